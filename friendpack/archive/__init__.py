@@ -1,0 +1,1 @@
+"""The archive formats, their manifest, encryption and signatures."""

@@ -1,0 +1,139 @@
+"""The entry point: load the one command that was asked for, and turn errors into exit codes."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from friendpack import text
+from friendpack.cli import terminal
+from friendpack.cli.terminal import Exit
+from friendpack.errors import FriendpackError, RefusedError, explain
+from friendpack.report import style
+
+# Command NAME is `command` in the module cli/commands/NAME.py: a function, or a Typer of its own.
+# Only that module is imported, which keeps hooks and `list` quick to start.
+GROUPS = {
+    "Start here": ["snapshot", "restore", "audit"],
+    "Keep": ["list", "show", "diff", "search", "browse", "undo", "verify", "prune", "sync"],
+    "Share": ["guard", "hooks", "protect", "allow", "journal", "pack", "brief", "keygen"],
+    "Project": ["init", "status", "doctor"],
+}
+_NAMES = [name for names in GROUPS.values() for name in names]
+_CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+class _Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return _NAMES
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in _NAMES:
+            if ctx.resilient_parsing:
+                return None
+            near = text.nearest(cmd_name, _NAMES)
+            hint = f"Did you mean `{near[0]}`?" if near else "`friendpack --help` lists them."
+            raise FriendpackError(f"there is no command `{cmd_name}`", hint)
+        ctx.obj.append(cmd_name)
+        module = import_module(f"friendpack.cli.commands.{cmd_name}")
+        holder = module.command
+        if not isinstance(holder, typer.Typer):
+            holder = typer.Typer(add_completion=False, rich_markup_mode=None)
+            settings = getattr(module, "CONTEXT_SETTINGS", None)
+            holder.command(cmd_name, context_settings=settings)(module.command)
+        return typer.main.get_command(holder)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, names in GROUPS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{name:8}", one.get_short_help_str(80)) for name, one in commands.items()]
+                )
+
+
+app = typer.Typer(
+    cls=_Commands,
+    context_settings=_CONTEXT,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    pretty_exceptions_show_locals=False,
+    epilog="`friendpack COMMAND -h` shows a command's options and an example.",
+)
+
+
+@app.callback(invoke_without_command=True)
+def _start(
+    ctx: typer.Context,
+    folder: Annotated[
+        Path | None, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")
+    ] = None,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Keep a project with its AI context, and share it without leaking that context."""
+    if version:
+        from importlib import metadata
+
+        terminal.say(f"friendpack {metadata.version('friendpack')}")
+        raise typer.Exit
+    if folder:
+        os.chdir(folder)
+    if ctx.invoked_subcommand is None:
+        terminal.say(ctx.get_help())
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line and give its exit code."""
+    invoked: list[str] = []
+    try:
+        code = typer.main.get_command(app).main(
+            arguments, "friendpack", standalone_mode=False, windows_expand_args=False, obj=invoked
+        )
+    except (KeyboardInterrupt, typer.Abort):
+        return Exit.INTERRUPTED
+    except Exception as error:
+        if os.environ.get("FRIENDPACK_DEBUG") == "1":
+            import traceback
+
+            traceback.print_exc()
+        own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+        _report(_explained(error, invoked), as_json="--json" in own)
+        if invoked == ["guard"]:
+            return Exit.NOT_STARTED
+        return Exit.NO if isinstance(error, RefusedError) else Exit.ERROR
+    return int(code or Exit.DONE)
+
+
+def _explained(error: Exception, invoked: list[str]) -> FriendpackError:
+    if isinstance(error, FriendpackError):
+        return error
+    if isinstance(error, OSError):
+        return explain(error)
+    if usage := getattr(error, "format_message", None):
+        command = " ".join(["friendpack", *invoked[:1]])
+        return FriendpackError(usage(), f"`{command} -h` shows the options.")
+    # The error's own text may quote what was being read, and that may be a secret.
+    return FriendpackError(
+        f"friendpack has a bug ({type(error).__name__})",
+        "Run it again with FRIENDPACK_DEBUG=1, and report the traceback.",
+    )
+
+
+def _report(error: FriendpackError, *, as_json: bool) -> None:
+    if as_json:
+        terminal.emit({"error": {"message": error.message, "hint": error.hint}})
+    terminal.note(f"{style.bad('error:')} {text.printable(error.message)}")
+    if error.hint:
+        terminal.note(f"{style.dim('hint:')} {text.printable(error.hint)}")

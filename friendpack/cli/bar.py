@@ -1,0 +1,40 @@
+"""The progress bar."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, DownloadColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Display
+
+from friendpack.entry import Progress
+
+_PATIENCE_SECONDS = 0.5
+
+
+@contextmanager
+def bar(title: str, total: int | None) -> Iterator[Progress]:
+    display = Display(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        DownloadColumn(),
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    task = display.add_task(title, total=total)
+    appears = time.monotonic() + _PATIENCE_SECONDS
+
+    def advance(done: int) -> None:
+        display.advance(task, done)
+        if time.monotonic() > appears:
+            display.start()
+
+    try:
+        yield advance
+    finally:
+        if display.live.is_started:
+            display.stop()

@@ -1,0 +1,94 @@
+"""Everything that prints or asks."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import TextIO
+
+from friendpack import records
+from friendpack.entry import Progress
+from friendpack.errors import FriendpackError, RefusedError
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+class Exit(IntEnum):
+    """What a command returns."""
+
+    DONE = 0
+    NO = 1
+    ERROR = 2
+    WARNINGS = 3
+    NOT_STARTED = 125
+    INTERRUPTED = 130
+
+
+def say(lines: str | Iterable[str]) -> None:
+    """A result, on stdout. A user's text in it has been through `text.printable`."""
+    _write(sys.stdout, lines)
+
+
+def note(lines: str | Iterable[str]) -> None:
+    """Anything that is not a result, on stderr."""
+    _write(sys.stderr, lines)
+
+
+def emit(document: Mapping[str, object]) -> None:
+    """The command's one JSON document."""
+    write_bytes(records.dumps({"schema": 1, **document}, indent=2) + b"\n")
+
+
+def write_bytes(data: bytes) -> None:
+    sys.stdout.flush()
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def can_ask() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def confirm(question: str, *, yes: bool) -> None:
+    """Return if the answer is yes; raise if it is no, or if nobody is there to ask."""
+    if yes:
+        return
+    if not can_ask():
+        raise RefusedError(
+            f"there is no terminal to ask at: {question}", "Add --yes to answer yes."
+        )
+    sys.stderr.write(f"{question} [y/N] ")
+    sys.stderr.flush()
+    answer = sys.stdin.readline().strip().lower()
+    if answer not in ("y", "yes", "ｙ", "はい"):
+        raise RefusedError("declined; nothing was done", "")
+
+
+def ask_secret(prompt: str, flag: str) -> str:
+    """Ask without echo. `flag` is how to give the answer when there is no terminal."""
+    if not can_ask():
+        raise FriendpackError("there is no terminal to ask for the passphrase at", f"Use {flag}.")
+    from getpass import getpass
+
+    return getpass(f"{prompt}: ")
+
+
+@contextmanager
+def progress(title: str, total: int | None = None, *, quiet: bool = False) -> Iterator[Progress]:
+    """A bar on a terminal, which appears only if the work turns out to be long."""
+    if quiet or not sys.stderr.isatty():
+        yield lambda done: None
+        return
+    from friendpack.cli.bar import bar
+
+    with bar(title, total) as advance:
+        yield advance
+
+
+def _write(stream: TextIO, lines: str | Iterable[str]) -> None:
+    coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.getenv("TERM") != "dumb"
+    for line in [lines] if isinstance(lines, str) else lines:
+        stream.write((line if coloured else _COLOUR.sub("", line)) + "\n")
+    stream.flush()

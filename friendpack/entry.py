@@ -1,0 +1,108 @@
+"""Entries, skips and the Source that yields them: the one way that files are handed around."""
+
+import errno
+import os
+import stat
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import IO, Protocol
+
+from msgspec import Struct
+
+Progress = Callable[[int], None]
+"""Told how many more bytes are done."""
+
+
+class Kind(StrEnum):
+    FILE = "file"
+    DIR = "dir"
+    LINK = "link"
+    HARDLINK = "hardlink"
+    """Only in a tar made by another tool: the bytes are those of the earlier entry `target`."""
+
+
+class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A file, folder or link. `path` is relative, with `/` between its parts."""
+
+    path: str
+    kind: Kind = Kind.FILE
+    size: int = 0
+    mode: int = 0o644
+    mtime_ns: int = 0
+    target: str | None = None
+    sha256: str | None = None
+    ctime_ns: int = 0
+    inode: int = 0
+    twin: str | None = None
+    """The earlier file that this one is a hard link to. Both carry their bytes."""
+    extends: str | None = None
+    """The SHA-256 that the previous snapshot had for this file, if it has only grown since."""
+    disk: str | None = None
+    """Where another thread or process can open the same bytes. Never stored."""
+    place: str | None = None
+    """Where in the source this version is, such as `commit 1a2b3c4`. Never stored."""
+
+    @property
+    def stamp(self) -> tuple[int, int, int, int]:
+        """Equal stamps mean equal bytes: no program can set a ctime back."""
+        return self.size, self.mtime_ns, self.ctime_ns, self.inode
+
+
+class Why(StrEnum):
+    EXCLUDED = "excluded"
+    """Left out on purpose."""
+    SPECIAL = "special"
+    """A FIFO, socket or device, which holds no data."""
+    UNREAD = "unread"
+    """Should have been read and could not be. Never counts as saved or as clean."""
+
+
+class Skip(Struct, frozen=True):
+    """A path that a source leaves out, with everything below it."""
+
+    path: str
+    why: Why
+    reason: str
+
+
+class Source(Protocol):
+    """Something that holds files.
+
+    Iterating yields an Entry for each thing held and a Skip for each thing left out, and may be
+    repeated. Folders are optional; one that is yielded comes before its contents. No link is
+    followed. If the source as a whole cannot be read, iterating raises FriendpackError: it never
+    just ends early.
+
+    `open` takes the FILE entry that was yielded last. The caller closes the stream before taking
+    the next entry, and need not read it to its end. An OSError from opening or reading means that
+    this one file is unreadable.
+    """
+
+    def __iter__(self) -> Iterator[Entry | Skip]: ...
+
+    def open(self, entry: Entry) -> IO[bytes]: ...
+
+
+_GUARDS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+
+
+def open_file(disk: str | Path) -> IO[bytes]:
+    """Open a regular file, failing at once if a link or a FIFO has taken its place."""
+    file = open(disk, "rb", opener=lambda name, flags: os.open(name, flags | _GUARDS))  # noqa: SIM115
+    if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+        file.close()
+        raise OSError(errno.EINVAL, "No longer a regular file", str(disk))
+    return file
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """`a/b/c` gives `a/b`, then `a`."""
+    while (cut := path.rfind("/")) > 0:
+        path = path[:cut]
+        yield path
+
+
+def within(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies below it. The empty folder is the root."""
+    return not folder or path == folder or path.startswith(folder + "/")

@@ -1,0 +1,48 @@
+"""What an audit found: facts, with no audience and no verdict."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from friendpack.entry import Skip
+
+
+class Category(StrEnum):
+    BOUNDARY = "boundary"
+    SECRET = "secret"
+    UNSCANNED = "unscanned"
+    LOG = "log"
+    MEMORY = "memory"
+    STATE = "state"
+    SUMMARY = "summary"
+    PERSONAL = "personal"
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """One occurrence. No field ever holds a whole secret."""
+
+    path: str
+    """Relative to what was audited; the outermost file."""
+    inner: str | None = None
+    """The place inside a container or a history."""
+    line: int | None = None
+    category: Category
+    rule: str
+    title: str
+    """What it is, in a few words: `GitHub token`, `friend's conversation log`."""
+    remedy: str
+    fingerprint: str
+    preview: str = ""
+    """The masked value or, for `unscanned`, the reason."""
+    shareable: bool = False
+    """Memory that its tool means to be shared."""
+    marked: bool = False
+    """A line of a source file that carries an inline allow marker."""
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    findings: tuple[Finding, ...] = ()
+    files: int = 0
+    bytes: int = 0
+    left_out: tuple[Skip, ...] = ()
+    """What was left out on purpose. What could not be read is an `unscanned` finding."""

@@ -1,0 +1,1 @@
+"""Snapshots: taking, finding, restoring, pruning and copying them."""

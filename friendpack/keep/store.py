@@ -1,0 +1,123 @@
+"""The store's layout: one folder per project, and the record kept in each."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from friendpack import atomic, records, text
+from friendpack.errors import FriendpackError
+from friendpack.settings import Level, Settings, expand
+
+RECORD_NAME = "project.json"
+LOCK_WAIT_SECONDS = 600
+
+ARCHIVE_NAME = re.compile(r"[^.].*\.(tar\.zst|tar\.gz|tar|zip)(\.age)?", re.DOTALL)
+
+
+class Pending(Struct, frozen=True):
+    """A restore that began to change the project and has not finished."""
+
+    archive: str
+    safety: str
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    """What the store knows of a project beside its archives."""
+
+    root: str = ""
+    id: str = ""
+    level: Level | None = None
+    """The level last declared, which holds if friendpack.toml is deleted."""
+    last_number: int = 0
+    numbers: dict[str, int] = {}
+    """New numbers of archives that came from elsewhere with a number already taken."""
+    outputs: tuple[str, ...] = ()
+    """Snapshots written into the project with `-o`. No restore removes them."""
+    undo: str | None = None
+    """The safety snapshot that takes the last restore back."""
+    pending: Pending | None = None
+    staging: tuple[str, ...] = ()
+    """Temporary folders in the project, noted before they are made."""
+
+
+def store_home(settings: Settings) -> Path:
+    """The folder that holds every project's folder."""
+    if chosen := os.environ.get("FRIENDPACK_STORE"):
+        return Path(os.path.realpath(os.path.expanduser(chosen)))
+    if settings.store:
+        return expand(settings.store)
+    from platformdirs import user_data_path
+
+    return Path(os.path.realpath(user_data_path("friendpack", appauthor=False)))
+
+
+def slug(words: str, most: int) -> str:
+    """Words as part of a file name that is valid everywhere, of at most `most` bytes."""
+    safe = re.sub(r"[^\w.+]+", "-", text.nfc(words)).encode()[:most]
+    return safe.decode(errors="ignore").strip("-.")
+
+
+def store_folder(root: Path, settings: Settings) -> Path:
+    """Follows from the root's path alone, so it is found again if every record is lost."""
+    digest = hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
+    return store_home(settings) / f"{slug(root.name, 60) or 'project'}-{digest}"
+
+
+def archive_names(store: Path) -> list[str]:
+    try:
+        return sorted(filter(ARCHIVE_NAME.fullmatch, os.listdir(store)))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def read_record(store: Path) -> Record:
+    path = store / RECORD_NAME
+    try:
+        return records.loads(path.read_bytes(), Record)
+    except (FileNotFoundError, NotADirectoryError):
+        return Record()
+    except ValueError as error:
+        raise FriendpackError(
+            f"{path} is damaged",
+            "Delete that file; no snapshot depends on it. Then check the level with `status`.",
+        ) from error
+
+
+def update_record(store: Path, **changes: object) -> Record:
+    """The caller holds the lock."""
+    before = read_record(store)
+    record = msgspec.structs.replace(before, **changes)
+    if record != before:
+        atomic.write(store / RECORD_NAME, records.dumps(record, indent=2))
+    return record
+
+
+def make_folder(folder: Path) -> None:
+    """Create a project's folder, and the store around it, for the owner's eyes only."""
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+
+
+@contextmanager
+def locked(store: Path, *, wait: float = LOCK_WAIT_SECONDS) -> Iterator[None]:
+    """One writer per project. The system drops the lock when its process dies."""
+    from filelock import FileLock, Timeout
+
+    make_folder(store)
+    lock = FileLock(store / ".lock", mode=0o600, is_singleton=True)
+    try:
+        lock.acquire(timeout=wait)
+    except Timeout as error:
+        message = "another friendpack is still working on this project"
+        raise FriendpackError(message, "Wait for it to finish, then try again.") from error
+    try:
+        atomic.sweep(store)
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,1 @@
+"""Levels, the catalogue of context files, and verdicts."""

@@ -1,0 +1,1 @@
+"""Finding context, secrets and personal data in any source."""

@@ -1,0 +1,1 @@
+"""Handing work over: packs, gates and exclusions."""

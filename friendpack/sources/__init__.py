@@ -1,0 +1,1 @@
+"""Everything that holds files: folders, git and packagers' lists."""

@@ -1,0 +1,153 @@
+"""A folder, or a list of paths in one, as a Source."""
+
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from operator import attrgetter
+from pathlib import Path
+from typing import IO
+
+from friendpack.entry import Entry, Kind, Skip, Why, open_file
+from friendpack.errors import cause
+from friendpack.project import CONTEXT_FOLDER
+
+Exclude = Callable[[str, bool], str | None]
+"""Given a path and whether it is a folder, the reason to leave it out, if any."""
+
+REGENERABLE = "regenerable"
+
+_REGENERABLE_NAMES = {"node_modules", "__pycache__"}
+_CACHE_SIGNATURE = b"Signature: 8a477f597d28d172789f06886806bc55"
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Everything below `root`, in the order of names, each folder before its contents."""
+
+    root: Path
+    exclude: Exclude | None = None
+    everything: bool = False
+    """Include regenerable folders."""
+    follow_context: bool = False
+    """Treat a root `.friend` that links to a folder as that folder."""
+
+    def __iter__(self) -> Iterator[Entry | Skip]:
+        first_names: dict[tuple[int, int], str] = {}
+        stack = [("", iter(_children(str(self.root))))]
+        while stack:
+            prefix, children = stack[-1]
+            for child in children:
+                path = prefix + child.name
+                try:
+                    follow = path == CONTEXT_FOLDER and self.follow_context and child.is_dir()
+                    is_dir = follow or child.is_dir(follow_symlinks=False)
+                    if self.exclude and (reason := self.exclude(path, is_dir)):
+                        yield Skip(path, Why.EXCLUDED, reason)
+                        continue
+                    status = os.stat(child.path, follow_symlinks=follow)
+                    inside = _children(child.path) if is_dir else []
+                    if is_dir and not self.everything and _regenerable(path, inside):
+                        yield Skip(path, Why.EXCLUDED, REGENERABLE)
+                        continue
+                    yield describe(path, child.path, status, first_names)
+                except FileNotFoundError:
+                    continue
+                except OSError as error:
+                    yield Skip(path, Why.UNREAD, cause(error))
+                    continue
+                if inside:
+                    stack.append((path + "/", iter(inside)))
+                    break
+            else:
+                stack.pop()
+
+    def open(self, entry: Entry) -> IO[bytes]:
+        return open_file(entry.disk or self.root / entry.path)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Just the given paths below `root`. A path that does not exist is passed over."""
+
+    root: Path
+    paths: Iterable[str] | Mapping[str, str]
+    """Paths, or a mapping from each path to where it really is."""
+
+    def __iter__(self) -> Iterator[Entry | Skip]:
+        first_names: dict[tuple[int, int], str] = {}
+        for path in self.paths:
+            real = self.paths[path] if isinstance(self.paths, Mapping) else path
+            disk = os.path.join(self.root, real)
+            try:
+                yield describe(path, disk, os.lstat(disk), first_names)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                yield Skip(path, Why.UNREAD, cause(error))
+
+    def open(self, entry: Entry) -> IO[bytes]:
+        return open_file(entry.disk or self.root / entry.path)
+
+
+def describe(
+    path: str, disk: str, status: os.stat_result, first_names: dict[tuple[int, int], str]
+) -> Entry | Skip:
+    """`first_names` collects the first path of each hard-linked file."""
+    mode, mtime = stat.S_IMODE(status.st_mode), status.st_mtime_ns
+    if stat.S_ISREG(status.st_mode):
+        if _online_only(path, status):
+            return Skip(path, Why.UNREAD, "online-only placeholder; download the file first")
+        first = path
+        if status.st_nlink > 1:
+            first = first_names.setdefault((status.st_dev, status.st_ino), path)
+        return Entry(
+            path,
+            size=status.st_size,
+            mode=mode,
+            mtime_ns=mtime,
+            ctime_ns=status.st_ctime_ns,
+            inode=status.st_ino,
+            twin=None if first == path else first,
+            disk=disk,
+        )
+    if stat.S_ISDIR(status.st_mode):
+        return Entry(path, Kind.DIR, mode=mode, mtime_ns=mtime, disk=disk)
+    if stat.S_ISLNK(status.st_mode):
+        target = os.readlink(disk)
+        return Entry(path, Kind.LINK, mode=0o777, mtime_ns=mtime, target=target, disk=disk)
+    return Skip(path, Why.SPECIAL, "a FIFO, socket or device")
+
+
+def _children(folder: str) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as listing:
+        return sorted(listing, key=attrgetter("name"))
+
+
+def _regenerable(path: str, inside: list[os.DirEntry[str]]) -> bool:
+    parts = path.split("/")
+    names = {child.name: child for child in inside}
+    # A branch may be named node_modules, and `python -m venv .` may be run in a project.
+    if ".git" in parts or CONTEXT_FOLDER in names or parts[-1] == CONTEXT_FOLDER:
+        return False
+    if parts[-1] in _REGENERABLE_NAMES or ("pyvenv.cfg" in names and ".git" not in names):
+        return True
+    if "CACHEDIR.TAG" not in names:
+        return False
+    try:
+        with open_file(names["CACHEDIR.TAG"].path) as tag:
+            return tag.read(len(_CACHE_SIGNATURE)) == _CACHE_SIGNATURE
+    except OSError:
+        return False
+
+
+def _online_only(path: str, status: os.stat_result) -> bool:
+    """Whether a sync client keeps the file's bytes in the cloud and a stand-in here."""
+    if sys.platform == "win32" and status.st_file_attributes & (0x400000 | 0x40000 | 0x1000):
+        return True
+    if sys.platform == "darwin" and status.st_flags & 0x40000000:
+        return True
+    if path.endswith(".icloud"):
+        return path.rpartition("/")[2].startswith(".") and status.st_size < 4096
+    return path.endswith((".nextcloud", ".owncloud", ".rsls")) and status.st_size <= 1

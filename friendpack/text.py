@@ -1,0 +1,74 @@
+"""Text as people save it, and text as it is safe to show."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+ENCODINGS = "UTF-8, UTF-16 or Shift_JIS"
+
+# Control characters, line separators, direction overrides and bytes that are not UTF-8.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def decode(data: bytes) -> str | None:
+    """The text that `data` holds, without its BOM, or None if it is in none of ENCODINGS."""
+    from charset_normalizer import from_bytes
+
+    # The threshold is out of reach, so that no text is refused for looking untidy.
+    match = from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16", "utf_32", "cp932"],
+        threshold=1000,
+        preemptive_behaviour=False,
+    ).best()
+    return None if match is None else str(match)
+
+
+def nfc(text: str) -> str:
+    """The form in which names are compared: macOS stores が as two characters."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def fold(text: str) -> str:
+    """The form in which a search ignores letter case and character width."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def printable(text: str) -> str:
+    """One line of a user's text, escaped so that it cannot steer a terminal."""
+    return _UNPRINTABLE.sub(_escape, text)
+
+
+def _escape(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    if 0xDC80 <= code <= 0xDCFF:
+        return f"\\x{code - 0xDC00:02x}"
+    return match[0].encode("unicode_escape").decode()
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """`1 file`, `1,200 files`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def size(number: int) -> str:
+    """`512 B`, `1.5 MB`."""
+    if number < 1000:
+        return f"{number} B"
+    value, units = number / 1000, ["kB", "MB", "GB", "TB"]
+    while value >= 999.95 and len(units) > 1:
+        value, units = value / 1000, units[1:]
+    return f"{value:.1f} {units[0]}"
+
+
+def series(words: Iterable[str], conjunction: str = "and") -> str:
+    """`a, b and c`."""
+    *others, last = words
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def nearest(word: str, choices: Iterable[str], most: int = 1) -> list[str]:
+    """The choices that `word` is probably a misspelling of."""
+    from difflib import get_close_matches
+
+    return get_close_matches(word, list(choices), n=most, cutoff=0.5)

@@ -1,0 +1,48 @@
+"""Every test gets its own home folder and store."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.trees import CONTEXT, write_tree
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    """Compiled rules are kept between tests, as they are between a user's commands."""
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch, shared_cache):
+    home = tmp_path / "home"
+    home.mkdir()
+    # rustup finds its toolchains through the home folder.
+    monkeypatch.setenv("RUSTUP_HOME", os.getenv("RUSTUP_HOME", os.path.expanduser("~/.rustup")))
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "XDG_", "FRIENDPACK_", "RCLONE_", "OneDrive")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(shared_cache))
+    monkeypatch.setenv("FRIENDPACK_STORE", str(tmp_path / "store"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    return home
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """A small project with friend's four files, as the current folder."""
+    root = write_tree(
+        tmp_path / "app", {**CONTEXT, "README.md": "# App\n", "src/main.py": "a = 1\n"}
+    )
+    monkeypatch.chdir(root)
+    return root

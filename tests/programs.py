@@ -1,0 +1,99 @@
+"""Run friendpack and the outside programs that tests compare it with."""
+
+import contextlib
+import io
+import json
+import os
+import pty
+import select
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+import pytest
+
+from friendpack.cli import app
+
+BIN = Path(sys.executable).parent
+FRIENDPACK = str(BIN / "friendpack")
+
+
+class Result(NamedTuple):
+    code: int
+    raw: bytes
+    err: str
+
+    @property
+    def out(self):
+        return self.raw.decode()
+
+    @property
+    def json(self):
+        return json.loads(self.raw)
+
+
+def fp(*arguments, stdin=b""):
+    """Run a command line in this process, with no terminal."""
+    streams = [io.TextIOWrapper(io.BytesIO(data), "utf-8") for data in (stdin, b"", b"")]
+    with (
+        contextlib.chdir("."),
+        mock.patch.multiple(sys, stdin=streams[0], stdout=streams[1], stderr=streams[2]),
+    ):
+        code = app.run([str(argument) for argument in arguments])
+    out, err = (stream.detach().getvalue() for stream in streams[1:])
+    return Result(code, out, err.decode())
+
+
+def spawn(*arguments, stdin=b"", **options):
+    """Run the installed command as a process of its own."""
+    command = [FRIENDPACK, *map(str, arguments)]
+    done = subprocess.run(command, input=stdin, capture_output=True, timeout=300, **options)
+    return Result(done.returncode, done.stdout, done.stderr.decode())
+
+
+def at_terminal(*arguments, answers):
+    """Run the installed command on a pseudo-terminal, answering each (prompt, reply) in turn."""
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen(
+        [FRIENDPACK, *map(str, arguments)],
+        stdin=theirs,
+        stdout=theirs,
+        stderr=theirs,
+        start_new_session=True,
+        env={**os.environ, "NO_COLOR": "1"},
+    )
+    os.close(theirs)
+    screen, seen, waiting = b"", 0, list(answers)
+    with contextlib.suppress(OSError):
+        while select.select([ours], [], [], 60)[0] and (data := os.read(ours, 4096)):
+            screen += data
+            if waiting and waiting[0][0].encode() in screen[seen:]:
+                os.write(ours, waiting.pop(0)[1].encode() + b"\n")
+                seen = len(screen)
+    os.close(ours)
+    code = process.wait(timeout=60)
+    assert not waiting, f"never asked {waiting[0][0]!r}:\n{screen.decode()}"
+    return Result(code, screen.replace(b"\r\n", b"\n"), "")
+
+
+def missing(what):
+    """Skip for want of an outside program. CI installs them all, so there it is a failure."""
+    if os.environ.get("REQUIRE_PROGRAMS"):
+        pytest.fail(f"{what} is not installed")
+    pytest.skip(f"{what} is not installed")
+
+
+def need(program):
+    """The path of an outside program."""
+    return shutil.which(program, path=f"{BIN}{os.pathsep}{os.environ['PATH']}") or missing(program)
+
+
+def run(program, *arguments, **options):
+    """Run an outside program that must succeed, and give its output."""
+    command = [need(program), *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, timeout=300, **options)
+    assert done.returncode == 0, done.stderr.decode(errors="replace")
+    return done.stdout
