@@ -1,0 +1,95 @@
+"""Find out what the policy needs to know about a folder, a remote or a URL."""
+
+import os
+import posixpath
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+from friendpack.policy.synced import synced_place
+from friendpack.policy.verdict import Destination, Passage
+from friendpack.settings import Settings, expand
+from friendpack.text import nfc
+
+_URL = re.compile(r"[A-Za-z][\w+.-]*://(?:[^/]*@)?(?P<host>[^/?#]*)(?P<path>[^?#]*).*", re.DOTALL)
+# scp's `user@host:path`, and rclone's `remote:path` or `:backend,option="value":path`.
+_REMOTE = re.compile(
+    r"""(?:[^/@,]*@)?(?P<host>\[[^\]]*\]|:?[^/\\:,]+)"""
+    r"""(?P<options>,(?:"[^"]*"|'[^']*'|[^:"'])*)?:(?P<path>.*)""",
+    re.DOTALL,
+)
+
+
+def destination_of(
+    place: str | Path,
+    settings: Settings,
+    *,
+    encrypted: bool = False,
+    passage: Passage = Passage.COPY,
+) -> Destination:
+    """A Path is on this machine. A string may also be an rclone remote, `host:path` or a URL."""
+    remote = None if isinstance(place, Path) else remote_name(place)
+    if remote is not None:
+        approved = filter(None, map(remote_name, settings.approved_destinations))
+        return Destination(
+            name=remote,
+            encrypted=encrypted,
+            approved=any(_below(remote, other) for other in approved),
+            passage=passage,
+        )
+    path = Path(os.path.realpath(os.path.expanduser(_without_file_scheme(str(place)))))
+    folders = (
+        expand(_without_file_scheme(other))
+        for other in settings.approved_destinations
+        if other.strip() and remote_name(other) is None
+    )
+    synced = synced_place(path)
+    return Destination(
+        name=str(path),
+        encrypted=encrypted,
+        approved=any(Path(nfc(str(path))).is_relative_to(nfc(str(one))) for one in folders),
+        local=synced is None,
+        synced=synced.provider if synced else None,
+        passage=passage,
+    )
+
+
+def remote_name(place: str) -> str | None:
+    """`host:path`, the same for each way to write one remote, or None for a local path.
+
+    User names, passwords and options are dropped, so the name is safe to show and to keep.
+    """
+    if place.startswith("file://") or os.path.splitdrive(place)[0]:
+        return None
+    if url := _URL.fullmatch(place):
+        host, path = url["host"].lower(), unquote(url["path"]).lstrip("/")
+    elif remote := _REMOTE.fullmatch(place):
+        host, path = remote["host"], remote["path"]
+        if remote["options"]:
+            # Options can point a remote at another server, so they are part of its identity.
+            host += "," + _digest(remote["options"])
+    else:
+        return None
+    path = posixpath.normpath(nfc(path)).removesuffix(".git")
+    return f"{host}:{'' if path == '.' else path}"
+
+
+def _digest(options: str) -> str:
+    from hashlib import sha256
+
+    return sha256(os.fsencode(options)).hexdigest()[:6]
+
+
+def _without_file_scheme(place: str) -> str:
+    if not place.startswith("file://"):
+        return place
+    from urllib.request import url2pathname
+
+    return url2pathname(place.removeprefix("file://").removeprefix("localhost"))
+
+
+def _below(remote: str, approved: str) -> bool:
+    if not remote.startswith(approved):
+        return False
+    rest = remote.removeprefix(approved)
+    return not rest or rest[0] == "/" or approved[-1] in ":/"

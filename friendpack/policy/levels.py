@@ -1,0 +1,72 @@
+"""Each level's table, read from policies/<level>.toml."""
+
+import tomllib
+from enum import StrEnum
+from functools import cache
+
+import msgspec
+from msgspec import Struct
+
+from friendpack import bundled
+from friendpack.finding import Category, Finding
+from friendpack.settings import Audience, Level
+
+
+class Action(StrEnum):
+    """From the mildest to the worst."""
+
+    ALLOW = "allow"
+    WARN = "warn"
+    BLOCK = "block"
+
+    @property
+    def severity(self) -> int:
+        return _ACTIONS.index(self)
+
+
+_ACTIONS = list(Action)
+
+
+class Condition(StrEnum):
+    """What may be true of a destination."""
+
+    ENCRYPTED = "encrypted"
+    APPROVED = "approved"
+    APPROVED_LOCAL = "approved-local"
+
+
+class Cell(Struct, frozen=True, forbid_unknown_fields=True):
+    action: Action
+    unless: frozenset[Condition] = frozenset()
+    """Any one of these turns the action into `allow`."""
+    reason: str = ""
+    remedy: str = ""
+
+    def action_given(self, conditions: frozenset[Condition]) -> Action:
+        return Action.ALLOW if self.unless & conditions else self.action
+
+
+Row = dict[Audience, Action | Cell]
+
+
+class Policy(Struct, frozen=True, forbid_unknown_fields=True):
+    level: Level
+    boundary: Row
+    contents: dict[str, Row]
+
+    def boundary_cell(self, audience: Audience) -> Cell:
+        return _cell(self.boundary[audience])
+
+    def cell(self, finding: Finding, audience: Audience) -> Cell:
+        shared = finding.category is Category.MEMORY and finding.shareable
+        return _cell(self.contents["shared-memory" if shared else finding.category][audience])
+
+
+@cache
+def load_policy(level: Level) -> Policy:
+    table = tomllib.loads((bundled.policies() / f"{level}.toml").read_text("utf-8"))
+    return msgspec.convert({"level": level, **table}, Policy)
+
+
+def _cell(written: Action | Cell) -> Cell:
+    return written if isinstance(written, Cell) else Cell(written)

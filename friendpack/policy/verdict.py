@@ -1,0 +1,134 @@
+"""Turn a report's facts into a verdict. Nothing here reads a file or a clock."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+
+from friendpack.entry import ancestors
+from friendpack.finding import Category, Finding, Report
+from friendpack.policy.exceptions import exception_for
+from friendpack.policy.levels import Action, Condition, Policy
+from friendpack.settings import Allow, Audience, Level
+
+MARKER = "inline marker"
+
+
+class Passage(StrEnum):
+    """How the files reach a destination, which chooses the boundary's column."""
+
+    COPY = "copy"
+    """The audience's own column."""
+    PUSH = "push"
+    """To a git remote that nobody has called public. Its boundary is that of a sync."""
+    COMMIT = "commit"
+    """Nothing leaves yet, so there is no boundary to cross."""
+
+
+class Destination(Struct, frozen=True, kw_only=True):
+    """What is known of the place that the files go to. What is not known counts as false."""
+
+    name: str = ""
+    """One spelling for each place, with no password in it."""
+    encrypted: bool = False
+    approved: bool = False
+    local: bool = False
+    """A disk of this machine that no sync client or network mount carries elsewhere."""
+    synced: str | None = None
+    """The provider that does."""
+    passage: Passage = Passage.COPY
+
+    @property
+    def conditions(self) -> frozenset[Condition]:
+        facts = {
+            Condition.ENCRYPTED: self.encrypted,
+            Condition.APPROVED: self.approved,
+            Condition.APPROVED_LOCAL: self.approved and self.local,
+        }
+        return frozenset(condition for condition, holds in facts.items() if holds)
+
+
+UNKNOWN = Destination()
+
+
+class Ruling(Struct, frozen=True):
+    finding: Finding
+    action: Action
+    excuse: str | None = None
+    """Why the table was overruled: an exception's reason, or MARKER."""
+
+
+class Verdict(Struct, frozen=True, kw_only=True):
+    level: Level
+    audience: Audience
+    destination: Destination
+    rulings: tuple[Ruling, ...]
+
+    @property
+    def action(self) -> Action:
+        actions = {ruling.action for ruling in self.rulings}
+        return max(actions, key=lambda action: action.severity, default=Action.ALLOW)
+
+    def findings(self, action: Action) -> list[Finding]:
+        return [ruling.finding for ruling in self.rulings if ruling.action is action]
+
+
+def decide(
+    report: Report,
+    policy: Policy,
+    audience: Audience,
+    destination: Destination = UNKNOWN,
+    *,
+    exceptions: Sequence[Allow] = (),
+    prefix: str = "",
+    nested: Mapping[str, Policy] | None = None,
+) -> Verdict:
+    """Give each finding its action, after a `boundary` finding if the project may not simply go.
+
+    `exceptions` are those in force, and `prefix` leads from the project's root, where their paths
+    start, to what was audited. `nested` holds the stricter projects inside, by their folders.
+    """
+    nested = nested or {}
+    rulings = [
+        ruling
+        for folder, own in {".": policy, **nested}.items()
+        if (ruling := _boundary(folder, own, audience, destination))
+    ]
+    conditions = destination.conditions
+    for finding in report.findings:
+        own = next((nested[up] for up in ancestors(finding.path) if up in nested), policy)
+        action = own.cell(finding, audience).action_given(conditions)
+        excuse = None if action is Action.ALLOW else _excuse(finding, exceptions, prefix)
+        rulings.append(Ruling(finding, action if excuse is None else Action.ALLOW, excuse))
+    return Verdict(
+        level=policy.level, audience=audience, destination=destination, rulings=tuple(rulings)
+    )
+
+
+def _excuse(finding: Finding, exceptions: Sequence[Allow], prefix: str) -> str | None:
+    if finding.marked:
+        return MARKER
+    exception = exception_for(finding, exceptions, prefix)
+    return exception.reason if exception else None
+
+
+def _boundary(
+    folder: str, policy: Policy, audience: Audience, destination: Destination
+) -> Ruling | None:
+    if destination.passage is Passage.COMMIT:
+        return None
+    cell = policy.boundary_cell(Audience.SYNC if destination.passage is Passage.PUSH else audience)
+    action = cell.action_given(destination.conditions)
+    if action is Action.ALLOW:
+        return None
+    rule = f"level-{policy.level}"
+    finding = Finding(
+        path=folder,
+        category=Category.BOUNDARY,
+        rule=rule,
+        title=cell.reason,
+        remedy=cell.remedy,
+        fingerprint=hashlib.sha256(ascii((rule, folder)).encode()).hexdigest()[:16],
+    )
+    return Ruling(finding, action)

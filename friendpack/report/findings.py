@@ -1,0 +1,141 @@
+"""Findings as a compiler would print them, grouped so that hundreds fit a screen or two."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from friendpack.finding import Category, Finding
+from friendpack.policy.levels import Action
+from friendpack.policy.verdict import Ruling
+from friendpack.report import style
+from friendpack.text import count, printable, series
+
+K = TypeVar("K", bound=Hashable)
+
+COLOURS = {Action.ALLOW: style.good, Action.WARN: style.warning, Action.BLOCK: style.bad}
+
+_SHOWN = 24
+"""Distinct findings that are printed. They are shared out among the rules."""
+_RULES_PER_CATEGORY = 10
+_ALLOWED_SHOWN = 6
+_OTHER_PLACES = 2
+
+
+def finding_lines(
+    rulings: Sequence[Ruling], base: Path | None, *, whole: bool = False
+) -> list[str]:
+    """Blocks, then warnings. Unless `whole`, what does not fit is counted instead."""
+    place = _placer(base)
+    active = sorted(
+        (one for one in rulings if one.action is not Action.ALLOW),
+        key=lambda one: (-one.action.severity, list(Category).index(one.finding.category)),
+    )
+    categories = [
+        list(_grouped(group, lambda one: one.finding.rule).values())
+        for group in _grouped(active, lambda one: (one.action, one.finding.category)).values()
+    ]
+    most_rules = len(active) if whole else _RULES_PER_CATEGORY
+    printed = [rule for rules in categories for rule in rules[:most_rules]]
+    each = len(active) if whole else _fair_share([len(_distinct(rule)) for rule in printed])
+    lines: list[str] = []
+    for rules in categories:
+        for rule in rules[:most_rules]:
+            lines += _rule_lines(rule, place, each, len(active) if whole else _OTHER_PLACES)
+        if rest := rules[most_rules:]:
+            lines.append(_other_rules(rest))
+    return lines
+
+
+def allowed_lines(
+    rulings: Sequence[Ruling], base: Path | None, *, whole: bool = False
+) -> list[str]:
+    """What the table or an exception lets through, a line for each kind."""
+    place = _placer(base)
+    allowed = [one for one in rulings if one.action is Action.ALLOW]
+    groups = [[one] for one in allowed]
+    if not whole:
+        groups = list(_grouped(allowed, lambda one: (one.finding.rule, one.excuse)).values())
+    shown = groups if whole else groups[:_ALLOWED_SHOWN]
+    lines = []
+    for first, *others in shown:
+        more = f", and {len(others):,} more" if others else ""
+        excuse = f" ({style.clip(printable(first.excuse), 60)})" if first.excuse else ""
+        words = f"{place(first.finding)}: allow: {printable(first.finding.title)}{more}{excuse}"
+        lines.append(style.dim(words))
+    if rest := sum(map(len, groups[len(shown) :])):
+        lines.append(style.dim(f"... and {count(rest, 'more allowed finding')}"))
+    return lines
+
+
+def _fair_share(sizes: list[int]) -> int:
+    """The most findings of each rule that keeps the total within _SHOWN, and at least one."""
+    fitting = (n for n in range(_SHOWN, 1, -1) if sum(min(n, size) for size in sizes) <= _SHOWN)
+    return next(fitting, 1)
+
+
+def _rule_lines(
+    rule: list[Ruling], place: Callable[[Finding], str], most: int, most_places: int
+) -> Iterator[str]:
+    distinct = _distinct(rule)
+    for first, *repeats in distinct[:most]:
+        yield _headline(first, place)
+        others = list(dict.fromkeys(place(one.finding) for one in repeats))
+        if others:
+            more = len(others) - most_places
+            listed = others[:most_places] + ([count(more, "more place")] if more > 0 else [])
+            yield f"    also at {series(listed)}"
+    if rest := distinct[most:]:
+        files = {one.finding.path for group in rest for one in group}
+        yield f"    ... and {len(rest):,} more like this, in {count(len(files), 'file')}"
+    if remedy := rule[0].finding.remedy:
+        yield "    " + style.dim(printable(remedy))
+
+
+def _headline(ruling: Ruling, place: Callable[[Finding], str]) -> str:
+    finding = ruling.finding
+    action = COLOURS[ruling.action](f"{ruling.action}:")
+    what = printable(f"{finding.title}: {finding.preview}" if finding.preview else finding.title)
+    line = f"{style.bold(place(finding) + ':')} {action} {what}"
+    if finding.category is Category.BOUNDARY:
+        return line
+    return f"{line} {style.dim(f'[{printable(finding.rule)} {finding.fingerprint}]')}"
+
+
+def _other_rules(rules: list[list[Ruling]]) -> str:
+    totals = Counter({printable(rule[0].finding.rule): len(rule) for rule in rules})
+    names = [name for name, _ in totals.most_common(3)]
+    among = series(names if len(totals) <= len(names) else [*names, "others"])
+    first = rules[0][0]
+    findings = count(totals.total(), f"more {first.finding.category} finding")
+    return f"... {COLOURS[first.action](f'{first.action}:')} {findings}, by {among}"
+
+
+def _placer(base: Path | None) -> Callable[[Finding], str]:
+    """Places are written from the current folder, so that an editor can jump to them."""
+
+    def place(finding: Finding) -> str:
+        path = finding.path if base is None else _from_here(base / finding.path)
+        line = f":{finding.line}" if finding.line else ""
+        return printable(f"{path}{line}: in {finding.inner}" if finding.inner else f"{path}{line}")
+
+    return place
+
+
+def _from_here(path: Path) -> str:
+    try:
+        return min(os.path.relpath(path), str(path), key=len)
+    except ValueError:  # Another drive, on Windows.
+        return str(path)
+
+
+def _distinct(rulings: Iterable[Ruling]) -> list[list[Ruling]]:
+    return list(_grouped(rulings, lambda one: one.finding.fingerprint).values())
+
+
+def _grouped(rulings: Iterable[Ruling], key: Callable[[Ruling], K]) -> dict[K, list[Ruling]]:
+    groups: dict[K, list[Ruling]] = {}
+    for ruling in rulings:
+        groups.setdefault(key(ruling), []).append(ruling)
+    return groups

@@ -1,0 +1,81 @@
+"""A verdict in plain words: the reason, the question, and what to do next."""
+
+from collections.abc import Sequence
+
+from friendpack.finding import Category, Finding
+from friendpack.policy.levels import Action
+from friendpack.policy.verdict import Verdict
+from friendpack.settings import Audience
+from friendpack.text import count, series
+
+CONTEXT = (Category.LOG, Category.MEMORY, Category.STATE, Category.SUMMARY)
+
+_SEVERAL = {
+    Category.LOG: "conversation logs",
+    Category.MEMORY: "private memory",
+    Category.STATE: "state files",
+    Category.SUMMARY: "session summaries",
+    Category.PERSONAL: "personal data",
+}
+_ONE = {**_SEVERAL, Category.STATE: "a state file", Category.SUMMARY: "a session summary"}
+
+
+def reason(findings: Sequence[Finding]) -> str:
+    """`this includes 2 secrets and private memory`, after what the boundary says."""
+    reasons = [
+        one.title if one.path == "." else f"{one.path}/ is a project of its own, and {one.title}"
+        for one in findings
+        if one.category is Category.BOUNDARY
+    ]
+    if held := contents(findings):
+        reasons.append(f"{'it' if reasons else 'this'} includes {series(held)}")
+    return "; ".join(reasons)
+
+
+def contents(findings: Sequence[Finding]) -> list[str]:
+    """One phrase for each category among the findings."""
+    phrases = []
+    for category in Category:
+        own = [one for one in findings if one.category is category]
+        if not own or category is Category.BOUNDARY:
+            continue
+        files = len({(one.path, one.inner) for one in own})
+        if category is Category.SECRET:
+            phrases.append(count(len({one.fingerprint for one in own}), "secret"))
+        elif category is Category.UNSCANNED:
+            phrases.append(f"{count(files, 'item')} that could not be checked")
+        elif all(one.shareable for one in own) and category is Category.MEMORY:
+            phrases.append("shared memory")
+        else:
+            phrases.append((_ONE if files == 1 else _SEVERAL)[category])
+    return phrases
+
+
+def question(warnings: Sequence[Finding], audience: Audience) -> str:
+    """`This includes conversation logs, private memory and a state file. Share them?`"""
+    words = reason(warnings)
+    several = len(contents(warnings)) > 1 and words.startswith("this includes")
+    if words.startswith("this "):
+        words = words.capitalize()[:1] + words[1:]
+    return f"{words}. {audience.capitalize()} {'them' if several else 'it anyway'}?"
+
+
+def next_steps(verdict: Verdict) -> list[str]:
+    """What would change the verdict, the most pressing first."""
+    findings = verdict.findings(verdict.action) if verdict.action is not Action.ALLOW else []
+    categories = {one.category for one in findings}
+    if verdict.action is Action.BLOCK and Category.BOUNDARY in categories:
+        return [next(one.remedy for one in findings if one.category is Category.BOUNDARY)]
+    steps = []
+    if Category.SECRET in categories:
+        steps.append("Take the secrets out, and revoke any that has already left.")
+    if not categories.isdisjoint(CONTEXT):
+        steps.append(
+            "`friendpack protect` keeps the context out of git and packages; "
+            "`friendpack pack` makes an archive without it."
+        )
+    if Category.UNSCANNED in categories:
+        steps.append("Make what could not be checked readable, or leave it out.")
+    if categories - {Category.BOUNDARY}:
+        steps.append("To accept a finding: `friendpack allow FINGERPRINT --reason TEXT`.")
+    return steps or [one.remedy for one in findings[:1]]
