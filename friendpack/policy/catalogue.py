@@ -1,0 +1,192 @@
+"""Say which files are an AI assistant's context, by their paths or by their content."""
+
+import codecs
+import os
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from friendpack.bundled import policies
+from friendpack.finding import Category
+
+HEAD = 64 << 10
+TAIL = 4 << 10
+"""How much of a file's start and end `context_content` wants."""
+
+_KEY = 4
+# What editors, file managers and sync clients add to a name: at its end, or before its suffix.
+_COPY = (
+    r"^copy of |~$|\.~\d+~$|\.(?:\d{1,8}|gz|zst|xz|bz2|rej|tmp|save)$"
+    r"|[-_.](?:bak|backup|orig|old)(?:[-_.]?\d[-\d_t]*)?(?=\.\w+$|$)"
+    r"|(?: ?\([^()]*\)| \d+|(?: -)? (?:copy|コピー)| ?のコピー|-(?:desktop|laptop)-[-\w]+"
+    r"|\.sync-conflict-[-\w]+|[_.]conflict[-\d]*)(?=\.|$)"
+)
+
+
+class ContextRule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    id: str
+    title: str
+    category: Category
+    remedy: str
+    shareable: bool = False
+    """Memory that its tool means to be shared."""
+    append_only: bool = False
+    """A record that only ever grows. Never true of a backup or a conflict copy."""
+    folders: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    beside: tuple[str, ...] = ()
+    marks: tuple[str, ...] = ()
+    content: str = ""
+    examples: tuple[str, ...] = ()
+    counter_examples: tuple[str, ...] = ()
+
+
+@cache
+def path_rules() -> tuple[ContextRule, ...]:
+    return _load("context.toml")
+
+
+@cache
+def content_rules() -> tuple[ContextRule, ...]:
+    return _load("context-signatures.toml")
+
+
+def context_paths(paths: Iterable[str], root: Path | None = None) -> dict[str, ContextRule]:
+    """Which of these file paths are context. No file is opened.
+
+    An ordinary name such as MEMORY.md counts only beside other evidence: among `paths` or, if they
+    are only some of the files below a `root`, there.
+    """
+    keys, folder_keys = _index(), cache(_keys)
+    matches = {}
+    for path in paths:
+        folder, _, name = path.rpartition("/")
+        if (name.lstrip("#.")[:_KEY].lower() in keys or folder_keys(folder)) and (
+            rule := possible_context(path)
+        ):
+            matches[path] = rule
+    evidence = cache(lambda beside: _folders_with(beside, matches))
+    return {
+        path: rule
+        for path, rule in matches.items()
+        if not rule.beside or _has_evidence(path, rule, evidence, root)
+    }
+
+
+def possible_context(path: str) -> ContextRule | None:
+    """The rule that a path would fall under if the evidence it may need lay beside it."""
+    if not _keys(path):
+        return None
+    plain = _original(path)
+    index, rules = _index(), path_rules()
+    for number in sorted({number for key in _keys(plain) for number in index[key]}):
+        rule = rules[number]
+        if _regex(rule.folders, rule.files).search(plain):
+            is_copy = rule.append_only and plain != path.lower()
+            return msgspec.structs.replace(rule, append_only=False) if is_copy else rule
+    return None
+
+
+def context_content(path: str, head: bytes, tail: bytes = b"") -> ContextRule | None:
+    """The rule that a file's first HEAD bytes, and its last TAIL bytes after those, fall under."""
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        head, tail = (head + tail).decode("utf-16", "replace").encode(), b""
+    ends = head + b"\n" + tail if tail else head
+    for rule, marks in _marks():
+        if rule.folders and not _regex(rule.folders, ()).search(path.lower()):
+            continue
+        for mark in marks:
+            if mark in ends and re.search(rule.content, ends.decode("utf-8-sig", "replace")):
+                return rule
+    return None
+
+
+def context_holder(path: str) -> str:
+    """What to exclude to keep a context file in: its tool's whole folder, or else the file."""
+    folders = tuple(folder for rule in path_rules() if not rule.files for folder in rule.folders)
+    parts, plain = path.split("/"), _original(path).split("/")
+    for depth in range(1, len(parts)):
+        if _regex(folders, ()).search("/".join(plain[:depth]) + "/_"):
+            return "/".join(parts[:depth])
+    return path
+
+
+def _load(name: str) -> tuple[ContextRule, ...]:
+    table = tomllib.loads((policies() / "rules" / name).read_text("utf-8"))
+    rules = [{"remedy": table["remedies"][rule["category"]], **rule} for rule in table["rule"]]
+    return msgspec.convert(rules, tuple[ContextRule, ...])
+
+
+@cache
+def _marks() -> list[tuple[ContextRule, list[bytes]]]:
+    return [(rule, [mark.encode() for mark in rule.marks]) for rule in content_rules()]
+
+
+@cache
+def _index() -> dict[str, set[int]]:
+    """The rules by the first letters of their patterns, so that most paths meet no expression."""
+    index: dict[str, set[int]] = {"copy": set()}
+    for number, rule in enumerate(path_rules()):
+        for pattern in rule.folders or rule.files:
+            index.setdefault(pattern.lstrip(".")[:_KEY].lower(), set()).add(number)
+    return index
+
+
+def _keys(path: str) -> set[str]:
+    return {part.lstrip("#.")[:_KEY] for part in path.lower().split("/")} & _index().keys()
+
+
+def _original(path: str) -> str:
+    """In lower case, and with each name as it was before it was copied."""
+    return "/".join(map(_original_name, path.lower().split("/")))
+
+
+@lru_cache(maxsize=1024)
+def _original_name(name: str) -> str:
+    if name.startswith("#") and name.endswith("#"):
+        name = name[1:-1]
+    if name.startswith(".") and name.endswith((".swp", ".swo")):
+        # Vim gives a swap file a leading dot unless the name has one.
+        name = name[:-4] if name.startswith(".aider") else name[1:-4]
+    # No file system has longer names, and an archive's must not make this slow.
+    while len(name) < 256 and (shorter := re.sub(_COPY, "", name)) not in (name, ""):
+        name = shorter
+    return name
+
+
+@cache
+def _regex(folders: tuple[str, ...], files: tuple[str, ...]) -> re.Pattern[str]:
+    above = f"(?:^|/)(?:{_any_of(folders)})/(?:.*/)?" if folders else "(?:^|/)"
+    return re.compile(rf"{above}(?:{_any_of(files) or '[^/]+'})\Z", re.DOTALL)
+
+
+def _any_of(patterns: tuple[str, ...]) -> str:
+    special = {"*": "[^/]*", "#": r"\d", ".": r"\."}
+    return re.sub(r"\[.*?\]|[*#.]", lambda m: special.get(m[0], m[0]), "|".join(patterns).lower())
+
+
+def _folders_with(beside: tuple[str, ...], paths: Iterable[str]) -> set[str]:
+    matches = (_regex((), beside).search(_original(path)) for path in paths)
+    return {match.string[: match.start()] for match in matches if match}
+
+
+def _has_evidence(
+    path: str, rule: ContextRule, evidence: Callable[[tuple[str, ...]], set[str]], root: Path | None
+) -> bool:
+    if _original(path).rpartition("/")[0] in evidence(rule.beside):
+        return True
+    folder = path.rpartition("/")[0]
+    return root is not None and "" in _folders_with(rule.beside, _near(root / folder, rule.beside))
+
+
+def _near(folder: Path, patterns: tuple[str, ...]) -> Iterator[str]:
+    for below in {pattern[: pattern.rfind("/") + 1] for pattern in patterns}:
+        try:
+            yield from (below + name for name in os.listdir(folder / below))
+        except (OSError, ValueError):
+            continue
