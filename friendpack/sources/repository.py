@@ -1,0 +1,203 @@
+"""Ask git about a repository, without letting it fetch or run what the repository configures."""
+
+import errno
+import io
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from friendpack.errors import FriendpackError
+
+# Only plumbing is run, which starts no pager, filter or diff driver. That leaves fsmonitor and a
+# partial clone's fetches. A push sends the real objects, whatever replaces them locally.
+_OPTIONS = ("-c", "core.fsmonitor=false", "--no-replace-objects", "--literal-pathspecs")
+_VARIABLES = {
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "LC_ALL": "C",
+}
+_CHUNK = 1 << 16
+
+
+def work_tree(folder: Path) -> Path | None:
+    """The nearest folder at or above this one that has a `.git`."""
+    return next((one for one in (folder, *folder.parents) if os.path.lexists(one / ".git")), None)
+
+
+@dataclass(frozen=True)
+class Repository:
+    top: Path
+    """Where git runs. The paths that it takes and gives start here."""
+    prefix: str = ""
+    """The project's place below `top`: empty, or ending in a slash."""
+
+    @classmethod
+    def around(cls, root: Path) -> "Repository":
+        root = root.resolve()
+        named = os.environ.get("GIT_WORK_TREE")
+        top = Path(named).resolve() if named else work_tree(root)
+        if top is None or not root.is_relative_to(top):
+            top = root
+        return cls(top, "" if top == root else root.relative_to(top).as_posix() + "/")
+
+    def from_root(self, path: str) -> str:
+        """A path of git's as seen from the project, with `..` if it lies outside."""
+        prefix, up = self.prefix, ""
+        while not path.startswith(prefix):
+            prefix, up = prefix[: prefix[:-1].rfind("/") + 1], up + "../"
+        return up + path[len(prefix) :]
+
+    def words(self, *arguments: str, feed: Iterable[str] = (), end: bytes = b"\0") -> Iterator[str]:
+        """A command's output, piece by piece. Raises at the end if git failed."""
+        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
+            given.writelines(os.fsencode(line) + b"\n" for line in feed)
+            given.seek(0)
+            with self.running(*arguments, stdin=given, stderr=errors) as process:
+                assert process.stdout
+                rest = b""
+                while data := process.stdout.read(_CHUNK):
+                    *whole, rest = (rest + data).split(end)
+                    yield from map(os.fsdecode, whole)
+                # `ls-files` passes over a folder that it cannot open with only this warning.
+                if process.wait() or b"could not open directory" in _said(errors):
+                    raise _failure(errors)
+
+    def lines(self, *arguments: str, feed: Iterable[str] = ()) -> list[str]:
+        return list(self.words(*arguments, feed=feed, end=b"\n"))
+
+    def ask(self, *arguments: str) -> str | None:
+        """The answer to a question for which exit code 1 means that there is none."""
+        with (
+            tempfile.TemporaryFile() as errors,
+            self.running(*arguments, stdin=subprocess.DEVNULL, stderr=errors) as process,
+        ):
+            answer = process.communicate()[0]
+            if process.returncode not in (0, 1):
+                raise _failure(errors)
+            return None if process.returncode else os.fsdecode(answer).removesuffix("\n")
+
+    def resolve(self, revision: str) -> str | None:
+        """The id of the object that a revision names, if the repository has it."""
+        return self.ask("rev-parse", "-q", "--verify", "--end-of-options", revision + "^{object}")
+
+    def own_file(self, name: str) -> Path:
+        """Where git keeps `name`, such as `shallow`, for this work tree."""
+        return self.top / self.lines("rev-parse", "--git-common-dir")[0] / name
+
+    @contextmanager
+    def running(self, *arguments: str, **streams: Any) -> Iterator["subprocess.Popen[bytes]"]:
+        program = shutil.which("git")
+        if program is None:
+            raise FriendpackError("could not check: git is not installed", "Install git.")
+        environment = {**os.environ, **_VARIABLES}
+        if "GIT_DIR" in environment:
+            # A hook is given paths from its own current folder.
+            environment["GIT_DIR"] = os.path.abspath(environment["GIT_DIR"])
+            environment["GIT_WORK_TREE"] = str(self.top)
+        command = [program, *_OPTIONS, *arguments]
+        with subprocess.Popen(
+            command, cwd=self.top, env=environment, stdout=subprocess.PIPE, **streams
+        ) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+                if process.stdin:
+                    with suppress(OSError):
+                        process.stdin.close()
+
+
+class Object(NamedTuple):
+    type: str
+    size: int
+    stream: IO[bytes]
+    """Valid until the next object is asked for."""
+
+
+class Objects:
+    """A repository's objects, streamed one after another through `git cat-file --batch`."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]", errors: IO[bytes]) -> None:
+        assert process.stdin
+        assert process.stdout
+        self._requests, self._answers, self._errors = process.stdin, process.stdout, errors
+        self._body: _Body | None = None
+
+    def get(self, name: str) -> Object | None:
+        """None if the repository lacks the object."""
+        try:
+            if self._body:
+                self._body.finish()
+                self._body = None
+            self._requests.write(name.encode() + b"\n")
+            self._requests.flush()
+            header = self._answers.readline().split()
+            if header[1:] == [b"missing"]:
+                return None
+            kind, size = header[1].decode(), int(header[2])
+            self._body = _Body(self._answers, size)
+            body = io.BufferedReader(self._body)
+            return Object(kind, size, io.BytesIO(body.read()) if size <= _CHUNK else body)
+        except (OSError, IndexError) as error:
+            raise _failure(self._errors) from error
+
+
+@contextmanager
+def objects_of(repository: Repository) -> Iterator[Objects]:
+    with (
+        tempfile.TemporaryFile() as errors,
+        repository.running("cat-file", "--batch", stdin=subprocess.PIPE, stderr=errors) as process,
+    ):
+        yield Objects(process, errors)
+
+
+class _Body(io.RawIOBase):
+    """The next `left` bytes of a pipe."""
+
+    def __init__(self, pipe: IO[bytes], left: int) -> None:
+        self._pipe, self._left = pipe, left
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._take(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def finish(self) -> None:
+        """Pass over what was not read, and the newline after it."""
+        self._left += 1
+        while self._left:
+            self._take(_CHUNK)
+
+    def _take(self, most: int) -> bytes:
+        wanted = min(most, self._left)
+        data = self._pipe.read(wanted)
+        if len(data) < wanted:
+            raise OSError(errno.EIO, "Git stopped in the middle of it")
+        self._left -= wanted
+        return data
+
+
+def _said(errors: IO[bytes]) -> bytes:
+    errors.seek(0)
+    return errors.read(_CHUNK)
+
+
+def _failure(errors: IO[bytes]) -> FriendpackError:
+    lines = os.fsdecode(_said(errors)).splitlines() or ["it stopped without a word"]
+    said = next((line for line in lines if line.startswith("fatal: ")), lines[-1])
+    if "not a git repository" in said:
+        return FriendpackError("this is not a git repository", "Leave out --via for the folder.")
+    return FriendpackError(
+        f"could not check, because git failed: {said.removeprefix('fatal: ')}",
+        "`git status` and `git fsck` show what is wrong; a partial clone needs its objects first.",
+    )

@@ -1,0 +1,79 @@
+"""The routes that a project has, and what each would carry."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from friendpack.entry import Skip, Why
+from friendpack.settings import Route
+from friendpack.sources.carried import CannotCheckError, Carried, Shipment, context_among
+from friendpack.sources.commits import History, Outgoing, Update
+from friendpack.sources.git import Addable, Staged
+from friendpack.sources.repository import work_tree
+from friendpack.sources.tree import Tree
+
+_MARKERS = {
+    Route.NPM: ("package.json",),
+    Route.PYTHON: ("pyproject.toml", "setup.py"),
+    Route.CARGO: ("Cargo.toml",),
+    Route.DOCKER: ("Dockerfile", "Containerfile"),
+}
+
+
+def routes_of(root: Path) -> list[Route]:
+    """The routes by which this project's files could leave, besides the folder itself."""
+    found = [Route.GIT] if work_tree(root.resolve()) else []
+    return found + [
+        route for route, names in _MARKERS.items() if any((root / one).is_file() for one in names)
+    ]
+
+
+def carried(
+    root: Path,
+    route: Route,
+    *,
+    changes_only: bool = False,
+    remote: str | None = None,
+    updates: Sequence[Update] | None = None,
+    revisions: Sequence[str] | None = None,
+    tool: str | None = None,
+    dockerfile: Path | None = None,
+) -> Carried:
+    """What `route` would take from `root`, which for Docker is the build context.
+
+    `changes_only` is for `staged`; `remote`, `updates` and `revisions` are for `push`; `tool` is
+    npm, pnpm or yarn, or docker or podman; `dockerfile` is what `-f` names.
+    """
+    root = root.resolve()
+    if route is Route.FOLDER:
+        return Carried(route, Tree(root, follow_context=True), exact=True)
+    try:
+        if route in _MARKERS:
+            return _packaged(root, route, tool, dockerfile)
+        if not shutil.which("git"):
+            raise CannotCheckError("git is not installed")
+    except CannotCheckError as error:
+        skip = Skip(".", Why.UNREAD, f"could not check {route}: {error}")
+        return Carried(route, Shipment(root, skips=[skip]), exact=False, problem=str(error))
+    if route is Route.STAGED:
+        return Carried(route, Staged(root, changes_only=changes_only), exact=True)
+    if route is Route.PUSH:
+        source = Outgoing(root, remote, updates=updates, revisions=revisions)
+        return Carried(route, source, exact=True)
+    if route is Route.HISTORY:
+        return Carried(route, History(root), exact=True)
+    return _git(root)
+
+
+def _git(root: Path) -> Carried:
+    source = Addable(root)
+    tracked, untracked = source.tracked(), source.untracked()
+    paths = tuple(dict.fromkeys(tracked + untracked))
+    context = set(context_among(paths))
+    reasons = {"git tracks them": tracked, "no ignore rule names them": untracked}
+    why = " or ".join(reason for reason, among in reasons.items() if context.intersection(among))
+    return Carried(Route.GIT, source, exact=True, why=why, paths=paths)
+
+
+def _packaged(root: Path, route: Route, tool: str | None, dockerfile: Path | None) -> Carried:
+    raise CannotCheckError("this route is not modelled")
