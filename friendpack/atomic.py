@@ -79,14 +79,36 @@ def sync_folder(folder: Path | str) -> None:
         os.close(descriptor)
 
 
+def sync_disk(folder: Path | str) -> None:
+    """Make all that was written to a folder's file system durable. Linux only."""
+    import ctypes
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), str(folder))
+    finally:
+        os.close(descriptor)
+
+
 def sweep(folder: Path) -> None:
     """Remove the temporary files that dead processes left in a folder."""
     with suppress(OSError):
         for path in folder.glob(TEMPORARY + "*"):
             owner = path.name.removeprefix(TEMPORARY).partition("-")[0]
             if owner.isdecimal() and not _alive(int(owner)):
-                with suppress(OSError):
-                    path.unlink()
+                discard(path)
+
+
+def discard(path: Path) -> None:
+    """Remove one of our temporary files or folders, as far as the system allows."""
+    if path.is_dir() and not path.is_symlink():
+        import shutil
+
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        with suppress(OSError):
+            path.unlink()
 
 
 def _alive(process: int) -> bool:

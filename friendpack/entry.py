@@ -84,12 +84,12 @@ class Source(Protocol):
     def open(self, entry: Entry) -> IO[bytes]: ...
 
 
-_GUARDS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+OPEN_GUARDS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
 
 def open_file(disk: str | Path) -> IO[bytes]:
     """Open a regular file, failing at once if a link or a FIFO has taken its place."""
-    file = open(disk, "rb", opener=lambda name, flags: os.open(name, flags | _GUARDS))  # noqa: SIM115
+    file = open(disk, "rb", opener=lambda name, flags: os.open(name, flags | OPEN_GUARDS))  # noqa: SIM115
     if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
         file.close()
         raise OSError(errno.EINVAL, "No longer a regular file", str(disk))

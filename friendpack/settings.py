@@ -161,10 +161,13 @@ def combine(*tables: Table) -> Settings:
     return msgspec.convert(merged, Settings)
 
 
-def read_text(path: Path) -> str | None:
-    """A small file that people edit by hand, or None if there is none."""
+def read_text(path: Path, *, pipe: bool = False) -> str | None:
+    """A small file that people edit by hand, or None if there is none.
+
+    `pipe` is for a path given on the command line, which may be `<(pass show key)`.
+    """
     try:
-        if not path.is_file() and os.path.lexists(path):
+        if not (path.is_file() or (pipe and path.exists())) and os.path.lexists(path):
             raise FriendpackError(f"{path} is not a readable file", "Replace or remove it.")
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)

@@ -3,6 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
 
 ENCODINGS = "UTF-8, UTF-16 or Shift_JIS"
 
@@ -12,16 +16,26 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-
 
 def decode(data: bytes) -> str | None:
     """The text that `data` holds, without its BOM, or None if it is in none of ENCODINGS."""
+    match = _best_match(data)
+    return None if match is None else str(match)
+
+
+def encoding_of(data: bytes) -> str | None:
+    """The codec that `decode` would use."""
+    match = _best_match(data)
+    return None if match is None else match.encoding
+
+
+def _best_match(data: bytes) -> "CharsetMatch | None":
     from charset_normalizer import from_bytes
 
     # The threshold is out of reach, so that no text is refused for looking untidy.
-    match = from_bytes(
+    return from_bytes(
         data,
         cp_isolation=["utf_8", "utf_16", "utf_32", "cp932"],
         threshold=1000,
         preemptive_behaviour=False,
     ).best()
-    return None if match is None else str(match)
 
 
 def nfc(text: str) -> str:

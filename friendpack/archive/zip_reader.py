@@ -89,7 +89,7 @@ def _item(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str) -> Entry |
 
 
 def _names(infos: list[zipfile.ZipInfo]) -> list[str]:
-    """A name with no encoding flag is UTF-8 from macOS, CP932 from Windows, or a Unix's bytes."""
+    """A name with no encoding flag is a Unix's own bytes or, from Windows, usually CP932."""
     stated = [_stated_name(info) for info in infos]
     pairs = list(zip(infos, stated, strict=True))
     raw = [info.orig_filename.encode("cp437") for info, name in pairs if name is None]
@@ -105,6 +105,8 @@ def _names(infos: list[zipfile.ZipInfo]) -> list[str]:
 def _stated_name(info: zipfile.ZipInfo) -> str | None:
     if info.flag_bits & _UTF8 or info.orig_filename.isascii():
         return info.orig_filename
+    if info.create_system == _UNIX:
+        return info.orig_filename.encode("cp437").decode("utf-8", "surrogateescape")
     field = _extra_field(info, _UNICODE_PATH_FIELD)
     checksum = zlib.crc32(info.orig_filename.encode("cp437")).to_bytes(4, "little")
     return field[5:].decode("utf-8", "surrogateescape") if field[1:5] == checksum else None

@@ -59,11 +59,14 @@ def confirm(question: str, *, yes: bool) -> None:
         raise RefusedError(
             f"there is no terminal to ask at: {question}", "Add --yes to answer yes."
         )
-    sys.stderr.write(f"{question} [y/N] ")
-    sys.stderr.flush()
-    answer = sys.stdin.readline().strip().lower()
-    if answer not in ("y", "yes", "ｙ", "はい"):
+    if ask(f"{question} [y/N]").lower() not in ("y", "yes", "ｙ", "はい"):
         raise RefusedError("declined; nothing was done", "")
+
+
+def ask(prompt: str) -> str:
+    sys.stderr.write(f"{prompt} ")
+    sys.stderr.flush()
+    return sys.stdin.readline().strip()
 
 
 def ask_secret(prompt: str, flag: str) -> str:

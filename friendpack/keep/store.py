@@ -15,6 +15,7 @@ from friendpack.errors import FriendpackError
 from friendpack.settings import Level, Settings, expand
 
 RECORD_NAME = "project.json"
+CARDS = "cards"
 LOCK_WAIT_SECONDS = 600
 
 ARCHIVE_NAME = re.compile(r"[^.].*\.(tar\.zst|tar\.gz|tar|zip)(\.age)?", re.DOTALL)
@@ -43,7 +44,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     """The safety snapshot that takes the last restore back."""
     pending: Pending | None = None
     staging: tuple[str, ...] = ()
-    """Temporary folders in the project, noted before they are made."""
+    """Where restores keep temporary folders, noted first so that a crash leaves none for long."""
 
 
 def store_home(settings: Settings) -> Path:
@@ -117,7 +118,8 @@ def locked(store: Path, *, wait: float = LOCK_WAIT_SECONDS) -> Iterator[None]:
         message = "another friendpack is still working on this project"
         raise FriendpackError(message, "Wait for it to finish, then try again.") from error
     try:
-        atomic.sweep(store)
+        for folder in (store, store / CARDS, *read_record(store).staging):
+            atomic.sweep(Path(folder))
         yield
     finally:
         lock.release()

@@ -1,0 +1,184 @@
+"""Read a file that other programs may be writing, and never give torn bytes in silence."""
+
+import hashlib
+import os
+import stat
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+
+from msgspec.structs import replace
+
+from friendpack.entry import OPEN_GUARDS, Entry, Skip, Source, Why, open_file
+from friendpack.errors import cause
+
+SLICE = 4 << 20
+"""A file larger than this is streamed; a smaller one is read whole."""
+ATTEMPTS = 3
+
+_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000
+_WATCH_STEPS, _WATCH_STEP_SECONDS = 50, 0.005
+_FLAGS = os.O_RDONLY | OPEN_GUARDS | getattr(os, "O_BINARY", 0)
+
+
+class TornError(Exception):
+    """One file could not be read as a whole. It says nothing about the archive being written."""
+
+    def __init__(self, path: str, error: OSError | None = None) -> None:
+        reason = "kept changing while it was read"
+        if error:
+            gone = isinstance(error, FileNotFoundError)
+            reason = "removed while it was read" if gone else cause(error)
+        self.skip = Skip(path, Why.UNREAD, reason)
+
+
+class Capture:
+    """One attempt at one file: take `slices`, then `finish`. Each step may raise TornError."""
+
+    def __init__(self, source: Source, entry: Entry, earlier: Entry | None = None) -> None:
+        self._listed, self._earlier = entry, earlier
+        self._began = time.time_ns()
+        self._extends: str | None = None
+        self.hasher = hashlib.sha256()
+        try:
+            self._file = open_file(entry.disk) if entry.disk else source.open(entry)
+            self.entry = self._now() if entry.disk else entry
+        except OSError as error:
+            raise TornError(entry.path, error) from error
+
+    def close(self) -> None:
+        self._file.close()
+
+    def slices(self) -> Iterator[bytes]:
+        """Exactly `entry.size` bytes. `hasher` has seen each slice by the time it is yielded."""
+        old_size = self._earlier.size if self._earlier else 0
+        for start in range(0, self.entry.size, SLICE):
+            data = self._read(start)
+            if self._earlier and start < old_size <= start + len(data):
+                view = memoryview(data)
+                self.hasher.update(view[: old_size - start])
+                if old_size < self.entry.size and self.hasher.hexdigest() == self._earlier.sha256:
+                    self._extends = self._earlier.sha256
+                self.hasher.update(view[old_size - start :])
+            else:
+                self.hasher.update(data)
+            yield data
+
+    def finish(self) -> Entry:
+        """The entry as saved. Its ctime is 0 if its stamp cannot vouch for its bytes later."""
+        entry = replace(self.entry, sha256=self.hasher.hexdigest(), extends=self._extends)
+        try:
+            if self._listed.disk and not self._settled():
+                entry = replace(entry, ctime_ns=0)
+        except OSError as error:
+            raise TornError(entry.path, error) from error
+        return stored(entry)
+
+    def _settled(self) -> bool:
+        changed = _changed_ns(self.entry)
+        fresh = self._began - changed < _tick_ns(changed)
+        if fresh and 0 < (wait := changed + _TICK_NS - time.time_ns()) <= _TICK_NS:
+            time.sleep(wait / 1e9)
+        checked = time.time_ns()
+        if self._now().stamp != self.entry.stamp:
+            self._require_growth()
+            self._require_same_bytes()
+            return False
+        if fresh:
+            # A write within one tick of the last leaves the stamp as it was.
+            self._require_same_bytes()
+        return checked - changed >= _tick_ns(changed)
+
+    def _require_growth(self) -> None:
+        """A log only grows. A file that is being rewritten is soon seen to shrink."""
+        sizes = [self._listed.size, self.entry.size]
+        for _ in range(_WATCH_STEPS):
+            sizes.append(self._now().size)
+            if sizes != sorted(sizes):
+                raise TornError(self.entry.path)
+            time.sleep(_WATCH_STEP_SECONDS)
+        if not 0 < self.entry.size < sizes[-1]:
+            raise TornError(self.entry.path)
+
+    def _require_same_bytes(self) -> None:
+        self._file.seek(0, os.SEEK_END)  # Empties the reader's buffer.
+        self._file.seek(0)
+        again = hashlib.sha256()
+        for start in range(0, self.entry.size, SLICE):
+            again.update(self._read(start))
+        if again.digest() != self.hasher.digest():
+            raise TornError(self.entry.path)
+
+    def _read(self, start: int) -> bytes:
+        wanted = min(SLICE, self.entry.size - start)
+        try:
+            data = self._file.read(wanted)
+        except OSError as error:
+            raise TornError(self.entry.path, error) from error
+        if len(data) < wanted:
+            raise TornError(self.entry.path)
+        return data
+
+    def _now(self) -> Entry:
+        status = os.fstat(self._file.fileno())
+        return replace(
+            self._listed,
+            size=status.st_size,
+            mode=stat.S_IMODE(status.st_mode),
+            mtime_ns=status.st_mtime_ns,
+            ctime_ns=status.st_ctime_ns,
+            inode=status.st_ino,
+        )
+
+
+def stored(entry: Entry) -> Entry:
+    """The entry without what only makes sense on this machine, now."""
+    return replace(entry, disk=None, place=None)
+
+
+def read_whole(source: Source, entry: Entry, earlier: Entry | None) -> tuple[Entry, bytes] | Skip:
+    """A small file's bytes, tried a few times."""
+    if entry.disk and not (earlier and earlier.size < entry.size):
+        with suppress(OSError):
+            if (data := _read_resting(entry, entry.disk)) is not None:
+                return replace(entry, sha256=hashlib.sha256(data).hexdigest(), disk=None), data
+    for _ in range(ATTEMPTS if entry.disk else 1):
+        try:
+            with closing(Capture(source, entry, earlier)) as capture:
+                if capture.entry.size > 4 * SLICE:
+                    break
+                data = b"".join(capture.slices())
+                return capture.finish(), data
+        except TornError as error:
+            skip = error.skip
+    else:
+        return skip
+    # It has grown too big to hold, so it must be listed again.
+    raise TornError(entry.path)
+
+
+def _read_resting(entry: Entry, disk: str) -> bytes | None:
+    """The usual case in four system calls: a file untouched since well before it was listed."""
+    changed = _changed_ns(entry)
+    if time.time_ns() - changed < _tick_ns(changed):
+        return None
+    descriptor = os.open(disk, _FLAGS)
+    try:
+        data = os.read(descriptor, entry.size)
+        after = os.fstat(descriptor)
+    finally:
+        os.close(descriptor)
+    stamp = after.st_size, after.st_mtime_ns, after.st_ctime_ns, after.st_ino
+    return data if stamp == entry.stamp and len(data) == entry.size else None
+
+
+def _changed_ns(entry: Entry) -> int:
+    # On Windows the ctime is the time of creation.
+    return entry.mtime_ns if sys.platform == "win32" else entry.ctime_ns
+
+
+def _tick_ns(changed: int) -> int:
+    """How far apart two writes must be to get different times: FAT counts in whole seconds."""
+    return _TICK_NS if changed % 10**9 else _COARSE_TICK_NS

@@ -1,0 +1,75 @@
+"""The manifest: a snapshot's last member, which says what the snapshot is and holds."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+from friendpack import records
+from friendpack.archive.formats import Format
+from friendpack.entry import Entry, Skip
+from friendpack.errors import DamagedError, UnsupportedError
+from friendpack.settings import Level
+
+MANIFEST_NAME = ".friendpack-manifest.json"
+FORMAT_VERSION = 1
+MAX_MANIFEST = 1 << 30
+
+
+class Scope(StrEnum):
+    PROJECT = "project"
+    CONTEXT = "context"
+    PATHS = "paths"
+
+
+class Header(Struct, frozen=True, kw_only=True):
+    """What is known of a snapshot before it is written."""
+
+    format_version: int = FORMAT_VERSION
+    format: Format
+    project_id: str
+    project: str
+    number: int | None = None
+    created: datetime
+    label: str | None = None
+    note: str | None = None
+    level: Level
+    safety: bool = False
+    scope: Scope = Scope.PROJECT
+    paths: tuple[str, ...] = ()
+    """With Scope.PATHS, the exact paths covered. One that has no entry did not exist."""
+    exclusions: tuple[str, ...] = ()
+    context_link: str | None = None
+    """Where `.friend` led, if it was a link to a folder."""
+    root: Entry
+
+
+class Manifest(Header, frozen=True, kw_only=True):
+    skipped: tuple[Skip, ...] = ()
+    entries: tuple[Entry, ...] = ()
+
+
+class _Versioned(Struct):
+    format_version: int
+
+
+def encode_manifest(header: Header, entries: list[Entry], skipped: list[Skip]) -> bytes:
+    return records.dumps(complete(header, entries, skipped)) + b"\n"
+
+
+def complete(header: Header, entries: list[Entry], skipped: list[Skip]) -> Manifest:
+    fields = {name: getattr(header, name) for name in Header.__struct_fields__}
+    return Manifest(**fields, entries=tuple(entries), skipped=tuple(skipped))
+
+
+def decode_manifest(data: bytes) -> Manifest:
+    try:
+        version = records.loads(data, _Versioned).format_version
+        if version <= FORMAT_VERSION:
+            return records.loads(data, Manifest)
+    except ValueError as error:
+        raise DamagedError("its manifest cannot be read") from error
+    raise UnsupportedError(
+        f"the snapshot has format version {version}; this friendpack reads up to {FORMAT_VERSION}",
+        "Upgrade friendpack, or extract the snapshot with tar or unzip.",
+    )

@@ -1,0 +1,33 @@
+"""Run jobs on every core and take their results in order, with only a few in memory."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Each job holds a frame or two, so this also bounds memory.
+_MAX_THREADS = 6
+
+
+def in_order(work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
+    """Like `map`. Threads are enough: reading, SHA-256 and zstd all release the GIL."""
+    if isinstance(jobs, Sized) and len(jobs) <= 2:
+        yield from map(work, jobs)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    threads = min((os.cpu_count() or 1) + 1, _MAX_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[R]] = deque()
+        for job in jobs:
+            running.append(pool.submit(work, job))
+            if len(running) > threads + 2:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

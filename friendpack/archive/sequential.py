@@ -1,0 +1,230 @@
+"""Archives with no index, which are read from the front: every format but framed tar.zst."""
+
+import hashlib
+import io
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import IO, Any
+
+from msgspec.structs import replace
+
+from friendpack import text
+from friendpack.archive import tar_writer, zip_writer
+from friendpack.archive.compression import CHUNK, chunks_of, decompress, detect_codec, stream_of
+from friendpack.archive.formats import Format
+from friendpack.archive.manifest import MANIFEST_NAME, MAX_MANIFEST
+from friendpack.archive.member import Member
+from friendpack.archive.tar_reader import BLOCK, is_tar, tar_members
+from friendpack.archive.zip_reader import is_zip, zip_members
+from friendpack.entry import Entry, Kind, Progress, Skip
+from friendpack.errors import DamagedError, UnsupportedError
+
+Opener = Callable[[], IO[bytes]]
+
+MAX_ENTRIES = 1_000_000
+_FREE_EXPANSION, _MAX_RATIO = 16 << 30, 200
+
+
+@dataclass
+class Budget:
+    """The limits on an archive from elsewhere. Sizes are charged before any data is read."""
+
+    archive_size: int
+    entries: int = 0
+    expanded: int = 0
+
+    def charge(self, item: Entry | Skip) -> None:
+        self.entries += 1
+        self.expanded += item.size if isinstance(item, Entry) else 0
+        hint = "If you trust it, extract it with tar or unzip."
+        if self.entries > MAX_ENTRIES:
+            raise UnsupportedError(f"it has more than the limit of {MAX_ENTRIES:,} entries", hint)
+        if self.expanded > max(_FREE_EXPANSION, self.archive_size * _MAX_RATIO):
+            limit = f"16 GiB and {_MAX_RATIO} times its own {text.size(self.archive_size)}"
+            raise UnsupportedError(f"it expands past the limit of {limit}", hint)
+
+
+@dataclass
+class Survey:
+    """What one pass over an archive found."""
+
+    items: list[Entry | Skip] = field(default_factory=list)
+    """Each member that was read whole, a file with the SHA-256 of its bytes."""
+    manifest: bytes | None = None
+    """The last member, if it has the manifest's name."""
+    damage: DamagedError | None = None
+    container: Format | None = None
+
+
+class _Rewinding(io.RawIOBase):
+    """Makes a decrypted zip seekable by decrypting it again, rather than by saving it."""
+
+    def __init__(self, opener: Opener) -> None:
+        self._opener = opener
+        self._stream, self._tail = opener(), b""
+        self._size = self._at = self._wanted = 0
+        for chunk in chunks_of(self._stream):
+            self._size += len(chunk)
+            self._tail = (self._tail + chunk)[-CHUNK:]
+        self._at = self._size
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._wanted = max(0, offset + (0, self._wanted, self._size)[whence])
+        return self._wanted
+
+    def readinto(self, buffer: Any) -> int:
+        if (into_tail := self._wanted - self._size + len(self._tail)) >= 0:
+            data = self._tail[into_tail : into_tail + len(buffer)]
+        else:
+            if self._wanted < self._at:
+                self._stream, self._at = self._opener(), 0
+            while self._at < self._wanted:
+                self._at += len(self._stream.read(min(CHUNK, self._wanted - self._at)))
+            data = self._stream.read(len(buffer))
+            self._at += len(data)
+        buffer[: len(data)] = data
+        self._wanted += len(data)
+        return len(data)
+
+
+class _Hashing:
+    """Hashes a tar as it is read, and keeps the hash as it stood at the end of the last data."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self._hasher = hashlib.sha256()
+        self._position = self._mark = 0
+        self.marked = self._hasher.copy()
+
+    def mark(self) -> None:
+        """Have `marked` hold the hash up to the next block boundary, once that is read."""
+        self._mark = self._position + -self._position % BLOCK
+        self.marked = self._hasher.copy()
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        if self._position < self._mark:
+            self.marked.update(data[: self._mark - self._position])
+        self._hasher.update(data)
+        self._position += len(data)
+        return data
+
+
+class Sequential:
+    def __init__(self, opener: Opener) -> None:
+        self._opener = opener
+
+    def members(self) -> Iterator[Member]:
+        with self._opener() as stream:
+            head, whole = _peek(stream)
+            if is_zip(head):
+                yield from zip_members(self._seekable(stream))
+            else:
+                yield from tar_members(_untar(head, whole)[0])
+
+    def survey(self, budget: Budget | None, progress: Progress) -> Survey:
+        survey = Survey()
+        try:
+            with self._opener() as stream:
+                head, whole = _peek(stream)
+                if is_zip(head):
+                    survey.container = Format.ZIP
+                    _survey_zip(survey, self._seekable(stream), budget, progress)
+                else:
+                    tar, survey.container = _untar(head, whole)
+                    _survey_tar(survey, tar, budget, progress)
+        except DamagedError as error:
+            survey.damage = error
+        return survey
+
+    def _seekable(self, stream: IO[bytes]) -> IO[bytes]:
+        return stream if stream.seekable() else io.BufferedReader(_Rewinding(self._opener))
+
+
+def _peek(stream: IO[bytes]) -> tuple[bytes, IO[bytes]]:
+    """A stream's first block, and the stream from its start again."""
+    head = stream.read(BLOCK)
+
+    def chunks() -> Iterator[bytes]:
+        yield head
+        # Short reads, so that damage further on does not take good bytes with it.
+        while chunk := stream.read1(CHUNK):  # type: ignore[attr-defined]
+            yield chunk
+
+    return head, stream_of(chunks())
+
+
+def _untar(head: bytes, stream: IO[bytes]) -> tuple[IO[bytes], Format | None]:
+    container: Format | None = Format.TAR
+    if not is_tar(head) and (codec := detect_codec(head)):
+        container = {"zstd": Format.TAR_ZST, "gzip": Format.TAR_GZ}.get(codec)
+        head, stream = _peek(decompress(stream, codec))
+    if not is_tar(head) and head != bytes(BLOCK):
+        raise DamagedError(
+            "it does not begin as a tar or zip archive does",
+            "friendpack reads tar (plain, gzip, zstd, xz or bzip2) and zip, also encrypted by age.",
+        )
+    return stream, container
+
+
+def _take(survey: Survey, member: Member, progress: Progress) -> None:
+    item, survey.manifest = member.item, None
+    if isinstance(item, Entry) and item.kind is Kind.FILE:
+        is_manifest = item.path.partition("/")[2] == MANIFEST_NAME and item.size <= MAX_MANIFEST
+        hasher, kept = hashlib.sha256(), []
+        for chunk in chunks_of(member.open()):
+            hasher.update(chunk)
+            progress(len(chunk))
+            if is_manifest:
+                kept.append(chunk)
+        item = replace(item, sha256=hasher.hexdigest())
+        survey.manifest = b"".join(kept) if is_manifest else None
+    survey.items.append(item)
+
+
+def _survey_tar(
+    survey: Survey, stream: IO[bytes], budget: Budget | None, progress: Progress
+) -> None:
+    tape: Any = _Hashing(stream)
+    sealed, seal = None, ""
+    for member in tar_members(tape):
+        if budget:
+            budget.charge(member.item)
+        sealed, seal = tape.marked, member.comment
+        _take(survey, member, progress)
+        tape.mark()
+    if sealed and survey.manifest and seal:
+        sealed.update(survey.manifest)
+        if seal != tar_writer.SEAL + sealed.hexdigest():
+            raise DamagedError("its bytes do not match its checksum")
+
+
+def _survey_zip(survey: Survey, file: IO[bytes], budget: Budget | None, progress: Progress) -> None:
+    if budget:
+        for member in zip_members(file):
+            budget.charge(member.item)
+    for member in zip_members(file):
+        try:
+            _take(survey, member, progress)
+        except DamagedError as error:
+            survey.damage = error
+            survey.items.append(member.item)
+    comment_size = len(zip_writer.SEAL) + 64
+    left = file.seek(0, os.SEEK_END) - comment_size - 2
+    if survey.manifest and left > 0:
+        file.seek(0)
+        hasher = hashlib.sha256()
+        while left and (chunk := file.read(min(CHUNK, left))):
+            hasher.update(chunk)
+            left -= len(chunk)
+        ending = file.read()
+        uncommented = ending[-22:].startswith(b"PK\5\6") and ending.endswith(b"\0\0")
+        if ending != zip_writer.sealed_ending(hasher.hexdigest()) and not uncommented:
+            raise DamagedError("its bytes do not match its checksum")

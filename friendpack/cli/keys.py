@@ -1,0 +1,84 @@
+"""Turn the encryption options into keys and locks, asking for what is missing."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from friendpack.archive.keys import Keys, Lock, read_recipients
+from friendpack.cli import terminal
+from friendpack.errors import FriendpackError
+from friendpack.settings import Settings, expand, read_text
+from friendpack.text import printable
+
+EncryptTo = Annotated[
+    list[str] | None,
+    Option(
+        "--encrypt-to",
+        metavar="RECIPIENT",
+        help="Encrypt to an age key, an SSH public key or a file of them. Repeatable.",
+    ),
+]
+Passphrase = Annotated[
+    bool, Option("--passphrase", help="Encrypt with a passphrase (archives up to 512 MiB).")
+]
+Sign = Annotated[
+    Path | None,
+    Option("--sign", metavar="SSH_KEY", help="Write a detached SSH signature, FILE.sig."),
+]
+
+_FLAG = "--passphrase-file FILE"
+
+
+def keys_from(
+    settings: Settings, identity: list[Path] | None, passphrase_file: Path | None
+) -> Keys:
+    """What opens archives: the options, else the `identity` setting, else a question."""
+    files = identity or ([expand(settings.identity)] if settings.identity else [])
+
+    def passphrase() -> str:
+        if passphrase_file:
+            return _read_passphrase(passphrase_file)
+        return terminal.ask_secret("Passphrase", _FLAG)
+
+    def ask_identity() -> Path:
+        return Path(terminal.ask("It is encrypted. Path of its key:")).expanduser()
+
+    asking = terminal.can_ask()
+    return Keys(
+        files,
+        passphrase if passphrase_file or asking else None,
+        ask_key_passphrase if asking else None,
+        ask_identity if asking else None,
+    )
+
+
+def ask_key_passphrase(key: Path) -> str:
+    return terminal.ask_secret(f"Passphrase for {printable(str(key))}", "a key with no passphrase")
+
+
+def lock_from(
+    settings: Settings, encrypt_to: list[str] | None, passphrase: bool, passphrase_file: Path | None
+) -> Lock | None:
+    """What to encrypt with: the options, else the `recipients` setting, else nothing."""
+    if encrypt_to and (passphrase or passphrase_file):
+        message = "an archive takes either recipients or a passphrase"
+        raise FriendpackError(message, "Drop one of --encrypt-to and --passphrase.")
+    if passphrase_file:
+        return Lock(passphrase=_read_passphrase(passphrase_file))
+    if passphrase:
+        first = terminal.ask_secret("Passphrase", _FLAG)
+        if not first or terminal.ask_secret("Passphrase again", _FLAG) != first:
+            raise FriendpackError("the passphrases are empty or differ", "Try again.")
+        return Lock(passphrase=first)
+    if encrypt_to:
+        return Lock(read_recipients(encrypt_to))
+    return Lock(read_recipients(settings.recipients, Path.home())) if settings.recipients else None
+
+
+def _read_passphrase(path: Path) -> str:
+    content = read_text(path, pipe=True)
+    if not content or not (first := content.splitlines()[0]):
+        message = f"{path} is missing, or its first line is empty"
+        raise FriendpackError(message, "Put the passphrase on the file's first line.")
+    return first
