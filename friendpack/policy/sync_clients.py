@@ -82,12 +82,11 @@ def _onedrive_for_linux(file: Path) -> list[str]:
 def _query(file: Path, statement: str) -> list[str]:
     import sqlite3
 
-    with (
-        suppress(sqlite3.Error),
-        closing(sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", 0.1, uri=True)) as database,
-    ):
-        return [path for (path,) in database.execute(statement) if isinstance(path, str)]
-    return []
+    try:
+        with closing(sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", 0.1, uri=True)) as base:
+            return [path for (path,) in base.execute(statement) if isinstance(path, str)]
+    except sqlite3.Error:
+        return []
 
 
 def _google_drive(file: Path) -> list[str]:
@@ -115,8 +114,9 @@ _FILES: list[tuple[str, str, Callable[[Path], list[str]]]] = [
 ]
 
 
-def _registry() -> Iterator[Claim]:
+def _registry() -> list[Claim]:
     """Windows lists there every folder that a client has registered for syncing."""
+    found: list[Claim] = []
     if sys.platform == "win32":
         import winreg
 
@@ -127,4 +127,5 @@ def _registry() -> Iterator[Claim]:
                 with suppress(OSError), winreg.OpenKey(manager, name + r"\UserSyncRoots") as roots:
                     for number in range(winreg.QueryInfoKey(roots)[1]):
                         folder = str(winreg.EnumValue(roots, number)[1])
-                        yield Claim(name.partition("!")[0], folder, "the registry")
+                        found.append(Claim(name.partition("!")[0], folder, "the registry"))
+    return found

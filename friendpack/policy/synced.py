@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from friendpack.policy import mounts, sync_clients
+from friendpack.text import nfc
 
 MOUNT_TABLE = Path("/proc/self/mountinfo")
 
@@ -84,8 +85,6 @@ def _synced(provider: str, evidence: str, certain: bool, root: Path) -> Synced:
 
 
 def _holds(root: Path, path: Path, *, ignore_case: bool) -> bool:
-    from friendpack.text import nfc
-
     outer, inner = nfc(os.path.realpath(root)), nfc(str(path))
     if ignore_case:
         outer, inner = outer.lower(), inner.lower()

@@ -7,9 +7,12 @@ from operator import attrgetter
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from msgspec.structs import replace
+
 from friendpack import text
 from friendpack.entry import Entry, Skip, Source, Why, open_file
 from friendpack.errors import cause
+from friendpack.policy.catalogue import context_paths
 from friendpack.settings import Route
 from friendpack.sources.tree import Listing
 
@@ -29,7 +32,7 @@ class Carried:
     exact: bool
     """False for a prediction."""
     why: str = ""
-    """What follows `because`: the cause of the context shipping, or of its staying behind."""
+    """What follows `because`: the cause of the context shipping. Empty if none does."""
     paths: tuple[str, ...] = ()
     """The files that would leave. Empty for the routes that read commits or the index."""
     problem: str | None = None
@@ -68,8 +71,6 @@ class Shipment:
     places: Mapping[str, str] = field(default_factory=dict)
 
     def __iter__(self) -> Iterator[Entry | Skip]:
-        from msgspec.structs import replace
-
         yield from self.skips
         for found in Listing(self.root, dict(sorted(self.files.items()))):
             place = self.places.get(found.path)
@@ -84,6 +85,15 @@ class Shipment:
             real = os.path.realpath(self.root / path)
             if os.path.isfile(real):
                 self.files[path] = real
+
+    def add_listed(self, paths: Iterable[str], elsewhere: Path | None = None) -> None:
+        """Take files that the packager itself named, so that one not found is not passed over."""
+        for path in paths:
+            real = os.path.realpath(elsewhere or self.root / path)
+            if os.path.lexists(real):
+                self.files[path] = real
+            else:
+                self.skips.append(Skip(path, Why.UNREAD, "the packager lists it; it is not there"))
 
     def walk(
         self,
@@ -121,6 +131,4 @@ class Shipment:
 
 
 def context_among(paths: Iterable[str]) -> list[str]:
-    from friendpack.policy.catalogue import context_paths
-
     return sorted(context_paths(paths))

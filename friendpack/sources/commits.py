@@ -4,18 +4,20 @@ import io
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from friendpack.entry import Entry, Skip, Why
 from friendpack.errors import FriendpackError
+from friendpack.policy.catalogue import possible_context
 from friendpack.sources.git import MISSING, ObjectSource, Version, raw_changes
 from friendpack.sources.repository import Objects, Repository, objects_of
 
-# Entire keeps transcripts in refs of their own, under names that say nothing. They are reported
-# below the folder where it keeps them in the work tree, which the catalogue knows.
+# Entire keeps transcripts in refs of their own, under names that say nothing. Their paths are
+# given below the ref's name, which the catalogue knows.
 _TRANSCRIPT_REF = re.compile(r"refs/(heads/|remotes/[^/]+/)?entire/checkpoints/")
-_TRANSCRIPT_FOLDER = ".entire/metadata/"
+_TRANSCRIPT_FOLDER = "entire/checkpoints/"
 
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # With -c a merge gives just the files that differ from every parent: each of the others is
@@ -120,7 +122,7 @@ class _Commits(ObjectSource):
             if isinstance(item, Version):
                 yield item._replace(path=folder + item.path), place
                 continue
-            place = f"commit {item[:7]}" + (" of Entire's checkpoints" if folder else "")
+            place = f"commit {item[:7]}"
             if commit := objects.get(item):
                 yield self._message("(commit message)", commit.stream.read(), place), place
             else:
@@ -204,18 +206,13 @@ class History(_Commits):
 
     def _identity(self, version: Version) -> tuple[str, str]:
         """A blob comes again only under a name that may change what is found in it."""
-        from friendpack.policy.catalogue import context_paths
+        return version.object, _kind_of_name(version.path)
 
-        if version.path not in self._kinds:
-            name = posixpath.basename(version.path)
-            is_context = context_paths([version.path])
-            kind = version.path if is_context else posixpath.splitext(name)[1] or name
-            self._kinds[version.path] = kind
-        return version.object, self._kinds[version.path]
 
-    def __init__(self, root: Path) -> None:
-        super().__init__(root)
-        self._kinds: dict[str, str] = {}
+@lru_cache(maxsize=1 << 16)
+def _kind_of_name(path: str) -> str:
+    name = posixpath.basename(path)
+    return path if possible_context(path) else posixpath.splitext(name)[1] or name
 
 
 def _refs(repository: Repository) -> list[_Tip]:

@@ -95,7 +95,7 @@ class Addable(ObjectSource):
     def untracked(self) -> list[str]:
         """A repository inside this one is a single path that ends in a slash."""
         repository = self.repository
-        paths = repository.words("ls-files", "-zo", "--exclude-standard", *_scope(repository))
+        paths = repository.words("ls-files", "-zo", "--exclude-standard", *repository.scope)
         return list(map(repository.from_root, paths))
 
     def __iter__(self) -> Iterator[Entry | Skip]:
@@ -131,12 +131,8 @@ def raw_changes(words: Iterator[str]) -> Iterator[str | Version]:
             yield Version(path, mode, fields[-2])
 
 
-def _scope(repository: Repository) -> list[str]:
-    return ["--", repository.prefix] if repository.prefix else []
-
-
 def _index(repository: Repository) -> Iterator[Version]:
-    for word in repository.words("ls-files", "-z", "--stage", *_scope(repository)):
+    for word in repository.words("ls-files", "-z", "--stage", *repository.scope):
         fields, _, path = word.partition("\t")
         mode, name, _ = fields.split()
         yield Version(path, int(mode, 8), name)

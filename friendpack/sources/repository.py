@@ -16,11 +16,12 @@ from friendpack.errors import FriendpackError
 
 # Only plumbing is run, which starts no pager, filter or diff driver. That leaves fsmonitor and a
 # partial clone's fetches. A push sends the real objects, whatever replaces them locally.
-_OPTIONS = ("-c", "core.fsmonitor=false", "--no-replace-objects", "--literal-pathspecs")
+_OPTIONS = ("-c", "core.fsmonitor=false", "--no-replace-objects")
 _VARIABLES = {
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_ALLOW_PROTOCOL": "none",
     "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_LITERAL_PATHSPECS": "0",
     "LC_ALL": "C",
 }
 _CHUNK = 1 << 16
@@ -46,6 +47,11 @@ class Repository:
         if top is None or not root.is_relative_to(top):
             top = root
         return cls(top, "" if top == root else root.relative_to(top).as_posix() + "/")
+
+    @property
+    def scope(self) -> list[str]:
+        """The arguments that keep a listing to the project."""
+        return ["--", f":(literal){self.prefix}"] if self.prefix else []
 
     def from_root(self, path: str) -> str:
         """A path of git's as seen from the project, with `..` if it lies outside."""

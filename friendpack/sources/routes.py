@@ -12,20 +12,21 @@ from friendpack.sources.git import Addable, Staged
 from friendpack.sources.repository import work_tree
 from friendpack.sources.tree import Tree
 
-_MARKERS = {
-    Route.NPM: ("package.json",),
-    Route.PYTHON: ("pyproject.toml", "setup.py"),
-    Route.CARGO: ("Cargo.toml",),
-    Route.DOCKER: ("Dockerfile", "Containerfile"),
-}
+_PACKAGERS = (Route.NPM, Route.PYTHON, Route.CARGO, Route.DOCKER)
 
 
 def routes_of(root: Path) -> list[Route]:
     """The routes by which this project's files could leave, besides the folder itself."""
-    found = [Route.GIT] if work_tree(root.resolve()) else []
-    return found + [
-        route for route, names in _MARKERS.items() if any((root / one).is_file() for one in names)
-    ]
+    from friendpack.sources.packagers import cargo, docker, npm, python
+
+    has = {
+        Route.GIT: work_tree(root.resolve()),
+        Route.NPM: npm.is_package(root),
+        Route.PYTHON: python.is_package(root),
+        Route.CARGO: (root / cargo.MANIFEST).is_file(),
+        Route.DOCKER: docker.dockerfiles(root) or (root / ".dockerignore").is_file(),
+    }
+    return [route for route, evidence in has.items() if evidence]
 
 
 def carried(
@@ -48,7 +49,7 @@ def carried(
     if route is Route.FOLDER:
         return Carried(route, Tree(root, follow_context=True), exact=True)
     try:
-        if route in _MARKERS:
+        if route in _PACKAGERS:
             return _packaged(root, route, tool, dockerfile)
         if not shutil.which("git"):
             raise CannotCheckError("git is not installed")
@@ -76,4 +77,11 @@ def _git(root: Path) -> Carried:
 
 
 def _packaged(root: Path, route: Route, tool: str | None, dockerfile: Path | None) -> Carried:
-    raise CannotCheckError("this route is not modelled")
+    # A git hook should not wait for these to load.
+    from friendpack.sources.packagers import cargo, docker, npm, python
+
+    if route is Route.NPM:
+        return npm.carried(root, tool)
+    if route is Route.DOCKER:
+        return docker.carried(root, tool, dockerfile)
+    return python.carried(root) if route is Route.PYTHON else cargo.carried(root)
