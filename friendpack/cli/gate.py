@@ -1,6 +1,8 @@
 """The one place where a verdict stops an action, or asks whether it may go on."""
 
-from collections.abc import Callable, Sequence
+import hashlib
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from friendpack.cli import terminal
@@ -14,7 +16,7 @@ from friendpack.share import journal
 from friendpack.share.review import Review
 from friendpack.text import printable
 
-Confirm = Callable[[str], None]
+_PASSED = "FRIENDPACK_ACCEPTED"
 
 
 def admit(
@@ -24,7 +26,7 @@ def admit(
     yes: bool,
     dry_run: bool = False,
     hint: str | None = None,
-    confirm: Confirm | None = None,
+    yes_hint: str = "Add --yes to answer yes.",
 ) -> None:
     """Return if the action may go on, in silence when there is nothing to say.
 
@@ -48,12 +50,32 @@ def admit(
     if dry_run or not warnings:
         return
     question = printable(wording.question(warnings, verdict.audience))
-    if confirm and not yes:
-        confirm(question)
-    else:
-        terminal.confirm(question, yes=yes)
+    if not (yes or terminal.can_ask()):
+        raise RefusedError(f"there is no terminal to ask at: {question}", yes_hint)
+    terminal.confirm(question, yes=yes)
     if _record(store, journal.Event.ACCEPTED, command, verdict):
         _mention_habits(journal.new_habits(store, verdict.audience, warnings), verdict)
+
+
+def blocks_first(reviews: Sequence[Review]) -> list[Review]:
+    """The order in which to admit several, so that nobody answers a question in vain."""
+    return sorted(reviews, key=lambda review: -review.verdict.action.severity)
+
+
+def passed(reviews: Sequence[Review]) -> dict[str, str]:
+    """Variables by which a guarded `git push` keeps its hook from asking the same again."""
+    digests = [_digest(one.verdict) for one in reviews if one.verdict.action is Action.WARN]
+    return {_PASSED: ",".join(digests)} if digests else {}
+
+
+def has_passed(review: Review) -> bool:
+    verdict = review.verdict
+    return verdict.action is Action.WARN and _digest(verdict) in os.getenv(_PASSED, "").split(",")
+
+
+def _digest(verdict: Verdict) -> str:
+    fingerprints = sorted({one.fingerprint for one in verdict.findings(Action.WARN)})
+    return hashlib.sha256(" ".join(fingerprints).encode()).hexdigest()[:16]
 
 
 def _record(store: Path, event: journal.Event, command: str, verdict: Verdict) -> bool:

@@ -14,7 +14,7 @@ from friendpack.text import nfc
 _URL = re.compile(r"[A-Za-z][\w+.-]*://(?:[^/]*@)?(?P<host>[^/?#]*)(?P<path>[^?#]*).*", re.DOTALL)
 # scp's `user@host:path`, and rclone's `remote:path` or `:backend,option="value":path`.
 _REMOTE = re.compile(
-    r"""(?:[^/@,]*@)?(?P<host>\[[^\]]*\]|:?[^/\\:,]+)"""
+    r"""(?:[^/@,:]*@)?(?P<host>\[[^\]]*\]|:?[^/\\:,]+)"""
     r"""(?P<options>,(?:"[^"]*"|'[^']*'|[^:"'])*)?:(?P<path>.*)""",
     re.DOTALL,
 )

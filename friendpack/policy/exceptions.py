@@ -38,7 +38,7 @@ def exception_for(finding: Finding, exceptions: Sequence[Allow], prefix: str = "
 def _covers(exception: Allow, finding: Finding, prefix: str) -> bool:
     if exception.rule and fold(exception.rule) != fold(finding.rule):
         return False
-    if exception.path and not _names(exception.path, prefix + finding.path):
+    if exception.path and not _names(exception.path, posixpath.normpath(prefix + finding.path)):
         return False
     if exception.fingerprint:
         return fold(exception.fingerprint).strip() == finding.fingerprint

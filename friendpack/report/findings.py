@@ -10,6 +10,7 @@ from friendpack.finding import Category, Finding
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling
 from friendpack.report import style
+from friendpack.report.wording import CONTEXT
 from friendpack.text import count, printable, series
 
 K = TypeVar("K", bound=Hashable)
@@ -43,6 +44,10 @@ def finding_lines(
     for rules in categories:
         for rule in rules[:most_rules]:
             lines += _rule_lines(rule, place, each, len(active) if whole else _OTHER_PLACES)
+            first = rule[0].finding
+            # All context has one remedy, which the verdict gives.
+            if first.remedy and (whole or first.category not in CONTEXT):
+                lines.append("    " + style.dim(printable(first.remedy)))
         if rest := rules[most_rules:]:
             lines.append(_other_rules(rest))
     return lines
@@ -89,8 +94,6 @@ def _rule_lines(
     if rest := distinct[most:]:
         files = {one.finding.path for group in rest for one in group}
         yield f"    ... and {len(rest):,} more like this, in {count(len(files), 'file')}"
-    if remedy := rule[0].finding.remedy:
-        yield "    " + style.dim(printable(remedy))
 
 
 def _headline(ruling: Ruling, place: Callable[[Finding], str]) -> str:

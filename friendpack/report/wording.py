@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from friendpack.finding import Category, Finding
 from friendpack.policy.levels import Action
-from friendpack.policy.verdict import Verdict
-from friendpack.settings import Audience
+from friendpack.policy.verdict import UNKNOWN, Passage, Verdict
+from friendpack.settings import Allow, Audience
 from friendpack.text import count, series
 
 CONTEXT = (Category.LOG, Category.MEMORY, Category.STATE, Category.SUMMARY)
 
+_TO_APPROVED = "to approved_destinations in ~/.friend/friendpack.toml"
 _SEVERAL = {
     Category.LOG: "conversation logs",
     Category.MEMORY: "private memory",
@@ -56,26 +57,42 @@ def question(warnings: Sequence[Finding], audience: Audience) -> str:
     words = reason(warnings)
     several = len(contents(warnings)) > 1 and words.startswith("this includes")
     if words.startswith("this "):
-        words = words.capitalize()[:1] + words[1:]
+        words = "T" + words[1:]
     return f"{words}. {audience.capitalize()} {'them' if several else 'it anyway'}?"
 
 
 def next_steps(verdict: Verdict) -> list[str]:
     """What would change the verdict, the most pressing first."""
     findings = verdict.findings(verdict.action) if verdict.action is not Action.ALLOW else []
-    categories = {one.category for one in findings}
-    if verdict.action is Action.BLOCK and Category.BOUNDARY in categories:
-        return [next(one.remedy for one in findings if one.category is Category.BOUNDARY)]
+    remedies = {one.category: one.remedy for one in reversed(findings)}
+    destination = verdict.destination
+    if verdict.action is Action.BLOCK and Category.BOUNDARY in remedies:
+        if destination.passage is Passage.PUSH and destination.name and not destination.approved:
+            return [f'To approve this remote, add "{destination.name}" {_TO_APPROVED}.']
+        return [remedies[Category.BOUNDARY]]
     steps = []
-    if Category.SECRET in categories:
+    if any(one.inner and one.inner.startswith("commit ") for one in findings):
+        steps.append("A later commit does not take it back: rewrite those that hold it.")
+    elif destination.passage is Passage.COMMIT and findings:
+        steps.append("`git rm --cached PATH` takes a file out of git, and keeps it on disk.")
+    if Category.SECRET in remedies:
         steps.append("Take the secrets out, and revoke any that has already left.")
-    if not categories.isdisjoint(CONTEXT):
-        steps.append(
-            "`friendpack protect` keeps the context out of git and packages; "
-            "`friendpack pack` makes an archive without it."
-        )
-    if Category.UNSCANNED in categories:
-        steps.append("Make what could not be checked readable, or leave it out.")
-    if categories - {Category.BOUNDARY}:
+    if not remedies.keys().isdisjoint(CONTEXT):
+        steps.append("`friendpack protect` keeps the context out of git and packages.")
+        if destination == UNKNOWN:
+            steps.append("`friendpack pack` makes an archive without it.")
+    steps += [remedies[one] for one in (Category.UNSCANNED, Category.BOUNDARY) if one in remedies]
+    if remedies.keys() - {Category.BOUNDARY}:
         steps.append("To accept a finding: `friendpack allow FINGERPRINT --reason TEXT`.")
-    return steps or [one.remedy for one in findings[:1]]
+    return steps
+
+
+def describe(exception: Allow) -> str:
+    """`NOTES.md for publish until 2027-01-31: the reason`."""
+    parts = [
+        exception.fingerprint or exception.path,
+        exception.rule and f"({exception.rule})",
+        exception.audience and f"for {exception.audience}",
+        f"until {exception.until}" if exception.until else None,
+    ]
+    return f"{' '.join(filter(None, parts))}: {exception.reason}"

@@ -1,21 +1,38 @@
 """Join a project, a source, the rules and the policy into one verdict."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
-from friendpack.entry import Entry, Progress, Skip, Source, Why, ancestors
-from friendpack.finding import Report
-from friendpack.keep.locate import project_at
+import msgspec
+
+from friendpack.entry import Progress, Source, ancestors
+from friendpack.errors import FriendpackError
+from friendpack.finding import Finding, Report
+from friendpack.keep.locate import find_project, project_at
 from friendpack.policy.exceptions import in_force
 from friendpack.policy.levels import Policy, load_policy
 from friendpack.policy.verdict import UNKNOWN, Destination, Verdict, decide
 from friendpack.project import CONTEXT_FOLDER, Project, has_marker
-from friendpack.scan.audit import audit
+from friendpack.scan.audit import Unlock, audit
 from friendpack.scan.rules import load_rules
-from friendpack.settings import Audience, Level, strictest
+from friendpack.settings import Audience, Level, Route, strictest, user_folder
+from friendpack.share.subject import Subject, is_encrypted_file, locate, snapshot_level
+from friendpack.sources.combined import Chain, Held, Renamed
+from friendpack.sources.given import folder_source
+from friendpack.sources.tree import Listing
+
+if TYPE_CHECKING:
+    from friendpack.archive.keys import Keys
+    from friendpack.sources.carried import Carried
+
+STREAM = "(stdin)"
 
 
 @dataclass(frozen=True)
@@ -25,6 +42,60 @@ class Review:
     verdict: Verdict
     base: Path | None = None
     """The folder that the findings' paths start from, if they are paths on this machine."""
+    routes: Sequence["Carried"] = ()
+    """The routes whose files were audited. Empty for a whole folder or a file."""
+
+
+def review_path(
+    path: Path | str | None = None,
+    audience: Audience | str = Audience.SHARE,
+    via: Route | str | None = None,
+    *,
+    everything: bool = False,
+    keys: "Keys | None" = None,
+    progress: Progress | None = None,
+) -> Review:
+    """Say what would leave, and whether it may: of a folder, file or archive, or of this project.
+
+    `via` audits just what that route would carry. Without it, a project whose settings name its
+    usual routes is judged by those. `everything` includes regenerable folders.
+    """
+    audience, via = Audience(audience), Route(via) if via else None
+    if path is not None and Path(path).resolve() == Path.home().resolve():
+        path = user_folder()
+    subject = locate(_starting_point(via) if path is None else path)
+    project = subject.project
+    if not subject.path.is_dir():
+        if via not in (None, Route.FOLDER):
+            raise FriendpackError(f"--via {via} needs a folder", "Audit a file without --via.")
+        return _review_file(subject, audience, keys, progress)
+    whole = subject.path == project.root and not project.is_global
+    usual = project.settings.routes if whole else ()
+    named = dict.fromkeys([via] if via else usual or [Route.FOLDER])
+    routes = _carried(subject.path, [route for route in named if route is not Route.FOLDER])
+    sources = [route.source for route in routes]
+    if Route.FOLDER in named:
+        sources.insert(0, folder_source(subject.path, everything=everything))
+    source = sources[0] if len(sources) == 1 else Chain(sources)
+    prefix = prefix_of(project, subject.path)
+    found = review(project, source, audience, prefix=prefix, keys=keys, progress=progress)
+    return replace(found, routes=routes)
+
+
+def review_stream(
+    stream: IO[bytes],
+    audience: Audience,
+    *,
+    keys: "Keys | None" = None,
+    progress: Progress | None = None,
+) -> Review:
+    """Audit a stream's bytes under the current project's policy."""
+    project = replace(find_project(), is_global=False)
+    # A zip is read from its end. The file has no name, and only its owner could open it.
+    with tempfile.TemporaryFile() as held:
+        shutil.copyfileobj(stream, held)
+        found = review(project, Held(STREAM, held), audience, keys=keys, progress=progress)
+    return replace(found, base=None)
 
 
 def review(
@@ -35,24 +106,34 @@ def review(
     *,
     prefix: str = "",
     level: Level | None = None,
+    unchecked: Sequence[Finding] = (),
+    keys: "Keys | None" = None,
     progress: Progress | None = None,
 ) -> Review:
     """Audit a source and judge it.
 
     `prefix` is the source's place below the project's root, such as `src/`. `level` is one that
-    holds beside the project's own if it is stricter: that of an old snapshot.
+    holds beside the project's own if it is stricter: that of an old snapshot. `unchecked` is what
+    would leave too, and is in no source.
     """
-    watched = _Watched(source)
+    one_per_folder: dict[str, str] = {}
+
+    def noted(path: str) -> str:
+        one_per_folder.setdefault(path.rpartition("/")[0], path)
+        return path
+
     report = audit(
-        watched,
+        Renamed(source, noted),
         load_rules(project.settings),
         prefix=project.prefix + prefix,
         personal=project.settings.personal,
         progress=progress,
+        unlock=_unlock(keys) if keys else None,
+        root=None if project.is_global else project.root,
     )
-    return judge(
-        project, report, audience, destination, prefix=prefix, level=level, paths=watched.paths
-    )
+    report = msgspec.structs.replace(report, findings=(*report.findings, *unchecked))
+    paths = one_per_folder.values()
+    return judge(project, report, audience, destination, prefix=prefix, level=level, paths=paths)
 
 
 def judge(
@@ -79,6 +160,53 @@ def judge(
     return Review(project, report, verdict, project.root / prefix)
 
 
+def prefix_of(project: Project, folder: Path) -> str:
+    return "" if folder == project.root else folder.relative_to(project.root).as_posix() + "/"
+
+
+def _starting_point(via: Route | None) -> Path:
+    """The project's root, or the nearest package in it when a packager's route is asked for."""
+    root, here = find_project().root, Path.cwd()
+    if via in (None, Route.GIT) or here == root or not here.is_relative_to(root):
+        return root
+    from friendpack.sources.routes import routes_of
+
+    inside = (folder for folder in (here, *here.parents) if folder.is_relative_to(root))
+    return next((folder for folder in inside if via in routes_of(folder)), root)
+
+
+def _carried(folder: Path, routes: Sequence[Route]) -> list["Carried"]:
+    if not routes:
+        return []
+    from friendpack.sources.routes import carried
+
+    return [carried(folder, route) for route in routes]
+
+
+def _review_file(
+    subject: Subject, audience: Audience, keys: "Keys | None", progress: Progress | None
+) -> Review:
+    path = subject.path
+    if not path.is_file():
+        raise FriendpackError(f"{path} is not a file or a folder", "`audit -` reads a stream.")
+    return review(
+        subject.project,
+        Listing(path.parent, {path.name: os.path.realpath(path)}),
+        audience,
+        Destination(encrypted=is_encrypted_file(path)),
+        prefix=prefix_of(subject.project, path.parent),
+        level=snapshot_level(path, keys),
+        keys=keys,
+        progress=progress,
+    )
+
+
+def _unlock(keys: "Keys") -> Unlock:
+    from friendpack.archive.encryption import decrypt
+
+    return partial(decrypt, keys=keys)
+
+
 def _stricter(base: Path, paths: Iterable[str], level: Level) -> dict[str, Policy]:
     # The disk is asked, since a route may carry a project's files and leave its settings behind.
     parents = {path.rpartition("/")[0] for path in paths} - {""}
@@ -92,24 +220,3 @@ def _stricter(base: Path, paths: Iterable[str], level: Level) -> dict[str, Polic
             if strictest(own, level) is not level:
                 nested[folder] = load_policy(own)
     return nested
-
-
-@dataclass
-class _Watched:
-    """A source that notes one path in each folder as it is read."""
-
-    source: Source
-    _by_folder: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def paths(self) -> Iterable[str]:
-        return self._by_folder.values()
-
-    def __iter__(self) -> Iterator[Entry | Skip]:
-        for item in self.source:
-            if isinstance(item, Entry) or item.why is Why.UNREAD:
-                self._by_folder.setdefault(item.path.rpartition("/")[0], item.path)
-            yield item
-
-    def open(self, entry: Entry) -> IO[bytes]:
-        return self.source.open(entry)

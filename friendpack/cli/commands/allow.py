@@ -1,0 +1,72 @@
+"""`friendpack allow`."""
+
+from datetime import date
+from typing import Annotated
+
+from typer import Argument, Option
+
+from friendpack.cli import options, terminal
+from friendpack.cli.terminal import Exit
+from friendpack.errors import FriendpackError
+from friendpack.keep.locate import find_project
+from friendpack.report import style
+from friendpack.report.wording import describe
+from friendpack.settings import FILE_NAME, Audience
+from friendpack.text import fold, printable
+
+
+def command(
+    target: Annotated[
+        str, Argument(metavar="FINGERPRINT|PATH", help="One finding, or a file, folder or pattern.")
+    ],
+    reason: Annotated[str, Option("--reason", metavar="TEXT", help="Why this may leave.")],
+    until: Annotated[
+        str | None, Option("--until", metavar="DATE", help="Its last day, as YYYY-MM-DD.")
+    ] = None,
+    audience: Annotated[
+        Audience | None,
+        Option("--for", case_sensitive=False, help="The widest audience. Default: any."),
+    ] = None,
+    rule: Annotated[
+        str | None,
+        Option("--rule", metavar="RULE", help="With a path: allow this rule's findings in it."),
+    ] = None,
+    user_wide: options.Global = False,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+) -> Exit:
+    """Record an exception, with its reason, in friendpack.toml.
+
+    Allowing a path accepts what the file is, such as a log or a summary. The secrets and personal
+    data in it still count, unless --rule names their rule.
+
+    \b
+    Example:
+      friendpack allow .friend/ai-interaction.summary.md --for publish --reason "Our changelog"
+    """
+    from friendpack.share.allow import make_exception, record
+
+    project = find_project(user_wide=user_wide)
+    exception = make_exception(
+        project, target, reason, rule=rule, until=_day(until) if until else None, audience=audience
+    )
+    changed = exception not in project.settings.allow if dry_run else record(project, exception)
+    file = project.root / FILE_NAME
+    if as_json:
+        terminal.emit(
+            {"exception": exception, "file": file, "changed": changed, "dry_run": dry_run}
+        )
+    elif not quiet:
+        done = "Already allowed" if not changed else "Would allow" if dry_run else "Allowed"
+        terminal.say(
+            [f"{done} {printable(describe(exception))}", style.dim(f"in {style.place(file)}")]
+        )
+    return Exit.DONE
+
+
+def _day(written: str) -> date:
+    try:
+        return date(*map(int, fold(written).replace("/", "-").split("-")))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise FriendpackError(f"`{written}` is not a date", "Write it as YYYY-MM-DD.") from error

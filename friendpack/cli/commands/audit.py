@@ -1,0 +1,109 @@
+"""`friendpack audit`."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from friendpack import records
+from friendpack.cli import options, terminal
+from friendpack.cli.terminal import Exit
+from friendpack.errors import FriendpackError
+from friendpack.settings import Audience, Route
+
+if TYPE_CHECKING:
+    from friendpack.archive.keys import Keys
+
+
+class FailOn(StrEnum):
+    WARN = "warn"
+    BLOCK = "block"
+
+
+def command(
+    path: Annotated[
+        str | None,
+        Argument(metavar="[PATH]", help="A folder, file or archive; - is standard input."),
+    ] = None,
+    audience: Annotated[
+        Audience, Option("--for", case_sensitive=False, help="Where it is going.")
+    ] = Audience.SHARE,
+    via: Annotated[
+        Route | None,
+        Option("--via", case_sensitive=False, help="Audit just what this route would carry."),
+    ] = None,
+    fail_on: Annotated[
+        FailOn, Option("--fail-on", case_sensitive=False, help="With `block`, a warning exits 0.")
+    ] = FailOn.WARN,
+    everything: Annotated[
+        bool, Option("--everything", help="Read regenerable folders too, such as node_modules.")
+    ] = False,
+    whole: Annotated[bool, Option("--all", help="Print every finding, however many.")] = False,
+    user_wide: options.Global = False,
+    identity: options.Identity = None,
+    passphrase_file: options.PassphraseFile = None,
+    as_json: options.Json = False,
+    as_sarif: Annotated[bool, Option("--sarif", help="Print SARIF 2.1.0.")] = False,
+    quiet: options.Quiet = False,
+) -> Exit:
+    """Say what would leave, and whether it may.
+
+    Looks for AI context, secrets and personal data, in the whole project unless PATH is given.
+    Exits 0 when clear, 3 on a warning and 1 on a block.
+
+    \b
+    Example:
+      friendpack audit --for publish --via npm
+    """
+    from friendpack.policy.levels import Action
+    from friendpack.report.audit import audit_document, audit_lines, quiet_lines
+    from friendpack.share.review import review_path, review_stream
+    from friendpack.share.surroundings import Surroundings, surroundings
+
+    if as_json and as_sarif:
+        raise FriendpackError("--json and --sarif exclude each other", "Choose one.")
+    if user_wide and path:
+        raise FriendpackError("--global takes no PATH", "Drop one of the two.")
+    if path == "-" and via:
+        raise FriendpackError("standard input has no route", "Drop --via.")
+    target = Path.home() if user_wide else Path(path) if path else None
+    keys = _keys(target, identity, passphrase_file)
+    with terminal.progress("Reading", quiet=quiet) as progress:
+        if path == "-":
+            review = review_stream(sys.stdin.buffer, audience, keys=keys, progress=progress)
+        else:
+            review = review_path(
+                target, audience, via, everything=everything, keys=keys, progress=progress
+            )
+
+    if as_sarif:
+        from friendpack.report.sarif import sarif
+
+        terminal.write_bytes(records.dumps(sarif(review), indent=2) + b"\n")
+    elif quiet and not as_json:
+        terminal.say(quiet_lines(review, whole=whole))
+    else:
+        around = Surroundings()
+        if path != "-" and (target is None or target.is_dir()):
+            at_root = review.base == review.project.root
+            around = surroundings(review, all_routes=at_root and via in (None, Route.FOLDER))
+        if as_json:
+            terminal.emit(audit_document(review, around))
+        else:
+            terminal.say(audit_lines(review, around, whole=whole))
+    warned = Exit.DONE if fail_on is FailOn.BLOCK else Exit.WARNINGS
+    return {Action.BLOCK: Exit.NO, Action.WARN: warned}.get(review.verdict.action, Exit.DONE)
+
+
+def _keys(
+    target: Path | None, identity: list[Path] | None, passphrase_file: Path | None
+) -> "Keys | None":
+    """An encrypted file met on the way through a folder is no reason to ask for a key."""
+    if not (identity or passphrase_file or (target and target.is_file())):
+        return None
+    from friendpack.cli.keys import keys_from
+    from friendpack.keep.locate import find_project
+
+    return keys_from(find_project().settings, identity, passphrase_file)

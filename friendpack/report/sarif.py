@@ -1,0 +1,80 @@
+"""A verdict as SARIF 2.1.0, for code-scanning services and editors."""
+
+import os
+from importlib import metadata
+from urllib.parse import quote
+
+from friendpack.finding import Category, Finding
+from friendpack.policy.levels import Action
+from friendpack.policy.verdict import MARKER, Ruling
+from friendpack.settings import FILE_NAME
+from friendpack.share.review import Review
+from friendpack.text import printable
+
+_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+_LEVELS = {Action.ALLOW: "note", Action.WARN: "warning", Action.BLOCK: "error"}
+
+
+def sarif(review: Review) -> dict[str, object]:
+    verdict = review.verdict
+    rules = {ruling.finding.rule: ruling.finding for ruling in verdict.rulings}
+    numbers = {rule: number for number, rule in enumerate(rules)}
+    driver = {
+        "name": "friendpack",
+        "version": metadata.version("friendpack"),
+        "rules": [_rule(finding) for finding in rules.values()],
+    }
+    run = {
+        "tool": {"driver": driver},
+        "results": [_result(one, numbers[one.finding.rule]) for one in verdict.rulings],
+        "properties": {
+            "verdict": verdict.action,
+            "level": verdict.level,
+            "audience": verdict.audience,
+        },
+    }
+    return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _rule(finding: Finding) -> dict[str, object]:
+    return {
+        "id": finding.rule,
+        "shortDescription": {"text": printable(finding.title)},
+        "help": {"text": printable(finding.remedy or finding.title)},
+        "properties": {"tags": [finding.category]},
+    }
+
+
+def _result(ruling: Ruling, rule_number: int) -> dict[str, object]:
+    finding = ruling.finding
+    result: dict[str, object] = {
+        "ruleId": finding.rule,
+        "ruleIndex": rule_number,
+        "level": _LEVELS[ruling.action],
+        "message": {"text": _message(finding)},
+        "locations": [{"physicalLocation": _location(finding)}],
+        "partialFingerprints": {"friendpack/v1": finding.fingerprint},
+    }
+    if ruling.excuse is not None:
+        kind = "inSource" if ruling.excuse == MARKER else "external"
+        result["suppressions"] = [{"kind": kind, "justification": printable(ruling.excuse)}]
+    return result
+
+
+def _message(finding: Finding) -> str:
+    words = f"{finding.title}: {finding.preview}" if finding.preview else finding.title
+    if finding.inner:
+        words += f" (in {finding.inner}{f', line {finding.line}' if finding.line else ''})"
+    # In SARIF, square brackets make a link.
+    return printable(words).replace("[", "\\[").replace("]", "\\]")
+
+
+def _location(finding: Finding) -> dict[str, object]:
+    path = finding.path
+    if finding.category is Category.BOUNDARY:
+        path = f"{path}/{FILE_NAME}".removeprefix("./")
+    location: dict[str, object] = {"artifactLocation": {"uri": quote(os.fsencode(path))}}
+    # A line inside a container or an old commit is not a line of the file that the URI names.
+    if finding.line and not finding.inner:
+        location["region"] = {"startLine": finding.line}
+    return location

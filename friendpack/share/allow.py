@@ -1,0 +1,152 @@
+"""Record an exception in friendpack.toml, leaving the rest of the file as it is."""
+
+import os
+import re
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import tomlkit
+from tomlkit.items import Array
+
+from friendpack import atomic, settings, text
+from friendpack.errors import FriendpackError
+from friendpack.keep.store import locked
+from friendpack.project import CONTEXT_FOLDER, Project
+from friendpack.scan.mask import mask
+from friendpack.scan.rules import load_rules
+from friendpack.settings import FILE_NAME, Allow, Audience
+from friendpack.share import journal
+
+_FINGERPRINT = re.compile(r"[0-9a-f]{16}")
+_CODECS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "cp932")
+_BOM = "\ufeff"
+
+
+def make_exception(
+    project: Project,
+    target: str,
+    reason: str,
+    *,
+    rule: str | None = None,
+    until: date | None = None,
+    audience: Audience | None = None,
+) -> Allow:
+    """`target` is a fingerprint, or a path or pattern from the current folder."""
+    rules = load_rules(project.settings)
+    if not reason.strip():
+        raise FriendpackError("the reason is empty", "Say why, for whoever reads it next year.")
+    if until and until < date.today():
+        raise FriendpackError(f"{until} is in the past", "Give the exception's last day.")
+    fingerprint = path = None
+    if os.path.lexists(target) or "*" in target:
+        path = _from_root(project, target)
+    elif _FINGERPRINT.fullmatch(text.fold(target).strip()):
+        fingerprint = text.fold(target).strip()
+    else:
+        # The argument is not repeated: it may be the secret itself, pasted by mistake.
+        raise FriendpackError(
+            "the argument is neither a fingerprint nor an existing path",
+            "`friendpack audit` ends each finding with its fingerprint, 16 hexadecimal digits.",
+        )
+    if rule:
+        rule = _known_rule(rule, [one.id for one in rules.rules])
+    return Allow(
+        fingerprint=fingerprint,
+        path=path,
+        rule=rule,
+        reason=mask(text.printable(reason.strip()), rules),
+        until=until,
+        audience=audience,
+    )
+
+
+def record(project: Project, exception: Allow) -> bool:
+    """Add the exception, or renew the one for the same thing. False if it is there already."""
+    path = project.root / FILE_NAME
+    with locked(project.store):
+        before = settings.read_text(path) or ""
+        document = tomlkit.parse(before.replace("\r\n", "\n"))
+        if not _put(_own_table(document, project), exception):
+            return False
+        after = tomlkit.dumps(document)
+        if "\r\n" in before:
+            after = after.replace("\n", "\r\n")
+        atomic.write(path, _encoded_like(path, before, after), mode=0o644)
+        journal.record_exception(project.store, project.level, exception)
+    return True
+
+
+def _from_root(project: Project, target: str) -> str:
+    given = Path(os.path.abspath(target))
+    # The spelling as given comes first, so that a linked .friend keeps its name.
+    for path in (given, Path(os.path.realpath(given.parent), given.name)):
+        if path.is_relative_to(project.root):
+            return path.relative_to(project.root).as_posix()
+    raise FriendpackError(
+        f"{target} is outside the project at {project.root}",
+        "Use the finding's fingerprint, or run this in the project that holds the file.",
+    )
+
+
+def _known_rule(rule: str, known: list[str]) -> str:
+    if text.fold(rule) in known:
+        return text.fold(rule)
+    near = text.nearest(text.fold(rule), known)
+    guess = f"Did you mean `{near[0]}`? " if near else ""
+    raise FriendpackError(
+        f"no rule for secrets or personal data is called `{rule}`",
+        f"{guess}Any other finding in a path is allowed without --rule.",
+    )
+
+
+def _own_table(document: tomlkit.TOMLDocument, project: Project) -> Any:
+    """At the top of the user's own file, an exception would hold for every project."""
+    if not project.is_global:
+        return document
+    projects = document.setdefault(_key(document, "projects"), tomlkit.table(is_super_table=True))
+    name = next((one for one in projects if settings.expand(one) == project.root), None)
+    return projects.setdefault(name or f"~/{CONTEXT_FOLDER}", tomlkit.table(is_super_table=True))
+
+
+def _put(table: Any, exception: Allow) -> bool:
+    fields = msgspec.to_builtins(exception, builtin_types=[date])
+    entries = table.setdefault(_key(table, "allow"), tomlkit.aot())
+    identity = ("fingerprint", "path", "rule", "audience")
+    for entry in entries:
+        written = {name: entry.get(_key(entry, name)) for name in fields}
+        if written == fields:
+            return False
+        if all(written[name] == fields[name] for name in identity):
+            entry[_key(entry, "reason")] = exception.reason
+            if exception.until:
+                entry[_key(entry, "until")] = exception.until
+            else:
+                entry.pop(_key(entry, "until"), None)
+            return True
+    entry = tomlkit.inline_table() if isinstance(entries, Array) else tomlkit.table()
+    entry.update({name: value for name, value in fields.items() if value is not None})
+    entries.append(entry)
+    return True
+
+
+def _key(table: Any, name: str) -> str:
+    """The key as the user spelled it: settings are read in any letter case."""
+    return next((key for key in table if text.fold(key) == name), name)
+
+
+def _encoded_like(path: Path, before: str, after: str) -> bytes:
+    """`after`, with the codec and BOM in which the file holds `before`."""
+    saved = path.read_bytes() if path.exists() else b""
+    codec, bom = next(
+        (codec, bom)
+        for codec in _CODECS
+        for bom in ("", _BOM)
+        if saved.decode(codec, "replace") == bom + before
+    )
+    # What Shift_JIS lacks can only be in a new string, where TOML has an escape for it.
+    return "".join(
+        char if char.encode(codec, "ignore").decode(codec) == char else f"\\U{ord(char):08X}"
+        for char in bom + after
+    ).encode(codec)

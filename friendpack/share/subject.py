@@ -1,0 +1,106 @@
+"""Place a file or folder that a user names in the project whose policy holds for it."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from friendpack.errors import DamagedError, UnsupportedError
+from friendpack.keep.locate import find_project, project_at
+from friendpack.keep.store import archive_names, read_record
+from friendpack.policy.catalogue import possible_context
+from friendpack.project import CONTEXT_FOLDER, Project, has_marker
+from friendpack.settings import Level, strictest
+
+if TYPE_CHECKING:
+    from friendpack.archive.keys import Keys
+    from friendpack.archive.manifest import Manifest
+
+
+@dataclass(frozen=True)
+class Subject:
+    project: Project
+    path: Path
+    """At or below the project's root. A link on the way keeps its name."""
+
+    @property
+    def relative(self) -> str:
+        """Empty for the root itself."""
+        return "/".join(self.path.relative_to(self.project.root).parts)
+
+
+def locate(given: Path | str) -> Subject:
+    path = _spelled(Path(given))
+    context = next((up for up in (path, *path.parents) if up.name == CONTEXT_FOLDER), None)
+    project = find_project(context.parent if context else path if path.is_dir() else path.parent)
+    if project.is_global:
+        if context:
+            return Subject(project, project.root / path.relative_to(context))
+        if path.is_relative_to(project.root):
+            return Subject(project, path)
+        project = project_at(Path.home())
+    return Subject(project if is_declared(project) else _around_context(project), path)
+
+
+def is_declared(project: Project) -> bool:
+    """False for a folder that is a project only for want of a better root."""
+    root = project.root
+    return has_marker(root) or os.path.lexists(root / ".git") or bool(archive_names(project.store))
+
+
+def _around_context(project: Project) -> Project:
+    """`.claude/projects` or `memory-bank` is known for context only from the folder above it."""
+    root = project.root
+    for above in (Path.cwd(), Path.home().resolve(), root.parent):
+        if root != above and root.is_relative_to(above):
+            place = root.relative_to(above).as_posix()
+            if place.startswith(".") or possible_context(f"{place}/notes.md"):
+                outer = project_at(above)
+                return replace(outer, level=strictest(outer.level, project.level))
+    return project
+
+
+def is_encrypted_file(path: Path) -> bool:
+    from friendpack.archive.encryption import is_encrypted
+
+    with suppress(OSError), path.open("rb") as file:
+        return is_encrypted(file.read(64))
+    return False
+
+
+def snapshot_level(path: Path, keys: "Keys | None") -> Level | None:
+    """For a snapshot, the stricter of the level that it was taken at and its project's today."""
+    levels = []
+    if stored_for := read_record(path.parent).root if _in_a_store(path) else None:
+        levels.append(project_at(Path(stored_for)).level)
+    if manifest := _manifest(path, keys):
+        levels.append(manifest.level)
+        here = find_project()
+        if read_record(here.store).id == manifest.project_id:
+            levels.append(here.level)
+    return strictest(*levels) if levels else None
+
+
+def _in_a_store(path: Path) -> bool:
+    return path.parent.parent == find_project().store.parent
+
+
+def _manifest(path: Path, keys: "Keys | None") -> "Manifest | None":
+    from friendpack.archive.reader import open_archive
+
+    # What cannot be opened here is no snapshot, or is reported by the audit as unscanned.
+    with suppress(DamagedError, UnsupportedError, OSError):
+        return open_archive(path, keys).manifest
+    return None
+
+
+def _spelled(given: Path) -> Path:
+    """The real path, except that a linked `.friend` and a linked file keep their names."""
+    real = given.resolve(strict=True)
+    absolute = given.absolute()
+    if CONTEXT_FOLDER in absolute.parts:
+        cut = absolute.parts.index(CONTEXT_FOLDER)
+        if ".." not in absolute.parts[cut:]:
+            return Path(*absolute.parts[:cut]).resolve().joinpath(*absolute.parts[cut:])
+    return real if real.is_dir() else absolute.parent.resolve() / absolute.name

@@ -1,0 +1,66 @@
+"""Sources made of other sources, and one made of a stream."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import IO
+
+from msgspec.structs import replace
+
+from friendpack.entry import Entry, Skip, Source
+
+
+@dataclass
+class Chain:
+    """One source after another. A file on disk that several of them hold comes once."""
+
+    sources: Sequence[Source]
+    _current: Source = field(init=False)
+
+    def __iter__(self) -> Iterator[Entry | Skip]:
+        seen: set[tuple[str, str] | Skip] = set()
+        for source in self.sources:
+            self._current = source
+            for item in source:
+                key = item if isinstance(item, Skip) else item.disk and (item.path, item.disk)
+                if key not in seen:
+                    yield item
+                if key:
+                    seen.add(key)
+
+    def open(self, entry: Entry) -> IO[bytes]:
+        return self._current.open(entry)
+
+
+@dataclass
+class Renamed:
+    """A source under other paths, less those for which `rename` gives None."""
+
+    source: Source
+    rename: Callable[[str], str | None]
+    _original: Entry = field(init=False)
+
+    def __iter__(self) -> Iterator[Entry | Skip]:
+        for item in self.source:
+            if (path := self.rename(item.path)) is not None:
+                if isinstance(item, Entry):
+                    self._original = item
+                yield item if path == item.path else replace(item, path=path)
+
+    def open(self, entry: Entry) -> IO[bytes]:
+        return self.source.open(self._original)
+
+
+@dataclass(frozen=True)
+class Held:
+    """One open file that has no name on disk."""
+
+    name: str
+    file: IO[bytes]
+
+    def __iter__(self) -> Iterator[Entry | Skip]:
+        yield Entry(self.name, size=self.file.seek(0, os.SEEK_END))
+
+    def open(self, entry: Entry) -> IO[bytes]:
+        self.file.seek(0)
+        return open(os.dup(self.file.fileno()), "rb")
