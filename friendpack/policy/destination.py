@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from hashlib import sha256
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -11,7 +12,10 @@ from friendpack.policy.verdict import Destination, Passage
 from friendpack.settings import Settings, expand
 from friendpack.text import nfc
 
-_URL = re.compile(r"[A-Za-z][\w+.-]*://(?:[^/]*@)?(?P<host>[^/?#]*)(?P<path>[^?#]*).*", re.DOTALL)
+_URL = re.compile(
+    r"(?P<scheme>[A-Za-z][\w+.-]*://)(?:[^/]*@)?(?P<host>[^/?#]*)(?P<path>[^?#]*).*", re.DOTALL
+)
+_PORT = re.compile(r":\d+$")
 # scp's `user@host:path`, and rclone's `remote:path` or `:backend,option="value":path`.
 _REMOTE = re.compile(
     r"""(?:[^/@,:]*@)?(?P<host>\[[^\]]*\]|:?[^/\\:,]+)"""
@@ -63,20 +67,19 @@ def remote_name(place: str) -> str | None:
         return None
     if url := _URL.fullmatch(place):
         host, path = url["host"].lower(), unquote(url["path"]).lstrip("/")
+        # `host:22:path` would read as a path on the host's usual port.
+        start = f"{url['scheme']}{host}/" if _PORT.search(host) else f"{host}:"
     elif remote := _REMOTE.fullmatch(place):
-        host, path = remote["host"], remote["path"]
-        if remote["options"]:
-            # Options can point a remote at another server, so they are part of its identity.
-            host += "," + _digest(remote["options"])
+        # Options can point a remote at another server, so they are part of its identity.
+        options = "," + _digest(remote["options"]) if remote["options"] else ""
+        start, path = f"{remote['host']}{options}:", remote["path"]
     else:
         return None
     path = posixpath.normpath(nfc(path)).removesuffix(".git")
-    return f"{host}:{'' if path == '.' else path}"
+    return start if path == "." else start + path
 
 
 def _digest(options: str) -> str:
-    from hashlib import sha256
-
     return sha256(os.fsencode(options)).hexdigest()[:6]
 
 

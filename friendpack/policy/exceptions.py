@@ -1,6 +1,7 @@
 """Which recorded exception, if any, covers a finding."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cache
@@ -12,6 +13,7 @@ from friendpack.settings import Allow, Audience
 from friendpack.text import fold, nfc
 
 _INSIDE_A_FILE = (Category.SECRET, Category.PERSONAL)
+_PACKAGE = re.compile(r"\.(tgz|whl|crate)$|(^|/)dist/[^/]+\.tar\.gz$")
 
 
 def widest(audiences: Iterable[Audience]) -> Audience:
@@ -38,11 +40,19 @@ def exception_for(finding: Finding, exceptions: Sequence[Allow], prefix: str = "
 def _covers(exception: Allow, finding: Finding, prefix: str) -> bool:
     if exception.rule and fold(exception.rule) != fold(finding.rule):
         return False
-    if exception.path and not _names(exception.path, posixpath.normpath(prefix + finding.path)):
+    if exception.path and not any(_names(exception.path, one) for one in _paths(finding, prefix)):
         return False
     if exception.fingerprint:
         return fold(exception.fingerprint).strip() == finding.fingerprint
     return bool(exception.path) and (bool(exception.rule) or finding.category not in _INSIDE_A_FILE)
+
+
+def _paths(finding: Finding, prefix: str) -> list[str]:
+    """Its path from the root and, in a built package, the path that it was packed from."""
+    path = posixpath.normpath(prefix + finding.path)
+    if finding.inner and _PACKAGE.search(path):
+        return [path, finding.inner if path.endswith(".whl") else finding.inner.partition("/")[2]]
+    return [path]
 
 
 def _names(written: str, path: str) -> bool:

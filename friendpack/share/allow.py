@@ -2,6 +2,8 @@
 
 import os
 import re
+import tomllib
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -67,15 +69,27 @@ def record(project: Project, exception: Allow) -> bool:
     path = project.root / FILE_NAME
     with locked(project.store):
         before = settings.read_text(path) or ""
-        document = tomlkit.parse(before.replace("\r\n", "\n"))
+        lines = before.replace("\r\n", "\n")
+        # tomlkit would add a table straight onto a last line that has no line end.
+        document = tomlkit.parse(lines + "\n" if lines[-1:] not in ("", "\n") else lines)
         if not _put(_own_table(document, project), exception):
             return False
         after = tomlkit.dumps(document)
+        _check(path, after, document)
         if "\r\n" in before:
             after = after.replace("\n", "\r\n")
         atomic.write(path, _encoded_like(path, before, after), mode=0o644)
         journal.record_exception(project.store, project.level, exception)
     return True
+
+
+def _check(path: Path, written: str, document: tomlkit.TOMLDocument) -> None:
+    """The file is replaced only by text that reads back as what was meant."""
+    with suppress(tomllib.TOMLDecodeError):
+        if tomllib.loads(written) == document.unwrap():
+            return
+    hint = "Add the exception by hand, as docs/policy.md shows."
+    raise FriendpackError(f"{path} has a layout that cannot be added to safely", hint)
 
 
 def _from_root(project: Project, target: str) -> str:
