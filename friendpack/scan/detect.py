@@ -1,34 +1,56 @@
-"""Find the secrets and personal data in one file's bytes."""
+"""Find the secrets and personal data in one file's bytes, whatever their size."""
 
 import hashlib
-import os
 import re
 from collections.abc import Callable, Iterator
 from typing import IO
 
 from msgspec import Struct
 
+from friendpack import text
 from friendpack.finding import Category
+from friendpack.scan import layers, values
 from friendpack.scan.rules import Rule, Rules
+from friendpack.scan.search import Found, Search
+
+WINDOW = 2 << 20
+MARGIN = 64 << 10
+"""What windows share at each side, and so the longest value that is sure to be found whole."""
+MAX_EMBEDDED = 32 << 20
+
+_HEAD = 4096
+_MARKER_REACH = 2000
+_MARKER = re.compile(r"(?:friendpack|gitleaks):allow|pragma: ?(?:allow|white)list[ -]secret")
+_NEXT_LINE_MARKER = re.compile(r"pragma: ?allowlist[ -]nextline[ -]secret")
+_TEMPLATE = re.compile(r"(?i)[._-](?:example|sample|template|tmpl|dist|defaults?)(?:\.\w+)?$")
+_PREFIXED = ("token", "private-key", "jwt")
+_ISSUED = (*_PREFIXED, "near")
+_KEYS = ("key", "prose-key", "bearer")
+_PUBLIC_START = re.compile(rb"-----BEGIN [A-Z0-9 ]+-----|(?:[A-Za-z]{2,10}[_-]){1,2}|[A-Za-z]{3,4}")
 
 
 class Hit(Struct, frozen=True, kw_only=True):
     rule: Rule
     start: int
     end: int
+    """With `start`, the span of the raw stream to replace in order to remove the value."""
     line: int | None
     value: bytes
+    """Decoded, as UTF-8."""
     key: str = ""
     marked: bool = False
+    """Its line carries an inline allow marker."""
     encoding: str = "utf-8"
+    """The codec in which to write a replacement."""
     whole_file: bool = False
+    """The file as such is the credential: no replacement makes it safe."""
 
 
 class Embedded(Struct, frozen=True, kw_only=True):
     """A container (gzip, zip, PDF and so on) that the text holds as base64 or hex."""
 
     data: bytes
-    """Decoded. Cut short if the text is past the limit, so that its reader calls it damaged."""
+    """Decoded. Cut short past MAX_EMBEDDED digits, so that its reader calls it damaged."""
     start: int
     end: int
     line: int | None
@@ -44,29 +66,137 @@ def detect(
     on_container: Callable[[Embedded], None] | None = None,
 ) -> Iterator[Hit]:
     """The hits in order of position. Their spans never overlap."""
-    data = stream.read()
-    hits = [
-        Hit(
-            rule=r,
-            start=m.start(),
-            end=m.end(),
-            line=data.count(b"\n", 0, m.start()) + 1,
-            value=m[0],
-        )
-        for r in rules.rules
-        if personal or r.category is Category.SECRET
-        for m in re.finditer(r.pattern.encode(), data)
-    ]
-    yield from sorted(hits, key=lambda hit: hit.start)
+    window = _Window(stream)
+    named = rules.for_file(name)
+    if window.data and (whole := next((r for r in named if r.whole_file and not r.pattern), None)):
+        yield Hit(rule=whole, start=0, end=0, line=None, value=b"", whole_file=True)
+    search = Search(rules, name, personal, named)
+    done = {True: 0, False: 0}
+    while True:
+        found = search.window(window.data, window.codec)
+        if on_container and window.cuts_container(found):
+            window.fill(min(len(window.data) * 2, MAX_EMBEDDED))
+            continue
+        for one in found:
+            start, end = window.offset + one.start, window.offset + one.end
+            if not window.owns(one.start) or start < done[not one.rule]:
+                continue
+            done[not one.rule] = end
+            line, codec = window.line_at(one.start), one.codec or window.codec or "utf-8"
+            if one.rule is None and on_container:
+                on_container(
+                    Embedded(data=one.value, start=start, end=end, line=line, encoding=codec)
+                )
+            elif one.rule and not (one.rule.whole_file and start):
+                yield Hit(
+                    rule=one.rule,
+                    start=start,
+                    end=end,
+                    line=None if one.rule.whole_file else line,
+                    value=one.value,
+                    key=one.key,
+                    marked=window.marked(one),
+                    encoding=codec,
+                    whole_file=one.rule.whole_file,
+                )
+        if not window.advance():
+            return
+
+
+class _Window:
+    """A stretch of the stream. What starts in a margin belongs to the neighbouring window."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self._last = False
+        self.data = b""
+        self.offset = 0
+        self.fill(WINDOW)
+        head = self.data[:_HEAD]
+        self.codec = layers.wide_codec(head)
+        self._binary = not self.codec and b"\0\0\0" in head
+        self._line, self._counted = 1, 0
+
+    def fill(self, size: int) -> None:
+        pieces, have = [self.data] if self.data else [], len(self.data)
+        while have < size and not self._last:
+            # Asking for megabytes costs more than reading a small file does.
+            piece = self._stream.read(size - have if have >= MARGIN else MARGIN)
+            self._last = not piece
+            pieces += [piece] if piece else []
+            have += len(piece)
+        self.data = b"".join(pieces)
+
+    def advance(self) -> bool:
+        if self._last:
+            return False
+        cut = len(self.data) - 2 * MARGIN
+        self.line_at(cut + MARGIN)
+        self.data, self.offset, self._counted = self.data[cut:], self.offset + cut, MARGIN
+        self.fill(WINDOW)
+        return True
+
+    def owns(self, position: int) -> bool:
+        after_start = position >= MARGIN or not self.offset
+        return after_start and (self._last or position < len(self.data) - MARGIN)
+
+    def cuts_container(self, found: list[Found]) -> bool:
+        size = len(self.data)
+        cut = (f for f in found if not f.rule and self.owns(f.start) and f.end > size - 256)
+        return not self._last and size < MAX_EMBEDDED and any(cut)
+
+    def line_at(self, position: int) -> int | None:
+        """Positions must come in order."""
+        if self._binary:
+            return None
+        if self.codec:
+            position &= ~1
+            self._line += self._text(self._counted, position).count("\n")
+        else:
+            self._line += self.data.count(b"\n", self._counted, position)
+        self._counted = position
+        return self._line
+
+    def marked(self, found: Found) -> bool:
+        start, end = (found.start & ~1, found.end & ~1) if self.codec else (found.start, found.end)
+        *earlier, before = self._text(max(0, start - _MARKER_REACH), start).rsplit("\n", 2)
+        line = before + " " + self._text(end, end + _MARKER_REACH).partition("\n")[0]
+        return bool(_MARKER.search(line) or (earlier and _NEXT_LINE_MARKER.search(earlier[-1])))
+
+    def _text(self, start: int, end: int) -> str:
+        return self.data[start:end].decode(self.codec or "latin-1", "replace")
+
+
+def _guessable(hit: Hit) -> bool:
+    """Whether someone who holds a hash of the value could find it by trying."""
+    if hit.rule.category is Category.PERSONAL or hit.rule.check == "none" or hit.whole_file:
+        return True
+    if hit.rule.check in _ISSUED:
+        return len(hit.value) < 20
+    # What a person chose can look random and still be in a word list, or encode what is.
+    return hit.rule.check not in _KEYS or len(hit.value) < 24 or not values.is_random(hit.value)
 
 
 def fingerprint(hit: Hit, path: str) -> str:
-    return hashlib.sha256(os.fsencode(f"{hit.rule.id}\0{path}\0") + hit.value).hexdigest()[:16]
+    """Names a finding wherever its line moves to. It gets committed, so it must give nothing away."""
+    place = f"{text.nfc(path)}\0{hit.key}".encode("utf-8", "surrogatepass")
+    identity = b"place\0" + place if _guessable(hit) else b"value\0" + hit.value
+    return hashlib.sha256(hit.rule.id.encode() + b"\0" + identity).hexdigest()[:16]
 
 
 def preview(hit: Hit) -> str:
-    return hit.value[:4].decode(errors="replace") + "****"
+    """Enough to recognise a token by, and nothing of a value that could be guessed."""
+    if hit.whole_file:
+        return ""
+    if _guessable(hit):
+        return "********"
+    start = _PUBLIC_START.match(hit.value) if hit.rule.check in _PREFIXED else None
+    if start and start[0].startswith(b"-"):
+        return start[0].decode().strip("-").removeprefix("BEGIN ") + " ****"
+    shown = (start[0] if start else hit.value[:2])[: len(hit.value) // 4]
+    return shown.decode("ascii", "ignore") + "********"
 
 
 def is_credential_file(path: str, rules: Rules) -> bool:
-    return path.rpartition("/")[2] in (".env", ".netrc", "id_rsa")
+    """By name alone. `.env.example` and its like are meant to be shared."""
+    return any(r.credential_file for r in rules.for_file(path)) and not _TEMPLATE.search(path)

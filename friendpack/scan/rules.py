@@ -1,27 +1,178 @@
-"""Load the detection rules."""
+"""Load the detection rules: the bundled ones, the user's own, and private terms."""
 
-import tomllib
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, lru_cache
 
 import msgspec
 from msgspec import Struct
 
-from friendpack import bundled
+from friendpack import bundled, text
+from friendpack.errors import FriendpackError
 from friendpack.finding import Category
-from friendpack.settings import Settings
+from friendpack.scan import custom, encoded, layers
+from friendpack.scan.matcher import Matcher, cached, literal
+from friendpack.scan.values import compiled
+from friendpack.settings import Settings, UserRule
 
 
-class Rule(Struct, frozen=True, kw_only=True):
+class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """docs/rules.md describes each field."""
+
     id: str
     title: str
     remedy: str
     category: Category = Category.SECRET
     pattern: str = ""
+    triggers: tuple[str, ...] = ()
+    reach: int = 400
+    near: str = ""
+    check: str = "token"
+    generic: bool = False
+    files: tuple[str, ...] = ()
+    credential_file: bool = False
+    whole_file: bool = False
+    examples: tuple[str, ...] = ()
+    counter_examples: tuple[str, ...] = ()
 
 
-class Rules(Struct, frozen=True):
-    rules: tuple[Rule, ...]
+PRIVATE_TERM = Rule(
+    id="private-term",
+    title="private term",
+    remedy="Reword the passage, or pack with --redact.",
+    check="none",
+    generic=True,
+)
+
+ESCAPE, WIDE, BASE64, HEX, CONTAINER = "escape", "wide", "base64", "hex", "container"
+
+Target = Rule | tuple[Rule, custom.Pattern] | str
+"""What a trigger stands for: a bundled rule, a user's rule with its pattern, or a layer."""
+
+_LAYERS: tuple[tuple[bytes, Target], ...] = (
+    *((trigger, ESCAPE) for trigger in layers.ESCAPE_TRIGGERS),
+    *((trigger, BASE64) for trigger in encoded.BASE64_TRIGGERS),
+    (layers.WIDE_TRIGGER, WIDE),
+    (encoded.HEX_TRIGGER, HEX),
+    (encoded.CONTAINER_TRIGGER, CONTAINER),
+)
+_FIRST_LONG_REPEAT = re.compile(r"\{(?:[89]|\d\d+)(?:,\d*)?\}")
+
+
+class Triggers:
+    """One pass that says which rules and layers are worth a closer look, and where."""
+
+    def __init__(self, pairs: Sequence[tuple[bytes, Target]], cache_as: str | None = None) -> None:
+        self.matcher = Matcher([expression for expression, _ in pairs], cache_as=cache_as)
+        self.targets = [target for _, target in pairs]
+
+
+class Rules:
+    """Ready to match. Safe to share between threads, and to pickle for another process."""
+
+    def __init__(self, own: tuple[UserRule, ...], terms: tuple[str, ...]) -> None:
+        self._settings = (own, terms)
+        self.bundled = _bundled()
+        self._always = [_secret_triggers()]
+        if pairs := [*self._own(own), *((p, PRIVATE_TERM) for p in custom.term_patterns(terms))]:
+            targets = [(pattern.expression, (rule, pattern)) for pattern, rule in pairs]
+            self._always.append(Triggers([*targets, (custom.ESCAPED_LETTER, ESCAPE)]))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _load, self._settings
+
+    def triggers(self, personal: bool) -> list[Triggers]:
+        return [*self._always, _personal_triggers()] if personal else self._always
+
+    def for_file(self, path: str) -> list[Rule]:
+        """The rules whose `files` name this path, or the file that it is a backup of."""
+        path = "/" + path.lower().replace("\\", "/")
+        path = path.removesuffix("~").removesuffix(".bak").removesuffix(".old")
+        folder, _, name = path.rpartition("/")
+        keys = (name, "*." + name.rpartition(".")[2], name[: name.find(".", 1) + 1] + "*")
+        return [
+            rule
+            for key in keys
+            for parent, rule in self._by_name.get(key, ())
+            if folder.endswith(parent) and ("." in name or key == name)
+        ]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[tuple[str, Rule]]]:
+        index: dict[str, list[tuple[str, Rule]]] = {}
+        for rule in self.bundled:
+            for path in rule.files:
+                parent, _, name = f"/{path.lower()}".rpartition("/")
+                index.setdefault(name, []).append((parent, rule))
+        return index
+
+    def _own(self, own: tuple[UserRule, ...]) -> Iterator[tuple[custom.Pattern, Rule]]:
+        taken = {rule.id for rule in (*self.bundled, PRIVATE_TERM)}
+        for rule in dict.fromkeys(own):
+            if rule.id in taken or not re.fullmatch(r"[\w.-]{1,64}", rule.id):
+                fault = "is taken" if rule.id in taken else "is not a plain name"
+                message = f"the rule id `{text.printable(rule.id)}` {fault}"
+                raise FriendpackError(message, "Give it an id of its own, such as `acme-token`.")
+            taken.add(rule.id)
+            remedy = rule.remedy or "Remove it, or pack with --redact."
+            made = Rule(id=rule.id, title=rule.title or rule.id, remedy=remedy, check="none")
+            yield custom.user_pattern(rule), made
 
 
 def load_rules(settings: Settings | None = None) -> Rules:
-    table = tomllib.loads((bundled.policies() / "rules/code-hosts.toml").read_text("utf-8"))
-    return msgspec.convert(table, Rules)
+    """Raises FriendpackError if one of the user's rules or terms cannot be used."""
+    return _load(settings.rules, settings.private_terms) if settings else _load((), ())
+
+
+@lru_cache(maxsize=8)
+def _load(own: tuple[UserRule, ...], terms: tuple[str, ...]) -> Rules:
+    return Rules(own, terms)
+
+
+def regex(rule: Rule) -> re.Pattern[bytes]:
+    if not rule.near:
+        return compiled(rule.pattern)
+    return compiled(rf"(?i:{rule.near})[^\n]{{0,90}}?(?<![\w+/-])({rule.pattern})(?![\w+/-])")
+
+
+@cache
+def _bundled() -> tuple[Rule, ...]:
+    paths = sorted((bundled.policies() / "rules").glob("*.toml"))
+    sources = [path.read_bytes() for path in paths if not path.name.startswith("context")]
+
+    def parse() -> bytes:
+        import tomllib
+
+        tables = (tomllib.loads(source.decode()) for source in sources)
+        return msgspec.json.encode([rule for table in tables for rule in table["rules"]])
+
+    return msgspec.json.decode(cached("rules", b"".join(sources), parse), type=tuple[Rule, ...])
+
+
+@cache
+def _secret_triggers() -> Triggers:
+    return Triggers([*_triggers_of(Category.SECRET), *_LAYERS], cache_as="secrets")
+
+
+@cache
+def _personal_triggers() -> Triggers:
+    return Triggers(list(_triggers_of(Category.PERSONAL)), cache_as="personal")
+
+
+def _triggers_of(category: Category) -> Iterator[tuple[bytes, Target]]:
+    for rule in _bundled():
+        if rule.category is category and not rule.files:
+            for trigger in rule.triggers or [f"(?i){rule.near}" if rule.near else _start(rule)]:
+                if trigger.isascii():
+                    yield trigger.encode(), rule
+                else:
+                    yield from ((_spelt(trigger, codec), rule) for codec in ("utf-8", "cp932"))
+
+
+def _start(rule: Rule) -> str:
+    """A token's prefix and the first eight characters of its body: quick to compile and to run."""
+    return _FIRST_LONG_REPEAT.split(rule.pattern, 1)[0] + "{8}"
+
+
+def _spelt(trigger: str, codec: str) -> bytes:
+    return b"".join(c.encode() if c.isascii() else literal(c.encode(codec)) for c in trigger)

@@ -1,0 +1,173 @@
+"""Take one layer of escapes or one character set off some bytes, and find the way back."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+Span = tuple[int, int]
+
+
+class Layer(NamedTuple):
+    data: bytes
+    origin: Callable[[list[Span]], list[Span]]
+    """Where spans of `data`, in order and apart, lay before decoding."""
+    codec: str | None = None
+    """The character set that was taken off, if one was."""
+
+
+ESCAPE_TRIGGERS = (
+    rb"\x1b\[[0-9;]{0,24}[mK]",
+    rb"\\(?:u001[bB]|x1[bB]|033|e)\[",
+    rb"\\u00[2-7][0-9a-fA-F]",
+    rb"\\u(?:30[0-9a-fA-F]{2}|[fF][fF]1[aAdD])[^\\]",
+    rb"[\w:]\\{1,7}/",
+    rb"%(?:[24567][0-9A-F]|3[0-9A-Fa-f]|2[0bef]|5f|1[Bb]|[Ee]3%8)[\w%]",
+    rb"&(?:#[0-9]{2,5}|#[xX][0-9a-fA-F]{2,4}|quot|apos|lt|amp);",
+)
+"""Escapes that can hide the very characters by which a rule would be set off."""
+
+WIDE_TRIGGER = rb"(?:[\t-~]\x00){6}(?:[^\t-~]|[\t-~][^\x00]|[\t-~]?\z)"
+"""The end of a run of ASCII in UTF-16."""
+
+_BACKSLASHED = re.compile(
+    rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}"
+    rb"""|x1[bB]|033|e(?=\[)|[nrt"'/\\])"""
+)
+_COLOUR = re.compile(rb"\x1b(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B)")
+_PERCENT = re.compile(rb"%[0-9a-fA-F]{2}")
+_ENTITY = re.compile(rb"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-z]{2,8});")
+_SHIFT_JIS = re.compile(rb"[\x81-\x9f\xe0-\xfc][\x40-\x7e\x80-\xfc]|[\xa1-\xdf]")
+_WIDE_RUN = re.compile(rb"\0(?:[\t-~]\0){5,}")
+_CONTROL = re.compile(r"[\x00-\x06\x0e-\x19]")
+_OPEN_ESCAPE = re.compile(rb"(?:\\|%|(?:\x1b|\\u001[bB])\[[0-9;]*)\Z")
+_SHORT_ESCAPES = {
+    b"n": b"\n",
+    b"r": b"\r",
+    b"t": b"\t",
+    b"e": b"\x1b",
+    b"0": b"\x1b",
+    b"x": b"\x1b",
+}
+
+
+def unescape(data: bytes) -> Layer | None:
+    """Without the first kind of escape that `data` holds, or None if it holds none."""
+    for opener, pattern, decode in (
+        (b"\x1b", _COLOUR, lambda _: b""),
+        (b"\\", _BACKSLASHED, _backslashed),
+        (b"&", _ENTITY, _entity),
+        (b"%", _PERCENT, lambda escape: bytes([int(escape[1:], 16)])),
+    ):
+        if opener in data and (layer := substitute(data, pattern, decode)).data != data:
+            return layer
+    return None
+
+
+def inside_escape(data: bytes, position: int) -> bool:
+    """Whether the byte there may belong to an escape, as the n of a backslash-n does."""
+    return bool(_OPEN_ESCAPE.search(data, max(0, position - 24), position))
+
+
+@lru_cache(maxsize=8192)
+def _backslashed(escape: bytes) -> bytes:
+    if escape[1:2] != b"u":
+        return _SHORT_ESCAPES.get(escape[1:2], escape[1:])
+    units = bytes.fromhex(escape.replace(b"\\u", b"").decode())
+    return units.decode("utf-16-be", "replace").encode()
+
+
+@lru_cache(maxsize=1024)
+def _entity(escape: bytes) -> bytes:
+    import html
+
+    return html.unescape(escape.decode()).replace("\xa0", " ").encode()
+
+
+def substitute(data: bytes, pattern: re.Pattern[bytes], decode: Callable[[bytes], bytes]) -> Layer:
+    """With each match decoded. The way back is worked out only if something is found."""
+
+    def origin(spans: list[Span]) -> list[Span]:
+        starts, edits, shift = [0], [(0, 0, 0)], 0
+        for match in pattern.finditer(data):
+            start, size = match.start() - shift, len(decode(match[0]))
+            if start > spans[-1][1]:
+                break
+            starts.append(start)
+            edits.append((start + size, *match.span()))
+            shift += len(match[0]) - size
+
+        def source(position: int) -> Span:
+            after, start, end = edits[bisect_right(starts, position) - 1]
+            plain = end + position - after
+            return (start, end) if position < after else (plain, plain + 1)
+
+        return [(source(start)[0], source(end - 1)[1]) for start, end in spans]
+
+    return Layer(pattern.sub(lambda match: decode(match[0]), data), origin)
+
+
+def shift_jis(data: bytes) -> Layer | None:
+    """As UTF-8, if it reads better as Shift_JIS. Either may have been cut inside a character."""
+    if data.isascii():
+        return None
+    errors = data.decode("utf-8", "replace").count("\ufffd")
+    if not errors or data.decode("cp932", "replace").count("\ufffd") >= errors:
+        return None
+    layer = substitute(data, _SHIFT_JIS, lambda pair: pair.decode("cp932", "replace").encode())
+    return layer._replace(codec="cp932")
+
+
+def wide(data: bytes, codec: str) -> Layer:
+    """UTF-16 as UTF-8."""
+    narrow = data[: len(data) & ~1].decode(codec, "surrogatepass").encode("utf-8", "surrogatepass")
+
+    def origin(spans: list[Span]) -> list[Span]:
+        offsets, done, total = [], 0, 0
+        for position in (position for span in spans for position in span):
+            while position < len(narrow) and narrow[position] & 0xC0 == 0x80:
+                position += 1
+            piece = narrow[done:position].decode("utf-8", "surrogatepass")
+            done, total = position, total + len(piece.encode(codec, "surrogatepass"))
+            offsets.append(total)
+        return list(zip(offsets[::2], offsets[1::2], strict=True))
+
+    return Layer(narrow, origin, codec)
+
+
+def wide_codec(head: bytes) -> str | None:
+    """Which UTF-16 a file that starts so is in, if any."""
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return "utf-16-le" if head[0] == 0xFF else "utf-16-be"
+    if b"\0" not in head:
+        return None
+    # ASCII has 00 for its high byte, and kana have 30.
+    even, odd = (half.count(0) + half.count(0x30) for half in (head[::2], head[1::2]))
+    codec = "utf-16-le" if odd > even else "utf-16-be"
+    text = head.decode(codec, "replace")
+    # UTF-8 that UTF-16 was appended to also decodes, but to a long run with no ASCII or kana.
+    starts_wide = any(byte in (0, 0x30) for byte in head[odd > even : 32 : 2])
+    is_text = max(even, odd) * 8 > len(text) and not _CONTROL.search(text)
+    return codec if is_text and starts_wide and b"\0" in head[:512] else None
+
+
+def wide_stretches(data: bytes) -> Iterator[tuple[int, Layer]]:
+    """The stretches of UTF-16 amid other bytes, each with its offset."""
+    runs = [match.span() for match in _WIDE_RUN.finditer(data)]
+    for parity in (0, 1):
+        spans = ((start - 201, end + 200) for start, end in runs if start % 2 == parity)
+        for start, end in merged(spans):
+            start = max(start, 1 - parity)
+            yield start, wide(data[start:end], "utf-16-le")
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """In order, with those that touch joined."""
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if not joined or start > joined[-1][1]:
+            joined.append((start, end))
+        elif end > joined[-1][1]:
+            joined[-1] = (joined[-1][0], end)
+    return joined

@@ -1,0 +1,78 @@
+"""Find where many expressions end in one linear pass, and keep what is slow to build."""
+
+import hashlib
+import platform
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import hyperscan
+import platformdirs
+
+from friendpack import atomic
+
+PatternError = hyperscan.error
+
+_DIGEST_BYTES = 32
+
+
+def cached(name: str, source: bytes, build: Callable[[], bytes]) -> bytes:
+    """What `build` makes of `source`. A damaged or unwritable cache only costs time."""
+    digest = hashlib.sha256(source).hexdigest()[:24]
+    path = platformdirs.user_cache_path("friendpack", appauthor=False) / f"{name}-{digest}"
+    with suppress(OSError):
+        stored = path.read_bytes()
+        data = stored[_DIGEST_BYTES:]
+        if stored[:_DIGEST_BYTES] == hashlib.sha256(source + data).digest():
+            return data
+    data = build()
+    with suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        atomic.write(path, hashlib.sha256(source + data).digest() + data)
+    return data
+
+
+class Matcher:
+    """Hyperscan tells only where a match ends: its start-of-match mode crashes on `a+b`."""
+
+    def __init__(self, expressions: Sequence[bytes], *, cache_as: str | None = None) -> None:
+        """Without `cache_as`, nothing of the expressions reaches the disk."""
+        self._database = _load(expressions, cache_as) if cache_as else _compile(expressions)
+        self._thread = threading.local()
+
+    def ends(self, data: bytes) -> dict[int, list[int]]:
+        """For the index of each expression that matches, where its matches end."""
+        found: dict[int, list[int]] = defaultdict(list)
+
+        def note(index: int, _start: int, end: int, _flags: int, _context: object) -> None:
+            found[index].append(end)
+
+        try:
+            scratch = self._thread.scratch
+        except AttributeError:
+            scratch = self._thread.scratch = hyperscan.Scratch(self._database)
+        self._database.scan(data, match_event_handler=note, scratch=scratch)
+        return found
+
+
+def _compile(expressions: Sequence[bytes]) -> hyperscan.Database:
+    database = hyperscan.Database(mode=hyperscan.HS_MODE_BLOCK)
+    database.compile(expressions=list(expressions), ids=list(range(len(expressions))))
+    return database
+
+
+def _load(expressions: Sequence[bytes], name: str) -> hyperscan.Database:
+    built_for = f"{hyperscan.__version__} {platform.machine()}".encode()
+    source = b"\n".join([built_for, *expressions])
+    stored = cached(name, source, lambda: hyperscan.dumpb(_compile(expressions)))
+    try:
+        return hyperscan.loadb(stored, hyperscan.HS_MODE_BLOCK)
+    except hyperscan.error:
+        # A home folder shared with a machine whose CPU has more instructions.
+        return _compile(expressions)
+
+
+def literal(data: bytes) -> bytes:
+    """An expression that matches just these bytes."""
+    return b"".join(b"\\x%02x" % byte for byte in data)

@@ -1,0 +1,51 @@
+"""Tell from a file's path how much doubt a secret-looking value in it deserves."""
+
+import re
+from enum import Enum, auto
+
+
+class Place(Enum):
+    CREDENTIALS = auto()
+    """A file whose job is to hold them: any value counts, however weak."""
+    SETTINGS = auto()
+    NOTES = auto()
+    """Context, and text of no known kind."""
+    CODE = auto()
+    """Where a bare word is a variable."""
+    SAMPLE = auto()
+    """Tests, examples and manuals, which are full of made-up passwords."""
+
+
+_CODE = frozenset(
+    """py pyi pyx pyc js mjs cjs jsx ts mts cts tsx map vue svelte rb php go rs java kt kts scala
+    swift c h cc cpp hpp m mm cs fs vb dart lua pl pm r ex exs erl hs clj groovy zig css scss
+    so dll dylib exe o a class wasm node po mo""".split()
+)
+_SETTINGS = frozenset(
+    """env ini cfg conf config cnf properties toml yaml yml json xml plist tf tfvars hcl sh bash
+    zsh fish ps1 bat cmd service""".split()
+)
+_SAMPLE_FOLDER = re.compile(
+    r"(?:^|[/_.-])(?:tests?|testing|testdata|specs?|fixtures?|mocks?|examples?|samples?|demos?"
+    r"|docs?|documentation|bench(?:es|marks?)?|locales?|i18n|dist-info|egg-info)_{0,2}/"
+)
+_SAMPLE_NAME = re.compile(
+    r"(?:^|[_.-])(?:tests?|spec|example|sample|template|dist|mock)(?:[_.-]|$)|\.d\.[mc]?ts$|\.rst$"
+    r"|^(?:readme|changelog|changes|history|news|conftest|contributing|pkg-info|metadata)(?:\.|$)"
+)
+
+
+def is_sample(path: str) -> bool:
+    path = path.lower()
+    return bool(_SAMPLE_NAME.search(path.rpartition("/")[2]) or _SAMPLE_FOLDER.search(path))
+
+
+def place_of(path: str, *, credentials: bool, context: bool) -> Place:
+    extension = path.rpartition(".")[2].lower()
+    if is_sample(path) and (extension in _CODE or not context):
+        return Place.SAMPLE
+    if credentials:
+        return Place.CREDENTIALS
+    if extension in _CODE:
+        return Place.CODE
+    return Place.SETTINGS if extension in _SETTINGS and not context else Place.NOTES
