@@ -11,7 +11,7 @@ from friendpack.finding import Category, Finding
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling, Verdict
 from friendpack.report import style, wording
-from friendpack.report.findings import finding_lines
+from friendpack.report.findings import finding_lines, lapsed_lines
 from friendpack.share import journal
 from friendpack.share.review import Review
 from friendpack.text import printable
@@ -37,6 +37,7 @@ def admit(
     verdict, store = review.verdict, review.project.store
     if verdict.action is Action.ALLOW:
         return
+    terminal.note(lapsed_lines(review.lapsed))
     if verdict.action is Action.BLOCK:
         terminal.note(finding_lines(verdict.rulings, review.base))
         if not dry_run:

@@ -40,11 +40,16 @@ def exception_for(finding: Finding, exceptions: Sequence[Allow], prefix: str = "
 def _covers(exception: Allow, finding: Finding, prefix: str) -> bool:
     if exception.rule and fold(exception.rule) != fold(finding.rule):
         return False
-    if exception.path and not any(_names(exception.path, one) for one in _paths(finding, prefix)):
+    if exception.fingerprint and fold(exception.fingerprint).strip() != finding.fingerprint:
         return False
-    if exception.fingerprint:
-        return fold(exception.fingerprint).strip() == finding.fingerprint
-    return bool(exception.path) and (bool(exception.rule) or finding.category not in _INSIDE_A_FILE)
+    if not exception.path:
+        return bool(exception.fingerprint)
+    is_specific = bool(exception.fingerprint or exception.rule)
+    if finding.category in _INSIDE_A_FILE and not is_specific:
+        return False
+    # Whoever allows a folder of notes has not vouched for an encrypted zip that turns up in it.
+    below = is_specific or finding.category is not Category.UNSCANNED
+    return any(_names(exception.path, path, below) for path in _paths(finding, prefix))
 
 
 def _paths(finding: Finding, prefix: str) -> list[str]:
@@ -55,12 +60,14 @@ def _paths(finding: Finding, prefix: str) -> list[str]:
     return [path]
 
 
-def _names(written: str, path: str) -> bool:
-    """Whether a file, a folder or a pattern with `*`, written from the root, takes in `path`."""
+def _names(written: str, path: str, below: bool) -> bool:
+    """Whether a path or a pattern with `*` names this file or, with `below`, a folder above it."""
     name = posixpath.normpath(nfc(written).replace("\\", "/")).lstrip("/")
-    if name == "." or within(nfc(path), name) or path == written:
+    if path == written or nfc(path) == name or (below and (name == "." or within(nfc(path), name))):
         return True
-    return "*" in name and _pattern(name).ignores(path)
+    if "*" not in name:
+        return False
+    return _pattern(name).ignores(path) if below else bool(_pattern(name).decide(path, False))
 
 
 @cache

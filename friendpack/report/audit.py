@@ -9,7 +9,7 @@ from friendpack.finding import Category
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling, Verdict
 from friendpack.report import style, wording
-from friendpack.report.findings import COLOURS, allowed_lines, finding_lines
+from friendpack.report.findings import COLOURS, allowed_lines, finding_lines, lapsed_lines
 from friendpack.share.review import Review
 from friendpack.share.surroundings import RouteRow, Surroundings
 from friendpack.sources.given import GIT_OBJECTS
@@ -61,7 +61,7 @@ def _finding(ruling: Ruling) -> dict[str, object]:
 def audit_lines(review: Review, around: Surroundings, *, whole: bool) -> list[str]:
     rulings = review.verdict.rulings
     sections = [
-        finding_lines(rulings, review.base, whole=whole),
+        finding_lines(rulings, review.base, whole=whole) + lapsed_lines(review.lapsed),
         allowed_lines(rulings, review.base, whole=whole),
         list(_synced_lines(around)),
         list(_route_lines(around.routes)),

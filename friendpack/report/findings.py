@@ -10,7 +10,8 @@ from friendpack.finding import Category, Finding
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling
 from friendpack.report import style
-from friendpack.report.wording import CONTEXT
+from friendpack.report.wording import CONTEXT, describe
+from friendpack.settings import Allow
 from friendpack.text import count, printable, series
 
 K = TypeVar("K", bound=Hashable)
@@ -72,6 +73,13 @@ def allowed_lines(
     if rest := sum(map(len, groups[len(shown) :])):
         lines.append(style.dim(f"... and {count(rest, 'more allowed finding')}"))
     return lines
+
+
+def lapsed_lines(exceptions: Iterable[Allow]) -> list[str]:
+    return [
+        f"{style.dim('note:')} This exception has run out: {printable(describe(exception))}"
+        for exception in exceptions
+    ]
 
 
 def _fair_share(sizes: list[int]) -> int:

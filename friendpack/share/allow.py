@@ -15,9 +15,10 @@ from tomlkit.items import Array
 from friendpack import atomic, settings, text
 from friendpack.errors import FriendpackError
 from friendpack.keep.store import locked
+from friendpack.policy.catalogue import content_rules, path_rules
 from friendpack.project import CONTEXT_FOLDER, Project
 from friendpack.scan.mask import mask
-from friendpack.scan.rules import load_rules
+from friendpack.scan.rules import PRIVATE_TERM, load_rules
 from friendpack.settings import FILE_NAME, Allow, Audience
 from friendpack.share import journal
 
@@ -53,7 +54,10 @@ def make_exception(
             "`friendpack audit` ends each finding with its fingerprint, 16 hexadecimal digits.",
         )
     if rule:
-        rule = _known_rule(rule, [one.id for one in rules.rules])
+        known = [one.id for one in (*rules.bundled, PRIVATE_TERM)]
+        known += [one.id for one in project.settings.rules]
+        known += [one.id for one in (*path_rules(), *content_rules())]
+        rule = _known_rule(rule, known)
     return Allow(
         fingerprint=fingerprint,
         path=path,
@@ -105,13 +109,13 @@ def _from_root(project: Project, target: str) -> str:
 
 
 def _known_rule(rule: str, known: list[str]) -> str:
-    if text.fold(rule) in known:
-        return text.fold(rule)
+    if same := [one for one in known if text.fold(one) == text.fold(rule)]:
+        return same[0]
     near = text.nearest(text.fold(rule), known)
     guess = f"Did you mean `{near[0]}`? " if near else ""
     raise FriendpackError(
-        f"no rule for secrets or personal data is called `{rule}`",
-        f"{guess}Any other finding in a path is allowed without --rule.",
+        f"there is no rule `{mask(rule)}`",
+        f"{guess}A file that could not be read is allowed without --rule.",
     )
 
 

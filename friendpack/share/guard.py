@@ -135,7 +135,7 @@ def _review_files(transfer: Transfer, progress: Progress | None) -> Iterator[Rev
     for group in by_root.values():
         project = group[0][0].project
         paths = [subject.path for subject, _ in group]
-        levels = (snapshot_level(path, None) for path in paths if path.is_file())
+        levels = map(snapshot_level, paths)
         sources = [
             Given(subject.path, subject.relative, sent.excludes, transfer.follow_links)
             for subject, sent in group
@@ -151,7 +151,7 @@ def _review_files(transfer: Transfer, progress: Progress | None) -> Iterator[Rev
 
 
 def _destination(transfer: Transfer, project: Project, paths: Sequence[Path]) -> Destination:
-    encrypted = all(path.is_file() and is_encrypted_file(path) for path in paths)
+    encrypted = all(map(is_encrypted_file, paths))
     if transfer.destination is None:
         return Destination(encrypted=encrypted)
     return destination_of(transfer.destination, project.settings, encrypted=encrypted)

@@ -75,12 +75,14 @@ def _from_top(url: str, top: Path) -> str | Path:
 
 def _by_project(repository: Repository, source: Source, judge: _Judge) -> Iterator[Review]:
     """A repository that is in no project may hold several, each with its own settings."""
-    top = repository.top
+    top, main_top = repository.top, _main_tree(repository)
     outer = find_project(top)
-    if outer.is_global and not top.is_relative_to(outer.root):
+    if main_top or not top.is_relative_to(outer.root):
         outer = project_at(top)
-    elif outer.is_global or has_marker(outer.root):
-        yield judge(_with_main_tree(outer, repository), source, prefix_of(outer, top))
+    is_project = outer.is_global or has_marker(outer.root)
+    outer = _with_main(outer, main_top)
+    if is_project:
+        yield judge(outer, source, prefix_of(outer, top))
         return
     inner: dict[str, None] = {}
 
@@ -93,10 +95,9 @@ def _by_project(repository: Repository, source: Source, judge: _Judge) -> Iterat
         inner.update(dict.fromkeys(roots[-1:]))
         return None if roots else path
 
-    rest = Renamed(source, outside_them)
-    yield judge(_with_main_tree(outer, repository), rest, prefix_of(outer, top))
+    yield judge(outer, Renamed(source, outside_them), prefix_of(outer, top))
     for folder in inner:
-        project = _with_main_tree(project_at(top / folder), repository)
+        project = _with_main(project_at(top / folder), main_top and main_top / folder)
         yield judge(project, Renamed(source, partial(_from_folder, folder)), "")
 
 
@@ -104,15 +105,19 @@ def _from_folder(folder: str, path: str) -> str | None:
     return path[len(folder) + 1 :] if path != folder and within(path, folder) else None
 
 
-def _with_main_tree(project: Project, repository: Repository) -> Project:
-    """A linked work tree lacks the untracked settings, and must not shed the boundary with them."""
-    top = repository.top
-    if not (top / ".git").is_file() or not project.root.is_relative_to(top):
-        return project
+def _main_tree(repository: Repository) -> Path | None:
+    """For a linked work tree, the one that it was made from."""
+    if not (repository.top / ".git").is_file():
+        return None
     shared = repository.own_file("").resolve()
-    if shared.name != ".git":
+    return shared.parent if shared.name == ".git" else None
+
+
+def _with_main(project: Project, main_root: Path | None) -> Project:
+    """A linked work tree lacks the untracked settings, and must not shed the boundary with them."""
+    if main_root is None:
         return project
-    main = project_at(shared.parent / project.root.relative_to(top))
+    main = project_at(main_root)
     if not (project.root / FILE_NAME).exists():
         return replace(main, root=project.root, store=project.store)
     approved = project.settings.approved_destinations + main.settings.approved_destinations

@@ -16,13 +16,13 @@ from friendpack.entry import Progress, Source, ancestors
 from friendpack.errors import FriendpackError
 from friendpack.finding import Finding, Report
 from friendpack.keep.locate import find_project, project_at
-from friendpack.policy.exceptions import in_force
-from friendpack.policy.levels import Policy, load_policy
+from friendpack.policy.exceptions import exception_for, in_force
+from friendpack.policy.levels import Action, Policy, load_policy
 from friendpack.policy.verdict import UNKNOWN, Destination, Verdict, decide
 from friendpack.project import CONTEXT_FOLDER, Project, has_marker
 from friendpack.scan.audit import Unlock, audit
 from friendpack.scan.rules import load_rules
-from friendpack.settings import Audience, Level, Route, strictest, user_folder
+from friendpack.settings import Allow, Audience, Level, Route, strictest, user_folder
 from friendpack.share.subject import Subject, is_encrypted_file, locate, snapshot_level
 from friendpack.sources.combined import Chain, Held, Renamed
 from friendpack.sources.given import folder_source
@@ -44,6 +44,8 @@ class Review:
     """The folder that the findings' paths start from, if they are paths on this machine."""
     routes: Sequence["Carried"] = ()
     """The routes whose files were audited. Empty for a whole folder or a file."""
+    lapsed: Sequence[Allow] = ()
+    """The exceptions that would cover a finding, if their last day had not passed."""
 
 
 def review_path(
@@ -78,7 +80,10 @@ def review_path(
         sources.insert(0, folder_source(subject.path, everything=everything))
     source = sources[0] if len(sources) == 1 else Chain(sources)
     prefix = prefix_of(project, subject.path)
-    found = review(project, source, audience, prefix=prefix, keys=keys, progress=progress)
+    level = snapshot_level(subject.path)
+    found = review(
+        project, source, audience, prefix=prefix, level=level, keys=keys, progress=progress
+    )
     return replace(found, routes=routes)
 
 
@@ -148,16 +153,25 @@ def judge(
 ) -> Review:
     """Judge a report. `paths` are those that leave: a nested project counts if it has any."""
     level = strictest(project.level, level or project.level)
+    today = date.today()
     verdict = decide(
         report,
         load_policy(level),
         audience,
         destination,
-        exceptions=in_force(project.settings.allow, audience, date.today()),
+        exceptions=in_force(project.settings.allow, audience, today),
         prefix=prefix,
         nested={} if project.is_global else _stricter(project.root / prefix, paths, level),
     )
-    return Review(project, report, verdict, project.root / prefix)
+    standing = verdict.findings(Action.BLOCK) + verdict.findings(Action.WARN)
+    lapsed = [
+        exception
+        for exception in project.settings.allow
+        if exception.until
+        and exception.until < today
+        and any(exception_for(finding, [exception], prefix) for finding in standing)
+    ]
+    return Review(project, report, verdict, project.root / prefix, lapsed=lapsed)
 
 
 def prefix_of(project: Project, folder: Path) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from friendpack.entry import open_file
 from friendpack.errors import DamagedError, UnsupportedError
 from friendpack.keep.locate import find_project, project_at
 from friendpack.keep.store import archive_names, read_record
@@ -64,33 +65,35 @@ def _around_context(project: Project) -> Project:
 def is_encrypted_file(path: Path) -> bool:
     from friendpack.archive.encryption import is_encrypted
 
-    with suppress(OSError), path.open("rb") as file:
+    with suppress(OSError), open_file(os.path.realpath(path)) as file:
         return is_encrypted(file.read(64))
     return False
 
 
-def snapshot_level(path: Path, keys: "Keys | None") -> Level | None:
-    """For a snapshot, the stricter of the level that it was taken at and its project's today."""
-    levels = []
-    if stored_for := read_record(path.parent).root if _in_a_store(path) else None:
-        levels.append(project_at(Path(stored_for)).level)
-    if manifest := _manifest(path, keys):
+def snapshot_level(path: Path, keys: "Keys | None" = None) -> Level | None:
+    """For a snapshot, the stricter of the level that it was taken at and its project's today.
+
+    A project's folder in the store, and whatever lies in it, has today's.
+    """
+    here = find_project()
+    stores = [one for one in (path, *path.parents) if one.parent == here.store.parent]
+    if path == here.store.parent:
+        stores = [one for one in path.iterdir() if one.is_dir()]
+    roots = (read_record(store).root for store in stores)
+    levels = [project_at(Path(root)).level for root in roots if root]
+    if path.is_file() and (manifest := _manifest(path, keys)):
         levels.append(manifest.level)
-        here = find_project()
         if read_record(here.store).id == manifest.project_id:
             levels.append(here.level)
     return strictest(*levels) if levels else None
 
 
-def _in_a_store(path: Path) -> bool:
-    return path.parent.parent == find_project().store.parent
-
-
 def _manifest(path: Path, keys: "Keys | None") -> "Manifest | None":
+    from friendpack.archive.encryption import WrongKeyError
     from friendpack.archive.reader import open_archive
 
     # What cannot be opened here is no snapshot, or is reported by the audit as unscanned.
-    with suppress(DamagedError, UnsupportedError, OSError):
+    with suppress(DamagedError, UnsupportedError, WrongKeyError, OSError):
         return open_archive(path, keys).manifest
     return None
 

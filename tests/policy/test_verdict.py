@@ -104,6 +104,8 @@ def test_the_boundary_of_a_commit_and_a_push(level, to, action):
         ({"fingerprint": "ab12", "path": "other"}, "secret", False),
         ({"path": "docs/a.md"}, "log", True),
         ({"path": "docs/a.md"}, "unscanned", True),
+        ({"path": "docs/*.md"}, "unscanned", True),
+        ({"path": "docs"}, "unscanned", False),
         ({"path": "docs/a.md"}, "secret", False),
         ({"path": "docs/a.md"}, "personal", False),
         ({"path": "docs/a.md", "rule": "secret"}, "secret", True),

@@ -54,7 +54,9 @@ def test_an_audience_and_a_last_day_limit_it(project):
     fp("allow", ".friend", "--reason", "review", "--for", "share", "--until", "2999/1/31")
     assert (fp("audit").code, fp("audit", "--for", "publish").code) == (0, 1)
     SETTINGS.write_text(SETTINGS.read_text().replace("2999-01-31", "2001-01-31"))
-    assert fp("audit").code == 3
+    result = fp("audit")
+    assert result.code == 3
+    assert "has run out: .friend for share until 2001-01-31: review" in result.out
 
 
 def test_allowing_again_renews_rather_than_repeats(project):

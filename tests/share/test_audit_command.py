@@ -190,6 +190,7 @@ def test_a_snapshot_goes_by_the_stricter_of_its_level_and_todays(project, form, 
     copy.write_bytes(archive.read_bytes())
     assert fp("audit", copy, "--json").json["level"] == "confidential"
     assert fp("-C", project.parent, "audit", archive, "--json").json["level"] == "confidential"
+    assert fp("audit", archive.parent, "--json").json["level"] == now
 
 
 def test_an_encrypted_archive_is_unscanned_without_its_key(project, tmp_path):
@@ -201,7 +202,7 @@ def test_an_encrypted_archive_is_unscanned_without_its_key(project, tmp_path):
     assert seen("../a.age") == {("a.age", "unscanned")}
     assert seen("../a.age", "-i", "../key") == {("a.age", "secret")}
     assert fp("audit", "../a.age", "-i", "../key", "--for", "sync").code == 0
-    assert "does not open it" in fp("audit", "../a.age", "-i", "../other").err
+    assert "does not open it" in fp("audit", "../a.age", "-i", "../other").out
 
 
 def test_the_routes_table_and_the_usual_routes(tmp_path):

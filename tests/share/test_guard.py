@@ -159,6 +159,25 @@ def test_it_audits_the_very_files_that_a_command_is_given(project, line, expecte
     assert passes(line) == expected
 
 
+@pytest.mark.parametrize(("program", "verb"), [("rsync", "-a"), ("rclone", "copy")])
+@pytest.mark.parametrize("source", ["web", "web/"])
+def test_exclusions_are_read_as_the_real_program_reads_them(tmp_path, program, verb, source):
+    (tmp_path / "stand-ins" / program).unlink()
+    real = need(program)
+    write_tree(tmp_path, {"app/web/a/b/key.txt": token()})
+    os.chdir("app")
+    patterns = ["b", "b/", "/b/", "a/b/", "/a/", "/web/a/", "*.txt", "key.txt/", "a/*.txt", "b/**"]
+    left_behind, passed = set(), set()
+    for number, pattern in enumerate(patterns):
+        words = [verb, "--exclude", pattern, source, str(tmp_path / str(number))]
+        subprocess.run([real, *words], check=True, capture_output=True)
+        if not any((tmp_path / str(number)).rglob("key.txt")):
+            left_behind.add(pattern)
+        if passes(shlex.join([program, *words])):
+            passed.add(pattern)
+    assert {"b/", "*.txt"} <= passed <= left_behind
+
+
 def test_a_copied_repository_takes_its_history_along(tmp_path):
     repository(tmp_path / "app")
     assert passes("scp -r . host:")

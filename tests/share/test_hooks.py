@@ -155,10 +155,12 @@ def test_a_project_in_a_subfolder_has_its_own_settings(remote):
     assert git("commit", "-qm", "Work").stderr.startswith(f"web/{LOG}: block:")
 
 
-def test_a_linked_work_tree_has_the_hooks_and_the_untracked_level(remote):
+@pytest.mark.parametrize("place", ["../side", ".claude/worktrees/side"])
+def test_a_linked_work_tree_has_the_hooks_and_the_untracked_level(remote, place):
     write_tree(".", {"friendpack.toml": 'level = "confidential"\n'})
-    run("git", "worktree", "add", "-q", "../side")
-    os.chdir("../side")
+    run("git", "worktree", "add", "-q", place)
+    os.chdir(place)
+    assert try_commit({"a.py": "a = 1\n"}).returncode == 0
     assert [one["changed"] for one in fp("hooks", "install", "--json").json["hooks"]] == [False] * 2
     assert "a confidential project" in push().stderr
     assert try_commit({LOG: "hello\n"}).returncode == 1

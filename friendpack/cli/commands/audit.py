@@ -101,7 +101,9 @@ def _keys(
     target: Path | None, identity: list[Path] | None, passphrase_file: Path | None
 ) -> "Keys | None":
     """An encrypted file met on the way through a folder is no reason to ask for a key."""
-    if not (identity or passphrase_file or (target and target.is_file())):
+    from friendpack.share.subject import is_encrypted_file
+
+    if not (identity or passphrase_file or (target and is_encrypted_file(target))):
         return None
     from friendpack.cli.keys import keys_from
     from friendpack.keep.locate import find_project

@@ -12,6 +12,7 @@ from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError
 from friendpack.settings import Audience
+from friendpack.text import printable
 
 CONTEXT_SETTINGS = {"allow_interspersed_args": False}
 
@@ -37,6 +38,7 @@ def command(
       friendpack guard -- npm publish
     """
     from friendpack.cli import gate
+    from friendpack.policy.levels import Action
     from friendpack.share.guard import infer, program_name, review_transfer
 
     program = shutil.which(words[0])
@@ -52,7 +54,8 @@ def command(
     for review in gate.blocks_first(reviews):
         gate.admit(review, name, yes=yes, dry_run=dry_run, yes_hint="Add --yes before the `--`.")
     if dry_run:
-        terminal.note(f"Nothing blocks {name}. It was not started.")
+        asks = any(one.verdict.action is Action.WARN for one in reviews) and not yes
+        terminal.note(f"Would {'ask, then ' if asks else ''}run {printable(name)}.")
         return Exit.DONE
     if transfer and transfer.push:
         os.environ.update(gate.passed(reviews))
