@@ -42,12 +42,13 @@ _MARKERS = [
     ("Dropbox", ".dropbox.cache", False),
     ("Resilio Sync", ".sync/IgnoreList", False),
     ("MEGA", ".megaignore", False),
+    ("MEGA", ".debris", False),
 ]
 _JOURNAL = re.compile(r"\._?sync_[0-9a-f]+\.db|\.csync_journal\.db")
 
 _CLOUD_STORAGE = {"GoogleDrive": "Google Drive", "Nextcloud": "Nextcloud/ownCloud"}
 _NAMES = {
-    "OneDrive": r"OneDrive( - .+|-.+)?",
+    "OneDrive": r"OneDrive( - .+|-Personal)?",
     "Dropbox": r"Dropbox( \(.+\))?|.+ Dropbox",
     "iCloud Drive": r"iCloud ?Drive",
     "Google Drive": r"Google ?Drive|Google ドライブ|My Drive|マイドライブ",
@@ -72,7 +73,7 @@ def _evidence(path: Path, mount: mounts.Mount | None) -> Iterator[Synced]:
         if _holds(root, path, ignore_case=profile is not None):
             yield _synced(claim.provider, f"{claim.said_by} names {root}", True, root)
     for folder in (path, *path.parents):
-        yield from _by_marker(folder)
+        yield from _by_marker(folder, home)
         if folder.parent in (home, profile) or (mount and folder.parent == mount.windows_top):
             yield from _by_name(folder)
     if mount and (remote := mount.remote):
@@ -111,12 +112,13 @@ def _nosync(path: Path) -> bool:
     return any(part.endswith(".nosync") for part in path.parts)
 
 
-def _by_marker(folder: Path) -> Iterator[Synced]:
+def _by_marker(folder: Path, home: Path) -> Iterator[Synced]:
     for provider, name, certain in _MARKERS:
         if os.path.lexists(folder / name):
             yield _synced(provider, f"{folder} has {name}", certain, folder)
-    # In the home folder, `.dropbox` is a folder of settings. At the top of Dropbox it is a file.
-    if os.path.isfile(folder / ".dropbox"):
+    # In a home folder, `.dropbox` holds the client's settings.
+    is_home = folder == home or os.path.lexists(folder / ".dropbox/info.json")
+    if os.path.lexists(folder / ".dropbox") and not is_home:
         yield _synced("Dropbox", f"{folder} has .dropbox", False, folder)
     try:
         journal = next(filter(_JOURNAL.fullmatch, os.listdir(folder)), None)
@@ -128,5 +130,5 @@ def _by_marker(folder: Path) -> Iterator[Synced]:
 
 def _by_name(folder: Path) -> Iterator[Synced]:
     for provider, pattern in _NAMES.items():
-        if re.fullmatch(pattern, folder.name, re.IGNORECASE):
+        if re.fullmatch(pattern, folder.name):
             yield _synced(provider, f"it is in a folder named {folder.name}", False, folder)

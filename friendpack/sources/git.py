@@ -92,10 +92,16 @@ class Addable(ObjectSource):
     def tracked(self) -> list[str]:
         return [self.repository.from_root(one.path) for one in _index(self.repository)]
 
+    def tracked_though_ignored(self) -> list[str]:
+        return self._listed("-zci")
+
     def untracked(self) -> list[str]:
         """A repository inside this one is a single path that ends in a slash."""
+        return self._listed("-zo")
+
+    def _listed(self, options: str) -> list[str]:
         repository = self.repository
-        paths = repository.words("ls-files", "-zo", "--exclude-standard", *repository.scope)
+        paths = repository.words("ls-files", options, "--exclude-standard", *repository.scope)
         return list(map(repository.from_root, paths))
 
     def __iter__(self) -> Iterator[Entry | Skip]:

@@ -1,12 +1,13 @@
 """Say what git ignores, in a repository or outside one."""
 
 import os
-import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from friendpack.entry import ancestors
+from friendpack.errors import FriendpackError
 from friendpack.patterns import Patterns
 from friendpack.settings import read_text
 from friendpack.sources.repository import Repository, work_tree
@@ -22,35 +23,37 @@ def ignore_lines(path: Path) -> list[str]:
 
 
 def git_ignored(root: Path) -> Exclude:
-    """For a Tree of `root`: the ignore rules that git would apply, whatever it tracks.
+    """For a Tree of `root`: what git ignores there, or would if it were a repository.
 
-    A tracked file that a rule matches is not ignored by git, and is not left out here.
+    No rule has any effect on a file that git tracks.
     """
     root = root.resolve()
-    top, prefix, tracked = root, "", set()
-    general = [Path(os.getenv("XDG_CONFIG_HOME") or Path.home() / ".config", "git", "ignore")]
-    ignore_case = False
-    if shutil.which("git"):
-        repository = Repository.around(root)
-        if named := repository.ask("config", "--path", "core.excludesFile"):
-            general = [repository.top / named]
-        if work_tree(root):
-            top, prefix = repository.top, repository.prefix
-            general.append(repository.own_file("info/exclude"))
+    top = work_tree(root) or root
+    ignored = _ignored_below(top)
+    if top != root and ignored(root.relative_to(top).as_posix(), True):
+        # The project is no part of the repository around it, such as one of dotfiles.
+        top, ignored = root, _ignored_below(root)
+    prefix = "" if top == root else root.relative_to(top).as_posix() + "/"
+    return lambda path, is_dir: IGNORED if ignored(prefix + path, is_dir) else None
+
+
+def _ignored_below(top: Path) -> Callable[[str, bool], bool]:
+    general = Path(os.getenv("XDG_CONFIG_HOME") or Path.home() / ".config", "git", "ignore")
+    private, tracked, ignore_case = top / ".git/info/exclude", set(), False
+    # Without git, or where it refuses the repository, the ignore files still say what they say.
+    with suppress(FriendpackError):
+        repository = Repository(top)
+        general = top / (repository.ask("config", "--path", "core.excludesFile") or general)
+        if os.path.lexists(top / ".git"):
+            private = repository.own_file("info/exclude")
             ignore_case = repository.ask("config", "--bool", "core.ignoreCase") == "true"
             tracked = set(repository.words("ls-files", "-z"))
-            tracked |= {folder for path in tracked for folder in ancestors(path)}
-    lines = [line for path in general for line in ignore_lines(path)]
-    ignored = nested_rules(
+    tracked |= {folder for path in tracked for folder in ancestors(path)}
+    matched = nested_rules(
         lambda folder: Patterns(ignore_lines(top / folder / ".gitignore"), ignore_case=ignore_case),
-        Patterns(lines, ignore_case=ignore_case),
+        Patterns(ignore_lines(general) + ignore_lines(private), ignore_case=ignore_case),
     )
-
-    def exclude(path: str, is_dir: bool) -> str | None:
-        path = prefix + path
-        return IGNORED if path not in tracked and ignored(path, is_dir) else None
-
-    return exclude
+    return lambda path, is_dir: path not in tracked and matched(path, is_dir)
 
 
 def nested_rules(

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -28,8 +28,12 @@ _CHUNK = 1 << 16
 
 
 def work_tree(folder: Path) -> Path | None:
-    """The nearest folder at or above this one that has a `.git`."""
-    return next((one for one in (folder, *folder.parents) if os.path.lexists(one / ".git")), None)
+    """The nearest folder at or above this one whose `.git` is, or points to, a repository."""
+    for one in (folder, *folder.parents):
+        own = one / ".git"
+        if os.path.isfile(own) or all(os.path.exists(own / part) for part in ("HEAD", "objects")):
+            return one
+    return None
 
 
 @dataclass(frozen=True)
@@ -130,38 +134,56 @@ class Object(NamedTuple):
 class Objects:
     """A repository's objects, streamed one after another through `git cat-file --batch`."""
 
-    def __init__(self, process: "subprocess.Popen[bytes]", errors: IO[bytes]) -> None:
+    def __init__(self, repository: Repository, stack: ExitStack) -> None:
+        self._repository, self._stack = repository, stack
+        self._present: set[str] | None = None
+        self._start()
+
+    def _start(self) -> None:
+        self._errors = self._stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        streams = {"stdin": subprocess.PIPE, "stderr": self._errors}
+        process = self._stack.enter_context(
+            self._repository.running("cat-file", "--batch", **streams)
+        )
         assert process.stdin
         assert process.stdout
-        self._requests, self._answers, self._errors = process.stdin, process.stdout, errors
+        self._requests, self._answers = process.stdin, process.stdout
         self._body: _Body | None = None
 
     def get(self, name: str) -> Object | None:
         """None if the repository lacks the object."""
+        if self._present is not None and name not in self._present:
+            return None
         try:
-            if self._body:
-                self._body.finish()
-                self._body = None
-            self._requests.write(name.encode() + b"\n")
-            self._requests.flush()
-            header = self._answers.readline().split()
-            if header[1:] == [b"missing"]:
-                return None
-            kind, size = header[1].decode(), int(header[2])
-            self._body = _Body(self._answers, size)
-            body = io.BufferedReader(self._body)
-            return Object(kind, size, io.BytesIO(body.read()) if size <= _CHUNK else body)
+            return self._request(name)
         except (OSError, IndexError) as error:
-            raise _failure(self._errors) from error
+            if self._present is not None or b"promisor remote" not in _said(self._errors):
+                raise _failure(self._errors) from error
+        # In a partial clone, git stops at an object that it may not fetch. Ask for no other.
+        listing = ["--batch-all-objects", "--batch-check=%(objectname)", "--unordered"]
+        self._present = set(self._repository.lines("cat-file", *listing))
+        self._start()
+        return self.get(name)
+
+    def _request(self, name: str) -> Object | None:
+        if self._body:
+            self._body.finish()
+            self._body = None
+        self._requests.write(name.encode() + b"\n")
+        self._requests.flush()
+        header = self._answers.readline().split()
+        if header[1:] == [b"missing"]:
+            return None
+        kind, size = header[1].decode(), int(header[2])
+        self._body = _Body(self._answers, size)
+        body = io.BufferedReader(self._body)
+        return Object(kind, size, io.BytesIO(body.read()) if size <= _CHUNK else body)
 
 
 @contextmanager
 def objects_of(repository: Repository) -> Iterator[Objects]:
-    with (
-        tempfile.TemporaryFile() as errors,
-        repository.running("cat-file", "--batch", stdin=subprocess.PIPE, stderr=errors) as process,
-    ):
-        yield Objects(process, errors)
+    with ExitStack() as stack:
+        yield Objects(repository, stack)
 
 
 class _Body(io.RawIOBase):

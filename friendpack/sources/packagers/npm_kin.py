@@ -31,10 +31,19 @@ def predict(shipment: Shipment, package: Table, tool: str) -> list[str]:
         for path in shipment.walk(prune=lambda f: f == "node_modules" or f.split("/")[-1] in _VCS)
         if not (root / path).is_symlink()
     ]
-    # Later versions of yarn, known by their settings file, order their rules as pnpm does.
-    modern = any((folder / ".yarnrc.yml").is_file() for folder in (root, *root.parents))
-    model = _yarn if tool == "yarn" and not modern else _pnpm
+    # Later versions of yarn, known by their settings file, let the last line win, as pnpm does.
+    model = _yarn if tool == "yarn" and not _near(root, ".yarnrc.yml") else _pnpm
     return list(model(root, package, paths))
+
+
+def tools_of(root: Path) -> list[str]:
+    """Which of the two a package uses, going by its lock file or its workspace's."""
+    locks = {"pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock"}
+    return [tool for tool, lock in locks.items() if _near(root, lock)]
+
+
+def _near(root: Path, name: str) -> bool:
+    return any((folder / name).is_file() for folder in (root, *root.parents))
 
 
 def _pnpm(root: Path, package: Table, paths: list[str]) -> Iterator[str]:
@@ -58,7 +67,10 @@ def _pnpm(root: Path, package: Table, paths: list[str]) -> Iterator[str]:
     choices = [(anchored([one.lstrip("!")], ignore_case=True), one[:1] != "!") for one in listed]
 
     def chosen(path: str) -> bool:
-        verdicts = (takes for glob, takes in reversed(choices) if glob.ignores(path))
+        # pnpm turns what a negation matches back into patterns, and these then miss an odd name.
+        odd = re.search(r"[\[{(\\]", path)
+        matches = (takes for glob, takes in reversed(choices) if glob.ignores(path))
+        verdicts = (takes for takes in matches if takes or not odd)
         return next(verdicts, "files" not in package)
 
     for path in paths:
@@ -68,7 +80,8 @@ def _pnpm(root: Path, package: Table, paths: list[str]) -> Iterator[str]:
 
 def _yarn(root: Path, package: Table, paths: list[str]) -> Iterator[str]:
     """In yarn 1 every ignore file counts, and whatever a `!` line or `files` matches ships."""
-    listed = [one for one in _globs(strings(package, "files")) if not one.startswith("!")]
+    # It reads `!x` in `files` as "take all that is not x".
+    listed = ["**" if one.startswith("!") else one for one in _globs(strings(package, "files"))]
     always = [*_ALWAYS, "changes*", "changelog*", "history*", *strings(package, "main")]
     required, taken = anchored(always, ignore_case=True), anchored(listed, ignore_case=True)
 

@@ -49,7 +49,7 @@ def carried(root: Path) -> Carried:
     try:
         prediction = _BACK_ENDS[name](shipment, settings)
         shipment.add([*backends.described_files(root, settings), *prediction.paths])
-    except (ValueError, TypeError, NotImplementedError) as error:
+    except (ValueError, TypeError, AttributeError) as error:
         raise CannotCheckError(f"{name} would refuse one of its settings") from error
     unbuilt = None
     if prediction.hook:

@@ -195,9 +195,7 @@ def _apply_template(shipment: Shipment, defaults: set[str]) -> set[str]:
             for word in words:
                 paths.update(_matching(shipment, word, recursive=command != "include"))
         elif command == "prune" or command.endswith("exclude"):
-            # A pattern that starts with `./` matches nothing here.
-            kept = [word.rstrip("/") for word in words if not word.startswith("./")]
-            removed = anchored(f"{word}/**" if command == "prune" else word for word in kept)
+            removed = anchored(tidy(f"{one}/**" if command == "prune" else one) for one in words)
             paths = {path for path in paths if not removed.decide(path, False)}
     return paths
 
