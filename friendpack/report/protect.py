@@ -42,10 +42,11 @@ def render_result(plan: Plan, outcome: Outcome, synced: Synced | None) -> Iterat
             yield f"  {'':{width}}  {printable(one.remedy)}"
     if plan.untrack:
         yield ""
-        yield f"Git tracks {count(len(plan.tracked), 'context file')}. This keeps your copy:"
+        yield f"Git tracks {count(len(plan.tracked), 'context file')}. To untrack and keep on disk:"
         yield "  " + " ".join(map(style.argument, plan.untrack))
-        yield "History still has them, and so does any remote that they were pushed to."
-        yield "Take a snapshot first: checking out an older commit overwrites them without a word."
+        them = "it" if len(plan.tracked) == 1 else "them"
+        yield f"History still has {them}, and so does any remote that you have pushed to."
+        yield f"Take a snapshot first: checking out an older commit overwrites {them} unasked."
     if synced:
         yield ""
         probably = "" if synced.certain else "probably "

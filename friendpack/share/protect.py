@@ -25,7 +25,6 @@ from friendpack.sources.routes import carried, routes_of
 from friendpack.sources.tree import Tree
 
 _ANY_CONTEXT = f"{CONTEXT_FOLDER}/ai-interaction.log"
-_UNBUILT = "In {0}, {1}. {2}"
 
 
 class Way(NamedTuple):
@@ -154,16 +153,25 @@ def _result(plan: Plan, way: Way, leaving: Carried, *, pending: bool) -> RouteRe
         if not leaving.problem:
             summary = f"could not check {unread.path}: {unread.reason}"
     elif not context:
-        status, remedy = Status.CLOSED, leaving.unbuilt and _UNBUILT.format(*leaving.unbuilt)
+        status, remedy = Status.CLOSED, _caveat(leaving)
     elif way.route in plan.obstacles:
         remedy = f"{plan.obstacles[way.route]}."
     elif way.route is Route.GIT and plan.tracked:
-        remedy = "Untrack them with the command below."
+        remedy = "No ignore rule has any effect until git stops tracking the context."
     elif pending:
         status = Status.PLANNED
     else:
         remedy = f"No exclusion holds here. Move {context_holder(context[0])}, or narrow that rule."
     return RouteResult(way.route, way.tool, status, summary, leaving.exact, context, remedy)
+
+
+def _caveat(leaving: Carried) -> str | None:
+    """What a list without context does not rule out."""
+    if unbuilt := leaving.unbuilt:
+        return f"In {unbuilt.path}, {unbuilt.reason}. {unbuilt.remedy}"
+    if ".git/HEAD" in leaving.paths:
+        return "It does send git's history: ignore `.git` too, unless the build needs it."
+    return None
 
 
 def _ways(root: Path) -> Iterator[Way]:

@@ -73,7 +73,7 @@ class Drafts:
             if key in holder:
                 holder[key].extend(new)
             else:
-                holder[key] = new
+                _add_key(holder, key, new)
             after = document.as_string()
         _check_toml(path, after, [*table.split("."), key], new)
         after = content[: len(content) - len(body)] + after.replace("\n", _line_end(content))
@@ -120,6 +120,18 @@ def _line_end(content: str) -> str:
 
 def _quoted(item: str) -> str:
     return json.dumps(item, ensure_ascii=False)
+
+
+def _add_key(table: Any, key: str, items: list[str]) -> None:
+    """tomlkit counts the comments above the next table as this one's, so step in front of them."""
+    from tomlkit.items import Table
+
+    body = table.value.body if isinstance(table, Table) else []
+    trailing = []
+    while body and body[-1][0] is None:
+        trailing.append(body.pop())
+    table[key] = items
+    body.extend(reversed(trailing))
 
 
 def _check_toml(path: Path, content: str, keys: list[str], items: list[str]) -> None:

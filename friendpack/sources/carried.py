@@ -52,7 +52,8 @@ class Carried:
             return f"could not check: {self.problem}"
         number = len(self.context)
         words = f"ships {text.count(number, 'context file')}" if number else "ships no context"
-        because = f", because {self.why}" if self.why else ""
+        why = self.why.replace(" them", " it") if number == 1 else self.why
+        because = f", because {why}" if why else ""
         return words + because + ("" if self.exact else " (a prediction)")
 
 

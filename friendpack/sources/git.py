@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -60,15 +61,17 @@ class ObjectSource:
             if version.mode == _SYMLINK:
                 return Entry(path, Kind.LINK, mode=0o777, target=os.fsdecode(data), place=place)
             if pointer := _POINTER.match(data):
-                content = self._lfs_content(pointer[1].decode())
+                digest = pointer[1].decode()
+                content = self._lfs_objects / digest[:2] / digest[2:4] / digest
                 if not content.is_file():
                     return Skip(path, Why.UNREAD, "its Git LFS content is not here" + where)
                 return Entry(path, size=content.stat().st_size, disk=str(content), place=place)
         return replace(self._hold(path, blob.size, blob.stream, place), mode=version.mode & 0o777)
 
-    def _lfs_content(self, digest: str) -> Path:
+    @cached_property
+    def _lfs_objects(self) -> Path:
         storage = self.repository.ask("config", "--path", "lfs.storage") or "lfs"
-        return self.repository.own_file(storage) / "objects" / digest[:2] / digest[2:4] / digest
+        return self.repository.own_file(storage) / "objects"
 
 
 class Staged(ObjectSource):

@@ -17,6 +17,7 @@ from friendpack.errors import FriendpackError
 # Only plumbing is run, which starts no pager, filter or diff driver. That leaves fsmonitor and a
 # partial clone's fetches. A push sends the real objects, whatever replaces them locally.
 _OPTIONS = ("-c", "core.fsmonitor=false", "--no-replace-objects")
+_STREAMING = ("-c", "core.bigFileThreshold=16m")
 _VARIABLES = {
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_ALLOW_PROTOCOL": "none",
@@ -111,7 +112,7 @@ class Repository:
             # A hook is given paths from its own current folder.
             environment["GIT_DIR"] = os.path.abspath(environment["GIT_DIR"])
             environment["GIT_WORK_TREE"] = str(self.top)
-        command = [program, *_OPTIONS, *arguments]
+        command = [program, *_OPTIONS, *_STREAMING, *arguments]
         with subprocess.Popen(
             command, cwd=self.top, env=environment, stdout=subprocess.PIPE, **streams
         ) as process:

@@ -71,8 +71,13 @@ def _git(root: Path) -> Carried:
     tracked, untracked = source.tracked(), source.untracked()
     paths = tuple(dict.fromkeys(tracked + untracked))
     context = set(context_among(paths))
-    reasons = {"git tracks them": tracked, "no ignore rule names them": untracked}
-    why = " or ".join(reason for reason, among in reasons.items() if context.intersection(among))
+    why = "no ignore rule names them" if context else ""
+    if held := len(context.intersection(tracked)):
+        why = (
+            "git tracks them"
+            if held == len(context)
+            else f"git tracks {held} and would add the rest"
+        )
     return Carried(Route.GIT, source, exact=True, why=why, paths=paths)
 
 

@@ -87,6 +87,7 @@ def test_the_preview_the_question_and_the_result(project):
         "Wrote 2 files, and checked each route again:\n"
         "  git:     ships no context\n"
         "  docker:  ships no context (a prediction)\n"
+        "           It does send git's history: ignore `.git` too, unless the build needs it.\n"
     )
     assert (project / ".gitignore").read_text() == ".env\n.friend\n"
 
@@ -193,6 +194,15 @@ def test_toml_keeps_its_comments_and_line_ends(tmp_path, more):
     assert after.count("\n") == after.count("\r\n")
     letters = iter(after)
     assert all(letter in letters for letter in before)
+
+
+def test_a_comment_stays_with_the_table_below_it(project):
+    before = pyproject(
+        "hatchling", "[tool.hatch.build]\nignore-vcs = true\n\n# Lint\n[tool.ruff]\n"
+    )
+    assert run_protect(write_tree(project, before), "--yes").code == 0
+    after = (project / "pyproject.toml").read_text()
+    assert after.endswith('true\nexclude = [".friend"]\n\n# Lint\n[tool.ruff]\n')
 
 
 def test_package_json_keeps_its_layout(project):

@@ -187,6 +187,17 @@ def test_settings_that_change_the_list(tmp_path, tool, files, expected):
     assert cell(real) == expected
 
 
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_a_package_is_found_in_a_src_folder(tmp_path, back_end):
+    settings = pyproject(back_end)["pyproject.toml"].partition("[tool.")[0]
+    files = {path.replace("toy/", "src/my_toy/"): content for path, content in TOY.items()}
+    files |= dict.fromkeys(["src/my_toy/sub/a.py", "tests/test_a.py", "LICENSE", "tool.py"], "")
+    files["pyproject.toml"] = settings.replace('"toy"', '"my-toy"')
+    predicted, real = predicted_and_real(write_tree(tmp_path / "toy", files), back_end)
+    assert predicted - {"LICENSE"} == real - {"LICENSE"}
+    assert "src/my_toy/sub/a.py" in real
+
+
 @pytest.mark.parametrize("back_end", [one for one in BACK_ENDS if one != "setuptools"])
 def test_the_list_covers_a_wheel_built_straight_from_the_folder(tmp_path, back_end):
     more = '[tool.hatch.build.targets.sdist]\nexclude = [".friend"]\n'

@@ -41,7 +41,7 @@ def carried(root: Path) -> Carried:
                 shipment.add_listed([path], elsewhere=_borrowed(folder, name))
     why = ""
     if context_among(shipment.files):
-        why = "they are tracked, or not ignored by git"
+        why = "git tracks them or does not ignore them"
         if "include" in section(manifest, "package"):
             why = f"`include` in {MANIFEST} takes them, whatever is ignored"
         elif work_tree(root) is None:

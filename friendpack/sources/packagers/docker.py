@@ -112,7 +112,7 @@ def _why(obeyed: Path, copied: list[bool]) -> str:
         return ""
     cause = f"{obeyed.name} does not name them" if obeyed.is_file() else "there is no .dockerignore"
     if not any(copied):
-        return f"{cause}; they reach the builder, but no COPY or ADD takes them into the image"
+        return f"{cause}; the builder gets them, though the image does not"
     return f"{cause}; COPY or ADD takes {'them' if all(copied) else sum(copied)} into the image"
 
 

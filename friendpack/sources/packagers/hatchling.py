@@ -39,7 +39,7 @@ def predict(shipment: Shipment, settings: Table) -> Prediction:
     file, _, build = build_settings(root, settings)
     gitignore = nearest_gitignore(root)
     lines = raw_lines(gitignore) if gitignore else []
-    why = "hatchling reads only the nearest .gitignore, and neither it nor `exclude` names them"
+    why = "hatchling reads only the nearest .gitignore, which does not name them"
     if _matcher(lines)(str(root)):
         lines, why = (
             [],
