@@ -38,6 +38,8 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     """The earlier file that this one is a hard link to. Both carry their bytes."""
     extends: str | None = None
     """The SHA-256 that the previous snapshot had for this file, if it has only grown since."""
+    vault_note: bool = False
+    """Context by its content, which its path alone would not tell."""
     disk: str | None = None
     """Where another thread or process can open the same bytes. Never stored."""
     place: str | None = None

@@ -45,10 +45,21 @@ class Keys:
 
     @cached_property
     def identities(self) -> list[Any]:
-        files = self.identity_files or ([self.ask_identity()] if self.ask_identity else [])
+        files = self.identity_files or [path for path in [default_identity()] if path.exists()]
+        files = files or ([self.ask_identity()] if self.ask_identity else [])
         if not files:
             raise NoKeyError("it is encrypted", "Give its key with --identity FILE.")
         return [identity for file in files for identity in self._read_identities(file)]
+
+    def lock(self) -> Lock:
+        """A lock that these keys open, once they have opened an archive."""
+        if "passphrase" in vars(self):
+            return Lock(passphrase=self.passphrase)
+        public = [str(one.to_public()) for one in self.identities if hasattr(one, "to_public")]
+        if not public:
+            message = "an SSH key alone does not say whom to encrypt the safety snapshot to"
+            raise FriendpackError(message, "Set `recipients` in ~/.friend/friendpack.toml.")
+        return Lock(tuple(public))
 
     def _read_identities(self, file: Path) -> list[Any]:
         import pyrage
@@ -117,6 +128,13 @@ def parse_recipient(key: str, origin: str | None = None) -> Any:
     except pyrage.RecipientError as error:
         message = f"{origin or key} is neither a public key that age can use nor a file of them"
         raise FriendpackError(message, _RECIPIENT_HINT) from error
+
+
+def default_identity() -> Path:
+    """Not in `~/.friend/`: a snapshot of that would hold the only key to itself."""
+    from platformdirs import user_config_path
+
+    return user_config_path("friendpack", appauthor=False) / "identity.txt"
 
 
 def new_identity() -> tuple[str, str]:

@@ -41,6 +41,8 @@ class Header(Struct, frozen=True, kw_only=True):
     exclusions: tuple[str, ...] = ()
     context_link: str | None = None
     """Where `.friend` led, if it was a link to a folder."""
+    recipients: tuple[str, ...] = ()
+    """The public keys that the archive is encrypted to."""
     root: Entry
 
 

@@ -39,6 +39,10 @@ class Archive:
     frames: Frames | None = None
     _current: Iterator[bytes] = field(default=iter(()), repr=False)
 
+    @property
+    def encrypted(self) -> bool:
+        return _is_encrypted(self.path)
+
     def damage(self) -> Damage | None:
         """Check every stored byte against the archive's checksums."""
         return self._check()

@@ -1,5 +1,6 @@
 """Turn the encryption options into keys and locks, asking for what is missing."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -31,9 +32,13 @@ _FLAG = "--passphrase-file FILE"
 
 
 def keys_from(
-    settings: Settings, identity: list[Path] | None, passphrase_file: Path | None
+    settings: Settings,
+    identity: list[Path] | None,
+    passphrase_file: Path | None,
+    *,
+    ask: bool = True,
 ) -> Keys:
-    """What opens archives: the options, else the `identity` setting, else a question."""
+    """What opens archives: the options, the `identity` setting, keygen's key, or a question."""
     files = identity or ([expand(settings.identity)] if settings.identity else [])
 
     def passphrase() -> str:
@@ -44,7 +49,7 @@ def keys_from(
     def ask_identity() -> Path:
         return Path(terminal.ask("It is encrypted. Path of its key:")).expanduser()
 
-    asking = terminal.can_ask()
+    asking = ask and terminal.can_ask()
     return Keys(
         files,
         passphrase if passphrase_file or asking else None,
@@ -55,6 +60,16 @@ def keys_from(
 
 def ask_key_passphrase(key: Path) -> str:
     return terminal.ask_secret(f"Passphrase for {printable(str(key))}", "a key with no passphrase")
+
+
+def signer_from(key: Path | None) -> Callable[[Path], Path] | None:
+    """The key is loaded now, so that a bad one stops the work before it starts."""
+    if key is None:
+        return None
+    from friendpack.archive import signature
+
+    loaded = signature.load_signing_key(key, lambda: ask_key_passphrase(key))
+    return lambda path: signature.sign(path, loaded)
 
 
 def lock_from(

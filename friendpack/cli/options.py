@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
+
+from friendpack.errors import FriendpackError
 
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 DryRun = Annotated[bool, Option("--dry-run", "-n", help="Show the plan and change nothing.")]
@@ -11,6 +13,30 @@ Yes = Annotated[bool, Option("--yes", "-y", help="Answer yes. It never lifts a b
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only warnings and errors.")]
 Global = Annotated[bool, Option("--global", help="Work on the user-wide context, ~/.friend/.")]
 Reveal = Annotated[bool, Option("--reveal", help="Show secrets instead of masking them.")]
+
+
+def _labels(incomplete: str) -> list[str]:
+    from friendpack.keep.history import snapshots
+    from friendpack.keep.locate import find_project
+
+    try:
+        labels = [one.label for one in snapshots(find_project().store) if one.label]
+    except (FriendpackError, OSError):
+        return []
+    return [word for word in dict.fromkeys(["latest", *labels]) if word.startswith(incomplete)]
+
+
+Ref = Annotated[
+    str | None,
+    Argument(
+        metavar="[REF]",
+        help="A label, @NUMBER, the start of a timestamp, an archive, or latest (the default).",
+        autocompletion=_labels,
+    ),
+]
+Only = Annotated[
+    list[str] | None, Option("--only", metavar="PATH", help="Just this file or folder. Repeatable.")
+]
 Identity = Annotated[
     list[Path] | None,
     Option("--identity", "-i", metavar="FILE", help="An age or SSH key for encrypted archives."),

@@ -13,6 +13,7 @@ from friendpack.project import (
     CONTEXT_FOLDER,
     Project,
     find_root,
+    has_marker,
     is_user_wide,
     marked_root,
 )
@@ -38,6 +39,16 @@ def project_at(root: Path) -> Project:
     if root == settings.user_folder().resolve():
         return find_project(Path.home(), user_wide=True)
     return _with_parents(root, settings.read_user())
+
+
+def is_root(folder: Path) -> bool:
+    return has_marker(folder) or _in_store(settings.read_user(), folder)
+
+
+def remember_level(project: Project, level: Level) -> None:
+    """Have the store hold a level for a project, if it is stricter than the one it has."""
+    if strictest(level, project.level) is not project.level:
+        _remember(project.store, project.root, level)
 
 
 def nested_projects(project: Project, paths: Iterable[str]) -> dict[str, Project]:

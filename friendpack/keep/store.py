@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -26,6 +27,28 @@ class Pending(Struct, frozen=True):
 
     archive: str
     safety: str
+    selection: str
+    """The options that it was run with, to know the same request again."""
+
+
+class Rewind(Struct, frozen=True):
+    """A restore gave up, on purpose, what happened to these context files between two times."""
+
+    to: datetime
+    at: datetime
+    paths: tuple[str, ...]
+
+
+class Copy(Struct, frozen=True):
+    """The last sync to one destination."""
+
+    destination: str
+    synced: datetime
+    newest: datetime
+    """When the newest snapshot there was taken."""
+    recipients: tuple[str, ...] = ()
+    repeatable: bool = False
+    """`destination` is as it was typed, so a later sync can use it."""
 
 
 class Record(Struct, frozen=True, omit_defaults=True):
@@ -43,6 +66,9 @@ class Record(Struct, frozen=True, omit_defaults=True):
     undo: str | None = None
     """The safety snapshot that takes the last restore back."""
     pending: Pending | None = None
+    rewinds: tuple[Rewind, ...] = ()
+    copies: tuple[Copy, ...] = ()
+    """The most recent first."""
     staging: tuple[str, ...] = ()
     """Where restores keep temporary folders, noted first so that a crash leaves none for long."""
 
@@ -118,8 +144,8 @@ def locked(store: Path, *, wait: float = LOCK_WAIT_SECONDS) -> Iterator[None]:
         message = "another friendpack is still working on this project"
         raise FriendpackError(message, "Wait for it to finish, then try again.") from error
     try:
-        for folder in (store, store / CARDS, *read_record(store).staging):
-            atomic.sweep(Path(folder))
+        for folder in (store, store / CARDS, *map(Path, read_record(store).staging)):
+            atomic.sweep(folder)
         yield
     finally:
         lock.release()

@@ -1,0 +1,1 @@
+"""A household account book."""

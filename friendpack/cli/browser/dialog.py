@@ -1,0 +1,44 @@
+"""A restore's plan and question, over the timeline."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.screen import ModalScreen
+from textual.widgets import Static
+
+
+def styled(lines: Iterable[str]) -> Text:
+    """The lines that a command would print. As Text, a user's `[id]` is not taken for markup."""
+    return Text.from_ansi("\n".join(lines))
+
+
+class Dialog(ModalScreen[bool]):
+    """With no question it only informs, and its answer is no."""
+
+    DEFAULT_CSS = """
+    Dialog { align: center middle; }
+    Dialog > Vertical { width: 90%; height: 80%; border: round $warning; background: $surface; }
+    Dialog VerticalScroll { height: 1fr; padding: 0 1; }
+    Dialog #question { padding: 0 1; text-style: bold; background: $boost; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y,Y,ｙ", "answer(True)"),
+        Binding("n,N,ｎ,escape,enter", "answer(False)"),
+    ]
+
+    def __init__(self, lines: list[str], question: str | None = None) -> None:
+        super().__init__()
+        self._lines, self._question = lines, question
+
+    def compose(self) -> ComposeResult:
+        with Vertical():
+            yield VerticalScroll(Static(styled(self._lines), id="plan"))
+            prompt = f"{self._question} [y/N]" if self._question else "Enter closes this."
+            yield Static(Text(prompt), id="question")
+
+    def action_answer(self, yes: bool) -> None:
+        self.dismiss(yes and self._question is not None)

@@ -1,0 +1,213 @@
+"""One project's snapshots on the left, and the chosen one on the right."""
+
+import asyncio
+from collections.abc import Iterable
+from itertools import islice
+from typing import ClassVar
+
+from rich.text import Text
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.screen import Screen
+from textual.widgets import Footer, Input, OptionList, Static
+
+from friendpack.archive.keys import Keys
+from friendpack.cli.browser.dialog import Dialog, styled
+from friendpack.cli.browser.moment import Moment, failure_lines, load_moment
+from friendpack.errors import FriendpackError
+from friendpack.health.captions import captions
+from friendpack.keep.history import Snapshot, snapshots
+from friendpack.keep.restore import apply_restore
+from friendpack.keep.restore_plan import RestorePlan, plan_restore
+from friendpack.keep.sides import Selection
+from friendpack.project import Project
+from friendpack.report import style
+from friendpack.report.changes import outcome_line, plan_lines, plan_question
+from friendpack.report.snapshots import caption_text, tags, title, when
+from friendpack.text import fold, printable
+
+VIEWS = ("Ledger", "Files", "Changes")
+_MOST_ROWS = 500
+
+
+def matches(typed: str, words: str) -> bool:
+    return all(part in fold(words) for part in fold(typed).split())
+
+
+class Rows(OptionList, can_focus=False):
+    """A list that is steered from outside, so that typing always goes to the filter."""
+
+    DEFAULT_CSS = """
+    Rows { height: 1fr; max-height: 100%; border: none; padding: 0; background: $background;
+           text-wrap: nowrap; text-overflow: ellipsis; scrollbar-size-vertical: 1; }
+    Rows > .option-list--option-highlighted { background: $primary; color: $text; }
+    """
+
+    def show(self, rows: Iterable[Text], highlighted: int = 0) -> None:
+        self.clear_options().add_options(rows)
+        self.highlighted = highlighted if self.option_count else None
+
+    def move(self, step: int) -> None:
+        if self.highlighted is not None:
+            self.highlighted = max(0, min(self.highlighted + step, self.option_count - 1))
+
+
+class Timeline(Screen[None]):
+    DEFAULT_CSS = """
+    Timeline #left { width: 42%; border: round $primary; }
+    Timeline #right { width: 1fr; border: round $primary; padding: 0 1; }
+    Timeline VerticalScroll { scrollbar-size-vertical: 1; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1)", show=False, priority=True),
+        Binding("down", "move(1)", show=False, priority=True),
+        Binding("pageup", "page(-1)", show=False, priority=True),
+        Binding("pagedown", "page(1)", show=False, priority=True),
+        Binding("tab", "view(1)", "View", priority=True),
+        Binding("shift+tab", "view(-1)", show=False, priority=True),
+        Binding("ctrl+r", "restore('all')", "Restore all", priority=True),
+        Binding("ctrl+t", "restore('context')", "Context", priority=True),
+        Binding("ctrl+o", "restore('file')", "One file", priority=True),
+        Binding("escape", "leave", "Back", priority=True),
+    ]
+
+    def __init__(self, project: Project, keys: Keys) -> None:
+        super().__init__()
+        self._project, self._keys = project, keys
+        self._rows: list[tuple[Snapshot, str]] = []
+        self._listed: list[Snapshot] = []
+        self._paths: list[str] = []
+        self._moment = Moment([])
+        self._view = 0
+        self._filters = ["", ""]
+        self._restoring = False
+
+    def compose(self) -> ComposeResult:
+        yield Input(compact=True, select_on_focus=False)
+        with Horizontal():
+            yield Vertical(Rows(id="snapshots"), id="left")
+            with Vertical(id="right"):
+                yield VerticalScroll(Static(id="ledger"), can_focus=False)
+                yield Rows(id="paths")
+        yield Footer(show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self.query_one("#left").border_title = Text(printable(self._project.name))
+        self._reload()
+
+    @property
+    def chosen(self) -> Snapshot | None:
+        index = self.query_one("#snapshots", Rows).highlighted
+        return None if index is None else self._listed[index]
+
+    def _reload(self) -> None:
+        history = snapshots(self._project.store)
+        known = captions(self._project, history)
+        self._rows = [(one, caption_text(one, known[one.name])) for one in history]
+        self._show_snapshots()
+
+    def _show_snapshots(self) -> None:
+        chosen, self._listed, rows = self.chosen, [], []
+        for one, caption in self._rows:
+            label = tags(one) if one.safety else f"{printable(one.label or '')} {tags(one)}"
+            head = f"{one.ref} {when(one.created)[5:]} {label}"
+            if matches(self._filters[0], f"{head} {when(one.created)} {one.note or ''} {caption}"):
+                self._listed.append(one)
+                rows.append(Text.assemble((head, "dim" if one.safety else "bold"), "\n  ", caption))
+        ordinary = (index for index, one in enumerate(self._listed) if not one.safety)
+        index = self._listed.index(chosen) if chosen in self._listed else next(ordinary, 0)
+        self.query_one("#snapshots", Rows).show(rows, index)
+        self._moment = Moment([] if rows else ["No snapshot matches."])
+        self._show_moment()
+
+    @on(OptionList.OptionHighlighted, "#snapshots")
+    @work(exclusive=True, group="moment")
+    async def _load_chosen(self) -> None:
+        if snapshot := self.chosen:
+            self._moment = Moment([style.dim("Reading…")])
+            self._show_moment()
+            await asyncio.sleep(0.05)  # While a key is held down, nothing is opened.
+            self._moment = await asyncio.to_thread(load_moment, self._project, snapshot, self._keys)
+            self._show_moment()
+
+    def _show_moment(self) -> None:
+        names = (Text(f" {name} ", "reverse" * (name == VIEWS[self._view])) for name in VIEWS)
+        self.query_one("#right").border_title = Text("").join(names)
+        what = "files" if self._view else "snapshots"
+        self.query_one(Input).placeholder = f" Type to filter {what}; ↑↓ chooses"
+        self.query_one("#ledger", Static).update(styled(self._moment.ledger))
+        self.query_one(VerticalScroll).display = not self._view
+        lines = ({}, self._moment.files, self._moment.changes)[self._view]
+        wanted = (path for path in lines if matches(self._filters[1], path))
+        self._paths = list(islice(wanted, _MOST_ROWS))
+        paths = self.query_one("#paths", Rows)
+        paths.display = bool(self._view)
+        paths.show(styled([lines[path]]) for path in self._paths)
+        counted = f"{len(self._paths):,} of {len(lines):,}" if self._view else ""
+        self.query_one("#right").border_subtitle = counted
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if self._filters[bool(self._view)] != event.value:
+            self._filters[bool(self._view)] = event.value
+            self._show_moment() if self._view else self._show_snapshots()
+
+    def action_move(self, step: int) -> None:
+        self.query_one("#paths" if self._view else "#snapshots", Rows).move(step)
+
+    def action_page(self, step: int) -> None:
+        if self._view:
+            self.action_move(step * 15)
+        else:
+            self.query_one(VerticalScroll).scroll_relative(y=step * 15, animate=False)
+
+    def action_view(self, step: int) -> None:
+        self._view = (self._view + step) % len(VIEWS)
+        self.query_one(Input).value = self._filters[bool(self._view)]
+        self._show_moment()
+
+    def action_leave(self) -> None:
+        if self.query_one(Input).value:
+            self.query_one(Input).value = ""
+        elif not self._restoring:
+            self.dismiss()
+
+    @work(group="restore")
+    async def action_restore(self, what: str) -> None:
+        snapshot, index = self.chosen, self.query_one("#paths", Rows).highlighted
+        if snapshot is None or self._restoring:
+            return
+        selection = Selection(context=what == "context" or None)
+        if what == "file":
+            if index is None:
+                self.notify("Press Tab, and choose the file under Files or Changes.")
+                return
+            selection = Selection(only=(str(self._project.root / self._paths[index]),))
+        self._restoring = True
+        try:
+            await self._restore(snapshot, selection)
+        except (FriendpackError, OSError) as error:
+            await self.app.push_screen_wait(Dialog(failure_lines(error)))
+        finally:
+            self._restoring = False
+
+    async def _restore(self, snapshot: Snapshot, selection: Selection) -> None:
+        plan = await asyncio.to_thread(self._plan, snapshot, selection)
+        lines = [style.bold(f"Restore {title(snapshot)}"), *plan_lines(plan)]
+        if not plan.changes:
+            await self.app.push_screen_wait(Dialog([*lines, outcome_line(plan, None)]))
+        elif await self.app.push_screen_wait(Dialog(lines, plan_question(plan))):
+            self.query_one(Horizontal).loading = True
+            try:
+                safety = await asyncio.to_thread(apply_restore, plan, self._keys)
+            finally:
+                self.query_one(Horizontal).loading = False
+            self._reload()
+            await self.app.push_screen_wait(Dialog([outcome_line(plan, safety)]))
+
+    def _plan(self, snapshot: Snapshot, selection: Selection) -> RestorePlan:
+        if not self._project.root.is_dir():
+            hint = f"Run `friendpack restore {style.argument(snapshot.archive)} --to DIR`."
+            raise FriendpackError(f"{self._project.root} has been moved or deleted", hint)
+        return plan_restore(self._project, snapshot.open(self._keys), selection)

@@ -1,0 +1,46 @@
+"""`friendpack browse`."""
+
+from friendpack.archive.keys import Keys
+from friendpack.cli import options, terminal
+from friendpack.cli.current import current_project
+from friendpack.cli.keys import keys_from
+from friendpack.cli.terminal import Exit
+from friendpack.errors import FriendpackError
+from friendpack.keep.projects import stored_projects
+from friendpack.keep.refs import no_snapshots
+from friendpack.keep.store import archive_names
+from friendpack.project import Project, has_marker
+
+
+def command(
+    user_wide: options.Global = False,
+    identity: options.Identity = None,
+    passphrase_file: options.PassphraseFile = None,
+) -> Exit:
+    """Look through the snapshots, and restore with one key.
+
+    Typing filters, and Tab turns from the ledger to the files and the changes. Ctrl+R restores
+    everything, Ctrl+T the context and Ctrl+O the chosen file, each after its plan and question.
+    Outside a project it starts from all projects in the store.
+
+    \b
+    Example:
+      friendpack browse
+    """
+    if not terminal.can_ask():
+        raise FriendpackError("browse needs a terminal", "Use `friendpack list` and `show`.")
+    from friendpack.cli.browser.app import Browser
+
+    def keys_for(project: Project) -> Keys:
+        return keys_from(project.settings, identity, passphrase_file, ask=False)
+
+    project = current_project(user_wide)
+    inside = user_wide or (not project.is_global and has_marker(project.root))
+    if archive_names(project.store) and (user_wide or not project.is_global):
+        browser = Browser(project, keys_for)
+    elif not inside and (stored := stored_projects()):
+        browser = Browser(stored, keys_for)
+    else:
+        raise no_snapshots(project)
+    browser.run()
+    return Exit.ERROR if browser.return_code else Exit.DONE

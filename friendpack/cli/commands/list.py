@@ -1,0 +1,87 @@
+"""`friendpack list`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from friendpack.cli import options, terminal
+from friendpack.cli.current import current_project
+from friendpack.cli.keys import keys_from
+from friendpack.cli.terminal import Exit
+from friendpack.errors import FriendpackError
+from friendpack.health.captions import captions
+from friendpack.keep.history import snapshots
+from friendpack.report.snapshots import list_lines, project_lines, snapshot_document
+from friendpack.text import printable
+
+
+def command(
+    path: Annotated[
+        str | None, Argument(metavar="[PATH]", help="Just the snapshots in which this changed.")
+    ] = None,
+    everything: Annotated[bool, Option("--all", help="Every project in the store.")] = False,
+    user_wide: options.Global = False,
+    identity: options.Identity = None,
+    passphrase_file: options.PassphraseFile = None,
+    as_json: options.Json = False,
+) -> Exit:
+    """List the snapshots, newest first.
+
+    Each has its number, time, label and size, and the opening line of the summary and the next
+    step at that moment.
+
+    \b
+    Example:
+      friendpack list .friend/ai-interaction.memory.md
+    """
+    if everything:
+        if path:
+            raise FriendpackError("--all takes no PATH", "Drop one of the two.")
+        return _projects(as_json)
+    project = current_project(user_wide)
+    keys = keys_from(project.settings, identity, passphrase_file)
+    listed, hows = snapshots(project.store), []
+    if not listed:
+        from friendpack.keep.refs import no_snapshots
+
+        empty = no_snapshots(project)
+        terminal.note(printable(f"{empty.message}. {empty.hint}"))
+    elif path:
+        from friendpack.keep.changes import versions
+
+        found = versions(project, path, keys)
+        listed, hows = [one for one, _ in found], [str(how) for _, how in found]
+        if not found:
+            terminal.note(f"No snapshot has {printable(path)}.")
+    known = captions(project, listed, keys if identity or passphrase_file else None)
+    if as_json:
+        documents = [snapshot_document(one, known[one.name]) for one in listed]
+        for document, how in zip(documents, hows, strict=False):
+            document["change"] = how
+        terminal.emit({"snapshots": documents})
+    else:
+        terminal.say(list_lines(listed, known, hows))
+    return Exit.NO if path and not listed else Exit.DONE
+
+
+def _projects(as_json: bool) -> Exit:
+    from friendpack.keep.projects import stored_projects
+
+    projects = stored_projects()
+    if as_json:
+        known = {one.store: captions(one.project(), one.snapshots) for one in projects}
+        pairs = [(snapshot, one) for one in projects for snapshot in one.snapshots]
+        listed = [
+            {**snapshot_document(snapshot, known[one.store][snapshot.name]), "root": one.root}
+            for snapshot, one in sorted(pairs, key=lambda pair: pair[0].created, reverse=True)
+        ]
+        summaries = [
+            {"name": one.name, "root": one.root, "exists": not one.is_gone, "store": one.store}
+            for one in projects
+        ]
+        terminal.emit({"projects": summaries, "snapshots": listed})
+    elif projects:
+        terminal.say(project_lines(projects))
+    else:
+        terminal.note("The store has no snapshots. `friendpack snapshot` takes the first.")
+    return Exit.DONE

@@ -1,0 +1,68 @@
+"""`friendpack prune`."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from friendpack.cli import options, terminal
+from friendpack.cli.current import current_project
+from friendpack.cli.keys import keys_from
+from friendpack.cli.terminal import Exit
+from friendpack.health.doctor import last_good_copies
+from friendpack.keep.prune import Retention, apply_prune, plan_prune
+from friendpack.report.snapshots import fate_lines, snapshot_document
+from friendpack.text import count, size
+
+
+def _keep(name: str, what: str) -> Any:
+    return Option(f"--keep-{name}", metavar="N", min=0, help=f"Keep the {what}.")
+
+
+def command(
+    last: Annotated[int | None, _keep("last", "N newest")] = None,
+    daily: Annotated[int | None, _keep("daily", "newest of each of N days that have one")] = None,
+    weekly: Annotated[int | None, _keep("weekly", "newest of each of N weeks")] = None,
+    monthly: Annotated[int | None, _keep("monthly", "newest of each of N months")] = None,
+    labelled: Annotated[
+        bool, Option("--include-labelled", help="Let labelled snapshots be deleted too.")
+    ] = False,
+    user_wide: options.Global = False,
+    identity: options.Identity = None,
+    passphrase_file: options.PassphraseFile = None,
+    dry_run: options.DryRun = False,
+    yes: options.Yes = False,
+    quiet: options.Quiet = False,
+    as_json: options.Json = False,
+) -> Exit:
+    """Delete old snapshots, after showing which.
+
+    It also keeps labelled snapshots, the newest full one, the last good copy of a damaged note,
+    and the safety snapshots of the last 30 days and the one that undo needs.
+
+    \b
+    Example:
+      friendpack prune --keep-last 10 --keep-daily 7 --keep-monthly 12
+    """
+    project = current_project(user_wide)
+    keys = keys_from(project.settings, identity, passphrase_file, ask=False)
+    retention = Retention(
+        last=last, daily=daily, weekly=weekly, monthly=monthly, labelled=not labelled
+    )
+    fates = plan_prune(project, retention, last_good_copies(project, keys))
+    going = [fate.snapshot for fate in fates if not fate.kept_for]
+    amount = f"{count(len(going), 'snapshot')} ({size(sum(one.size for one in going))})"
+    asks = bool(going) and not (yes or dry_run)
+    if asks or not (quiet or as_json):
+        (terminal.note if as_json else terminal.say)(fate_lines(fates))
+    if going and not dry_run:
+        terminal.confirm(f"Delete {amount} for good?", yes=yes)
+        apply_prune(project, fates)
+    if as_json:
+        kept = [{**snapshot_document(one), "reasons": why} for one, why in fates if why]
+        terminal.emit(
+            {"kept": kept, "deleted": list(map(snapshot_document, going)), "dry_run": dry_run}
+        )
+    elif not quiet:
+        verb = "Would delete" if dry_run else "Deleted"
+        terminal.say(f"{verb} {amount}." if going else "Nothing to delete.")
+    return Exit.DONE

@@ -1,0 +1,163 @@
+"""`friendpack snapshot`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from friendpack.archive.formats import Format
+from friendpack.cli import keys, options, terminal
+from friendpack.cli.current import current_project
+from friendpack.cli.terminal import Exit
+from friendpack.entry import Skip, Why
+from friendpack.errors import FriendpackError
+from friendpack.health.doctor import damage_when_saved
+from friendpack.keep.history import Snapshot
+from friendpack.keep.snapshot import Saved, save
+from friendpack.keep.snapshot_plan import SnapshotPlan, plan_snapshot, unchanged_since
+from friendpack.keep.working import IGNORED
+from friendpack.report import style
+from friendpack.report.contents import totals
+from friendpack.report.health import mention
+from friendpack.report.snapshots import skip_documents, skip_lines, snapshot_document, title
+from friendpack.text import count, printable, series, size
+
+
+def command(
+    label: Annotated[str | None, Argument(metavar="[LABEL]", help="A name to find it by.")] = None,
+    note: Annotated[
+        str | None, Option("--note", "-m", metavar="NOTE", help="A longer note.")
+    ] = None,
+    format: Annotated[
+        Format | None, Option("--format", case_sensitive=False, help="Default: tar.zst.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not in the store.")
+    ] = None,
+    context_only: Annotated[bool, Option("--context-only", help="Save just the context.")] = False,
+    user_wide: options.Global = False,
+    exclude: Annotated[
+        list[str] | None,
+        Option("--exclude", metavar="PATTERN", help="Leave out, as in .gitignore. Repeatable."),
+    ] = None,
+    if_changed: Annotated[
+        bool, Option("--if-changed", help="Do nothing if nothing has changed.")
+    ] = False,
+    rehash: Annotated[
+        bool, Option("--rehash", help="Read every file, also unchanged ones.")
+    ] = False,
+    encrypt_to: keys.EncryptTo = None,
+    passphrase: keys.Passphrase = False,
+    passphrase_file: options.PassphraseFile = None,
+    sign: keys.Sign = None,
+    dry_run: options.DryRun = False,
+    yes: options.Yes = False,
+    quiet: options.Quiet = False,
+    as_json: options.Json = False,
+) -> Exit:
+    """Save the project with its context.
+
+    The snapshot is one ordinary archive, kept outside the project. It holds .git/ and what git
+    ignores, and leaves out regenerable folders and what .friendpackignore names.
+
+    \b
+    Example:
+      friendpack snapshot before-m6 -m "The parser works; storage is next"
+    """
+    project = current_project(user_wide)
+    plan = plan_snapshot(
+        project,
+        label,
+        note=note,
+        format=format,
+        output=output,
+        context_only=context_only,
+        exclude=exclude or (),
+        lock=keys.lock_from(project.settings, encrypt_to, passphrase, passphrase_file),
+    )
+    if if_changed and (last := unchanged_since(plan)):
+        _report(last, [], f"Nothing has changed since {title(last)}.", quiet, as_json, saved=False)
+        return Exit.DONE
+    signer = keys.signer_from(sign)
+    _admit_as_sync(plan, yes=yes, dry_run=dry_run)
+    if dry_run:
+        _report_plan(plan, as_json)
+        return Exit.DONE
+    with terminal.progress(
+        "Saving", sum(one.size for one in plan.entries), quiet=quiet
+    ) as progress:
+        saved = save(plan, rehash=rehash, progress=progress)
+    if signer:
+        signer(saved.snapshot.path)
+    _report(saved.snapshot, saved.skipped, _saved_line(plan, saved), quiet, as_json, saved=True)
+    _mention_problems(plan, saved, quiet=quiet)
+    return Exit.WARNINGS if saved.unread else Exit.DONE
+
+
+def _admit_as_sync(plan: SnapshotPlan, *, yes: bool, dry_run: bool) -> None:
+    """The level allows the place. What the snapshot holds may still call for a question."""
+    if plan.leaves_to is None or plan.lock:
+        return
+    from friendpack.cli.gate import admit
+    from friendpack.settings import Audience
+    from friendpack.share.review import review
+    from friendpack.sources.tree import Listing
+
+    places = {
+        e.path: e.disk for e in plan.entries if e.disk and "/.git/objects/" not in f"/{e.path}"
+    }
+    source = Listing(plan.project.root, places)
+    found = review(plan.project, source, Audience.SYNC, plan.leaves_to, level=plan.level)
+    admit(found, "snapshot", yes=yes, dry_run=dry_run)
+
+
+def _saved_line(plan: SnapshotPlan, saved: Saved) -> str:
+    snapshot = saved.snapshot
+    name = "" if plan.output else " " + " ".join(filter(None, (snapshot.ref, snapshot.label)))
+    sizes = f"{totals(saved.entries)} → {size(snapshot.size)}{', encrypted' if plan.lock else ''}"
+    return f"{style.good('Saved' + printable(name))}: {sizes}\n  {style.place(snapshot.path)}"
+
+
+def _report(
+    snapshot: Snapshot, skipped: list[Skip], line: str, quiet: bool, as_json: bool, *, saved: bool
+) -> None:
+    if as_json:
+        extra = {"saved": saved, "skipped": skip_documents(skipped)}
+        terminal.emit({**snapshot_document(snapshot), **extra})
+    elif not quiet:
+        terminal.say(line)
+
+
+def _report_plan(plan: SnapshotPlan, as_json: bool) -> None:
+    skipped = [item for item in plan.items if isinstance(item, Skip)]
+    if as_json:
+        sizes = [entry.size for entry in plan.entries if entry.kind != "dir"]
+        counts = {"files": len(sizes), "bytes": sum(sizes), "skipped": skip_documents(skipped)}
+        terminal.emit({"archive": None, "saved": False, **counts})
+    else:
+        where = style.place(plan.output or plan.project.store)
+        terminal.say(
+            [f"Would save {totals(plan.entries)} to {where}", *skip_lines(skipped, "Left out:")]
+        )
+
+
+def _mention_problems(plan: SnapshotPlan, saved: Saved, *, quiet: bool) -> None:
+    warning, note = style.warning("warning:"), style.dim("note:")
+    terminal.note(skip_lines(saved.unread, f"{warning} not saved:"))
+    special = [printable(skip.path) for skip in saved.skipped if skip.why is Why.SPECIAL]
+    if special and not quiet:
+        what = count(len(special), "FIFO, socket or device", "FIFOs, sockets or devices")
+        terminal.note(f"{note} left out {what}: {', '.join(special[:3])}")
+    ignored = [s.path for s in saved.skipped if s.reason == IGNORED and s.path in plan.context]
+    if ignored and not quiet:
+        terminal.note(
+            f"{note} an ignore pattern leaves out context: {printable(series(ignored[:3]))}"
+        )
+    for damaged in saved.damaged:
+        terminal.note(f"{warning} {title(damaged)} is damaged; see `friendpack verify --all`")
+    try:
+        if notes := damage_when_saved(plan, saved):
+            terminal.note(mention(notes))
+    except (FriendpackError, OSError) as error:
+        # The snapshot is saved, and nothing after that may make it look as if it were not.
+        terminal.note(f"{warning} the context was not checked: {printable(str(error))}")

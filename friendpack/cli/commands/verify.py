@@ -1,0 +1,78 @@
+"""`friendpack verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from friendpack.cli import options, terminal
+from friendpack.cli.current import current_project
+from friendpack.cli.keys import keys_from
+from friendpack.cli.terminal import Exit
+from friendpack.errors import FriendpackError
+from friendpack.keep.history import Snapshot, snapshots
+from friendpack.keep.refs import no_snapshots, resolve
+from friendpack.keep.verify import Verified, verify
+from friendpack.report import style
+from friendpack.report.contents import NO_MANIFEST
+from friendpack.report.snapshots import title
+from friendpack.text import count, printable
+
+
+def command(
+    ref: options.Ref = None,
+    everything: Annotated[bool, Option("--all", help="Every snapshot of this project.")] = False,
+    signers: Annotated[
+        Path | None,
+        Option("--signers", metavar="FILE", help="Check the signature against allowed signers."),
+    ] = None,
+    user_wide: options.Global = False,
+    identity: options.Identity = None,
+    passphrase_file: options.PassphraseFile = None,
+    quiet: options.Quiet = False,
+    as_json: options.Json = False,
+) -> Exit:
+    """Check every byte of a snapshot.
+
+    Names the damaged files, and exits 1 if there are any.
+
+    \b
+    Example:
+      friendpack verify --all
+    """
+    if everything and ref:
+        raise FriendpackError("--all takes no REF", "Drop one of the two.")
+    project = current_project(user_wide)
+    keys = keys_from(project.settings, identity, passphrase_file)
+    chosen: list[Snapshot | Path] = (
+        [*snapshots(project.store)] if everything else [resolve(project, ref)]
+    )
+    if not chosen:
+        raise no_snapshots(project)
+    results = []
+    for found in chosen:
+        with terminal.progress(f"Checking {title(found)}", quiet=quiet) as progress:
+            results.append(result := verify(found, keys, progress, signers=signers))
+        if not as_json and (result.damage or not quiet):
+            terminal.say(_lines(title(found), result))
+    whole = not any(result.damage for result in results)
+    if as_json:
+        terminal.emit({"ok": whole, "archives": results})
+    return Exit.DONE if whole else Exit.NO
+
+
+def _lines(name: str, result: Verified) -> list[str]:
+    if result.damage:
+        files = (f"  {printable(path)}" for path in result.damaged_files)
+        return [f"{style.bad('damaged')}  {name}: {printable(result.damage)}", *files]
+    facts = [f"signed by {printable(result.signer)}"] if result.signer else []
+    if result.files is None:
+        facts.append("encrypted, so its contents were not opened")
+    elif result.has_manifest:
+        facts.append(f"{count(result.files, 'file')}, as in its manifest")
+    else:
+        facts.append(
+            f"{count(result.files, 'file')} can be read"
+            + ("" if result.signer else f"; it {NO_MANIFEST}")
+        )
+    return [f"{style.good('ok')}  {name}: {'; '.join(facts)}"]

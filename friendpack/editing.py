@@ -1,0 +1,43 @@
+"""Change a settings file, keeping its comments, its encoding and its line ends."""
+
+import codecs
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import tomlkit
+
+from friendpack import atomic, text
+from friendpack.errors import FriendpackError
+from friendpack.settings import read_text
+
+
+@contextmanager
+def editing(path: Path) -> Iterator[tomlkit.TOMLDocument]:
+    """The file is replaced only by text that reads back as what was meant."""
+    before = read_text(path) or ""
+    lines = before.replace("\r\n", "\n")
+    # tomlkit would add a table straight onto a last line that has no line end.
+    document = tomlkit.parse(lines + "\n" if lines[-1:] not in ("", "\n") else lines)
+    original = document.unwrap()
+    yield document
+    if document.unwrap() == original:
+        return
+    after = tomlkit.dumps(document)
+    with suppress(tomllib.TOMLDecodeError):
+        if tomllib.loads(after) == document.unwrap():
+            after = after.replace("\n", "\r\n") if "\r\n" in before else after
+            atomic.write(path, _encoded_like(path, after), mode=0o644)
+            return
+    raise FriendpackError(f"{path} has a layout that cannot be changed safely", "Edit it by hand.")
+
+
+def _encoded_like(path: Path, content: str) -> bytes:
+    saved = path.read_bytes() if path.exists() else b""
+    codec = "utf-8-sig" if saved.startswith(codecs.BOM_UTF8) else text.encoding_of(saved) or "utf-8"
+    # What Shift_JIS lacks can only be in a new string, where TOML has an escape for it.
+    return "".join(
+        char if char.encode(codec, "ignore").decode(codec) == char else f"\\U{ord(char):08X}"
+        for char in content
+    ).encode(codec)

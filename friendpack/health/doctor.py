@@ -1,0 +1,70 @@
+"""Run the checks of a project's context: all of them, or the part that another command needs."""
+
+from collections.abc import Iterable
+
+from friendpack.archive.keys import Keys
+from friendpack.entry import Entry, Kind, Skip
+from friendpack.health.damage import find_damage
+from friendpack.health.note import CONFLICTS, Note, enabled
+from friendpack.health.past import Past, load_past
+from friendpack.health.vitals import before_a_decline, save_vitals
+from friendpack.keep.snapshot import Saved
+from friendpack.keep.snapshot_plan import SnapshotPlan
+from friendpack.keep.working import context_files, working_tree
+from friendpack.project import Project
+
+
+def examine(project: Project, keys: Keys | None = None) -> list[Note]:
+    """Damage first, then advice."""
+    from friendpack.health.advice import give_advice
+
+    items = working_tree(project).items()
+    entries = {item.path: item for item in items if isinstance(item, Entry)}
+    context, past = context_files(project, entries.values()), load_past(project, keys)
+    advice = enabled(give_advice(project, entries, context, past), project.settings)
+    return _damage(project, items, context, past) + advice
+
+
+def damage_when_saved(plan: SnapshotPlan, saved: Saved) -> list[Note]:
+    """The damage that a snapshot has just saved faithfully."""
+    files = (one for one in plan.entries if one.path in plan.context and one.kind is Kind.FILE)
+    context = {entry.path: entry for entry in files}
+    notes = _damage(plan.project, plan.items, context, load_past(plan.project))
+    if plan.lock and not plan.output:
+        save_vitals(plan.project, saved.snapshot, context, notes)
+    return notes
+
+
+def last_good_copies(project: Project, keys: Keys | None = None) -> dict[str, str]:
+    """The snapshots that prune must keep, by name, each with the reason."""
+    past = load_past(project, keys)
+    kept = {one.name: "the notes got worse after it" for one in before_a_decline(past.locked)}
+    for note in _damage_now(project, past):
+        if note.last_good:
+            kept[note.last_good.name] = f"last good copy of {note.restores[0]}"
+    return kept
+
+
+def conflicts(project: Project) -> list[Note]:
+    return [note for note in _damage_now(project, Past(None)) if note.check in CONFLICTS]
+
+
+def _damage_now(project: Project, past: Past) -> list[Note]:
+    items = working_tree(project).items()
+    context = context_files(project, [item for item in items if isinstance(item, Entry)])
+    return _damage(project, items, context, past)
+
+
+def _damage(
+    project: Project, items: Iterable[Entry | Skip], context: dict[str, Entry], past: Past
+) -> list[Note]:
+    """A file that is ignored, or has become a link, is not thereby lost."""
+    passed_over = tuple(
+        f"{item.path}/" for item in items if isinstance(item, Skip) or item.kind is Kind.LINK
+    )
+    notes = find_damage(project, context, past)
+    return [
+        note
+        for note in notes
+        if not (f"{note.path}/".startswith(passed_over) and (project.root / note.path).exists())
+    ]

@@ -1,0 +1,96 @@
+"""Tell from a file's bytes alone that something has garbled it. Each test gives the line."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from friendpack import text
+
+_FENCE = re.compile(r" {0,3}(```|~~~)")
+_CODE_SPAN = re.compile(r"`[^`\n]*`")
+
+# UTF-8 as a Western code page shows it: a lead byte's letter, then one sign for each further byte.
+_TRAIL = "[\x80-\xbf" + bytes(range(0x80, 0xA0)).decode("cp1252", "ignore") + "]"
+_WESTERN = re.compile(rf"[ÂÃÐÑ]{_TRAIL}|[â-éï](?!\xa0)(?:{_TRAIL}{{2}})|ã{_TRAIL}|ðŸ{_TRAIL}{{2}}")
+# UTF-8 as CP932 shows it, turned back into bytes. Kana begin with 縺, 繧 or 繝.
+_JAPANESE = re.compile(rb"(?:\xe3[\x80-\x83][\x80-\xbf]|[\xe4-\xe9][\x80-\xbf]{2}){3,}")
+_KANA_LEADS = re.compile("[縺繧繝]")
+_LOST = re.compile(r"\?{2,}|\ufffd+|(?<=[^\W\d])\?(?=[^\W\d]+(?:\s|$))")
+_FEWEST_LOST = 3
+
+
+def _prose_lines(data: bytes) -> Iterator[tuple[int, str]]:
+    """A note may quote garbled text or a conflict as code."""
+    fenced = False
+    for number, line in enumerate(data.decode("utf-8", "ignore").split("\n"), 1):
+        if _FENCE.match(line):
+            fenced = not fenced
+        elif not fenced:
+            yield number, _CODE_SPAN.sub("", line)
+
+
+def not_utf8(data: bytes) -> int | None:
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        return data.count(b"\n", 0, error.start) + 1
+    return data.count(b"\n", 0, data.index(0)) + 1 if 0 in data else None
+
+
+def double_encoded(data: bytes) -> int | None:
+    """The first line that is mostly UTF-8 which was read in another encoding and saved again."""
+    for number, line in _prose_lines(data):
+        if line.isascii():
+            continue
+        foreign = len(line) - len(line.encode("ascii", "ignore"))
+        western = sum(map(len, _WESTERN.findall(line)))
+        japanese = sum(map(len, _JAPANESE.findall(line.encode("cp932", "ignore")))) / 2
+        kana = len(_KANA_LEADS.findall(line))
+        if max(western, japanese) >= 0.6 * foreign or (kana >= 3 and kana >= 0.15 * foreign):
+            return number
+    return None
+
+
+def question_marks(data: bytes) -> int | None:
+    """A suspicion only: `lost_characters` needs an older version to be sure."""
+    if b"?" not in data and "\ufffd".encode() not in data:
+        return None
+    lost = [(number, sum(map(len, _LOST.findall(line)))) for number, line in _prose_lines(data)]
+    if sum(marks for _, marks in lost) < _FEWEST_LOST:
+        return None
+    return next(number for number, marks in lost if marks)
+
+
+def lost_characters(old: bytes, new: bytes) -> bool:
+    """Whether some line of the old text is in the new with its non-ASCII characters as marks."""
+
+    def skeletons(data: bytes, pattern: str) -> set[str]:
+        lines = data.decode("utf-8-sig", "replace").splitlines()
+        marked = (line.strip() for line in lines if re.search(pattern, line))
+        return {re.sub(r"[^\x00-\x3e\x40-\x7f]+", "?", line) for line in marked}
+
+    def foreign(data: bytes) -> int:
+        return len(re.findall(r"[^\x00-\x7f\ufffd]", data.decode("utf-8-sig", "replace")))
+
+    same_lines = skeletons(old, r"[^\x00-\x7f]") & skeletons(new, _LOST.pattern)
+    return bool(same_lines) and foreign(new) < foreign(old)
+
+
+def conflict_markers(data: bytes) -> int | None:
+    opened = None
+    for number, line in _prose_lines(data) if b"<<<<<<<" in data else ():
+        if line.lstrip("\ufeff").startswith("<<<<<<<"):
+            opened = opened or number
+        elif opened and line.startswith(">>>>>>>"):
+            return opened
+    return None
+
+
+def broken_json(data: bytes) -> int | None:
+    try:
+        json.loads(text.decode(data) or "")
+    except json.JSONDecodeError as error:
+        return error.lineno
+    except (RecursionError, ValueError):
+        return None  # Too deep or too long for this parser, which says nothing of the file.
+    return None

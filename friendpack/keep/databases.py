@@ -1,0 +1,99 @@
+"""SQLite databases, whose state is spread over several files while they are in use."""
+
+import io
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from msgspec.structs import replace
+
+from friendpack import atomic
+from friendpack.entry import Entry, Skip, Why, open_file
+
+SIDECARS = ("-wal", "-journal", "-shm")
+FOLDED = "part of a SQLite database that was saved as a consistent copy"
+
+_DATABASE = b"SQLite format 3\0"
+_LOGS = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83", b"\xd9\xd5\x05\xf9\x20\xa1\x63\xd7")
+_PATIENCE_SECONDS = 3
+
+
+def _starts_with(disk: str, magic: bytes | tuple[bytes, ...]) -> bool:
+    try:
+        with open_file(disk) as file:
+            return file.read(16).startswith(magic)
+    except OSError:
+        return False
+
+
+def has_log(disk: str) -> bool:
+    """Whether SQLite would apply a WAL or a journal to whatever file has this name."""
+    return any(_starts_with(disk + suffix, _LOGS) for suffix in SIDECARS[:2])
+
+
+@dataclass
+class Consistent:
+    """A list of files as a Source, with each live database replaced by a backup of it."""
+
+    items: list[Entry | Skip]
+    scratch: Path | None
+    """Where to make the copies. With None they stay in memory, for an encrypted snapshot."""
+    fold: bool = True
+    _copy: IO[bytes] | None = None
+
+    def __iter__(self) -> Iterator[Entry | Skip]:
+        logged = {
+            item.path.rpartition("-")[0]
+            for item in self.items
+            if self.fold and item.path.endswith(SIDECARS[:2]) and isinstance(item, Entry)
+        }
+        folded: set[str] = set()
+        for item in self.items:
+            if item.path in folded:
+                yield Skip(item.path, Why.EXCLUDED, FOLDED)
+            elif item.path in logged and isinstance(item, Entry) and item.size and item.disk:
+                with ExitStack() as cleanup:
+                    self._copy = self._back_up(item.disk, cleanup)
+                    if self._copy:
+                        size = self._copy.seek(0, os.SEEK_END)
+                        item = replace(item, size=size, ctime_ns=0, twin=None, disk=None)
+                        folded.update(item.path + suffix for suffix in SIDECARS)
+                    yield item
+            else:
+                yield item
+
+    def open(self, entry: Entry) -> IO[bytes]:
+        assert self._copy
+        self._copy.seek(0)
+        return self._copy
+
+    def _back_up(self, disk: str, cleanup: ExitStack) -> IO[bytes] | None:
+        """None if SQLite cannot read it now. Its files are then saved as they are, together."""
+        if not (_starts_with(disk, _DATABASE) and has_log(disk)):
+            return None
+        import sqlite3
+
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+
+        def give_up_if_locked(status: int, remaining: int, total: int) -> None:
+            if status != sqlite3.SQLITE_DONE and time.monotonic() > deadline:
+                raise sqlite3.OperationalError
+
+        path = self.scratch / atomic.temporary_name() if self.scratch else None
+        if path:
+            cleanup.callback(atomic.discard, path)
+        try:
+            with (
+                closing(sqlite3.connect(f"{Path(disk).as_uri()}?mode=ro", 1, uri=True)) as live,
+                closing(sqlite3.connect(path or ":memory:")) as copy,
+            ):
+                live.backup(copy, progress=give_up_if_locked)
+                if not path:
+                    return io.BytesIO(copy.serialize())
+        except sqlite3.Error:
+            return None
+        return cleanup.enter_context(path.open("rb"))

@@ -1,0 +1,34 @@
+"""Check a snapshot's label and note, which are shown and stored in the clear."""
+
+from friendpack.errors import FriendpackError
+from friendpack.text import fold, nfc
+
+LATEST = "latest"
+MAX_LABEL, MAX_NOTE = 200, 10_000
+
+# No secret that a rule knows is shorter, and a usual label need not wait for the rules to load.
+_SHORTEST_TOKEN = 16
+
+
+def clean_label(label: str | None) -> str | None:
+    label = nfc(label or "").strip()
+    if fold(label) == LATEST or fold(label).startswith("@"):
+        message = f"`{label}` cannot be a label: `latest` and `@NUMBER` already name snapshots"
+        raise FriendpackError(message, "Choose another label.")
+    if len(label) > MAX_LABEL:
+        raise FriendpackError(f"a label has at most {MAX_LABEL} characters", "Put the rest in -m.")
+    if len(label) >= _SHORTEST_TOKEN and _masked(label) != label:
+        raise FriendpackError("the label holds a secret", "It becomes a file name; choose another.")
+    return label or None
+
+
+def clean_note(note: str | None) -> str | None:
+    if note and len(note) > MAX_NOTE:
+        raise FriendpackError(f"a note has at most {MAX_NOTE:,} characters", "Shorten it.")
+    return _masked(note) if note else None
+
+
+def _masked(words: str) -> str:
+    from friendpack.scan.mask import mask
+
+    return mask(words)

@@ -1,0 +1,122 @@
+"""Turn what a user types for a snapshot into that snapshot."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from friendpack import text
+from friendpack.archive.manifest import Scope
+from friendpack.entry import Progress, Skip, Why
+from friendpack.errors import RefusedError
+from friendpack.keep.history import Snapshot, snapshots
+from friendpack.keep.labels import LATEST
+from friendpack.project import Project
+
+if TYPE_CHECKING:
+    from friendpack.archive.keys import Keys
+    from friendpack.archive.reader import Archive
+
+_MOST_NEAR = 5
+
+
+def resolve(
+    project: Project, ref: str | None, *, needs: Scope = Scope.CONTEXT, paths: Iterable[str] = ()
+) -> Snapshot | Path:
+    """A snapshot in the store, or an archive elsewhere.
+
+    With `needs=Scope.PROJECT`, `latest` passes over snapshots of the context alone if it can,
+    unless `paths` are asked for and all of them are context.
+    """
+    history = snapshots(project.store)
+    word = text.nfc(ref or LATEST).strip()
+    if text.fold(word) == LATEST:
+        ordinary = [one for one in history if not one.safety]
+        if not ordinary:
+            raise no_snapshots(project)
+        if ordinary[0].scope in (Scope.PROJECT, needs) or are_context(project, paths):
+            return ordinary[0]
+        return next((one for one in ordinary if one.scope is Scope.PROJECT), ordinary[0])
+    for one in history:
+        if word in (one.label, text.nfc(one.name)) or text.fold(word) == one.ref:
+            return one
+    if (path := Path(ref or "")).is_file():
+        path = path.resolve()
+        return next((one for one in history if one.path == path), path)
+    for one in history:
+        if one.label and text.fold(one.label) == text.fold(word):
+            return one
+    return _by_time(project, history, word)
+
+
+def open_ref(
+    found: Snapshot | Path, keys: "Keys | None" = None, progress: Progress | None = None
+) -> "Archive":
+    if isinstance(found, Snapshot):
+        return found.open(keys, progress)
+    from friendpack.archive.reader import open_archive
+
+    return open_archive(found, keys, progress=progress)
+
+
+def are_context(project: Project, paths: Iterable[str]) -> bool:
+    """Whether a snapshot of the context alone would hold these typed paths."""
+    from friendpack.keep.working import context_of, spellings
+
+    def is_context(typed: str) -> bool:
+        forms = [Skip(form, Why.EXCLUDED, "") for form in spellings(project, typed)]
+        return bool(context_of(project, forms))
+
+    typed = list(paths)
+    return bool(typed) and all(map(is_context, typed))
+
+
+def find_path(project: Project, typed: str, known: Iterable[str], where: str) -> str:
+    """The stored spelling of a typed path: a name stored as NFD matches one typed as NFC."""
+    from friendpack.keep.working import spellings
+
+    stored = {text.nfc(path): path for path in known} | {"": ""}
+    forms = spellings(project, typed)
+    for form in forms:
+        if form in stored:
+            return stored[form]
+    name = forms[0].rpartition("/")[2].casefold()
+    near = [path for path in stored if path.casefold().rpartition("/")[2] == name]
+    near = near or text.nearest(forms[0], [p for p in stored if p[:1] == forms[0][:1]][:5000])
+    hint = f"Did you mean {near[0]}?" if near else "`friendpack show --files` lists what it holds."
+    raise RefusedError(f"there is no {typed} in {where}", hint)
+
+
+def no_snapshots(project: Project) -> RefusedError:
+    from friendpack.keep.projects import adoption_hint
+
+    hint = adoption_hint(project) or "`friendpack snapshot` takes the first."
+    return RefusedError(f"{project.name} has no snapshots", hint)
+
+
+def _by_time(project: Project, history: list[Snapshot], word: str) -> Snapshot:
+    digits = re.sub(r"[-:/T ]", "", text.fold(word).upper())
+    matches = []
+    if digits.isdecimal() and len(digits) >= 4:
+        matches = [one for one in history if f"{one.created:%Y%m%d%H%M%S}".startswith(digits)]
+        matches = [one for one in matches if not one.safety] or matches
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise RefusedError(f"`{word}` matches {len(matches)} snapshots", _choices(matches))
+    if not history:
+        raise RefusedError(f"there is no snapshot or file `{word}`", no_snapshots(project).hint)
+    labels = text.nearest(word, {one.label for one in history if one.label}, _MOST_NEAR)
+    near = [
+        one
+        for one in history
+        if one.label in labels or word in (one.label or "") or one.ref == f"@{word}"
+    ]
+    raise RefusedError(f"there is no snapshot or file `{word}`", _choices(near or history))
+
+
+def _choices(near: list[Snapshot]) -> str:
+    shown = [f"{one.ref} ({one.label or f'{one.created:%Y-%m-%d %H:%M:%S}'})" for one in near]
+    return (
+        f"Did you mean {text.series(shown[:_MOST_NEAR], 'or')}? `friendpack list` shows them all."
+    )

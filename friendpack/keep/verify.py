@@ -1,0 +1,65 @@
+"""Check every byte of an archive, and name the files that are damaged."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from friendpack.archive.keys import Keys, NoKeyError
+from friendpack.entry import Kind, Progress
+from friendpack.errors import DamagedError
+from friendpack.keep.history import Snapshot
+from friendpack.keep.refs import open_ref
+
+
+@dataclass(frozen=True)
+class Verified:
+    archive: Path
+    files: int | None = None
+    """None if the archive could not be opened."""
+    has_manifest: bool = False
+    damage: str | None = None
+    damaged_files: tuple[str, ...] = ()
+    signer: str | None = None
+
+
+def verify(
+    found: Snapshot | Path,
+    keys: Keys | None = None,
+    progress: Progress | None = None,
+    *,
+    signers: Path | None = None,
+) -> Verified:
+    """With `signers`, the signature is checked first. It covers every byte, so it needs no key."""
+    path = found.path if isinstance(found, Snapshot) else found
+    if signers is None:
+        return _contents(found, path, keys, progress)
+    from friendpack.archive import signature
+
+    signer = " ".join(signature.verify(path, signers))
+    try:
+        return replace(_contents(found, path, keys, progress), signer=signer)
+    except NoKeyError:
+        return Verified(path, signer=signer)
+
+
+def _contents(
+    found: Snapshot | Path, path: Path, keys: Keys | None, progress: Progress | None
+) -> Verified:
+    try:
+        archive = open_ref(found, keys, progress)
+    except DamagedError as error:
+        return Verified(path, damage=error.message.partition(" is damaged: ")[2])
+    reason, paths = archive.damage() or (None, ())
+    files = {one.path for one in archive.entries.values() if one.kind is Kind.FILE}
+    wrong = set(paths)
+    # An archive with no index had each file hashed as it was opened.
+    for entry, chunks in archive.files(files - wrong) if archive.frames else ():
+        try:
+            for chunk in chunks:
+                if progress:
+                    progress(len(chunk))
+        except DamagedError:
+            wrong.add(entry.path)
+            reason = reason or "its contents do not match its manifest"
+    if isinstance(found, Snapshot) and found.project_id and not archive.manifest:
+        reason = reason or "its manifest is missing"
+    return Verified(path, len(files), archive.manifest is not None, reason, tuple(sorted(wrong)))

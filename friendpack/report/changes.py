@@ -1,0 +1,131 @@
+"""Differences and restore plans as text and JSON."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from friendpack.entry import Kind, Why, ancestors
+from friendpack.keep.diff import Change, How
+from friendpack.keep.history import Snapshot
+from friendpack.report import style
+from friendpack.report.snapshots import skip_documents, skip_lines
+from friendpack.text import count, printable, size
+
+if TYPE_CHECKING:
+    from friendpack.keep.patch import Patch
+    from friendpack.keep.restore_plan import RestorePlan
+
+DIFF_WORDS = {how: how.value for how in How}
+PLAN_WORDS = {
+    How.ADDED: "bring back",
+    How.REMOVED: "remove",
+    How.MODIFIED: "replace",
+    How.MODE: "reset mode",
+    How.TIME: "reset time",
+}
+
+_PAINT = {How.ADDED: style.good, How.REMOVED: style.bad, How.MODIFIED: style.warning}
+_MOST_PER_KIND = 15
+
+
+def change_documents(changes: Iterable[Change], context: set[str]) -> list[dict[str, object]]:
+    return [
+        {
+            "path": change.path,
+            "change": change.how,
+            "kind": entry.kind,
+            "context": change.path in context,
+        }
+        for change in changes
+        if (entry := change.after or change.before)
+    ]
+
+
+def worth_showing(changes: Sequence[Change]) -> list[Change]:
+    """A folder that comes or goes with its files needs no line of its own."""
+    parents = {folder for change in changes for folder in ancestors(change.path)}
+    return [c for c in changes if not c.is_folder or c.how is How.MODE or c.path not in parents]
+
+
+def tally(changes: Sequence[Change], words: Mapping[How, str] = DIFF_WORDS) -> str:
+    counts = Counter(change.how for change in worth_showing(changes))
+    pattern = "{0:,} {1}" if words is DIFF_WORDS else "{1} {0:,}"
+    return ", ".join(pattern.format(counts[how], words[how]) for how in How if counts[how])
+
+
+def change_line(change: Change, words: Mapping[How, str] = DIFF_WORDS) -> str:
+    old, new = change.before, change.after
+    word = words[change.how].ljust(max(map(len, words.values())))
+    detail = ""
+    if old and new and old.kind is new.kind is Kind.FILE and size(old.size) != size(new.size):
+        detail = style.dim(f"  {size(old.size)} → {size(new.size)}")
+    name = printable(change.path) + "/" * change.is_folder
+    return f"  {_PAINT.get(change.how, style.dim)(word)}  {name}{detail}"
+
+
+def change_lines(
+    changes: Sequence[Change],
+    context: set[str],
+    words: Mapping[How, str] = DIFF_WORDS,
+    *,
+    whole: bool,
+) -> Iterator[str]:
+    shown = worth_showing(changes)
+    for heading, wanted in (("Context", True), ("Files", False)):
+        group = [change for change in shown if (change.path in context) is wanted]
+        if group:
+            yield style.bold(f"{heading}:")
+        for how in How:
+            same = [change for change in group if change.how is how]
+            most = len(same) if whole or (wanted and how is How.REMOVED) else _MOST_PER_KIND
+            yield from (change_line(change, words) for change in same[:most])
+            if same[most:]:
+                yield style.dim(f"  … {words[how]} {len(same) - most:,} more; --dry-run lists all")
+
+
+def plan_lines(plan: "RestorePlan", *, whole: bool = False) -> Iterator[str]:
+    yield from change_lines(plan.changes, plan.context, PLAN_WORDS, whole=whole)
+    yield from skip_lines([s for s in plan.left_alone if s.why is not Why.UNREAD], "Left alone:")
+    yield from skip_lines(plan.unmet, style.warning("Cannot restore:"))
+    removed = (one for one in plan.changes if one.how is How.REMOVED and not one.is_folder)
+    if lost := sum(change.path in plan.context for change in removed):
+        keep = (
+            ""
+            if plan.archive.manifest and plan.archive.manifest.safety
+            else " --keep-new keeps it."
+        )
+        yield style.warning(f"This removes context: {count(lost, 'file')} added since.") + keep
+    if plan.foreign and plan.changes:
+        yield style.warning("This archive is not one of this project's snapshots.")
+
+
+def plan_question(plan: "RestorePlan") -> str:
+    doing = tally(plan.changes, PLAN_WORDS).capitalize()
+    return f"{doing} in {style.place(plan.project.root)}? A safety snapshot is taken first."
+
+
+def outcome_line(plan: "RestorePlan", safety: Snapshot | None) -> str:
+    if safety is None:
+        return "Nothing to change." if plan.left_alone else "Nothing to change: it already matches."
+    if plan.archive.manifest and plan.archive.manifest.safety:
+        return f"{style.good('Undone.')} Another `friendpack undo` redoes it."
+    return f"{style.good('Restored.')} `friendpack undo` takes it back."
+
+
+def plan_document(plan: "RestorePlan") -> dict[str, object]:
+    return {
+        "archive": plan.archive.path,
+        "root": plan.project.root,
+        "manifest": plan.archive.manifest is not None,
+        "changes": change_documents(plan.changes, plan.context),
+        "skipped": skip_documents(plan.left_alone),
+    }
+
+
+def patch_lines(patch: "Patch") -> Iterator[str]:
+    yield style.bold(f"--- a/{printable(patch.path)}")
+    yield style.bold(f"+++ b/{printable(patch.path)}")
+    paint = {"+": style.good, "-": style.bad, "@": style.dim}
+    for line in patch.lines:
+        shown = "\t".join(map(printable, line.removesuffix("\r").split("\t")))
+        yield paint[line[0]](shown) if line[0] in paint else shown

@@ -1,0 +1,102 @@
+"""The ledger and the doctor's notes as text and JSON."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from friendpack.project import Project
+from friendpack.report import style
+from friendpack.report.snapshots import title
+from friendpack.text import printable
+
+if TYPE_CHECKING:
+    from friendpack.health.ledger import Ledger, Shift
+    from friendpack.health.note import Note
+
+_PARTS = {"decisions": "Decisions", "questions": "Open questions", "next_steps": "Next steps"}
+_ITEM_NAMES = {
+    "decisions": "decision",
+    "questions": "question",
+    "next_steps": "task",
+    "done": "done",
+}
+_MOST_ITEMS, _WIDTH = 8, 200
+_MAY_BE_MEANT = ("missing", "emptied", "shrunk", "encoding", "append-only")
+
+
+def _item(words: str) -> str:
+    return style.clip(printable(words), _WIDTH)
+
+
+def ledger_lines(ledger: "Ledger", *, most: int = _MOST_ITEMS) -> Iterator[str]:
+    listed = [item for part in _PARTS for item in getattr(ledger, part)]
+    opening = [line for line in ledger.opening[: 1 if listed else None] if line not in listed]
+    sections = {"Summary": opening} | {name: getattr(ledger, part) for part, name in _PARTS.items()}
+    for name, items in sections.items():
+        if items:
+            yield style.bold(f"{name}:")
+            yield from (f"  {'- ' * (name != 'Summary')}{_item(item)}" for item in items[:most])
+        if items[most:]:
+            yield style.dim(f"  and {len(items) - most:,} more")
+
+
+def shift_lines(shift: "Shift") -> list[str]:
+    lines = []
+    for part, name in _ITEM_NAMES.items():
+        went = [] if part == "done" else getattr(shift.went, part)
+        lines += [style.good(f"  + {name}: {_item(one)}") for one in getattr(shift.came, part)]
+        lines += [
+            style.bad(f"  - {name}: {_item(one)}") for one in went if one not in shift.came.done
+        ]
+    return [style.bold("Ledger:"), *lines] if lines else []
+
+
+def restore_command(note: "Note", project: Project) -> str | None:
+    if not note.last_good:
+        return None
+    words = ["friendpack", "restore", note.last_good.ref, *["--global"] * project.is_global]
+    for path in note.restores:
+        words += ["--only", f"./{path}" if path.startswith("-") else path]
+    return " ".join(map(style.argument, words))
+
+
+def note_document(note: "Note", project: Project) -> dict[str, object]:
+    command = restore_command(note, project)
+    since = f"; the last good snapshot is {title(note.last_good)}" if note.last_good else ""
+    return {
+        "check": note.check,
+        "severity": "warning" if note.is_damage else "advice",
+        "path": note.path,
+        "line": note.line,
+        "message": f"{_subject(note, project)} {note.message}{since}",
+        "hint": " ".join(
+            filter(None, (note.advice, command and note.advice and "Or go back:", command))
+        ),
+        "last_good": note.last_good and note.last_good.ref,
+        "command": command,
+    }
+
+
+def note_lines(note: "Note", project: Project) -> Iterator[str]:
+    place = _subject(note, project) + (f":{note.line}" if note.line else "")
+    severity = style.warning("warning") if note.is_damage else "advice"
+    yield f"{style.bold(printable(place))}: {severity}: {printable(note.message)} [{note.check}]"
+    if note.advice:
+        yield f"    {note.advice}"
+    if note.last_good:
+        yield f"    The last good snapshot is {title(note.last_good)}. To go back to it:"
+        yield f"      {restore_command(note, project)}"
+    if note.last_good and note.check in _MAY_BE_MEANT:
+        yield style.dim(
+            f'    If it was meant, add "{note.case}" to doctor.disable in friendpack.toml.'
+        )
+
+
+def mention(notes: Sequence["Note"]) -> str:
+    """All of them in one line."""
+    more = f" (and {len(notes) - 1} more)" if notes[1:] else ""
+    words = printable(f"{notes[0].path} {notes[0].message}{more}")
+    return f"{style.warning('warning:')} {words}; see `friendpack doctor`"
+
+
+def _subject(note: "Note", project: Project) -> str:
+    return project.name if note.path == "." else note.path
