@@ -10,6 +10,7 @@ from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling, Verdict
 from friendpack.report import style, wording
 from friendpack.report.findings import COLOURS, allowed_lines, finding_lines, lapsed_lines
+from friendpack.report.synced import synced_lines
 from friendpack.share.review import Review
 from friendpack.share.surroundings import RouteRow, Surroundings
 from friendpack.sources.given import GIT_OBJECTS
@@ -63,7 +64,7 @@ def audit_lines(review: Review, around: Surroundings, *, whole: bool) -> list[st
     sections = [
         finding_lines(rulings, review.base, whole=whole) + lapsed_lines(review.lapsed),
         allowed_lines(rulings, review.base, whole=whole),
-        list(_synced_lines(around)),
+        list(synced_lines(around.synced)),
         list(_route_lines(around.routes)),
         [_read_line(review), *left_out_lines(review.report.left_out), *verdict_lines(review)],
     ]
@@ -118,16 +119,6 @@ def _read_line(review: Review) -> str:
     found = f" {count(len(own), 'finding')}: {totals}." if own else ""
     read = f"{count(report.files, 'file')} ({size(report.bytes)})"
     return style.dim(f"Read {read}{via}, at level {verdict.level}.{found}")
-
-
-def _synced_lines(around: Surroundings) -> Iterator[str]:
-    for what, place in around.synced.items():
-        follows = "its context syncs" if what == "project" else "the snapshots in it sync"
-        lies = "lies" if place.certain else "probably lies"
-        words = f"The {what} {lies} in {place.provider} ({place.evidence}), so {follows} too."
-        yield f"{style.warning('note:')} {printable(words)}"
-        if what == "project" and place.exclusion:
-            yield f"    {style.dim(place.exclusion)}"
 
 
 def _route_lines(rows: Sequence[RouteRow]) -> Iterator[str]:

@@ -94,10 +94,10 @@ def _rule_lines(
     distinct = _distinct(rule)
     for first, *repeats in distinct[:most]:
         yield _headline(first, place)
-        others = list(dict.fromkeys(place(one.finding) for one in repeats))
-        if others:
-            more = len(others) - most_places
-            listed = others[:most_places] + ([count(more, "more place")] if more > 0 else [])
+        if repeats:
+            listed = [place(one.finding) for one in repeats[:most_places]]
+            if more := len(repeats) - len(listed):
+                listed.append(count(more, "more place"))
             yield f"    also at {series(listed)}"
     if rest := distinct[most:]:
         files = {one.finding.path for group in rest for one in group}

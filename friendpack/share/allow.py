@@ -45,6 +45,9 @@ def make_exception(
     fingerprint = path = None
     if os.path.lexists(target) or "*" in target:
         path = _from_root(project, target)
+        if path.encode(errors="ignore").decode() != path:
+            message = f"the name {path} is not UTF-8, so {FILE_NAME} cannot hold it"
+            raise FriendpackError(message, "Allow its findings by their fingerprints.")
     elif _FINGERPRINT.fullmatch(text.fold(target).strip()):
         fingerprint = text.fold(target).strip()
     else:

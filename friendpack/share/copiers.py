@@ -32,7 +32,7 @@ _RCLONE_SWITCHES = names("""
     --verbose
 """)
 _RCLONE_VERBS = ("copy", "copyto", "move", "moveto", "sync", "bisync", "rcat")
-_BRINGS_BACK = ("-f", "--filter", "--filter-from", "--include", "--include-from")
+_BRINGS_BACK = names("-f -F --files-from --filter --filter-from --include --include-from")
 # What these programs and git would not read alike. Such a pattern excludes nothing from the audit.
 _UNMODELLED = re.compile(r"\*\*|[\\{\[]|^[!#;\s]|^[+-] |\s$|^/?$")
 _FROM_A_PIPE = Unknown("it comes from standard input", "Save it to a file, and give the file.")
@@ -52,6 +52,9 @@ def rsync(words: Sequence[str]) -> Transfer | None:
         return None
     *sources, destination = given.operands
     patterns = _excludes(given)
+    if given.has("-R", "--relative"):
+        # Anchored patterns then start from wherever the source's own path does.
+        patterns = [one for one in patterns if not one.startswith("/")]
     files = [
         Sent(path, _from_folder(patterns, word))
         for word in _local(sources)

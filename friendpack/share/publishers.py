@@ -79,7 +79,7 @@ def node(tool: str, words: Sequence[str]) -> Transfer | None:
     targets = [
         path
         for n, word in enumerate(given.operands)
-        if n > at and (n not in given.doubtful or os.path.lexists(word))
+        if n > at and not _is_a_value(word, doubtful=n in given.doubtful)
         for path in matching(word.removeprefix("file:"), Path() if tool == "npm" else start)
     ]
     files = [Sent(path) for path in targets if not path.is_dir()]
@@ -158,15 +158,19 @@ def _upload(command: str, patterns: Sequence[str], folder: Path) -> Transfer:
     return Transfer(command, Audience.PUBLISH, [Sent(path) for path in dict.fromkeys(paths)])
 
 
+def _is_a_value(word: str, *, doubtful: bool) -> bool:
+    """Even a switch may be followed by `true` or `false`."""
+    return (doubtful or word in ("true", "false")) and not os.path.lexists(word)
+
+
 def _is_publish(word: str, tool: str) -> bool:
     return word == "publish" or (tool == "npm" and len(word) > 1 and "publish".startswith(word))
 
 
 def _runs_scripts(folder: Path, given: Arguments) -> bool:
+    ignored = given.has("--ignore-scripts") and "false" not in given.operands
     # npm 10 runs `prepare` in spite of --ignore-scripts.
-    return not given.has("--ignore-scripts") or "prepare" in _package_json(folder).get(
-        "scripts", ()
-    )
+    return not ignored or "prepare" in _package_json(folder).get("scripts", ())
 
 
 def _nearest(start: Path, name: str) -> Path:

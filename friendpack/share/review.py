@@ -63,7 +63,7 @@ def review_path(
     usual routes is judged by those. `everything` includes regenerable folders.
     """
     audience, via = Audience(audience), Route(via) if via else None
-    if path is not None and Path(path).resolve() == Path.home().resolve():
+    if path is not None and os.path.realpath(path) == os.path.realpath(Path.home()):
         path = user_folder()
     subject = locate(_starting_point(via) if path is None else path)
     project = subject.project

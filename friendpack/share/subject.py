@@ -3,15 +3,17 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from friendpack.entry import open_file
+from friendpack.entry import Entry, open_file
 from friendpack.errors import DamagedError, UnsupportedError
 from friendpack.keep.locate import find_project, project_at
 from friendpack.keep.store import archive_names, read_record
 from friendpack.policy.catalogue import possible_context
 from friendpack.project import CONTEXT_FOLDER, Project, has_marker
+from friendpack.scan.reading import FREE_EXPANSION, MAX_RATIO
 from friendpack.settings import Level, strictest
 
 if TYPE_CHECKING:
@@ -89,18 +91,34 @@ def snapshot_level(path: Path, keys: "Keys | None" = None) -> Level | None:
 
 
 def _manifest(path: Path, keys: "Keys | None") -> "Manifest | None":
-    from friendpack.archive.encryption import WrongKeyError
-    from friendpack.archive.reader import open_archive
+    """Looks at little but the members' names, and gives up where the audit does."""
+    from friendpack.archive.encryption import WrongKeyError, plaintext_opener
+    from friendpack.archive.frames import Frames, read_index
+    from friendpack.archive.manifest import MANIFEST_NAME, MAX_MANIFEST, decode_manifest
+    from friendpack.archive.sequential import Opener, Sequential
+    from friendpack.archive.tar_reader import BLOCK
 
     # What cannot be opened here is no snapshot, or is reported by the audit as unscanned.
     with suppress(DamagedError, UnsupportedError, WrongKeyError, OSError):
-        return open_archive(path, keys).manifest
+        if index := read_index(path):
+            return Frames(path, index).manifest
+        opener: Opener = partial(open_file, path.resolve())
+        if keys and is_encrypted_file(path):
+            opener = plaintext_opener(path, keys)
+        room = FREE_EXPANSION + MAX_RATIO * path.stat().st_size
+        for member in Sequential(opener).members():
+            item = member.item
+            size = item.size if isinstance(item, Entry) else 0
+            if item.path.partition("/")[2] == MANIFEST_NAME and size <= MAX_MANIFEST:
+                return decode_manifest(member.open().read())
+            if (room := room - size - BLOCK) < 0:
+                break
     return None
 
 
 def _spelled(given: Path) -> Path:
     """The real path, except that a linked `.friend` and a linked file keep their names."""
-    real = given.resolve(strict=True)
+    real = Path(os.path.realpath(given, strict=True))
     absolute = given.absolute()
     if CONTEXT_FOLDER in absolute.parts:
         cut = absolute.parts.index(CONTEXT_FOLDER)

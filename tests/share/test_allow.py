@@ -133,6 +133,7 @@ def test_a_secret_given_by_mistake_is_neither_shown_nor_kept(project, tmp_path):
         [LOG, "--reason", " "],
         ["nowhere", "--reason", "why"],
         ["..", "--reason", "why"],
+        ["\udc95*.txt", "--reason", "why"],
         [LOG, "--reason", "why", "--until", "tomorrow"],
         [LOG, "--reason", "why", "--until", "2001-01-01"],
         [LOG, "--reason", "why", "--rule", "githib"],

@@ -180,7 +180,7 @@ def test_settings_inside_an_archive_are_not_obeyed(tmp_path):
     )
 
 
-@pytest.mark.parametrize("form", ["tar.zst", "zip"])
+@pytest.mark.parametrize("form", ["tar.zst", "tar.gz", "zip"])
 @pytest.mark.parametrize(("then", "now"), [("confidential", "public"), ("public", "confidential")])
 def test_a_snapshot_goes_by_the_stricter_of_its_level_and_todays(project, form, then, now):
     write_tree(project, {"friendpack.toml": f'level = "{then}"'})
@@ -190,7 +190,8 @@ def test_a_snapshot_goes_by_the_stricter_of_its_level_and_todays(project, form, 
     copy.write_bytes(archive.read_bytes())
     assert fp("audit", copy, "--json").json["level"] == "confidential"
     assert fp("-C", project.parent, "audit", archive, "--json").json["level"] == "confidential"
-    assert fp("audit", archive.parent, "--json").json["level"] == now
+    stored = fp("-C", project.parent, "audit", archive.parent, "--json").json
+    assert (stored["level"] == "confidential") == (now == "confidential")
 
 
 def test_an_encrypted_archive_is_unscanned_without_its_key(project, tmp_path):
@@ -242,13 +243,23 @@ def test_private_terms_come_from_the_users_settings(project):
 
 @pytest.mark.parametrize(
     "arguments",
-    [["nowhere"], ["--via", "git"], ["README.md", "--via", "npm"], ["--for", "all"], ["pipe"]],
+    [
+        ["nowhere"],
+        ["--via", "git"],
+        ["README.md", "--via", "npm"],
+        ["--for", "all"],
+        ["pipe"],
+        ["loop"],
+        [""],
+    ],
 )
 def test_bad_input_is_one_line_and_a_hint(project, arguments):
     os.mkfifo("pipe")
+    os.symlink("loop", "loop")
     result = fp("audit", *arguments)
     assert (result.code, result.out) == (2, "")
     assert [line.split()[0] for line in result.err.splitlines()] == ["error:", "hint:"]
+    assert "bug" not in result.err
 
 
 def test_the_python_call_takes_plain_words(project):

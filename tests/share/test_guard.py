@@ -126,6 +126,7 @@ def test_every_failure_before_the_start_exits_125(project, started, arguments):
         ("rsync -a --exclude=/node_modules web host:", False),
         ("rsync -a --exclude=/web/node_modules web host:", True),
         ("rsync -a --include='*' --exclude node_modules web host:", False),
+        ("rsync -aR --exclude=/node_modules web/ host:", False),
         ("rsync -a --files-from clean.list . host:", True),
         ("rsync -a --files-from leaky.list . host:", False),
         ("rclone --config .env copy --progress src nas:app --s3-acl private", True),
@@ -222,6 +223,7 @@ def test_a_lifecycle_script_is_unscanned_and_the_hint_gives_the_exact_way(tmp_pa
     assert result.code == 125
     assert "npm pack" in result.err.splitlines()[-1]
     assert passes("npm publish --ignore-scripts")
+    assert not passes("npm publish --ignore-scripts false")
     assert not Path("ran").exists()
 
 

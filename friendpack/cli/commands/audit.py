@@ -64,6 +64,8 @@ def command(
 
     if as_json and as_sarif:
         raise FriendpackError("--json and --sarif exclude each other", "Choose one.")
+    if path == "":
+        raise FriendpackError("PATH is empty", "Leave it out to audit the whole project.")
     if user_wide and path:
         raise FriendpackError("--global takes no PATH", "Drop one of the two.")
     if path == "-" and via:

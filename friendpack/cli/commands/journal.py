@@ -47,16 +47,14 @@ def command(
 
 
 def _row(decision: Decision) -> list[str]:
-    action = decision.command
     if decision.exception:
         what = describe(decision.exception)
     else:
-        action += f" for {decision.audience}"
-        what = _findings(decision)
+        what = f"for {decision.audience}: {_findings(decision)}"
     if decision.destination:
         what += f", to {style.place(decision.destination)}"
     time = decision.time.astimezone().strftime("%Y-%m-%d %H:%M")
-    return [time, decision.event, printable(action), printable(what)]
+    return [time, decision.event, printable(decision.command), printable(what)]
 
 
 def _findings(decision: Decision) -> str:
