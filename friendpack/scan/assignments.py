@@ -1,14 +1,28 @@
 """Judge `key = value` in any language or settings format, where the key names a secret."""
 
+from typing import NamedTuple
+
 from friendpack.scan.candidate import Candidate
 from friendpack.scan.places import Place
-from friendpack.scan.values import Grade, compiled, grade, is_wordy, names_something
+from friendpack.scan.values import (
+    Grade,
+    compiled,
+    good_enough,
+    grade,
+    holds,
+    is_expression,
+    is_public,
+    starts,
+)
 
 _PASSWORD_WORD = (
-    r"\w*(?:password|passwd|passphrase|passcode|secret)\d*$|(?:db|pg|my|ssh|ftp|smtp|key|store|user"
-    r"|admin|root|bind|require|mail|login|sql|redis|proxy)?(?:pass|pwd|pw)\d*$"
+    r"\w*(?:password|passwd|passphrase|passcode|secret)\d*$|(?:db|pg|my|ssh|ftp|smtp|key|store"
+    r"|user|admin|root|bind|require|mail|login|sql|redis|proxy)?(?:pass|pwd|pw)\d*$"
 )
-_KEY_WORD = r"\w*(?:token|apikey|accesskey|secretkey|privatekey|authkey|appkey)\d*$|(?:key|auth|credentials?|salt|pat)\d*$"
+_KEY_WORD = (
+    r"\w*(?:token|(?:api|access|secret|private|auth|app)key)\d*$"
+    r"|(?:key|auth|credentials?|salt|pat)\d*$"
+)
 _ABOUT_IT = frozenset(
     b"""name names id ids arn file filename path dir url uri endpoint host field fields type types
     kind length len size min max count limit label title text message msg error errors hint help
@@ -33,162 +47,121 @@ _SECRET_KINDS = frozenset(
     jwt aes crypto cipher webhook integration application personal oauth security write""".split()
 )
 
-_QUOTED = (
-    r"""(?:[bru@]|\*\*)?(?:"((?:[^"\\\r\n]|\\.){1,2048})"|`([^`"\\\r\n]{1,2048})`"""
-    r"""|'((?:[^'"\\\r\n]|"(?![,:}\]])){1,2048})'|(?:「|『|“|‘)([ !#-\[\]-~]{1,200})(?:」|』|”|’))"""
-)
-_BARE = r"(?:\*\*)?((?:(?!</|[,;&][A-Za-z_][\w ]{1,30}=|,\w+:)[!#-\[\]-_a-~]){1,2048})"
+_WORDS = r"(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))\d*"
+_SETTER = r"""(?i)(?:define|env|set|put|add|get|config|property|header)\w*\(\s*["'][\w.-]*\Z"""
 _FLAG = r"(?:--[a-z-]*|\b(?:ENV|setenv|setx?) \w*)\Z"
-_EXPRESSION = (
-    r"[&*!@(\[{+-]*([A-Za-z_$][\w$]*(?:(?:\??\.|->|::|!\.)[A-Za-z_$][\w$]*)*)([(\[<]|[!?]?$)"
-)
+# In "password=" + name + "&", the quotes pair around code.
+_BETWEEN_STRINGS = r"\s|[,+.%)]\s|[,+.)][\w.$()\[\]]*[,+.(]$|[,:)}\]]+[{\[]?$"
+# Not a label, a sentence or a class.
+_WORD_OR_PASSPHRASE = r"[a-z]+(?:-[a-z]+)*$|[a-z]+(?: [a-z]{4,}){3,}$|\d+$"
 
 
-def read_value(candidate: Candidate) -> bool:
-    """Move the span onto the literal that starts there, and tell whether it is quoted."""
-    data, start = candidate.data, candidate.start
-    if quoted := compiled(_QUOTED).match(data, start):
-        candidate.start, candidate.end = quoted.span(quoted.lastindex or 0)
-        return True
-    if bare := compiled(_BARE).match(data, start):
-        value = bare[1].removesuffix(b"**") if bare.start(1) > start else bare[1]
-        value = value.rstrip(b".,;:'")
-        for opener, closer in ((b"{", b"}"), (b"[", b"]"), (b"(", b")")):
-            if value.endswith(closer) and opener not in value:
-                value = value.rstrip(closer + b",;'")
-        candidate.start, candidate.end = bare.start(1), bare.start(1) + len(value)
-    return False
+class _Key(NamedTuple):
+    """A key's words, around the last one that names a secret."""
 
-
-def is_expression(value: bytes) -> bool:
-    """Whether an unquoted value is a program's way to fetch one."""
-    match = compiled(_EXPRESSION).match(value)
-    if not match:
-        return False
-    name = match[1]
-    plain = is_wordy(name) or bool(
-        compiled(r"[a-z_.]{1,12}\d{0,2}$|[a-z]+\.[a-z]+\d{0,2}[a-z_.]*$").match(name)
-    )
-    if match[2] in (b"(", b"[", b"<") or compiled(r"(?:\.|->|::)[A-Za-z_]").search(name):
-        return plain
-    return plain and names_something(name) and not compiled(r"\d\d|[A-Za-z]\d[a-z]|!").search(value)
-
-
-def good_enough(value: bytes, place: Place, least: Grade) -> bool:
-    """Whether the value has the grade that its place asks for, which is usually `least`."""
-    if place is Place.SAMPLE:
-        kinds = (r"[a-z]\d", r"\d[A-Za-z]", r"[a-z][A-Z]", r"[A-Z][a-z]")
-        mixed = all(compiled(kind).search(value) for kind in kinds)
-        return len(value) >= 32 and mixed and grade(value) is Grade.RANDOM
-    return grade(value) >= (max(least, Grade.CHOSEN) if place is Place.CODE else least)
+    before: list[bytes]
+    word: bytes
+    after: list[bytes]
+    separator: bytes
+    quoted: bool
 
 
 def password(candidate: Candidate) -> bool:
-    words = _key_words(candidate, _PASSWORD_WORD)
-    if words is None:
+    name = _assignment(candidate, _PASSWORD_WORD)
+    if name is None or any(starts(word, _KEY_WORD) for word in name.after):
         return False
-    before, word, after = words
-    lead, place = candidate.lead, candidate.place
-    quoted = read_value(candidate)
-    if not _is_literal(candidate, lead, quoted):
+    value, place = candidate.value, candidate.place
+    if place is Place.CREDENTIALS and not name.after and name.word != b"pwd":
+        return grade(value) >= Grade.STOCK
+    if not name.before and name.word == b"secret" and starts(value, r"[a-z]+(?:-[a-z]+)+-?\d*$"):
+        # Manifests name the secret that they mount so.
         return False
-    if place is Place.CREDENTIALS and not after:
-        return grade(candidate.value) >= Grade.STOCK and word != b"pwd" or _chosen(candidate)
-    ends_line = compiled(r"[ \t]*(?:[\r\n#\\\"]|$)").match(candidate.after(40))
-    is_setting = compiled(r":[ \t]+$|>$").search(lead) or candidate.key.isupper()
-    firm = quoted or (ends_line and (is_setting or place is Place.SETTINGS))
-    plain_key = (
-        not after and (len(word) > 4 or bool(before)) and not lead.endswith((b"(", b"|", b"| "))
-    )
-    if firm and plain_key and len(candidate.value) >= 6 and _could_be_chosen_words(candidate.value):
-        return good_enough(candidate.value, place, Grade.WORD)
-    return _chosen(candidate) and (plain_key or bool(compiled(r"\d").search(candidate.value)))
-
-
-def _chosen(candidate: Candidate) -> bool:
-    return good_enough(candidate.value, candidate.place, Grade.CHOSEN)
-
-
-def _could_be_chosen_words(value: bytes) -> bool:
-    """A word or a passphrase, rather than a label, a sentence or a class."""
-    return bool(compiled(r"[a-z]+(?:-[a-z]+)*$|[a-z]+(?: [a-z]{4,}){3,}$|\d+$").match(value))
+    plain = not name.after and (len(name.word) > 4 or name.before) and b"(" not in name.separator
+    if plain and _is_setting(candidate, name) and starts(value, _WORD_OR_PASSPHRASE):
+        return len(value) >= 6 and good_enough(value, place, Grade.WORD)
+    if plain and candidate.key.isupper() and starts(value, r"(?:[A-Z][a-z]{2,}){2,}$"):
+        return good_enough(value, place, Grade.WORD)
+    if place is Place.CODE and starts(value, r"(?:[a-z]+_)*password\d$"):
+        return False
+    return good_enough(value, place, Grade.CHOSEN) and bool(plain or holds(value, r"\d"))
 
 
 def key(candidate: Candidate) -> bool:
-    words = _key_words(candidate, _KEY_WORD)
-    if words is None:
+    name = _assignment(candidate, _KEY_WORD)
+    if name is None or is_public(candidate.value):
         return False
-    before, word, after = words
-    lead, place = candidate.lead, candidate.place
-    if not _is_literal(candidate, lead, read_value(candidate)):
-        return False
-    value = candidate.value
-    named = len(word) > 5 and word != b"credential" or bool(_SECRET_KINDS.intersection(before))
-    exported = candidate.key.isupper() and bool(before) and place is not Place.CODE
-    if (named or exported) and not after and place is Place.CREDENTIALS:
+    value, place = candidate.value, candidate.place
+    kind = _SECRET_KINDS.intersection(name.before) or holds(name.word, r"\w(?:key|token)")
+    exported = candidate.key.isupper() and name.before and place is not Place.CODE
+    if place is Place.CREDENTIALS and (kind or exported) and not name.after:
         return len(value) >= 8 and grade(value) >= Grade.WORD
-    if not (named or exported or word == b"token" or place is Place.CREDENTIALS):
+    in_query = name.word == b"key" and candidate.before(1) in (b"?", b"&")
+    if not (kind or exported or in_query or name.word == b"token" or place is Place.CREDENTIALS):
         return False
-    if not compiled(r"\d").search(value) and (len(value) < 20 or not value.isalpha()):
+    if not holds(value, r"\d") and not starts(value, r"[A-Za-z]{20,}$|[\w+/-]{32,}=*$"):
         return False
-    if named and not after and place is not Place.CODE and len(value) >= 10:
-        return good_enough(value, place, Grade.CHOSEN) and not is_identifier(value)
-    return len(value) >= 16 and good_enough(value, place, Grade.RANDOM) and not is_identifier(value)
+    if kind and not name.after and place is not Place.CODE:
+        return len(value) >= 10 and good_enough(value, place, Grade.CHOSEN)
+    return len(value) >= 16 and good_enough(value, place, Grade.RANDOM)
 
 
-def is_identifier(value: bytes) -> bool:
-    """Whether it is known to be public: a message id, a digest, a publishable key, a date."""
-    prefixes = (
-        r"(?:msg|req|resp|toolu|srvtoolu|call|chatcmpl|run|thread|asst|file|org|proj|evt|cus|pi|price"
-        r"|pk_(?:live|test)|pk-lf|phc|sha\d+|ssh|ecdsa)[_:-]|pk\.eyJ|age1|0x[0-9a-fA-F]{40}$|AAAA[BCE]"
-        r"|\d{4}-\d\d-\d\d|v?\d+\.\d+|MII?B[IC]jAN|MFkw|MIGfMA|data:|[\w.+-]+@[\w-]+\.[a-z.]+$"
-    )
-    return bool(compiled(prefixes).match(value))
-
-
-def _key_words(candidate: Candidate, wanted: str) -> tuple[list[bytes], bytes, list[bytes]] | None:
-    """The key's words around the last one that names a secret, unless they say it is none."""
-    head = compiled(r"[\w.-]*").match(candidate.before(60)[::-1])
-    tail = compiled(r"[\w.-]*").match(candidate.lead)
-    name = (head[0][::-1] if head else b"") + (tail[0] if tail else b"")
+def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
+    """Read the key and the value, unless the key is only about a secret or the value is code."""
+    name, separator = _split(candidate)
     candidate.key = name.strip(b"-.").decode()
     last = name.rpartition(b".")[2]
-    name = last if last.lower() not in (b"key", b"token") else name
-    words = [
-        word.lower() for word in compiled(r"(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))\d*").findall(name)
-    ]
-    index = next((i for i in reversed(range(len(words))) if compiled(wanted).match(words[i])), None)
+    last = name if last.lower() in (b"key", b"token") else last
+    words = [word.lower() for word in compiled(_WORDS).findall(last)]
+    index = next((i for i in reversed(range(len(words))) if starts(words[i], wanted)), None)
     if index is None:
         return None
-    before, after = words[:index], words[index + 1 :]
+    before = words[:index]
+    after = [word for word in words[index + 1 :] if word not in (b"base", b"value")]
     if _ABOUT_IT.intersection(after) or _NOT_SECRET.intersection(before[-1:]) or len(after) > 2:
         return None
-    if wanted is _PASSWORD_WORD and any(compiled(_KEY_WORD).match(word) for word in after):
-        return None
-    if not before and compiled(r"(?i)(?:api|access|secret|auth|license) $").search(
-        candidate.before(8)
-    ):
+    if not before and holds(candidate.before(8), r"(?i)(?:api|access|secret|auth|license) $"):
         before = [b"api"]
-    return before, words[index], [word for word in after if word not in (b"base", b"value")]
+    found = _Key(before, words[index], after, separator, candidate.read_literal(candidate.start))
+    return found if _is_literal(candidate, found) else None
 
 
-def _is_literal(candidate: Candidate, lead: bytes, quoted: bool) -> bool:
-    value = candidate.value
-    if compiled(r"[\w.-]+ +\Z").match(lead) and not compiled(_FLAG).search(candidate.before(60)):
+def _split(candidate: Candidate) -> tuple[bytes, bytes]:
+    """The whole key, of which the pattern matched only the end, and what follows it."""
+    lead, before = candidate.lead, candidate.before(60)
+    separator = compiled(r"^[\w.-]*").sub(b"", lead)
+    outside = compiled(r"^[\w.-]*").sub(b"", before[::-1])
+    name = before[len(outside) :] + lead[: len(lead) - len(separator)]
+    after_escape = outside[:1] == b"\\" and name[:1] in b"nrt"
+    return name[after_escape:], separator
+
+
+def _is_literal(candidate: Candidate, name: _Key) -> bool:
+    value, separator = candidate.value, name.separator.strip()
+    if not separator and not holds(candidate.before(60), _FLAG):
         return False
-    if quoted:
-        # Between two strings of a program, as in "password=" + name + "&", the quotes pair wrongly.
-        joined = compiled(r"\s*[,+.%)]\s|\s|[,+.)][\w.$()\[\]]*[,+.(]$|[,:)}\]]+[{\[]?$").match(
-            value
-        )
-        return not joined and not compiled(r"\w").match(candidate.after(2)[1:])
-    if compiled(r"[,(]\s*$").search(lead) or is_expression(value):
+    if separator.endswith(b",") and not holds(candidate.before(80), _SETTER):
         return False
-    if candidate.place in (Place.CODE, Place.SAMPLE):
-        # Only inside a string or a comment can a bare word be a value.
-        in_text = compiled(r"""["'`#;?&]|//""").search(candidate.before(120).rpartition(b"\n")[2])
-        code = compiled(r"[A-Za-z_]\w*$|.*[(\[{=]").match(value.rstrip(b"="))
-        return bool(in_text) and (
-            not code or (lead.endswith(b"=") and grade(value) is Grade.RANDOM)
-        )
-    return True
+    if name.separator == b"|":
+        return False
+    if name.quoted:
+        return not starts(value, _BETWEEN_STRINGS) and not starts(candidate.after(2), r".\w")
+    if separator.endswith((b",", b"(", b"||", b"??")):
+        return False
+    if is_expression(value):
+        return candidate.place is Place.CREDENTIALS and starts(value, r"\w+$")
+    if candidate.place not in (Place.CODE, Place.SAMPLE):
+        return True
+    # In a program, a bare word is a value only inside a string or a comment.
+    if not holds(candidate.before(120), r"""["'`#;?&]|//"""):
+        return False
+    is_code = starts(value.rstrip(b"="), r"[A-Za-z_]\w*$|.*[(\[{=]")
+    return not is_code or (name.separator == b"=" and grade(value) is Grade.RANDOM)
+
+
+def _is_setting(candidate: Candidate, name: _Key) -> bool:
+    """Whether a plain word there must be the value itself, and not a variable or a remark."""
+    if name.quoted:
+        return True
+    looks_it = holds(name.separator, r":[ \t]+$|>$") or candidate.key.isupper()
+    ends_line = starts(candidate.after(40), r"""[ \t]*(?:[\r\n#\\"<]|$)""")
+    return ends_line and (looks_it or candidate.place is Place.SETTINGS)

@@ -1,8 +1,24 @@
-"""A pattern's match, as a check sees it."""
+"""A pattern's match as a check sees it, and the reading of the literal that follows a key."""
 
 from msgspec import Struct
 
 from friendpack.scan.places import Place
+from friendpack.scan.values import compiled
+
+_QUOTED = (
+    r"(?:[bru@]|\*\*)?(?:"
+    r'"((?:[^"\\\r\n]|\\.){1,2048})"'
+    r'|`([^`"\\\r\n]{1,2048})`'
+    r"""|'((?:[^'"\\\r\n]|"(?![,:}\]])){1,2048})'"""
+    r"|(?:「|『|“|‘)([ !#-\[\]-~]{1,200})(?:」|』|”|’))"
+)
+# A closing tag, the next field of a query or a connection string, or the end of a Markdown link.
+_NEXT_THING = (
+    r"</|[,;][A-Za-z_][\w ]{0,30}=|&[a-z_]{1,30}(?:[A-Z][a-z]+){0,3}=|,\w{1,30}:|\)?\]\("
+    r"|&(?:quot|amp|lt|gt|#\w{1,6});"
+)
+# No bare value holds a backslash or a double quote, so none reaches out of a JSON string.
+_BARE = rf"(?:\*\*)?((?:[A-Za-z0-9]|(?!{_NEXT_THING})[!#-/:-@\[\]^_{{-~]){{1,2048}})"
 
 
 class Candidate(Struct):
@@ -25,8 +41,22 @@ class Candidate(Struct):
         return self.data[self.match_start : self.start]
 
     def before(self, size: int) -> bytes:
-        """What precedes the whole match."""
-        return self.data[max(0, self.match_start - size) : self.match_start]
+        """What precedes the whole match on its line."""
+        return self.data[max(0, self.match_start - size) : self.match_start].rpartition(b"\n")[2]
 
     def after(self, size: int) -> bytes:
         return self.data[self.end : self.end + size]
+
+    def read_literal(self, start: int) -> bool:
+        """Put the span on the literal that starts there, and tell whether it is quoted."""
+        self.start = self.end = start
+        if quoted := compiled(_QUOTED).match(self.data, start):
+            self.start, self.end = quoted.span(quoted.lastindex or 0)
+        elif bare := compiled(_BARE).match(self.data, start):
+            value = bare[1].rstrip(b".,;:&'")
+            value = value.removesuffix(b"**") if bare.start(1) > start else value
+            for opener, closer in ((b"{", b"}"), (b"[", b"]"), (b"(", b")")):
+                if value.endswith(closer) and opener not in value:
+                    value = value.rstrip(closer + b",;'")
+            self.start, self.end = bare.start(1), bare.start(1) + len(value)
+        return bool(quoted)

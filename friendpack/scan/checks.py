@@ -1,78 +1,86 @@
 """The checks that a rule can name: each says whether a match is what its pattern looks for."""
 
-import binascii
 from collections.abc import Callable
 
 from friendpack.scan import assignments, personal, prose
-from friendpack.scan.assignments import good_enough
 from friendpack.scan.candidate import Candidate
+from friendpack.scan.encoded import from_base64
 from friendpack.scan.places import Place
-from friendpack.scan.values import Grade, compiled, grade, is_filler, is_random, is_wordy
+from friendpack.scan.values import (
+    Grade,
+    compiled,
+    good_enough,
+    grade,
+    holds,
+    is_expression,
+    is_filler,
+    is_public,
+    is_random,
+    is_stock,
+    is_wordy,
+    starts,
+)
 
-_KEY_CUE = r"(?i)key|token|secret|auth|credential|password|login|キー|トークン|鍵|シークレット"
-_OTHER_CUE = r"(?i)(?:commit|sha\d*|hash|digest|[\W_]id|[a-z](?-i:Id)|uuid|version|revision|tenant|public\w*)\W{0,6}\Z"
+_PREFIX = r"^(?:[A-Za-z]{1,10}\d{0,2}[_.-]){1,3}"
+_DISTINCTIVE = r"[a-z]{3,}_|[a-z]{4,}-|sk[_-][a-z]{3,4}[_-]"
+_KEY_CUE = (
+    r"(?i:key|token|secret|auth|credential|password|login|ssws)|キー|トークン|鍵|シークレット"
+)
+_POINTS_AT_IT = rf"(?:(?:{_KEY_CUE})\w*|\b(?:is|to|value)|[:=]|[\x80-\xff])\W{{0,40}}\Z"
+_NOT_A_KEY = r"(?:(?i:commit|sha\d*|hash|[\W_]id|uuid|version|tenant|public\w*)|[a-z]Id)\W{0,6}\Z"
 
 
 def _token(candidate: Candidate) -> bool:
     value = candidate.value
-    body = compiled(r"^(?:[A-Za-z]{1,10}\d{0,2}[_.-]){1,3}").sub(b"", value)
-    cut_short = len(value) < 32 and compiled(r"[A-Za-z0-9]|\.{3}|\*{4}|…").match(candidate.after(4))
+    body = compiled(_PREFIX).sub(b"", value)
+    cut_short = len(value) < 32 and starts(candidate.after(4), r"[A-Za-z0-9]|\.{3}|\*{4}|…")
     if cut_short or is_filler(value) or is_filler(body):
         return False
-    if is_wordy(body) and not compiled(r"[A-Z0-9]+$").match(body):
+    if is_wordy(body) and not starts(body, r"[A-Z0-9]+$"):
         return False
     before = candidate.before(40)
-    # In a long run of base64, a short prefix turns up by chance.
-    if len(value) - len(body) < 7 and compiled(r"[\w+/-]{40}").match(before) and is_random(before):
-        return before.endswith(b"/") and not compiled(r"[A-Z].*[A-Z]").search(before)
+    if len(value) - len(body) < 7 and _amid_base64(candidate, before):
+        return False
     # A database's columns lie end to end, so a distinctive prefix counts even inside a word.
-    distinctive = compiled(r"[a-z]{3,}_|[a-z]{4,}-|sk[_-][a-z]{3,4}[_-]").match(value)
-    return not before[-1:].isalnum() or bool(distinctive and len(body) >= 30)
+    return not before[-1:].isalnum() or (len(body) >= 30 and starts(value, _DISTINCTIVE))
+
+
+def _amid_base64(candidate: Candidate, before: bytes) -> bool:
+    """In a long run of base64, a short prefix turns up by chance."""
+    digits = before if len(before) == 40 else (before + candidate.value + candidate.after(40))
+    goes_on = len(before) == 40 or starts(candidate.after(1), r"[+/]")
+    return goes_on and starts(digits, r"(?=.*[A-Z].*[A-Z])[\w+/-]{40}") and is_random(digits)
 
 
 def _near(candidate: Candidate) -> bool:
     """A key with no prefix, known by its provider's name."""
-    lead, value = candidate.lead, candidate.value
-    if not compiled(_KEY_CUE).search(candidate.before(40) + lead) or compiled(_OTHER_CUE).search(
-        lead
-    ):
+    lead = candidate.lead
+    if not holds(candidate.before(40) + lead, _KEY_CUE) or not holds(lead, _POINTS_AT_IT):
         return False
-    if compiled(r'"[,}\]]\s*[{"].*"[,}\]]|/\Z').search(lead) or assignments.is_identifier(value):
+    if holds(lead, _NOT_A_KEY) or holds(lead, r'",\s*"\w+":.*",|/\Z') or is_public(candidate.value):
         return False
-    return good_enough(value, candidate.place, Grade.RANDOM)
+    return good_enough(candidate.value, candidate.place, Grade.RANDOM)
 
 
 def _private_key(candidate: Candidate) -> bool:
     """There must be a body, and not just code that mentions the armour."""
     body = b"".join(compiled(r"[A-Za-z0-9+/]{16,}").findall(candidate.value))
-    return (
-        len(body) >= 40
-        and len(body) * 4 >= len(candidate.value)
-        and not is_filler(body[-120:])
-        and is_random(body[:400])
-    )
+    if len(body) < max(40, len(candidate.value) // 4):
+        return False
+    return not is_filler(body[-120:]) and is_random(body[:400])
 
 
 def _jwt(candidate: Candidate) -> bool:
-    _, claims, signature = candidate.value.split(b".")[:3]
-    # The sample that every manual copies.
-    is_sample = compiled(r'"sub": ?"1234567890"|"John Doe"').search(_decoded(claims))
-    return not is_sample and not is_filler(signature) and candidate.place is not Place.SAMPLE
-
-
-def _decoded(digits: bytes) -> bytes:
-    try:
-        return binascii.a2b_base64(digits.replace(b"-", b"+").replace(b"_", b"/") + b"==")
-    except binascii.Error:
-        return b""
+    _, claims, signature = candidate.value.replace(b"=", b"").split(b".")
+    from_a_manual = holds(from_base64(claims), r'"sub": ?"1234567890"|"John Doe"')
+    return not (from_a_manual or is_filler(signature) or candidate.place is Place.SAMPLE)
 
 
 def _given(candidate: Candidate) -> bool:
     """The layout leaves no doubt that this is a password, so only placeholders are let off."""
-    if candidate.start == candidate.end:
-        quoted = assignments.read_value(candidate)
-        if not quoted and assignments.is_expression(candidate.value):
-            return False
+    bare = not candidate.value and not candidate.read_literal(candidate.start)
+    if bare and is_expression(candidate.value):
+        return False
     return _is_password(candidate.value, candidate.key.encode(), candidate.place)
 
 
@@ -84,36 +92,36 @@ def _is_password(value: bytes, user: bytes, place: Place) -> bool:
 
 def _chosen(candidate: Candidate) -> bool:
     """The layout suggests a password, and the value must bear that out."""
-    mixed = _given(candidate) and compiled(r"(?=.*[A-Za-z])(?=.*[\d!@#$%])").match(candidate.value)
-    return (
-        bool(mixed)
-        and grade(candidate.value) >= Grade.CHOSEN
-        and not prose.is_technical(candidate.value)
-    )
+    if not _given(candidate) or prose.is_technical(candidate.value):
+        return False
+    return holds(candidate.value, r"[\d!@#$%]") and grade(candidate.value) >= Grade.CHOSEN
 
 
 def _url(candidate: Candidate) -> bool:
     # In http://host:8080/@name the digits are a port.
-    if compiled(r"\d{1,5}[/?#]|.*//|[^@]*[{<$]\w*[}>]").match(candidate.value):
+    if starts(candidate.value, r"\d{1,5}[/?#]|.*//|[^@]*[{<$]\w*[}>]"):
         return False
-    return (
-        _given(candidate) and grade(compiled("%[0-9A-F]{2}").sub(b"", candidate.value)) > Grade.NONE
-    )
+    remote = starts(candidate.after(80), r"@(?!127\.|0\.0|host\.)[\w-]+\.[\w-]")
+    if remote and candidate.place is Place.SETTINGS and not is_stock(candidate.value):
+        return grade(candidate.value) >= Grade.STOCK
+    unescaped = compiled("%[0-9A-F]{2}").sub(b"-", candidate.value)
+    return _given(candidate) and _is_password(unescaped, b"", candidate.place)
 
 
 def _basic(candidate: Candidate) -> bool:
-    """Base64 of `user:password`."""
-    pair = compiled(r"([ -9;-~]*):([ -~]*)\n?\Z").match(_decoded(candidate.value))
-    if not pair or pair[2] in (b"open sesame", b"opensesame"):
+    """Base64 of `user:password`, or of a key and a colon."""
+    pair = compiled(r"([ -9;-~]*):([ -~]*)\n?\Z").match(from_base64(candidate.value.rstrip(b"=")))
+    if not pair:
         return False
-    return _is_password(pair[2], pair[1], candidate.place) or good_enough(
-        pair[1], candidate.place, Grade.RANDOM
-    )
+    user, password = pair.groups()
+    is_key = not password and good_enough(user, candidate.place, Grade.RANDOM)
+    return is_key or _is_password(password, user, candidate.place)
 
 
 def _bearer(candidate: Candidate) -> bool:
     value = candidate.value
-    if assignments.is_identifier(value) or assignments.is_expression(value) or is_wordy(value):
+    names_a_scheme = starts(value, r"[A-Z0-9]{1,6}(?:-[A-Z0-9]{1,6})+$")
+    if names_a_scheme or is_public(value) or is_expression(value) or is_wordy(value):
         return False
     return good_enough(value, candidate.place, Grade.CHOSEN)
 
@@ -124,8 +132,9 @@ def _hash(candidate: Candidate) -> bool:
 
 def _dumped(candidate: Candidate) -> bool:
     """A bare digest counts in a table that has a column of passwords."""
-    table = candidate.before(4096).rpartition(b"CREATE TABLE")[2]
-    return _hash(candidate) and bool(compiled(r"(?i)passw(?:or)?d|_pass\b|\bpwd?\b").search(table))
+    earlier = candidate.data[max(0, candidate.start - 4096) : candidate.start].lower()
+    table = earlier.rpartition(b"create table")[2]
+    return (b"passw" in table or b"_pass" in table or b"pwd" in table) and _hash(candidate)
 
 
 CHECKS: dict[str, Callable[[Candidate], bool]] = {

@@ -23,6 +23,7 @@ ESCAPED_LETTER = rb"(?:\\u[0-9a-fA-F]{4}[^\\]|%[89abAB][0-9a-fA-F][^%]|\\u[0-9a-
 _SYNTAX = "Use a regular expression with no look-around or back-reference, in 'single quotes'."
 _BETWEEN_WORDS = rb"(?:[\s_.-]|\xe3\x80\x80|\x81\x40|\xe3\x83\xbb){0,3}"
 _SHORT_WORD = 4
+_UTF8 = b"(*UTF8)"
 
 
 class Pattern:
@@ -35,9 +36,8 @@ class Pattern:
 
     @cached_property
     def _anchored(self) -> Matcher:
-        # The byte before the start comes along, so that \b and ^ see it.
-        mode = b"(*UTF8)" if self.expression.startswith(b"(*UTF8)") else b""
-        return Matcher([rb"%s\A(?s:.)(?:%s)" % (mode, self.expression.removeprefix(mode))])
+        mode = _UTF8 if self.expression.startswith(_UTF8) else b""
+        return Matcher([rb"%s\A(?:%s)" % (mode, self.expression.removeprefix(mode))])
 
     def spans(self, data: bytes, ends: list[int]) -> Iterator[Span]:
         """The matches, given where `expression` was seen to end."""
@@ -50,10 +50,9 @@ class Pattern:
 
     def _match(self, data: bytes, first: int, end: int) -> Span:
         for start in range(first, end):
-            before = data[start - 1 : start] or b"\n"
-            piece = data[start : end + self._longest]
-            if found := self._anchored.ends((before if before.isascii() else b" ") + piece):
-                return start, start - 1 + max(found[0])
+            sizes = self._anchored.ends(data[start : end + self._longest]).get(0, ())
+            if end - start in sizes:
+                return start, start + max(sizes)
         return first, end
 
 
@@ -69,8 +68,9 @@ def user_pattern(rule: UserRule) -> Pattern:
     if len(rule.pattern) > MAX_PATTERN or "\0" in rule.pattern:
         message = f"the pattern of {name} is over {MAX_PATTERN} characters or holds a NUL"
         raise FriendpackError(message, r"Split it into several rules; write a NUL as \x00.")
-    mode = b"" if rule.pattern.isascii() else b"(*UTF8)"
-    pattern = Pattern(mode + b"(?m)" + rule.pattern.encode())
+    # Hyperscan takes characters past ASCII only as numbers.
+    spelt = "".join(c if c.isascii() else f"\\x{{{ord(c):x}}}" for c in rule.pattern)
+    pattern = Pattern((b"" if spelt == rule.pattern else _UTF8) + b"(?m)" + spelt.encode())
     try:
         matcher = Matcher([pattern.expression])
         list(pattern.spans(b" ", [1]))

@@ -10,8 +10,10 @@ from msgspec import Struct
 from friendpack import text
 from friendpack.finding import Category
 from friendpack.scan import layers, values
+from friendpack.scan.found import Found
+from friendpack.scan.places import is_template
 from friendpack.scan.rules import Rule, Rules
-from friendpack.scan.search import Found, Search
+from friendpack.scan.search import Search
 
 WINDOW = 2 << 20
 MARGIN = 64 << 10
@@ -22,7 +24,6 @@ _HEAD = 4096
 _MARKER_REACH = 2000
 _MARKER = re.compile(r"(?:friendpack|gitleaks):allow|pragma: ?(?:allow|white)list[ -]secret")
 _NEXT_LINE_MARKER = re.compile(r"pragma: ?allowlist[ -]nextline[ -]secret")
-_TEMPLATE = re.compile(r"(?i)[._-](?:example|sample|template|tmpl|dist|defaults?)(?:\.\w+)?$")
 _PREFIXED = ("token", "private-key", "jwt")
 _ISSUED = (*_PREFIXED, "near")
 _KEYS = ("key", "prose-key", "bearer")
@@ -68,37 +69,48 @@ def detect(
     """The hits in order of position. Their spans never overlap."""
     window = _Window(stream)
     named = rules.for_file(name)
-    if window.data and (whole := next((r for r in named if r.whole_file and not r.pattern), None)):
-        yield Hit(rule=whole, start=0, end=0, line=None, value=b"", whole_file=True)
-    search = Search(rules, name, personal, named)
-    done = {True: 0, False: 0}
+    store = next((rule for rule in named if rule.whole_file), None) if window.data else None
+    if store:
+        yield _whole_file(store)
+    for found in _finds(window, Search(rules, name, personal, named), bool(on_container)):
+        start, end = window.offset + found.start, window.offset + found.end
+        line, codec = window.line_at(found.start), found.codec or window.codec or "utf-8"
+        if found.rule is None:
+            if on_container:
+                data = found.value
+                on_container(Embedded(data=data, start=start, end=end, line=line, encoding=codec))
+        elif not found.rule.whole_file:
+            yield Hit(
+                rule=found.rule,
+                start=start,
+                end=end,
+                line=line,
+                value=found.value,
+                key=found.key,
+                marked=window.marked(found),
+                encoding=codec,
+            )
+        elif start == 0 and not store:
+            yield _whole_file(found.rule)
+
+
+def _whole_file(rule: Rule) -> Hit:
+    return Hit(rule=rule, start=0, end=0, line=None, value=b"", whole_file=True)
+
+
+def _finds(window: "_Window", search: Search, whole_containers: bool) -> Iterator[Found]:
+    """Each find once, while `window` is on it."""
+    ends = {"match": 0, "container": 0}
     while True:
-        found = search.window(window.data, window.codec)
-        if on_container and window.cuts_container(found):
-            window.fill(min(len(window.data) * 2, MAX_EMBEDDED))
+        finds = search.window(window.data, window.codec)
+        if whole_containers and window.cuts_container(finds):
+            window.fill(min(len(window.data) * 4, MAX_EMBEDDED))
             continue
-        for one in found:
-            start, end = window.offset + one.start, window.offset + one.end
-            if not window.owns(one.start) or start < done[not one.rule]:
-                continue
-            done[not one.rule] = end
-            line, codec = window.line_at(one.start), one.codec or window.codec or "utf-8"
-            if one.rule is None and on_container:
-                on_container(
-                    Embedded(data=one.value, start=start, end=end, line=line, encoding=codec)
-                )
-            elif one.rule and not (one.rule.whole_file and start):
-                yield Hit(
-                    rule=one.rule,
-                    start=start,
-                    end=end,
-                    line=None if one.rule.whole_file else line,
-                    value=one.value,
-                    key=one.key,
-                    marked=window.marked(one),
-                    encoding=codec,
-                    whole_file=one.rule.whole_file,
-                )
+        for found in finds:
+            kind = "match" if found.rule else "container"
+            if window.owns(found.start) and window.offset + found.start >= ends[kind]:
+                ends[kind] = window.offset + found.end
+                yield found
         if not window.advance():
             return
 
@@ -178,7 +190,7 @@ def _guessable(hit: Hit) -> bool:
 
 
 def fingerprint(hit: Hit, path: str) -> str:
-    """Names a finding wherever its line moves to. It gets committed, so it must give nothing away."""
+    """Survives moved lines. It gets committed, so it gives no way to test a guess."""
     place = f"{text.nfc(path)}\0{hit.key}".encode("utf-8", "surrogatepass")
     identity = b"place\0" + place if _guessable(hit) else b"value\0" + hit.value
     return hashlib.sha256(hit.rule.id.encode() + b"\0" + identity).hexdigest()[:16]
@@ -199,4 +211,4 @@ def preview(hit: Hit) -> str:
 
 def is_credential_file(path: str, rules: Rules) -> bool:
     """By name alone. `.env.example` and its like are meant to be shared."""
-    return any(r.credential_file for r in rules.for_file(path)) and not _TEMPLATE.search(path)
+    return any(r.credential_file for r in rules.for_file(path)) and not is_template(path)

@@ -14,7 +14,9 @@ _NO_MORE_TEXT = rb"(?:[^%s]|.[^%s]|..[^%s]|...[^%s]|.{0,3}\z)" % _QUAD
 
 BASE64_TRIGGERS = (
     b"(?s)" + _TEXT * 5 + _NO_MORE_TEXT,
-    rb"(?:[I-Za-f][AQgw]B[\w+/]A[C-H][\w+/]A){3}[I-Za-f]?[AQgw]?[^B]",  # UTF-16, as PowerShell's
+    # The same for UTF-16, in which PowerShell encodes its commands.
+    rb"(?s)(?:[I-Za-f][AQgw][AB][\w+/]A[C-H][\w+/]A){3}"
+    rb"(?:[^I-Za-f]|.[^AQgw]|..[^AB]|.{4}[^A]|.{5}[^C-H]|.{7}[^A]|.{0,7}\z)",
 )
 HEX_TRIGGER = rb"(?:[2-7][0-9a-fA-F]){20}(?:[^2-7]|.?\z)"
 
@@ -41,7 +43,9 @@ _FOLD = (
 _LINE = re.compile(rb"[\w+/-]*(?:(?:%s)[\w+/-]*){0,4096}" % _ESCAPED_DIGIT)
 _NEXT_LINE = re.compile(_FOLD)
 _LAST_LINE_END = re.compile(rb"""={0,2}(?:[\r\n"'`<\\]|\Z)""")
-_NOT_DIGITS = re.compile(_ESCAPED_DIGIT + b"|" + _FOLD)
+_NOT_DIGITS = re.compile(
+    rb"""[\\%\s"',>](?:(?<=\\)\\*(?:/|u002[BbFf]|[rn])|(?<=%)2[BbFf]|(?<=["']) ?\+(?=\s)|)"""
+)
 _HEX = re.compile(rb"[0-9a-fA-F]+")
 _STANDARD = bytes.maketrans(b"-_", b"+/")
 _IS_TEXT = bytes(byte in b"\0\t\n\r" or 32 <= byte < 127 for byte in range(256))
@@ -95,7 +99,8 @@ def _digits(run: bytes) -> Layer:
     return substitute(run, _NOT_DIGITS, digit)
 
 
-def _from_base64(digits: bytes) -> bytes:
+def from_base64(digits: bytes) -> bytes:
+    """Standard or URL-safe digits, with no padding."""
     whole = digits[:-1] if len(digits) % 4 == 1 else digits
     return binascii.a2b_base64(whole.translate(_STANDARD) + b"==")
 
@@ -108,7 +113,7 @@ def base64_texts(run: bytes) -> Iterator[Layer]:
     """The run decoded from each of its first four digits, wherever that gives some text."""
     digits = _digits(run)
     for skip in range(4):
-        data = _from_base64(digits.data[skip:])
+        data = from_base64(digits.data[skip:])
         if b"\1" * 15 in data.translate(_IS_TEXT):
             yield _counted(data, digits, skip, bits=6)
 
@@ -139,5 +144,5 @@ def containers(data: bytes, ends: list[int]) -> Iterator[tuple[Span, bytes]]:
             digits = _digits(data[magic.start() : done]).data
             done += len(padding := data[done : done + 2]) - len(padding.lstrip(b"="))
             hexadecimal = _HEX.match(digits) if _HEX.fullmatch(magic[0]) else None
-            decoded = _from_hex(hexadecimal[0]) if hexadecimal else _from_base64(digits)
+            decoded = _from_hex(hexadecimal[0]) if hexadecimal else from_base64(digits)
             yield (magic.start(), done), decoded

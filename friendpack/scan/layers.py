@@ -21,7 +21,8 @@ ESCAPE_TRIGGERS = (
     rb"\x1b\[[0-9;]{0,24}[mK]",
     rb"\\(?:u001[bB]|x1[bB]|033|e)\[",
     rb"\\u00[2-7][0-9a-fA-F]",
-    rb"\\u(?:30[0-9a-fA-F]{2}|[fF][fF]1[aAdD])[^\\]",
+    rb"\\u[3-9fF]\w{3}\\{1,8}u[3-9fF]\w{3}(?:[^\\]|\\+[^u\\]|\z)",  # the end of some Japanese
+    rb"\\u(?:306[fF]|3092|[fF][fF]1[aAdD])[^\\]",
     rb"[\w:]\\{1,7}/",
     rb"%(?:[24567][0-9A-F]|3[0-9A-Fa-f]|2[0bef]|5f|1[Bb]|[Ee]3%8)[\w%]",
     rb"&(?:#[0-9]{2,5}|#[xX][0-9a-fA-F]{2,4}|quot|apos|lt|amp);",

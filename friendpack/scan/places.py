@@ -17,12 +17,12 @@ class Place(Enum):
 
 
 _CODE = frozenset(
-    """py pyi pyx pyc js mjs cjs jsx ts mts cts tsx map vue svelte rb php go rs java kt kts scala
+    b"""py pyi pyx pyc js mjs cjs jsx ts mts cts tsx map vue svelte rb php go rs java kt kts scala
     swift c h cc cpp hpp m mm cs fs vb dart lua pl pm r ex exs erl hs clj groovy zig css scss
     so dll dylib exe o a class wasm node po mo""".split()
 )
 _SETTINGS = frozenset(
-    """env ini cfg conf config cnf properties toml yaml yml json xml plist tf tfvars hcl sh bash
+    b"""env ini cfg conf config cnf properties toml yaml yml json xml plist tf tfvars hcl sh bash
     zsh fish ps1 bat cmd service""".split()
 )
 _SAMPLE_FOLDER = re.compile(
@@ -33,17 +33,41 @@ _SAMPLE_NAME = re.compile(
     r"(?:^|[_.-])(?:tests?|spec|example|sample|template|dist|mock)(?:[_.-]|$)|\.d\.[mc]?ts$|\.rst$"
     r"|^(?:readme|changelog|changes|history|news|conftest|contributing|pkg-info|metadata)(?:\.|$)"
 )
+_TEMPLATE = re.compile(r"(?i)[._-](?:example|sample|template|tmpl|dist|defaults?)(?:\.\w+)?$")
+_OPENS_DEFINITION = re.compile(rb"(?:[)\]]|-> \S+|class \w+):\s+r?\Z")
+_ONLY_COMMENTS = re.compile(rb"(?:#[^\n]*\n|\s)*r?")
+_LONGEST_DOCSTRING = 30_000
 
 
-def is_sample(path: str) -> bool:
+def _is_sample(path: str) -> bool:
     path = path.lower()
     return bool(_SAMPLE_NAME.search(path.rpartition("/")[2]) or _SAMPLE_FOLDER.search(path))
 
 
+def is_template(path: str) -> bool:
+    """Whether it is meant to be shared and copied, as `.env.example` is."""
+    return bool(_TEMPLATE.search(path))
+
+
+def in_documentation(data: bytes, position: int) -> bool:
+    """Whether that point of a program is in a docstring or a block comment."""
+    line = data[max(0, position - 200) : position].rpartition(b"\n")[2]
+    if line.lstrip().startswith((b"* ", b">>> ", b"/// ", b"//! ")):
+        return True
+    quotes = data.rfind(b'"""', max(0, position - _LONGEST_DOCSTRING), position)
+    if quotes < 0:
+        return False
+    before = data[max(0, quotes - 2000) : quotes]
+    return bool(
+        _OPENS_DEFINITION.search(before[-100:])
+        or (quotes < 2000 and _ONLY_COMMENTS.fullmatch(before))
+    )
+
+
 def place_of(path: str, *, credentials: bool, context: bool) -> Place:
-    extension = path.rpartition(".")[2].lower()
-    if is_sample(path) and (extension in _CODE or not context):
-        return Place.SAMPLE
+    extension = path.rpartition(".")[2].lower().encode(errors="replace")
+    if _is_sample(path) and (extension in _CODE or not context):
+        return Place.SETTINGS if credentials and not is_template(path) else Place.SAMPLE
     if credentials:
         return Place.CREDENTIALS
     if extension in _CODE:

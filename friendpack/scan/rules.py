@@ -1,7 +1,7 @@
 """Load the detection rules: the bundled ones, the user's own, and private terms."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 
 import msgspec
@@ -56,15 +56,23 @@ _LAYERS: tuple[tuple[bytes, Target], ...] = (
     (encoded.HEX_TRIGGER, HEX),
     (encoded.CONTAINER_TRIGGER, CONTAINER),
 )
-_FIRST_LONG_REPEAT = re.compile(r"\{(?:[89]|\d\d+)(?:,\d*)?\}")
+_FIRST_LONG_REPEAT = re.compile(r"\{([89]|\d\d+)(?:,\d*)?\}")
 
 
 class Triggers:
     """One pass that says which rules and layers are worth a closer look, and where."""
 
     def __init__(self, pairs: Sequence[tuple[bytes, Target]], cache_as: str | None = None) -> None:
-        self.matcher = Matcher([expression for expression, _ in pairs], cache_as=cache_as)
-        self.targets = [target for _, target in pairs]
+        self._matcher = Matcher([expression for expression, _ in pairs], cache_as=cache_as)
+        self._targets = [target for _, target in pairs]
+
+    def met(self, data: bytes) -> Iterable[tuple[Target, list[int]]]:
+        """Each target that was set off, once, with where its triggers ended."""
+        met: dict[int, tuple[Target, list[int]]] = {}
+        for index, ends in sorted(self._matcher.ends(data).items()):
+            target = self._targets[index]
+            met.setdefault(id(target), (target, []))[1].extend(ends)
+        return met.values()
 
 
 class Rules:
@@ -170,8 +178,9 @@ def _triggers_of(category: Category) -> Iterator[tuple[bytes, Target]]:
 
 
 def _start(rule: Rule) -> str:
-    """A token's prefix and the first eight characters of its body: quick to compile and to run."""
-    return _FIRST_LONG_REPEAT.split(rule.pattern, 1)[0] + "{8}"
+    """A token's prefix and the start of its body: quick to compile, and met once per token."""
+    prefix, least, _ = _FIRST_LONG_REPEAT.split(rule.pattern, maxsplit=1)
+    return f"{prefix}{{{min(int(least), 32)}}}"
 
 
 def _spelt(trigger: str, codec: str) -> bytes:

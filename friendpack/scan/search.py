@@ -1,18 +1,18 @@
 """Run the rules over one window of bytes, and again under each layer that hides something."""
 
+import codecs
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
-from msgspec import Struct
-
-from friendpack.finding import Category
 from friendpack.scan import encoded, layers
 from friendpack.scan.candidate import Candidate
 from friendpack.scan.checks import CHECKS
+from friendpack.scan.found import Found, best
 from friendpack.scan.layers import Layer, Span, merged
-from friendpack.scan.places import Place, place_of
+from friendpack.scan.places import Place, in_documentation, place_of
 from friendpack.scan.rules import BASE64, CONTAINER, ESCAPE, HEX, WIDE, Rule, Rules, regex
+from friendpack.scan.values import too_good_for_a_sample
 
 MAX_LAYERS = 8
 
@@ -20,20 +20,8 @@ _BEHIND = 160
 """How far before its trigger's end a match may start."""
 _AROUND_ESCAPE = 200
 _LONGEST_WORD = 8192
+_REDACTED = re.compile(rb"\[REDACTED:[\w.-]{1,64}:\d+\]")
 _WORD_END = re.compile(rb"\s|\Z")
-
-
-class Found(Struct, kw_only=True):
-    """A match, or a container if it has no rule. Its span is rewritten at each layer."""
-
-    rule: Rule | None
-    start: int
-    end: int
-    value: bytes
-    key: str = ""
-    codec: str | None = None
-    torn: bool = False
-    """It starts inside what may be an escape, so a match in the decoded text is truer."""
 
 
 class Search:
@@ -50,43 +38,59 @@ class Search:
 
     def window(self, data: bytes, codec: str | None) -> list[Found]:
         """In order. Only containers overlap other finds."""
-        found = self._scan(data, 0, named=not codec, wide=not codec)
+        found = self._scan(data, 0, named=not codec, narrow=bool(codec))
         if codec:
             layer = layers.wide(data, codec)
             found += _lift(self._scan(layer.data, 1, named=True), layer, 0)
-        return _best(found)
+        return best([hit for hit in found if not self._is_illustration(hit, data)])
 
-    def _scan(self, data: bytes, depth: int, named: bool = False, wide: bool = True) -> list[Found]:
+    def _is_illustration(self, hit: Found, data: bytes) -> bool:
+        """A program's documentation is a sample, though the program is not."""
+        if not hit.rule or not hit.rule.generic or hit.rule.check == "none":
+            return False
+        documented = self._place is Place.CODE and in_documentation(data, hit.start)
+        return documented and not too_good_for_a_sample(hit.value)
+
+    def _scan(
+        self, data: bytes, depth: int, *, named: bool = False, narrow: bool = False
+    ) -> list[Found]:
+        """`named` adds the rules for this file's name; `narrow` says that UTF-16 is seen to."""
+        found, suspect, signs = self._match(data)
+        if named and self._named:
+            # Blank lines take the place of a BOM, so that the first line starts as any other does.
+            lines = b"\n\n\n" + data[3:] if data.startswith(codecs.BOM_UTF8) else data
+            for rule in self._named:
+                found += self._confirm(rule, lines, 0, len(data)) if rule.pattern else ()
+        if found:
+            suspect += ((hit.start, hit.end) for hit in found)
+            found = [hit for hit in found if not _in_marker(data, hit)]
+        if narrow:
+            signs.pop(WIDE, None)
+        if depth < MAX_LAYERS and (signs or suspect):
+            for offset, layer in _layers(data, suspect, signs):
+                inner = self._scan(layer.data, depth + 1, narrow=bool(layer.codec))
+                found += _lift(inner, layer, offset)
+            for (start, end), content in encoded.containers(data, signs.get(CONTAINER, [])):
+                found.append(Found(rule=None, start=start, end=end, value=content))
+        return found
+
+    def _match(self, data: bytes) -> tuple[list[Found], list[Span], dict[str, list[int]]]:
+        """The matches, the stretches where a rule was set off, and where each layer was."""
         found: list[Found] = []
         suspect: list[Span] = []
         signs: dict[str, list[int]] = {}
         for triggers in self._triggers:
-            for index, ends in triggers.matcher.ends(data).items():
-                target = triggers.targets[index]
+            for target, ends in triggers.met(data):
                 if isinstance(target, str):
-                    signs.setdefault(target, []).extend(ends)
+                    signs[target] = signs.get(target, []) + ends
                 elif isinstance(target, Rule):
                     spans = _around(ends, _BEHIND, target.reach)
                     found += (hit for span in spans for hit in self._confirm(target, data, *span))
                     suspect += spans
                 else:
-                    for start, end in target[1].spans(data, ends):
-                        found.append(_found(target[0], data, start, end))
-                    suspect += _around(ends, _BEHIND, _AROUND_ESCAPE)
-        for rule in self._named if named else ():
-            found += self._confirm(rule, data, 0, len(data)) if rule.pattern else ()
-        if depth < MAX_LAYERS and (signs or suspect):
-            if not wide:
-                signs.pop(WIDE, None)
-            suspect += _around(signs.get(ESCAPE, []), _AROUND_ESCAPE, _AROUND_ESCAPE)
-            suspect += ((hit.start, hit.end) for hit in found)
-            for offset, layer in _layers(data, suspect, signs):
-                found += _lift(
-                    self._scan(layer.data, depth + 1, wide=not layer.codec), layer, offset
-                )
-            for (start, end), content in encoded.containers(data, signs.get(CONTAINER, [])):
-                found.append(Found(rule=None, start=start, end=end, value=content))
-        return found
+                    rule, pattern = target
+                    found += (_found(rule, data, *span) for span in pattern.spans(data, ends))
+        return found, suspect, signs
 
     def _confirm(self, rule: Rule, data: bytes, position: int, stop: int) -> Iterator[Found]:
         pattern, check = regex(rule), CHECKS[rule.check]
@@ -112,6 +116,13 @@ def _found(rule: Rule, data: bytes, start: int, end: int, key: str = "") -> Foun
     return Found(rule=rule, start=start, end=end, value=data[start:end], key=key, torn=torn)
 
 
+def _in_marker(data: bytes, hit: Found) -> bool:
+    """What redaction wrote must not be found again, though it names a password."""
+    start = data.rfind(b"[REDACTED:", max(0, hit.start - 80), hit.start + 10)
+    marker = start >= 0 and _REDACTED.match(data, start)
+    return bool(marker and marker.end() > hit.start)
+
+
 def _around(ends: list[int], before: int, after: int) -> list[Span]:
     spans: list[Span] = []
     start = stop = -1
@@ -126,7 +137,8 @@ def _around(ends: list[int], before: int, after: int) -> list[Span]:
 def _layers(
     data: bytes, suspect: list[Span], signs: dict[str, list[int]]
 ) -> Iterator[tuple[int, Layer]]:
-    for start, end in _whole_words(data, suspect):
+    escapes = _around(signs.get(ESCAPE, []), _AROUND_ESCAPE, _AROUND_ESCAPE)
+    for start, end in _whole_words(data, suspect + escapes):
         piece = data[start:end]
         for layer in (layers.unescape(piece), layers.shift_jis(piece)):
             if layer:
@@ -153,54 +165,9 @@ def _whole_words(data: bytes, spans: list[Span]) -> list[Span]:
 
 def _lift(found: list[Found], layer: Layer, offset: int) -> list[Found]:
     """The finds with their spans as they lay before `layer` was taken off."""
-    found = _best(found) if found else found
+    found = best(found)
     for group in ([f for f in found if f.rule], [f for f in found if not f.rule]):
         spans = layer.origin([(hit.start, hit.end) for hit in group]) if group else []
         for hit, (start, end) in zip(group, spans, strict=True):
             hit.start, hit.end, hit.codec = offset + start, offset + end, layer.codec
     return found
-
-
-def _best(found: list[Found]) -> list[Found]:
-    """One find for each occurrence."""
-    if len(found) < 2:
-        return found
-    matches = _apart(hit for hit in found if hit.rule)
-    containers = _apart(hit for hit in found if not hit.rule)
-    return sorted([*matches, *containers], key=lambda hit: hit.start)
-
-
-def _apart(found: Iterable[Found]) -> list[Found]:
-    kept: list[Found] = []
-    for hit in sorted(found, key=lambda hit: (hit.start, -hit.end)):
-        if not kept or hit.start >= kept[-1].end:
-            kept.append(hit)
-        elif hit.start + 1 == kept[-1].end < hit.end - 1:
-            # Neighbours in base64 can share a digit.
-            hit.start += 1
-            kept.append(hit)
-        elif _rank(hit) > _rank(kept[-1]):
-            kept[-1] = hit
-    return kept
-
-
-def _rank(hit: Found) -> tuple[int, ...]:
-    """Secrets before personal data, and a known kind before a generic one; then the longer."""
-    rule, size = hit.rule, hit.end - hit.start
-    if rule is None:
-        return (size,)
-    secret = rule.category is Category.SECRET
-    # A term inside a password or an address must not leave the rest of it behind.
-    whole = rule.id != "private-term"
-    certain = not rule.generic and not rule.near
-    prose = rule.check.startswith("prose")
-    return (
-        whole,
-        secret,
-        certain,
-        not hit.torn,
-        size,
-        not rule.generic,
-        not prose,
-        bool(hit.codec),
-    )

@@ -1,9 +1,12 @@
-"""Grade a value by how much it looks like a real secret, from its characters alone."""
+"""Grade a value by how much it looks like a real secret."""
 
 import re
+import string
 from enum import IntEnum
 from functools import cache, lru_cache
 from itertools import pairwise
+
+from friendpack.scan.places import Place
 
 
 class Grade(IntEnum):
@@ -15,12 +18,6 @@ class Grade(IntEnum):
     CHOSEN = 3
     """Letters with digits or symbols, as people make up passwords."""
     RANDOM = 4
-
-
-@cache
-def compiled(pattern: str) -> re.Pattern[bytes]:
-    """Compiled on first use: a clean file needs almost none of the expressions."""
-    return re.compile(pattern.encode())
 
 
 _NOT_VALUES = frozenset(
@@ -40,24 +37,6 @@ _STOCK = frozenset(
     minioadmin tiger 123 1234 12345 123456 12345678 abc123 p@ssword p@ssw0rd passw0rd hoge fuga
     hogehoge""".split()
 )
-_VOCABULARY = (
-    r"(?i)pass|pwd|secret|token|key|auth|cred|user|name|login|hash|value|field|config|param|data"
-    r"|env|arg|input|text|string|error|option|default|test|(?:^|[_.-])(?:pw|new|old|get|my|id)"
-)
-_MADE_UP = (
-    r"(?i)example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?(?:me|this|with)|dummy"
-    r"|sample|x{6}|insert[_-]|not[_-]?(?:a[_-]?)?real|(?:^|[^a-z0-9])(?:your|fake|mock|x{4})"
-    r"|[_-]here$|goeshere"
-)
-_REFERENCE = (
-    r"(?:\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*\d?|\d)(?:$|[/.:\[-])|\$[({]|\$\$\w+$"
-    r"|%[\w.]+%$|%[(\[{]|%[-\d.]*[a-z](?:$|\W)|[<\[({].*[>\])}]$|<[\w%?/]|\[[A-Z]{4}|\{[\w.]*(?:[}:!\[(]|$)"
-    r"|__\w+__$|@[\w.]+@$|[:@&*!]{1,2}[a-z_]+$|--?[a-z][a-z-]*(?:=|$)|[A-Z]+(?:_[A-Z0-9]+)+$|ENC[(\[]"
-    r"|[a-z][a-z0-9+]*://|(?:arn|vault|env|file|secret|ref|keychain|ssm):|[A-Za-z]:[\\/]|\^.*\$$|\(\?"
-    r"|(?:~|\.\.?)/|/(?:[a-z._-]+/|[a-z._-]+$)|[\w./-]+\.(?:txt|json|pem|key|ya?ml|env|py|js|ts|md|html)$"
-    r"|.*(?:\$\{[\w.:-]+\}|\{\{.*\}\}|[#%]?\{[a-z_.]+\}|<[a-z_ -]{3,}>|\*{3}|\.{3}|#{4}|…|•|●|＊))"
-)
-_PIECES = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
 # Each letter, then those that commonly follow it in English or in romanised Japanese.
 _FOLLOWERS = b"""abcdgiklmnprstuvwy baeilorsu cacehiklorstu dadeilorsu eabcdefgilmnpqrstvwxy
     faefilortu gaehilnorsu haeiortu iabcdefglmnoprstvxz jis kaeiosu ladeilostuy
@@ -65,6 +44,57 @@ _FOLLOWERS = b"""abcdgiklmnprstuvwy baeilorsu cacehiklorstu dadeilorsu eabcdefgi
     racdefgiklmnoprstuy sacehiklopstuwy tacehiloprstuy uabcefgilmnprst vaei
     waehinors xaceipt yaopst ze"""
 _PAIRS = frozenset((row[0], follower) for row in _FOLLOWERS.split() for follower in row[1:])
+
+_SYMBOLS = frozenset(string.punctuation.encode())
+_CODE_OR_PROSE = r"[a-z]{3} [a-z]{3}|\(\?|\]\{|\{\{\w|\{\w+(?::\d+)?\}"
+_PIECES = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
+_VOCABULARY = (
+    r"(?i)pass|pwd|secret|token|key|auth|cred|user|name|login|hash|value|field|config|param|data"
+    r"|env|arg|input|text|string|error|option|default|test|(?:^|[_.-])(?:pw|new|old|get|my|id)"
+)
+_MADE_UP = (
+    r"(?i)example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?(?:me|this|with)"
+    r"|dummy|sample|x{6}|insert[_-]|not[_-]?(?:a[_-]?)?real|[_-]here$|goeshere"
+    r"|(?:^|[^a-z0-9])(?:your|fake|mock|x{4})"
+)
+_REFERENCE = "|".join(
+    [
+        r"\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*\d?|\d)(?:$|[/.:\[-])",  # $NAME
+        r"\$[({]|\$\$\w+$|%[\w.]+%$|__\w+__$|@[\w.]+@$|[:@&*!]{1,2}[a-z_]+$",  # other variables
+        r"%[(\[{]|%[-\d.]*[a-z](?:$|\W)|\{[\w.]*(?:[}:!\[(]|$)",  # format strings
+        r".*(?:\$\{[\w.:-]+\}|\{\{.*\}\}|\{(?:[a-z_.]{2,}|\w+:\d+)?\}|<[a-z_ -]{3,}>)",  # templates
+        r"[<\[({].*[>\])}]$|<[\w%?/]|\[[A-Z]{4}|[A-Z]+(?:_[A-Z0-9]+)+$",  # <name>, [NAME], A_NAME
+        r".*(?:\*{3}|\.{3}|#{4}|…|•|●|＊)",  # masks
+        r"[a-z][a-z0-9+]*://|(?:arn|vault|env|file|secret|ref|keychain|ssm):|ENC[(\[]",  # stores
+        r"[A-Za-z]:[\\/]|(?:~|\.\.?)/|/[a-z._-]+(?:/|$)",  # paths
+        r"[\w./-]+\.(?:txt|json|pem|key|ya?ml|env|py|js|ts|md|html)$",
+        r"--?[a-z][a-z-]*(?:=|$)|\^.*\$$|\(\?",  # flags and regular expressions
+    ]
+)
+_PUBLIC = (
+    r"(?:msg|req|resp|toolu|srvtoolu|call|chatcmpl|run|thread|asst|file|org|proj|evt|cus|pi|price"
+    r"|pk_(?:live|test)|pk-lf|phc|sha\d+|ssh|ecdsa)[_:-]|pk\.eyJ|age1|0x[0-9a-fA-F]{40}$"
+    r"|AAAA[BCE]|MII?B[IC]jAN|MFkw|MIGfMA|\d{4}-\d\d-\d\d|v?\d+\.\d+|data:"
+    r"|[\w.+-]+@[\w-]+\.[a-z.]+$"
+)
+_EXPRESSION = (
+    r"[&*!@(\[{+-]*([A-Za-z_$][\w$]*(?:(?:[?!]?\.|->|::)[A-Za-z_$][\w$]*)*)([(\[<]|[!?]?$)"
+)
+_SHORT_NAME = r"[a-z_.]{1,12}\d?$|[a-z]+\.[a-z]+\d{0,2}[a-z_.]*$"
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[bytes]:
+    """Compiled on first use: a clean file needs almost none of the expressions."""
+    return re.compile(pattern.encode())
+
+
+def starts(data: bytes, pattern: str) -> bool:
+    return compiled(pattern).match(data) is not None
+
+
+def holds(data: bytes, pattern: str) -> bool:
+    return compiled(pattern).search(data) is not None
 
 
 def is_wordy(value: bytes) -> bool:
@@ -83,7 +113,7 @@ def _is_word(letters: bytes) -> bool:
 
 def is_filler(value: bytes) -> bool:
     """Whether someone typed it to stand for a token: `xxxxxxxx`, `0123456789abcdef`, `YOUR_KEY`."""
-    if len(value) < 300 and compiled(_MADE_UP).search(value):
+    if len(value) < 300 and holds(value, _MADE_UP):
         return True
     head = value[:200].lower()
     steps = sum(0 <= second - first <= 1 for first, second in pairwise(head))
@@ -94,34 +124,76 @@ def is_random(value: bytes) -> bool:
     return len(value) >= 12 and len(set(value)) >= 7 and b" " not in value and not is_wordy(value)
 
 
+def is_public(value: bytes) -> bool:
+    """Whether it is a message id, a digest, a public key, a date or the like."""
+    return starts(value, _PUBLIC)
+
+
+def is_expression(value: bytes) -> bool:
+    """Whether an unquoted value is a program's way to fetch one."""
+    match = compiled(_EXPRESSION).match(value)
+    if not match or _is_noise(value) or not (is_wordy(match[1]) or starts(match[1], _SHORT_NAME)):
+        return False
+    if match[2] in (b"(", b"[", b"<"):
+        return not holds(value, r"[#%^@]\w|\d\d\)!")
+    if holds(value, r"(?:\.|->|::)[A-Za-z_]"):
+        return True
+    return names_something(value) and not holds(value, r"\d\d|[A-Za-z]\d[a-z]|!")
+
+
+def is_stock(value: bytes) -> bool:
+    return value.lower() in _STOCK
+
+
 def names_something(value: bytes) -> bool:
     """Whether it holds a word that programs use in the names of things."""
-    return bool(compiled(_VOCABULARY).search(value))
+    return holds(value, _VOCABULARY)
 
 
 @lru_cache(maxsize=1024)
 def grade(value: bytes) -> Grade:
     lower = value.lower()
-    if lower in _STOCK:
+    if is_stock(value):
         return Grade.STOCK
     if len(value) < 4 or len(set(value)) < 3 or lower in _NOT_VALUES or is_filler(value):
         return Grade.NONE
-    if not compiled(r"[A-Za-z0-9].*[A-Za-z0-9]").search(value):
+    if not holds(value, r"[A-Za-z0-9].*[A-Za-z0-9]"):
         return Grade.NONE
-    if compiled(_REFERENCE).match(value) and not _is_noise(value):
+    if len(value) >= 40 and len(set(value) & _SYMBOLS) >= 8 and not is_wordy(value):
+        return Grade.NONE if holds(value, _CODE_OR_PROSE) else Grade.RANDOM
+    if starts(value, _REFERENCE) and not _is_noise(value):
         return Grade.NONE
-    if compiled(r"[A-Za-z]+(?:[ _./:,'-]+[A-Za-z]+)*[.:?]?$").match(value) and not is_random(value):
+    if starts(value, r"[A-Za-z]+(?:[ _./:,'-]+[A-Za-z]+)*[.:?]?$") and not is_random(value):
         return Grade.STOCK if names_something(value) else Grade.WORD
-    if b" " in value or not value.isascii():
+    if starts(lower, r"(?:test|some|foo)[_-][a-z_-]+\d*$|[a-z0-9_]*_(?:password|secret)\d?$|.* "):
         return Grade.STOCK
-    if len(value) < 6 or compiled(r"[\d.,:_-]+$").match(value):
+    if not value.isascii() and not holds(value, r"(?=.*\d)(?=.*[A-Za-z])[!-~]{6}"):
+        return Grade.STOCK
+    if len(value) < 6 or starts(value, r"[\d.,:/_-]+$"):
         return Grade.WORD
     return Grade.RANDOM if is_random(value) else Grade.CHOSEN
 
 
 def _is_noise(value: bytes) -> bool:
-    """Generated passwords hold every symbol, and so can start as a reference does."""
-    if len(value) < 14 or compiled(r"\*{3}|\.{3}|://|[^!-~]|^\$\{.*\}$|^ENC|^arn:").search(value):
+    """Generated passwords hold every symbol, and so can start as a reference or a call does."""
+    if len(value) < 10 or holds(value, r"\*{3}|\.{3}|://|[^!-~]|^\$\{.*\}$|^ENC|^arn:"):
         return False
-    mixed = compiled(r"[A-Za-z]\d+[A-Za-z]|[a-z][A-Z]{2}|[^\w\s]\d[A-Za-z]").findall(value)
-    return len(mixed) >= 2 and not compiled(r"[a-z]{6}|[A-Z]{6}|[a-z]-[a-z]\w-").search(value)
+    mixed = compiled(r"[A-Za-z]\d+[A-Za-z]|[a-z][A-Z]{2}|[A-Z][#%^@&*!]|[#%^@&*!][A-Z\d]")
+    return len(mixed.findall(value)) >= 2 and not holds(value, r"[a-z]{6}|[A-Z]{6}|[a-z]-[a-z]\w-")
+
+
+def good_enough(value: bytes, place: Place, least: Grade) -> bool:
+    """Whether the value has the grade that its place asks for, which is usually `least`."""
+    if place is Place.SAMPLE:
+        return too_good_for_a_sample(value)
+    return grade(value) >= (max(least, Grade.CHOSEN) if place is Place.CODE else least)
+
+
+def too_good_for_a_sample(value: bytes) -> bool:
+    """Whether it is a long random key, or a strong password that does not call itself one."""
+    if not starts(value, r"(?=.*[A-Z])(?=.*[a-z])(?=.*\d)[!-~]{10,}$"):
+        return False
+    if starts(value, r"[\w+/=.%-]+$"):
+        return len(value) >= 32 and grade(value) is Grade.RANDOM
+    odd = holds(value, r"(?i)p[a@4][s$5]{2}|s[e3]cr[e3]t|123|%[0-9A-F]{2}|[\\:;,=()\[\]{}<>]")
+    return not odd and not names_something(value) and grade(value) >= Grade.CHOSEN

@@ -1,0 +1,45 @@
+"""One case a line in said_*.txt: a template as in the rules' examples, with \\n for a new line."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from friendpack.finding import Category
+from tests.scan.hits import hits, redacted
+from tests.tokens import expand
+
+
+def cases(name):
+    lines = Path(__file__).with_name(name).read_text("utf-8").splitlines()
+    return [line.replace("\\n", "\n") for line in lines]
+
+
+def transcripts(text):
+    record = {"role": "user", "content": f"hi\n{text}\nthanks", "turn": "t1"}
+    yield "chat.md", f"## User\n\n{text}\n\n## Assistant\nOK\n".encode()
+    yield "chat.jsonl", json.dumps(record).encode()
+    yield "chat.jsonl", json.dumps(record, ensure_ascii=False).encode()
+
+
+def secrets(name, data):
+    found = hits(data, name=name, personal=True)
+    return [hit for hit in found if hit.rule.category is Category.SECRET]
+
+
+@pytest.mark.parametrize("case", cases("said_secrets.txt"), ids=ascii)
+def test_a_secret_is_found_and_can_be_redacted(case):
+    text, value = expand(case, 3)
+    for name, data in transcripts(text):
+        found = secrets(name, data)
+        assert len(found) == 1
+        clean = redacted(data, found).decode()
+        expected = text.replace(value, f"[REDACTED:{found[0].rule.id}:1]")
+        assert expected in (json.loads(clean)["content"] if name.endswith("jsonl") else clean)
+        assert secrets(name, clean) == []
+
+
+@pytest.mark.parametrize("case", cases("said_harmless.txt"), ids=ascii)
+def test_talk_about_secrets_is_not_a_finding(case):
+    for name, data in transcripts(expand(case)[0]):
+        assert secrets(name, data) == []
