@@ -2,9 +2,9 @@
 
 import io
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Protocol
 
 from friendpack.errors import DamagedError, UnsupportedError
 
@@ -14,6 +14,11 @@ if TYPE_CHECKING:
 CHUNK = 1 << 20
 MAX_WINDOW = 1 << 30
 _HELD_BACK = 16 << 20
+_PIECE = 64 << 10
+_GZIP_HEADER = 128 << 10
+
+Aside = Callable[[bytes], None]
+"""Given the bytes that a reader passes over: names, comments, padding."""
 
 
 class Codec(StrEnum):
@@ -73,36 +78,118 @@ def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:
         yield chunk
 
 
+class Decoder(Protocol):
+    """What the decompressors of zlib, bz2 and lzma have in common."""
+
+    @property
+    def eof(self) -> bool: ...
+
+    @property
+    def unused_data(self) -> bytes: ...
+
+    def decompress(self, data: bytes, max_length: int, /) -> bytes: ...
+
+
+class Feed:
+    """Compressed input, to which a decoder gives back what it took and did not need."""
+
+    def __init__(self, read: Callable[[int], bytes]) -> None:
+        self._read = read
+        self.held = b""
+
+    def peek(self, count: int) -> bytes:
+        while len(self.held) < count and (more := self._read(_PIECE)):
+            self.held += more
+        return self.held[:count]
+
+    def take(self, count: int) -> bytes:
+        data = self.peek(count)
+        self.held = self.held[count:]
+        return data
+
+    def expand(self, decoder: Decoder, name: str) -> Iterator[bytes]:
+        """One compressed stream's output, in pieces of bounded size."""
+        import lzma
+
+        data, self.held = self.held, b""
+        while not decoder.eof:
+            try:
+                chunk = decoder.decompress(data, CHUNK)
+            except (zlib.error, lzma.LZMAError, OSError) as error:
+                if "Memory usage limit" in str(error):
+                    message = f"the {name} data needs more memory than the limit"
+                    raise UnsupportedError(message, "Decompress it first.") from error
+                raise DamagedError(f"the {name} data is corrupt") from error
+            data = getattr(decoder, "unconsumed_tail", b"")
+            if chunk:
+                yield chunk
+            elif not (data or decoder.eof or (data := self._read(_PIECE))):
+                raise DamagedError(f"the {name} data is cut short")
+        self.held = decoder.unused_data
+
+
 def decompress(stream: IO[bytes], codec: Codec, *, max_window: int = MAX_WINDOW) -> IO[bytes]:
     """Reading the result raises DamagedError, or UnsupportedError for a window too large."""
-    return stream_of(_zstd(stream, max_window) if codec is Codec.ZSTD else _stdlib(stream, codec))
+    return stream_of(decompressed(stream, codec, max_window, held_back=_HELD_BACK))
 
 
-def _stdlib(stream: IO[bytes], codec: Codec) -> Iterator[bytes]:
+def decompressed(
+    stream: IO[bytes],
+    codec: Codec,
+    max_window: int,
+    *,
+    held_back: int = 0,
+    aside: Aside = lambda data: None,
+) -> Iterator[bytes]:
+    """Up to `held_back` bytes of a zstd frame wait for its checksum, to give good bytes or none."""
+    if codec is Codec.ZSTD:
+        return _zstd(stream, max_window, held_back, aside)
+    return _streams(Feed(stream.read), codec, max_window, aside)
+
+
+def _streams(feed: Feed, codec: Codec, max_window: int, aside: Aside) -> Iterator[bytes]:
+    """The standard library's readers pass over trailing data in silence."""
     import bz2
-    import gzip
     import lzma
 
-    reader: io.BufferedIOBase
-    if codec is Codec.GZIP:
-        reader = gzip.GzipFile(fileobj=stream, mode="rb")
-    else:
-        reader = lzma.LZMAFile(stream) if codec is Codec.XZ else bz2.BZ2File(stream)  # noqa: SIM115
-    try:
-        with reader:
-            while chunk := reader.read1(CHUNK):
-                yield chunk
-    except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
-        if isinstance(error, OSError) and error.errno is not None:
-            raise
-        raise DamagedError(f"the {codec} data is cut short or corrupt") from error
+    while detect_codec(feed.peek(10)) is codec:
+        if codec is Codec.GZIP:
+            yield from _gzip_member(feed, aside)
+        elif codec is Codec.XZ:
+            yield from feed.expand(lzma.LZMADecompressor(lzma.FORMAT_XZ, max_window), codec)
+        else:
+            yield from feed.expand(bz2.BZ2Decompressor(), codec)
+        while feed.peek(1) == b"\0":
+            feed.held = feed.held.lstrip(b"\0")
+        if not feed.peek(1):
+            return
+    raise DamagedError(f"the {codec} data is cut short, or other data follows it")
+
+
+def _gzip_member(feed: Feed, aside: Aside) -> Iterator[bytes]:
+    flags = feed.take(10)[3]
+    if flags & 4:
+        aside(feed.take(int.from_bytes(feed.take(2), "little")))
+    for has_text in (flags & 8, flags & 16):
+        if has_text:
+            end = feed.peek(_GZIP_HEADER).find(b"\0")
+            if end < 0:
+                raise DamagedError("the gzip header has no end")
+            aside(feed.take(end + 1))
+    feed.take(flags & 2)
+    checksum = size = 0
+    for chunk in feed.expand(zlib.decompressobj(-zlib.MAX_WBITS), Codec.GZIP):
+        checksum, size = zlib.crc32(chunk, checksum), size + len(chunk)
+        yield chunk
+    if feed.take(8) != (checksum | size % 2**32 << 32).to_bytes(8, "little"):
+        raise DamagedError("the gzip data is cut short or corrupt")
 
 
 def _is_skippable(head: bytes) -> bool:
     return head[1:4] == b"\x2a\x4d\x18" and head[0] & 0xF0 == 0x50
 
 
-def _zstd(stream: IO[bytes], max_window: int) -> Iterator[bytes]:
+def _zstd(stream: IO[bytes], max_window: int, held_back: int, aside: Aside) -> Iterator[bytes]:
     """Walk the frames block by block: the library's readers pass over a cut in silence."""
     import zstandard
 
@@ -117,7 +204,8 @@ def _zstd(stream: IO[bytes], max_window: int) -> Iterator[bytes]:
         if _is_skippable(magic):
             left = int.from_bytes(take(4), "little")
             while left:
-                left -= len(take(min(left, CHUNK)))
+                aside(skipped := take(min(left, CHUNK)))
+                left -= len(skipped)
             continue
         try:
             header = magic + take(1)
@@ -128,7 +216,6 @@ def _zstd(stream: IO[bytes], max_window: int) -> Iterator[bytes]:
                 raise UnsupportedError(message, "Decompress it with `zstd -d --long=31` first.")
             frame = context.decompressobj()
             frame.decompress(header)
-            # Output waits for the checksum, so a frame of usual size gives good bytes or none.
             held: list[bytes] = []
             held_size, last = 0, False
             while not last:
@@ -137,7 +224,7 @@ def _zstd(stream: IO[bytes], max_window: int) -> Iterator[bytes]:
                 last, repeated = bool(word & 1), word >> 1 & 3 == 1
                 held.append(frame.decompress(head + take(1 if repeated else word >> 3)))
                 held_size += len(held[-1])
-                if held_size > _HELD_BACK:
+                if held_size > held_back:
                     yield from held
                     held = []
             if parameters.has_checksum:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from typing import IO, Any
 
-from friendpack.archive.compression import CHUNK, stream_of
+from friendpack.archive.compression import CHUNK, Aside, stream_of
 from friendpack.archive.member import Member, clean_path
 from friendpack.entry import Entry, Kind, Skip, Why
 from friendpack.errors import DamagedError, UnsupportedError
@@ -30,6 +30,7 @@ class _Tape:
         self._stream = stream
         self._position = 0
         self.last = b""
+        self.aside: Aside | None = None
 
     def read(self, size: int) -> bytes:
         if size > MAX_HEADER:
@@ -37,6 +38,8 @@ class _Tape:
             raise UnsupportedError(message, "Check that this is the right file.")
         self.last = self._stream.read(size)
         self._position += len(self.last)
+        if self.aside:
+            self.aside(self.last)
         return self.last
 
     def tell(self) -> int:
@@ -50,20 +53,26 @@ class _Tape:
                 raise DamagedError("the tar data is cut short")
 
 
-def tar_members(stream: IO[bytes]) -> Iterator[Member]:
-    """Each member in turn. The stream is read to its end, which must be a tar's proper end."""
+def tar_members(stream: IO[bytes], aside: Aside | None = None) -> Iterator[Member]:
+    """Each member in turn. The stream is read to its end, which must be a tar's proper end.
+
+    `aside` gets every byte that the caller did not read as a member's contents.
+    """
     tape: Any = _Tape(stream)
+    tape.aside = aside
     try:
         archive = tarfile.TarFile(fileobj=tape, encoding="utf-8", errors="surrogateescape")
         while info := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
+            tape.aside = None
             yield _member(archive, info)
+            tape.aside = aside
     except (tarfile.TarError, ValueError, OverflowError, RecursionError) as error:
         raise DamagedError("the tar data is cut short or corrupt") from error
     # tarfile takes a cut or a bad header for the end.
     if tape.last != bytes(BLOCK) or tape.read(BLOCK) != bytes(BLOCK):
         raise DamagedError("the tar data is cut short or has a corrupt header")
-    while rest := stream.read(CHUNK):
+    while rest := tape.read(CHUNK):
         if rest.strip(b"\0"):
             raise DamagedError("other data follows the end of the tar archive")
 

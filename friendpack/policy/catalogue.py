@@ -87,9 +87,14 @@ def possible_context(path: str) -> ContextRule | None:
     for number in sorted({number for key in _keys(plain) for number in index[key]}):
         rule = rules[number]
         if _regex(rule.folders, rule.files).search(plain):
-            is_copy = rule.append_only and plain != path.lower()
-            return msgspec.structs.replace(rule, append_only=False) if is_copy else rule
+            frozen = rule.append_only and is_copy(path)
+            return msgspec.structs.replace(rule, append_only=False) if frozen else rule
     return None
+
+
+def is_copy(path: str) -> bool:
+    """Whether the path is that of a backup, a duplicate or a sync client's conflict copy."""
+    return _original(path) != path.lower()
 
 
 def context_content(path: str, head: bytes, tail: bytes = b"") -> ContextRule | None:

@@ -1,21 +1,21 @@
 """Read everything that a source holds, and report what is in it."""
 
-import hashlib
-import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import IO
 
-from friendpack.entry import Kind, Progress, Skip, Source, Why
-from friendpack.errors import cause
-from friendpack.finding import Category, Finding, Report
-from friendpack.policy.catalogue import context_paths
-from friendpack.scan.detect import detect, fingerprint, preview
+from msgspec.structs import replace
+
+from friendpack.entry import Entry, Kind, Progress, Skip, Source, Why
+from friendpack.finding import Finding, Report
+from friendpack.scan.census import Census, Outcome, masked_names
+from friendpack.scan.containers.streams import Unlock
+from friendpack.scan.reading import Reading
 from friendpack.scan.rules import Rules
+from friendpack.scan.spot import Spot
+from friendpack.scan.tasks import Task, joined, split
+from friendpack.scan.workers import Workers
 from friendpack.settings import Personal
 
-Unlock = Callable[[IO[bytes]], IO[bytes]]
-"""Decrypts an age stream. It, or reading its result, raises FriendpackError on failure."""
+__all__ = ["Unlock", "audit"]
 
 
 def audit(
@@ -28,51 +28,52 @@ def audit(
     unlock: Unlock | None = None,
     root: Path | None = None,
 ) -> Report:
-    """`root` is the project's folder, for a source that holds only some of its files."""
-    items = list(source)
-    context = context_paths((prefix + item.path for item in items), root)
-    findings: list[Finding] = []
-    left_out, files, size = [], 0, 0
+    """The source's context, secrets and personal data, and whatever could not be read.
 
-    def note(path: str, inner: str | None, category: Category, rule: str, **rest: str) -> None:
-        mark = hashlib.sha256(os.fsencode(f"{rule}\0{prefix}{path}")).hexdigest()[:16]
-        findings.append(
-            Finding(path=path, inner=inner, category=category, rule=rule, fingerprint=mark, **rest)  # type: ignore[arg-type]
-        )
-
-    def unread(path: str, reason: str) -> None:
-        words = {"title": "not read", "remedy": "Leave it out.", "preview": reason}
-        note(path, None, Category.UNSCANNED, "unreadable", **words)
-
-    for item in source:
-        if isinstance(item, Skip):
-            if item.why is Why.UNREAD:
-                unread(item.path, item.reason)
-            else:
+    `prefix` leads from the project's root to the source. `root` is that root on disk, where a
+    source that holds only some of the files may find the evidence that a name like MEMORY.md needs.
+    """
+    census, left_out, size, numbered = Census(rules), [], 0, 0
+    files: list[tuple[Spot, Outcome, range]] = []
+    with Workers(rules, unlock, progress) as workers:
+        for item in source:
+            place = item.place if isinstance(item, Entry) else None
+            spot = Spot.of(item.path, prefix, place, personal=personal is Personal.EVERYWHERE)
+            if isinstance(item, Skip) and item.why is not Why.UNREAD:
                 left_out.append(item)
-        elif item.kind is Kind.FILE:
-            name, files, size = prefix + item.path, files + 1, size + item.size
-            if rule := context.get(name):
-                words = {"title": rule.title, "remedy": rule.remedy, "shareable": rule.shareable}
-                note(item.path, item.place, rule.category, rule.id, **words)  # type: ignore[arg-type]
-            wanted = bool(rule) or personal is Personal.EVERYWHERE
-            try:
-                with source.open(item) as stream:
-                    findings += [
-                        Finding(
-                            path=item.path,
-                            inner=item.place,
-                            line=hit.line,
-                            category=hit.rule.category,
-                            rule=hit.rule.id,
-                            title=hit.rule.title,
-                            remedy=hit.rule.remedy,
-                            fingerprint=fingerprint(hit, name),
-                            preview=preview(hit),
-                            marked=hit.marked and not rule,
-                        )
-                        for hit in detect(stream, rules, name=name, personal=wanted)
-                    ]
-            except OSError as error:
-                unread(item.path, cause(error))
+                continue
+            census.add_name(spot, item.path)
+            if isinstance(item, Skip) or item.kind is not Kind.FILE:
+                census.add_empty(spot, item)
+                continue
+            if item.disk:
+                tasks, outcome = split(Task(item, spot))
+            else:
+                tasks, outcome = [], Reading(rules, unlock, progress).file(item, source.open, spot)
+            files.append((spot, outcome, range(numbered, numbered + len(tasks))))
+            for task in tasks:
+                workers.add(numbered, task)
+                numbered += 1
+            size += item.size
+        workers.finish()
+    for spot, outcome, numbers in files:
+        if pieces := [workers.done[number] for number in numbers if number in workers.done]:
+            outcome = Outcome(joined(pieces), outcome.signature or pieces[0].outcome.signature)
+        census.add(spot, outcome)
+    return _report(census.findings(root), left_out, rules, files=len(files), size=size)
+
+
+def _report(
+    findings: list[Finding], left_out: list[Skip], rules: Rules, *, files: int, size: int
+) -> Report:
+    """A secret may stand in a name as well, so every name that will be shown is masked."""
+    names = {name for one in findings for name in (one.path, one.inner) if name}
+    if shown := masked_names(names | {skip.path for skip in left_out}, rules):
+        findings = [
+            replace(
+                one, path=shown.get(one.path, one.path), inner=shown.get(one.inner or "", one.inner)
+            )
+            for one in findings
+        ]
+        left_out = [replace(skip, path=shown.get(skip.path, skip.path)) for skip in left_out]
     return Report(findings=tuple(findings), files=files, bytes=size, left_out=tuple(left_out))

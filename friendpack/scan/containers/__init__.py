@@ -1,0 +1,1 @@
+"""Readers that take a container apart into what can be scanned."""

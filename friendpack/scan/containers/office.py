@@ -1,0 +1,42 @@
+"""The XML in Office and OpenDocument files, where one word may be split over several runs."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from friendpack.scan.containers.content import Content, Part, Parts, Role
+
+_MARKUP = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?=<)[^\0]{0,2000}?<(?:[wap]:|office:|(?:\w+:)?(?:sst|worksheet|comments)\b)"
+)
+# Paragraphs, cells and breaks. Deleted text, phonetic guides and field codes stand apart too.
+_BREAK = re.compile(
+    rb"</(?:\w+:)?(?:p|h|si|is|c|f|comment|del|rPh|rt|instrText)>"
+    rb"|<(?:\w+:)?(?:br|cr|line-break|del|rPh|rt)\b[^<>]*>"
+)
+_SPACE = re.compile(rb"<(?:w:tab|text:tab|text:s)\b[^<>]*>")
+_TAG = re.compile(rb"<[^<>]*>")
+_LONGEST_TAG = 64 << 10
+
+
+def is_office_xml(head: bytes) -> bool:
+    return bool(_MARKUP.match(head))
+
+
+def parts(content: Content) -> Parts:
+    content.file()
+    yield Part(Role.TEXT, "", _text(content.chunks()), locate=lambda offset: "")
+    yield Part(Role.RESIDUE, "", content.chunks())
+
+
+def _text(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    held = b""
+    for chunk in chunks:
+        markup = held + chunk
+        cut = markup.rfind(b"<", -_LONGEST_TAG)
+        markup, held = (markup, b"") if cut < 0 else (markup[:cut], markup[cut:])
+        yield _plain(markup)
+    yield _plain(held)
+
+
+def _plain(markup: bytes) -> bytes:
+    return _TAG.sub(b"", _SPACE.sub(b" ", _BREAK.sub(b"\n", markup)))

@@ -1,0 +1,20 @@
+"""Repomix's output: one text that holds copies of other files, context among them."""
+
+import os
+import re
+
+from friendpack.archive.compression import CHUNK
+from friendpack.entry import Entry
+from friendpack.scan.containers.content import Content, Part, Parts, Role
+
+# How its XML, Markdown, plain and JSON styles each begin a file.
+_HEADING = re.compile(rb'\s*<file path="([^"]+)">|(?:## )?File: (.+?)\r?$| {4}"([^"]+)": "')
+
+
+def parts(content: Content) -> Parts:
+    file = content.file()
+    yield Part(Role.TEXT, "", content.chunks())
+    file.seek(0)
+    while line := file.readline(CHUNK):
+        if heading := _HEADING.match(line):
+            yield Entry(os.fsdecode(heading[heading.lastindex or 0]))

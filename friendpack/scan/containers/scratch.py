@@ -1,0 +1,73 @@
+"""A temporary file that puts no plaintext on disk: its key lives only in memory."""
+
+import io
+import os
+import tempfile
+from collections.abc import Iterable
+from typing import IO, TYPE_CHECKING
+
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+_BLOCK = 16
+
+
+class Scratch:
+    """Holds any number of files one after another. It has no name, and is gone once closed."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._key = algorithms.AES(os.urandom(32))
+
+    def close(self) -> None:
+        self._file.close()
+
+    def add(self, chunks: Iterable[bytes]) -> range:
+        start = end = self._file.seek(0, os.SEEK_END)
+        for chunk in chunks:
+            # The chunks may themselves be read from here.
+            self._file.seek(end)
+            end += self._file.write(self._crypt(chunk, end))
+        return range(start, end)
+
+    def open(self, span: range) -> IO[bytes]:
+        return io.BufferedReader(_View(self, span))
+
+    def read(self, offset: int, size: int) -> bytes:
+        self._file.seek(offset)
+        return self._crypt(self._file.read(size), offset)
+
+    def _crypt(self, data: bytes, offset: int) -> bytes:
+        """Counter mode is its own inverse, and can start anywhere."""
+        block, skipped = divmod(offset, _BLOCK)
+        cipher = Cipher(self._key, modes.CTR(block.to_bytes(_BLOCK))).encryptor()
+        cipher.update(bytes(skipped))
+        return cipher.update(data)
+
+
+class _View(io.RawIOBase):
+    def __init__(self, scratch: Scratch, span: range) -> None:
+        self._scratch, self._span, self._at = scratch, span, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._at = max(0, offset + (0, self._at, len(self._span))[whence])
+        return self._at
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer)
+        wanted = self._span[self._at : self._at + len(view)]
+        data = self._scratch.read(wanted.start, len(wanted))
+        view[: len(data)] = data
+        self._at += len(data)
+        return len(data)
+
+    def readall(self) -> bytes:
+        return self.read(max(0, len(self._span) - self._at)) or b""

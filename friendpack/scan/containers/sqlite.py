@@ -1,0 +1,122 @@
+"""SQLite databases and their write-ahead logs: live rows, then whatever else the pages hold."""
+
+import sqlite3
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from friendpack.archive.compression import CHUNK
+from friendpack.archive.zip_reader import Slice
+from friendpack.errors import DamagedError, UnsupportedError
+from friendpack.scan.containers.content import Content, Effort, Part, Parts, Role
+from friendpack.scan.containers.kinds import reader_for
+from friendpack.scan.containers.sqlite_pages import MAX_VALUE, Pages
+
+_IN_MEMORY = 32 << 20
+_SMALLEST_CONTAINER = 20
+_EFFORT_PER_VALUE = 100
+
+Row = Iterable[tuple[bytes, object]]
+
+
+def parts(content: Content) -> Parts:
+    file = content.file()
+    pages = Pages(file, content.taken)
+    # Without the library, the pages give the same values, though not their tables and columns.
+    by_table = not pages.is_log and (content.disk is not None or content.taken <= _IN_MEMORY)
+    failure = None
+    if by_table:
+        try:
+            yield from _tables(content)
+        except (sqlite3.Error, UnicodeError) as error:
+            failure, by_table = error, False
+    role = Role.RESIDUE if by_table or failure or pages.is_log else Role.TEXT
+    place = "free pages" if by_table else "write-ahead log" if pages.is_log else "database pages"
+    records = pages.records(only_free=by_table)
+    rows = ([(b"", value) for value in record] for record in records)
+    yield from _rows(role, place, rows, numbered=False)
+    yield Part(Role.RESIDUE, place, pages.joined())
+    if pages.end < content.taken:
+        yield Part(Role.INSIDE, "trailing data", Slice(file, pages.end, content.taken))
+    if isinstance(failure, sqlite3.DataError):
+        raise UnsupportedError(f"a value is past the limit of {MAX_VALUE >> 20} MiB", "")
+    if failure or pages.is_cut:
+        raise DamagedError("the SQLite database is cut short or corrupt")
+
+
+def _connect(content: Content) -> sqlite3.Connection:
+    if content.disk and not content.whole:
+        # `immutable` takes no lock and makes no -wal or -shm file.
+        uri = Path(content.disk).absolute().as_uri()
+        return sqlite3.connect(f"{uri}?mode=ro&immutable=1", uri=True)
+    image = bytearray(content.file().read())
+    image[18:20] = b"\1\1"  # A database in memory cannot be in WAL mode.
+    database = sqlite3.connect(":memory:")
+    database.deserialize(image)
+    return database
+
+
+def _tables(content: Content) -> Parts:
+    with closing(_connect(content)) as database:
+        database.text_factory = bytes
+        database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE)
+        database.execute("PRAGMA trusted_schema = OFF")
+        # Views, virtual tables and computed columns store nothing, and reading them runs code.
+        listing = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"
+        stored = "SELECT name FROM pragma_table_xinfo(?) WHERE hidden != 2"
+        for (table,) in database.execute(listing).fetchall():
+            columns = [name for (name,) in database.execute(stored, [table.decode()])]
+            query = f"SELECT {', '.join(map(_quoted, columns))} FROM {_quoted(table)} NOT INDEXED"
+            rows = (_labelled(columns, row) for row in database.execute(query))
+            yield from _rows(Role.TEXT, f"table {table.decode()}", rows, numbered=True)
+
+
+def _quoted(name: bytes) -> str:
+    return '"' + name.decode().replace('"', '""') + '"'
+
+
+def _labelled(columns: list[bytes], row: tuple[object, ...]) -> Iterator[tuple[bytes, object]]:
+    """Each value with its column's name or, in a table of settings, with its key."""
+    key = b""
+    for column, value in zip(columns, row, strict=True):
+        if column.lower() in (b"key", b"name") and isinstance(value, bytes) and len(value) < 80:
+            key = value
+            yield b"", value
+        else:
+            yield key if key and column.lower() == b"value" else column, value
+
+
+def _rows(role: Role, place: str, rows: Iterable[Row], *, numbered: bool) -> Parts:
+    """Rows as lines of `column: value`, many to a part. A container in a value is its own part."""
+    text, starts, first, values = bytearray(), list[int](), 1, 0
+
+    def where(number: int) -> str:
+        return f"{place}, row {number}" if numbered else place
+
+    def batch() -> Parts:
+        yield Effort(values * _EFFORT_PER_VALUE)
+        yield Part(
+            role, place, [bytes(text)], 0, lambda at: where(first + bisect_right(starts, at) - 1)
+        )
+
+    for number, row in enumerate(rows, 1):
+        starts.append(len(text))
+        for label, value in row:
+            values += 1
+            if isinstance(value, int) and value >= 10**9:
+                value = b"%d" % value
+            if not isinstance(value, bytes):
+                continue
+            if _is_container(value):
+                yield Part(Role.INSIDE, where(number), [value])
+            else:
+                text += b"%s: %s\n" % (label, value) if label else value + b"\n"
+        if len(text) >= CHUNK or values >= CHUNK:
+            yield from batch()
+            text, starts, first, values = bytearray(), [], number + 1, 0
+    yield from batch()
+
+
+def _is_container(value: bytes) -> bool:
+    return len(value) >= _SMALLEST_CONTAINER and reader_for(Content(value)) is not None

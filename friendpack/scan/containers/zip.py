@@ -1,0 +1,104 @@
+"""Zip files and what is built on them, with every byte that lies between their members."""
+
+import os
+import zipfile
+import zlib
+from contextlib import suppress
+from typing import IO
+
+from friendpack.archive.compression import CHUNK, Feed
+from friendpack.archive.member import clean_path
+from friendpack.archive.zip_reader import (
+    END_MAGIC,
+    LOCAL_MAGIC,
+    Slice,
+    local_header,
+    unreadable,
+    zip_directory,
+    zip_member,
+)
+from friendpack.entry import Skip, Why
+from friendpack.errors import DamagedError, FriendpackError, UnsupportedError
+from friendpack.scan.containers.content import Content, Margins, Part, Parts, Role, member_part
+
+MAX_DIRECTORY = 24 << 20
+
+_DESCRIPTOR = 24
+_END_RECORD = 22
+_LAST_METHOD = 99
+
+
+def parts(content: Content) -> Parts:
+    file = content.file()
+    end = content.tail.rfind(END_MAGIC)
+    record = content.tail[end:][:_END_RECORD] if end >= 0 else b""
+    try:
+        if MAX_DIRECTORY < int.from_bytes(record[12:16], "little") < 2**32 - 1:
+            limit = f"the limit of {MAX_DIRECTORY >> 20} MiB"
+            raise UnsupportedError(f"the zip's list of members is past {limit}", "")
+        directory = sorted(zip_directory(file), key=lambda pair: pair[0].header_offset)
+    except FriendpackError:
+        yield from _recovered(file, content.taken)
+        raise
+    zip_end = content.taken - len(content.tail) + end + _END_RECORD
+    margins, covered = Margins("zip headers"), 0
+    for info, name in directory:
+        try:
+            header = local_header(file, info.header_offset)
+            member = zip_member(file, info, name, margins.add)
+        except DamagedError as error:
+            yield Skip(clean_path(name), Why.UNREAD, error.message)
+            continue
+        yield from _gap(file, covered, info.header_offset, margins)
+        covered = max(covered, header.data_start + info.compress_size)
+        margins.add(header.extra + b"\n")
+        yield from member_part(member.item, member.open, info.file_size)
+        yield from margins.parts(at_least=CHUNK)
+    directory_start = max(covered, _directory_start(content, end, record))
+    yield from _gap(file, covered, directory_start, margins)
+    yield from margins.parts()
+    yield Part(Role.RESIDUE, "zip directory", Slice(file, directory_start, zip_end))
+    if zip_end < content.taken:
+        yield Part(Role.INSIDE, "zip comment or trailing data", Slice(file, zip_end, content.taken))
+
+
+def _directory_start(content: Content, end: int, record: bytes) -> int:
+    size = int.from_bytes(record[12:16], "little")
+    if content.tail[end - 20 : end - 16] == b"PK\x06\x07":
+        end -= 76
+        size = int.from_bytes(content.tail[end + 40 : end + 48], "little")
+    return content.taken - len(content.tail) + end - size
+
+
+def _gap(file: IO[bytes], start: int, end: int, margins: Margins) -> Parts:
+    """Bytes of no listed member: the file that the zip was appended to, or a deleted member."""
+    if end - start <= _DESCRIPTOR:
+        margins.add(b"".join(Slice(file, start, end)))
+    elif start == 0:
+        yield Part(Role.INSIDE, "", Slice(file, 0, end))
+    else:
+        descriptor = max(0, Slice(file, start, end).read(_DESCRIPTOR + 4).find(LOCAL_MAGIC))
+        yield Part(Role.INSIDE, "data between members", Slice(file, start + descriptor, end))
+
+
+def _recovered(file: IO[bytes], size: int) -> Parts:
+    """With no directory to go by, follow the members' own headers for as long as that works."""
+    at = 0
+    with suppress(DamagedError):
+        while (found := Slice(file, at, size).read(_DESCRIPTOR + 4).find(LOCAL_MAGIC)) >= 0:
+            header = local_header(file, at + found)
+            if min(header.name, default=0) < ord(" ") or header.method > _LAST_METHOD:
+                return
+            name = clean_path(os.fsdecode(header.name))
+            at = header.data_start + header.stored_size
+            if reason := unreadable(header.flags, header.method):
+                yield Skip(name, Why.UNREAD, reason)
+            elif header.method == zipfile.ZIP_DEFLATED:
+                rest = Slice(file, header.data_start, size)
+                feed = Feed(rest.read)
+                yield Part(
+                    Role.MEMBER, name, feed.expand(zlib.decompressobj(-zlib.MAX_WBITS), "zip")
+                )
+                at = rest.at - len(feed.held)
+            elif header.method == zipfile.ZIP_STORED and not header.name.endswith(b"/"):
+                yield Part(Role.MEMBER, name, Slice(file, header.data_start, at))

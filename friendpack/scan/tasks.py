@@ -1,0 +1,110 @@
+"""The pieces of an audit that any process can do: a file on disk, or a range of a huge one."""
+
+import re
+from itertools import pairwise
+from typing import IO, NamedTuple
+
+from msgspec.structs import replace
+
+from friendpack.entry import Entry, Progress, open_file
+from friendpack.finding import Finding
+from friendpack.scan.census import Outcome
+from friendpack.scan.containers.content import Content
+from friendpack.scan.containers.kinds import reader_for
+from friendpack.scan.containers.streams import Unlock
+from friendpack.scan.reading import MAX_FINDINGS, Reading, signature_of
+from friendpack.scan.rules import Rules
+from friendpack.scan.spot import Spot
+
+RANGE = 8 << 20
+OVERLAP = 128 << 10
+"""How much is read on either side of a range: more than any value with what introduces it."""
+
+_FEWEST_FINDINGS = 2000
+# No run of base64 or hex, folded or not, and no UTF-16 text has such a spot.
+_SAFE_CUT = re.compile(rb"[!-~][!-~][ ,;(][!-\[\]-~]")
+
+
+class Task(NamedTuple):
+    entry: Entry
+    spot: Spot
+    span: range | None = None
+    """None for the whole file."""
+
+    @property
+    def size(self) -> int:
+        return len(self.span) if self.span else self.entry.size
+
+
+class Done(NamedTuple):
+    outcome: Outcome
+    newlines: int = 0
+    """In a range, whose findings count their lines from its start."""
+
+
+def perform(
+    task: Task, rules: Rules, unlock: Unlock | None = None, progress: Progress | None = None
+) -> Done:
+    if task.span is None:
+        return Done(Reading(rules, unlock, progress).file(task.entry, _open, task.spot))
+    try:
+        return _range(task, task.span, rules)
+    except OSError as error:
+        return Done(Outcome([task.spot.unread(error)]))
+    finally:
+        if progress:
+            progress(task.size)
+
+
+def split(task: Task) -> tuple[list[Task], Outcome]:
+    """A huge plain text as ranges, with what its two ends show. Anything else stays whole."""
+    entry, whole = task.entry, ([task], Outcome([]))
+    if entry.size < 2 * RANGE:
+        return whole
+    try:
+        with _open(entry) as file:
+            content = Content.of_file(file, entry.disk or "", entry.size)
+            if b"\0" in content.head or reader_for(content):
+                return whole
+            cuts = [_cut(file, near) for near in range(RANGE, entry.size - OVERLAP, RANGE)]
+            edges = [0, *filter(None, cuts), file.seek(0, 2)]
+    except OSError:
+        return whole
+    spans = [range(*pair) for pair in pairwise(edges)]
+    if not all(0 < len(span) <= 3 * RANGE for span in spans):
+        return whole
+    signature = signature_of(content, task.spot)
+    spot = task.spot._replace(personal=True) if signature else task.spot
+    return [Task(entry, spot, span) for span in spans], Outcome([], signature)
+
+
+def joined(pieces: list[Done]) -> list[Finding]:
+    """The findings of a file's ranges, in order, with their lines counted from the file's start."""
+    findings, before = [], 0
+    for (found, _), newlines in pieces:
+        findings += [replace(one, line=one.line + before) if one.line else one for one in found]
+        before += newlines
+    return findings
+
+
+def _open(entry: Entry) -> IO[bytes]:
+    return open_file(entry.disk or "")
+
+
+def _cut(file: IO[bytes], near: int) -> int | None:
+    file.seek(near)
+    match = _SAFE_CUT.search(file.read(OVERLAP))
+    return near + match.end() - 1 if match else None
+
+
+def _range(task: Task, span: range, rules: Rules) -> Done:
+    lead = min(span.start, OVERLAP)
+    with _open(task.entry) as file:
+        file.seek(span.start - lead)
+        data = file.read(lead + len(span) + OVERLAP)
+    share = max(_FEWEST_FINDINGS, MAX_FINDINGS * len(span) // task.entry.size)
+    own = range(lead, lead + len(span))
+    found = Reading(rules, most_findings=share).excerpt(data, task.spot, own)
+    skipped = data.count(b"\n", 0, lead)
+    found = [replace(one, line=one.line - skipped) if one.line else one for one in found]
+    return Done(Outcome(found), data.count(b"\n", own.start, own.stop))
