@@ -1,5 +1,6 @@
 """Judge `key = value` in any language or settings format, where the key names a secret."""
 
+import string
 from typing import NamedTuple
 
 from friendpack.scan.candidate import Candidate
@@ -47,6 +48,7 @@ _SECRET_KINDS = frozenset(
     jwt aes crypto cipher webhook integration application personal oauth security write""".split()
 )
 
+_NAME_BYTES = (string.ascii_letters + string.digits + "_.-").encode()
 _WORDS = r"(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))\d*"
 _SETTER = r"""(?i)(?:define|env|set|put|add|get|config|property|header)\w*\(\s*["'][\w.-]*\Z"""
 _FLAG = r"(?:--[a-z-]*|\b(?:ENV|setenv|setx?) \w*)\Z"
@@ -107,7 +109,10 @@ def key(candidate: Candidate) -> bool:
 
 def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
     """Read the key and the value, unless the key is only about a secret or the value is code."""
-    name, separator = _split(candidate)
+    separator = candidate.lead.lstrip(_NAME_BYTES)
+    if not _joins_key_and_value(candidate, separator.strip()):
+        return None
+    name = _whole_name(candidate, separator)
     candidate.key = name.strip(b"-.").decode()
     last = name.rpartition(b".")[2]
     last = name if last.lower() in (b"key", b"token") else last
@@ -125,24 +130,25 @@ def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
     return found if _is_literal(candidate, found) else None
 
 
-def _split(candidate: Candidate) -> tuple[bytes, bytes]:
-    """The whole key, of which the pattern matched only the end, and what follows it."""
-    lead, before = candidate.lead, candidate.before(60)
-    separator = compiled(r"^[\w.-]*").sub(b"", lead)
-    outside = compiled(r"^[\w.-]*").sub(b"", before[::-1])
-    name = before[len(outside) :] + lead[: len(lead) - len(separator)]
-    after_escape = outside[:1] == b"\\" and name[:1] in b"nrt"
-    return name[after_escape:], separator
+def _joins_key_and_value(candidate: Candidate, separator: bytes) -> bool:
+    """A space does so only after a flag, a comma only in a setter, and a bar only in a table."""
+    if not separator:
+        return holds(candidate.before(60), _FLAG)
+    if separator.endswith(b","):
+        return holds(candidate.before(80), _SETTER)
+    return separator != b"|" or candidate.lead.endswith(b" ")
+
+
+def _whole_name(candidate: Candidate, separator: bytes) -> bytes:
+    """The key, of which the pattern matched only the end."""
+    before = candidate.before(60)
+    outside = before.rstrip(_NAME_BYTES)
+    name = before[len(outside) :] + candidate.lead.removesuffix(separator)
+    return name[1:] if outside.endswith(b"\\") and name[:1] in b"nrt" else name
 
 
 def _is_literal(candidate: Candidate, name: _Key) -> bool:
     value, separator = candidate.value, name.separator.strip()
-    if not separator and not holds(candidate.before(60), _FLAG):
-        return False
-    if separator.endswith(b",") and not holds(candidate.before(80), _SETTER):
-        return False
-    if name.separator == b"|":
-        return False
     if name.quoted:
         return not starts(value, _BETWEEN_STRINGS) and not starts(candidate.after(2), r".\w")
     if separator.endswith((b",", b"(", b"||", b"??")):

@@ -22,8 +22,8 @@ MAX_EMBEDDED = 32 << 20
 
 _HEAD = 4096
 _MARKER_REACH = 2000
-_MARKER = re.compile(r"(?:friendpack|gitleaks):allow|pragma: ?(?:allow|white)list[ -]secret")
-_NEXT_LINE_MARKER = re.compile(r"pragma: ?allowlist[ -]nextline[ -]secret")
+_MARKERS = ("friendpack:allow", "gitleaks:allow", "allowlist secret", "whitelist secret")
+_NEXT_LINE_MARKER = "allowlist nextline secret"
 _PREFIXED = ("token", "private-key", "jwt")
 _ISSUED = (*_PREFIXED, "near")
 _KEYS = ("key", "prose-key", "bearer")
@@ -173,7 +173,9 @@ class _Window:
         start, end = (found.start & ~1, found.end & ~1) if self.codec else (found.start, found.end)
         *earlier, before = self._text(max(0, start - _MARKER_REACH), start).rsplit("\n", 2)
         line = before + " " + self._text(end, end + _MARKER_REACH).partition("\n")[0]
-        return bool(_MARKER.search(line) or (earlier and _NEXT_LINE_MARKER.search(earlier[-1])))
+        if earlier and _NEXT_LINE_MARKER in earlier[-1]:
+            return True
+        return any(marker in line for marker in _MARKERS)
 
     def _text(self, start: int, end: int) -> str:
         return self.data[start:end].decode(self.codec or "latin-1", "replace")

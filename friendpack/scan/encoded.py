@@ -12,11 +12,11 @@ _QUAD = (b"CDI-Za-f", b"AC-HQS-Xgi-nwyz0-3", b"ABEFIJMNQRUVYZcdghklopstwx014589"
 _TEXT = b"[%s][%s][%s][%s]" % _QUAD
 _NO_MORE_TEXT = rb"(?:[^%s]|.[^%s]|..[^%s]|...[^%s]|.{0,3}\z)" % _QUAD
 
-BASE64_TRIGGERS = (
-    b"(?s)" + _TEXT * 5 + _NO_MORE_TEXT,
-    # The same for UTF-16, in which PowerShell encodes its commands.
+BASE64_TRIGGER = b"(?s)" + _TEXT * 5 + _NO_MORE_TEXT
+# The same for UTF-16, in which PowerShell encodes its commands.
+WIDE_BASE64_TRIGGER = (
     rb"(?s)(?:[I-Za-f][AQgw][AB][\w+/]A[C-H][\w+/]A){3}"
-    rb"(?:[^I-Za-f]|.[^AQgw]|..[^AB]|.{4}[^A]|.{5}[^C-H]|.{7}[^A]|.{0,7}\z)",
+    rb"(?:[^I-Za-f]|.[^AQgw]|..[^AB]|.{4}[^A]|.{5}[^C-H]|.{7}[^A]|.{0,7}\z)"
 )
 HEX_TRIGGER = rb"(?:[2-7][0-9a-fA-F]){20}(?:[^2-7]|.?\z)"
 

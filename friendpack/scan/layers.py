@@ -29,9 +29,6 @@ ESCAPE_TRIGGERS = (
 )
 """Escapes that can hide the very characters by which a rule would be set off."""
 
-WIDE_TRIGGER = rb"(?:[\t-~]\x00){6}(?:[^\t-~]|[\t-~][^\x00]|[\t-~]?\z)"
-"""The end of a run of ASCII in UTF-16."""
-
 _BACKSLASHED = re.compile(
     rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}"
     rb"""|x1[bB]|033|e(?=\[)|[nrt"'/\\])"""
@@ -40,7 +37,8 @@ _COLOUR = re.compile(rb"\x1b(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B)")
 _PERCENT = re.compile(rb"%[0-9a-fA-F]{2}")
 _ENTITY = re.compile(rb"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-z]{2,8});")
 _SHIFT_JIS = re.compile(rb"[\x81-\x9f\xe0-\xfc][\x40-\x7e\x80-\xfc]|[\xa1-\xdf]")
-_WIDE_RUN = re.compile(rb"\0(?:[\t-~]\0){5,}")
+_ZERO_OR_ASCII = b"0" + b"-" * 8 + b"a" * 118 + b"-" * 129
+_WIDE_RUN = re.compile(rb"0a0a0a0a0a0(?:a0)*")
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19]")
 _OPEN_ESCAPE = re.compile(rb"(?:\\|%|(?:\x1b|\\u001[bB])\[[0-9;]*)\Z")
 _SHORT_ESCAPES = {
@@ -155,7 +153,7 @@ def wide_codec(head: bytes) -> str | None:
 
 def wide_stretches(data: bytes) -> Iterator[tuple[int, Layer]]:
     """The stretches of UTF-16 amid other bytes, each with its offset."""
-    runs = [match.span() for match in _WIDE_RUN.finditer(data)]
+    runs = [match.span() for match in _WIDE_RUN.finditer(data.translate(_ZERO_OR_ASCII))]
     for parity in (0, 1):
         spans = ((start - 201, end + 200) for start, end in runs if start % 2 == parity)
         for start, end in merged(spans):

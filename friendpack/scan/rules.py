@@ -44,15 +44,14 @@ PRIVATE_TERM = Rule(
     generic=True,
 )
 
-ESCAPE, WIDE, BASE64, HEX, CONTAINER = "escape", "wide", "base64", "hex", "container"
+ESCAPE, BASE64, HEX, CONTAINER = "escape", "base64", "hex", "container"
 
 Target = Rule | tuple[Rule, custom.Pattern] | str
 """What a trigger stands for: a bundled rule, a user's rule with its pattern, or a layer."""
 
 _LAYERS: tuple[tuple[bytes, Target], ...] = (
     *((trigger, ESCAPE) for trigger in layers.ESCAPE_TRIGGERS),
-    *((trigger, BASE64) for trigger in encoded.BASE64_TRIGGERS),
-    (layers.WIDE_TRIGGER, WIDE),
+    (encoded.WIDE_BASE64_TRIGGER, BASE64),
     (encoded.HEX_TRIGGER, HEX),
     (encoded.CONTAINER_TRIGGER, CONTAINER),
 )
@@ -81,7 +80,7 @@ class Rules:
     def __init__(self, own: tuple[UserRule, ...], terms: tuple[str, ...]) -> None:
         self._settings = (own, terms)
         self.bundled = _bundled()
-        self._always = [_secret_triggers()]
+        self._always = [_secret_triggers(), _base64_trigger()]
         if pairs := [*self._own(own), *((p, PRIVATE_TERM) for p in custom.term_patterns(terms))]:
             targets = [(pattern.expression, (rule, pattern)) for pattern, rule in pairs]
             self._always.append(Triggers([*targets, (custom.ESCAPED_LETTER, ESCAPE)]))
@@ -160,6 +159,12 @@ def _bundled() -> tuple[Rule, ...]:
 @cache
 def _secret_triggers() -> Triggers:
     return Triggers([*_triggers_of(Category.SECRET), *_LAYERS], cache_as="secrets")
+
+
+@cache
+def _base64_trigger() -> Triggers:
+    """Alone it runs twice as fast as among the others, because it holds no literal."""
+    return Triggers([(encoded.BASE64_TRIGGER, BASE64)], cache_as="base64")
 
 
 @cache

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
 from friendpack.scan import encoded, layers
 from friendpack.scan.candidate import Candidate
@@ -11,7 +12,7 @@ from friendpack.scan.checks import CHECKS
 from friendpack.scan.found import Found, best
 from friendpack.scan.layers import Layer, Span, merged
 from friendpack.scan.places import Place, in_documentation, place_of
-from friendpack.scan.rules import BASE64, CONTAINER, ESCAPE, HEX, WIDE, Rule, Rules, regex
+from friendpack.scan.rules import BASE64, CONTAINER, ESCAPE, HEX, Rule, Rules, regex
 from friendpack.scan.values import too_good_for_a_sample
 
 MAX_LAYERS = 8
@@ -64,10 +65,10 @@ class Search:
         if found:
             suspect += ((hit.start, hit.end) for hit in found)
             found = [hit for hit in found if not _in_marker(data, hit)]
-        if narrow:
-            signs.pop(WIDE, None)
-        if depth < MAX_LAYERS and (signs or suspect):
-            for offset, layer in _layers(data, suspect, signs):
+        wide = not narrow and b"\0" in data
+        if depth < MAX_LAYERS and (signs or suspect or wide):
+            stretches = layers.wide_stretches(data) if wide else ()
+            for offset, layer in chain(_layers(data, suspect, signs), stretches):
                 inner = self._scan(layer.data, depth + 1, narrow=bool(layer.codec))
                 found += _lift(inner, layer, offset)
             for (start, end), content in encoded.containers(data, signs.get(CONTAINER, [])):
@@ -146,8 +147,6 @@ def _layers(
     for kind, texts in ((BASE64, encoded.base64_texts), (HEX, encoded.hex_texts)):
         for start, end in encoded.runs(data, signs[kind]) if kind in signs else ():
             yield from ((start, layer) for layer in texts(data[start:end]))
-    if WIDE in signs:
-        yield from layers.wide_stretches(data)
 
 
 def _whole_words(data: bytes, spans: list[Span]) -> list[Span]:

@@ -174,7 +174,7 @@ def count_in_new_process(cache):
 def test_the_cache_holds_no_term_and_may_be_damaged_or_unwritable(tmp_path):
     assert count_in_new_process(tmp_path / "cache") == 2
     sound = {path: path.read_bytes() for path in (tmp_path / "cache/friendpack").iterdir()}
-    assert len(sound) == 2
+    assert len(sound) == 3
     for path, data in sound.items():
         assert b"heron" not in data.lower()
         path.write_bytes(data[:500] + bytes(500) + data[1000:])
