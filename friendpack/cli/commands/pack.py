@@ -1,0 +1,132 @@
+"""`friendpack pack`."""
+
+from contextlib import ExitStack
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from friendpack.archive.formats import Format
+from friendpack.archive.manifest import Scope
+from friendpack.cli import keys, options, terminal
+from friendpack.cli.current import current_project
+from friendpack.cli.gate import admit
+from friendpack.cli.terminal import Exit
+from friendpack.entry import Why
+from friendpack.errors import RefusedError
+from friendpack.finding import Category, Report
+from friendpack.health.doctor import conflicts
+from friendpack.keep.refs import open_ref, resolve
+from friendpack.policy.levels import Action
+from friendpack.report import style
+from friendpack.report.health import mention
+from friendpack.report.pack import pack_document, plan_lines, result_lines
+from friendpack.report.snapshots import skip_lines
+from friendpack.settings import Audience
+from friendpack.share.pack import Order, PackPlan, destination, planned, write_pack
+from friendpack.share.selection import ContextChoice
+
+
+class Receiver(StrEnum):
+    SHARE = "share"
+    PUBLISH = "publish"
+
+
+def command(
+    receiver: Annotated[
+        Receiver, Option("--for", case_sensitive=False, help="Named people, or everyone.")
+    ] = Receiver.SHARE,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not in the store.")
+    ] = None,
+    format: Annotated[
+        Format | None, Option("--format", case_sensitive=False, help="Default: zip.")
+    ] = None,
+    context: Annotated[
+        ContextChoice,
+        Option(case_sensitive=False, help="notes adds memory and summary; all adds log and state."),
+    ] = ContextChoice.NONE,
+    redact: Annotated[
+        bool, Option("--redact", help="Replace secrets, and personal data in context, by markers.")
+    ] = False,
+    ref: Annotated[
+        str | None, Option("--from", metavar="REF", help="Pack a snapshot, not today's files.")
+    ] = None,
+    encrypt_to: keys.EncryptTo = None,
+    passphrase: keys.Passphrase = False,
+    passphrase_file: options.PassphraseFile = None,
+    identity: options.Identity = None,
+    sign: keys.Sign = None,
+    dry_run: options.DryRun = False,
+    yes: options.Yes = False,
+    quiet: options.Quiet = False,
+    as_json: options.Json = False,
+) -> Exit:
+    """Make a clean archive for someone else.
+
+    It leaves out .git/, what git ignores, credential files and the context. What remains is
+    audited: a secret blocks the pack, unless --redact replaces it. The project is not changed.
+
+    \b
+    Example:
+      friendpack pack --context notes --redact -o ../handover.zip
+    """
+    project, archive = current_project(), None
+    if ref is not None:
+        found = resolve(project, ref, needs=Scope.PROJECT)
+        archive = open_ref(found, keys.keys_from(project.settings, identity, passphrase_file))
+        # There the file was the snapshot's key, and need not be the pack's lock as well.
+        if archive.encrypted and encrypt_to:
+            passphrase_file = None
+    order = Order(
+        project=project,
+        audience=Audience(receiver),
+        context=context,
+        redact=redact,
+        archive=archive,
+        lock=keys.lock_from(project.settings, encrypt_to, passphrase, passphrase_file),
+    )
+    path, format = destination(order, output, format)
+    signer, signature = keys.signer_from(sign), None
+    if (boundary := order.judge(Report(), [])).verdict.action is Action.BLOCK:
+        admit(boundary, "pack", yes=yes, dry_run=dry_run)
+    with ExitStack() as held:
+        with terminal.progress("Checking", quiet=quiet) as bar:
+            plan = held.enter_context(planned(order, bar))
+        _show(plan, quiet=quiet, on_stdout=not as_json)
+        blocks = {one.category for one in plan.review.verdict.findings(Action.BLOCK)}
+        admit(plan.review, "pack", yes=yes, dry_run=dry_run, hint=_hint(blocks))
+        if not dry_run:
+            with terminal.progress("Packing", sum(e.size for e in plan.files), quiet=quiet) as bar:
+                write_pack(plan, path, format, bar)
+            signature = signer(path) if signer else None
+    if as_json:
+        terminal.emit(pack_document(plan, None if dry_run else path, signature))
+    elif not quiet:
+        terminal.say(result_lines(plan, path, signature, written=not dry_run))
+    return Exit.WARNINGS if any(skip.why is Why.UNREAD for skip in plan.skipped) else Exit.DONE
+
+
+def _show(plan: PackPlan, *, quiet: bool, on_stdout: bool) -> None:
+    """Before the question, so that it is answered knowing what the pack lacks."""
+    if on_stdout and not quiet:
+        terminal.say(plan_lines(plan))
+    else:
+        terminal.note(skip_lines(plan.lost, f"{style.warning('warning:')} not packed:"))
+    if not plan.files:
+        hint = "Everything in it was left out; --context notes adds the memory and the summary."
+        raise RefusedError(f"{plan.order.project.name} has nothing to pack", hint)
+    if not plan.order.archive and (unresolved := conflicts(plan.order.project)):
+        terminal.note(mention(unresolved))
+
+
+def _hint(blocks: set[Category]) -> str | None:
+    if Category.BOUNDARY in blocks:
+        return None
+    ways = []
+    if blocks & {Category.SECRET, Category.UNSCANNED}:
+        ways.append("--redact replaces secrets in the pack, and leaves out what it cannot clean.")
+    if blocks - {Category.SECRET, Category.UNSCANNED}:
+        ways.append("Drop --context to leave the context out.")
+    return " ".join([*ways, "To accept a finding: `friendpack allow FINGERPRINT --reason TEXT`."])

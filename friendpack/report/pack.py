@@ -1,0 +1,60 @@
+"""A pack, as text and as JSON."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from friendpack.report import style
+from friendpack.report.contents import totals
+from friendpack.report.snapshots import skip_documents
+from friendpack.share.pack import PackPlan
+from friendpack.share.selection import CONTEXT, GIT, ContextChoice
+from friendpack.sources.gitignore import IGNORED
+from friendpack.text import count, printable, size
+
+_MOST_NAMED = 6
+_ROUTINE = (GIT, IGNORED, CONTEXT)
+
+
+def pack_document(plan: PackPlan, path: Path | None, signature: Path | None) -> dict[str, object]:
+    verdict = plan.review.verdict
+    return {
+        "archive": path,
+        "files": len(plan.files),
+        "bytes": sum(entry.size for entry in plan.files),
+        "skipped": skip_documents(plan.skipped),
+        "redacted": [{"path": name, "count": number} for name, number in plan.redacted.items()],
+        "verdict": verdict.action,
+        "level": verdict.level,
+        "audience": verdict.audience,
+        "encrypted": plan.order.lock is not None,
+        "signature": signature,
+    }
+
+
+def plan_lines(plan: PackPlan) -> Iterator[str]:
+    """What is left out and what is changed. Only the routine reasons have their lists cut short."""
+    by_reason = defaultdict(list)
+    for skip in plan.skipped:
+        by_reason[skip.reason].append(skip.path)
+    for reason, paths in sorted(by_reason.items(), key=lambda pair: pair[0] not in _ROUTINE):
+        most = _MOST_NAMED if reason in _ROUTINE else 10 * _MOST_NAMED
+        yield f"{style.dim(f'Left out ({printable(reason)}):')} {_named(paths, most)}"
+    if plan.redacted:
+        places = count(sum(plan.redacted.values()), "place")
+        yield f"{style.dim(f'Redacted ({places}):')} {_named(list(plan.redacted), _MOST_NAMED)}"
+    if CONTEXT in by_reason and plan.order.context is ContextChoice.NONE:
+        yield style.dim("`--context notes` would add the memory and the summary.")
+
+
+def result_lines(plan: PackPlan, path: Path, signature: Path | None, *, written: bool) -> list[str]:
+    locked = ", encrypted" if plan.order.lock else ""
+    first = f"Would pack {totals(plan.files)}{locked}"
+    if written:
+        first = f"{style.good('Packed')} {totals(plan.files)} → {size(path.stat().st_size)}{locked}"
+    return [first, *(f"  {style.place(one)}" for one in (path, signature) if one)]
+
+
+def _named(paths: list[str], most: int) -> str:
+    more = f" and {len(paths) - most:,} more" if paths[most:] else ""
+    return printable(", ".join(paths[:most])) + more

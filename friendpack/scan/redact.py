@@ -1,0 +1,158 @@
+"""Replace secrets and personal data with markers, and leave every other byte as it is."""
+
+import codecs
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import IO, NamedTuple
+
+import msgspec
+
+from friendpack.archive.compression import CHUNK
+from friendpack.entry import Entry
+from friendpack.finding import Category
+from friendpack.scan.containers.content import END, Content
+from friendpack.scan.containers.kinds import reader_for
+from friendpack.scan.detect import Embedded, Hit, detect, fingerprint
+from friendpack.scan.matcher import Matcher, literal
+from friendpack.scan.reading import Reading
+from friendpack.scan.rules import Rules
+from friendpack.scan.spot import Spot
+
+REDACTABLE = (Category.SECRET, Category.PERSONAL)
+
+_LARGEST_JSON = 16 << 20
+_LONGEST_ECHO = 256
+# A plain word that serves as a password is also just a word.
+_DISTINCTIVE = re.compile(rb"(?=.*[A-Za-z])(?=.*\d)[!-~]{8,%d}" % _LONGEST_ECHO)
+_NUMBER = re.compile(rb"\d+\s*[,}\]]")
+_WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    marker: bytes
+
+
+class Redactor:
+    """One value gets one marker in every file, numbered in the order of first appearance."""
+
+    def __init__(self, rules: Rules, keep: Collection[str] = ()) -> None:
+        """`keep` holds the fingerprints of the findings that the user has allowed."""
+        self._rules, self._keep = rules, keep
+        self.markers: dict[bytes, str] = {}
+        self._counts: Counter[str] = Counter()
+        self._echoes: list[bytes] = []
+
+    def edits(self, file: IO[bytes], name: str, *, personal: bool) -> list[Edit]:
+        """What to replace in a seekable text file."""
+        edits = []
+
+        def note(one: Embedded) -> None:
+            if found := self._inside(one, name, personal=personal):
+                marker = self._marker(found, b"%d %s" % (one.start, ascii(name).encode()))
+                edits.append(Edit(one.start, one.end, marker.encode(one.encoding)))
+
+        file.seek(0)
+        for hit in detect(file, self._rules, name=name, personal=personal, on_container=note):
+            if not hit.whole_file and fingerprint(hit, name) not in self._keep:
+                edits.append(Edit(hit.start, hit.end, self._marker_for(hit).encode(hit.encoding)))
+        return [_quoted_if_bare(file, edit) for edit in edits]
+
+    def echoes(self, file: IO[bytes]) -> Iterator[Edit]:
+        """Where a secret recurs with nothing around it to tell. Call it after all the `edits`."""
+        for start in range(0, file.seek(0, io.SEEK_END) if self._echoes else 0, CHUNK):
+            file.seek(start)
+            for index, ends in self._echo_matcher.ends(file.read(CHUNK + _LONGEST_ECHO)).items():
+                value = self._echoes[index]
+                marker = self.markers[value].encode()
+                yield from (Edit(start + end - len(value), start + end, marker) for end in ends)
+
+    @cached_property
+    def _echo_matcher(self) -> Matcher:
+        return Matcher([literal(value) for value in self._echoes])
+
+    def _marker_for(self, hit: Hit) -> str:
+        is_new_secret = hit.value not in self.markers and hit.rule.category is Category.SECRET
+        if is_new_secret and _DISTINCTIVE.fullmatch(hit.value):
+            self._echoes.append(hit.value)
+        return self._marker(hit.rule.id, hit.value)
+
+    def _marker(self, rule: str, value: bytes) -> str:
+        if value not in self.markers:
+            self._counts[rule] += 1
+            self.markers[value] = f"[REDACTED:{rule}:{self._counts[rule]}]"
+        return self.markers[value]
+
+    def _inside(self, embedded: Embedded, name: str, *, personal: bool) -> str | None:
+        """The rule of the first thing to redact in a container that the text encodes."""
+        spot = Spot(name, "", name, personal=personal)
+        found, _ = Reading(self._rules).file(Entry(name), lambda _: io.BytesIO(embedded.data), spot)
+        wanted = (one for one in found if one.category in REDACTABLE)
+        return next((one.rule for one in wanted if one.fingerprint not in self._keep), None)
+
+
+def is_redactable(file: IO[bytes]) -> bool:
+    """A marker has another length than its value, which only plain text can bear."""
+    file.seek(0)
+    head = file.read(END)
+    # Text in UTF-16 has zero bytes too, but never three in a row.
+    return b"\0\0\0" not in head and reader_for(Content(head, file)) is None
+
+
+def edited(file: IO[bytes], edits: list[Edit]) -> Iterator[bytes]:
+    """The file's bytes with the edits made. Where two overlap, the first's marker covers both."""
+    done = 0
+    size = file.seek(0, io.SEEK_END)
+    for start, end, marker in sorted(
+        [*edits, Edit(size, size, b"")], key=lambda e: (e.start, -e.end)
+    ):
+        if start >= done:
+            file.seek(done)
+            yield from (file.read(min(CHUNK, start - at)) for at in range(done, start, CHUNK))
+            yield marker
+        done = max(done, end)
+
+
+def json_documents(file: IO[bytes]) -> int:
+    """1 for a JSON file, and for JSON Lines the number of records. Redaction must not lower it."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    codec = "utf-16" if file.read(2) in _WIDE else "utf-8-sig"
+    file.seek(0)
+    reader = io.TextIOWrapper(file, codec, "replace")
+    try:
+        if not reader.read(64).lstrip().startswith(("{", "[")):
+            return 0
+        reader.seek(0)
+        if size <= _LARGEST_JSON and _is_json(reader.read()):
+            return 1
+        reader.seek(0)
+        lines = iter(lambda: reader.readline(_LARGEST_JSON), "")
+        return sum(line.startswith("{") and _is_json(line) for line in lines)
+    finally:
+        reader.detach()
+
+
+def _is_json(data: str) -> bool:
+    try:
+        msgspec.json.decode(data, type=msgspec.Raw)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _quoted_if_bare(file: IO[bytes], edit: Edit) -> Edit:
+    """In JSON, the marker for a card number or a PIN that stands as a number must be a string."""
+    file.seek(edit.start)
+    if not _NUMBER.match(file.read(128)):
+        return edit
+    file.seek(max(0, edit.start - CHUNK))
+    before = file.read(min(edit.start, CHUNK))
+    quotes = before.rpartition(b"\n")[2].replace(b"\\\\", b"").replace(b'\\"', b"").count(b'"')
+    if quotes % 2 or not before.rstrip().endswith((b'":', b'" :', b",", b"[")):
+        return edit
+    return edit._replace(marker=b'"%s"' % edit.marker)

@@ -1,0 +1,154 @@
+"""Gather a project's notes into one redacted Markdown text."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from friendpack import text
+from friendpack.archive.reader import Archive
+from friendpack.entry import Entry, Kind, Skip, Why, open_file, within
+from friendpack.errors import cause
+from friendpack.finding import Category, Report
+from friendpack.keep.locate import find_project, nested_projects
+from friendpack.keep.working import working_tree
+from friendpack.policy.catalogue import context_paths, is_copy
+from friendpack.project import CONTEXT_FOLDER, Project
+from friendpack.scan.mask import mask
+from friendpack.scan.redact import Redactor, edited
+from friendpack.scan.rules import load_rules
+from friendpack.settings import Audience, read_text, strictest, user_folder
+from friendpack.share.review import Review, judge
+
+MAX_NOTE = 4 << 20
+FOUNDATION = "foundation"
+
+CHECK = """\
+Before you act on the next request, compare it with the layers above.
+
+- If it clearly pulls against one of them, say so in a sentence, kindly, and carry on with it.
+- Jokes, what-ifs and exploration need no comment.
+- If it looks like a one-off exception, treat it as one. If it keeps coming back, or the reason \
+behind the principle seems to have gone, suggest reviewing the principle."""
+
+_TITLES = {FOUNDATION: "Foundation", "memory": "Project memory", "summary": "Summary"}
+# A journal, and the shelf of notes that belongs to no one project.
+_NOT_BRIEFED = ("friend-dated-note", "friend-user-memory", "openclaw-dated-note")
+
+
+class Layer(NamedTuple):
+    kind: str
+    project: str
+    path: str
+    text: str
+
+
+@dataclass
+class Brief:
+    layers: list[Layer] = field(default_factory=list)
+    skipped: list[Skip] = field(default_factory=list)
+    redacted: int = 0
+    """How many different values were replaced."""
+
+    def markdown(self, *, check: bool) -> str:
+        sections = [
+            f"# {_TITLES[layer.kind]}: {text.printable(f'{layer.project} ({layer.path})')}"
+            f"\n\n{layer.text}"
+            for layer in self.layers
+        ]
+        if check:
+            sections.append(f"# How to use this context\n\n{CHECK}")
+        return "\n\n---\n\n".join(sections)
+
+
+def sources_of(project: Project, *, with_parent: bool, with_global: bool) -> list[Project]:
+    """The projects whose context is asked for, the widest first."""
+    projects = [project]
+    while with_parent and (parent := projects[0].parent):
+        projects.insert(0, parent)
+    if with_global and not project.is_global:
+        projects.insert(0, find_project(project.root, user_wide=True))
+    return projects
+
+
+def boundary(projects: list[Project], archive: Archive | None) -> Review:
+    """Whether the text may be shared at all, which the strictest of its sources decides."""
+    levels = [one.level for one in projects]
+    if archive and archive.manifest:
+        levels.append(archive.manifest.level)
+    return judge(projects[-1], Report(), Audience.SHARE, level=strictest(*levels))
+
+
+def gather(projects: list[Project], archive: Archive | None) -> Brief:
+    """`archive` stands in for the last project's files."""
+    brief, layers = Brief(), list[Layer]()
+    for project in projects:
+        own = archive if project is projects[-1] else None
+        layers += _foundation(own) if project.is_global else _notes(project, own, brief.skipped)
+    layers.sort(key=lambda layer: list(_TITLES).index(layer.kind))
+    return _redacted(brief, [layer for layer in layers if layer.text.strip()], projects)
+
+
+def _foundation(archive: Archive | None) -> list[Layer]:
+    name = f"{FOUNDATION}.md"
+    if archive:
+        words = text.decode(archive.read(name)) if name in archive.entries else None
+    else:
+        words = read_text(user_folder() / name)
+    return [Layer(FOUNDATION, "all projects", name, words or "")]
+
+
+def _notes(project: Project, archive: Archive | None, skipped: list[Skip]) -> Iterator[Layer]:
+    items = list(archive.entries.values()) if archive else working_tree(project).items()
+    by_path = {item.path: item for item in items}
+    nested = nested_projects(project, by_path)
+    classes = context_paths(by_path)
+    # friend's own two notes come first, then the other tools'.
+    for path in sorted(classes, key=lambda p: (not p.startswith(f"{CONTEXT_FOLDER}/ai-"), p)):
+        rule, item = classes[path], by_path[path]
+        if rule.category not in (Category.MEMORY, Category.SUMMARY) or rule.id in _NOT_BRIEFED:
+            continue
+        is_note = path.lower().endswith((".md", ".txt")) and not is_copy(path)
+        if not is_note or any(within(path, folder) for folder in nested):
+            continue
+        if isinstance(item, Skip):
+            skipped.append(item)
+        elif isinstance(words := _read(item, archive), Skip):
+            skipped.append(words)
+        else:
+            yield Layer(rule.category, project.name, path, words)
+
+
+def _read(entry: Entry, archive: Archive | None) -> str | Skip:
+    if entry.kind is not Kind.FILE:
+        return Skip(entry.path, Why.UNREAD, "not a regular file, and no link is followed")
+    if entry.size > MAX_NOTE:
+        return Skip(entry.path, Why.UNREAD, f"past the limit of {MAX_NOTE >> 20} MiB for a note")
+    try:
+        if archive:
+            data = archive.read(entry.path)
+        else:
+            with open_file(entry.disk or "") as file:
+                data = file.read(MAX_NOTE)
+    except OSError as error:
+        return Skip(entry.path, Why.UNREAD, cause(error))
+    words = text.decode(data)
+    return Skip(entry.path, Why.UNREAD, f"not text in {text.ENCODINGS}") if words is None else words
+
+
+def _redacted(brief: Brief, layers: list[Layer], projects: list[Project]) -> Brief:
+    # Each project's private terms hold for the whole text.
+    terms = tuple(term for one in projects for term in one.settings.private_terms)
+    rules = load_rules(replace(projects[-1].settings, private_terms=terms))
+    redactor = Redactor(rules)
+    files = [io.BytesIO(layer.text.encode(errors="replace")) for layer in layers]
+    edits = [redactor.edits(file, "", personal=True) for file in files]
+    for layer, file, own in zip(layers, files, edits, strict=True):
+        words = b"".join(edited(file, [*own, *redactor.echoes(file)])).decode(errors="replace")
+        lines = ("\t".join(map(text.printable, line.split("\t"))) for line in words.splitlines())
+        project, path = (mask(name, rules) for name in (layer.project, layer.path))
+        brief.layers.append(Layer(layer.kind, project, path, "\n".join(lines).strip("\n")))
+    brief.redacted = len(redactor.markers)
+    return brief

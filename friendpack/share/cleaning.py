@@ -1,0 +1,132 @@
+"""Take out of a staged pack what only its bytes reveal, and redact what can be."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
+
+from friendpack.entry import Kind, Progress
+from friendpack.finding import Category, Finding, Report
+from friendpack.project import Project
+from friendpack.scan.audit import audit
+from friendpack.scan.census import masked_names
+from friendpack.scan.redact import REDACTABLE, Redactor, edited, is_redactable, json_documents
+from friendpack.scan.rules import load_rules
+from friendpack.share.review import Review
+from friendpack.share.selection import CONTEXT, CREDENTIALS, LINK, ContextChoice, stray_links
+from friendpack.share.staging import Staged
+
+HOLDS_CONTEXT = "holds context"
+UNREDACTABLE = "cannot be redacted safely"
+UNSCANNED = "cannot be read, and so not redacted"
+SECRET_NAME = "a secret in its name"
+
+_CONTEXT = (Category.LOG, Category.MEMORY, Category.STATE, Category.SUMMARY)
+
+
+class Cleaning:
+    def __init__(
+        self,
+        project: Project,
+        staged: Staged,
+        judge: Callable[[Report, list[str]], Review],
+        progress: Progress,
+    ) -> None:
+        self._project, self._staged, self._judge, self._progress = project, staged, judge, progress
+        self._rules = load_rules(project.settings)
+        self._report = Report()
+        self._shown: dict[str, str] = {}
+        self.redacted: dict[str, int] = {}
+
+    def run(self, wanted: ContextChoice, *, redact: bool) -> Review:
+        """The verdict on what is staged once this is done."""
+        self._drop_links()
+        self._shown = masked_names({item.path for item in self._staged}, self._rules)
+        self._audit()
+        self._drop_unwanted(wanted)
+        if redact:
+            self._drop_secret_names()
+            self._redact()
+            # Whatever a fresh audit still finds is in a file that could not be redacted.
+            for path, findings in self._by_file(self._standing()).items():
+                if any(one.category in REDACTABLE for one in findings):
+                    self._staged.drop(path, UNREDACTABLE)
+                elif any(one.category is Category.UNSCANNED for one in findings):
+                    self._staged.drop(path, UNSCANNED)
+        self._drop_links()
+        # A secret in a name is reported only once, perhaps for a file that has gone since.
+        if self._shown and not redact:
+            self._audit()
+        return self._review()
+
+    def _audit(self) -> None:
+        project = self._project
+        self._report = audit(
+            self._staged,
+            self._rules,
+            prefix=project.prefix,
+            personal=project.settings.personal,
+            progress=self._progress,
+            root=None if project.is_global else project.root,
+        )
+
+    def _review(self) -> Review:
+        """Of the files that are still staged."""
+        paths = [item.path for item in self._staged]
+        present = {self._shown.get(path, path) for path in paths}
+        findings = tuple(one for one in self._report.findings if one.path in present)
+        return self._judge(replace(self._report, findings=findings), paths)
+
+    def _standing(self) -> list[Finding]:
+        """The findings that no exception or marker covers."""
+        return [one.finding for one in self._review().verdict.rulings if one.excuse is None]
+
+    def _by_file(self, findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+        shown = defaultdict(list)
+        for finding in findings:
+            shown[finding.path].append(finding)
+        names = ((path, self._shown.get(path, path)) for path in sorted(self._staged.entries))
+        return {path: shown[name] for path, name in names if name in shown}
+
+    def _drop_links(self) -> None:
+        for path in stray_links(self._staged.entries):
+            self._staged.drop(path, LINK)
+
+    def _drop_secret_names(self) -> None:
+        named = {one.path for one in self._standing() if one.category is Category.SECRET}
+        if not named.isdisjoint(self._shown.values()):
+            for path in self._shown:
+                self._staged.drop(path, SECRET_NAME)
+
+    def _drop_unwanted(self, wanted: ContextChoice) -> None:
+        whole_file = {rule.id for rule in self._rules.bundled if rule.whole_file}
+        for path, findings in self._by_file(self._report.findings).items():
+            unwanted = [
+                f for f in findings if f.category in _CONTEXT and not wanted.includes(f.category)
+            ]
+            if unwanted:
+                self._staged.drop(path, HOLDS_CONTEXT if unwanted[0].inner else CONTEXT)
+            elif any(one.rule in whole_file and not one.inner for one in findings):
+                self._staged.drop(path, CREDENTIALS)
+
+    def _redact(self) -> None:
+        staged, standing = self._staged, self._standing()
+        allowed = {one.fingerprint for one in self._report.findings}
+        redactor = Redactor(self._rules, allowed - {one.fingerprint for one in standing})
+        edits = {}
+        for path, findings in self._by_file(standing).items():
+            entry, categories = staged.entries[path], {one.category for one in findings}
+            if entry.kind is Kind.FILE and is_redactable(file := staged.open(entry)):
+                name, personal = self._project.prefix + path, Category.PERSONAL in categories
+                edits[path] = redactor.edits(file, name, personal=personal)
+        for path, own in edits.items():
+            file = staged.open(entry := staged.entries[path])
+            if changes := list(
+                {edit.start: edit for edit in [*redactor.echoes(file), *own]}.values()
+            ):
+                staged.put(entry, edited(file, changes))
+                self.redacted[path] = len(changes)
+                if json_documents(staged.open(entry)) < json_documents(file):
+                    staged.drop(path, UNREDACTABLE)
+        if self.redacted:
+            self._audit()
