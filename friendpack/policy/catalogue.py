@@ -18,7 +18,7 @@ HEAD = 64 << 10
 TAIL = 4 << 10
 """How much of a file's start and end `context_content` wants."""
 
-_KEY = 4
+_KEY, _OPENING, _MARKED = 4, 64, 8 << 10
 # What editors, file managers and sync clients add to a name: at its end, or before its suffix.
 _COPY = (
     r"^copy of |~$|\.~\d+~$|\.(?:\d{1,8}|gz|zst|xz|bz2|rej|tmp|save)$"
@@ -40,6 +40,7 @@ class ContextRule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     folders: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     beside: tuple[str, ...] = ()
+    opens: tuple[str, ...] = ()
     marks: tuple[str, ...] = ()
     content: str = ""
     examples: tuple[str, ...] = ()
@@ -102,12 +103,15 @@ def context_content(path: str, head: bytes, tail: bytes = b"") -> ContextRule | 
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         head, tail = (head + tail).decode("utf-16", "replace").encode(), b""
     ends = head + b"\n" + tail if tail else head
-    for rule, marks in _marks():
+    opening = head[:_OPENING].removeprefix(codecs.BOM_UTF8).lstrip()
+    near_ends = ends[:_MARKED] + ends[_MARKED:][-TAIL:]
+    for rule, opens, marks in _prefilters():
+        if not (opening.startswith(opens) or (marks and any(mark in near_ends for mark in marks))):
+            continue
         if rule.folders and not _regex(rule.folders, ()).search(path.lower()):
             continue
-        for mark in marks:
-            if mark in ends and re.search(rule.content, ends.decode("utf-8-sig", "replace")):
-                return rule
+        if re.search(rule.content, ends.decode("utf-8-sig", "replace")):
+            return rule
     return None
 
 
@@ -128,8 +132,11 @@ def _load(name: str) -> tuple[ContextRule, ...]:
 
 
 @cache
-def _marks() -> list[tuple[ContextRule, list[bytes]]]:
-    return [(rule, [mark.encode() for mark in rule.marks]) for rule in content_rules()]
+def _prefilters() -> list[tuple[ContextRule, tuple[bytes, ...], tuple[bytes, ...]]]:
+    return [
+        (rule, tuple(map(str.encode, rule.opens)), tuple(map(str.encode, rule.marks)))
+        for rule in content_rules()
+    ]
 
 
 @cache

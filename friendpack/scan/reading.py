@@ -305,5 +305,7 @@ def _squeezed(data: bytes) -> bytes:
         if data[at] == data[at + _RUN - 1] != ord("\n")
         and data.startswith(data[at : at + 1] * _RUN, at)
     ]
+    if not runs:
+        return data
     starts = [0, *(at + _RUN - _SHORT_RUN for at in runs)]
     return b"".join(data[start:end] for start, end in zip(starts, [*runs, None], strict=True))

@@ -49,18 +49,18 @@ class Redactor:
 
     def edits(self, file: IO[bytes], name: str, *, personal: bool) -> list[Edit]:
         """What to replace in a seekable text file."""
-        edits = []
+        places = []
 
         def note(one: Embedded) -> None:
             if found := self._inside(one, name, personal=personal):
                 marker = self._marker(found, b"%d %s" % (one.start, ascii(name).encode()))
-                edits.append(Edit(one.start, one.end, marker.encode(one.encoding)))
+                places.append((one.start, one.end, marker, one.encoding))
 
         file.seek(0)
         for hit in detect(file, self._rules, name=name, personal=personal, on_container=note):
             if not hit.whole_file and fingerprint(hit, name) not in self._keep:
-                edits.append(Edit(hit.start, hit.end, self._marker_for(hit).encode(hit.encoding)))
-        return [_quoted_if_bare(file, edit) for edit in edits]
+                places.append((hit.start, hit.end, self._marker_for(hit), hit.encoding))
+        return [_fitted(file, *place) for place in places]
 
     def echoes(self, file: IO[bytes]) -> Iterator[Edit]:
         """Where a secret recurs with nothing around it to tell. Call it after all the `edits`."""
@@ -145,14 +145,25 @@ def _is_json(data: str) -> bool:
     return True
 
 
-def _quoted_if_bare(file: IO[bytes], edit: Edit) -> Edit:
-    """In JSON, the marker for a card number or a PIN that stands as a number must be a string."""
-    file.seek(edit.start)
-    if not _NUMBER.match(file.read(128)):
-        return edit
-    file.seek(max(0, edit.start - CHUNK))
-    before = file.read(min(edit.start, CHUNK))
+def _fitted(file: IO[bytes], start: int, end: int, marker: str, codec: str) -> Edit:
+    """The marker, in the form that its surroundings need."""
+    colon, at = ":".encode(codec), "@".encode(codec)
+    if _slice(file, start - len(colon), start) == colon and _slice(file, end, end + len(at)) == at:
+        # Other scanners take anything but a template there for a URL's password.
+        marker = f"{{{marker}}}"
+    elif _is_json_number(file, start):
+        marker = f'"{marker}"'
+    return Edit(start, end, marker.encode(codec))
+
+
+def _is_json_number(file: IO[bytes], start: int) -> bool:
+    """As a card number or a PIN may be."""
+    if not _NUMBER.match(_slice(file, start, start + 128)):
+        return False
+    before = _slice(file, start - CHUNK, start)
     quotes = before.rpartition(b"\n")[2].replace(b"\\\\", b"").replace(b'\\"', b"").count(b'"')
-    if quotes % 2 or not before.rstrip().endswith((b'":', b'" :', b",", b"[")):
-        return edit
-    return edit._replace(marker=b'"%s"' % edit.marker)
+    return quotes % 2 == 0 and before.rstrip().endswith((b'":', b'" :', b",", b"["))
+
+
+def _slice(file: IO[bytes], start: int, end: int) -> bytes:
+    return file.read(end - file.seek(max(0, start)))
