@@ -99,7 +99,7 @@ def _chosen(candidate: Candidate) -> bool:
 
 def _url(candidate: Candidate) -> bool:
     # In http://host:8080/@name the digits are a port.
-    if starts(candidate.value, r"\d{1,5}[/?#]|.*//|[^@]*[{<$]\w*[}>]"):
+    if starts(candidate.value, r"\d{1,5}[/?#,]|.*//|[^@]*[{<$]\w*[}>]"):
         return False
     remote = starts(candidate.after(80), r"@(?!127\.|0\.0|host\.)[\w-]+\.[\w-]")
     if remote and candidate.place is Place.SETTINGS and not is_stock(candidate.value):

@@ -124,9 +124,8 @@ class _Window:
         self.data = b""
         self.offset = 0
         self.fill(WINDOW)
-        head = self.data[:_HEAD]
-        self.codec = layers.wide_codec(head)
-        self._binary = not self.codec and b"\0\0\0" in head
+        self.codec = layers.wide_codec(self.data[:_HEAD])
+        self._binary: bool | None = False if self.codec else None
         self._line, self._counted = 1, 0
 
     def fill(self, size: int) -> None:
@@ -159,6 +158,8 @@ class _Window:
 
     def line_at(self, position: int) -> int | None:
         """Positions must come in order."""
+        if self._binary is None:
+            self._binary = b"\0\0\0" in self.data[:_HEAD]
         if self._binary:
             return None
         if self.codec:

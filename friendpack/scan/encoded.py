@@ -7,17 +7,16 @@ from collections.abc import Iterator
 from friendpack.scan.layers import Layer, Span, substitute
 
 # Three bytes of ASCII text make four digits, of which the first three are each one of about half
-# the alphabet. Names and random data rarely keep that up for twenty digits.
+# the alphabet. Names and random data rarely keep that up for sixteen digits.
 _QUAD = (b"CDI-Za-f", b"AC-HQS-Xgi-nwyz0-3", b"ABEFIJMNQRUVYZcdghklopstwx014589", rb"\w+/\-")
 _TEXT = b"[%s][%s][%s][%s]" % _QUAD
-_NO_MORE_TEXT = rb"(?:[^%s]|.[^%s]|..[^%s]|...[^%s]|.{0,3}\z)" % _QUAD
 
-BASE64_TRIGGER = b"(?s)" + _TEXT * 5 + _NO_MORE_TEXT
+# Starting at two capitals lets hyperscan skip most source code. Nearly every such run has a pair.
+_CAPITALS = rb"(?:(?:[CDI-Z][AC-HQS-X0-3]|[MNO][jz])[%s]|[AC-HQS-X0-3][ABEFIJMNQRUVYZ014589])[%s]"
+
+BASE64_TRIGGER = _CAPITALS % _QUAD[2:] + _TEXT * 3
 # The same for UTF-16, in which PowerShell encodes its commands.
-WIDE_BASE64_TRIGGER = (
-    rb"(?s)(?:[I-Za-f][AQgw][AB][\w+/]A[C-H][\w+/]A){3}"
-    rb"(?:[^I-Za-f]|.[^AQgw]|..[^AB]|.{4}[^A]|.{5}[^C-H]|.{7}[^A]|.{0,7}\z)"
-)
+WIDE_BASE64_TRIGGER = rb"[I-Za-f][AQgw][AB][\w+/]A[C-H][\w+/]A" * 3
 HEX_TRIGGER = rb"(?:[2-7][0-9a-fA-F]){20}(?:[^2-7]|.?\z)"
 
 _MAGIC = (b"\x1f\x8b\x08", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh9", b"%PDF-")
@@ -112,9 +111,11 @@ def _from_hex(digits: bytes) -> bytes:
 def base64_texts(run: bytes) -> Iterator[Layer]:
     """The run decoded from each of its first four digits, wherever that gives some text."""
     digits = _digits(run)
+    # Megabytes of image would hold a short stretch of text by chance.
+    text = b"\1" * (12 if len(run) < 4096 else 20)
     for skip in range(4):
         data = from_base64(digits.data[skip:])
-        if b"\1" * 15 in data.translate(_IS_TEXT):
+        if text in data.translate(_IS_TEXT):
             yield _counted(data, digits, skip, bits=6)
 
 

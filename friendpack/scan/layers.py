@@ -25,7 +25,8 @@ ESCAPE_TRIGGERS = (
     rb"\\u(?:306[fF]|3092|[fF][fF]1[aAdD])[^\\]",
     rb"[\w:]\\{1,7}/",
     rb"%(?:[24567][0-9A-F]|3[0-9A-Fa-f]|2[0bef]|5f|1[Bb]|[Ee]3%8)[\w%]",
-    rb"&(?:#[0-9]{2,5}|#[xX][0-9a-fA-F]{2,4}|quot|apos|lt|amp);",
+    rb"&(?:#[0-9]{2,5}|#[xX][0-9a-fA-F]{2,4}|quot|apos);",
+    rb"(?i)(?:pass|word|key|token|secret)&gt;",
 )
 """Escapes that can hide the very characters by which a rule would be set off."""
 

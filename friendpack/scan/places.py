@@ -26,8 +26,9 @@ _SETTINGS = frozenset(
     zsh fish ps1 bat cmd service""".split()
 )
 _SAMPLE_FOLDER = re.compile(
-    r"(?:^|[/_.-])(?:tests?|testing|testdata|specs?|fixtures?|mocks?|examples?|samples?|demos?"
-    r"|docs?|documentation|bench(?:es|marks?)?|locales?|i18n|dist-info|egg-info)_{0,2}/"
+    r"(?:^|/)t/|(?:^|[/_.-])(?:tests?|testing|testdata|specs?|fixtures?|mocks?|examples?"
+    r"|samples?|demos?|docs?|documentation|bench(?:es|marks?)?|locales?|i18n"
+    r"|dist-info|egg-info)_{0,2}/"
 )
 _SAMPLE_NAME = re.compile(
     r"(?:^|[_.-])(?:tests?|spec|example|sample|template|dist|mock)(?:[_.-]|$)|\.d\.[mc]?ts$|\.rst$"
@@ -52,7 +53,7 @@ def is_template(path: str) -> bool:
 def in_documentation(data: bytes, position: int) -> bool:
     """Whether that point of a program is in a docstring or a block comment."""
     line = data[max(0, position - 200) : position].rpartition(b"\n")[2]
-    if line.lstrip().startswith((b"* ", b">>> ", b"/// ", b"//! ")):
+    if line.lstrip().startswith((b"* ", b">>> ", b"/// ", b"//! ", b"#   ", b"//\t")):
         return True
     quotes = data.rfind(b'"""', max(0, position - _LONGEST_DOCSTRING), position)
     if quotes < 0:

@@ -21,7 +21,7 @@ _REACH = 130
 _MOST_WORDS = 12
 
 _WORD_START = r"""[(:=]*(?=[!#-\[\]-~]|"(?![,:}\]])|「|『|“|‘)"""
-_SENTENCE_END = r"""[.?]\s|。|\n|\\|"[,:}\]]"""
+_SENTENCE_END = r"""[.?]\s|。|[\n\\\x00]|"[,:}\]]"""
 # A sentence may announce the value and leave it to the next line, perhaps in a code block.
 _ANNOUNCED = (
     r"(?:[:.]|：|。|です|は|ます)[ \t]*\r?\n\s{0,8}(?:```\w*\r?\n\s{0,8})?"

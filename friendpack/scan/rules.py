@@ -67,8 +67,10 @@ class Triggers:
 
     def met(self, data: bytes) -> Iterable[tuple[Target, list[int]]]:
         """Each target that was set off, once, with where its triggers ended."""
+        if not (by_trigger := self._matcher.ends(data)):
+            return ()
         met: dict[int, tuple[Target, list[int]]] = {}
-        for index, ends in sorted(self._matcher.ends(data).items()):
+        for index, ends in sorted(by_trigger.items()):
             target = self._targets[index]
             met.setdefault(id(target), (target, []))[1].extend(ends)
         return met.values()

@@ -21,6 +21,8 @@ _BEHIND = 160
 """How far before its trigger's end a match may start."""
 _AROUND_ESCAPE = 200
 _LONGEST_WORD = 8192
+_PROGRAM = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90\0", b"\0asm")
+"""A compiled program's messages lie end to end, and read as sentences that nobody wrote."""
 _REDACTED = re.compile(rb"\[REDACTED:[\w.-]{1,64}:\d+\]")
 _WORD_END = re.compile(rb"\s|\Z")
 
@@ -31,14 +33,18 @@ class Search:
     def __init__(self, rules: Rules, path: str, personal: bool, named: list[Rule]) -> None:
         self._triggers = rules.triggers(personal)
         self._path, self._personal, self._named = path, personal, named
+        self._program = False
 
     @cached_property
     def _place(self) -> Place:
+        if self._program:
+            return Place.SAMPLE
         credentials = any(rule.credential_file for rule in self._named)
         return place_of(self._path, credentials=credentials, context=self._personal)
 
     def window(self, data: bytes, codec: str | None) -> list[Found]:
         """In order. Only containers overlap other finds."""
+        self._program = self._program or data.startswith(_PROGRAM)
         found = self._scan(data, 0, named=not codec, narrow=bool(codec))
         if codec:
             layer = layers.wide(data, codec)

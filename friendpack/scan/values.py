@@ -54,8 +54,8 @@ _VOCABULARY = (
 )
 _MADE_UP = (
     r"(?i)example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?(?:me|this|with)"
-    r"|dummy|sample|x{6}|insert[_-]|not[_-]?(?:a[_-]?)?real|[_-]here$|goeshere"
-    r"|(?:^|[^a-z0-9])(?:your|fake|mock|x{4})"
+    r"|dummy|sample|random[_-]?(?:chars|string)|x{6}|insert[_-]|not[_-]?(?:a[_-]?)?real"
+    r"|[_-]here$|goeshere|(?:^|[^a-z0-9])(?:your|fake|mock|x{4})"
 )
 _REFERENCE = "|".join(
     [
@@ -68,7 +68,8 @@ _REFERENCE = "|".join(
         r"[a-z][a-z0-9+]*://|(?:arn|vault|env|file|secret|ref|keychain|ssm):|ENC[(\[]",  # stores
         r"[A-Za-z]:[\\/]|(?:~|\.\.?)/|/[a-z._-]+(?:/|$)",  # paths
         r"[\w./-]+\.(?:txt|json|pem|key|ya?ml|env|py|js|ts|md|html)$",
-        r"--?[a-z][a-z-]*(?:=|$)|\^.*\$$|\(\?",  # flags and regular expressions
+        r"--?[a-z][a-z-]*(?:=|$)|\^.*\$$|\(?\?[:i]|.*\[\^.{1,4}\]",  # flags, regular expressions
+        r"\d+\.[a-z]+$|\*[a-z]+\*$|#[a-z_]+$",  # 5.days, *emphasis*, #method
     ]
 )
 _PUBLIC = (
@@ -194,6 +195,7 @@ def too_good_for_a_sample(value: bytes) -> bool:
     if not starts(value, r"(?=.*[A-Z])(?=.*[a-z])(?=.*\d)[!-~]{10,}$"):
         return False
     if starts(value, r"[\w+/=.%-]+$"):
-        return len(value) >= 32 and grade(value) is Grade.RANDOM
+        jwt_or_words = holds(value, r"^eyJ|[a-z]{12}")
+        return len(value) >= 32 and not jwt_or_words and grade(value) is Grade.RANDOM
     odd = holds(value, r"(?i)p[a@4][s$5]{2}|s[e3]cr[e3]t|123|%[0-9A-F]{2}|[\\:;,=()\[\]{}<>]")
     return not odd and not names_something(value) and grade(value) >= Grade.CHOSEN
