@@ -13,6 +13,7 @@ from friendpack.scan.values import (
     holds,
     is_expression,
     is_public,
+    is_scrambled,
     starts,
 )
 
@@ -85,7 +86,9 @@ def password(candidate: Candidate) -> bool:
         return good_enough(value, place, Grade.WORD)
     if place is Place.CODE and starts(value, r"(?:[a-z]+_)*password\d$"):
         return False
-    return good_enough(value, place, Grade.CHOSEN) and bool(plain or holds(value, r"\d"))
+    return good_enough(value, place, Grade.CHOSEN) and (
+        bool(plain) or holds(value, r"\d") or is_scrambled(value)
+    )
 
 
 def key(candidate: Candidate) -> bool:
@@ -100,7 +103,7 @@ def key(candidate: Candidate) -> bool:
     in_query = name.word == b"key" and candidate.before(1) in (b"?", b"&")
     if not (kind or exported or in_query or name.word == b"token" or place is Place.CREDENTIALS):
         return False
-    if not holds(value, r"\d") and not starts(value, r"[A-Za-z]{20,}$|[\w+/-]{32,}=*$"):
+    if not holds(value, r"\d|^[a-z]{20,}$") and not (len(value) >= 16 and is_scrambled(value)):
         return False
     if kind and not name.after and place is not Place.CODE:
         return len(value) >= 10 and good_enough(value, place, Grade.CHOSEN)
@@ -131,11 +134,13 @@ def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
 
 
 def _joins_key_and_value(candidate: Candidate, separator: bytes) -> bool:
-    """A space does so only after a flag, a comma only in a setter, and a bar only in a table."""
+    """A space does so after a flag and in Gradle, a comma in a setter, and a bar in a table."""
     if not separator:
-        return holds(candidate.before(60), _FLAG)
+        return holds(candidate.before(60), _FLAG) or (
+            candidate.lead == b"Password " and starts(candidate.after(1), "[\"']")
+        )
     if separator.endswith(b","):
-        return holds(candidate.before(80), _SETTER)
+        return holds(candidate.before(80), _SETTER) or holds(candidate.before(40), _FLAG)
     return separator != b"|" or candidate.lead.endswith(b" ")
 
 

@@ -14,8 +14,8 @@ _QUOTED = (
 )
 # A closing tag, the next field of a query or a connection string, or the end of a Markdown link.
 _NEXT_THING = (
-    r"</|[,;][A-Za-z_][\w ]{0,30}=|&[a-z_]{1,30}(?:[A-Z][a-z]+){0,3}=|,\w{1,30}:|\)?\]\("
-    r"|&(?:quot|amp|lt|gt|#\w{1,6});"
+    r"</|[,;][A-Za-z_][\w ]{0,30}=|&[a-z_]{1,30}(?:[A-Z][a-z]+){0,3}(?:SSL|TLS|ID)?="
+    r"|,\w{1,30}:|\)?\]\(|&(?:quot|amp|lt|gt|#\w{1,6});"
 )
 # No bare value holds a backslash or a double quote, so none reaches out of a JSON string.
 _BARE = rf"(?:\*\*)?((?:[A-Za-z0-9]|(?!{_NEXT_THING})[!#-/:-@\[\]^_{{-~]){{1,2048}})"

@@ -31,9 +31,10 @@ _SAMPLE_FOLDER = re.compile(
     r"|dist-info|egg-info)_{0,2}/"
 )
 _SAMPLE_NAME = re.compile(
-    r"(?:^|[_.-])(?:tests?|spec|example|sample|template|dist|mock)(?:[_.-]|$)|\.d\.[mc]?ts$|\.rst$"
+    r"(?:^|[_.-])(?:example|sample|template|dist)(?:[_.-]|$)|\.d\.[mc]?ts$|\.rst$"
     r"|^(?:readme|changelog|changes|history|news|conftest|contributing|pkg-info|metadata)(?:\.|$)"
 )
+_TEST_NAME = re.compile(r"(?i)(?:^|[/_.-])(?:tests?|spec|mock)[_.-][^/]*$|(?-i:Tests?)\.\w+$")
 _TEMPLATE = re.compile(r"(?i)[._-](?:example|sample|template|tmpl|dist|defaults?)(?:\.\w+)?$")
 _OPENS_DEFINITION = re.compile(rb"(?:[)\]]|-> \S+|class \w+):\s+r?\Z")
 _ONLY_COMMENTS = re.compile(rb"(?:#[^\n]*\n|\s)*r?")
@@ -67,7 +68,9 @@ def in_documentation(data: bytes, position: int) -> bool:
 
 def place_of(path: str, *, credentials: bool, context: bool) -> Place:
     extension = path.rpartition(".")[2].lower().encode(errors="replace")
-    if _is_sample(path) and (extension in _CODE or not context):
+    if extension in _CODE and (_is_sample(path) or _TEST_NAME.search(path)):
+        return Place.SAMPLE
+    if _is_sample(path) and not context:
         return Place.SETTINGS if credentials and not is_template(path) else Place.SAMPLE
     if credentials:
         return Place.CREDENTIALS

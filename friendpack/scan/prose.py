@@ -12,6 +12,7 @@ from friendpack.scan.values import (
     is_expression,
     is_public,
     is_random,
+    is_scrambled,
     is_wordy,
     names_something,
     starts,
@@ -24,10 +25,10 @@ _WORD_START = r"""[(:=]*(?=[!#-\[\]-~]|"(?![,:}\]])|「|『|“|‘)"""
 _SENTENCE_END = r"""[.?]\s|。|[\n\\\x00]|"[,:}\]]"""
 # A sentence may announce the value and leave it to the next line, perhaps in a code block.
 _ANNOUNCED = (
-    r"(?:[:.]|：|。|です|は|ます)[ \t]*\r?\n\s{0,8}(?:```\w*\r?\n\s{0,8})?"
+    r"(?:(?:[:.]|：|。|です|は|ます|(?<=ワード))[ \t]*\r?\n\s{0,8}(?:```\w*\r?\n\s{0,8})?|。 ?→ ?)"
     r'(?=[!-~]{6,2000}[ \t]*(?:[\r\n"]|$))'
 )
-_STATED = r"(?i)(?:\b(?:is|was|it's)(?: now| still| just)?:?|は(?:、|：|:)?|：|＝)(?:\s|　)*$"
+_STATED = r"(?i)(?:(?:\bis|\bwas|'s)(?: now| still| just)?:?|は:?|は、|^:|：|＝)(?:\s|　)*$"
 _LINKED = r"(?i)(?:^|\b(?:to|be|as|with|use|try)|[:=|]|を|が|→|->|—)(?:\s|　)*$"
 _TECHNICAL = "(?i)" + "|".join(
     [
@@ -80,7 +81,7 @@ def key(candidate: Candidate) -> bool:
         elif holds(value, r"\d"):
             fits = not starts(value, r"[a-z\d]{1,12}(?:[_./:-]+[a-z\d]{1,12})+$|.*[a-z]{3}=\w")
         else:
-            fits = linked and _changes_case_often(value)
+            fits = linked and is_scrambled(value)
         if fits and good_enough(value, candidate.place, Grade.RANDOM):
             return not holds(gap, _NOT_A_KEY)
     return False
@@ -88,18 +89,14 @@ def key(candidate: Candidate) -> bool:
 
 def is_technical(value: bytes) -> bool:
     """Whether it is the name of a standard, a size or a path, which mix letters and digits too."""
-    return starts(value, _TECHNICAL) and not _changes_case_often(value)
-
-
-def _changes_case_often(value: bytes) -> bool:
-    return len(compiled(r"[a-z][A-Z]|[A-Z]{2}[a-z]").findall(value)) >= 3 and not is_wordy(value)
+    return starts(value, _TECHNICAL) and not is_scrambled(value)
 
 
 def _is_mixed(value: bytes, *, linked: bool) -> bool:
     """Whether it is unlike any word of a sentence. Less will do where the grammar points at it."""
     digit, symbol = holds(value, r"\d"), holds(value, r"[!@#$%^&*+?~]\w|\d[!#$%?]")
     if linked:
-        random_letters = value.isalpha() and is_random(value)
+        random_letters = value.isalpha() and (is_random(value) or is_scrambled(value))
         return holds(value, "[A-Za-z]") and (digit or symbol or random_letters)
     if starts(value, r"[A-Za-z]{4,}_?\d{3,}$"):
         return not names_something(value)

@@ -125,6 +125,11 @@ def is_random(value: bytes) -> bool:
     return len(value) >= 12 and len(set(value)) >= 7 and b" " not in value and not is_wordy(value)
 
 
+def is_scrambled(value: bytes) -> bool:
+    """Whether its letters change case as no name's do."""
+    return len(compiled(r"[a-z][A-Z]|[A-Z]{2}[a-z]").findall(value)) >= 2 and not is_wordy(value)
+
+
 def is_public(value: bytes) -> bool:
     """Whether it is a message id, a digest, a public key, a date or the like."""
     return starts(value, _PUBLIC)
@@ -164,7 +169,7 @@ def grade(value: bytes) -> Grade:
         return Grade.NONE if holds(value, _CODE_OR_PROSE) else Grade.RANDOM
     if starts(value, _REFERENCE) and not _is_noise(value):
         return Grade.NONE
-    if starts(value, r"[A-Za-z]+(?:[ _./:,'-]+[A-Za-z]+)*[.:?]?$") and not is_random(value):
+    if starts(value, r"[A-Za-z]+(?:[ _./:,'-]+[A-Za-z]+)*[.:?]?$") and not _is_odd(value):
         return Grade.STOCK if names_something(value) else Grade.WORD
     if starts(lower, r"(?:test|some|foo)[_-][a-z_-]+\d*$|[a-z0-9_]*_(?:password|secret)\d?$|.* "):
         return Grade.STOCK
@@ -173,6 +178,10 @@ def grade(value: bytes) -> Grade:
     if len(value) < 6 or starts(value, r"[\d.,:/_-]+$"):
         return Grade.WORD
     return Grade.RANDOM if is_random(value) else Grade.CHOSEN
+
+
+def _is_odd(letters: bytes) -> bool:
+    return is_random(letters) or (len(letters) >= 8 and letters.isalpha() and is_scrambled(letters))
 
 
 def _is_noise(value: bytes) -> bool:
