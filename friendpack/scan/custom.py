@@ -14,7 +14,7 @@ from friendpack.scan.matcher import Matcher, PatternError, literal
 from friendpack.settings import UserRule
 
 MAX_PATTERN = 1000
-MAX_MATCH = 4096
+MAX_MATCH = 1024
 MAX_TERM = 100
 
 ESCAPED_LETTER = rb"(?:\\u[0-9a-fA-F]{4}[^\\]|%[89abAB][0-9a-fA-F][^%]|\\u[0-9a-fA-F]{4}\\[^u])"
@@ -50,9 +50,10 @@ class Pattern:
 
     def _match(self, data: bytes, first: int, end: int) -> Span:
         for start in range(first, end):
-            sizes = self._anchored.ends(data[start : end + self._longest]).get(0, ())
-            if end - start in sizes:
-                return start, start + max(sizes)
+            # One more byte comes along, so that \b and $ see it.
+            if end - start in self._anchored.ends(data[start : end + 1]).get(0, ()):
+                longer = self._anchored.ends(data[start : end + self._longest])
+                return start, start + max(longer.get(0, [end - start]))
         return first, end
 
 

@@ -18,7 +18,7 @@ from friendpack.scan.search import Search
 WINDOW = 2 << 20
 MARGIN = 64 << 10
 """What windows share at each side, and so the longest value that is sure to be found whole."""
-MAX_EMBEDDED = 32 << 20
+MAX_EMBEDDED = 16 << 20
 
 _HEAD = 4096
 _MARKER_REACH = 2000

@@ -98,6 +98,8 @@ def _is_mixed(value: bytes, *, linked: bool) -> bool:
     if linked:
         random_letters = value.isalpha() and (is_random(value) or is_scrambled(value))
         return holds(value, "[A-Za-z]") and (digit or symbol or random_letters)
+    if len(value) >= 10 and is_scrambled(value) and (symbol or value.isalpha()):
+        return True
     if starts(value, r"[A-Za-z]{4,}_?\d{3,}$"):
         return not names_something(value)
     if starts(value, r"\w+$") and is_wordy(value):

@@ -76,7 +76,7 @@ _PUBLIC = (
     r"(?:msg|req|resp|toolu|srvtoolu|call|chatcmpl|run|thread|asst|file|org|proj|evt|cus|pi|price"
     r"|pk_(?:live|test)|pk-lf|phc|sha\d+|ssh|ecdsa)[_:-]|pk\.eyJ|age1|0x[0-9a-fA-F]{40}$"
     r"|AAAA[BCE]|MII?B[IC]jAN|MFkw|MIGfMA|\d{4}-\d\d-\d\d|v?\d+\.\d+|data:"
-    r"|[\w.+-]+@[\w-]+\.[a-z.]+$"
+    r"|[\w.+-]+@[\w-]+\.[a-z.]+$|AC[0-9a-f]{32}$"
 )
 _EXPRESSION = (
     r"[&*!@(\[{+-]*([A-Za-z_$][\w$]*(?:(?:[?!]?\.|->|::)[A-Za-z_$][\w$]*)*)([(\[<]|[!?]?$)"

@@ -188,7 +188,8 @@ PIECES = [
     *(piece.encode() for piece in (token(), PASSWORD, "パスワードは", "「", "heron", "𠮷")),
     *(piece.encode("utf-16-le") for piece in (token(), "😀")),
     *b"""password = " ' \\ \\n \\u30d1 \\ud83d %2F &#47; &#0; \x1b[0m \0 \x83 \xff\xfe : @ ://
-    H4sIAAAAAAAAAAAAAAAAAAAAAAAA c29tZSBwbGFpbiB0ZXh0IGhlcmU 4539""".split(),
+    c29tZSBwbGFpbiB0ZXh0IGhlcmU 4539""".split(),
+    b"H4sI" + b"A" * 24,
     b"\n",
     b" ",
 ]
