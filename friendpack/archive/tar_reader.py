@@ -12,6 +12,7 @@ from friendpack.errors import DamagedError, UnsupportedError
 
 BLOCK = 512
 MAX_HEADER = 16 << 20
+MAX_PADDING = 64 << 20
 
 
 def is_tar(head: bytes) -> bool:
@@ -72,9 +73,13 @@ def tar_members(stream: IO[bytes], aside: Aside | None = None) -> Iterator[Membe
     # tarfile takes a cut or a bad header for the end.
     if tape.last != bytes(BLOCK) or tape.read(BLOCK) != bytes(BLOCK):
         raise DamagedError("the tar data is cut short or has a corrupt header")
+    end = tape.tell()
     while rest := tape.read(CHUNK):
-        if rest.strip(b"\0"):
+        if rest != bytes(len(rest)):
             raise DamagedError("other data follows the end of the tar archive")
+        if tape.tell() - end > MAX_PADDING:
+            message = f"the tar's padding is past the limit of {MAX_PADDING >> 20} MiB"
+            raise UnsupportedError(message, "Check that this is the right file.")
 
 
 def _member(archive: tarfile.TarFile, info: tarfile.TarInfo) -> Member:

@@ -18,7 +18,7 @@ HEAD = 64 << 10
 TAIL = 4 << 10
 """How much of a file's start and end `context_content` wants."""
 
-_KEY, _OPENING, _MARKED = 4, 64, 8 << 10
+_KEY, _OPENING, _MARKED = 4, 64, 4 << 10
 # What editors, file managers and sync clients add to a name: at its end, or before its suffix.
 _COPY = (
     r"^copy of |~$|\.~\d+~$|\.(?:\d{1,8}|gz|zst|xz|bz2|rej|tmp|save)$"
@@ -63,14 +63,7 @@ def context_paths(paths: Iterable[str], root: Path | None = None) -> dict[str, C
     An ordinary name such as MEMORY.md counts only beside other evidence: among `paths` or, if they
     are only some of the files below a `root`, there.
     """
-    keys, folder_keys = _index(), cache(_keys)
-    matches = {}
-    for path in paths:
-        folder, _, name = path.rpartition("/")
-        if (name.lstrip("#.")[:_KEY].lower() in keys or folder_keys(folder)) and (
-            rule := possible_context(path)
-        ):
-            matches[path] = rule
+    matches = {path: rule for path in paths if (rule := possible_context(path))}
     evidence = cache(lambda beside: _folders_with(beside, matches))
     return {
         path: rule
@@ -81,7 +74,8 @@ def context_paths(paths: Iterable[str], root: Path | None = None) -> dict[str, C
 
 def possible_context(path: str) -> ContextRule | None:
     """The rule that a path would fall under if the evidence it may need lay beside it."""
-    if not _keys(path):
+    folder, _, name = path.rpartition("/")
+    if name.lstrip("#.")[:_KEY].lower() not in _index() and not _keys(folder):
         return None
     plain = _original(path)
     index, rules = _index(), path_rules()
@@ -149,6 +143,7 @@ def _index() -> dict[str, set[int]]:
     return index
 
 
+@lru_cache(maxsize=1024)
 def _keys(path: str) -> set[str]:
     return {part.lstrip("#.")[:_KEY] for part in path.lower().split("/")} & _index().keys()
 

@@ -28,9 +28,10 @@ MAX_RATIO = 100
 MAX_FINDINGS = 100_000
 """Of each category, in one file."""
 
-_EFFORT_PER_PART = 4 << 10
-# Both are multiples of 12, so that base64 and UTF-16 keep their alignment.
-_RUN, _SHORT_RUN = 24 << 10, 96
+# Opening things takes time as well, and only a bomb has many containers deep down.
+_EFFORT_PER_PART, _EFFORT_PER_LAYER = 4 << 10, 16 << 10
+# They differ by a multiple of 12, so that base64 and UTF-16 keep their alignment.
+_RUN, _SHORT_RUN = 32 << 10, 8
 _EXPANDS = f"it expands past the limit of 1 GiB plus {MAX_RATIO} times its size"
 _WRAPPER_SUFFIX = re.compile(r"\.(?:gz|zst|xz|bz2|age)$", re.IGNORECASE)
 
@@ -93,6 +94,7 @@ class Reading:
         if spot.depth >= MAX_DEPTH:
             self._unread(spot, f"nested past the limit of {MAX_DEPTH} layers", found)
             return None
+        self._spend(_EFFORT_PER_LAYER * spot.depth)
         with content:
             return self._container(reader, content, spot, found)
 

@@ -7,8 +7,9 @@ import pytest
 
 from friendpack.entry import Entry, Skip, Why
 from friendpack.scan.audit import audit
-from friendpack.scan.reading import MAX_FINDINGS
+from friendpack.scan.reading import Reading
 from friendpack.scan.rules import load_rules
+from friendpack.scan.spot import Spot
 from friendpack.settings import Personal
 from friendpack.sources.tree import Tree
 from tests.scan.wrappings import audited, only, tar, token, zipped
@@ -118,9 +119,12 @@ def test_an_editors_dangling_lock_is_nothing(tmp_path):
     assert audited(tmp_path / "a", {".friend/.#ai-interaction.log": Link("nowhere")}) == ()
 
 
-def test_a_flood_of_secrets_is_cut_off_and_says_so():
-    findings = audit(
-        Streams({"a": f"{TOKEN}\n".encode() * (MAX_FINDINGS + 9)}), load_rules()
-    ).findings
-    assert len(findings) == MAX_FINDINGS + 1
-    assert findings[-1].rule == "past-limit"
+@pytest.mark.parametrize(
+    ("flood", "rules"),
+    [(TOKEN, ["github-token"] * 5 + ["past-limit"]), (MAIL, ["email"] * 5 + ["github-token"])],
+)
+def test_a_flood_of_findings_is_cut_off_and_hides_no_secret(flood, rules):
+    source = Streams({LOG: f"{flood}\n".encode() * 9 + TOKEN.encode()})
+    spot = Spot.of(LOG, "", None, personal=False)
+    outcome = Reading(load_rules(), most_findings=5).file(Entry(LOG), source.open, spot)
+    assert [one.rule for one in outcome.findings] == rules

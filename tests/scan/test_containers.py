@@ -18,7 +18,7 @@ from friendpack.archive.encryption import decrypt
 from friendpack.archive.keys import Keys
 from friendpack.scan import reading
 from friendpack.scan.containers.content import IN_MEMORY
-from tests.programs import run
+from tests.programs import fp, run
 from tests.scan.wrappings import (
     KINDS,
     WRAPPINGS,
@@ -32,7 +32,7 @@ from tests.scan.wrappings import (
     zipped,
     zstd,
 )
-from tests.trees import LOG, read_tree
+from tests.trees import LOG, read_tree, write_tree
 
 TOKEN = token()
 TEXT = f"one\ntwo\nuse {TOKEN} here\n".encode()
@@ -179,6 +179,16 @@ def test_bytes_that_a_reader_passes_over_are_scanned(scan, where):
     assert len(only("secret", scan(PASSED_OVER[where]))) == 1
 
 
+def test_a_zip_that_was_updated_in_place_is_not_damaged(scan):
+    """pip's bundled wheel has been shipped with an old member and directory left in it."""
+    old = zipped({"a": "a", "old": TEXT})
+    with zipfile.ZipFile(file := io.BytesIO(old), "a") as archive:
+        del archive.filelist[1]
+        archive.start_dir = len(old)
+        archive.writestr("new", "b")
+    assert [(one.inner, one.category) for one in scan(file.getvalue())] == [("old", "secret")]
+
+
 def test_a_row_is_whole_wherever_its_overflow_pages_cut_it(scan):
     tokens = [token(seed) for seed in range(120)]
     rows = [
@@ -296,6 +306,19 @@ def test_context_is_classed_inside_archives(scan):
         ("pkg-1.0/SOUL.md", "memory"),
         ("pkg-1.0/USER.md", "memory"),
         ("pkg-1.0/chat.gz", "log"),
+    ]
+
+
+@pytest.mark.parametrize("format", ["tar.zst", "tar.gz", "zip"])
+def test_a_snapshot_in_the_tree_is_reported_for_what_it_holds(project, home, tmp_path, format):
+    write_tree(project, {"a.txt": TEXT})
+    write_tree(home, {".friend/foundation.md": "Be exact."})
+    (tree := tmp_path / "tree").mkdir()
+    assert fp("snapshot", "--format", format, "-o", tree / "own").code == 0
+    assert fp("snapshot", "--format", format, "-o", tree / "wide", "--global").code == 0
+    assert sorted((one.path, one.category) for one in audited(tree, {})) == [
+        *(("own", category) for category in ("log", "memory", "secret", "state", "summary")),
+        ("wide", "memory"),
     ]
 
 

@@ -3,6 +3,7 @@
 import os
 import zipfile
 import zlib
+from collections.abc import Generator
 from contextlib import suppress
 from typing import IO
 
@@ -12,6 +13,7 @@ from friendpack.archive.zip_reader import (
     END_MAGIC,
     LOCAL_MAGIC,
     Slice,
+    is_zip,
     local_header,
     unreadable,
     zip_directory,
@@ -26,6 +28,7 @@ MAX_DIRECTORY = 24 << 20
 _DESCRIPTOR = 24
 _END_RECORD = 22
 _LAST_METHOD = 99
+_SIZE_FOLLOWS = 0x8
 
 
 def parts(content: Content) -> Parts:
@@ -38,8 +41,13 @@ def parts(content: Content) -> Parts:
             raise UnsupportedError(f"the zip's list of members is past {limit}", "")
         directory = sorted(zip_directory(file), key=lambda pair: pair[0].header_offset)
     except FriendpackError:
-        yield from _recovered(file, content.taken)
+        with suppress(DamagedError):
+            yield from _unlisted(file, 0, content.taken)
         raise
+    if directory and directory[-1][0].header_offset < 0 and not is_zip(content.head):
+        # An old directory that an update left behind: its members are not among these bytes.
+        yield Part(Role.TEXT, "", content.chunks())
+        return
     zip_end = content.taken - len(content.tail) + end + _END_RECORD
     margins, covered = Margins("zip headers"), 0
     for info, name in directory:
@@ -71,34 +79,30 @@ def _directory_start(content: Content, end: int, record: bytes) -> int:
 
 
 def _gap(file: IO[bytes], start: int, end: int, margins: Margins) -> Parts:
-    """Bytes of no listed member: the file that the zip was appended to, or a deleted member."""
-    if end - start <= _DESCRIPTOR:
-        margins.add(b"".join(Slice(file, start, end)))
-    elif start == 0:
-        yield Part(Role.INSIDE, "", Slice(file, 0, end))
+    """Bytes of no listed member: the file that the zip was appended to, or replaced members."""
+    rest = (yield from _unlisted(file, start, end)) if start else 0
+    if end - rest <= _DESCRIPTOR:
+        margins.add(b"".join(Slice(file, rest, end)))
     else:
-        descriptor = max(0, Slice(file, start, end).read(_DESCRIPTOR + 4).find(LOCAL_MAGIC))
-        yield Part(Role.INSIDE, "data between members", Slice(file, start + descriptor, end))
+        yield Part(Role.INSIDE, "data between members" if start else "", Slice(file, rest, end))
 
 
-def _recovered(file: IO[bytes], size: int) -> Parts:
-    """With no directory to go by, follow the members' own headers for as long as that works."""
-    at = 0
-    with suppress(DamagedError):
-        while (found := Slice(file, at, size).read(_DESCRIPTOR + 4).find(LOCAL_MAGIC)) >= 0:
-            header = local_header(file, at + found)
-            if min(header.name, default=0) < ord(" ") or header.method > _LAST_METHOD:
-                return
-            name = clean_path(os.fsdecode(header.name))
-            at = header.data_start + header.stored_size
-            if reason := unreadable(header.flags, header.method):
-                yield Skip(name, Why.UNREAD, reason)
-            elif header.method == zipfile.ZIP_DEFLATED:
-                rest = Slice(file, header.data_start, size)
-                feed = Feed(rest.read)
-                yield Part(
-                    Role.MEMBER, name, feed.expand(zlib.decompressobj(-zlib.MAX_WBITS), "zip")
-                )
-                at = rest.at - len(feed.held)
-            elif header.method == zipfile.ZIP_STORED and not header.name.endswith(b"/"):
-                yield Part(Role.MEMBER, name, Slice(file, header.data_start, at))
+def _unlisted(file: IO[bytes], at: int, end: int) -> Generator[Part | Skip, None, int]:
+    """With no directory to go by, follow the members' own headers. Returns where they end."""
+    while at < end and (skip := Slice(file, at, end).read(_DESCRIPTOR + 4).find(LOCAL_MAGIC)) >= 0:
+        header = local_header(file, at + skip)
+        if min(header.name, default=0) < ord(" ") or header.method > _LAST_METHOD:
+            raise DamagedError("a zip header is corrupt")
+        name, at = clean_path(os.fsdecode(header.name)), header.data_start + header.stored_size
+        if reason := unreadable(header.flags, header.method):
+            yield Skip(name, Why.UNREAD, reason)
+        elif header.method == zipfile.ZIP_DEFLATED:
+            rest = Slice(file, header.data_start, end)
+            feed = Feed(rest.read)
+            yield Part(Role.MEMBER, name, feed.expand(zlib.decompressobj(-zlib.MAX_WBITS), "zip"))
+            at = rest.at - len(feed.held)
+        elif header.method != zipfile.ZIP_STORED or header.flags & _SIZE_FOLLOWS:
+            yield Skip(name, Why.UNREAD, "a member that the zip's directory does not list")
+        elif not header.name.endswith(b"/"):
+            yield Part(Role.MEMBER, name, Slice(file, header.data_start, min(at, end)))
+    return at
