@@ -66,6 +66,10 @@ class Allow(Struct, frozen=True, kw_only=True):
     until: date | None = None
     audience: Audience | None = None
 
+    def __post_init__(self) -> None:
+        if not (self.fingerprint or self.path):
+            raise ValueError("an exception needs a `fingerprint` or a `path`")
+
 
 class UserRule(Struct, frozen=True, kw_only=True):
     id: str

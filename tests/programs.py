@@ -97,3 +97,18 @@ def run(program, *arguments, **options):
     done = subprocess.run(command, capture_output=True, timeout=300, **options)
     assert done.returncode == 0, done.stderr.decode(errors="replace")
     return done.stdout
+
+
+def ok(*arguments, **options):
+    """Run a command line that must succeed."""
+    result = fp(*arguments, **options)
+    assert result.code == 0, result.out + result.err
+    return result
+
+
+def unprivileged(*arguments):
+    """Run the installed command so that permissions bind it, even when the tests run as root."""
+    drop = ["--bounding-set=-dac_override,-dac_read_search,-fowner"]
+    prefix = [need("setpriv"), *drop] if os.geteuid() == 0 else []
+    done = subprocess.run([*prefix, FRIENDPACK, *map(str, arguments)], capture_output=True)
+    return Result(done.returncode, done.stdout, done.stderr.decode())

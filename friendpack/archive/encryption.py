@@ -11,7 +11,7 @@ from typing import IO
 
 from friendpack.archive.compression import CHUNK, stream_of
 from friendpack.archive.keys import Keys, Lock, parse_recipient
-from friendpack.archive.tar_writer import Sink
+from friendpack.archive.seal import Sink
 from friendpack.errors import DamagedError, FriendpackError, UnsupportedError
 
 PASSPHRASE_LIMIT = 512 << 20

@@ -118,7 +118,7 @@ def open_archive(
             _opener(path, keys),
             None if trusted else path.stat().st_size,
             progress or (lambda done: None),
-            needs_index=not _is_encrypted(path),
+            None if _is_encrypted(path) else path,
         )
     damage = Damage(*found.damage) if found.damage else None
     return Archive(path, found.manifest, found.entries, found.refused, found.files, lambda: damage)

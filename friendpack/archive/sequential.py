@@ -10,7 +10,6 @@ from typing import IO, Any
 from msgspec.structs import replace
 
 from friendpack import text
-from friendpack.archive import tar_writer, zip_writer
 from friendpack.archive.compression import CHUNK, chunks_of, decompress, detect_codec, stream_of
 from friendpack.archive.formats import Format
 from friendpack.archive.manifest import MANIFEST_NAME, MAX_MANIFEST
@@ -94,29 +93,6 @@ class _Rewinding(io.RawIOBase):
         return len(data)
 
 
-class _Hashing:
-    """Hashes a tar as it is read, and keeps the hash as it stood at the end of the last data."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
-        self._hasher = hashlib.sha256()
-        self._position = self._mark = 0
-        self.marked = self._hasher.copy()
-
-    def mark(self) -> None:
-        """Have `marked` hold the hash up to the next block boundary, once that is read."""
-        self._mark = self._position + -self._position % BLOCK
-        self.marked = self._hasher.copy()
-
-    def read(self, size: int) -> bytes:
-        data = self._stream.read(size)
-        if self._position < self._mark:
-            self.marked.update(data[: self._mark - self._position])
-        self._hasher.update(data)
-        self._position += len(data)
-        return data
-
-
 class Sequential:
     def __init__(self, opener: Opener) -> None:
         self._opener = opener
@@ -192,18 +168,10 @@ def _take(survey: Survey, member: Member, progress: Progress) -> None:
 def _survey_tar(
     survey: Survey, stream: IO[bytes], budget: Budget | None, progress: Progress
 ) -> None:
-    tape: Any = _Hashing(stream)
-    sealed, seal = None, ""
-    for member in tar_members(tape):
+    for member in tar_members(stream):
         if budget:
             budget.charge(member.item)
-        sealed, seal = tape.marked, member.comment
         _take(survey, member, progress)
-        tape.mark()
-    if sealed and survey.manifest and seal:
-        sealed.update(survey.manifest)
-        if seal != tar_writer.SEAL + sealed.hexdigest():
-            raise DamagedError("its bytes do not match its checksum")
 
 
 def _survey_zip(survey: Survey, file: IO[bytes], budget: Budget | None, progress: Progress) -> None:
@@ -216,15 +184,3 @@ def _survey_zip(survey: Survey, file: IO[bytes], budget: Budget | None, progress
         except DamagedError as error:
             survey.damage = error
             survey.items.append(member.item)
-    comment_size = len(zip_writer.SEAL) + 64
-    left = file.seek(0, os.SEEK_END) - comment_size - 2
-    if survey.manifest and left > 0:
-        file.seek(0)
-        hasher = hashlib.sha256()
-        while left and (chunk := file.read(min(CHUNK, left))):
-            hasher.update(chunk)
-            left -= len(chunk)
-        ending = file.read()
-        uncommented = ending[-22:].startswith(b"PK\5\6") and ending.endswith(b"\0\0")
-        if ending != zip_writer.sealed_ending(hasher.hexdigest()) and not uncommented:
-            raise DamagedError("its bytes do not match its checksum")

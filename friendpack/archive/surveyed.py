@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
 from msgspec.structs import replace
@@ -11,7 +12,10 @@ from friendpack.archive.compression import chunks_of
 from friendpack.archive.formats import Format
 from friendpack.archive.layout import arrange, is_finder_data, is_safe, top_folder
 from friendpack.archive.manifest import Manifest, decode_manifest
+from friendpack.archive.seal import REACH, has_seal, is_sealed
 from friendpack.archive.sequential import Budget, Opener, Sequential, Survey
+from friendpack.archive.tar_reader import BLOCK
+from friendpack.archive.tar_writer import END, padding
 from friendpack.entry import Entry, Kind, Progress, Skip, Why
 from friendpack.errors import DamagedError
 
@@ -49,8 +53,9 @@ class Surveyed:
 
 
 def open_surveyed(
-    opener: Opener, size_to_limit: int | None, progress: Progress, *, needs_index: bool
+    opener: Opener, size_to_limit: int | None, progress: Progress, plain: Path | None
 ) -> Surveyed:
+    """`plain` is the file, unless it is encrypted: age vouches for every byte by itself."""
     result = Surveyed(Sequential(opener))
     survey = result.reader.survey(
         None if size_to_limit is None else Budget(size_to_limit), progress
@@ -68,12 +73,26 @@ def open_surveyed(
         result.entries, result.refused = arrange(result.manifest.entries)
         if wrong := _mismatches(result.entries, arrange(found)[0]):
             result.damage = "its contents do not match its manifest", wrong
-        elif framed and needs_index and result.manifest.format is Format.TAR_ZST:
-            result.damage = result.damage or ("its index is missing or corrupt", ())
+        elif plain and not result.damage and result.manifest.format is survey.container:
+            result.damage = _unsealed(plain, survey)
     else:
         result.entries, unsafe = arrange(found)
         result.refused += unsafe
+        # A wrong length in a zip's directory can hide the members after it, the manifest too.
+        if plain and survey.container is Format.ZIP and has_seal(plain):
+            raise DamagedError("its manifest is missing")
     return result
+
+
+def _unsealed(path: Path, survey: Survey) -> tuple[str, tuple[str, ...]] | None:
+    """What is wrong with the file as a whole, when each member is right."""
+    if survey.container is Format.TAR_ZST:
+        return "its index is missing or corrupt", ()
+    near, reach = 0, REACH
+    if survey.container is Format.TAR:
+        size = len(survey.manifest or b"")
+        near, reach = size + len(padding(size) + END), 4 * BLOCK
+    return None if is_sealed(path, near, reach) else ("its bytes do not match its checksum", ())
 
 
 def _gather(survey: Survey, result: Surveyed) -> list[Entry]:

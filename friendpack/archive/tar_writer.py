@@ -1,13 +1,12 @@
 """Write POSIX pax tar. Headers are built here because tarfile's take a fifth of a snapshot."""
 
-import hashlib
-from typing import Protocol
+import zlib
 
 from friendpack.archive.batch import Batch
+from friendpack.archive.seal import BLANK, MARK, Sealer, Sink
 from friendpack.entry import Entry, Kind
 
 END = bytes(1024)
-SEAL = "sha256:"
 
 _TYPES = {Kind.FILE: b"0", Kind.DIR: b"5", Kind.LINK: b"2"}
 _OCTAL_LIMIT = 8**11
@@ -16,19 +15,18 @@ _NAME_FIELD = 100
 _OWNER = b"0000000\0" * 2
 _TAIL = (b"ustar\x0000" + bytes(64) + b"0000000\0" * 2).ljust(255, b"\0")
 _CONSTANT_SUM = sum(_OWNER + _TAIL + b" " * 8)
-
-
-class Sink(Protocol):
-    def write(self, data: bytes, /) -> object: ...
+# A second gzip member that has a comment and no data: what comes before and after the comment.
+_GZIP_COMMENT = b"\x1f\x8b\x08\x10" + bytes(5) + b"\xff"
+_GZIP_EMPTY = b"\0\x03\0" + bytes(8)
 
 
 def padding(size: int) -> bytes:
     return bytes(-size % 512)
 
 
-def tar_header(name: str, entry: Entry, comment: str = "") -> bytes:
+def tar_header(name: str, entry: Entry, comment: bytes = b"") -> bytes:
     """The blocks that come before a member's data."""
-    extended = _record(b"comment", comment.encode()) if comment else b""
+    extended = _record(b"comment", comment) if comment else b""
     path, target = (
         words.encode("utf-8", "surrogateescape") for words in (name, entry.target or "")
     )
@@ -76,20 +74,51 @@ def _block(name: bytes, mode: int, size: int, seconds: int, kind: bytes, target:
 
 
 def write_tar(batch: Batch, sink: Sink) -> None:
-    hasher = hashlib.sha256()
+    sealer = Sealer(sink)
+    _write_members(batch, sealer)
+    sealer.hold()
+    tail = ending(batch, MARK + BLANK)
+    sealer.write(tail)
+    sealer.finish(tail.index(BLANK) if batch.header else None)
 
-    def write(data: bytes) -> None:
-        hasher.update(data)
-        sink.write(data)
 
+def write_tar_gz(batch: Batch, sink: Sink) -> None:
+    sealer = Sealer(sink)
+    gzip = _Gzip(sealer)
+    _write_members(batch, gzip)
+    gzip.write(ending(batch))
+    gzip.finish()
+    if batch.header:
+        sealer.hold()
+        sealer.write(_GZIP_COMMENT + MARK + BLANK + _GZIP_EMPTY)
+        sealer.finish(len(_GZIP_COMMENT + MARK))
+
+
+def ending(batch: Batch, comment: bytes = b"") -> bytes:
+    """The manifest, if there is one, and the end of the tar."""
+    if not (manifest := batch.manifest()):
+        return END
+    entry, data = manifest
+    return b"".join((tar_header(batch.name(entry), entry, comment), data, padding(len(data)), END))
+
+
+def _write_members(batch: Batch, sink: Sink) -> None:
     for entry, slices in batch.members():
-        write(tar_header(batch.name(entry), entry))
+        sink.write(tar_header(batch.name(entry), entry))
         for data in slices:
-            write(data)
-        write(padding(entry.size))
-    if manifest := batch.manifest():
-        entry, data = manifest
-        hasher.update(data)
-        sink.write(tar_header(batch.name(entry), entry, SEAL + hasher.hexdigest()))
-        sink.write(data + padding(len(data)))
-    sink.write(END)
+            sink.write(data)
+        sink.write(padding(entry.size))
+
+
+class _Gzip:
+    """One gzip member, with no name and no time in its header."""
+
+    def __init__(self, sink: Sink) -> None:
+        self._sink = sink
+        self._deflate = zlib.compressobj(wbits=zlib.MAX_WBITS + 16)
+
+    def write(self, data: bytes) -> None:
+        self._sink.write(self._deflate.compress(data))
+
+    def finish(self) -> None:
+        self._sink.write(self._deflate.flush())

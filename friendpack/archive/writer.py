@@ -1,6 +1,5 @@
 """The one archive writer: any Source, in any format, to any sink."""
 
-import zlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -8,31 +7,16 @@ from friendpack.archive.batch import Batch
 from friendpack.archive.formats import Format
 from friendpack.archive.frames import Frames
 from friendpack.archive.manifest import Header
-from friendpack.archive.tar_writer import Sink, write_tar
+from friendpack.archive.seal import Sink
+from friendpack.archive.tar_writer import write_tar, write_tar_gz
 from friendpack.archive.zst_writer import write_framed
 from friendpack.entry import Entry, Progress, Skip, Source
-
-_GZIP_WRAPPING = 31
 
 
 class Written(NamedTuple):
     entries: list[Entry]
     """As they were written, each file with the SHA-256 of its bytes in the archive."""
     skipped: list[Skip]
-
-
-class _Gzip:
-    """One gzip member, with no name and no time in its header."""
-
-    def __init__(self, sink: Sink) -> None:
-        self._sink = sink
-        self._deflate = zlib.compressobj(wbits=_GZIP_WRAPPING)
-
-    def write(self, data: bytes) -> None:
-        self._sink.write(self._deflate.compress(data))
-
-    def finish(self) -> None:
-        self._sink.write(self._deflate.flush())
 
 
 def write_archive(
@@ -60,9 +44,7 @@ def write_archive(
     if format is Format.TAR_ZST:
         write_framed(batch, sink, previous)
     elif format is Format.TAR_GZ:
-        gzip = _Gzip(sink)
-        write_tar(batch, gzip)
-        gzip.finish()
+        write_tar_gz(batch, sink)
     elif format is Format.TAR:
         write_tar(batch, sink)
     else:

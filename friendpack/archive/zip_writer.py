@@ -1,6 +1,5 @@
 """Write zip, front to back, with Unix modes, links and times as Info-ZIP stores them."""
 
-import hashlib
 import itertools
 import stat
 import struct
@@ -10,10 +9,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from friendpack.archive.batch import Batch
-from friendpack.archive.tar_writer import Sink
+from friendpack.archive.seal import BLANK, MARK, Sealer, Sink
 from friendpack.entry import Entry, Kind
-
-SEAL = b"friendpack sha256:"
 
 _TYPES = {Kind.FILE: stat.S_IFREG, Kind.DIR: stat.S_IFDIR, Kind.LINK: stat.S_IFLNK}
 _FIRST_SECOND, _LAST_SECOND = 315532800, 4354819198  # 1980 and 2107
@@ -28,51 +25,19 @@ class _Info(zipfile.ZipInfo):
         return raw, self.flag_bits | (0x800 if utf8 else 0)
 
 
-class _Sealer:
-    """Passes bytes on but for the last two, the comment's length, so that a seal can follow."""
-
-    def __init__(self, sink: Sink) -> None:
-        self._sink: Sink | None = sink
-        self._held = b""
-        self._hasher = hashlib.sha256()
-
-    def write(self, data: bytes) -> int:
-        if self._sink:
-            joined = self._held + data
-            ready, self._held = joined[:-2], joined[-2:]
-            self._hasher.update(ready)
-            self._sink.write(ready)
-        return len(data)
-
-    def flush(self) -> None:
-        pass
-
-    def abandon(self) -> None:
-        self._sink = None
-
-    def ending(self, *, sealed: bool) -> bytes:
-        return sealed_ending(self._hasher.hexdigest()) if sealed else self._held
-
-
-def sealed_ending(digest: str) -> bytes:
-    """A snapshot's last bytes: a comment with the SHA-256 of all that comes before them."""
-    comment = SEAL + digest.encode()
-    return struct.pack("<H", len(comment)) + comment
-
-
 def write_zip(batch: Batch, sink: Sink) -> None:
-    sealer: Any = _Sealer(sink)
-    archive = zipfile.ZipFile(sealer, "w")
-    try:
-        for entry, slices in batch.members():
-            _add(archive, batch.name(entry), entry, slices)
-        if manifest := batch.manifest():
-            _add(archive, batch.name(manifest[0]), manifest[0], [manifest[1]])
-        archive.close()
-    finally:
-        # After an error, zipfile would go on to finish a valid but incomplete zip.
-        sealer.abandon()
-    sink.write(sealer.ending(sealed=bool(manifest)))
+    sealer: Any = Sealer(sink)
+    with zipfile.ZipFile(sealer, "w") as archive:
+        try:
+            for entry, slices in batch.members():
+                _add(archive, batch.name(entry), entry, slices)
+            if manifest := batch.manifest():
+                _add(archive, batch.name(manifest[0]), manifest[0], [manifest[1]])
+                archive.comment = MARK + BLANK
+        finally:
+            # Also after an error, when zipfile goes on to finish a valid but incomplete zip.
+            sealer.hold()
+    sealer.finish(-len(BLANK) if manifest else None)
 
 
 def _add(archive: zipfile.ZipFile, name: str, entry: Entry, slices: Iterable[bytes]) -> None:

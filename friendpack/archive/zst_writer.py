@@ -15,7 +15,8 @@ from friendpack.archive.batch import Batch
 from friendpack.archive.capture import SLICE
 from friendpack.archive.frames import Frame, Frames, Index, encode_index
 from friendpack.archive.pipeline import in_order
-from friendpack.archive.tar_writer import END, Sink, padding, tar_header
+from friendpack.archive.seal import Sink
+from friendpack.archive.tar_writer import END, padding, tar_header
 from friendpack.entry import Entry, Kind, Skip
 from friendpack.errors import DamagedError
 

@@ -78,7 +78,7 @@ class _Case:
         yield from self._conflict_files(entry)
         if self.role.is_note:
             data = read_disk(entry)
-            if len(data) <= MAX_NOTE:
+            if len(data) <= MAX_NOTE and not _is_blank(data):
                 yield from self._garbled(data)
             yield from self._lost(entry, data)
         elif self.role.category is Category.STATE and self.path.lower().endswith(".json"):
@@ -92,19 +92,17 @@ class _Case:
         if not is_kept or not held:
             return
         old, name = held[0].entry, self.path.rpartition("/")[2]
-        new = [one for path, one in self.now.items() if self._is_new(path, held[0])]
+        then = next(files for one, files in self.past.listings if one is held[0].snapshot)
+        # A note that was renamed or moved is not lost. A stray backup of it is no such move.
+        new = [
+            one
+            for path, one in self.now.items()
+            if not (path in then or path.startswith(self.path) or CONFLICT_COPY.search(path))
+        ]
         moved = any(one.size == old.size and digest(one) == old.sha256 for one in new)
         if not moved and not any(one.path.rpartition("/")[2] == name for one in new):
             good = self._before_shrinking(0) or held[0]
             yield self.note(Check.MISSING, "is gone", good)
-
-    def _is_new(self, path: str, since: Version) -> bool:
-        """A note that was renamed or moved is not lost. A stray backup of it is no such move."""
-        older = (
-            one.snapshot.created <= since.snapshot.created
-            for one in self.past.versions.get(path, ())
-        )
-        return not any(older) and not path.startswith(self.path) and not CONFLICT_COPY.search(path)
 
     def _lost(self, entry: Entry, data: bytes) -> Iterator[Note]:
         if _is_blank(data):
@@ -221,7 +219,7 @@ def _body(data: bytes) -> str:
 
 def _prefixes(entry: Entry, versions: list[Version]) -> set[str | None]:
     """The digests of the versions that the file still begins with, in at most one pass over it."""
-    kept: set[str | None] = set()
+    kept = {entry.sha256, entry.extends} - {None}
     for version in versions:
         old = version.entry
         if old.sha256 in kept or (old.ctime_ns and old.stamp == entry.stamp):

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from friendpack.archive.keys import Keys
 from friendpack.entry import Entry, Kind, Skip
 from friendpack.health.damage import find_damage
@@ -27,9 +29,9 @@ def examine(project: Project, keys: Keys | None = None) -> list[Note]:
 
 def damage_when_saved(plan: SnapshotPlan, saved: Saved) -> list[Note]:
     """The damage that a snapshot has just saved faithfully."""
-    files = (one for one in plan.entries if one.path in plan.context and one.kind is Kind.FILE)
-    context = {entry.path: entry for entry in files}
-    notes = _damage(plan.project, plan.items, context, load_past(plan.project))
+    files = (one for one in saved.entries if one.path in plan.context and one.kind is Kind.FILE)
+    context = {entry.path: replace(entry, disk=plan.working.disk(entry.path)) for entry in files}
+    notes = _damage(plan.project, [*plan.items, *saved.skipped], context, load_past(plan.project))
     if plan.lock and not plan.output:
         save_vitals(plan.project, saved.snapshot, context, notes)
     return notes

@@ -12,9 +12,13 @@ _CODE_SPAN = re.compile(r"`[^`\n]*`")
 # UTF-8 as a Western code page shows it: a lead byte's letter, then one sign for each further byte.
 _TRAIL = "[\x80-\xbf" + bytes(range(0x80, 0xA0)).decode("cp1252", "ignore") + "]"
 _WESTERN = re.compile(rf"[ÂÃÐÑ]{_TRAIL}|[â-éï](?!\xa0)(?:{_TRAIL}{{2}})|ã{_TRAIL}|ðŸ{_TRAIL}{{2}}")
-# UTF-8 as CP932 shows it, turned back into bytes. Kana begin with 縺, 繧 or 繝.
-_JAPANESE = re.compile(rb"(?:\xe3[\x80-\x83][\x80-\xbf]|[\xe4-\xe9][\x80-\xbf]{2}){3,}")
-_KANA_LEADS = re.compile("[縺繧繝]")
+# UTF-8 as CP932 shows it: the rare kanji whose first byte is E3 to E9, among half-width katakana.
+_RARE_KANJI = frozenset(
+    bytes([lead, trail]).decode("cp932", "ignore")
+    for lead in range(0xE3, 0xEA)
+    for trail in range(0x80, 0xC0)
+)
+_DEBRIS = re.compile("[縺繧繝｡-ﾟ\ufffd\x80\uf8f0]")
 _LOST = re.compile(r"\?{2,}|\ufffd+|(?<=[^\W\d])\?(?=[^\W\d]+(?:\s|$))")
 _FEWEST_LOST = 3
 
@@ -44,9 +48,9 @@ def double_encoded(data: bytes) -> int | None:
             continue
         foreign = len(line) - len(line.encode("ascii", "ignore"))
         western = sum(map(len, _WESTERN.findall(line)))
-        japanese = sum(map(len, _JAPANESE.findall(line.encode("cp932", "ignore")))) / 2
-        kana = len(_KANA_LEADS.findall(line))
-        if max(western, japanese) >= 0.6 * foreign or (kana >= 3 and kana >= 0.15 * foreign):
+        rare, debris = sum(char in _RARE_KANJI for char in line), len(_DEBRIS.findall(line))
+        japanese = rare + debris if min(rare, debris) >= 2 else 0
+        if max(western, japanese) >= 0.6 * foreign:
             return number
     return None
 

@@ -19,7 +19,8 @@ _SECTIONS = {
     r"|検討(?:事項|中)|確認事項|質問"
     r"|\b(?:questions?|unresolved|undecided|blockers?|(?:open|known) (?:issues|items))\b",
     "done": r"(?<!未)完了|やったこと|\b(?:done|completed|finished)\b",
-    "decisions": r"決定|決めたこと|決まったこと|合意|方針|確定事項|\b(?:decisions?|decided|agreed)\b",
+    "decisions": r"決定|決めたこと|決まったこと|合意|方針|確定事項"
+    r"|\b(?:decisions?|decided|agreed)\b",
     "next_steps": r"次(?:に|の|回|作業)|やること|残(?:作業|件|り)|今後|タスク|未完了|ネクスト"
     r"|\b(?:next|to[- ]?dos?|tasks|action items|remaining|follow[- ]?ups?)\b(?!\.js)",
 }

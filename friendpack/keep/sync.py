@@ -14,7 +14,7 @@ from friendpack.archive.compression import chunks_of, stream_of
 from friendpack.archive.encryption import encrypting
 from friendpack.archive.formats import ENCRYPTED_SUFFIX
 from friendpack.archive.keys import Lock
-from friendpack.archive.tar_writer import Sink
+from friendpack.archive.seal import Sink
 from friendpack.entry import Entry, Kind, Progress, Skip, Why
 from friendpack.errors import DamagedError, FriendpackError
 from friendpack.keep import history
