@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import IO, NamedTuple
 
@@ -103,7 +103,7 @@ def is_redactable(file: IO[bytes]) -> bool:
     return b"\0\0\0" not in head and reader_for(Content(head, file)) is None
 
 
-def edited(file: IO[bytes], edits: list[Edit]) -> Iterator[bytes]:
+def edited(file: IO[bytes], edits: Iterable[Edit]) -> Iterator[bytes]:
     """The file's bytes with the edits made. Where two overlap, the first's marker covers both."""
     done = 0
     size = file.seek(0, io.SEEK_END)
@@ -125,11 +125,12 @@ def json_documents(file: IO[bytes]) -> int:
     file.seek(0)
     reader = io.TextIOWrapper(file, codec, "replace")
     try:
-        if not reader.read(64).lstrip().startswith(("{", "[")):
-            return 0
+        opening = reader.read(64).lstrip()[:1]
         reader.seek(0)
-        if size <= _LARGEST_JSON and _is_json(reader.read()):
+        if opening in ("{", "[") and size <= _LARGEST_JSON and _is_json(reader.read()):
             return 1
+        if opening != "{":
+            return 0
         reader.seek(0)
         lines = iter(lambda: reader.readline(_LARGEST_JSON), "")
         return sum(line.startswith("{") and _is_json(line) for line in lines)

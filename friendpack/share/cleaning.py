@@ -1,11 +1,11 @@
 """Take out of a staged pack what only its bytes reveal, and redact what can be."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from msgspec.structs import replace
 
-from friendpack.entry import Kind, Progress
+from friendpack.entry import Kind, Progress, Source
 from friendpack.finding import Category, Finding, Report
 from friendpack.project import Project
 from friendpack.scan.audit import audit
@@ -15,6 +15,7 @@ from friendpack.scan.rules import load_rules
 from friendpack.share.review import Review
 from friendpack.share.selection import CONTEXT, CREDENTIALS, LINK, ContextChoice, stray_links
 from friendpack.share.staging import Staged
+from friendpack.sources.combined import Renamed
 
 HOLDS_CONTEXT = "holds context"
 UNREDACTABLE = "cannot be redacted safely"
@@ -42,7 +43,7 @@ class Cleaning:
         """The verdict on what is staged once this is done."""
         self._drop_links()
         self._shown = masked_names({item.path for item in self._staged}, self._rules)
-        self._audit()
+        self._report = self._audit(self._staged)
         self._drop_unwanted(wanted)
         if redact:
             self._drop_secret_names()
@@ -56,13 +57,13 @@ class Cleaning:
         self._drop_links()
         # A secret in a name is reported only once, perhaps for a file that has gone since.
         if self._shown and not redact:
-            self._audit()
+            self._report = self._audit(self._staged)
         return self._review()
 
-    def _audit(self) -> None:
+    def _audit(self, source: Source) -> Report:
         project = self._project
-        self._report = audit(
-            self._staged,
+        return audit(
+            source,
             self._rules,
             prefix=project.prefix,
             personal=project.settings.personal,
@@ -73,9 +74,14 @@ class Cleaning:
     def _review(self) -> Review:
         """Of the files that are still staged."""
         paths = [item.path for item in self._staged]
-        present = {self._shown.get(path, path) for path in paths}
-        findings = tuple(one for one in self._report.findings if one.path in present)
+        dropped = (skip.path for skip in self._staged.skipped)
+        gone = self._as_shown(dropped) | self._as_shown(self._shown)
+        gone -= self._as_shown(paths)
+        findings = tuple(one for one in self._report.findings if one.path not in gone)
         return self._judge(replace(self._report, findings=findings), paths)
+
+    def _as_shown(self, paths: Iterable[str]) -> set[str]:
+        return {self._shown.get(path, path) for path in paths}
 
     def _standing(self) -> list[Finding]:
         """The findings that no exception or marker covers."""
@@ -121,12 +127,16 @@ class Cleaning:
                 edits[path] = redactor.edits(file, name, personal=personal)
         for path, own in edits.items():
             file = staged.open(entry := staged.entries[path])
-            if changes := list(
-                {edit.start: edit for edit in [*redactor.echoes(file), *own]}.values()
-            ):
-                staged.put(entry, edited(file, changes))
+            if changes := {edit.start: edit for edit in [*redactor.echoes(file), *own]}:
+                staged.put(entry, edited(file, changes.values()))
                 self.redacted[path] = len(changes)
                 if json_documents(staged.open(entry)) < json_documents(file):
                     staged.drop(path, UNREDACTABLE)
-        if self.redacted:
-            self._audit()
+        self._audit_again(self.redacted)
+
+    def _audit_again(self, paths: Collection[str]) -> None:
+        """Each file keeps its class, for which the others may have been the evidence."""
+        fresh = self._audit(Renamed(self._staged, lambda path: path if path in paths else None))
+        kept = [f for f in self._report.findings if f.path not in paths or f.category in _CONTEXT]
+        found = [one for one in fresh.findings if one.category not in _CONTEXT]
+        self._report = replace(self._report, findings=(*kept, *found))

@@ -316,7 +316,7 @@ def test_a_snapshot_in_the_tree_is_reported_for_what_it_holds(project, home, tmp
     (tree := tmp_path / "tree").mkdir()
     assert fp("snapshot", "--format", format, "-o", tree / "own").code == 0
     assert fp("snapshot", "--format", format, "-o", tree / "wide", "--global").code == 0
-    assert sorted((one.path, one.category) for one in audited(tree, {})) == [
+    assert sorted({(one.path, one.category) for one in audited(tree, {})}) == [
         *(("own", category) for category in ("log", "memory", "secret", "state", "summary")),
         ("wide", "memory"),
     ]

@@ -36,7 +36,7 @@ def parts(content: Content) -> Parts:
     records = pages.records(only_free=by_table)
     rows = ([(b"", value) for value in record] for record in records)
     yield from _rows(role, place, rows, numbered=False)
-    yield Part(Role.RESIDUE, place, pages.joined())
+    yield Part(Role.RESIDUE, place if pages.is_log else "raw pages", pages.joined())
     if pages.end < content.taken:
         yield Part(Role.INSIDE, "trailing data", Slice(file, pages.end, content.taken))
     if isinstance(failure, sqlite3.DataError):
