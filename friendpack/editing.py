@@ -12,6 +12,14 @@ from friendpack import atomic, text
 from friendpack.errors import FriendpackError
 from friendpack.settings import read_text
 
+_BOMS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
 
 @contextmanager
 def editing(path: Path) -> Iterator[tomlkit.TOMLDocument]:
@@ -35,9 +43,10 @@ def editing(path: Path) -> Iterator[tomlkit.TOMLDocument]:
 
 def _encoded_like(path: Path, content: str) -> bytes:
     saved = path.read_bytes() if path.exists() else b""
-    codec = "utf-8-sig" if saved.startswith(codecs.BOM_UTF8) else text.encoding_of(saved) or "utf-8"
+    bom = next((bom for bom in _BOMS if saved.startswith(bom)), b"")
+    codec = "utf-8" if saved.isascii() else _BOMS.get(bom) or text.encoding_of(saved) or "utf-8"
     # What Shift_JIS lacks can only be in a new string, where TOML has an escape for it.
-    return "".join(
+    return bom + "".join(
         char if char.encode(codec, "ignore").decode(codec) == char else f"\\U{ord(char):08X}"
         for char in content
     ).encode(codec)

@@ -2,8 +2,6 @@
 
 import os
 import re
-import tomllib
-from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -12,7 +10,8 @@ import msgspec
 import tomlkit
 from tomlkit.items import Array
 
-from friendpack import atomic, settings, text
+from friendpack import settings, text
+from friendpack.editing import editing
 from friendpack.errors import FriendpackError
 from friendpack.keep.store import locked
 from friendpack.policy.catalogue import content_rules, path_rules
@@ -23,8 +22,6 @@ from friendpack.settings import FILE_NAME, Allow, Audience
 from friendpack.share import journal
 
 _FINGERPRINT = re.compile(r"[0-9a-f]{16}")
-_CODECS = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "cp932")
-_BOM = "\ufeff"
 
 
 def make_exception(
@@ -73,30 +70,12 @@ def make_exception(
 
 def record(project: Project, exception: Allow) -> bool:
     """Add the exception, or renew the one for the same thing. False if it is there already."""
-    path = project.root / FILE_NAME
     with locked(project.store):
-        before = settings.read_text(path) or ""
-        lines = before.replace("\r\n", "\n")
-        # tomlkit would add a table straight onto a last line that has no line end.
-        document = tomlkit.parse(lines + "\n" if lines[-1:] not in ("", "\n") else lines)
-        if not _put(_own_table(document, project), exception):
-            return False
-        after = tomlkit.dumps(document)
-        _check(path, after, document)
-        if "\r\n" in before:
-            after = after.replace("\n", "\r\n")
-        atomic.write(path, _encoded_like(path, before, after), mode=0o644)
-        journal.record_exception(project.store, project.level, exception)
-    return True
-
-
-def _check(path: Path, written: str, document: tomlkit.TOMLDocument) -> None:
-    """The file is replaced only by text that reads back as what was meant."""
-    with suppress(tomllib.TOMLDecodeError):
-        if tomllib.loads(written) == document.unwrap():
-            return
-    hint = "Add the exception by hand, as docs/policy.md shows."
-    raise FriendpackError(f"{path} has a layout that cannot be added to safely", hint)
+        with editing(project.root / FILE_NAME) as document:
+            changed = _put(_own_table(document, project), exception)
+        if changed:
+            journal.record_exception(project.store, project.level, exception)
+    return changed
 
 
 def _from_root(project: Project, target: str) -> str:
@@ -155,19 +134,3 @@ def _put(table: Any, exception: Allow) -> bool:
 def _key(table: Any, name: str) -> str:
     """The key as the user spelled it: settings are read in any letter case."""
     return next((key for key in table if text.fold(key) == name), name)
-
-
-def _encoded_like(path: Path, before: str, after: str) -> bytes:
-    """`after`, with the codec and BOM in which the file holds `before`."""
-    saved = path.read_bytes() if path.exists() else b""
-    codec, bom = next(
-        (codec, bom)
-        for codec in _CODECS
-        for bom in ("", _BOM)
-        if saved.decode(codec, "replace") == bom + before
-    )
-    # What Shift_JIS lacks can only be in a new string, where TOML has an escape for it.
-    return "".join(
-        char if char.encode(codec, "ignore").decode(codec) == char else f"\\U{ord(char):08X}"
-        for char in bom + after
-    ).encode(codec)
