@@ -15,7 +15,7 @@ Global = Annotated[bool, Option("--global", help="Work on the user-wide context,
 Reveal = Annotated[bool, Option("--reveal", help="Show secrets instead of masking them.")]
 
 
-def _labels(incomplete: str) -> list[str]:
+def complete_label(incomplete: str) -> list[str]:
     from friendpack.keep.history import snapshots
     from friendpack.keep.locate import find_project
 
@@ -31,7 +31,7 @@ Ref = Annotated[
     Argument(
         metavar="[REF]",
         help="A label, @NUMBER, the start of a timestamp, an archive, or latest (the default).",
-        autocompletion=_labels,
+        autocompletion=complete_label,
     ),
 ]
 Only = Annotated[

@@ -100,8 +100,8 @@ def plan_lines(plan: "RestorePlan", *, whole: bool = False) -> Iterator[str]:
 
 
 def plan_question(plan: "RestorePlan") -> str:
-    doing = tally(plan.changes, PLAN_WORDS).capitalize()
-    return f"{doing} in {style.place(plan.project.root)}? A safety snapshot is taken first."
+    paths, doing = count(len(worth_showing(plan.changes)), "path"), tally(plan.changes, PLAN_WORDS)
+    return f"Change {paths} in {style.place(plan.project.root)} ({doing})? It can be undone."
 
 
 def outcome_line(plan: "RestorePlan", safety: Snapshot | None) -> str:

@@ -1,8 +1,11 @@
 """A restore's plan and question, over the timeline."""
 
+import re
 from collections.abc import Iterable
 from typing import ClassVar
 
+from rich.console import Group
+from rich.table import Column, Table
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -14,6 +17,17 @@ from textual.widgets import Static
 def styled(lines: Iterable[str]) -> Text:
     """The lines that a command would print. As Text, a user's `[id]` is not taken for markup."""
     return Text.from_ansi("\n".join(lines))
+
+
+def hanging(lines: Iterable[str]) -> Group:
+    """The same, with each long line wrapped under its own start rather than at the margin."""
+    rows = []
+    for line in map(Text.from_ansi, lines):
+        lead = len(line.plain) - len(re.sub(r"^ *(?:[-+] )?", "", line.plain))
+        row = Table.grid(Column(no_wrap=True), Column(overflow="fold"))
+        row.add_row(line[:lead], line[lead:])
+        rows.append(row if lead else line)
+    return Group(*rows)
 
 
 class Dialog(ModalScreen[bool]):

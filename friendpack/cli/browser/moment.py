@@ -11,7 +11,7 @@ from friendpack.keep.history import Snapshot
 from friendpack.keep.working import context_of
 from friendpack.project import Project
 from friendpack.report import style
-from friendpack.report.changes import change_line, tally, worth_showing
+from friendpack.report.changes import tally, worth_showing
 from friendpack.report.contents import totals
 from friendpack.report.health import ledger_lines, shift_lines
 from friendpack.report.snapshots import tags, title
@@ -50,7 +50,7 @@ def load_moment(project: Project, snapshot: Snapshot, keys: Keys) -> Moment:
         lines += shift_lines(shift_of(project, since))[1:]
     except (FriendpackError, OSError) as error:
         return Moment([*lines, "", *failure_lines(error)])
-    changes = {one.path: change_line(one).strip() for one in worth_showing(since.changes)}
+    changes = {c.path: f"{c.how:8} {printable(c.path)}" for c in worth_showing(since.changes)}
     return Moment(lines, files, changes)
 
 

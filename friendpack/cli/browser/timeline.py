@@ -14,7 +14,7 @@ from textual.screen import Screen
 from textual.widgets import Footer, Input, OptionList, Static
 
 from friendpack.archive.keys import Keys
-from friendpack.cli.browser.dialog import Dialog, styled
+from friendpack.cli.browser.dialog import Dialog, hanging, styled
 from friendpack.cli.browser.moment import Moment, failure_lines, load_moment
 from friendpack.errors import FriendpackError
 from friendpack.health.captions import captions
@@ -137,7 +137,7 @@ class Timeline(Screen[None]):
         self.query_one("#right").border_title = Text("").join(names)
         what = "files" if self._view else "snapshots"
         self.query_one(Input).placeholder = f" Type to filter {what}; ↑↓ chooses"
-        self.query_one("#ledger", Static).update(styled(self._moment.ledger))
+        self.query_one("#ledger", Static).update(hanging(self._moment.ledger))
         self.query_one(VerticalScroll).display = not self._view
         lines = ({}, self._moment.files, self._moment.changes)[self._view]
         wanted = (path for path in lines if matches(self._filters[1], path))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from friendpack.archive.manifest import Scope
 from friendpack.cli import options, terminal
@@ -26,7 +26,14 @@ from friendpack.text import printable, series
 
 def command(
     ref: options.Ref = None,
-    other: options.Ref = None,
+    other: Annotated[
+        str | None,
+        Argument(
+            metavar="[REF]",
+            help="The later one. Default: the project as it is now.",
+            autocompletion=options.complete_label,
+        ),
+    ] = None,
     patch: Annotated[bool, Option("--patch", "-p", help="Show the changed lines.")] = False,
     only: options.Only = None,
     reveal: options.Reveal = False,
