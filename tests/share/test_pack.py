@@ -11,6 +11,7 @@ import tarfile
 import zipfile
 from urllib.parse import quote, unquote
 
+import pyrage
 import pytest
 
 from tests.programs import at_terminal, fp, need, run
@@ -296,6 +297,20 @@ def test_a_stricter_nested_project_or_snapshot_keeps_its_level(project):
     write_tree(project, {"inner/friendpack.toml": 'level = "private"\n'})
     pack()
     assert "isolated" in pack("--from", "latest", "--yes", code=1)["error"]["message"]
+
+
+def test_an_unresolved_conflict_is_mentioned(project):
+    write_tree(project, {MEMORY: "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n"})
+    result = fp("pack", "--context", "notes", "--yes")
+    assert result.code == 0
+    assert "conflict" in result.err
+
+
+def test_a_passphrase_locks_the_pack(project, tmp_path):
+    (secret := tmp_path / "words").write_text("合言葉 です\n")
+    with open(pack("--passphrase-file", secret)["archive"], "rb") as sealed:
+        plain = pyrage.passphrase.decrypt(sealed.read(), "合言葉 です")
+    assert zipfile.ZipFile(io.BytesIO(plain)).read("app/README.md") == b"# App\n"
 
 
 def test_a_dry_run_shows_the_same_plan_and_writes_nothing(project, tmp_path):
