@@ -27,7 +27,7 @@ def test_a_store_its_settings_and_a_pack_still_open(version, tmp_path, monkeypat
     for one in snapshots:
         ok("restore", one["label"], "--to", tmp_path / one["label"], *key)
         assert read_tree(tmp_path / one["label"], metadata=False) == expected
-    ok("undo", "--yes")
+    ok("undo", "--yes", *key)
     assert Path("README.md").read_text() == "edited\n"
 
     assert ok("status", "--json").json["level"] == "public"

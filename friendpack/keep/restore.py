@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from friendpack import atomic
-from friendpack.archive.keys import Keys, Lock, read_recipients
+from friendpack.archive.keys import Keys, Lock, NoKeyError, read_recipients
 from friendpack.archive.manifest import Scope
 from friendpack.entry import Entry, Kind, Progress, Skip, ancestors
 from friendpack.errors import FriendpackError, explain
@@ -93,7 +93,11 @@ def _safety_lock(plan: RestorePlan, keys: Keys) -> Lock | None:
         return keys.lock()
     if newest and newest[0].encrypted:
         # Opening it proves the passphrase, so that a typing slip cannot lock the safety snapshot.
-        manifest = newest[0].open(keys).manifest
+        try:
+            manifest = newest[0].open(keys).manifest
+        except NoKeyError as error:
+            message = f"{newest[0].ref} is encrypted, so the safety snapshot must be too"
+            raise NoKeyError(message, error.hint) from error
         return Lock(manifest.recipients) if manifest and manifest.recipients else keys.lock()
     return None
 
