@@ -74,10 +74,11 @@ class Reading:
         outcome.findings.extend(self._limit_met(spot))
         return outcome
 
-    def excerpt(self, data: bytes, spot: Spot, own: range) -> list[Finding]:
-        """What starts within `own`. The rest of the data is there to be looked at around it."""
+    def excerpt(self, content: Content, spot: Spot, own: range) -> list[Finding]:
+        """What starts within `own`. The rest of the bytes are there to be looked at around it."""
         found: list[Finding] = []
-        self._outermost = Content(data)
+        self._outermost = content
+        data = _squeezed(content.head) if len(own) == len(content.head) else content.head
         self._scan(io.BytesIO(data), spot, found, own=own)
         return found + self._limit_met(spot)
 

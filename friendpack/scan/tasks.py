@@ -1,15 +1,19 @@
 """The pieces of an audit that any process can do: a file on disk, or a range of a huge one."""
 
+import os
 import re
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 from typing import IO, NamedTuple
 
 from msgspec.structs import replace
 
-from friendpack.entry import Entry, Progress, open_file
+from friendpack.entry import OPEN_GUARDS, Entry, Progress, open_file
 from friendpack.finding import Finding
 from friendpack.scan.census import Outcome
-from friendpack.scan.containers.content import Content
+from friendpack.scan.containers.content import IN_MEMORY, Content
 from friendpack.scan.containers.kinds import reader_for
 from friendpack.scan.containers.streams import Unlock
 from friendpack.scan.reading import MAX_FINDINGS, Reading, signature_of
@@ -21,6 +25,7 @@ OVERLAP = 128 << 10
 """How much is read on either side of a range: more than any value with what introduces it."""
 
 _FEWEST_FINDINGS = 2000
+_FLAGS = os.O_RDONLY | OPEN_GUARDS | getattr(os, "O_BINARY", 0)
 # No run of base64 or hex, folded or not, and no UTF-16 text has such a spot.
 _SAFE_CUT = re.compile(rb"[!-~][!-~][ ,;(][!-\[\]-~]")
 
@@ -43,7 +48,41 @@ class Done(NamedTuple):
 
 
 def perform(
-    task: Task, rules: Rules, unlock: Unlock | None = None, progress: Progress | None = None
+    tasks: list[Task], rules: Rules, unlock: Unlock | None, progress: Progress | None
+) -> Iterator[Done]:
+    """Small plain files pass each step together, which keeps that step in the CPU's cache."""
+    small = [None if task.span else _small(task.entry) for task in tasks]
+    plain = [content if content and not reader_for(content) else None for content in small]
+    pairs = list(zip(tasks, plain, strict=True))
+    signatures = [signature_of(one, task.spot) if one else None for task, one in pairs]
+    for (task, content), signature in zip(pairs, signatures, strict=True):
+        if content is None:
+            yield _perform_one(task, rules, unlock, progress)
+            continue
+        spot = task.spot._replace(personal=True) if signature else task.spot
+        yield Done(Outcome(Reading(rules).excerpt(content, spot, range(task.size)), signature))
+        if progress:
+            progress(task.size)
+
+
+def _small(entry: Entry) -> Content | None:
+    """None if it is large, or if anything about it is not as listed."""
+    if entry.size > IN_MEMORY:
+        return None
+    with suppress(OSError):
+        descriptor = os.open(entry.disk or "", _FLAGS)
+        try:
+            status = os.fstat(descriptor)
+            if stat.S_ISREG(status.st_mode) and status.st_size == entry.size:
+                data = os.read(descriptor, entry.size + 1)
+                return Content(data) if len(data) == entry.size else None
+        finally:
+            os.close(descriptor)
+    return None
+
+
+def _perform_one(
+    task: Task, rules: Rules, unlock: Unlock | None, progress: Progress | None
 ) -> Done:
     if task.span is None:
         return Done(Reading(rules, unlock, progress).file(task.entry, _open, task.spot))
@@ -104,7 +143,7 @@ def _range(task: Task, span: range, rules: Rules) -> Done:
         data = file.read(lead + len(span) + OVERLAP)
     share = max(_FEWEST_FINDINGS, MAX_FINDINGS * len(span) // task.entry.size)
     own = range(lead, lead + len(span))
-    found = Reading(rules, most_findings=share).excerpt(data, task.spot, own)
+    found = Reading(rules, most_findings=share).excerpt(Content(data), task.spot, own)
     skipped = data.count(b"\n", 0, lead)
     found = [replace(one, line=one.line - skipped) if one.line else one for one in found]
     return Done(Outcome(found), data.count(b"\n", own.start, own.stop))

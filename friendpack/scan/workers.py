@@ -164,7 +164,8 @@ def serve() -> None:
 def _perform_all(
     batch: Batch, rules: Rules, unlock: Unlock | None, progress: Progress | None
 ) -> dict[int, Done]:
-    results = ((number, perform(task, rules, unlock, progress)) for number, task in batch)
+    outcomes = perform([task for _, task in batch], rules, unlock, progress)
+    results = zip((number for number, _ in batch), outcomes, strict=True)
     return {number: done for number, done in results if any(done.outcome) or done.newlines}
 
 
