@@ -9,11 +9,16 @@ from friendpack.archive.manifest import MANIFEST_NAME
 from friendpack.entry import Entry, Kind, Skip, Why, ancestors
 from friendpack.project import CONTEXT_FOLDER
 
+_LONGEST_PATH = 4096
 _FORBIDDEN = "\0\\:" if sys.platform == "win32" else "\0"
 
 
 def is_safe(path: str) -> bool:
-    return {"", ".", ".."}.isdisjoint(path.split("/")) and not any(c in path for c in _FORBIDDEN)
+    return (
+        len(path) <= _LONGEST_PATH
+        and {"", ".", ".."}.isdisjoint(path.split("/"))
+        and not any(c in path for c in _FORBIDDEN)
+    )
 
 
 def is_finder_data(path: str, tops: Iterable[str] = ()) -> bool:
@@ -43,11 +48,13 @@ def arrange(listed: Iterable[Entry]) -> tuple[dict[str, Entry], list[Skip]]:
     entries: dict[str, Entry] = {}
     refused: list[Skip] = []
     for path, entry in latest.items():
+        if not is_safe(path) or "\0" in (entry.target or ""):
+            reason = "its name is too long, or leads outside the target"
+            refused.append(Skip(path[:_LONGEST_PATH], Why.UNREAD, reason))
+            continue
         parent = entries.get(path.rpartition("/")[0])
         above = [] if parent and parent.kind is Kind.DIR else list(ancestors(path))
-        if not is_safe(path) or "\0" in (entry.target or ""):
-            refused.append(Skip(path, Why.UNREAD, "its name leads outside the target"))
-        elif any(one in latest and latest[one].kind is not Kind.DIR for one in above):
+        if any(one in latest and latest[one].kind is not Kind.DIR for one in above):
             refused.append(Skip(path, Why.UNREAD, "it would be written through a link or a file"))
         else:
             for folder in reversed(above):

@@ -83,7 +83,7 @@ def _load(root: Path, user: Table, parent: Project | None, *, is_global: bool = 
     declared = {} if is_global else settings.read_root(root / FILE_NAME)
     merged = settings.combine(general, own, declared)
     store = store_folder(root, merged)
-    remembered = read_record(store).level
+    remembered = _remembered(store)
 
     candidates = []
     if "level" in declared:
@@ -102,6 +102,21 @@ def _load(root: Path, user: Table, parent: Project | None, *, is_global: bool = 
     level = strictest(*(level for level, _ in candidates)) if candidates else Level.PRIVATE
     origin = next((origin for one, origin in candidates if one is level), "the default")
     return Project(root, level, origin, merged, store, parent, is_global)
+
+
+def _remembered(store: Path) -> Level | None:
+    """If the record is lost, a strict level is still known from the newest snapshot."""
+    record = read_record(store)
+    if record.root or record.level or not archive_names(store):
+        return record.level
+    from friendpack.keep.history import snapshots
+
+    level = next((one.level for one in snapshots(store) if one.level), None)
+    if level not in (Level.CONFIDENTIAL, Level.ISOLATED):
+        return None
+    with suppress(OSError, FriendpackError), locked(store, wait=1):
+        update_record(store, level=level)
+    return level
 
 
 def _remember(store: Path, root: Path, level: Level) -> None:

@@ -7,7 +7,7 @@ from functools import cache
 
 from friendpack.archive.manifest import Scope
 from friendpack.archive.reader import Archive
-from friendpack.entry import Entry, Kind, Skip, within
+from friendpack.entry import Entry, Kind, Skip, ancestors, within
 from friendpack.errors import FriendpackError
 from friendpack.keep.diff import tree_order
 from friendpack.keep.fences import Consent, fences
@@ -106,7 +106,7 @@ def fence_finder(fenced: Mapping[str, Skip]) -> Callable[[str], Skip | None]:
 
     @cache
     def of_folder(folder: str) -> Skip | None:
-        return find(folder) if folder else None
+        return next((fenced[up] for up in [folder, *ancestors(folder)][::-1] if up in fenced), None)
 
     def find(path: str) -> Skip | None:
         return of_folder(path.rpartition("/")[0]) or fenced.get(path)

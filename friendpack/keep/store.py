@@ -110,10 +110,10 @@ def read_record(store: Path) -> Record:
     except (FileNotFoundError, NotADirectoryError):
         return Record()
     except ValueError as error:
-        raise FriendpackError(
-            f"{path} is damaged",
-            "Delete that file; no snapshot depends on it. Then check the level with `status`.",
-        ) from error
+        if archive_names(store):
+            return Record()  # The id, the numbers and the level are in the snapshots too.
+        hint = "It may have held the project's level. Delete it, and run `friendpack init`."
+        raise FriendpackError(f"{path} is damaged", hint) from error
 
 
 def update_record(store: Path, **changes: object) -> Record:

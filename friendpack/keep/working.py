@@ -62,7 +62,8 @@ def context_link(project: Project) -> str | None:
     if not link.is_symlink():
         return None
     real = Path(os.path.realpath(link))
-    return None if real.is_relative_to(project.root) or real.is_file() else str(real)
+    overlaps = real.is_relative_to(project.root) or project.root.is_relative_to(real)
+    return None if overlaps or real.is_file() else str(real)
 
 
 @dataclass(frozen=True)

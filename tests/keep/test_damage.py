@@ -96,10 +96,11 @@ def test_nothing_is_written_outside_the_target(tmp_path):
         f"{outside}/absolute": b"",
         "door": (tarfile.SYMTYPE, str(outside)),
         "door/through": b"",
+        "a/" * 500_000 + "deep": b"",
         "hard": (tarfile.LNKTYPE, str(outside / "file")),
     }
     result = fp("restore", make_tar(tmp_path / "bad.tar", members), "--to", "out", "--json")
-    assert (result.code, len(result.json["skipped"])) == (3, 4)
+    assert (result.code, len(result.json["skipped"])) == (3, 5)
     assert (read_tree(outside), sorted(os.listdir("out"))) == (before, ["door", "good"])
 
 

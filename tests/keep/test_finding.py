@@ -1,7 +1,6 @@
 """Finding the right moment: refs, list, show, diff and search."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -37,15 +36,19 @@ def test_list_shows_what_a_person_recognises(project, clock):
     assert " ".join(first[3:4] + first[6:]) == "節目 M5 完了。 → M6 の設計 (parser done)"
 
 
-def test_everything_but_the_archives_is_a_cache(project):
-    snapshot("one", "--format", "zip")
-    snapshot("two")
+@pytest.mark.parametrize("loss", [Path.unlink, lambda path: path.write_bytes(b"\xff{")])
+def test_everything_but_the_archives_is_a_cache(project, loss):
+    write_tree(project, {"friendpack.toml": 'level = "confidential"'})
+    archives = [snapshot("one", "--format", "zip"), snapshot("two")]
+    os.unlink("friendpack.toml")
     before = listed()
     identity = (store() / "project.json").read_text().split('"id": ')[1][:34]
-    shutil.rmtree(store() / "cards")
-    (store() / "project.json").unlink()
+    for path in list(store().rglob("*")):
+        if path.is_file() and path not in archives:
+            loss(path)
     assert listed() == before
-    assert ok("snapshot", "--json").json["number"] == 3
+    saved = ok("snapshot", "--json").json
+    assert (saved["number"], saved["level"]) == (3, "confidential")
     assert identity in (store() / "project.json").read_text()
 
 
