@@ -43,6 +43,23 @@ def writing(path: Path, *, replace: bool = False, mode: int = 0o600) -> Iterator
             os.unlink(temporary)
 
 
+class Eager:
+    """Has the disk start on a long file while it is written, so that its fsync has little left."""
+
+    _STEP = 8 << 20
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._started = self._written = 0
+
+    def write(self, data: bytes) -> None:
+        self._written += self._file.write(data)
+        if sys.platform == "linux" and (fresh := self._written - self._started) >= self._STEP:
+            # On pages that are still dirty, this advice only starts their writing.
+            os.posix_fadvise(self._file.fileno(), self._started, fresh, os.POSIX_FADV_DONTNEED)
+            self._started = self._written
+
+
 def write(path: Path, data: bytes, *, mode: int = 0o600) -> None:
     """Replace a file's contents. An existing file keeps its mode, and a link stays a link."""
     real = Path(os.path.realpath(path))

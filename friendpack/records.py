@@ -1,6 +1,5 @@
 """Typed records as JSON, keeping the bytes of names that are not UTF-8."""
 
-import json
 from typing import TypeVar
 
 import msgspec
@@ -10,17 +9,25 @@ T = TypeVar("T")
 
 def dumps(value: object, *, indent: int | None = None) -> bytes:
     """UTF-8 JSON, in which a byte that is not UTF-8 becomes a `\\udcXX` escape."""
-    # msgspec's own encoder and decoder refuse those escapes.
-    plain = msgspec.to_builtins(value, enc_hook=str)
-    separators = None if indent else (",", ":")
-    text = json.dumps(plain, ensure_ascii=False, indent=indent, separators=separators)
-    return text.encode("utf-8", "backslashreplace")
+    try:
+        data = msgspec.json.encode(value, enc_hook=str)
+    except UnicodeEncodeError:
+        # msgspec's encoder and decoder are several times faster, but refuse those escapes.
+        import json
+
+        plain = msgspec.to_builtins(value, enc_hook=str)
+        separators = None if indent else (",", ":")
+        text = json.dumps(plain, ensure_ascii=False, indent=indent, separators=separators)
+        return text.encode("utf-8", "backslashreplace")
+    return msgspec.json.format(data, indent=indent) if indent else data
 
 
 def loads(data: bytes, kind: type[T]) -> T:
     """Raises ValueError unless `data` is JSON of that shape. Unknown fields are ignored."""
     try:
-        if b"\\ud" in data:
+        if b"\\" in data and b"\\ud" in data:
+            import json
+
             return msgspec.convert(json.loads(data), kind)
         return msgspec.json.decode(data, type=kind)
     except (msgspec.MsgspecError, RecursionError) as error:

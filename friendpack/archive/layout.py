@@ -1,7 +1,7 @@
 """Turn an archive's member names into a tree that is safe to write below one folder."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
@@ -10,15 +10,18 @@ from friendpack.entry import Entry, Kind, Skip, Why, ancestors
 from friendpack.project import CONTEXT_FOLDER
 
 _LONGEST_PATH = 4096
-_FORBIDDEN = "\0\\:" if sys.platform == "win32" else "\0"
+_UNSAFE = ("\0", "//", "/./", "/../", *(("\\", ":") if sys.platform == "win32" else ()))
 
 
 def is_safe(path: str) -> bool:
-    return (
-        len(path) <= _LONGEST_PATH
-        and {"", ".", ".."}.isdisjoint(path.split("/"))
-        and not any(c in path for c in _FORBIDDEN)
-    )
+    return _are_safe([path])
+
+
+def _are_safe(paths: Collection[str]) -> bool:
+    """All at once, which is many times quicker than one by one."""
+    joined = f"/{'/'.join(paths)}/"
+    too_long = max(map(len, paths), default=0) > _LONGEST_PATH
+    return not too_long and not any(part in joined for part in _UNSAFE)
 
 
 def is_finder_data(path: str, tops: Iterable[str] = ()) -> bool:
@@ -47,18 +50,21 @@ def arrange(listed: Iterable[Entry]) -> tuple[dict[str, Entry], list[Skip]]:
     latest = {entry.path: entry for entry in listed if entry.path != MANIFEST_NAME}
     entries: dict[str, Entry] = {}
     refused: list[Skip] = []
+    all_safe, folders = _are_safe(latest), {""}
     for path, entry in latest.items():
-        if not is_safe(path) or "\0" in (entry.target or ""):
+        if not (all_safe or is_safe(path)) or (entry.target and "\0" in entry.target):
             reason = "its name is too long, or leads outside the target"
             refused.append(Skip(path[:_LONGEST_PATH], Why.UNREAD, reason))
             continue
-        parent = entries.get(path.rpartition("/")[0])
-        above = [] if parent and parent.kind is Kind.DIR else list(ancestors(path))
-        if any(one in latest and latest[one].kind is not Kind.DIR for one in above):
-            refused.append(Skip(path, Why.UNREAD, "it would be written through a link or a file"))
-        else:
-            for folder in reversed(above):
+        if path.rpartition("/")[0] not in folders:
+            above = [*ancestors(path)][::-1]
+            if any(one in latest and latest[one].kind is not Kind.DIR for one in above):
+                reason = "it would be written through a link or a file"
+                refused.append(Skip(path, Why.UNREAD, reason))
+                continue
+            for folder in above:
                 implied = Entry(folder, Kind.DIR, mode=0o755, mtime_ns=entry.mtime_ns)
                 entries.setdefault(folder, latest.get(folder, implied))
-            entries[path] = replace(entry, disk=None) if entry.disk else entry
+            folders.update(above)
+        entries[path] = replace(entry, disk=None) if entry.disk else entry
     return entries, refused

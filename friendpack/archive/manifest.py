@@ -1,5 +1,6 @@
 """The manifest: a snapshot's last member, which says what the snapshot is and holds."""
 
+from contextlib import suppress
 from datetime import datetime
 from enum import StrEnum
 
@@ -65,13 +66,13 @@ def complete(header: Header, entries: list[Entry], skipped: list[Skip]) -> Manif
 
 
 def decode_manifest(data: bytes) -> Manifest:
-    try:
-        version = records.loads(data, _Versioned).format_version
-        if version <= FORMAT_VERSION:
-            return records.loads(data, Manifest)
-    except ValueError as error:
-        raise DamagedError("its manifest cannot be read") from error
-    raise UnsupportedError(
-        f"the snapshot has format version {version}; this friendpack reads up to {FORMAT_VERSION}",
-        "Upgrade friendpack, or extract the snapshot with tar or unzip.",
-    )
+    with suppress(ValueError):
+        if (manifest := records.loads(data, Manifest)).format_version <= FORMAT_VERSION:
+            return manifest
+    with suppress(ValueError):
+        if (version := records.loads(data, _Versioned).format_version) > FORMAT_VERSION:
+            raise UnsupportedError(
+                f"it has format version {version}; this friendpack reads up to {FORMAT_VERSION}",
+                "Upgrade friendpack, or extract the snapshot with tar or unzip.",
+            )
+    raise DamagedError("its manifest cannot be read")

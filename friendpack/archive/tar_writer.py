@@ -1,6 +1,7 @@
 """Write POSIX pax tar. Headers are built here because tarfile's take a fifth of a snapshot."""
 
 import zlib
+from functools import cache
 
 from friendpack.archive.batch import Batch
 from friendpack.archive.seal import BLANK, MARK, Sealer, Sink
@@ -45,8 +46,12 @@ def tar_header(name: str, entry: Entry, comment: bytes = b"") -> bytes:
     block = _block(path, entry.mode, size, seconds, _TYPES[entry.kind], target)
     if not extended:
         return block
-    announcement = _block(b"././@PaxHeader", 0o644, len(extended), 0, b"x", b"")
-    return b"".join((announcement, extended, padding(len(extended)), block))
+    return b"".join((_announcement(len(extended)), extended, padding(len(extended)), block))
+
+
+@cache
+def _announcement(size: int) -> bytes:
+    return _block(b"././@PaxHeader", 0o644, size, 0, b"x", b"")
 
 
 def _name_records(key: bytes, raw: bytes) -> bytes:
@@ -65,10 +70,15 @@ def _record(key: bytes, value: bytes) -> bytes:
     return b"%d %s=%s\n" % (length, key, value)
 
 
+def _sum(data: bytes) -> int:
+    """Of at most 256 bytes, for which the low half of Adler-32 is exactly their sum."""
+    return zlib.adler32(data, 0) & 0xFFFF
+
+
 def _block(name: bytes, mode: int, size: int, seconds: int, kind: bytes, target: bytes) -> bytes:
     name, target = name[:_NAME_FIELD], target[:_NAME_FIELD]
     mode_field, numbers = b"%07o\0" % mode, b"%011o\0%011o\0" % (size, seconds)
-    checksum = _CONSTANT_SUM + sum(name + mode_field + numbers + kind + target)
+    checksum = _CONSTANT_SUM + _sum(name + mode_field + numbers + kind + target)
     fields = (name.ljust(_NAME_FIELD, b"\0"), mode_field, _OWNER, numbers, b"%06o\0 " % checksum)
     return b"".join((*fields, kind, target.ljust(_NAME_FIELD, b"\0"), _TAIL))
 

@@ -23,7 +23,10 @@ from friendpack.errors import DamagedError
 # One path in this many ends a frame, so boundaries stay put when other files change.
 _CUT_ODDS = 512
 _HEADER_SIZE = 1536
-_PARAMETERS = zstandard.ZstdCompressionParameters.from_level(3, window_log=22, write_checksum=1)
+# Level 3, but with a window as large as a frame, and a longer match that is quicker to look for.
+_PARAMETERS = zstandard.ZstdCompressionParameters.from_level(
+    3, window_log=22, min_match=6, write_checksum=1
+)
 
 _identity = attrgetter("path", "kind", "mode", "size", "mtime_ns", "ctime_ns", "inode", "target")
 _per_thread = threading.local()
@@ -166,7 +169,8 @@ def _big_file_jobs(batch: Batch, entry: Entry, reusable: _Reusable) -> Iterator[
 def _pack_run(
     batch: Batch, run: list[Entry], ready: dict[str, tuple[Entry, bytes] | Skip]
 ) -> _Piece:
-    raw = bytearray()
+    blocks: list[bytes] = []
+    size = 0
     members: list[int] = []
     items: list[Entry | Skip] = []
     for listed in run:
@@ -175,17 +179,17 @@ def _pack_run(
             items.append(read)
             continue
         entry, data = read
-        raw += tar_header(batch.name(entry), entry)
-        members.append(len(raw))
-        raw += data
-        raw += padding(len(data))
+        head, tail = tar_header(batch.name(entry), entry), padding(len(data))
+        blocks += head, data, tail
+        members.append(size + len(head))
+        size += len(head) + len(data) + len(tail)
         items.append(entry)
-    piece = _pack(raw, members=tuple(members)) if raw else _Piece()
+    piece = _pack(b"".join(blocks), members=tuple(members)) if blocks else _Piece()
     return piece._replace(items=tuple(items), done=sum(entry.size for entry in run))
 
 
 def _pack(
-    raw: bytes | bytearray,
+    raw: bytes,
     *,
     members: tuple[int, ...] = (),
     prefix: str | None = None,

@@ -1,5 +1,6 @@
 """The entry point: load the one command that was asked for, and turn errors into exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -88,10 +89,14 @@ def _start(
 
 
 def main() -> None:
+    # Imports and file lists make many objects and little garbage; the default costs a tenth more.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # Spares the interpreter a last collection of everything.
+    sys.exit(code)
 
 
 def run(arguments: list[str]) -> int:

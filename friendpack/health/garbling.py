@@ -4,8 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 
-from friendpack import text
-
 _FENCE = re.compile(r" {0,3}(```|~~~)")
 _CODE_SPAN = re.compile(r"`[^`\n]*`")
 
@@ -92,9 +90,9 @@ def conflict_markers(data: bytes) -> int | None:
 
 def broken_json(data: bytes) -> int | None:
     try:
-        json.loads(text.decode(data) or "")
+        json.loads(data)
     except json.JSONDecodeError as error:
         return error.lineno
     except (RecursionError, ValueError):
-        return None  # Too deep or too long for this parser, which says nothing of the file.
+        return None  # Too deep, too long or not Unicode: this parser cannot judge it.
     return None

@@ -1,7 +1,7 @@
 """Turn what a user types for a snapshot into that snapshot."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -71,12 +71,14 @@ def are_context(project: Project, paths: Iterable[str]) -> bool:
     return bool(typed) and all(map(is_context, typed))
 
 
-def find_path(project: Project, typed: str, known: Iterable[str], where: str) -> str:
+def find_path(project: Project, typed: str, known: Collection[str], where: str) -> str:
     """The stored spelling of a typed path: a name stored as NFD matches one typed as NFC."""
     from friendpack.keep.working import spellings
 
-    stored = {text.nfc(path): path for path in known} | {"": ""}
     forms = spellings(project, typed)
+    if forms[0] in known:
+        return forms[0]
+    stored = {text.nfc(path): path for path in known} | {"": ""}
     for form in forms:
         if form in stored:
             return stored[form]

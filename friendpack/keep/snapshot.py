@@ -161,7 +161,7 @@ def _attempt(
     # Undo must give back the very bytes, so a safety snapshot keeps a database's files apart.
     source = Consistent(items, None if plan.lock else plan.project.store, fold=not header.safety)
     with atomic.writing(path) as file:
-        with encrypting(file, plan.lock) as sink:
+        with encrypting(atomic.Eager(file), plan.lock) as sink:
             written = write_archive(
                 source,
                 sink,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from friendpack import records
 from friendpack.archive.formats import Format, format_of
 from friendpack.archive.keys import Lock
 from friendpack.archive.manifest import Scope
@@ -131,7 +132,7 @@ def states_of(plan: SnapshotPlan) -> dict[Scope, str]:
 
     def state(entries: list[Entry]) -> str:
         facts = [(one.path, one.mode, one.target, one.ctime_ns and one.stamp) for one in entries]
-        return hashlib.sha256(ascii(facts).encode()).hexdigest()
+        return hashlib.sha256(records.dumps(facts)).hexdigest()
 
     entries = plan.entries
     context = {Scope.CONTEXT: state([one for one in entries if one.path in plan.context])}
