@@ -92,15 +92,22 @@ def is_copy(path: str) -> bool:
     return _original(path) != path.lower()
 
 
-def context_content(path: str, head: bytes, tail: bytes = b"") -> ContextRule | None:
-    """The rule that a file's first HEAD bytes, and its last TAIL bytes after those, fall under."""
+def context_content(
+    path: str, head: bytes, tail: bytes = b"", *, marked: bool = True
+) -> ContextRule | None:
+    """The rule that a file's first HEAD bytes, and its last TAIL bytes after those, fall under.
+
+    `marked` is False if the file is known to hold none of the rules' marks.
+    """
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         head, tail = (head + tail).decode("utf-16", "replace").encode(), b""
     ends = head + b"\n" + tail if tail else head
     opening = head[:_OPENING].removeprefix(codecs.BOM_UTF8).lstrip()
-    near_ends = ends[:_MARKED] + ends[_MARKED:][-TAIL:]
+    near_ends = ends[:_MARKED] + ends[_MARKED:][-TAIL:] if marked else b""
     for rule, opens, marks in _prefilters():
-        if not (opening.startswith(opens) or (marks and any(mark in near_ends for mark in marks))):
+        if not (
+            opening.startswith(opens) or (near_ends and any(mark in near_ends for mark in marks))
+        ):
             continue
         if rule.folders and not _regex(rule.folders, ()).search(path.lower()):
             continue
@@ -144,6 +151,7 @@ def _index() -> dict[str, set[int]]:
 
 
 @lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def _keys(path: str) -> set[str]:
     return {part.lstrip("#.")[:_KEY] for part in path.lower().split("/")} & _index().keys()
 

@@ -1,6 +1,7 @@
 """Find the secrets and personal data in one file's bytes, whatever their size."""
 
 import hashlib
+import io
 import re
 from collections.abc import Callable, Iterator
 from typing import IO
@@ -12,7 +13,7 @@ from friendpack.finding import Category
 from friendpack.scan import layers, values
 from friendpack.scan.found import Found
 from friendpack.scan.places import is_template
-from friendpack.scan.rules import Rule, Rules
+from friendpack.scan.rules import Glance, Rule, Rules
 from friendpack.scan.search import Search
 
 WINDOW = 2 << 20
@@ -59,20 +60,24 @@ class Embedded(Struct, frozen=True, kw_only=True):
 
 
 def detect(
-    stream: IO[bytes],
+    stream: IO[bytes] | Glance,
     rules: Rules,
     *,
     name: str = "",
     personal: bool = False,
     on_container: Callable[[Embedded], None] | None = None,
 ) -> Iterator[Hit]:
-    """The hits in order of position. Their spans never overlap."""
+    """The hits in order of position. Their spans never overlap.
+
+    Bytes that are in memory may be given as a glance at them, which is then not taken again.
+    """
+    glance = stream if isinstance(stream, Glance) else None
     window = _Window(stream)
     named = rules.for_file(name)
     store = next((rule for rule in named if rule.whole_file), None) if window.data else None
     if store:
         yield _whole_file(store)
-    for found in _finds(window, Search(rules, name, personal, named), bool(on_container)):
+    for found in _finds(window, Search(rules, name, personal, named, glance), bool(on_container)):
         start, end = window.offset + found.start, window.offset + found.end
         line, codec = window.line_at(found.start), found.codec or window.codec or "utf-8"
         if found.rule is None:
@@ -92,6 +97,13 @@ def detect(
             )
         elif start == 0 and not store:
             yield _whole_file(found.rule)
+
+
+def is_blameless(glance: Glance, rules: Rules, name: str) -> bool:
+    """Whether `detect` is sure to find nothing, as in most source files."""
+    data = glance.data
+    maybe_wide = b"\0" in data or data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return not (glance.met or maybe_wide or rules.for_file(name))
 
 
 def _whole_file(rule: Rule) -> Hit:
@@ -118,10 +130,10 @@ def _finds(window: "_Window", search: Search, whole_containers: bool) -> Iterato
 class _Window:
     """A stretch of the stream. What starts in a margin belongs to the neighbouring window."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
-        self._last = False
-        self.data = b""
+    def __init__(self, stream: IO[bytes] | Glance) -> None:
+        self._stream = io.BytesIO() if isinstance(stream, Glance) else stream
+        self._last = isinstance(stream, Glance)
+        self.data = stream.data if isinstance(stream, Glance) else b""
         self.offset = 0
         self.fill(WINDOW)
         self.codec = layers.wide_codec(self.data[:_HEAD])

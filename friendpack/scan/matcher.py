@@ -63,7 +63,7 @@ def _compile(expressions: Sequence[bytes]) -> hyperscan.Database:
 
 
 def _load(expressions: Sequence[bytes], name: str) -> hyperscan.Database:
-    built_for = f"{hyperscan.__version__} {platform.machine()}".encode()
+    built_for = f"{vars(hyperscan)['__version__']} {platform.machine()}".encode()
     source = b"\n".join([built_for, *expressions])
     stored = cached(name, source, lambda: hyperscan.dumpb(_compile(expressions)))
     try:

@@ -18,7 +18,7 @@ from friendpack.scan.containers.content import Content, Effort, Part, Role
 from friendpack.scan.containers.kinds import Reader, ends_in_zip, reader_for
 from friendpack.scan.containers.streams import Unlock
 from friendpack.scan.detect import Embedded, Hit, detect
-from friendpack.scan.rules import Rules
+from friendpack.scan.rules import Glance, Rules
 from friendpack.scan.spot import Spot
 
 MAX_DEPTH = 16
@@ -55,6 +55,8 @@ class Reading:
         self._counts: Counter[Category] = Counter()
         self._known: list[bytes] = []
         self._stopped = ""
+        self.last_line = 0, 1
+        """The offset and line of the last hit, from which lines can be counted on."""
 
     def file(self, entry: Entry, open: Callable[[Entry], IO[bytes]], spot: Spot) -> Outcome:
         outcome = Outcome([])
@@ -74,12 +76,11 @@ class Reading:
         outcome.findings.extend(self._limit_met(spot))
         return outcome
 
-    def excerpt(self, content: Content, spot: Spot, own: range) -> list[Finding]:
+    def excerpt(self, glance: Glance, spot: Spot, own: range) -> list[Finding]:
         """What starts within `own`. The rest of the bytes are there to be looked at around it."""
         found: list[Finding] = []
-        self._outermost = content
-        data = _squeezed(content.head) if len(own) == len(content.head) else content.head
-        self._scan(io.BytesIO(data), spot, found, own=own)
+        self._outermost = Content(glance.data)
+        self._scan(glance, spot, found, own=own)
         return found + self._limit_met(spot)
 
     def _limit_met(self, spot: Spot) -> list[Finding]:
@@ -102,9 +103,9 @@ class Reading:
     def _plain(self, content: Content, spot: Spot, found: list[Finding]) -> ContextRule | None:
         signature = signature_of(content, spot)
         if content.whole:
-            stream: IO[bytes] = io.BytesIO(_squeezed(content.head))
+            stream: IO[bytes] = io.BytesIO(squeezed(content.head))
         else:
-            stream = stream_of(map(_squeezed, self._watched(content.chunks())))
+            stream = stream_of(map(squeezed, self._watched(content.chunks())))
         self._scan(stream, spot._replace(personal=True) if signature else spot, found)
         if content.repeatable:
             return signature
@@ -175,7 +176,7 @@ class Reading:
             signature = self._unwrap(part.chunks, inside.at(part.place), found, failures)
             return None if part.place else signature
         chunks = self._guarded(part.chunks, failures)
-        stream = stream_of(chunks if part.locate else map(_squeezed, chunks))
+        stream = stream_of(chunks if part.locate else map(squeezed, chunks))
         locate = part.locate or ((lambda offset: part.place) if part.place else None)
         self._scan(stream, inside, found, locate, only_new=part.role is Role.RESIDUE)
         return None
@@ -196,7 +197,7 @@ class Reading:
 
     def _scan(
         self,
-        stream: IO[bytes],
+        stream: IO[bytes] | Glance,
         spot: Spot,
         found: list[Finding],
         locate: Locate | None = None,
@@ -211,9 +212,11 @@ class Reading:
                     one, here if locate else here._replace(line=spot.line or one.line), found
                 )
 
-        personal = (spot.personal or spot.rule is not None) and not only_new
+        personal = spot.wants_personal and not only_new
         hits = detect(stream, self._rules, name=spot.name, personal=personal, on_container=embedded)
         for hit in hits:
+            if hit.line and own:
+                self.last_line = hit.start, hit.line
             if own is not None and (own.start > 0 if hit.whole_file else hit.start not in own):
                 continue
             if (only_new and (hit.whole_file or self._is_known(hit.value))) or not self._counted(
@@ -295,12 +298,13 @@ class Reading:
         return any(value.startswith(known) or known.startswith(value) for known in near)
 
 
-def signature_of(content: Content, spot: Spot) -> ContextRule | None:
+def signature_of(content: Content, spot: Spot, *, marked: bool = True) -> ContextRule | None:
     is_all = content.whole and len(content.head) <= HEAD
-    return context_content(spot.name, content.head[:HEAD], b"" if is_all else content.tail[-TAIL:])
+    tail = b"" if is_all else content.tail[-TAIL:]
+    return context_content(spot.name, content.head[:HEAD], tail, marked=marked)
 
 
-def _squeezed(data: bytes) -> bytes:
+def squeezed(data: bytes) -> bytes:
     """Shorten long runs of one byte, which is what holes and bombs are made of. Lines stay."""
     runs = [
         at

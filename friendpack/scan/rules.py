@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -10,6 +11,7 @@ from msgspec import Struct
 from friendpack import bundled, text
 from friendpack.errors import FriendpackError
 from friendpack.finding import Category
+from friendpack.policy.catalogue import content_rules
 from friendpack.scan import custom, encoded, layers
 from friendpack.scan.matcher import Matcher, cached, literal
 from friendpack.scan.values import compiled
@@ -44,7 +46,7 @@ PRIVATE_TERM = Rule(
     generic=True,
 )
 
-ESCAPE, BASE64, HEX, CONTAINER = "escape", "base64", "hex", "container"
+ESCAPE, BASE64, HEX, CONTAINER, MARK = "escape", "base64", "hex", "container", "mark"
 
 Target = Rule | tuple[Rule, custom.Pattern] | str
 """What a trigger stands for: a bundled rule, a user's rule with its pattern, or a layer."""
@@ -76,6 +78,13 @@ class Triggers:
         return met.values()
 
 
+class Glance(NamedTuple):
+    """The triggers that some bytes set off."""
+
+    data: bytes
+    met: list[tuple[Target, list[int]]]
+
+
 class Rules:
     """Ready to match. Safe to share between threads, and to pickle for another process."""
 
@@ -90,8 +99,9 @@ class Rules:
     def __reduce__(self) -> tuple[object, ...]:
         return _load, self._settings
 
-    def triggers(self, personal: bool) -> list[Triggers]:
-        return [*self._always, _personal_triggers()] if personal else self._always
+    def glance(self, data: bytes, personal: bool) -> Glance:
+        sets = [*self._always, _personal_triggers()] if personal else self._always
+        return Glance(data, [pair for triggers in sets for pair in triggers.met(data)])
 
     def for_file(self, path: str) -> list[Rule]:
         """The rules whose `files` name this path, or the file that it is a backup of."""
@@ -160,7 +170,9 @@ def _bundled() -> tuple[Rule, ...]:
 
 @cache
 def _secret_triggers() -> Triggers:
-    return Triggers([*_triggers_of(Category.SECRET), *_LAYERS], cache_as="secrets")
+    # A transcript's marks ride along, so that a file with no trigger need not be searched for them.
+    marks = [(literal(mark.encode()), MARK) for rule in content_rules() for mark in rule.marks]
+    return Triggers([*_triggers_of(Category.SECRET), *_LAYERS, *marks], cache_as="secrets")
 
 
 @cache

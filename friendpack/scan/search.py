@@ -12,7 +12,7 @@ from friendpack.scan.checks import CHECKS
 from friendpack.scan.found import Found, best
 from friendpack.scan.layers import Layer, Span, merged
 from friendpack.scan.places import Place, in_documentation, place_of
-from friendpack.scan.rules import BASE64, CONTAINER, ESCAPE, HEX, Rule, Rules, regex
+from friendpack.scan.rules import BASE64, CONTAINER, ESCAPE, HEX, Glance, Rule, Rules, regex
 from friendpack.scan.values import too_good_for_a_sample
 
 MAX_LAYERS = 8
@@ -30,8 +30,10 @@ _WORD_END = re.compile(rb"\s|\Z")
 class Search:
     """The rules as they apply to one file."""
 
-    def __init__(self, rules: Rules, path: str, personal: bool, named: list[Rule]) -> None:
-        self._triggers = rules.triggers(personal)
+    def __init__(
+        self, rules: Rules, path: str, personal: bool, named: list[Rule], glance: Glance | None
+    ) -> None:
+        self._rules, self._glance = rules, glance
         self._path, self._personal, self._named = path, personal, named
         self._program = False
 
@@ -86,17 +88,19 @@ class Search:
         found: list[Found] = []
         suspect: list[Span] = []
         signs: dict[str, list[int]] = {}
-        for triggers in self._triggers:
-            for target, ends in triggers.met(data):
-                if isinstance(target, str):
-                    signs[target] = signs.get(target, []) + ends
-                elif isinstance(target, Rule):
-                    spans = _around(ends, _BEHIND, target.reach)
-                    found += (hit for span in spans for hit in self._confirm(target, data, *span))
-                    suspect += spans
-                else:
-                    rule, pattern = target
-                    found += (_found(rule, data, *span) for span in pattern.spans(data, ends))
+        glance = self._glance
+        if glance is None or glance.data is not data:
+            glance = self._rules.glance(data, self._personal)
+        for target, ends in glance.met:
+            if isinstance(target, str):
+                signs[target] = signs.get(target, []) + ends
+            elif isinstance(target, Rule):
+                spans = _around(ends, _BEHIND, target.reach)
+                found += (hit for span in spans for hit in self._confirm(target, data, *span))
+                suspect += spans
+            else:
+                rule, pattern = target
+                found += (_found(rule, data, *span) for span in pattern.spans(data, ends))
         return found, suspect, signs
 
     def _confirm(self, rule: Rule, data: bytes, position: int, stop: int) -> Iterator[Found]:

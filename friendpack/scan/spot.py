@@ -52,6 +52,10 @@ class Spot(NamedTuple):
         return cls(path, name, name, possible_context(name), personal, (place,) if place else ())
 
     @property
+    def wants_personal(self) -> bool:
+        return self.personal or self.rule is not None
+
+    @property
     def inner(self) -> str | None:
         return " > ".join((*self.places, self.layer) if self.layer else self.places) or None
 
@@ -70,7 +74,7 @@ class Spot(NamedTuple):
             name=path,
             identity=identity,
             rule=possible_context(path),
-            personal=self.personal or self.rule is not None,
+            personal=self.wants_personal,
             depth=self.depth + 1,
         )
 

@@ -16,8 +16,9 @@ from friendpack.scan.census import Outcome
 from friendpack.scan.containers.content import IN_MEMORY, Content
 from friendpack.scan.containers.kinds import reader_for
 from friendpack.scan.containers.streams import Unlock
-from friendpack.scan.reading import MAX_FINDINGS, Reading, signature_of
-from friendpack.scan.rules import Rules
+from friendpack.scan.detect import is_blameless
+from friendpack.scan.reading import MAX_FINDINGS, Reading, signature_of, squeezed
+from friendpack.scan.rules import Glance, Rules
 from friendpack.scan.spot import Spot
 
 RANGE = 8 << 20
@@ -52,17 +53,28 @@ def perform(
 ) -> Iterator[Done]:
     """Small plain files pass each step together, which keeps that step in the CPU's cache."""
     small = [None if task.span else _small(task.entry) for task in tasks]
-    plain = [content if content and not reader_for(content) else None for content in small]
-    pairs = list(zip(tasks, plain, strict=True))
-    signatures = [signature_of(one, task.spot) if one else None for task, one in pairs]
-    for (task, content), signature in zip(pairs, signatures, strict=True):
-        if content is None:
+    held = {at: content for at, content in enumerate(small) if content and not reader_for(content)}
+    glances = {
+        at: rules.glance(squeezed(content.head), tasks[at].spot.wants_personal)
+        for at, content in held.items()
+    }
+    for at, task in enumerate(tasks):
+        if at not in held:
             yield _perform_one(task, rules, unlock, progress)
             continue
-        spot = task.spot._replace(personal=True) if signature else task.spot
-        yield Done(Outcome(Reading(rules).excerpt(content, spot, range(task.size)), signature))
+        yield Done(_plain(held[at], glances[at], task.spot, rules))
         if progress:
             progress(task.size)
+
+
+def _plain(content: Content, glance: Glance, spot: Spot, rules: Rules) -> Outcome:
+    blameless = is_blameless(glance, rules, spot.name)
+    signature = signature_of(content, spot, marked=not blameless)
+    if signature and not spot.wants_personal:
+        glance, spot = rules.glance(glance.data, personal=True), spot._replace(personal=True)
+    elif blameless:
+        return Outcome([], signature)
+    return Outcome(Reading(rules).excerpt(glance, spot, range(len(glance.data))), signature)
 
 
 def _small(entry: Entry) -> Content | None:
@@ -143,7 +155,10 @@ def _range(task: Task, span: range, rules: Rules) -> Done:
         data = file.read(lead + len(span) + OVERLAP)
     share = max(_FEWEST_FINDINGS, MAX_FINDINGS * len(span) // task.entry.size)
     own = range(lead, lead + len(span))
-    found = Reading(rules, most_findings=share).excerpt(Content(data), task.spot, own)
+    reading = Reading(rules, most_findings=share)
+    found = reading.excerpt(rules.glance(data, task.spot.wants_personal), task.spot, own)
     skipped = data.count(b"\n", 0, lead)
     found = [replace(one, line=one.line - skipped) if one.line else one for one in found]
-    return Done(Outcome(found), data.count(b"\n", own.start, own.stop))
+    offset, line = reading.last_line
+    newlines = line - 1 + data.count(b"\n", offset, own.stop) - data.count(b"\n", own.stop, offset)
+    return Done(Outcome(found), newlines - skipped)

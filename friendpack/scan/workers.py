@@ -4,6 +4,7 @@ Workers are fresh interpreters that import only friendpack. multiprocessing woul
 which is unsafe with threads and absent on Windows, or run the caller's main script again.
 """
 
+import gc
 import os
 import pickle
 import sys
@@ -153,6 +154,7 @@ class Workers(ExitStack):
 
 def serve() -> None:
     """A worker's life: answer each batch until the input ends."""
+    gc.set_threshold(100_000)
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
     rules = pickle.load(requests)
