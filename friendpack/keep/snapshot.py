@@ -5,7 +5,6 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,7 +12,7 @@ from msgspec.structs import replace
 from friendpack import atomic
 from friendpack.archive.capture import ATTEMPTS, TornError
 from friendpack.archive.encryption import encrypting
-from friendpack.archive.formats import ENCRYPTED_SUFFIX, Format
+from friendpack.archive.formats import Format
 from friendpack.archive.frames import Frames, read_index
 from friendpack.archive.manifest import Header, Scope
 from friendpack.archive.writer import Written, write_archive
@@ -23,6 +22,7 @@ from friendpack.errors import FriendpackError
 from friendpack.keep import history
 from friendpack.keep.databases import Consistent
 from friendpack.keep.history import Snapshot
+from friendpack.keep.outputs import free_name
 from friendpack.keep.snapshot_plan import SnapshotPlan, states_of
 from friendpack.keep.space import require_space
 from friendpack.keep.store import locked, read_record, slug, update_record
@@ -92,11 +92,9 @@ def _free_path(plan: SnapshotPlan, created: datetime) -> Path:
         return plan.output
     project, label = slug(plan.project.name, 80) or "project", slug(plan.label or "", 100)
     stem = "-".join(filter(None, (project, f"{created:%Y%m%d-%H%M%S}", label)))
-    folder = plan.output or plan.project.store
-    taken = {name.removesuffix(ENCRYPTED_SUFFIX) for name in os.listdir(folder)}
-    names = (f"{stem}{f'-{n}' if n > 1 else ''}.{plan.format}" for n in count(1))
-    name = next(name for name in names if name not in taken)
-    return folder / (name + ENCRYPTED_SUFFIX if plan.lock else name)
+    return free_name(
+        plan.output or plan.project.store, stem, plan.format, encrypted=bool(plan.lock)
+    )
 
 
 def _write(

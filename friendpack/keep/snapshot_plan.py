@@ -1,13 +1,12 @@
 """Plan a snapshot: what goes in, where it goes, and whether anything has changed."""
 
 import hashlib
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from friendpack import records
-from friendpack.archive.formats import Format, format_of
+from friendpack.archive.formats import Format
 from friendpack.archive.keys import Lock
 from friendpack.archive.manifest import Scope
 from friendpack.entry import Entry, Skip
@@ -18,6 +17,7 @@ from friendpack.keep.diff import How, compare
 from friendpack.keep.history import Snapshot
 from friendpack.keep.labels import clean_label, clean_note
 from friendpack.keep.locate import nested_projects
+from friendpack.keep.outputs import checked_output
 from friendpack.keep.working import OWN_FILE, Working, context_of, with_ancestors, working_tree
 from friendpack.policy.verdict import Destination
 from friendpack.project import Project
@@ -63,7 +63,8 @@ def plan_snapshot(
     label, note = clean_label(label), clean_note(note)
     if not project.root.is_dir():
         raise FriendpackError(f"{project.root} does not exist", "There is nothing to save yet.")
-    output, format = _output(output, format)
+    if output and not output.is_dir():
+        output, format = checked_output(output, format, Format.TAR_ZST, encrypted=bool(lock))
     working = working_tree(project, exclude)
     items = [one for one in working.items() if getattr(one, "reason", None) != OWN_FILE]
     context = context_of(project, items)
@@ -84,22 +85,11 @@ def plan_snapshot(
         scope=Scope.CONTEXT if context_only else Scope.PROJECT,
         label=label,
         note=note,
-        format=format,
-        output=output,
+        format=format or Format.TAR_ZST,
+        output=output and output.resolve(),
         lock=lock,
         leaves_to=require_may_keep(project, level, folder, encrypted=lock is not None),
     )
-
-
-def _output(output: Path | None, format: Format | None) -> tuple[Path | None, Format]:
-    if output is None or output.is_dir():
-        return output and output.resolve(), format or Format.TAR_ZST
-    if os.path.lexists(output):
-        raise FriendpackError(f"{output} already exists", "Choose another name; none is replaced.")
-    named = format_of(output.name)
-    if format and named and named is not format:
-        raise FriendpackError(f"{output} is not a name for a {format}", "Drop --format, or rename.")
-    return output.parent.resolve(strict=True) / output.name, format or named or Format.TAR_ZST
 
 
 def unchanged_since(plan: SnapshotPlan) -> Snapshot | None:

@@ -193,6 +193,7 @@ def test_an_output_is_never_replaced_and_its_name_gives_the_format(project, tmp_
     assert before.startswith(b"PK")
     assert fp("snapshot", "-o", archive).code == 2
     assert fp("snapshot", "-o", tmp_path / "b.zip", "--format", "tar").code == 2
+    assert [fp("snapshot", "-o", name).code for name in ("a.tar.age", "a.7z", "-")] == [2, 2, 2]
     assert (archive.read_bytes(), listed()) == (before, [])
 
 
