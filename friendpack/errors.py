@@ -31,6 +31,10 @@ class DamagedError(RefusedError):
         super().__init__(message, hint)
 
 
+class NotAnArchiveError(DamagedError):
+    """It does not even begin as one: it is damaged if it was ever meant to be one."""
+
+
 class UnsupportedError(FriendpackError):
     """The input may be sound, but it is encrypted, of an unknown kind, or past a limit."""
 

@@ -196,7 +196,7 @@ def _read(path: Path, shape: type[Struct]) -> Table:
         table: Table = _tidy(tomllib.loads(content), shape, "")
         msgspec.convert(table, shape)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = "Write `key = \"value\"` with plain quotes; put Windows paths in 'single quotes'."
+        hint = "Write `key = \"value\"` with ASCII quotes and spaces, and a Windows path in '…'."
         raise FriendpackError(f"{path} is not valid TOML: {error}", hint) from error
     except msgspec.ValidationError as error:
         message = f"{path}: {str(error).replace('$.', '')}"

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import IO
 
 from friendpack.archive.compression import CHUNK, stream_of
-from friendpack.archive.keys import Keys, Lock, parse_recipient
+from friendpack.archive.keys import Keys, Lock, NoKeyError, parse_recipient
 from friendpack.archive.seal import Sink
-from friendpack.errors import DamagedError, FriendpackError, UnsupportedError
+from friendpack.errors import DamagedError, UnsupportedError
 
 PASSPHRASE_LIMIT = 512 << 20
 """pyrage cannot stream with a passphrase, so the whole archive must fit in memory."""
@@ -22,7 +22,7 @@ _ARMOUR = b"-----BEGIN AGE ENCRYPTED FILE-----"
 _DAMAGED = "the encrypted data is cut short or corrupt"
 
 
-class WrongKeyError(FriendpackError):
+class WrongKeyError(NoKeyError):
     """What was given does not open the archive."""
 
 

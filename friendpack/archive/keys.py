@@ -17,7 +17,7 @@ _PRIVATE = re.compile("AGE-SECRET-KEY-|PRIVATE KEY", re.IGNORECASE)
 
 
 class NoKeyError(UnsupportedError):
-    """An archive is encrypted, and nothing that could open it was given."""
+    """An archive is encrypted, and nothing that opens it was given."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Keys:
         return [identity for file in files for identity in self._read_identities(file)]
 
     def lock(self) -> Lock:
-        """A lock that these keys open, once they have opened an archive."""
+        """A lock that these keys open. A passphrase must have opened an archive first."""
         if "passphrase" in vars(self):
             return Lock(passphrase=self.passphrase)
         public = [str(one.to_public()) for one in self.identities if hasattr(one, "to_public")]

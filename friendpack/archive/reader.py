@@ -90,7 +90,7 @@ def _naming(path: Path, inner: str = "") -> Iterator[None]:
     try:
         yield
     except DamagedError as error:
-        raise DamagedError(f"{path.name} is damaged: {inner}{error}", error.hint) from error
+        raise type(error)(f"{path.name} is damaged: {inner}{error}", error.hint) from error
     except FriendpackError as error:
         raise type(error)(f"cannot open {path.name}: {error}", error.hint) from error
 

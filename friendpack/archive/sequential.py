@@ -17,7 +17,7 @@ from friendpack.archive.member import Member
 from friendpack.archive.tar_reader import BLOCK, is_tar, tar_members
 from friendpack.archive.zip_reader import is_zip, zip_members
 from friendpack.entry import Entry, Kind, Progress, Skip
-from friendpack.errors import DamagedError, UnsupportedError
+from friendpack.errors import DamagedError, NotAnArchiveError, UnsupportedError
 
 Opener = Callable[[], IO[bytes]]
 
@@ -143,7 +143,7 @@ def _untar(head: bytes, stream: IO[bytes]) -> tuple[IO[bytes], Format | None]:
         container = {"zstd": Format.TAR_ZST, "gzip": Format.TAR_GZ}.get(codec)
         head, stream = _peek(decompress(stream, codec))
     if not is_tar(head) and head != bytes(BLOCK):
-        raise DamagedError(
+        raise NotAnArchiveError(
             "it does not begin as a tar or zip archive does",
             "friendpack reads tar (plain, gzip, zstd, xz or bzip2) and zip, also encrypted by age.",
         )

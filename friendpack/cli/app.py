@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import re
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -137,8 +138,19 @@ def _explained(error: Exception, invoked: list[str]) -> FriendpackError:
 
 
 def _report(error: FriendpackError, *, as_json: bool) -> None:
+    message, hint = _masked(error.message), _masked(error.hint)
     if as_json:
-        terminal.emit({"error": {"message": error.message, "hint": error.hint}})
-    terminal.note(f"{style.bad('error:')} {text.printable(error.message)}")
-    if error.hint:
-        terminal.note(f"{style.dim('hint:')} {text.printable(error.hint)}")
+        terminal.emit({"error": {"message": message, "hint": hint}})
+    terminal.note(f"{style.bad('error:')} {text.printable(message)}")
+    if hint:
+        terminal.note(f"{style.dim('hint:')} {text.printable(hint)}")
+
+
+def _masked(words: str) -> str:
+    """An error quotes what was typed, and a key may have been typed in the wrong place."""
+    if not re.search(r"[A-Za-z0-9]{16}|://", words):
+        return words
+    from friendpack.scan.census import masked_names
+    from friendpack.scan.rules import load_rules
+
+    return masked_names({words}, load_rules()).get(words, words)

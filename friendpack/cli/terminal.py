@@ -57,7 +57,7 @@ def confirm(question: str, *, yes: bool) -> None:
         return
     if not can_ask():
         raise RefusedError(
-            f"there is no terminal to ask at: {question}", "Add --yes to answer yes."
+            f"{question} (There is no terminal to ask at.)", "Add --yes to answer yes."
         )
     if ask(f"{question} [y/N]").lower() not in ("y", "yes", "ｙ", "はい"):
         raise RefusedError("declined; nothing was done", "")

@@ -28,7 +28,7 @@ _STALE = re.compile(
     r"|現在(?!地|時刻|位置|形)|最近(?!傍)|今のところ|現時点|今週|先週|来週|今月|先月|来月|昨日|明日",
     re.IGNORECASE,
 )
-_WIKI_LINK = re.compile(r"\[\[([^\[\]|#^\n]+)[^\[\]\n]*\]\]")
+_WIKI_LINK = re.compile(r"""(?<![A-Za-z0-9_\])])\[\[(?![\s"'])([^\[\]|#^\n]++)[^\[\]\n]*\]\]""")
 _ELSEWHERE = re.compile(r"[A-Za-z][\w+.-]*:|//|#|~")
 _MANIFESTS = {"pyproject.toml", "package.json", "Cargo.toml", "go.mod", "pom.xml", "Gemfile"}
 _PARTS = {"frontend", "backend", "client", "server", "api", "web", "app", "ui", "docs", "cli"}

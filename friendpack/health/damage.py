@@ -2,19 +2,25 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+
+from msgspec.structs import replace
 
 from friendpack import text
+from friendpack.archive.compression import Codec, decompress
 from friendpack.entry import Entry, open_file
-from friendpack.errors import cause
+from friendpack.errors import DamagedError, cause
 from friendpack.finding import Category
 from friendpack.health import garbling
 from friendpack.health.markdown import FRONT_MATTER, MAX_NOTE
-from friendpack.health.note import Check, Note, enabled
-from friendpack.health.notes import CONFLICT_COPY, UNSYNCED, Role, read_disk, roles
+from friendpack.health.note import Check, Note, enabled, unreadable
+from friendpack.health.notes import CONFLICT_COPY, UNSYNCED, Role, nested_root, read_disk, roles
 from friendpack.health.past import Past, Version
 from friendpack.keep.diff import digest
+from friendpack.keep.locate import project_at
+from friendpack.keep.store import archive_names
 from friendpack.project import Project
 
 # The share of a note that must be gone at one stroke, and the least bytes. Summaries vary more.
@@ -26,19 +32,26 @@ def find_damage(project: Project, now: Mapping[str, Entry], past: Past) -> list[
     """`now` is the context files on disk."""
     former = {path: versions[0].entry for path, versions in past.versions.items()}
     notes = []
-    for path, role in sorted(roles(project, (former | dict(now)).values()).items()):
+    has_own_doctor = cache(partial(_has_own_doctor, project))
+    for path, role in sorted(roles(project, (former | dict(now)).values(), nested=True).items()):
+        if (nested := nested_root(project, path)) and has_own_doctor(nested):
+            continue
         case = _Case(path, role, now, past)
         try:
             found = enabled(list(case.notes()), project.settings)
         except OSError as error:
-            message, advice = f"cannot be read: {cause(error)}", "Check its owner and permissions."
-            unreadable = Note(
-                check=Check.UNREADABLE, path=path, message=message, advice=advice, is_damage=True
-            )
-            found = enabled([unreadable], project.settings)
+            found = enabled([unreadable(path, cause(error))], project.settings)
         # Several checks may see one accident. The oldest way back is before all of them.
-        notes += sorted(found, key=_how_far_back)[:1]
+        notes += [
+            replace(one, is_nested=bool(nested)) for one in sorted(found, key=_how_far_back)[:1]
+        ]
     return notes
+
+
+def _has_own_doctor(project: Project, nested: str) -> bool:
+    """A nested project is its parent's concern while it exists and has no snapshots of its own."""
+    root = project.root / nested
+    return not root.is_dir() or bool(archive_names(project_at(root).store))
 
 
 def _how_far_back(note: Note) -> float:
@@ -226,8 +239,10 @@ def _prefixes(entry: Entry, versions: list[Version]) -> set[str | None]:
             kept |= {old.sha256, old.extends} - {None}
     open_sizes = sorted({one.entry.size for one in versions if one.entry.sha256 not in kept})
     hasher, position = hashlib.sha256(), 0
-    with open_file(entry.disk or "") as file:
-        for size in (size for size in open_sizes if size <= entry.size):
+    rotated = entry.path.endswith(".gz")
+    with open_file(entry.disk or "") as stored, suppress(DamagedError):
+        file = decompress(stored, Codec.GZIP) if rotated else stored
+        for size in (size for size in open_sizes if rotated or size <= entry.size):
             while position < size and (chunk := file.read(min(1 << 20, size - position))):
                 hasher.update(chunk)
                 position += len(chunk)

@@ -1,18 +1,19 @@
 """Run the checks of a project's context: all of them, or the part that another command needs."""
 
+import os
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from friendpack.archive.keys import Keys
-from friendpack.entry import Entry, Kind, Skip
+from friendpack.entry import Entry, Kind, Skip, Why
 from friendpack.health.damage import find_damage
-from friendpack.health.note import CONFLICTS, Note, enabled
+from friendpack.health.note import CONFLICTS, Note, enabled, unreadable
 from friendpack.health.past import Past, load_past
 from friendpack.health.vitals import before_a_decline, save_vitals
 from friendpack.keep.snapshot import Saved
 from friendpack.keep.snapshot_plan import SnapshotPlan
-from friendpack.keep.working import context_files, working_tree
+from friendpack.keep.working import context_files, context_of, working_tree
 from friendpack.project import Project
 
 
@@ -60,13 +61,11 @@ def _damage_now(project: Project, past: Past) -> list[Note]:
 def _damage(
     project: Project, items: Iterable[Entry | Skip], context: dict[str, Entry], past: Past
 ) -> list[Note]:
-    """A file that is ignored, or has become a link, is not thereby lost."""
-    passed_over = tuple(
-        f"{item.path}/" for item in items if isinstance(item, Skip) or item.kind is Kind.LINK
-    )
-    notes = find_damage(project, context, past)
-    return [
-        note
-        for note in notes
-        if not (f"{note.path}/".startswith(passed_over) and (project.root / note.path).exists())
-    ]
+    """A file that is ignored, unreadable or has become a link is not thereby lost."""
+    others = [item for item in items if isinstance(item, Skip) or item.kind is Kind.LINK]
+    unread = {one.path: one for one in others if isinstance(one, Skip) and one.why is Why.UNREAD}
+    passed_over = tuple(f"{one.path}/" for one in others if os.path.exists(project.root / one.path))
+    shut = sorted(context_of(project, unread.values()))
+    notes = enabled([unreadable(path, unread[path].reason) for path in shut], project.settings)
+    found = find_damage(project, context, past)
+    return notes + [note for note in found if not f"{note.path}/".startswith(passed_over)]

@@ -15,15 +15,20 @@ _OPENING_LINES = 3
 
 # The first that matches a heading wins, so 未決定 is a question and 完了したタスク is done.
 _SECTIONS = {
-    "questions": r"未解決|未決|未定|保留|課題|疑問|懸念|要検討|要確認"
-    r"|検討(?:事項|中)|確認事項|質問"
-    r"|\b(?:questions?|unresolved|undecided|blockers?|(?:open|known) (?:issues|items))\b",
+    "questions": r"未解決|未決|未定|保留|課題|疑問|懸念|要検討|要確認|検討(?:事項|中)|確認事項|質問"
+    r"|\b(?:questions?|unresolved|undecided|blockers?|(?:open|known) (?:issues|items))\b"
+    r"|\b(?:not(?: yet)?|to be|pending|open) (?:decided|decisions?)\b",
     "done": r"(?<!未)完了|やったこと|\b(?:done|completed|finished)\b",
     "decisions": r"決定|決めたこと|決まったこと|合意|方針|確定事項"
     r"|\b(?:decisions?|decided|agreed)\b",
     "next_steps": r"次(?:に|の|回|作業)|やること|残(?:作業|件|り)|今後|タスク|未完了|ネクスト"
     r"|\b(?:next|to[- ]?dos?|tasks|action items|remaining|follow[- ]?ups?)\b(?!\.js)",
 }
+# Such a heading takes its items out of the ledger, whatever else it says or stands under.
+_SET_ASIDE = re.compile(
+    r"却下|不採用|廃止|撤回|見送|やらない|(?<!未)解決済|解決した|回答済|完了(?:条件|基準|の定義)"
+    r"|\b(?:rejected|resolved|answered|closed|superseded|obsolete|definition of done)\b"
+)
 _BOX = re.compile(r"[\[［]([ \u3000xXｘＸ✓✔]?)[\]］]\s*(.+)", re.DOTALL)
 _INLINE = re.compile(r"(?P<title>[^:：]{1,20})[:：]\s*(?P<rest>.+)")
 _NOTHING = re.compile(r"[(（]?(?:none|n/a|nothing|なし|特になし|無し|ありません|-)[)）.。]?")
@@ -73,7 +78,7 @@ def parse(notes: Iterable[str]) -> Ledger:
 
 
 def _entry(block: Block) -> tuple[str, str] | None:
-    if block.is_heading:
+    if block.is_heading or any(_SET_ASIDE.search(text.fold(one)) for one in block.headings):
         return None
     section = next(filter(None, map(_section, reversed(block.headings))), None)
     if block.depth and (box := _BOX.fullmatch(block.text)):

@@ -17,6 +17,9 @@ FRONT_MATTER = re.compile(r"\A---[ \t]*\r?\n(?:.*\n){0,200}?---[ \t]*(?:\r?\n|\Z
 # What a Japanese input method makes of Markdown's marks, and the marks typed with no space.
 _HEADING = re.compile(r"^([#＃]{1,6})(?:\u3000+|(?=[^\x00-\x7f＃])|(?<=＃) +)", re.MULTILINE)
 _BULLET = re.compile(r"^([ \t]*)(?:[・●•－＊][ \u3000]*|[-*]\u3000+)", re.MULTILINE)
+# A table's rows are read as the items of a list.
+_TABLE_HEAD = re.compile(r"^\|.*\n\|[-:| \t\r]+$", re.MULTILINE)
+_TABLE_ROW = re.compile(r"^\|(.*)\|[ \t\r]*$", re.MULTILINE)
 _LABEL = re.compile(r"\*\*(.{1,40}?)\*\*[:：]?|【(.{1,40})】|■ ?(.{1,40})|([^:：]{1,30})[:：]")
 _LABEL_LEVEL = 7
 
@@ -45,6 +48,8 @@ def _parser() -> "MarkdownIt":
 
 def blocks(note: str) -> Iterator[Block]:
     note = FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), note[:MAX_NOTE])
+    note = _TABLE_HEAD.sub("\n", note.replace("\xa0", " "))
+    note = _TABLE_ROW.sub(lambda row: "- " + " — ".join(map(str.strip, row[1].split("|"))), note)
     note = _BULLET.sub(r"\1- ", _HEADING.sub(lambda match: "#" * len(match[1]) + " ", note))
     headings: list[tuple[int, str]] = []
     depth, level = 0, 0

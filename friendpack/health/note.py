@@ -43,6 +43,7 @@ class Note(Struct, frozen=True, kw_only=True):
     advice: str = ""
     """The next step, where that is not, or not only, a restore."""
     is_damage: bool = False
+    is_nested: bool = False
     last_good: Snapshot | None = None
     restores: tuple[str, ...] = ()
     """The paths to take from `last_good`."""
@@ -51,6 +52,11 @@ class Note(Struct, frozen=True, kw_only=True):
     def case(self) -> str | None:
         """The name by which `disable` switches off this one warning."""
         return f"{self.check}{self.last_good.ref}" if self.last_good else None
+
+
+def unreadable(path: str, reason: str) -> Note:
+    message, advice = f"cannot be read: {reason}", "Check its owner and permissions."
+    return Note(check=Check.UNREADABLE, path=path, message=message, advice=advice, is_damage=True)
 
 
 def enabled(notes: list[Note], settings: Settings) -> list[Note]:

@@ -17,7 +17,9 @@ DATE = re.compile(
     re.IGNORECASE,
 )
 CONFLICT_COPY = re.compile(
-    r"\.sync-conflict-[-\w]+|[_.]conflict-\d[-\d]*| ?\([^()]*(?:conflict|競合)[^()]*\)",
+    r"\.sync-conflict-[-\w]+|[_.]conflict-\d[-\d]*| ?\([^()]*(?:conflict|競合)[^()]*\)"
+    # OneDrive adds the machine's name. iCloud adds a number, which only friend's names rule out.
+    r"|-(?:desktop|laptop)-[a-z\d]{7,8}(?=\.)|(?:(?<=\.memory)|(?<=\.summary)) \d(?=\.md$)",
     re.IGNORECASE,
 )
 UNSYNCED = "_errors.md"
@@ -36,24 +38,27 @@ class Role:
     is_dated: bool
 
 
-def roles(project: Project, entries: Iterable[Entry]) -> dict[str, Role]:
-    """A nested project's context is left out: it has its own doctor and its own ledger."""
+def roles(project: Project, entries: Iterable[Entry], *, nested: bool = False) -> dict[str, Role]:
+    """A nested project's context is left out unless asked for: it has its own ledger."""
     files = {project.prefix + entry.path: entry for entry in entries}
     rules = context_paths(files)
-    nested: dict[str, bool] = {}
     found = {}
     for asked, entry in files.items():
-        outside = [up for up in ancestors(entry.path) if CONTEXT_FOLDER not in up.split("/")]
-        for folder in outside:
-            if folder not in nested:
-                nested[folder] = not project.is_global and has_marker(project.root / folder)
-        if f"/{CONTEXT_FOLDER}/" in entry.path or any(nested[folder] for folder in outside):
-            continue
-        if rule := rules.get(asked):
-            found[entry.path] = _role(entry.path, rule.category, rule.append_only)
-        elif entry.vault_note:
-            found[entry.path] = _role(entry.path, Category.MEMORY, append_only=True)
+        if nested or not nested_root(project, entry.path):
+            if rule := rules.get(asked):
+                found[entry.path] = _role(entry.path, rule.category, rule.append_only)
+            elif entry.vault_note:
+                found[entry.path] = _role(entry.path, Category.MEMORY, append_only=True)
     return found
+
+
+def nested_root(project: Project, path: str) -> str | None:
+    """The folder of the nested project that a path is, or was, in."""
+    folder, marker, _ = path.partition(f"/{CONTEXT_FOLDER}/")
+    if marker:
+        return folder
+    outside = (up for up in ancestors(path) if CONTEXT_FOLDER not in up.split("/"))
+    return next((up for up in outside if has_marker(project.root / up)), None)
 
 
 def _role(path: str, category: Category, append_only: bool) -> Role:

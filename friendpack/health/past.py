@@ -69,6 +69,9 @@ def load_past(project: Project, keys: Keys | None = None) -> Past:
     for snapshot in snapshots(project.store):
         if snapshot.safety or snapshot.unreadable:
             continue
+        if snapshot.encrypted and keys is None:
+            past.locked.append(snapshot)
+            continue
         try:
             files = context_entries(project, snapshot, keys)
         except NoKeyError:

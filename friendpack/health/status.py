@@ -65,5 +65,5 @@ def read_status(project: Project, keys: Keys | None = None, *, reveal: bool = Fa
         since=since,
         record=read_record(project.store),
         synced={name: place for name, place in places.items() if place},
-        adoption=None if history else adoption_hint(project),
+        adoption=adoption_hint(project, sure=bool(history)),
     )

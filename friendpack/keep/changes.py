@@ -1,16 +1,14 @@
 """What changed between two moments of a project, and when one path changed."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from friendpack.archive.keys import Keys
 from friendpack.archive.manifest import Scope
 from friendpack.archive.reader import Archive
 from friendpack.entry import Entry, Kind, Why, open_file, within
-from friendpack.errors import DamagedError
 from friendpack.keep.diff import Change, How, compare
-from friendpack.keep.history import Snapshot, context_entries, snapshots
+from friendpack.keep.history import Snapshot, context_entries, readable, snapshots
 from friendpack.keep.refs import are_context, find_path
 from friendpack.keep.sides import Selection, chooser, fence_finder, sides
 from friendpack.keep.working import context_of, spellings
@@ -91,32 +89,29 @@ def _scope(archive: Archive) -> set[str] | None:
     return set(manifest.paths) if manifest and manifest.scope is Scope.PATHS else None
 
 
-def versions(project: Project, typed: str, keys: Keys | None = None) -> list[tuple[Snapshot, How]]:
-    """The snapshots in which a file or folder changed, newest first."""
+def versions(
+    project: Project, typed: str, keys: Keys | None = None
+) -> tuple[list[tuple[Snapshot, How]], list[str]]:
+    """The snapshots in which a file or folder changed, newest first, and why some were not read."""
     forms = spellings(project, typed)
     is_context = are_context(project, [typed])
+    scopes = (Scope.PROJECT, Scope.CONTEXT) if is_context else (Scope.PROJECT,)
+
+    def by_form(snapshot: Snapshot) -> list[dict[str, Entry]]:
+        entries = (
+            context_entries(project, snapshot, keys) if is_context else snapshot.open(keys).entries
+        )
+        return [{p: one for p, one in entries.items() if within(nfc(p), form)} for form in forms]
+
+    covering = [one for one in snapshots(project.store) if one.scope in scopes]
+    listings, unread = readable(reversed(covering), by_form)
+    meant = next((at for at in range(len(forms)) if any(held[at] for _, held in listings)), 0)
     found = []
     last: dict[str, Entry] = {}
-    for snapshot, entries in _covering(project, is_context, keys):
-        held: dict[str, Entry] = {}
-        for form in forms:
-            held = held or {p: one for p, one in entries.items() if within(nfc(p), form)}
-            if held:
-                forms = [form]
+    for snapshot, candidates in listings:
+        held = candidates[meant]
         if any(change.how is not How.TIME for change in compare(last, held)):
             how = How.MODIFIED if last and held else How.ADDED if held else How.REMOVED
             found.append((snapshot, how))
         last = held
-    return found[::-1]
-
-
-def _covering(
-    project: Project, is_context: bool, keys: Keys | None
-) -> Iterator[tuple[Snapshot, dict[str, Entry]]]:
-    for snapshot in reversed(snapshots(project.store)):
-        if snapshot.scope is Scope.PROJECT or (is_context and snapshot.scope is Scope.CONTEXT):
-            with suppress(DamagedError):
-                if is_context:
-                    yield snapshot, context_entries(project, snapshot, keys)
-                else:
-                    yield snapshot, snapshot.open(keys).entries
+    return found[::-1], unread

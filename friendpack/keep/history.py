@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from friendpack import atomic, records
 from friendpack.archive.formats import ENCRYPTED_SUFFIX
 from friendpack.archive.manifest import Header, Scope
 from friendpack.entry import Entry, Kind, Progress
-from friendpack.errors import FriendpackError
+from friendpack.errors import DamagedError, FriendpackError
 from friendpack.keep.store import CARDS, archive_names, read_record
 from friendpack.project import Project
 from friendpack.settings import Level
@@ -23,6 +23,8 @@ from friendpack.settings import Level
 if TYPE_CHECKING:
     from friendpack.archive.keys import Keys
     from friendpack.archive.reader import Archive
+
+T = TypeVar("T")
 
 SAFETY_LABEL = "before-restore"
 SIGNATURE_SUFFIX = ".sig"
@@ -185,6 +187,23 @@ def context_entries(
     entries = context_files(project, snapshot.open(keys).entries.values())
     save_context(snapshot, entries.values())
     return entries
+
+
+def readable(
+    chosen: Iterable[Snapshot], read: Callable[[Snapshot], T]
+) -> tuple[list[tuple[Snapshot, T]], list[str]]:
+    """What can be read of each snapshot, and why the others cannot. With none, a key is needed."""
+    from friendpack.archive.keys import NoKeyError
+
+    found, failures = [], []
+    for snapshot in chosen:
+        try:
+            found.append((snapshot, read(snapshot)))
+        except (DamagedError, NoKeyError) as error:
+            failures.append(error)
+    if failures and not found:
+        raise failures[0]
+    return found, [error.message for error in failures]
 
 
 def companions(archive: Path) -> list[Path]:

@@ -29,8 +29,17 @@ def find_project(start: Path | str = ".", *, user_wide: bool = False) -> Project
         folder = folder.parent
     user = settings.read_user()
     if user_wide or is_user_wide(folder):
-        return _load(settings.user_folder().resolve(), user, None, is_global=True)
+        return _load(settings.user_folder().resolve(), user, None, {}, is_global=True)
     return _with_parents(find_root(folder, partial(_in_store, user)), user)
+
+
+def find_project_to_mend() -> Project:
+    """The project, without the root's settings if those are broken. Its level is remembered."""
+    try:
+        return find_project()
+    except FriendpackError:
+        user = settings.read_user()
+        return _load(find_root(Path.cwd(), partial(_in_store, user)), user, None, {})
 
 
 def project_at(root: Path) -> Project:
@@ -75,12 +84,14 @@ def _in_store(user: Table, root: Path) -> bool:
 
 def _with_parents(root: Path, user: Table) -> Project:
     above = marked_root(root.parent, partial(_in_store, user)) if root.parent != root else None
-    return _load(root, user, _with_parents(above, user) if above else None)
+    parent = _with_parents(above, user) if above else None
+    return _load(root, user, parent, settings.read_root(root / FILE_NAME))
 
 
-def _load(root: Path, user: Table, parent: Project | None, *, is_global: bool = False) -> Project:
+def _load(
+    root: Path, user: Table, parent: Project | None, declared: Table, *, is_global: bool = False
+) -> Project:
     general, own = settings.user_tables(user, root)
-    declared = {} if is_global else settings.read_root(root / FILE_NAME)
     merged = settings.combine(general, own, declared)
     store = store_folder(root, merged)
     remembered = _remembered(store)

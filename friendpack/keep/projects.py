@@ -23,6 +23,8 @@ from friendpack.keep.store import (
 )
 from friendpack.project import Project
 
+_SAME_FILES = 4
+
 
 @dataclass(frozen=True)
 class Stored:
@@ -49,8 +51,8 @@ class Stored:
         return Project(root, level, "its last snapshot", settings.Settings(), self.store)
 
 
-def stored_projects() -> list[Stored]:
-    """Those with snapshots, the most recently saved first."""
+def stored_projects(*, gone: bool = False) -> list[Stored]:
+    """Those with snapshots, the most recently saved first. `gone` asks for the moved ones alone."""
     user = settings.read_user()
     general = settings.user_tables(user, Path())[0]
     tables: list[settings.Table] = [{}, *user.get("projects", {}).values()]
@@ -58,18 +60,22 @@ def stored_projects() -> list[Stored]:
     for home in {store_home(settings.combine(general, own)) for own in tables}:
         for store in home.iterdir() if home.is_dir() else ():
             with suppress(FriendpackError, OSError):
-                if snapshots := history.snapshots(store):
-                    root = read_record(store).root
+                root = read_record(store).root
+                if not (gone and os.path.isdir(root)) and (snapshots := history.snapshots(store)):
                     found.append(Stored(store, Path(root) if root else None, snapshots))
     return sorted(found, key=lambda one: one.snapshots[0].created, reverse=True)
 
 
-def adoption_hint(project: Project) -> str | None:
-    """Point to a project that is gone from its place and may be this one."""
-    gone = [one for one in stored_projects() if one.is_gone and one.store != project.store]
-    likely = max(gone, key=lambda one: _likeness(project, one), default=None)
-    if likely is None or not _likeness(project, likely):
+def adoption_hint(project: Project, *, sure: bool = False) -> str | None:
+    """Point to a project that is gone from its place and may be this one.
+
+    With `sure`, a like name is not enough: some of its files must be here.
+    """
+    gone = [one for one in stored_projects(gone=True) if one.store != project.store]
+    likeness = [_likeness(project, one) for one in gone]
+    if max(likeness, default=0) < (_SAME_FILES if sure else 1):
         return None
+    likely = gone[likeness.index(max(likeness))]
     import shlex
 
     old = str(likely.root or likely.store)
@@ -88,7 +94,11 @@ def _likeness(project: Project, stored: Stored) -> int:
                 with suppress(OSError):
                     same_files += os.lstat(project.root / entry.path).st_mtime_ns == entry.mtime_ns
     same_name = slug(stored.name, 60) == slug(project.root.name, 60)
-    return 4 * bool(same_files) + 2 * same_name + bool(text.nearest(stored.name, [project.name]))
+    return (
+        _SAME_FILES * bool(same_files)
+        + 2 * same_name
+        + bool(text.nearest(stored.name, [project.name]))
+    )
 
 
 def find_stored(project: Project, old: Path) -> Stored:

@@ -46,13 +46,15 @@ def plan_prune(
         raise FriendpackError("prune needs to be told what to keep", hint)
     snapshots = history.snapshots(project.store)
     ordinary = [one for one in snapshots if not (one.safety or one.unreadable)]
+    full = [one for one in ordinary if one.scope is Scope.PROJECT]
     recently = datetime.now(UTC) - timedelta(days=SAFETY_DAYS)
     pending = read_record(project.store).pending
     rules = {
         "last": ordinary[: retention.last or 0],
         **{rule: _newest_of_each(ordinary, rule, getattr(retention, rule)) for rule in _PERIODS},
         "labelled": [one for one in ordinary if one.label and retention.labelled],
-        "newest full": _newest_full(ordinary),
+        "newest full": _down_to_whole(full or ordinary),
+        "newest that is whole": _down_to_whole(ordinary)[1:] if ordinary[:1] != full[:1] else [],
         "for undo": [one for one in [undo_snapshot(project, snapshots)] if one],
         "recent safety": [one for one in snapshots if one.safety and one.created > recently],
         "being restored": [one for one in snapshots if pending and one.archive == pending.archive],
@@ -74,10 +76,10 @@ def _newest_of_each(ordinary: list[Snapshot], rule: str, most: int | None) -> li
     return list(newest.values())[: most or 0]
 
 
-def _newest_full(ordinary: list[Snapshot]) -> list[Snapshot]:
-    """And, if that one is damaged, those before it down to one that is whole."""
+def _down_to_whole(snapshots: list[Snapshot]) -> list[Snapshot]:
+    """The newest and, if that is damaged, those before it down to one that is whole."""
     kept = []
-    for one in [one for one in ordinary if one.scope is Scope.PROJECT] or ordinary:
+    for one in snapshots:
         kept.append(one)
         try:
             if one.encrypted or not one.open().damage():

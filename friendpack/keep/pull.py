@@ -103,7 +103,8 @@ def apply_pull(plan: PullPlan, progress: Progress | None = None) -> tuple[list[s
         if pulled:
             newest = max(pulled, key=lambda one: one.created)
             remember_level(project, newest.level or project.level)
-            note_copy(project, plan.target, pulled, newest.recipients)
+            recipients = next((one.recipients for one in pulled if one.recipients), ())
+            note_copy(project, plan.target, pulled, recipients)
             project.root.mkdir(exist_ok=True)
     return [one.name for one in pulled], skipped
 

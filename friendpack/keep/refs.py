@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from friendpack import text
+from friendpack.archive.formats import ENCRYPTED_SUFFIX, format_of
 from friendpack.archive.manifest import Scope
 from friendpack.entry import Progress, Skip, Why
-from friendpack.errors import RefusedError
+from friendpack.errors import FriendpackError, NotAnArchiveError, RefusedError
 from friendpack.keep.history import Snapshot, snapshots
 from friendpack.keep.labels import LATEST
+from friendpack.keep.store import archive_names
 from friendpack.project import Project
 
 if TYPE_CHECKING:
@@ -49,6 +51,12 @@ def resolve(
     return _by_time(project, history, word)
 
 
+def newer_context(project: Project, found: Snapshot | Path) -> Snapshot | None:
+    """A snapshot of the context alone that `latest` passed over on its way to a full one."""
+    newest = next((one for one in snapshots(project.store) if not one.safety), None)
+    return newest if newest and newest.scope is Scope.CONTEXT and newest != found else None
+
+
 def open_ref(
     found: Snapshot | Path, keys: "Keys | None" = None, progress: Progress | None = None
 ) -> "Archive":
@@ -56,7 +64,13 @@ def open_ref(
         return found.open(keys, progress)
     from friendpack.archive.reader import open_archive
 
-    return open_archive(found, keys, progress=progress)
+    try:
+        return open_archive(found, keys, progress=progress)
+    except NotAnArchiveError as error:
+        if format_of(found.name) or found.name.endswith(ENCRYPTED_SUFFIX):
+            raise
+        hint = "For a file in a snapshot, use `show latest PATH`, or --only PATH."
+        raise FriendpackError(f"{found.name} is not a tar or zip archive", hint) from error
 
 
 def are_context(project: Project, paths: Iterable[str]) -> bool:
@@ -93,6 +107,8 @@ def no_snapshots(project: Project) -> RefusedError:
     from friendpack.keep.projects import adoption_hint
 
     hint = adoption_hint(project) or "`friendpack snapshot` takes the first."
+    if project.parent and archive_names(project.parent.store):
+        hint += f" The snapshots of {project.parent.root} hold it too."
     return RefusedError(f"{project.name} has no snapshots", hint)
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from friendpack import atomic
+from friendpack.archive.encryption import WrongKeyError
 from friendpack.archive.keys import Keys, Lock, NoKeyError, read_recipients
 from friendpack.archive.manifest import Scope
 from friendpack.entry import Entry, Kind, Progress, Skip, ancestors
@@ -77,29 +78,27 @@ def _close_if_done(plan: RestorePlan) -> None:
 
 
 def _safety_lock(plan: RestorePlan, keys: Keys) -> Lock | None:
-    """What the user keeps encrypted does not get into the store as plaintext by this door."""
-    project = plan.project
+    """What the user keeps encrypted does not get into the store as plaintext by this door.
+
+    Unless the settings choose the recipients, the lock is one that these keys have just opened:
+    a safety snapshot that its owner cannot open would be no safety.
+    """
+    project, model = plan.project, plan.archive
     if project.settings.recipients:
         return Lock(read_recipients(project.settings.recipients, Path.home()))
-    snapshots = history.snapshots(project.store)
-    source = [one for one in snapshots if one.path == plan.archive.path]
-    newest = [one for one in snapshots if not one.safety][:1]
-    for one in (*source, *newest):
-        if one.recipients:
-            return Lock(one.recipients)
-    if plan.archive.manifest and plan.archive.manifest.recipients:
-        return Lock(plan.archive.manifest.recipients)
-    if plan.archive.encrypted:
-        return keys.lock()
-    if newest and newest[0].encrypted:
-        # Opening it proves the passphrase, so that a typing slip cannot lock the safety snapshot.
+    if not model.encrypted:
+        newest = next((one for one in history.snapshots(project.store) if not one.safety), None)
+        if newest is None or not newest.encrypted:
+            return None
         try:
-            manifest = newest[0].open(keys).manifest
+            model = newest.open(keys)
         except NoKeyError as error:
-            message = f"{newest[0].ref} is encrypted, so the safety snapshot must be too"
+            if isinstance(error, WrongKeyError) and newest.recipients:
+                return keys.lock()
+            message = f"{newest.ref} is encrypted, so the safety snapshot must be too"
             raise NoKeyError(message, error.hint) from error
-        return Lock(manifest.recipients) if manifest and manifest.recipients else keys.lock()
-    return None
+    recipients = model.manifest.recipients if model.manifest else ()
+    return Lock(recipients) if recipients else keys.lock()
 
 
 @contextmanager

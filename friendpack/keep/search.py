@@ -8,10 +8,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from friendpack import text
-from friendpack.archive.keys import Keys, NoKeyError
+from friendpack.archive.keys import Keys
 from friendpack.entry import Entry, Kind, Progress
 from friendpack.errors import DamagedError, FriendpackError
-from friendpack.keep.history import Snapshot, context_entries, snapshots
+from friendpack.keep.history import Snapshot, context_entries, readable, snapshots
 from friendpack.project import Project
 
 _BLOCK = 1 << 20
@@ -58,12 +58,9 @@ def search(
         raise FriendpackError(
             "the text to search for is empty or has several lines", "Give one line."
         )
-    listings, unread = [], []
-    for snapshot in snapshots(project.store):
-        try:
-            listings.append((snapshot, _files(project, snapshot, all_files, keys)))
-        except DamagedError as error:
-            unread.append(error.message)
+    listings, unread = readable(
+        snapshots(project.store), lambda snapshot: _files(project, snapshot, all_files, keys)
+    )
     # A log that only grew is searched once, in its longest version.
     sizes = {entry.sha256: entry.size for _, files in listings for entry in files}
     older = {e.sha256: e.extends for _, files in listings for e in files if e.extends in sizes}
@@ -79,7 +76,7 @@ def search(
                 hits |= {one: [h for h in found if h.known_by <= sizes[one]] for one in prefixes}
                 if progress:
                     progress(entry.size)
-        except (DamagedError, NoKeyError) as error:
+        except DamagedError as error:
             unread.append(error.message)
         for entry in files:
             for hit in hits.get(entry.sha256, ()):

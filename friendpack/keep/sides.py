@@ -1,14 +1,14 @@
 """Set a project beside a snapshot: what each holds, and which paths are to be compared."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
 from friendpack.archive.manifest import Scope
 from friendpack.archive.reader import Archive
 from friendpack.entry import Entry, Kind, Skip, ancestors, within
-from friendpack.errors import FriendpackError
+from friendpack.errors import RefusedError
 from friendpack.keep.diff import tree_order
 from friendpack.keep.fences import Consent, fences
 from friendpack.keep.refs import find_path
@@ -81,14 +81,19 @@ def sides(
 def chooser(
     archive: Archive,
     selection: Selection,
-    named: Iterable[str],
+    named: Collection[str],
     context: set[str],
     scope: set[str] | None = None,
 ) -> Callable[[str], bool]:
-    context_alone = bool(archive.manifest and archive.manifest.scope is Scope.CONTEXT)
-    if context_alone and selection.context is False:
+    if archive.manifest:
+        context_alone = archive.manifest.scope is Scope.CONTEXT
+    else:
+        files = (path for path, entry in archive.entries.items() if entry.kind is not Kind.DIR)
+        context_alone = context.issuperset(files)
+    beyond = any(not any(within(path, one) for path in context) for one in named)
+    if context_alone and (selection.context is False or beyond):
         message = f"{archive.path.name} holds only the context"
-        raise FriendpackError(message, "Choose a full snapshot, or drop --no-context.")
+        raise RefusedError(message, "Choose a full snapshot from `friendpack list`.")
     wanted = True if context_alone else selection.context
 
     def chosen(path: str) -> bool:

@@ -21,7 +21,7 @@ from friendpack.keep import history
 from friendpack.keep.history import SIGNATURE_SUFFIX, Snapshot
 from friendpack.keep.refs import no_snapshots
 from friendpack.keep.remotes import Folder, Rclone, Remote
-from friendpack.keep.store import Copy, locked, read_record, slug, update_record
+from friendpack.keep.store import ARCHIVE_NAME, Copy, locked, read_record, slug, update_record
 from friendpack.policy.destination import destination_of, remote_name
 from friendpack.policy.verdict import Destination
 from friendpack.project import Project
@@ -53,6 +53,13 @@ class SyncPlan:
     @property
     def in_the_clear(self) -> list[Snapshot]:
         return [] if self.lock else [one for one in self.missing if not one.encrypted]
+
+    @property
+    def breaks_habit(self) -> bool:
+        """Plain copies are about to join a destination that has had only encrypted ones."""
+        archives = list(filter(ARCHIVE_NAME.fullmatch, self.there))
+        encrypted = archives and all(name.endswith(ENCRYPTED_SUFFIX) for name in archives)
+        return bool(encrypted and self.in_the_clear)
 
     @property
     def level(self) -> Level:

@@ -12,9 +12,11 @@ from friendpack.project import Project
 
 def undo_snapshot(project: Project, history: list[Snapshot]) -> Snapshot | None:
     """The safety snapshot that takes the last restore back."""
-    name = read_record(project.store).undo
-    safety = [one for one in history if one.safety]
-    return next((one for one in safety if name in (None, one.name)), None)
+    record = read_record(project.store)
+    # If the record was lost it is the newest, but never one that came from another machine.
+    own = (one.name for one in history if one.safety and one.name not in record.numbers)
+    name = record.undo or next(own, None)
+    return next((one for one in history if one.name == name), None)
 
 
 def plan_undo(project: Project, keys: Keys | None = None) -> tuple[Snapshot, RestorePlan]:

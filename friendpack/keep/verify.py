@@ -19,6 +19,8 @@ class Verified:
     damage: str | None = None
     damaged_files: tuple[str, ...] = ()
     signer: str | None = None
+    unchecked: str | None = None
+    """Why nothing can be said of it."""
 
 
 def verify(

@@ -109,7 +109,8 @@ def outcome_line(plan: "RestorePlan", safety: Snapshot | None) -> str:
         return "Nothing to change." if plan.left_alone else "Nothing to change: it already matches."
     if plan.archive.manifest and plan.archive.manifest.safety:
         return f"{style.good('Undone.')} Another `friendpack undo` redoes it."
-    return f"{style.good('Restored.')} `friendpack undo` takes it back."
+    key = ", with the key" if safety.encrypted else ""
+    return f"{style.good('Restored.')} `friendpack undo` takes it back{key}."
 
 
 def plan_document(plan: "RestorePlan") -> dict[str, object]:

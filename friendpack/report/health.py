@@ -54,6 +54,7 @@ def restore_command(note: "Note", project: Project) -> str | None:
     if not note.last_good:
         return None
     words = ["friendpack", "restore", note.last_good.ref, *["--global"] * project.is_global]
+    words += ["--with-nested"] * note.is_nested
     for path in note.restores:
         words += ["--only", f"./{path}" if path.startswith("-") else path]
     return " ".join(map(style.argument, words))

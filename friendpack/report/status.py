@@ -49,7 +49,7 @@ def status_lines(status: Status) -> Iterator[str]:
         "Parent": [style.place(project.parent.root)] if project.parent else [],
         "Nested": [f"{printable(path)} ({one.level})" for path, one in status.nested.items()],
         "Context": _context(status),
-        "Snapshot": [_last(status)],
+        "Snapshot": [_last(status), *([printable(status.adoption)] if status.adoption else [])],
         "Changes": _changes(status),
         "Store": [f"{style.place(project.store)} ({stored})"],
         "Copy": _copy(status),
@@ -75,7 +75,7 @@ def _context(status: Status) -> list[str]:
 def _last(status: Status) -> str:
     if status.last:
         return f"{title(status.last)}, {ago(status.last.created)}"
-    return printable(f"none. {status.adoption or '`friendpack snapshot` takes the first.'}")
+    return "none; `friendpack snapshot` takes the first"
 
 
 def _changes(status: Status) -> list[str]:

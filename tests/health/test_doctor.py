@@ -1,5 +1,6 @@
 """Each kind of damage is noticed, outlives pruning, and is undone by the printed command."""
 
+import gzip
 import os
 import shlex
 import shutil
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.keep.steps import listed, snapshot, user_settings
-from tests.programs import fp, ok
+from tests.programs import fp, ok, unprivileged
 from tests.trees import CONTEXT, LOG, MEMORY, STATE, SUMMARY, read_tree, write_tree
 
 EXAMPLE = Path(__file__).parents[2] / "examples/kakeibo"
@@ -22,6 +23,7 @@ GOOD = {
     MEMORY: NOTES,
     VAULT: "---\ndecay_score: 1.0\n---\nWhat we knew that day.\n",
     "MEMORY.md": NOTES,
+    f"nested/{MEMORY}": NOTES,
     "memory/2026-05-01.md": "# That day\n",
 }
 
@@ -50,6 +52,9 @@ DAMAGE = [
     ("conflict-markers", {MEMORY: f"{NOTES}<<<<<<< HEAD\n- a\n=======\n- b\n>>>>>>> other\n"}),
     ("conflict-copy", {CONFLICT: NOTES, MEMORY: NOTES + "- theirs\n"}),
     ("conflict-copy", {".friend/ai-interaction.summary (PC の競合コピー 2026-05-21).md": "a"}),
+    ("conflict-copy", {".friend/ai-interaction.memory-DESKTOP-AB12CD3.md": "a"}),
+    ("conflict-copy", {".friend/ai-interaction.memory 2.md": "a"}),
+    ("emptied", {f"nested/{MEMORY}": ""}),
     ("unsynced-edits", {".friend/_errors.md": "- could not push\n"}),
 ]
 
@@ -128,6 +133,7 @@ ORDINARY = [
     {LOG: "a new log\n", f"{LOG}.1": CONTEXT[LOG] + "more\n"},
     {VAULT: GOOD[VAULT].replace("1.0", "0.5") + "An addendum.\n"},
     {"memory/2026-05-01.md": None, "memory/2026-05-02.md": GOOD["memory/2026-05-01.md"]},
+    {LOG: "", f"{LOG}.1.gz": gzip.compress(CONTEXT[LOG].encode())},
     {".friendpackignore": "*.log\n"},
 ]
 
@@ -192,6 +198,7 @@ def test_a_check_or_one_case_can_be_switched_off(project):
             [],
         ),
         ({MEMORY: "[a](<設計 メモ.md>) [[設計 メモ#節]] `[[x]]`", "設計 メモ.md": ""}, []),
+        ({MEMORY: 'Use [[ -f x ]] and df[["a", "b"]]'}, []),
         ({"one/.git/HEAD": "", "two/.git/HEAD": ""}, ["several-projects"]),
         ({"blog/package.json": "{}", "solver/Cargo.toml": ""}, ["several-projects"]),
         ({".git/HEAD": "", "blog/package.json": "{}", "solver/Cargo.toml": ""}, []),
@@ -209,3 +216,12 @@ def test_advice_on_snapshots_and_copies(project, tmp_path):
     assert checks("advice") == ["no-copy"]
     ok("sync", tmp_path / "disk")
     assert checks("advice") == []
+
+
+def test_an_unreadable_context_is_a_warning_and_no_loss(project):
+    snapshot()
+    os.chmod(".friend", 0)
+    result = unprivileged("doctor", "--json")
+    os.chmod(".friend", 0o755)
+    assert result.code == 3
+    assert [note["check"] for note in result.json["notes"]] == ["unreadable", "no-copy"]

@@ -64,3 +64,10 @@ def test_diff_says_what_came_and_went(project):
         "  + task: 実装",
         "  + done: M6 の設計",
     ]
+
+
+def test_a_heading_that_says_the_opposite_is_not_taken_at_its_keyword():
+    titles = ["却下した方針", "Not decided", "解決済みの課題", "Resolved questions", "完了条件"]
+    note = "".join(f"## {title}\n- {title}\n" for title in titles)
+    ledger = parse([note + "## 決定事項\n| 日付 | 内容 |\n|---|---|\n| 5/1 | tar |\n"])
+    assert (ledger.decisions, ledger.questions, ledger.done) == (["5/1 — tar"], ["Not decided"], [])

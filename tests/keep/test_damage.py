@@ -120,6 +120,14 @@ def test_a_hand_made_archive_restores_shows_and_diffs(project, tmp_path):
 def test_an_archive_of_the_context_folder_alone_keeps_that_folder(project, tmp_path):
     run("tar", "cf", tmp_path / "context.tar", ".friend")
     assert held(tmp_path / "context.tar") == set(CONTEXT)
+    write_tree(project, {MEMORY: "lost"})
+    ok("restore", tmp_path / "context.tar", "--yes")
+    assert (Path(MEMORY).read_text(), Path("README.md").exists()) == (CONTEXT[MEMORY], True)
+
+
+def test_a_file_that_was_never_an_archive_is_not_called_damaged(project):
+    result = fp("show", MEMORY)
+    assert (result.code, "show latest PATH" in result.err) == (2, True)
 
 
 def test_an_archive_past_the_size_limit_is_refused_before_it_is_read(tmp_path):

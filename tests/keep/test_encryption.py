@@ -63,6 +63,8 @@ def test_a_private_key_given_as_a_recipient_is_not_echoed(project, key):
     for given in (secret, key[1]):
         result = fp("snapshot", "--encrypt-to", given)
         assert (result.code, secret in result.err) == (2, False)
+    snapshot("--encrypt-to", key[0])
+    assert secret not in fp("show", "-i", secret).err
 
 
 def test_without_the_key_list_and_if_changed_work_and_the_rest_ask(project, home, key):
@@ -151,3 +153,18 @@ def test_a_signed_snapshot_verifies_here_and_with_ssh_keygen(project, tmp_path, 
     assert "signed by me@example.com" in ok("verify", archive, "--signers", signers).out
     flip(archive, 300)
     assert fp("verify", archive, "--signers", signers).code == 1
+
+
+def test_a_snapshot_for_someone_else_locks_nothing_away_and_stops_nothing(project, key):
+    snapshot("plain")
+    snapshot("--encrypt-to", new_identity()[1])
+    write_tree(project, {"work": "mine"})
+    assert (fp("restore", "plain", "--yes").code, Path("work").exists()) == (2, True)
+    ok("restore", "plain", "--yes", "-i", key[1])
+    ok("undo", "--yes", "-i", key[1])
+    assert Path("work").read_text() == "mine"
+    for command in (["doctor"], ["search", "M5"], ["list", MEMORY], ["prune", "--keep-last=9"]):
+        ok(*command, "-i", key[1])
+    checked = fp("verify", "--all", "--json", "-i", key[1])
+    unchecked = [bool(one["unchecked"]) for one in checked.json["archives"]]
+    assert (checked.code, unchecked) == (2, [False, False, True, False])

@@ -345,3 +345,21 @@ def test_undo_leaves_alone_what_the_restore_did_not_touch(edited):
     ]
     ok("undo", "--yes")
     assert Path("README.md").read_text() == "after the restore"
+
+
+def test_a_snapshot_of_the_context_alone_is_pointed_to_and_says_what_it_lacks(project):
+    snapshot()
+    snapshot("--context-only")
+    write_tree(project, {"README.md": "edited"})
+    for command in ("restore", "diff"):
+        result = fp(command, "@2", "--only", "README.md")
+        assert (result.code, "holds only the context" in result.err) == (1, True)
+    assert "`friendpack restore @2`" in ok("restore", "--yes").err
+
+
+def test_broken_settings_do_not_block_their_own_repair(project):
+    write_tree(project, {"friendpack.toml": 'level = "public"'})
+    snapshot()
+    write_tree(project, {"friendpack.toml": 'level = "pub'})
+    ok("restore", "--only", "friendpack.toml", "--yes")
+    assert ok("status", "--json").json["level"] == "public"

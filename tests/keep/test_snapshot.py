@@ -304,3 +304,8 @@ def test_a_secret_bound_for_a_synced_store_asks_once(project, tmp_path):
     snapshot("--yes")
     snapshot()
     assert len(listed()) == 2
+
+
+def test_a_note_that_links_out_of_the_project_is_pointed_out(project, tmp_path):
+    os.symlink(shutil.move(MEMORY, tmp_path / "elsewhere.md"), MEMORY)
+    assert f"{MEMORY} is a link" in ok("snapshot").err

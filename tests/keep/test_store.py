@@ -84,7 +84,7 @@ def test_a_moved_project_gets_its_snapshots_back(project, tmp_path, monkeypatch,
     monkeypatch.chdir(new)
     assert f"init --adopt {project}" in ok("list").err
     assert "moved or deleted" in ok("list", "--all").out
-    snapshot("new")
+    assert ("init --adopt" in ok("snapshot", "new", "-q").err) == (fate == "renamed")
     ok("init", "--adopt", project, "--yes")
     assert sorted(numbers()) == [1, 2]
     assert status()["level"] == "confidential"
@@ -137,9 +137,10 @@ def test_prune_keeps_the_newest_full_one_and_what_undo_needs(project, clock, mon
     assert Path("new").exists()
 
 
-def test_prune_does_not_count_on_a_damaged_snapshot(project):
-    snapshot()
-    snapshot()
-    flip(snapshot(), 200)
+@pytest.mark.parametrize(("scope", "kept"), [([], [4, 3]), (["--context-only"], [4, 3, 1])])
+def test_prune_does_not_count_on_a_damaged_snapshot(project, scope, kept):
+    for flags in ([], scope, scope):
+        snapshot(*flags)
+    flip(snapshot(*scope), 200)
     ok("prune", "--keep-last", "1", "--yes")
-    assert numbers() == [3, 2]
+    assert numbers() == kept

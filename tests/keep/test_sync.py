@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.keep.steps import TOKEN, flip, listed, noise, snapshot, user_settings
+from tests.keep.steps import TOKEN, flip, listed, noise, snapshot, store, user_settings
 from tests.programs import FRIENDPACK, fp, need, ok, run
 from tests.trees import LOG, MEMORY, read_tree, write_tree
 
@@ -176,3 +176,25 @@ def test_a_lost_machine_comes_back_from_sftp_though_the_server_died_midway(
     assert [(one["number"], one["label"]) for one in listed()] == [(1, "m6")]
     ok("restore", "--yes", "--identity", key["identity"])
     assert read_tree(new) == saved
+
+
+def test_another_machines_restore_is_not_for_this_one_to_undo(project, disk, tmp_path, monkeypatch):
+    snapshot()
+    write_tree(project, {"new": ""})
+    ok("restore", "--yes")
+    copied(disk)
+    lose_everything(tmp_path, monkeypatch)
+    assert len(copied(disk, "--pull")) == 2
+    assert fp("undo", "--yes").code == 1
+
+
+def test_an_encrypted_destination_stays_so_on_a_new_machine(project, disk, tmp_path, monkeypatch):
+    snapshot()
+    copied(disk, "--encrypt-to", ok("keygen", "--json").json["recipient"])
+    lose_everything(tmp_path, monkeypatch)
+    copied(disk, "--pull")
+    snapshot("new")
+    assert copied()[0].endswith(".age")
+    (store() / "project.json").unlink()
+    snapshot("newer")
+    assert "unencrypted?" in fp("sync", disk).err

@@ -56,6 +56,10 @@ def command(
     say = terminal.note if as_json else terminal.say
     if not quiet:
         say(f"The project's root is {style.bold(style.place(project.root))}")
+    if stored and not stored.is_gone:
+        terminal.note(
+            f"{style.warning('warning:')} {old} still exists, and is left with no snapshots"
+        )
     if steps and not dry_run:
         terminal.confirm(f"Use this root, and {series(steps)}?", yes=yes)
         if stored:
@@ -70,5 +74,6 @@ def command(
     elif dry_run and steps:
         say(f"Would {series(steps)}.")
     elif not quiet:
-        say(f"{'Done' if steps else 'Nothing to do'}. Its level is {project.level}.")
+        done = f"Adopted {count(len(stored.snapshots), 'snapshot')}" if stored else "Done"
+        say(f"{done if steps else 'Nothing to do'}. Its level is {project.level}.")
     return Exit.DONE

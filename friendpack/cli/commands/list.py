@@ -11,6 +11,7 @@ from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError
 from friendpack.health.captions import captions
 from friendpack.keep.history import snapshots
+from friendpack.report import style
 from friendpack.report.snapshots import list_lines, project_lines, snapshot_document
 from friendpack.text import printable
 
@@ -49,7 +50,10 @@ def command(
     elif path:
         from friendpack.keep.changes import versions
 
-        found = versions(project, path, keys)
+        found, unread = versions(project, path, keys)
+        terminal.note(
+            f"{style.warning('warning:')} passed over: {printable(why)}" for why in unread
+        )
         listed, hows = [one for one, _ in found], [str(how) for _, how in found]
         if not found:
             terminal.note(f"No snapshot has {printable(path)}.")

@@ -13,14 +13,15 @@ from friendpack.cli.restoring import carry_out
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError
 from friendpack.keep.extract import Extraction, extract, plan_extraction
-from friendpack.keep.locate import find_project
-from friendpack.keep.refs import open_ref, resolve
+from friendpack.keep.locate import find_project, find_project_to_mend
+from friendpack.keep.refs import newer_context, open_ref, resolve
 from friendpack.keep.restore_plan import plan_restore
 from friendpack.keep.sides import Selection
 from friendpack.keep.undo import plan_finish, to_finish
 from friendpack.report import style
 from friendpack.report.contents import NO_MANIFEST, file_lines, totals
 from friendpack.report.snapshots import skip_documents, skip_lines, title
+from friendpack.settings import FILE_NAME
 
 
 def command(
@@ -66,7 +67,8 @@ def command(
         with_git=with_git,
         with_nested=with_nested,
     )
-    project = find_project(user_wide=user_wide)
+    mends = not user_wide and [Path(path).name for path in selection.only] == [FILE_NAME]
+    project = find_project_to_mend() if mends else find_project(user_wide=user_wide)
     keys = keys_from(project.settings, identity, passphrase_file)
     if not to and (pending := to_finish(project, ref, selection)):
         name = title(Path(pending.archive))
@@ -83,6 +85,15 @@ def command(
         name = title(found)
         if not archive.manifest and not archive.damage():
             terminal.note(f"{style.dim('note:')} {name} {NO_MANIFEST}")
+        if (
+            ref in (None, "latest")
+            and not (no_context or only)
+            and (newer := newer_context(project, found))
+        ):
+            terminal.note(
+                f"{style.dim('note:')} {title(newer)} has newer context than {name}. "
+                f"`friendpack restore {newer.ref}` brings that back."
+            )
         if to:
             return _to_folder(
                 plan_extraction(project, archive, to, selection), dry_run, quiet, as_json

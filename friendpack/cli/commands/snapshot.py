@@ -13,6 +13,7 @@ from friendpack.entry import Skip, Why
 from friendpack.errors import FriendpackError
 from friendpack.health.doctor import damage_when_saved
 from friendpack.keep.history import Snapshot
+from friendpack.keep.projects import adoption_hint
 from friendpack.keep.snapshot import Saved, save
 from friendpack.keep.snapshot_plan import SnapshotPlan, plan_snapshot, unchanged_since
 from friendpack.keep.working import IGNORED
@@ -153,6 +154,12 @@ def _mention_problems(plan: SnapshotPlan, saved: Saved, *, quiet: bool) -> None:
         terminal.note(
             f"{note} an ignore pattern leaves out context: {printable(series(ignored[:3]))}"
         )
+    for link in (one for one in saved.entries if one.target and one.path in plan.context):
+        real = Path(plan.working.disk(link.path))
+        if not quiet and real.exists() and plan.working.path_of(real) is None:
+            terminal.note(f"{note} {printable(link.path)} is a link; what it leads to is not saved")
+    if saved.snapshot.number == 1 and (hint := adoption_hint(plan.project, sure=True)):
+        terminal.note(f"{note} {printable(hint)}")
     for damaged in saved.damaged:
         terminal.note(f"{warning} {title(damaged)} is damaged; see `friendpack verify --all`")
     try:

@@ -93,6 +93,11 @@ def _admit(plan: SyncPlan, *, yes: bool, dry_run: bool) -> None:
                 project, source, Audience.SYNC, destination, level=plan.level, progress=bar
             )
     admit(found, "sync", yes=yes, dry_run=dry_run)
+    if plan.breaks_habit and not dry_run:
+        there = style.place(plan.target.name)
+        terminal.confirm(
+            f"All the copies at {there} are encrypted. Send these unencrypted?", yes=yes
+        )
 
 
 def _pull(

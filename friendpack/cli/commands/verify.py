@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from friendpack.archive.keys import NoKeyError
 from friendpack.cli import options, terminal
 from friendpack.cli.current import current_project
 from friendpack.cli.keys import keys_from
@@ -52,19 +53,27 @@ def command(
     results = []
     for found in chosen:
         with terminal.progress(f"Checking {title(found)}", quiet=quiet) as progress:
-            results.append(result := verify(found, keys, progress, signers=signers))
-        if not as_json and (result.damage or not quiet):
+            try:
+                result = verify(found, keys, progress, signers=signers)
+            except NoKeyError as error:
+                if isinstance(found, Path) or len(chosen) == 1:
+                    raise
+                result = Verified(found.path, unchecked=f"{error.message}. {error.hint}")
+        results.append(result)
+        if not as_json and (result.damage or result.unchecked or not quiet):
             terminal.say(_lines(title(found), result))
-    whole = not any(result.damage for result in results)
+    damaged, unchecked = any(one.damage for one in results), any(one.unchecked for one in results)
     if as_json:
-        terminal.emit({"ok": whole, "archives": results})
-    return Exit.DONE if whole else Exit.NO
+        terminal.emit({"ok": not (damaged or unchecked), "archives": results})
+    return Exit.NO if damaged else Exit.ERROR if unchecked else Exit.DONE
 
 
 def _lines(name: str, result: Verified) -> list[str]:
     if result.damage:
         files = (f"  {printable(path)}" for path in result.damaged_files)
         return [f"{style.bad('damaged')}  {name}: {printable(result.damage)}", *files]
+    if result.unchecked:
+        return [f"{style.warning('unchecked')}  {name}: {printable(result.unchecked)}"]
     facts = [f"signed by {printable(result.signer)}"] if result.signer else []
     if result.files is None:
         facts.append("encrypted, so its contents were not opened")
