@@ -1,24 +1,23 @@
 """Make an archive for someone else: choose, stage, redact and audit, and only then write."""
 
-import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from friendpack import atomic
 from friendpack.archive.encryption import encrypting
-from friendpack.archive.formats import ENCRYPTED_SUFFIX, Format, format_of
+from friendpack.archive.formats import Format
 from friendpack.archive.keys import Lock
 from friendpack.archive.reader import Archive
 from friendpack.archive.writer import write_archive
 from friendpack.entry import Entry, Kind, Progress, Skip, Why
 from friendpack.errors import FriendpackError
 from friendpack.finding import Report
+from friendpack.keep.outputs import checked_output, free_name
 from friendpack.keep.store import make_folder, slug
 from friendpack.policy.verdict import Destination
 from friendpack.project import Project
@@ -69,19 +68,22 @@ class PackPlan:
     @property
     def lost(self) -> list[Skip]:
         """What was left out although the user would expect it in."""
-        unsafe = (UNREDACTABLE, UNSCANNED, SECRET_NAME)
-        return [skip for skip in self.skipped if skip.why is Why.UNREAD or skip.reason in unsafe]
+        unsafe = [skip for skip in self.skipped if skip.reason in (UNREDACTABLE, SECRET_NAME)]
+        return self.unread + unsafe
+
+    @property
+    def unread(self) -> list[Skip]:
+        return [skip for skip in self.skipped if skip.why is Why.UNREAD or skip.reason == UNSCANNED]
 
 
 def destination(order: Order, output: Path | None, format: Format | None) -> tuple[Path, Format]:
     """Where the pack would go, and as what. With no output, that is the store's `packs` folder."""
+    encrypted = order.lock is not None
     if output and not output.is_dir():
-        return output.parent.resolve(strict=True) / output.name, _checked(order, output, format)
+        return checked_output(output, format, Format.ZIP, encrypted=encrypted)
     folder, format = (output or order.project.store / "packs").resolve(), format or Format.ZIP
     stem = f"{slug(_top(order.project), 60) or 'project'}-pack-{datetime.now():%Y%m%d-%H%M%S}"
-    suffix = f".{format}{ENCRYPTED_SUFFIX if order.lock else ''}"
-    names = (f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
-    return next(folder / name for name in names if not os.path.lexists(folder / name)), format
+    return free_name(folder, stem, format, encrypted=encrypted), format
 
 
 @contextmanager
@@ -113,18 +115,6 @@ def write_pack(
         if written.skipped:
             message = f"cannot read the pack's temporary file: {written.skipped[0].reason}"
             raise FriendpackError(message, "Check the disk that TMPDIR is on.")
-
-
-def _checked(order: Order, output: Path, format: Format | None) -> Format:
-    named = format_of(output.name)
-    if os.path.lexists(output):
-        raise FriendpackError(f"{output} already exists", "Choose another name; none is replaced.")
-    if format and named and named is not format:
-        raise FriendpackError(f"{output} is not a name for a {format}", "Drop --format, or rename.")
-    if output.name.lower().endswith(ENCRYPTED_SUFFIX) and not order.lock:
-        hint = "Add --encrypt-to RECIPIENT or --passphrase."
-        raise FriendpackError(f"{output} is a name for an encrypted file", hint)
-    return format or named or Format.ZIP
 
 
 def _top(project: Project) -> str:

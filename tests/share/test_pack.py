@@ -167,10 +167,16 @@ def test_what_cannot_be_redacted_is_left_out_and_named(project):
     }
     write_tree(project, files)
     result = fp("pack", "--redact")
-    assert result.code == 0
+    assert result.code == 3
     assert all(name in result.out for name in ("a.zip", "a.bin", "a.7z", "/a.txt", "to-zip"))
     assert TOKEN not in result.out + result.err
+    (project / "a.7z").unlink()
     assert sorted(contents(pack("--redact"))) == PLAIN
+
+
+def test_an_archive_with_nothing_to_pack_is_named(project, tmp_path):
+    write_tree(tmp_path, {"old.zip": zipped({LOG: "hello"})})
+    assert pack("--from", "../old.zip", code=1)["error"]["message"] == "old.zip has nothing to pack"
 
 
 def encoded(value):
@@ -327,6 +333,8 @@ def test_a_dry_run_shows_the_same_plan_and_writes_nothing(project, tmp_path):
         (["-o", "README.md"], "already exists"),
         (["-o", "../a.zip", "--format", "tar"], "not a name for"),
         (["-o", "../a.zip.age"], "encrypted"),
+        (["-o", "../a.7z"], "does not write"),
+        (["-o", "-"], "standard output"),
         (["-o", "../none/a.zip"], "no such file"),
         (["--sign", "README.md"], "not an SSH private key"),
         (["--for", "sync"], "share"),

@@ -13,7 +13,6 @@ from friendpack.cli import keys, options, terminal
 from friendpack.cli.current import current_project
 from friendpack.cli.gate import admit
 from friendpack.cli.terminal import Exit
-from friendpack.entry import Why
 from friendpack.errors import RefusedError
 from friendpack.finding import Category, Report
 from friendpack.health.doctor import conflicts
@@ -25,7 +24,7 @@ from friendpack.report.pack import pack_document, plan_lines, result_lines
 from friendpack.report.snapshots import skip_lines
 from friendpack.settings import Audience
 from friendpack.share.pack import Order, PackPlan, destination, planned, write_pack
-from friendpack.share.selection import ContextChoice
+from friendpack.share.selection import CONTEXT, ContextChoice
 
 
 class Receiver(StrEnum):
@@ -105,7 +104,7 @@ def command(
         terminal.emit(pack_document(plan, None if dry_run else path, signature))
     elif not quiet:
         terminal.say(result_lines(plan, path, signature, written=not dry_run))
-    return Exit.WARNINGS if any(skip.why is Why.UNREAD for skip in plan.skipped) else Exit.DONE
+    return Exit.WARNINGS if plan.unread else Exit.DONE
 
 
 def _show(plan: PackPlan, *, quiet: bool, on_stdout: bool) -> None:
@@ -115,10 +114,18 @@ def _show(plan: PackPlan, *, quiet: bool, on_stdout: bool) -> None:
     else:
         terminal.note(skip_lines(plan.lost, f"{style.warning('warning:')} not packed:"))
     if not plan.files:
-        hint = "Everything in it was left out; --context notes adds the memory and the summary."
-        raise RefusedError(f"{plan.order.project.name} has nothing to pack", hint)
+        raise _nothing_to_pack(plan)
     if not plan.order.archive and (unresolved := conflicts(plan.order.project)):
         terminal.note(mention(unresolved))
+
+
+def _nothing_to_pack(plan: PackPlan) -> RefusedError:
+    order = plan.order
+    name = order.archive.path.name if order.archive else order.project.name
+    hint = "Everything in it was left out." if plan.skipped else "It holds no files."
+    if any(skip.reason == CONTEXT for skip in plan.skipped):
+        hint += " --context notes adds the memory and the summary, and --context all the rest."
+    return RefusedError(f"{name} has nothing to pack", hint)
 
 
 def _hint(blocks: set[Category]) -> str | None:
