@@ -9,7 +9,7 @@ from pathlib import Path
 from friendpack.errors import FriendpackError
 from friendpack.share.arguments import Arguments, names, split
 from friendpack.share.transfer import Push, Transfer, Unknown
-from friendpack.sources.commits import push_remote
+from friendpack.sources.commits import push_remote, sides
 from friendpack.sources.repository import Repository
 
 _GIT = names("-C -c --config-env --git-dir --namespace --super-prefix --work-tree")
@@ -56,7 +56,7 @@ def git(words: Sequence[str]) -> Transfer | None:
         return Transfer("git push", unknown=_ELSEWHERE)
     given = split([_spelled_out(word) for word in rest], _VALUED)
     remote = next(iter(given.operands), None) or given.last("--repo")
-    remote = remote or _default_remote(local)
+    remote = remote or push_remote(folder, options)
     if remote is None:
         raise FriendpackError("this branch has no remote to push to", "Name one: git push REMOTE.")
     push = Push(folder, remote, _urls(local, remote), _revisions(local, remote, given))
@@ -73,12 +73,6 @@ def _spelled_out(word: str) -> str:
     return options[0] + equals + value if len(options) == 1 else word
 
 
-def _default_remote(local: _Git) -> str | None:
-    branch = "".join(local.ask("symbolic-ref", "-q", "HEAD")).removeprefix("refs/heads/")
-    keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
-    return next(filter(None, map(local.setting, keys)), None) or push_remote(local.repository.top)
-
-
 def _urls(local: _Git, remote: str) -> list[str]:
     if remote in local.ask("remote"):
         return local.ask("remote", "get-url", "--push", "--all", "--", remote)
@@ -86,7 +80,7 @@ def _urls(local: _Git, remote: str) -> list[str]:
 
 
 def _revisions(local: _Git, remote: str, given: Arguments) -> list[str]:
-    """The local side of each ref that would be pushed."""
+    """Each ref that would be pushed, as `SOURCE` or `SOURCE:NAME`."""
     if given.has("-d", "--delete"):
         return []
     if given.has("--mirror") or local.setting(f"remote.{remote}.mirror", "--bool") == "true":
@@ -102,7 +96,7 @@ def _revisions(local: _Git, remote: str, given: Arguments) -> list[str]:
     revisions = _sources(local, refspecs)
     follows = given.has("--follow-tags") or local.setting("push.followTags", "--bool") == "true"
     if follows and revisions:
-        revisions += local.refs(*(f"--merged={one}" for one in revisions), "refs/tags")
+        revisions += local.refs(*(f"--merged={sides(one)[0]}" for one in revisions), "refs/tags")
     return list(dict.fromkeys(revisions))
 
 
@@ -111,7 +105,7 @@ def _sources(local: _Git, refspecs: Sequence[str]) -> list[str]:
     rest = iter(refspecs)
     for refspec in rest:
         refspec = refspec.removeprefix("+")
-        source = refspec.rpartition(":")[0] if ":" in refspec else refspec
+        source, name = sides(refspec)
         if refspec == ":":
             revisions += local.refs("refs/heads")
         elif refspec == "tag":
@@ -119,7 +113,11 @@ def _sources(local: _Git, refspecs: Sequence[str]) -> list[str]:
         elif source.startswith("^"):
             continue  # Auditing a ref that stays behind errs on the safe side.
         elif "*" in source:
-            revisions += [ref for ref in local.refs() if fnmatchcase(ref, source)]
+            start, _, end = source.partition("*")
+            for ref in local.refs():
+                if fnmatchcase(ref, source):
+                    starred = ref.removeprefix(start).removesuffix(end)
+                    revisions.append(f"{ref}:{name.replace('*', starred)}")
         elif source:
-            revisions.append(source)
+            revisions.append(refspec)
     return revisions

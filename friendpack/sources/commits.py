@@ -1,9 +1,10 @@
 """Commits as Sources: those that a push would send, and the whole history."""
 
 import io
+import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -42,12 +43,18 @@ def read_updates(text: str) -> list[Update]:
     return [Update(*row) for row in rows]
 
 
-def push_remote(root: Path) -> str | None:
-    """The remote that a bare `git push` would go to."""
+def sides(refspec: str) -> tuple[str, str]:
+    """Its source, and the name that it gives it on the remote, if any."""
+    source, colon, name = refspec.rpartition(":")
+    return (source, name) if colon else (refspec, "")
+
+
+def push_remote(root: Path, options: Sequence[str] = ()) -> str | None:
+    """The remote that a bare `git push` would go to. `options` are git's own, such as -c."""
     repository = Repository.around(root)
     branch = (repository.ask("symbolic-ref", "-q", "HEAD") or "").removeprefix("refs/heads/")
     for key in (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote"):
-        if (remote := repository.ask("config", key)) not in (None, "."):
+        if (remote := repository.ask(*options, "config", key)) not in (None, "."):
             return remote
     remotes = repository.lines("remote")
     if len(remotes) == 1:
@@ -58,10 +65,12 @@ def push_remote(root: Path) -> str | None:
 class _Tip(NamedTuple):
     ref: str
     object: str
+    name: str = ""
+    """The ref's name where it is going, unless that is known there already."""
 
 
 class _Commits(ObjectSource):
-    """What some tips reach and others do not: files, and the messages of commits and tags."""
+    """What some tips reach and others do not: files, messages, and the names of refs."""
 
     def _range(self) -> tuple[list[_Tip], list[str]]:
         """The tips, and the objects whose history is not wanted."""
@@ -81,6 +90,9 @@ class _Commits(ObjectSource):
                 elif (identity := self._identity(found)) not in seen:
                     seen.add(identity)
                     yield self._load(objects, found, place)
+        # With a slash after it, a token would look like a piece of base64.
+        if data := os.fsencode("\n".join(tip.name.replace("/", " / ") for tip in tips if tip.name)):
+            yield self._hold("(branch or tag name)", len(data), io.BytesIO(data), None)
 
     def _walk(
         self, objects: Objects, tips: list[_Tip], known: list[str]
@@ -144,6 +156,7 @@ class _Commits(ObjectSource):
 class Outgoing(_Commits):
     """Every commit that `remote` lacks, of pre-push's `updates`, else of `revisions`, else HEAD.
 
+    A revision may be `SOURCE:NAME`, as in a refspec.
     What the remote has is judged by its remote-tracking refs, with no network. Whole commits
     leave, so files outside the root are included.
     """
@@ -169,27 +182,34 @@ class Outgoing(_Commits):
             if remote and tip.ref.startswith(folder)
         }
         if self._updates is None:
-            return self._named(), list(tracking.values())
+            return self._named(tracking), list(tracking.values())
         updates = [update for update in self._updates if update.local.strip("0")]
         # A tracked branch that the remote lacks: its URL may now be another repository's.
         if any(one.remote_ref in tracking and not one.remote.strip("0") for one in updates):
             tracking = {}
         theirs = [update.remote for update in self._updates if update.remote.strip("0")]
-        tips = [_Tip(_telling_name(update), update.local) for update in updates]
+        tips = [
+            _Tip(_telling_name(one), one.local, "" if one.remote.strip("0") else one.remote_ref)
+            for one in updates
+        ]
         return tips, [*tracking.values(), *_present(self.repository, theirs)]
 
-    def _named(self) -> list[_Tip]:
+    def _named(self, theirs: Collection[str]) -> list[_Tip]:
         repository = self.repository
         if self._revisions is None and repository.resolve("HEAD") is None:
             return []
         tips = []
-        for revision in ["HEAD"] if self._revisions is None else self._revisions:
+        for refspec in ["HEAD"] if self._revisions is None else self._revisions:
+            revision, renamed = sides(refspec)
             name = repository.resolve(revision)
             if name is None:
                 message = f"git knows no revision `{revision}`"
                 raise FriendpackError(message, "`git branch` and `git tag` list the names.")
             options = ["-q", "--verify", "--symbolic-full-name", "--end-of-options"]
-            tips.append(_Tip(repository.ask("rev-parse", *options, revision) or revision, name))
+            ref = repository.ask("rev-parse", *options, revision) or revision
+            there = renamed or ref
+            is_known = there in theirs or f"refs/heads/{there}" in theirs
+            tips.append(_Tip(ref, name, "" if is_known else there))
         return tips
 
 
@@ -217,7 +237,7 @@ def _kind_of_name(path: str) -> str:
 
 def _refs(repository: Repository) -> list[_Tip]:
     lines = repository.lines("for-each-ref", "--format=%(refname) %(objectname)")
-    return [_Tip(*line.split(" ")) for line in lines]
+    return [_Tip(ref, name, ref) for ref, name in (line.split(" ") for line in lines)]
 
 
 def _present(repository: Repository, names: Iterable[str]) -> list[str]:

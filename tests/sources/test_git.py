@@ -42,7 +42,9 @@ def read(source):
 
 
 def versions(source):
-    return [(path, data) for path, data, _ in read(source) if not path.endswith("message)")]
+    return [
+        (path, data) for path, data, _ in read(source) if not path.endswith(("message)", "name)"))
+    ]
 
 
 def skips(source):
@@ -101,7 +103,7 @@ def test_a_push_holds_what_was_added_and_removed_marked_or_copied(repo):
     first = commit(repo, {"gone": "secret", ".gitattributes": "* -diff", LOG: "old"})
     (repo / "gone").unlink()
     commit(repo)
-    assert [one for one in read(Outgoing(repo)) if one[0] != "(commit message)"] == [
+    assert [one for one in read(Outgoing(repo)) if not one[0].startswith("(")] == [
         (LOG, b"old", f"commit {first[:7]}"),
         (".gitattributes", b"* -diff", f"commit {first[:7]}"),
         ("gone", b"secret", f"commit {first[:7]}"),
@@ -135,6 +137,7 @@ def test_messages_and_tags_of_every_kind_go_out(repo):
         ("(tagged file)", b"loose"),
         ("old.txt", b"old"),
         ("(commit message)", b"Subject"),
+        ("(branch or tag name)", b"refs / tags / outer"),
     ]
     assert found[-1][1].split(b"\n")[2] == b"In the body"
 

@@ -4,16 +4,16 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
-from friendpack.entry import Entry, Skip, Source, Why, ancestors
+from friendpack.entry import Skip, Source, Why, ancestors
 from friendpack.settings import Route
 from friendpack.sources.carried import CannotCheckError, Carried, Shipment, context_among
+from friendpack.sources.combined import Chain
 from friendpack.sources.commits import History
+from friendpack.sources.given import GIT_OBJECTS
 from friendpack.sources.packagers.tools import raw_lines
 
 CONTEXT_ONLY = "the build context, not the image"
@@ -49,22 +49,6 @@ class DockerIgnore:
         return not reachable and self.ignores(folder)
 
 
-@dataclass
-class _WithHistory:
-    """A context whose `.git` reaches the image, and so takes every commit there."""
-
-    files: Shipment
-    history: History
-
-    def __iter__(self) -> Iterator[Entry | Skip]:
-        sources: list[Source] = [self.files, self.history]
-        for source in sources:
-            yield from source
-
-    def open(self, entry: Entry) -> IO[bytes]:
-        return self.history.open(entry)
-
-
 def dockerfiles(root: Path) -> list[Path]:
     """Those at the root, the default one first."""
     names = ("Dockerfile", "dockerfile", "Containerfile", "Dockerfile.*", "*.[Dd]ockerfile")
@@ -89,20 +73,25 @@ def carried(root: Path, tool: str | None, dockerfile: Path | None) -> Carried:
     for path in shipment.walk(prune=lambda folder: folder == _OBJECTS or rules.prunes(folder)):
         if not rules.ignores(path):
             shipment.files[path] = path
+    in_context = set(shipment.files)
+    # The builder gets these two wherever they lie, and whatever the ignore file says.
+    for file in filter(None, [dockerfile, obeyed if obeyed.is_file() else None]):
+        name = os.path.relpath(file.parent.resolve() / file.name, root)
+        shipment.add_listed([name.replace(os.sep, "/")])
     copies = _copies(dockerfile)
 
     def in_image(path: str) -> bool:
         return any(copy.fullmatch(one) for copy in copies for one in (path, *ancestors(path)))
 
-    shipment.places = {path: CONTEXT_ONLY for path in shipment.files if not in_image(path)}
+    copied = set(filter(in_image, in_context))
+    shipment.places = {path: CONTEXT_ONLY for path in shipment.files if path not in copied}
     source: Source = shipment
     if (root / _OBJECTS).is_dir() and not rules.ignores(f"{_OBJECTS}/pack/pack"):
         if in_image(_OBJECTS):
-            source = _WithHistory(shipment, History(root))
+            source = Chain([shipment, History(root)])
         else:
-            reason = "git's objects, sent but not copied; `--via history` reads them"
-            shipment.skips.append(Skip(_OBJECTS, Why.EXCLUDED, reason))
-    why = _why(obeyed, [in_image(path) for path in context_among(shipment.files)])
+            shipment.skips.append(Skip(_OBJECTS, Why.EXCLUDED, GIT_OBJECTS))
+    why = _why(obeyed, [path in copied for path in context_among(shipment.files)])
     paths = tuple(shipment.files)
     return Carried(Route.DOCKER, source, False, why, paths, exact_way=_EXACT_WAY)
 
