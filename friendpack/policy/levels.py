@@ -52,6 +52,8 @@ Row = dict[Audience, Action | Cell]
 class Policy(Struct, frozen=True, forbid_unknown_fields=True):
     level: Level
     boundary: Row
+    push: Cell
+    """The boundary for a git remote that nobody has called public."""
     contents: dict[str, Row]
 
     def boundary_cell(self, audience: Audience) -> Cell:

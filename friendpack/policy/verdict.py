@@ -21,7 +21,9 @@ class Passage(StrEnum):
     COPY = "copy"
     """The audience's own column."""
     PUSH = "push"
-    """To a git remote that nobody has called public. Its boundary is that of a sync."""
+    """To a git remote that nobody has called public. It has a cell of its own."""
+    BUILD = "build"
+    """Into an image that is not pushed yet. The audience's column may block, but asks nothing."""
     COMMIT = "commit"
     """Nothing leaves yet, so there is no boundary to cross."""
 
@@ -87,7 +89,7 @@ def decide(
     """Give each finding its action, after a `boundary` finding if the project may not simply go.
 
     `exceptions` are those in force, and `prefix` leads from the project's root, where their paths
-    start, to what was audited. `nested` holds the stricter projects inside, by their folders.
+    start, to what was audited. `nested` holds the stricter projects and snapshots inside.
     """
     nested = nested or {}
     rulings = [
@@ -118,9 +120,9 @@ def _boundary(
 ) -> Ruling | None:
     if destination.passage is Passage.COMMIT:
         return None
-    cell = policy.boundary_cell(Audience.SYNC if destination.passage is Passage.PUSH else audience)
+    cell = policy.push if destination.passage is Passage.PUSH else policy.boundary_cell(audience)
     action = cell.action_given(destination.conditions)
-    if action is Action.ALLOW:
+    if action is Action.ALLOW or (action is Action.WARN and destination.passage is Passage.BUILD):
         return None
     rule = f"level-{policy.level}"
     finding = Finding(

@@ -19,6 +19,7 @@ from friendpack.text import count, printable, series, size
 
 _NAMED = 3
 _FLAGS = {REGENERABLE: "regenerable; --everything reads", GIT_OBJECTS: "--via history reads"}
+_GATE_FLAGS = {**_FLAGS, GIT_OBJECTS: "`friendpack audit --via history` reads"}
 
 
 def audit_document(review: Review, around: Surroundings) -> dict[str, object]:
@@ -66,7 +67,7 @@ def audit_lines(review: Review, around: Surroundings, *, whole: bool) -> list[st
         allowed_lines(rulings, review.base, whole=whole),
         list(synced_lines(around.synced)),
         list(_route_lines(around.routes)),
-        [_read_line(review), *left_out_lines(review.report.left_out), *verdict_lines(review)],
+        [_read_line(review), *_left_out_lines(review.report.left_out), *verdict_lines(review)],
     ]
     return [line for section in sections if section for line in ("", *section)][1:]
 
@@ -88,14 +89,20 @@ def verdict_lines(review: Review) -> list[str]:
     return [f"{headline} {printable(_reason(verdict))}.", *steps]
 
 
-def left_out_lines(skips: Sequence[Skip]) -> list[str]:
+def unread_lines(reviews: Sequence[Review]) -> list[str]:
+    """For a gate: what may leave too, and was left unread on purpose."""
+    skips = (skip for review in reviews for skip in review.report.left_out)
+    return _left_out_lines([skip for skip in skips if skip.reason in _FLAGS], _GATE_FLAGS)
+
+
+def _left_out_lines(skips: Sequence[Skip], flags: dict[str, str] = _FLAGS) -> list[str]:
     """One line, with the flag that includes each kind."""
     by_reason: dict[str, list[str]] = {}
     for skip in skips:
         by_reason.setdefault(skip.reason, []).append(skip.path)
     parts = []
     for reason, paths in by_reason.items():
-        why = f"{_FLAGS[reason]} them" if reason in _FLAGS else reason
+        why = f"{flags[reason]} them" if reason in flags else reason
         if len(paths) > _NAMED:
             paths[_NAMED - 1 :] = [f"{len(paths) - _NAMED + 1:,} more"]
         parts.append(f"{series(paths)} ({why})")

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from friendpack.archive.formats import format_of
 from friendpack.finding import Category, Finding
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import UNKNOWN, Passage, Verdict
-from friendpack.settings import Allow, Audience
+from friendpack.settings import Allow, Audience, Level
 from friendpack.text import count, series
 
 CONTEXT = (Category.LOG, Category.MEMORY, Category.STATE, Category.SUMMARY)
@@ -23,17 +24,20 @@ _ONE = {**_SEVERAL, Category.STATE: "a state file", Category.SUMMARY: "a session
 
 def reason(findings: Sequence[Finding]) -> str:
     """`this includes 2 secrets and private memory`, after what the boundary says."""
-    reasons = [
-        one.title if one.path == "." else f"{one.path}/ is a project of its own, and {one.title}"
-        for one in findings
-        if one.category is Category.BOUNDARY
-    ]
-    if held := contents(findings):
+    reasons = [_boundary(one) for one in findings if one.category is Category.BOUNDARY]
+    if held := _contents(findings):
         reasons.append(f"{'it' if reasons else 'this'} includes {series(held)}")
     return "; ".join(reasons)
 
 
-def contents(findings: Sequence[Finding]) -> list[str]:
+def _boundary(finding: Finding) -> str:
+    if finding.path == ".":
+        return finding.title
+    what = " is a snapshot" if format_of(finding.path) else "/ is a project of its own"
+    return f"{finding.path}{what}, and {finding.title}"
+
+
+def _contents(findings: Sequence[Finding]) -> list[str]:
     """One phrase for each category among the findings."""
     phrases = []
     for category in Category:
@@ -55,7 +59,7 @@ def contents(findings: Sequence[Finding]) -> list[str]:
 def question(warnings: Sequence[Finding], audience: Audience) -> str:
     """`This includes conversation logs, private memory and a state file. Share them?`"""
     words = reason(warnings)
-    several = len(contents(warnings)) > 1 and words.startswith("this includes")
+    several = len(_contents(warnings)) > 1 and words.startswith("this includes")
     if words.startswith("this "):
         words = "T" + words[1:]
     return f"{words}. {audience.capitalize()} {'them' if several else 'it anyway'}?"
@@ -67,7 +71,8 @@ def next_steps(verdict: Verdict) -> list[str]:
     remedies = {one.category: one.remedy for one in reversed(findings)}
     destination = verdict.destination
     if verdict.action is Action.BLOCK and Category.BOUNDARY in remedies:
-        if destination.passage is Passage.PUSH and destination.name and not destination.approved:
+        would_do = destination.local or verdict.level is not Level.ISOLATED
+        if destination.passage is Passage.PUSH and would_do and not destination.approved:
             return [f'To approve this remote, add "{destination.name}" {_TO_APPROVED}.']
         return [remedies[Category.BOUNDARY]]
     steps = []

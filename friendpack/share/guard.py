@@ -1,25 +1,30 @@
 """Audit what a command would send, before it runs."""
 
 import hashlib
-import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import chdir, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from friendpack.entry import Progress
+from friendpack.errors import FriendpackError
 from friendpack.finding import Category, Finding
 from friendpack.keep.locate import find_project
 from friendpack.policy.destination import destination_of
+from friendpack.policy.exceptions import widest
+from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Destination, Passage
 from friendpack.project import Project
 from friendpack.settings import Audience, Route, strictest
 from friendpack.share import copiers, publishers, refspecs
-from friendpack.share.arguments import names, split
+from friendpack.share.arguments import names
 from friendpack.share.outgoing import review_push
 from friendpack.share.review import Review, prefix_of, review, review_path
 from friendpack.share.subject import Subject, is_declared, is_encrypted_file, locate, snapshot_level
 from friendpack.share.transfer import Package, Sent, Transfer
+from friendpack.share.wrappers import Command, mentioned, unwrap
 from friendpack.sources.combined import Chain
 from friendpack.sources.commits import Outgoing
 from friendpack.sources.given import Given
@@ -37,56 +42,89 @@ _READERS: dict[str, Callable[[Sequence[str]], Transfer | None]] = {
     "rsync": copiers.rsync,
     "rclone": copiers.rclone,
 }
-# Programs that run another in the same folder: their verbs, and their options that take a value.
-_RUNNER_OPTIONS = names("-p -w --extra --from --group --python --spec --with")
-_RUNNERS = {
-    "env": ("", names("-u --unset")),
-    "sudo": ("", names("-g -u --group --user")),
-    "npx": ("", names("-p --package")),
-    "corepack": ("", names("")),
-    "uvx": ("", _RUNNER_OPTIONS),
-    "uv": ("run", _RUNNER_OPTIONS),
-    **dict.fromkeys(("pipx", "poetry", "pdm", "pipenv"), ("run", _RUNNER_OPTIONS)),
+# The verbs by which a command line plainly publishes, even if it cannot be read in full.
+_PUBLISHING = {
+    **dict.fromkeys(names("npm pnpm yarn bun deno lerna cargo"), names("publish")),
+    **dict.fromkeys(names("uv poetry pdm hatch flit maturin"), names("publish")),
+    **dict.fromkeys(("docker", "podman"), names("build push")),
+    **dict.fromkeys(("git", "gem"), names("push")),
+    "twine": names("upload"),
 }
-_PYTHON = re.compile(r"py|(python|pypy)[\d.]*")
 
 
-def infer(words: Sequence[str]) -> Transfer | None:
+class Guarded(NamedTuple):
+    name: str
+    """The program and its verb, with no argument."""
+    reviews: list[Review]
+    """One for each project that something would leave."""
+
+
+def review_command(
+    words: Sequence[str],
+    audience: Audience | None,
+    *,
+    everything: bool = False,
+    progress: Progress | None = None,
+) -> Guarded:
+    """`audience` is the user's word. `everything` counts where a whole folder is audited."""
+    command = Command(words, Path.cwd())
+    while not (transfer := _read(command)) and (inner := unwrap(command)):
+        command = inner
+    if transfer:
+        return Guarded(transfer.command, _review_transfer(transfer, audience, progress))
+    line = Command(words, command.folder.resolve(strict=True))
+    return Guarded(command.program, _review_unknown(line, audience, everything, progress))
+
+
+def _read(command: Command) -> Transfer | None:
     """What the command would send, or None if friendpack does not know the command."""
-    program, rest = program_name(words[0]), words[1:]
-    if program in _READERS and (transfer := _READERS[program](rest)):
-        return transfer
-    inner = _inner_command(program, rest)
-    return infer(inner) if inner else None
+    if command.program not in _READERS:
+        return None
+    with chdir(command.folder):
+        transfer = _READERS[command.program](command.words[1:])
+    return transfer and transfer.run_in(command.folder)
 
 
-def program_name(word: str) -> str:
-    return re.sub(r"(\.exe|\.cmd|\.bat|@.*)$", "", Path(word).name.lower())
-
-
-def _inner_command(program: str, words: Sequence[str]) -> Sequence[str]:
-    if _PYTHON.fullmatch(program):
-        given = split(words, names("-m -c -W -X"), stop=True)
-        module = given.last("-m")
-        return [module, *given.operands] if module else []
-    if program not in _RUNNERS:
-        return []
-    verb, valued = _RUNNERS[program]
-    given = split(words, valued, stop=True)
-    if verb:
-        operands = given.operands[given.operands[:1] == ["tool"] :]
-        given = split(operands[1:] if operands[:1] == [verb] else [], valued, stop=True)
-    if given.has("-C", "-D", "--chdir", "--directory"):
-        return []
-    return next((given.operands[n:] for n, one in enumerate(given.operands) if "=" not in one), [])
-
-
-def review_transfer(
-    transfer: Transfer | None, audience: Audience | None, progress: Progress | None = None
+def _review_unknown(
+    line: Command, audience: Audience | None, everything: bool, progress: Progress | None
 ) -> list[Review]:
-    """One review for each project that something would leave. `audience` is the user's word."""
-    if transfer is None:
-        return [review_path(None, audience or Audience.SHARE, Route.FOLDER, progress=progress)]
+    """The whole folder, and whatever else the known commands within the line would send."""
+    folders, audiences, parts = [line.folder], [Audience.SHARE], []
+    for command in _known_within(line):
+        found = []
+        # The line may first have to build the files, or have a shell fill in their names.
+        with suppress(FriendpackError, OSError):
+            if transfer := _read(command):
+                found = _review_transfer(transfer, audience, progress)
+        parts += found
+        audiences += [one.verdict.audience for one in found]
+        if not found and not _PUBLISHING.get(command.program, names("")).isdisjoint(command.words):
+            audiences.append(Audience.PUBLISH)
+            folders.append(command.folder)
+    audience = audience or widest(audiences)
+    wholes = [
+        review_path(root, audience, Route.FOLDER, everything=everything, progress=progress)
+        for root in dict.fromkeys(find_project(one).root for one in folders if one.is_dir())
+    ]
+    said = set().union(*map(_objections, wholes))
+    return wholes + [one for one in parts if not _objections(one) <= said]
+
+
+def _known_within(line: Command) -> Iterator[Command]:
+    for words, folder in mentioned(line):
+        for at, word in enumerate(words):
+            if (name := Command([word], folder).program) in _READERS or name in _PUBLISHING:
+                yield Command(words[at:], folder)
+
+
+def _objections(found: Review) -> set[tuple[str, Action]]:
+    rulings = found.verdict.rulings
+    return {(one.finding.fingerprint, one.action) for one in rulings if one.action != Action.ALLOW}
+
+
+def _review_transfer(
+    transfer: Transfer, audience: Audience | None, progress: Progress | None
+) -> list[Review]:
     unknown = [_unchecked(".", *transfer.unknown)] if transfer.unknown else []
     if push := transfer.push:
         repository = Repository.around(push.folder)
@@ -105,12 +143,8 @@ def review_transfer(
     reviews = [_review_package(one, transfer, progress) for one in transfer.packages]
     reviews += _review_files(transfer, progress)
     if unknown:
-        reviews.append(review(find_project(), Chain([]), _audience(transfer), unchecked=unknown))
+        reviews.append(review(find_project(), Chain([]), transfer.audience, unchecked=unknown))
     return reviews
-
-
-def _audience(transfer: Transfer) -> Audience:
-    return transfer.audience or Audience.SHARE
 
 
 def _review_package(package: Package, transfer: Transfer, progress: Progress | None) -> Review:
@@ -119,7 +153,7 @@ def _review_package(package: Package, transfer: Transfer, progress: Progress | N
     return review(
         subject.project,
         found.source,
-        _audience(transfer),
+        transfer.audience,
         Destination(passage=transfer.passage),
         prefix=prefix_of(subject.project, subject.path),
         unchecked=[_unchecked(*found.unbuilt)] if found.unbuilt and package.runs_scripts else [],
@@ -143,7 +177,7 @@ def _review_files(transfer: Transfer, progress: Progress | None) -> Iterator[Rev
         yield review(
             project,
             Chain(sources),
-            _audience(transfer),
+            transfer.audience,
             _destination(transfer, project, paths),
             level=strictest(project.level, *filter(None, levels)),
             progress=progress,
@@ -153,7 +187,7 @@ def _review_files(transfer: Transfer, progress: Progress | None) -> Iterator[Rev
 def _destination(transfer: Transfer, project: Project, paths: Sequence[Path]) -> Destination:
     encrypted = all(map(is_encrypted_file, paths))
     if transfer.destination is None:
-        return Destination(encrypted=encrypted)
+        return Destination(encrypted=encrypted, passage=transfer.passage)
     return destination_of(transfer.destination, project.settings, encrypted=encrypted)
 
 

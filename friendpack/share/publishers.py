@@ -58,6 +58,7 @@ _WHICH_PACKAGES = Unknown(
     "the packages that it would publish are not known",
     "Guard the command in each package's own folder.",
 )
+_PIPED_DOCKERFILE = Unknown("the Dockerfile comes from standard input", "Give -f a file.")
 
 
 def node(tool: str, words: Sequence[str]) -> Transfer | None:
@@ -139,17 +140,19 @@ def docker(tool: str, words: Sequence[str]) -> Transfer | None:
     named = given.last("-f", "--file")
     others = [one.partition("=")[2] for one in given.values("--build-context")]
     packages = [Package(Path(one), Route.DOCKER, tool) for one in others if os.path.isdir(one)]
-    unknown = None
+    dockerfile = Path(named).absolute() if named and named != "-" else None
+    files, unknown = [], _PIPED_DOCKERFILE if named == "-" else None
     if context == "-":
         unknown = Unknown("the context comes from standard input", "Give a folder as the context.")
     elif os.path.exists(context) or not remote_name(context):
-        dockerfile = Path(named).absolute() if named and named != "-" else None
         packages.insert(0, Package(matching(context)[0], Route.DOCKER, tool, dockerfile))
+    elif dockerfile and dockerfile.is_file():
+        files.append(Sent(dockerfile))
     outputs = ",".join(given.values("-o", "--output"))
     pushed = given.has("--push") or re.search(r"type=registry|push=true", outputs)
-    passage = Passage.COPY if pushed else Passage.PUSH
+    passage = Passage.COPY if pushed else Passage.BUILD
     return Transfer(
-        f"{tool} build", Audience.PUBLISH, packages=packages, unknown=unknown, passage=passage
+        f"{tool} build", Audience.PUBLISH, files, packages, unknown=unknown, passage=passage
     )
 
 

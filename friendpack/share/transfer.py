@@ -3,11 +3,12 @@
 import glob
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from friendpack.errors import FriendpackError
+from friendpack.policy.destination import remote_name
 from friendpack.policy.verdict import Passage
 from friendpack.settings import Audience, Route
 
@@ -48,7 +49,7 @@ class Unknown(NamedTuple):
 class Transfer:
     command: str
     """The program and its verb, such as `npm publish`. No argument, which might be a password."""
-    audience: Audience | None = None
+    audience: Audience = Audience.SHARE
     files: Sequence[Sent] = ()
     packages: Sequence[Package] = ()
     push: Push | None = None
@@ -56,6 +57,18 @@ class Transfer:
     follow_links: bool = False
     destination: str | None = None
     passage: Passage = Passage.COPY
+
+    def run_in(self, folder: Path) -> "Transfer":
+        """The same, with its relative paths starting from this folder."""
+        destination = self.destination
+        if destination and remote_name(destination) is None:
+            destination = os.path.join(folder, destination)
+        return replace(
+            self,
+            files=[one._replace(path=folder / one.path) for one in self.files],
+            packages=[one._replace(folder=folder / one.folder) for one in self.packages],
+            destination=destination,
+        )
 
 
 def matching(pattern: str, folder: Path = Path()) -> list[Path]:

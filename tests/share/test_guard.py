@@ -64,7 +64,7 @@ def test_arguments_streams_and_exit_code_are_the_commands_own(tmp_path):
     repository(tmp_path / "app")
     script = 'cat; printf "[%s]" "$@"; echo oops >&2; exit 3'
     words = ["a b", "", "*", "--", "-h", "設計"]
-    result = spawn("guard", "--", "sh", "-c", script, "sh", *words, stdin=b"\xff in\n")
+    result = spawn("guard", "-q", "--", "sh", "-c", script, "sh", *words, stdin=b"\xff in\n")
     assert result == (3, b"\xff in\n" + "[a b][][*][--][-h][設計]".encode(), "oops\n")
 
 
@@ -140,7 +140,18 @@ def test_every_failure_before_the_start_exits_125(project, started, arguments):
         ("docker build --build-context notes=.friend src", False),
         ("docker image build --tag=app .", False),
         ("docker build -", False),
+        ("docker build -f - src", False),
+        ("docker build -f ../outside.txt src", False),
+        ("docker build -f ../outside.txt https://example.com/app.git", False),
         ("send src", False),
+        ("nice -n 5 scp README.md host:", True),
+        ("nice scp ../outside.txt host:", False),
+        ("timeout -s KILL --foreground 60 nohup stdbuf -oL scp README.md host:", True),
+        ("env -u A - B=1 scp README.md host:", True),
+        ("env -C src scp main.py host:", True),
+        ("env --chdir=out env -C ../dist twine upload a.tar.gz", True),
+        ("env --chdir other uv publish", False),
+        ("uv run --directory out twine upload clean.tar.gz", True),
     ],
 )
 def test_it_audits_the_very_files_that_a_command_is_given(project, line, expected):
@@ -204,6 +215,16 @@ def test_docker_is_public_only_once_it_pushes(tmp_path):
     os.chdir(write_tree(tmp_path / "app", {"Dockerfile": "FROM scratch\n"}))
     assert passes("docker build .")
     assert not passes("docker buildx build --push .")
+    write_tree(".", {"friendpack.toml": 'level = "confidential"'})
+    assert "is never published" in fp("guard", "-n", "--", "docker", "build", ".").err
+
+
+@pytest.mark.parametrize("name", ["Dockerfile", ".dockerignore"])
+def test_the_builder_gets_its_own_files_though_they_are_ignored(tmp_path, name):
+    os.chdir(write_tree(tmp_path / "app", {"Dockerfile": "FROM scratch\n", ".dockerignore": "*\n"}))
+    assert passes("docker build .")
+    write_tree(".", {name: f"*\n# {token()}\n"})
+    assert not passes("docker build .")
 
 
 def test_npm_publishes_what_npm_lists(project):
@@ -213,6 +234,57 @@ def test_npm_publishes_what_npm_lists(project):
     write_tree(project, {".npmignore": "", "lib/package.json": PACKAGE["package.json"]})
     assert not passes("npm publish")
     assert passes("npm publish ./lib")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "env -C . yarn publish",
+        "env --chdir=. yarn publish",
+        "env -S 'yarn publish'",
+        "timeout 60 yarn publish",
+        "nice -10 yarn publish",
+        "send --retries 3 yarn publish",
+        "send poetry publish",
+        "sh -c 'send && yarn --silent publish --tag next'",
+        "sh -c 'send;/usr/bin/twine upload not-built/*'",
+        'sh -c "# it\'s time\nuv publish"',
+        "sh -c 'sh -c \"git push\"'",
+        "env -C ../empty sh -c 'cd ../app && poetry publish'",
+    ],
+)
+def test_a_publish_is_one_behind_a_wrapper_or_in_a_script(project, started, line):
+    write_tree(project, {**PUBLIC, **PACKAGE, "../empty/README.md": ""})
+    result = spawn("guard", "--yes", "--", *shlex.split(line))
+    assert (result.code, started.exists()) == (125, False)
+    assert "error: blocked for publish: this includes conversation logs" in result.err
+
+
+@pytest.mark.parametrize("line", ["send publish", "sh -c 'yarn test; send publish'", "uv build"])
+def test_other_lines_only_share(project, line):
+    result = fp("guard", "-n", "--", *shlex.split(line))
+    assert (result.code, ": block: " in result.err) == (0, False)
+
+
+def test_a_script_is_also_judged_by_what_it_sends_from_outside_the_folder(tmp_path):
+    repository(tmp_path / "app")
+    write_tree(tmp_path, {"outside.txt": token()})
+    assert passes("sh -c 'scp README.md host:'")
+    assert not passes("sh -c 'scp ../outside.txt host: 2>&1'")
+    commit({"a.txt": token(), **PUBLIC})
+    commit({"a.txt": "gone"})
+    assert not passes("sh -c 'send && git push origin main'")
+
+
+def test_what_was_not_read_is_named_with_its_flag(tmp_path):
+    os.chdir(write_tree(tmp_path / "app", {"node_modules/a.js": token()}))
+    assert spawn("guard", "--", "send") == (
+        0,
+        b"",
+        "Not read: node_modules (regenerable; --everything reads them).\n",
+    )
+    assert not passes("send", "--everything")
+    assert spawn("guard", "--", "rsync", "-a", "--exclude=node_modules", ".", "host:").err == ""
 
 
 def test_a_lifecycle_script_is_unscanned_and_the_hint_gives_the_exact_way(tmp_path):
@@ -276,6 +348,16 @@ def test_git_push_audits_the_refs_that_it_names(tmp_path, line, expected):
     run("git", "switch", "-q", "main")
     write_tree(".", {"src/untracked.txt": token()})
     assert passes(line) == expected
+
+
+def test_git_push_audits_the_names_that_the_remote_would_get(tmp_path):
+    repository(tmp_path / "app")
+    assert not passes(f"git push origin main:{token()}")
+    run("git", "switch", "-qc", f"fix/{token()}")
+    assert not passes("git push origin HEAD")
+    assert not passes("git push origin 'refs/heads/fix/*:refs/heads/done/*'")
+    assert not passes("git push --all")
+    assert passes("git push --follow-tags origin HEAD:clean")
 
 
 def test_a_real_push_is_stopped_or_goes_through(tmp_path):

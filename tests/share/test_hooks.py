@@ -91,6 +91,29 @@ def test_a_push_is_blocked(remote, plant):
     assert fp("journal", "--json").json["decisions"][0]["command"] == "git push"
 
 
+@pytest.mark.parametrize("kind", ["branch", "tag"])
+def test_a_secret_in_a_refs_name_is_blocked_though_it_brings_no_commit(remote, kind):
+    assert push().returncode == 0
+    name = f"fix/{token()}/again"
+    run("git", kind, name)
+    done = push("origin", name)
+    assert (done.returncode, refs_in(remote)) == (1, ["refs/heads/main"])
+    assert done.stderr.startswith("(branch or tag name):1: block: GitHub")
+    assert token() not in done.stderr
+    assert fp("audit", "--via", "history").code == 1
+    assert push("origin", f"{name}:refs/heads/clean").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("level", "advice"), [("confidential", 'add "host:app"'), ("isolated", "a disk that is not")]
+)
+def test_a_blocked_push_gets_advice_that_a_push_can_follow(remote, level, advice):
+    write_tree(".", {"friendpack.toml": f'level = "{level}"'})
+    said = fp("guard", "--dry-run", "--", "git", "push", "host:app", "main").err
+    assert advice in said.splitlines()[-1]
+    assert "ncrypt" not in said
+
+
 def test_git_failing_midway_blocks_the_push(remote):
     commit({"a.txt": "a\n"})
     blob = run("git", "rev-parse", "HEAD:a.txt").decode().strip()

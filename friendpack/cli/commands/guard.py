@@ -23,6 +23,9 @@ def command(
         Audience | None,
         Option("--for", case_sensitive=False, help="Where it is going. Default: by the command."),
     ] = None,
+    everything: Annotated[
+        bool, Option("--everything", help="Read regenerable folders too, such as node_modules.")
+    ] = False,
     yes: options.Yes = False,
     dry_run: options.DryRun = False,
     quiet: options.Quiet = False,
@@ -38,8 +41,10 @@ def command(
       friendpack guard -- npm publish
     """
     from friendpack.cli import gate
+    from friendpack.cli.current import mention_interruption
     from friendpack.policy.levels import Action
-    from friendpack.share.guard import infer, program_name, review_transfer
+    from friendpack.report.audit import unread_lines
+    from friendpack.share.guard import review_command
 
     program = shutil.which(words[0])
     if program is None:
@@ -47,17 +52,19 @@ def command(
         name = words[0].partition("=")[0]
         hint = "Check its spelling. Set variables before `friendpack`, and do not quote the whole."
         raise FriendpackError(f"there is no program `{name.split(' ')[0]}` to run", hint)
-    transfer = infer(words)
     with terminal.progress("Reading", quiet=quiet) as progress:
-        reviews = review_transfer(transfer, audience, progress)
-    name = transfer.command if transfer else program_name(words[0])
+        name, reviews = review_command(words, audience, everything=everything, progress=progress)
+    for project in {one.project.root: one.project for one in reviews}.values():
+        mention_interruption(project)
+    if not quiet:
+        terminal.note(unread_lines(reviews))
     for review in gate.blocks_first(reviews):
         gate.admit(review, name, yes=yes, dry_run=dry_run, yes_hint="Add --yes before the `--`.")
     if dry_run:
         asks = any(one.verdict.action is Action.WARN for one in reviews) and not yes
         terminal.note(f"Would {'ask, then ' if asks else ''}run {printable(name)}.")
         return Exit.DONE
-    if transfer and transfer.push:
+    if name == "git push":
         os.environ.update(gate.passed(reviews))
     return _become(program, words)
 
