@@ -4,6 +4,7 @@ import os
 from importlib import metadata
 from urllib.parse import quote
 
+from friendpack.archive.formats import format_of
 from friendpack.finding import Category, Finding
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import MARKER, Ruling
@@ -71,7 +72,7 @@ def _message(finding: Finding) -> str:
 
 def _location(finding: Finding) -> dict[str, object]:
     path = finding.path
-    if finding.category is Category.BOUNDARY:
+    if finding.category is Category.BOUNDARY and not format_of(path):
         path = f"{path}/{FILE_NAME}".removeprefix("./")
     location: dict[str, object] = {"artifactLocation": {"uri": quote(os.fsencode(path))}}
     # A line inside a container or an old commit is not a line of the file that the URI names.

@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
@@ -12,6 +12,7 @@ from typing import IO, TYPE_CHECKING
 
 import msgspec
 
+from friendpack.archive.formats import format_of
 from friendpack.entry import Progress, Source, ancestors
 from friendpack.errors import FriendpackError
 from friendpack.finding import Finding, Report
@@ -24,7 +25,7 @@ from friendpack.scan.audit import Unlock, audit
 from friendpack.scan.rules import load_rules
 from friendpack.settings import Allow, Audience, Level, Route, strictest, user_folder
 from friendpack.share.subject import Subject, is_encrypted_file, locate, snapshot_level
-from friendpack.sources.combined import Chain, Held, Renamed
+from friendpack.sources.combined import Chain, Held, Noted
 from friendpack.sources.given import folder_source
 from friendpack.sources.tree import Listing
 
@@ -121,14 +122,9 @@ def review(
     holds beside the project's own if it is stricter: that of an old snapshot. `unchecked` is what
     would leave too, and is in no source.
     """
-    one_per_folder: dict[str, str] = {}
-
-    def noted(path: str) -> str:
-        one_per_folder.setdefault(path.rpartition("/")[0], path)
-        return path
-
+    listed = Noted(source)
     report = audit(
-        Renamed(source, noted),
+        listed,
         load_rules(project.settings),
         prefix=project.prefix + prefix,
         personal=project.settings.personal,
@@ -137,7 +133,7 @@ def review(
         root=None if project.is_global else project.root,
     )
     report = msgspec.structs.replace(report, findings=(*report.findings, *unchecked))
-    paths = one_per_folder.values()
+    paths = listed.paths
     return judge(project, report, audience, destination, prefix=prefix, level=level, paths=paths)
 
 
@@ -149,9 +145,9 @@ def judge(
     *,
     prefix: str = "",
     level: Level | None = None,
-    paths: Iterable[str] = (),
+    paths: Collection[str] = (),
 ) -> Review:
-    """Judge a report. `paths` are those that leave: a nested project counts if it has any."""
+    """`paths` are those that leave: they bring in a nested project's or a snapshot's level."""
     level = strictest(project.level, level or project.level)
     today = date.today()
     verdict = decide(
@@ -221,16 +217,21 @@ def _unlock(keys: "Keys") -> Unlock:
     return partial(decrypt, keys=keys)
 
 
-def _stricter(base: Path, paths: Iterable[str], level: Level) -> dict[str, Policy]:
+def _stricter(base: Path, paths: Collection[str], level: Level) -> dict[str, Policy]:
+    return {
+        path: load_policy(own)
+        for path, own in _levels_inside(base, paths)
+        if strictest(own, level) is not level
+    }
+
+
+def _levels_inside(base: Path, paths: Collection[str]) -> Iterator[tuple[str, Level]]:
     # The disk is asked, since a route may carry a project's files and leave its settings behind.
     parents = {path.rpartition("/")[0] for path in paths} - {""}
-    folders = parents.union(*map(ancestors, parents))
-    nested = {}
-    for folder in sorted(folders):
-        if {CONTEXT_FOLDER, ".git", ".."}.isdisjoint(folder.split("/")) and has_marker(
-            base / folder
-        ):
-            own = project_at(base / folder).level
-            if strictest(own, level) is not level:
-                nested[folder] = load_policy(own)
-    return nested
+    for folder in sorted(parents.union(*map(ancestors, parents))):
+        is_plain = {CONTEXT_FOLDER, ".git", ".."}.isdisjoint(folder.split("/"))
+        if is_plain and has_marker(base / folder):
+            yield folder, project_at(base / folder).level
+    for path in paths:
+        if format_of(path) and (own := snapshot_level(base / path)):
+            yield path, own

@@ -51,6 +51,23 @@ class Renamed:
         return self.source.open(self._original)
 
 
+@dataclass
+class Noted:
+    """A source that keeps the paths of the entries that it has yielded."""
+
+    source: Source
+    paths: dict[str, None] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[Entry | Skip]:
+        for item in self.source:
+            if isinstance(item, Entry):
+                self.paths[item.path] = None
+            yield item
+
+    def open(self, entry: Entry) -> IO[bytes]:
+        return self.source.open(entry)
+
+
 @dataclass(frozen=True)
 class Held:
     """One open file that has no name on disk."""

@@ -24,7 +24,7 @@ def exceptions():
 def test_a_fingerprint_from_the_text_allows_its_finding_after_lines_move(project):
     write_tree(project, {"src/a.py": f"send('{token()}')\n"})
     fingerprint = fp("audit", "src").out.splitlines()[0].split()[-1].rstrip("]")
-    assert fp("allow", fingerprint, "--reason", "revoked").code == 0
+    assert "the next audit lists it" in fp("allow", fingerprint, "--reason", "revoked").err
     write_tree(project, {"src/a.py": f"\n\nsend('{token()}')\n"})
     result = fp("audit", "src")
     assert result.code == 0

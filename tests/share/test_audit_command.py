@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from friendpack.keep.locate import find_project
+from friendpack.keep.store import Pending, update_record
 from friendpack.share.review import review_path
 from tests.programs import fp, run
 from tests.share.leaks import PUBLIC, commit, repository, tarball, token, user_settings
@@ -192,6 +194,33 @@ def test_a_snapshot_goes_by_the_stricter_of_its_level_and_todays(project, form, 
     assert fp("-C", project.parent, "audit", archive, "--json").json["level"] == "confidential"
     stored = fp("-C", project.parent, "audit", archive.parent, "--json").json
     assert (stored["level"] == "confidential") == (now == "confidential")
+
+
+@pytest.mark.parametrize("form", ["tar.zst", "tar.gz", "zip"])
+def test_a_snapshot_keeps_its_level_inside_another_projects_folder(tmp_path, form):
+    write_tree(tmp_path, {"client/friendpack.toml": 'level = "confidential"', "site/old/a": "a"})
+    assert fp("-C", "client", "snapshot", "-o", f"../site/old/copy.{form}").code == 0
+    os.chdir(write_tree(tmp_path / "site", PUBLIC))
+    assert seen() == {(f"old/copy.{form}", "boundary")}
+    assert f"old/copy.{form} is a snapshot, and a confidential project" in fp("audit").out
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "audit",
+        "allow . --reason a",
+        "journal",
+        "protect -n",
+        "guard -n true",
+        "hooks run pre-commit",
+    ],
+)
+def test_an_interrupted_restore_is_mentioned(tmp_path, line):
+    repository(tmp_path / "app")
+    assert fp("snapshot").code == 0
+    update_record(find_project().store, pending=Pending("a.tar.zst", "b.tar.zst", ""))
+    assert fp(*line.split()).err.count("the restore of a.tar.zst was interrupted") == 1
 
 
 def test_an_encrypted_archive_is_unscanned_without_its_key(project, tmp_path):

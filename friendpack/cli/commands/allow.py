@@ -6,13 +6,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from friendpack.cli import options, terminal
+from friendpack.cli.current import current_project
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError
-from friendpack.keep.locate import find_project
 from friendpack.report import style
 from friendpack.report.wording import describe
 from friendpack.settings import FILE_NAME, Audience
 from friendpack.text import fold, printable
+
+_UNCHECKED = "No file was read. If this matches a finding, the next audit lists it as allowed."
 
 
 def command(
@@ -47,7 +49,7 @@ def command(
     """
     from friendpack.share.allow import make_exception, record
 
-    project = find_project(user_wide=user_wide)
+    project = current_project(user_wide=user_wide)
     exception = make_exception(
         project, target, reason, rule=rule, until=_day(until) if until else None, audience=audience
     )
@@ -62,6 +64,8 @@ def command(
         terminal.say(
             [f"{done} {printable(describe(exception))}", style.dim(f"in {style.place(file)}")]
         )
+        if exception.fingerprint or "*" in target:
+            terminal.note(f"{style.dim('note:')} {_UNCHECKED}")
     return Exit.DONE
 
 

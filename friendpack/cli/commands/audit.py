@@ -57,6 +57,7 @@ def command(
     Example:
       friendpack audit --for publish --via npm
     """
+    from friendpack.cli.current import mention_interruption
     from friendpack.policy.levels import Action
     from friendpack.report.audit import audit_document, audit_lines, quiet_lines
     from friendpack.share.review import review_path, review_stream
@@ -79,6 +80,7 @@ def command(
             review = review_path(
                 target, audience, via, everything=everything, keys=keys, progress=progress
             )
+    mention_interruption(review.project)
 
     if as_sarif:
         from friendpack.report.sarif import sarif

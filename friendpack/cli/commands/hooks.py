@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from friendpack.cli import options, terminal
+from friendpack.cli.current import current_project, mention_interruption
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError
 from friendpack.report import style
@@ -45,7 +46,7 @@ def install(
     Example:
       friendpack hooks install
     """
-    changes = hooks.install(hooks.hooks_folder(Path.cwd()), dry_run=dry_run)
+    changes = hooks.install(_folder(), dry_run=dry_run)
     done = "Would install" if dry_run else "Installed"
     lines = [
         f"{done if one.changed else 'Already installed:'} {style.place(one.path)}"
@@ -65,7 +66,7 @@ def remove(
     Example:
       friendpack hooks remove
     """
-    changes = hooks.remove(hooks.hooks_folder(Path.cwd()), dry_run=dry_run)
+    changes = hooks.remove(_folder(), dry_run=dry_run)
     done = "Would remove" if dry_run else "Removed"
     lines = [
         f"{done} {style.place(one.path)}" + (" (the earlier hook takes its place)" * one.kept)
@@ -82,9 +83,18 @@ def run(hook: Hook, arguments: Annotated[list[str] | None, typer.Argument()] = N
     from friendpack.share.outgoing import review_commit
 
     reviews = review_commit(Path.cwd()) if hook is Hook.PRE_COMMIT else _push(arguments or [])
+    for review in reviews:
+        mention_interruption(review.project)
     if reviews := [one for one in reviews if one.verdict.action is not Action.ALLOW]:
         _admit(reviews, hook.removeprefix("pre-"))
     return Exit.DONE
+
+
+def _folder() -> Path:
+    # Broken settings make the hooks refuse every commit, and must not keep them from being removed.
+    with suppress(FriendpackError):
+        current_project()
+    return hooks.hooks_folder(Path.cwd())
 
 
 def _report(changes: list[Change], lines: list[str], *, dry_run: bool, as_json: bool) -> Exit:
@@ -111,7 +121,8 @@ def _push(arguments: list[str]) -> list["Review"]:
         # The pre-commit framework keeps git's input to itself, and passes on one ref.
         remote, url = os.environ["PRE_COMMIT_REMOTE_NAME"], os.environ["PRE_COMMIT_REMOTE_URL"]
         tip = os.getenv("PRE_COMMIT_TO_REF") or os.getenv("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
-        commits = Outgoing(repository.top, remote, revisions=[tip])
+        refspec = f"{tip}:{os.getenv('PRE_COMMIT_REMOTE_BRANCH', '')}"
+        commits = Outgoing(repository.top, remote, revisions=[refspec])
     else:
         raise FriendpackError("git runs this hook", "By hand, use `friendpack audit --via push`.")
     return review_push(repository, commits, remote, [url])

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from friendpack.cli import options, terminal
+from friendpack.cli.current import current_project
 from friendpack.cli.terminal import Exit
-from friendpack.keep.locate import find_project
 from friendpack.report import style
 from friendpack.report.wording import describe
 from friendpack.share.journal import Decision, read_journal
@@ -31,7 +31,7 @@ def command(
     Example:
       friendpack journal --last 10
     """
-    decisions, damaged = read_journal(find_project(user_wide=user_wide).store)
+    decisions, damaged = read_journal(current_project(user_wide=user_wide).store)
     if last:
         decisions = decisions[-last:]
     if damaged:

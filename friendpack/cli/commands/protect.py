@@ -2,9 +2,9 @@
 
 from friendpack import text
 from friendpack.cli import options, terminal
+from friendpack.cli.current import current_project
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError
-from friendpack.keep.locate import find_project
 from friendpack.policy.synced import synced_place
 from friendpack.report.protect import document, render_plan, render_result
 from friendpack.share import protect
@@ -26,7 +26,7 @@ def command(
     Example:
       friendpack protect --dry-run
     """
-    project = find_project()
+    project = current_project()
     if project.is_global:
         raise FriendpackError("the user-wide context has no routes", "Run it in a project.")
     plan = protect.plan(project.root)
