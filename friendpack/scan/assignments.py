@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from friendpack.scan.candidate import Candidate
 from friendpack.scan.places import Place
+from friendpack.scan.prose import is_technical
 from friendpack.scan.values import (
     Grade,
     compiled,
@@ -14,6 +15,7 @@ from friendpack.scan.values import (
     is_expression,
     is_public,
     is_scrambled,
+    names_something,
     starts,
 )
 
@@ -52,7 +54,7 @@ _SECRET_KINDS = frozenset(
 _NAME_BYTES = (string.ascii_letters + string.digits + "_.-").encode()
 _WORDS = r"(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))\d*"
 _SETTER = r"""(?i)(?:define|env|set|put|add|get|config|property|header)\w*\(\s*["'][\w.-]*\Z"""
-_FLAG = r"(?:--[a-z-]*|\b(?:ENV|setenv|setx?) \w*)\Z"
+_FLAG = r"(?:--[a-z-]*|\b(?:ENV|setenv|setx?|define)(?: -[a-zA-Z]+)* \w*)\Z"
 # In "password=" + name + "&", the quotes pair around code.
 _BETWEEN_STRINGS = r"\s|[,+.%)]\s|[,+.)][\w.$()\[\]]*[,+.(]$|[,:)}\]]+[{\[]?$"
 # Not a label, a sentence or a class.
@@ -71,6 +73,8 @@ class _Key(NamedTuple):
 
 def password(candidate: Candidate) -> bool:
     name = _assignment(candidate, _PASSWORD_WORD)
+    if holds(candidate.before(120), r"\barn:\S*\Z"):
+        return False
     if name is None or any(starts(word, _KEY_WORD) for word in name.after):
         return False
     value, place = candidate.value, candidate.place
@@ -80,6 +84,10 @@ def password(candidate: Candidate) -> bool:
         # Manifests name the secret that they mount so.
         return False
     plain = not name.after and (len(name.word) > 4 or name.before) and b"(" not in name.separator
+    if not name.quoted and is_technical(value) and starts(candidate.after(4), r" [a-z]{3}"):
+        return False
+    if plain and _is_exported(candidate, name):
+        return good_enough(value, place, Grade.WORD)
     if plain and _is_setting(candidate, name) and starts(value, _WORD_OR_PASSPHRASE):
         return len(value) >= 6 and good_enough(value, place, Grade.WORD)
     if plain and candidate.key.isupper() and starts(value, r"(?:[A-Z][a-z]{2,}){2,}$"):
@@ -158,7 +166,7 @@ def _is_literal(candidate: Candidate, name: _Key) -> bool:
         return not starts(value, _BETWEEN_STRINGS) and not starts(candidate.after(2), r".\w")
     if separator.endswith((b",", b"(", b"||", b"??")):
         return False
-    if is_expression(value):
+    if is_expression(value) and not _is_exported(candidate, name):
         return candidate.place is Place.CREDENTIALS and starts(value, r"\w+$")
     if candidate.place not in (Place.CODE, Place.SAMPLE):
         return True
@@ -167,6 +175,14 @@ def _is_literal(candidate: Candidate, name: _Key) -> bool:
         return False
     is_code = starts(value.rstrip(b"="), r"[A-Za-z_]\w*$|.*[(\[{=]")
     return not is_code or (name.separator == b"=" and grade(value) is Grade.RANDOM)
+
+
+def _is_exported(candidate: Candidate, name: _Key) -> bool:
+    """In `DB_PASSWORD=Summer.Rain`, words are the value itself."""
+    if name.separator != b"=" or not candidate.key.isupper() or candidate.place is Place.CODE:
+        return False
+    words = starts(candidate.value, r"(?=.{8})[A-Za-z]+(?:[. ][A-Za-z]+){0,5}$")
+    return words and not names_something(candidate.value) and _is_setting(candidate, name)
 
 
 def _is_setting(candidate: Candidate, name: _Key) -> bool:

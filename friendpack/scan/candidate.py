@@ -10,6 +10,7 @@ _QUOTED = (
     r'"((?:[^"\\\r\n]|\\.){1,2048})"'
     r'|`([^`"\\\r\n]{1,2048})`'
     r"""|'((?:[^'"\\\r\n]|"(?![,:}\]])){1,2048})'"""
+    r"""|'((?:[^'"\\\s]|\\[^"\s]){1,200})'"""
     r"|(?:「|『|“|‘)([ !#-\[\]-~]{1,200})(?:」|』|”|’))"
 )
 # A closing tag, the next field of a query or a connection string, or the end of a Markdown link.
@@ -17,8 +18,9 @@ _NEXT_THING = (
     r"</|[,;][A-Za-z_][\w ]{0,30}=|&[a-z_]{1,30}(?:[A-Z][a-z]+){0,3}(?:SSL|TLS|ID)?="
     r"|,\w{1,30}:|\)?\]\(|&(?:quot|amp|lt|gt|#\w{1,6});"
 )
-# No bare value holds a backslash or a double quote, so none reaches out of a JSON string.
-_BARE = rf"(?:\*\*)?((?:[A-Za-z0-9]|(?!{_NEXT_THING})[!#-/:-@\[\]^_{{-~]){{1,2048}})"
+# No bare value holds an escape or a double quote, so none reaches out of a JSON string.
+_NO_ESCAPE = r"\\(?![bfnrtu0]|x1|e\[|[wds]\W)[\w!#$%&*@]"
+_BARE = rf"(?:\*\*)?((?:[A-Za-z0-9]|{_NO_ESCAPE}|(?!{_NEXT_THING})[!#-/:-@\[\]^_{{-~]){{1,2048}})"
 
 
 class Candidate(Struct):
@@ -30,6 +32,8 @@ class Candidate(Struct):
     end: int
     place: Place
     key: str = ""
+    earlier: list[tuple[int, int]] = []
+    """The spans of other values that the same match gave away, as a table's heading does."""
 
     @property
     def value(self) -> bytes:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from friendpack.scan import assignments, personal, prose
+from friendpack.scan import assignments, multiline, personal, prose, tables
 from friendpack.scan.candidate import Candidate
 from friendpack.scan.encoded import from_base64
 from friendpack.scan.places import Place
@@ -16,6 +16,7 @@ from friendpack.scan.values import (
     is_filler,
     is_public,
     is_random,
+    is_scrambled,
     is_stock,
     is_wordy,
     starts,
@@ -23,6 +24,11 @@ from friendpack.scan.values import (
 
 _PREFIX = r"^(?:[A-Za-z]{1,10}\d{0,2}[_.-]){1,3}"
 _DISTINCTIVE = r"[a-z]{3,}_|[a-z]{4,}-|sk[_-][a-z]{3,4}[_-]"
+_SHORT_WORD = r"(?:^|[^A-Za-z0-9+/])(?:[A-Za-z][a-z]{0,11}|[A-Z]{2,8}|[a-z]{0,8}\d{1,6})\Z"
+# A prefix that is also how words end: task-, feature_, hotkey-.
+_ENDING = (
+    r"(?:.?[aiou]|de)sk[_-](?!ant-|proj-|or-|live_)|.?[a-z](?:re|key|cs|pa|fc|rt|ls|secret)[_-]"
+)
 _KEY_CUE = (
     r"(?i:key|token|secret|auth|credential|password|login|ssws)|キー|トークン|鍵|シークレット"
 )
@@ -42,14 +48,20 @@ def _token(candidate: Candidate) -> bool:
     if len(value) - len(body) < 7 and _amid_base64(candidate, before):
         return False
     # A database's columns lie end to end, so a distinctive prefix counts even inside a word.
-    return not before[-1:].isalnum() or (len(body) >= 30 and starts(value, _DISTINCTIVE))
+    if not before[-1:].isalnum() or (len(body) >= 30 and starts(value, _DISTINCTIVE)):
+        return True
+    ends_there = not starts(candidate.after(1), r"[A-Za-z0-9+]")
+    return ends_there and holds(before, _SHORT_WORD) and not starts(before[-2:] + value, _ENDING)
 
 
 def _amid_base64(candidate: Candidate, before: bytes) -> bool:
     """In a long run of base64, a short prefix turns up by chance."""
-    digits = before if len(before) == 40 else (before + candidate.value + candidate.after(40))
-    goes_on = len(before) == 40 or starts(candidate.after(1), r"[+/]")
-    return goes_on and starts(digits, r"(?=.*[A-Z].*[A-Z])[\w+/-]{40}") and is_random(digits)
+    if len(before) == 40:
+        return starts(before, r"(?=.*[A-Z].*[A-Z])[\w+/-]{40}") and is_random(before)
+    rest = compiled(r"[+/][A-Za-z0-9+/]*").match(candidate.after(40))
+    if not rest or not candidate.value.isalnum() or not starts(before, r"[\w+/-]*$"):
+        return False
+    return b"+" in rest[0] or is_scrambled(before + rest[0])
 
 
 def _near(candidate: Candidate) -> bool:
@@ -65,7 +77,12 @@ def _near(candidate: Candidate) -> bool:
 def _private_key(candidate: Candidate) -> bool:
     """There must be a body, and not just code that mentions the armour."""
     body = b"".join(compiled(r"[A-Za-z0-9+/]{16,}").findall(candidate.value))
-    if len(body) < max(40, len(candidate.value) // 4):
+    if not holds(candidate.value, r"END[ +][\w +]+-{4,5}\Z|Private-MAC"):
+        end = multiline.key_end(candidate.data, candidate.end, begun=bool(body))
+        if end > candidate.end:
+            candidate.end = end
+            return True
+    if len(body) < max(40, len(candidate.value) // 8):
         return False
     return not is_filler(body[-120:]) and is_random(body[:400])
 
@@ -150,6 +167,9 @@ CHECKS: dict[str, Callable[[Candidate], bool]] = {
     "bearer": _bearer,
     "hash": _hash,
     "dumped": _dumped,
+    "table": tables.passwords,
+    "long-table": tables.is_long,
+    "passphrase": prose.passphrase,
     "password": assignments.password,
     "key": assignments.key,
     "prose-password": prose.password,

@@ -95,7 +95,9 @@ def detect(
                 marked=window.marked(found),
                 encoding=codec,
             )
-        elif start == 0 and not store:
+        elif not store and (start == 0 or found.rule.check != "none"):
+            # What knows a file by its first bytes may also match where a later window starts.
+            store = found.rule
             yield _whole_file(found.rule)
 
 

@@ -6,9 +6,8 @@ from msgspec import Struct
 
 from friendpack.finding import Category
 from friendpack.scan.rules import PRIVATE_TERM, Rule
-from friendpack.scan.values import holds
 
-_PASSWORDS = ("password", "prose-password", "given", "url")
+_PASSWORDS = ("password", "prose-password", "given", "url", "table")
 _SHORTEST_REST = 6
 
 
@@ -56,7 +55,7 @@ def _leaves_a_secret(winner: Found, loser: Found) -> bool:
     if not loser.rule or loser.torn:
         return False
     rest = max(winner.start - loser.start, loser.end - winner.end)
-    if loser.rule.check == "none" or winner.rule is PRIVATE_TERM:
+    if loser.rule.check in ("none", "private-key") or winner.rule is PRIVATE_TERM:
         return True
     return loser.rule.check in _PASSWORDS and rest >= _SHORTEST_REST
 
@@ -73,6 +72,6 @@ def _rank(hit: Found) -> tuple[int, ...]:
         bool(hit.codec),
         # A generic value takes in the punctuation after it, which a known shape does not.
         size + (0 if rule.generic else _SHORTEST_REST),
-        not rule.check.startswith("prose"),
-        not holds(hit.value, r"[\\\x1b]"),
+        not rule.check.startswith(("prose", "table")),
+        -hit.value.count(b"\\") - hit.value.count(b"\x1b"),
     )

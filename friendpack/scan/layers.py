@@ -32,7 +32,7 @@ ESCAPE_TRIGGERS = (
 
 _BACKSLASHED = re.compile(
     rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}"
-    rb"""|x1[bB]|033|e(?=\[)|[nrt"'/\\])"""
+    rb"""|x1[bB]|033|e(?=\[)|[nrt"'/\\_])"""
 )
 _COLOUR = re.compile(rb"\x1b(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B)")
 _PERCENT = re.compile(rb"%[0-9a-fA-F]{2}")

@@ -8,6 +8,7 @@ from friendpack.scan.values import (
     Grade,
     compiled,
     good_enough,
+    grade,
     holds,
     is_expression,
     is_public,
@@ -35,8 +36,10 @@ _TECHNICAL = "(?i)" + "|".join(
         r"(?:.*[_./-])?(?:sha|md|aes|rsa|utf|pbkdf|argon|base|oauth|pkcs|rfc|cve|iso|tls|ssl|http"
         r"|ipv|ed|hs|rs|es|pep|win|ec|[xskvi]|u?int|bpo|gh|ntlmv|wpa|auth|python|java|php|node"
         r"|postgres(?:ql)?|mysql|ubuntu|windows|macos|ios)[#/_-]?\d{1,5}(?:[a-z]{0,2}$|[/_.-])",
+        r"utf8mb\d|latin\d$|(?-i:[A-Z]{2,5}-\d{1,5}$)",  # character sets, tickets
         r"\d+[-_ ]?[a-z]{1,10}(?:[-+]|$)|1password|#\d|@(?-i:[a-z\d_]+)$|:\w+:|[a-z]+-[a-z]+-\d$",
-        r"[a-z\d_.-]+[<>=]|[\w.-]*/[\w./-]*$|[\w.-]+\.[a-z]{2,5}(?::\d+)*$",
+        r"(?-i:[a-z\d_.-]+[<>=])|(?!(?-i:[A-Z][a-z]+\d\d))[\w.-]*/[\w./-]*$",
+        r"[\w.-]+\.[a-z]{2,5}(?::\d+)*$",
     ]
 )
 _ANOTHER_FIELD = (
@@ -49,12 +52,21 @@ _OTHER_KIND_OF_KEY = (
     r"(?i)(?:公開|キャッシュ|主|外部|ソート|ページ|(?:public|cache|page|csrf)[ _])\Z"
 )
 _ADJECTIVE = r"[a-z]+(?:ed|ing|ble|ly|ive|ent|ory|ry|ure|ong|ak|rt|al)(?:-\w+)*$|\w+-\w+-\w+$"
+_REMARK = (
+    r"(?:ed|ing|ly|tion)$|^(?:must|should|will|with|from|your|that|this|than|when|only|least|have"
+    r"|enter|leave|same|more|into|please|characters|letters|contains?|minimum|every|after)$"
+)
+_KEPT_THERE = (
+    r"(?:\s|　)*(?:で(?:管理|保管|保存|生成|共有)|に(?:保管|保存|入って|あり|ある)|を参照)"
+)
 
 
 def password(candidate: Candidate) -> bool:
     for gap, quoted in _words(candidate):
         value = candidate.value
         if len(value) < 4 or is_technical(value) or is_public(value) or is_expression(value):
+            continue
+        if value.isalnum() and starts(candidate.after(24), _KEPT_THERE) and _is_a_name(value):
             continue
         stated = holds(gap, _STATED)
         if stated and _is_whole_statement(candidate, gap, quoted):
@@ -66,6 +78,14 @@ def password(candidate: Candidate) -> bool:
         if good_enough(value, candidate.place, least) and not holds(gap, _ANOTHER_FIELD):
             return True
     return False
+
+
+def passphrase(candidate: Candidate) -> bool:
+    """Several plain words, none of which a remark about a password would use."""
+    words = candidate.value.split()
+    if any(holds(word, _REMARK) for word in words) or sum(not grade(word) for word in words) > 1:
+        return False
+    return good_enough(candidate.value, candidate.place, Grade.WORD)
 
 
 def key(candidate: Candidate) -> bool:
@@ -90,6 +110,10 @@ def key(candidate: Candidate) -> bool:
 def is_technical(value: bytes) -> bool:
     """Whether it is the name of a standard, a size or a path, which mix letters and digits too."""
     return starts(value, _TECHNICAL) and not is_scrambled(value)
+
+
+def _is_a_name(value: bytes) -> bool:
+    return not holds(value, r"\d\d|\d[A-Za-z]") and value[:1].isupper()
 
 
 def _is_mixed(value: bytes, *, linked: bool) -> bool:

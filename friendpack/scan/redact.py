@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import IO, NamedTuple
+from urllib.parse import quote
 
 import msgspec
 
@@ -16,6 +17,7 @@ from friendpack.finding import Category
 from friendpack.scan.containers.content import END, Content
 from friendpack.scan.containers.kinds import reader_for
 from friendpack.scan.detect import Embedded, Hit, detect, fingerprint
+from friendpack.scan.layers import Span
 from friendpack.scan.matcher import Matcher, literal
 from friendpack.scan.reading import Reading
 from friendpack.scan.rules import Rules
@@ -28,6 +30,11 @@ _LONGEST_ECHO = 256
 # A plain word that serves as a password is also just a word.
 _DISTINCTIVE = re.compile(rb"(?=.*[A-Za-z])(?=.*\d)[!-~]{8,%d}" % _LONGEST_ECHO)
 _NUMBER = re.compile(rb"\d+\s*[,}\]]")
+_NEXT_RECORD = re.compile(rb"\}\r?\n\{")
+_KEY_PART = re.compile(
+    rb"-{4,5}[A-Z0-9 ]+-{4,5}|(?:[\w+/=]|\\/|\\u00[23]\w){16,}+(?!\":)"
+    rb'|(?<=[" ])(?:[\w+/=]|\\/|\\u00[23]\w)++(?=\\[rn]|(?<==)")'
+)
 _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -45,11 +52,17 @@ class Redactor:
         self._rules, self._keep = rules, keep
         self.markers: dict[bytes, str] = {}
         self._counts: Counter[str] = Counter()
-        self._echoes: list[bytes] = []
+        self._echoes: dict[bytes, Hit] = {}
+
+    def learn(self, file: IO[bytes], name: str, *, personal: bool) -> None:
+        """Note the secrets of a file that stays behind, for `echoes`."""
+        for hit in detect(file, self._rules, name=name, personal=personal):
+            if fingerprint(hit, name) not in self._keep:
+                self._expect(hit)
 
     def edits(self, file: IO[bytes], name: str, *, personal: bool) -> list[Edit]:
         """What to replace in a seekable text file."""
-        places = []
+        places, hits = [], []
 
         def note(one: Embedded) -> None:
             if found := self._inside(one, name, personal=personal):
@@ -59,27 +72,30 @@ class Redactor:
         file.seek(0)
         for hit in detect(file, self._rules, name=name, personal=personal, on_container=note):
             if not hit.whole_file and fingerprint(hit, name) not in self._keep:
-                places.append((hit.start, hit.end, self._marker_for(hit), hit.encoding))
+                self._expect(hit)
+                hits.append((hit, self._marker(hit.rule.id, hit.value)))
+        for hit, marker in hits:
+            places += ((*span, marker, hit.encoding) for span in _parts(file, hit))
         return [_fitted(file, *place) for place in places]
 
     def echoes(self, file: IO[bytes]) -> Iterator[Edit]:
         """Where a secret recurs with nothing around it to tell. Call it after all the `edits`."""
         for start in range(0, file.seek(0, io.SEEK_END) if self._echoes else 0, CHUNK):
             file.seek(start)
-            for index, ends in self._echo_matcher.ends(file.read(CHUNK + _LONGEST_ECHO)).items():
-                value = self._echoes[index]
-                marker = self.markers[value].encode()
-                yield from (Edit(start + end - len(value), start + end, marker) for end in ends)
+            spellings, matcher = self._echo_matcher
+            for index, ends in matcher.ends(file.read(CHUNK + 3 * _LONGEST_ECHO)).items():
+                hit, size = self._echoes[spellings[index]], len(spellings[index])
+                marker = self._marker(hit.rule.id, hit.value)
+                for end in ends:
+                    yield _fitted(file, start + end - size, start + end, marker, "utf-8")
 
     @cached_property
-    def _echo_matcher(self) -> Matcher:
-        return Matcher([literal(value) for value in self._echoes])
+    def _echo_matcher(self) -> tuple[list[bytes], Matcher]:
+        return list(self._echoes), Matcher([literal(value) for value in self._echoes])
 
-    def _marker_for(self, hit: Hit) -> str:
-        is_new_secret = hit.value not in self.markers and hit.rule.category is Category.SECRET
-        if is_new_secret and _DISTINCTIVE.fullmatch(hit.value):
-            self._echoes.append(hit.value)
-        return self._marker(hit.rule.id, hit.value)
+    def _expect(self, hit: Hit) -> None:
+        for spelling in _spellings(hit):
+            self._echoes.setdefault(spelling, hit)
 
     def _marker(self, rule: str, value: bytes) -> str:
         if value not in self.markers:
@@ -93,6 +109,27 @@ class Redactor:
         found, _ = Reading(self._rules).file(Entry(name), lambda _: io.BytesIO(embedded.data), spot)
         wanted = (one for one in found if one.category in REDACTABLE)
         return next((one.rule for one in wanted if one.fingerprint not in self._keep), None)
+
+
+def _spellings(hit: Hit) -> list[bytes]:
+    """The forms in which the value gives itself away elsewhere."""
+    value = hit.value
+    if hit.rule.check == "home-folder" and b"." in value:
+        # As in the name that some tools give a project's folder.
+        return [value.replace(b".", b"-")]
+    if hit.rule.category is not Category.SECRET or not _DISTINCTIVE.fullmatch(value):
+        return []
+    in_urls = [quote(value, safe=safe).encode() for safe in ("", "/", "!*'()")]
+    return [value, *in_urls, msgspec.json.encode(value.decode())[1:-1]]
+
+
+def _parts(file: IO[bytes], hit: Hit) -> list[Span]:
+    """A key that is logged a line to a record is replaced record by record."""
+    if hit.rule.check == "private-key":
+        raw = _slice(file, hit.start, hit.end)
+        if _NEXT_RECORD.search(raw):
+            return [(hit.start + m.start(), hit.start + m.end()) for m in _KEY_PART.finditer(raw)]
+    return [(hit.start, hit.end)]
 
 
 def is_redactable(file: IO[bytes]) -> bool:

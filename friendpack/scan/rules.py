@@ -58,6 +58,7 @@ _LAYERS: tuple[tuple[bytes, Target], ...] = (
     (encoded.CONTAINER_TRIGGER, CONTAINER),
 )
 _FIRST_LONG_REPEAT = re.compile(r"\{([89]|\d\d+)(?:,\d*)?\}")
+_BEFORE_UNDERSCORE = re.compile(r"[:|]((?:[a-z0-9]|\[[a-z]+\]){2,})_")
 
 
 class Triggers:
@@ -172,7 +173,15 @@ def _bundled() -> tuple[Rule, ...]:
 def _secret_triggers() -> Triggers:
     # A transcript's marks ride along, so that a file with no trigger need not be searched for them.
     marks = [(literal(mark.encode()), MARK) for rule in content_rules() for mark in rule.marks]
-    return Triggers([*_triggers_of(Category.SECRET), *_LAYERS, *marks], cache_as="secrets")
+    pairs = [*_triggers_of(Category.SECRET), *_LAYERS, (_markdown_trigger(), ESCAPE), *marks]
+    return Triggers(pairs, cache_as="secrets")
+
+
+def _markdown_trigger() -> bytes:
+    """A token's prefix, with its underscore escaped as Markdown has it."""
+    patterns = "|".join(rule.pattern for rule in _bundled() if rule.check == "token")
+    prefixes = "|".join(dict.fromkeys(_BEFORE_UNDERSCORE.findall(patterns)))
+    return rf"(?:{prefixes})(?:\\_|\\\\_)[A-Za-z0-9]{{2}}".encode()
 
 
 @cache

@@ -2,11 +2,12 @@
 
 import codecs
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
 
-from friendpack.scan import encoded, layers
+from friendpack.scan import encoded, layers, multiline
 from friendpack.scan.candidate import Candidate
 from friendpack.scan.checks import CHECKS
 from friendpack.scan.found import Found, best
@@ -87,6 +88,7 @@ class Search:
         """The matches, the stretches where a rule was set off, and where each layer was."""
         found: list[Found] = []
         suspect: list[Span] = []
+        wrapped: list[Found] = []
         signs: dict[str, list[int]] = {}
         glance = self._glance
         if glance is None or glance.data is not data:
@@ -98,10 +100,18 @@ class Search:
                 spans = _around(ends, _BEHIND, target.reach)
                 found += (hit for span in spans for hit in self._confirm(target, data, *span))
                 suspect += spans
+                if target.check in ("token", "jwt") and not target.near:
+                    wrapped += (hit for span in spans for hit in self._wrapped(target, data, *span))
             else:
                 rule, pattern = target
                 found += (_found(rule, data, *span) for span in pattern.spans(data, ends))
-        return found, suspect, signs
+        return found + _swallowing_none(wrapped, found), suspect, signs
+
+    def _wrapped(self, rule: Rule, data: bytes, start: int, stop: int) -> Iterator[Found]:
+        """The tokens that go on in the next line."""
+        if layer := multiline.unwrapped(data[start:stop]):
+            found = _lift(list(self._confirm(rule, layer.data, 0, len(layer.data))), layer, start)
+            yield from (hit for hit in found if hit.end - hit.start > len(hit.value))
 
     def _confirm(self, rule: Rule, data: bytes, position: int, stop: int) -> Iterator[Found]:
         pattern, check = regex(rule), CHECKS[rule.check]
@@ -115,7 +125,8 @@ class Search:
                 if "key" in pattern.groupindex:
                     candidate.key = (whole["key"] or b"").decode(errors="replace")
                 if check(candidate):
-                    yield _found(rule, data, candidate.start, candidate.end, candidate.key)
+                    spans = [*candidate.earlier, (candidate.start, candidate.end)]
+                    yield from (_found(rule, data, *span, candidate.key) for span in spans)
                     position = max(candidate.end, whole.start() + 1)
                 elif whole.start() < start and end - start < _BEHIND:
                     # The value that was turned down may hold the next key.
@@ -125,6 +136,14 @@ class Search:
 def _found(rule: Rule, data: bytes, start: int, end: int, key: str = "") -> Found:
     torn = layers.inside_escape(data, start)
     return Found(rule=rule, start=start, end=end, value=data[start:end], key=key, torn=torn)
+
+
+def _swallowing_none(wrapped: list[Found], found: list[Found]) -> list[Found]:
+    """In a list of tokens, the next line is not the rest of this one."""
+    if not wrapped:
+        return []
+    tokens = sorted(hit.start for hit in found if hit.rule and hit.rule.check in ("token", "jwt"))
+    return [hit for hit in wrapped if bisect(tokens, hit.start) == bisect(tokens, hit.end - 1)]
 
 
 def _in_marker(data: bytes, hit: Found) -> bool:

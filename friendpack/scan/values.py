@@ -60,12 +60,13 @@ _MADE_UP = (
 _REFERENCE = "|".join(
     [
         r"\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*\d?|\d)(?:$|[/.:\[-])",  # $NAME
-        r"\$[({]|\$\$\w+$|%[\w.]+%$|__\w+__$|@[\w.]+@$|[:@&*!]{1,2}[a-z_]+$",  # other variables
+        r"\$[({]|\$\$\w+$|__\w+__$|@[\w.]+@$|[:@&*!]{1,2}[a-z_]+$",  # other variables
+        r"%(?:[A-Z\d_]+|[a-z\d_.]+|[A-Za-z_.]+)%$",
         r"%[(\[{]|%[-\d.]*[a-z](?:$|\W)|\{[\w.]*(?:[}:!\[(]|$)",  # format strings
         r".*(?:\$\{[\w.:-]+\}|\{\{.*\}\}|\{(?:[a-z_.]{2,}|\w+:\d+)?\}|<[a-z_ -]{3,}>)",  # templates
         r"[<\[({].*[>\])}]$|<[\w%?/]|\[[A-Z]{4}|[A-Z]+(?:_[A-Z0-9]+)+$",  # <name>, [NAME], A_NAME
         r".*(?:\*{3}|\.{3}|#{4}|…|•|●|＊)",  # masks
-        r"[a-z][a-z0-9+]*://|(?:arn|vault|env|file|secret|ref|keychain|ssm):|ENC[(\[]",  # stores
+        r"[a-z][a-z0-9+]*://|(?:vault|env|file|secret|ref|keychain|ssm):|ENC[(\[]",  # stores
         r"[A-Za-z]:[\\/]|(?:~|\.\.?)/|/[a-z._-]+(?:/|$)",  # paths
         r"[\w./-]+\.(?:txt|json|pem|key|ya?ml|env|py|js|ts|md|html)$",
         r"--?[a-z][a-z-]*(?:=|$)|\^.*\$$|\(?\?[:i]|.*\[\^.{1,4}\]",  # flags, regular expressions
@@ -81,6 +82,7 @@ _PUBLIC = (
 _EXPRESSION = (
     r"[&*!@(\[{+-]*([A-Za-z_$][\w$]*(?:(?:[?!]?\.|->|::)[A-Za-z_$][\w$]*)*)([(\[<]|[!?]?$)"
 )
+_SPACED = r"(?=.*[A-Za-z]{4}\d\d)(?!.*\b[a-z]{2,} [a-z]{2,}\b)[!-~]+(?: [!-~]+){1,2}$"
 _SHORT_NAME = r"[a-z_.]{1,12}\d?$|[a-z]+\.[a-z]+\d{0,2}[a-z_.]*$"
 
 
@@ -140,6 +142,8 @@ def is_expression(value: bytes) -> bool:
     match = compiled(_EXPRESSION).match(value)
     if not match or _is_noise(value) or not (is_wordy(match[1]) or starts(match[1], _SHORT_NAME)):
         return False
+    if starts(value, r"[A-Za-z]+\.[A-Za-z]+(?:19|20)\d\d!?$"):
+        return False
     if match[2] in (b"(", b"[", b"<"):
         return not holds(value, r"[#%^@]\w|\d\d\)!")
     if holds(value, r"(?:\.|->|::)[A-Za-z_]"):
@@ -165,12 +169,16 @@ def grade(value: bytes) -> Grade:
         return Grade.NONE
     if not holds(value, r"[A-Za-z0-9].*[A-Za-z0-9]"):
         return Grade.NONE
+    if value.startswith(b"arn:"):
+        return Grade.NONE
     if len(value) >= 40 and len(set(value) & _SYMBOLS) >= 8 and not is_wordy(value):
         return Grade.NONE if holds(value, _CODE_OR_PROSE) else Grade.RANDOM
     if starts(value, _REFERENCE) and not _is_noise(value):
         return Grade.NONE
     if starts(value, r"[A-Za-z]+(?:[ _./:,'-]+[A-Za-z]+)*[.:?]?$") and not _is_odd(value):
         return Grade.STOCK if names_something(value) else Grade.WORD
+    if starts(value, _SPACED) and not names_something(value):
+        return Grade.CHOSEN
     if starts(lower, r"(?:test|some|foo)[_-][a-z_-]+\d*$|[a-z0-9_]*_(?:password|secret)\d?$|.* "):
         return Grade.STOCK
     if not value.isascii() and not holds(value, r"(?=.*\d)(?=.*[A-Za-z])[!-~]{6}"):
@@ -186,7 +194,7 @@ def _is_odd(letters: bytes) -> bool:
 
 def _is_noise(value: bytes) -> bool:
     """Generated passwords hold every symbol, and so can start as a reference or a call does."""
-    if len(value) < 10 or holds(value, r"\*{3}|\.{3}|://|[^!-~]|^\$\{.*\}$|^ENC|^arn:"):
+    if len(value) < 10 or holds(value, r"\*{3}|\.{3}|://|[^!-~]|^\$\{.*\}$|^ENC"):
         return False
     mixed = compiled(r"[A-Za-z]\d+[A-Za-z]|[a-z][A-Z]{2}|[A-Z][#%^@&*!]|[#%^@&*!][A-Z\d]")
     return len(mixed.findall(value)) >= 2 and not holds(value, r"[a-z]{6}|[A-Z]{6}|[a-z]-[a-z]\w-")

@@ -20,6 +20,7 @@ from friendpack.scan.mask import mask
 from friendpack.scan.redact import Redactor, edited
 from friendpack.scan.rules import load_rules
 from friendpack.settings import Audience, read_text, strictest, user_folder
+from friendpack.share.cleaning import learn_private_files
 from friendpack.share.review import Review, judge
 
 MAX_NOTE = 4 << 20
@@ -145,6 +146,8 @@ def _redacted(brief: Brief, layers: list[Layer], projects: list[Project]) -> Bri
     redactor = Redactor(rules)
     files = [io.BytesIO(layer.text.encode(errors="replace")) for layer in layers]
     edits = [redactor.edits(file, "", personal=True) for file in files]
+    for source in projects:
+        learn_private_files(redactor, source)
     for layer, file, own in zip(layers, files, edits, strict=True):
         words = b"".join(edited(file, [*own, *redactor.echoes(file)])).decode(errors="replace")
         lines = ("\t".join(map(text.printable, line.split("\t"))) for line in words.splitlines())

@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 
 from msgspec.structs import replace
 
-from friendpack.entry import Kind, Progress, Source
+from friendpack.entry import Entry, Kind, Progress, Source, open_file
 from friendpack.finding import Category, Finding, Report
+from friendpack.keep.working import working_tree
+from friendpack.policy.catalogue import context_paths
 from friendpack.project import Project
 from friendpack.scan.audit import audit
 from friendpack.scan.census import masked_names
+from friendpack.scan.detect import is_credential_file
 from friendpack.scan.redact import REDACTABLE, Redactor, edited, is_redactable, json_documents
 from friendpack.scan.rules import load_rules
 from friendpack.share.review import Review
@@ -23,6 +27,18 @@ UNSCANNED = "cannot be read, and so not redacted"
 SECRET_NAME = "a secret in its name"
 
 _CONTEXT = (Category.LOG, Category.MEMORY, Category.STATE, Category.SUMMARY)
+
+
+def learn_private_files(redactor: Redactor, project: Project, but: Collection[str] = ()) -> None:
+    """A password that the log or `.env` gives away is still one where it stands alone."""
+    items = (item for item in working_tree(project).items() if item.path not in but)
+    files = {project.prefix + i.path: i for i in items if isinstance(i, Entry) and i.disk}
+    context, rules = context_paths(files), load_rules(project.settings)
+    for name, entry in files.items():
+        if entry.kind is Kind.FILE and (name in context or is_credential_file(name, rules)):
+            # It stays behind in any case, so one that cannot be read holds nothing up.
+            with suppress(OSError), open_file(entry.disk or "") as file:
+                redactor.learn(file, name, personal=name in context)
 
 
 class Cleaning:
@@ -125,11 +141,17 @@ class Cleaning:
             if entry.kind is Kind.FILE and is_redactable(file := staged.open(entry)):
                 name, personal = self._project.prefix + path, Category.PERSONAL in categories
                 edits[path] = redactor.edits(file, name, personal=personal)
-        for path, own in edits.items():
-            file = staged.open(entry := staged.entries[path])
-            if changes := {edit.start: edit for edit in [*redactor.echoes(file), *own]}:
-                staged.put(entry, edited(file, changes.values()))
-                self.redacted[path] = len(changes)
+        learn_private_files(redactor, self._project, but=staged.entries)
+        # A file that has only allowed findings is meant to go as it is.
+        excused = self._by_file(f for f in self._report.findings if f.category in REDACTABLE)
+        for path in sorted(staged.entries.keys() - (excused.keys() - edits.keys())):
+            if not (entry := staged.entries.get(path)) or entry.kind is not Kind.FILE:
+                continue
+            file = staged.open(entry)
+            changes = [*edits.get(path, ()), *redactor.echoes(file)]
+            if changes and is_redactable(file):
+                staged.put(entry, edited(file, changes))
+                self.redacted[path] = len({edit.start for edit in changes})
                 if json_documents(staged.open(entry)) < json_documents(file):
                     staged.drop(path, UNREDACTABLE)
         self._audit_again(self.redacted)

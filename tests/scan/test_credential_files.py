@@ -43,6 +43,15 @@ FILES = {
     "crm.js": "conn.login('me@example.com', '«{password}»', done);",
     ".htpasswd": "admin:«$apr1${alnum:8}${alnum:22}»\n",
     "etc/shadow": "daemon:*:17431:0:99999:7:::\nme:«$6${alnum:8}${alnum:86}»:17431:0:99999:7:::\n",
+    "Passwords.csv": "name,url,username,password,note\nshop,https://example.com,me,«{password}»,\n",
+    "logins.csv": '"url","username","password","guid"\n"example.com","me","«a,{password}»","1"\n',
+    "export.csv": "folder,name,login_username,login_password,login_totp\n,a,me,«sun{}flower»,\n",
+    "accounts.tsv": "ID\tパスワード\nadmin\t«{password}»\n",
+    "pg.sql": "COPY public.users (id, name, password) FROM stdin;\n1\tme\t«{password}»\n\\.\n",
+    "ipsec.secrets": ': PSK "«{password}»"\n',
+    "rsyncd.secrets": "me:«{password}»\n",
+    "chap-secrets": "# client server secret\nme * «{password}» *\n",
+    "conf.h": '#define WIFI_PASS "«{password}»"\n',
     "dump.sql": "INSERT INTO `users` VALUES (1,'me','«$2y$12${alnum:53}»');\n",
 }
 

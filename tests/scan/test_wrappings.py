@@ -142,3 +142,35 @@ def test_random_data_is_not_a_finding():
 def test_ordinary_text_is_not_a_finding_in_any_wrapping(wrapping):
     text = "Explain the token handling, and whether password = getpass() is logged. トークンの話"
     assert hits(WRAPPINGS[wrapping](text), personal=True) == []
+
+
+@pytest.mark.parametrize("setting", ["use@", "2@", "token_@", "key/@/x", "old-@ new"])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "aws-access-key",
+        "google-api-key",
+        "gitlab-token",
+        "huggingface-token",
+        "xai-api-key",
+        "openrouter-api-key",
+        "sendgrid-api-key",
+        "age-secret-key",
+        "jwt",
+        "discord-bot-token",
+        "crates-io-token",
+    ],
+)
+def test_a_token_may_touch_a_word(kind, setting):
+    assert values(setting.replace("@", token(kind))) == [token(kind)]
+
+
+@pytest.mark.parametrize("word", ["task-{hex:32}", "feature_{alnum:30}", "hotkey-{hex:32}"])
+def test_the_end_of_a_word_is_not_a_prefix(word):
+    assert values(expand(word)[0]) == []
+
+
+@pytest.mark.parametrize("kind", ["github-token", "huggingface-token", "stripe-secret-key"])
+def test_markdown_escapes_do_not_hide_a_token(kind):
+    text = token(kind).replace("_", "\\_")
+    assert values(text) == values(json.dumps([text])) == [token(kind)]
