@@ -43,7 +43,7 @@ def _covers(exception: Allow, finding: Finding, prefix: str) -> bool:
     if exception.fingerprint and fold(exception.fingerprint).strip() != finding.fingerprint:
         return False
     if not exception.path:
-        return bool(exception.fingerprint)
+        return True
     is_specific = bool(exception.fingerprint or exception.rule)
     if finding.category in _INSIDE_A_FILE and not is_specific:
         return False

@@ -25,6 +25,7 @@ from friendpack.share.review import Review, prefix_of, review, review_path
 from friendpack.share.subject import Subject, is_declared, is_encrypted_file, locate, snapshot_level
 from friendpack.share.transfer import Package, Sent, Transfer
 from friendpack.share.wrappers import Command, mentioned, unwrap
+from friendpack.sources.carried import CannotCheckError
 from friendpack.sources.combined import Chain
 from friendpack.sources.commits import Outgoing
 from friendpack.sources.given import Given
@@ -80,8 +81,11 @@ def _read(command: Command) -> Transfer | None:
     """What the command would send, or None if friendpack does not know the command."""
     if command.program not in _READERS:
         return None
-    with chdir(command.folder):
-        transfer = _READERS[command.program](command.words[1:])
+    try:
+        with chdir(command.folder):
+            transfer = _READERS[command.program](command.words[1:])
+    except CannotCheckError as error:
+        raise FriendpackError(str(error), "Correct it, then try again.") from error
     return transfer and transfer.run_in(command.folder)
 
 

@@ -1,19 +1,19 @@
 """Read the command lines that publish a package or build an image."""
 
-import json
 import os
 import re
-import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from friendpack.errors import FriendpackError
 from friendpack.policy.destination import remote_name
 from friendpack.policy.verdict import Passage
-from friendpack.settings import Audience, Route, read_text
+from friendpack.settings import Audience, Route
 from friendpack.share.arguments import Arguments, names, split
 from friendpack.share.transfer import Package, Sent, Transfer, Unknown, matching
+from friendpack.sources.packagers.cargo import MANIFEST as CARGO_MANIFEST
+from friendpack.sources.packagers.npm import MANIFEST as NPM_MANIFEST
+from friendpack.sources.packagers.tools import read_table, section, strings
 
 _NODE = names("""
     -C -F -w --access --auth-type --cache --cwd --dir --filter --globalconfig --loglevel --message
@@ -86,7 +86,7 @@ def node(tool: str, words: Sequence[str]) -> Transfer | None:
     files = [Sent(path) for path in targets if not path.is_dir()]
     folders = [path for path in targets if path.is_dir()]
     if not targets:
-        folders = [_nearest(start, "package.json")]
+        folders = [_nearest(start, NPM_MANIFEST)]
         if chosen or given.has("--workspaces", "-r", "--recursive") or "-ws" in words:
             folders = _choose(_node_members(folders[0]), chosen)
     packages = [
@@ -115,9 +115,9 @@ def cargo(words: Sequence[str]) -> Transfer | None:
         return None
     start = Path(given.last("-C") or ".")
     manifest = given.last("--manifest-path")
-    folder = (start / manifest).parent if manifest else _nearest(start, "Cargo.toml")
+    folder = (start / manifest).parent if manifest else _nearest(start, CARGO_MANIFEST)
     folders, chosen = [folder], given.values("-p", "--package")
-    if chosen or given.has("--workspace") or "package" not in _cargo_manifest(folder):
+    if chosen or given.has("--workspace") or "package" not in read_table(folder / CARGO_MANIFEST):
         members = _cargo_members(folder)
         left_out = given.values("--exclude")
         folders = _choose(
@@ -173,7 +173,7 @@ def _is_publish(word: str, tool: str) -> bool:
 def _runs_scripts(folder: Path, given: Arguments) -> bool:
     ignored = given.has("--ignore-scripts") and "false" not in given.operands
     # npm 10 runs `prepare` in spite of --ignore-scripts.
-    return not ignored or "prepare" in _package_json(folder).get("scripts", ())
+    return not ignored or "prepare" in section(read_table(folder / NPM_MANIFEST), "scripts")
 
 
 def _nearest(start: Path, name: str) -> Path:
@@ -192,18 +192,20 @@ def _choose(members: dict[str, Path], chosen: Sequence[str]) -> list[Path]:
 
 
 def _node_members(folder: Path) -> dict[str, Path]:
-    patterns = _package_json(folder).get("workspaces", [])
-    if isinstance(patterns, dict):
-        patterns = patterns.get("packages", [])
-    folders = _members(folder, patterns, "package.json")
-    return {_package_json(one).get("name", str(one)): one for one in folders}
+    package = read_table(folder / NPM_MANIFEST)
+    if isinstance(package.get("workspaces"), dict):
+        patterns = strings(package["workspaces"], "packages")
+    else:
+        patterns = strings(package, "workspaces")
+    folders = _members(folder, patterns, NPM_MANIFEST)
+    return {read_table(one / NPM_MANIFEST).get("name", str(one)): one for one in folders}
 
 
 def _cargo_members(folder: Path) -> dict[str, Path]:
-    patterns = _cargo_manifest(folder).get("workspace", {}).get("members", [])
+    patterns = strings(section(read_table(folder / CARGO_MANIFEST), "workspace"), "members")
     packages = {
-        one: _cargo_manifest(one).get("package")
-        for one in [folder, *_members(folder, patterns, "Cargo.toml")]
+        one: section(read_table(one / CARGO_MANIFEST), "package")
+        for one in [folder, *_members(folder, patterns, CARGO_MANIFEST)]
     }
     return {package.get("name", str(one)): one for one, package in packages.items() if package}
 
@@ -213,19 +215,3 @@ def _members(folder: Path, patterns: Sequence[str], name: str) -> list[Path]:
     return sorted(
         {path.parent for path in found if "node_modules" not in path.relative_to(folder).parts}
     )
-
-
-def _package_json(folder: Path) -> dict[str, Any]:
-    return _manifest(folder / "package.json", json.loads)
-
-
-def _cargo_manifest(folder: Path) -> dict[str, Any]:
-    return _manifest(folder / "Cargo.toml", tomllib.loads)
-
-
-def _manifest(path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
-    try:
-        return dict(parse(read_text(path) or ""))
-    except (ValueError, TypeError) as error:
-        message = f"{path} is missing or not valid: {error}"
-        raise FriendpackError(message, "Correct it, then try again.") from error

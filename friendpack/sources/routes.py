@@ -1,18 +1,23 @@
 """The routes that a project has, and what each would carry."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 
-from friendpack.entry import Skip, Why
+from friendpack.entry import Skip, Source, Why
 from friendpack.settings import Route
 from friendpack.sources.carried import CannotCheckError, Carried, Shipment, context_among
-from friendpack.sources.commits import History, Outgoing, Update
+from friendpack.sources.commits import History, Outgoing
 from friendpack.sources.git import Addable, Staged
+from friendpack.sources.given import folder_source
 from friendpack.sources.repository import work_tree
-from friendpack.sources.tree import Tree
 
 _PACKAGERS = (Route.NPM, Route.PYTHON, Route.CARGO, Route.DOCKER)
+_OBJECTS: dict[Route, Callable[[Path], Source]] = {
+    Route.STAGED: Staged,
+    Route.PUSH: Outgoing,
+    Route.HISTORY: History,
+}
 
 
 def routes_of(root: Path) -> list[Route]:
@@ -30,24 +35,15 @@ def routes_of(root: Path) -> list[Route]:
 
 
 def carried(
-    root: Path,
-    route: Route,
-    *,
-    changes_only: bool = False,
-    remote: str | None = None,
-    updates: Sequence[Update] | None = None,
-    revisions: Sequence[str] | None = None,
-    tool: str | None = None,
-    dockerfile: Path | None = None,
+    root: Path, route: Route, *, tool: str | None = None, dockerfile: Path | None = None
 ) -> Carried:
     """What `route` would take from `root`, which for Docker is the build context.
 
-    `changes_only` is for `staged`; `remote`, `updates` and `revisions` are for `push`; `tool` is
-    npm, pnpm or yarn, or docker or podman; `dockerfile` is what `-f` names.
+    `tool` is npm, pnpm or yarn, or docker or podman; `dockerfile` is what `-f` names.
     """
     root = root.resolve()
     if route is Route.FOLDER:
-        return Carried(route, Tree(root, follow_context=True), exact=True)
+        return Carried(route, folder_source(root), exact=True)
     try:
         if route in _PACKAGERS:
             return _packaged(root, route, tool, dockerfile)
@@ -56,14 +52,7 @@ def carried(
     except CannotCheckError as error:
         skip = Skip(".", Why.UNREAD, f"could not check {route}: {error}")
         return Carried(route, Shipment(root, skips=[skip]), exact=False, problem=str(error))
-    if route is Route.STAGED:
-        return Carried(route, Staged(root, changes_only=changes_only), exact=True)
-    if route is Route.PUSH:
-        source = Outgoing(root, remote, updates=updates, revisions=revisions)
-        return Carried(route, source, exact=True)
-    if route is Route.HISTORY:
-        return Carried(route, History(root), exact=True)
-    return _git(root)
+    return _git(root) if route is Route.GIT else Carried(route, _OBJECTS[route](root), exact=True)
 
 
 def _git(root: Path) -> Carried:

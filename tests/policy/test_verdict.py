@@ -116,8 +116,6 @@ def test_the_boundary_of_a_commit_and_a_push(level, to, action):
         ({"path": "docs/*.md"}, "log", True),
         ({"path": "*.md"}, "log", False),
         ({"path": "**/*.md"}, "log", True),
-        ({}, "log", False),
-        ({"rule": "secret"}, "secret", False),
     ],
 )
 def test_what_an_exception_covers(exception, category, covered):

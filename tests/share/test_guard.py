@@ -309,6 +309,14 @@ def test_a_workspaces_packages_are_audited_one_by_one(tmp_path):
     assert not passes("npm publish -w unknown")
 
 
+@pytest.mark.parametrize("manifest", ["{", "[]", '{"workspaces": 1}'])
+def test_a_broken_manifest_is_named(project, manifest):
+    write_tree(project, {"package.json": manifest})
+    result = fp("guard", "-n", "--", "yarn", "publish", "--workspaces")
+    assert result.code == 125
+    assert result.err.endswith("hint: Correct it, then try again.\n")
+
+
 def test_cargo_publishes_the_chosen_package(tmp_path):
     need("cargo")
     files = {f"{name}/Cargo.toml": CRATE.format(name) for name in "ab"}

@@ -53,7 +53,10 @@ def test_the_contract(tmp_path, kind):
 
     held, order = {}, []
     for entry in source:
-        assert not isinstance(entry, Skip), entry
+        if isinstance(entry, Skip):
+            assert (kind, entry.path) == (Route.FOLDER, ".git/objects")
+            order.append(entry.path)
+            continue
         assert isinstance(entry, Entry)
         assert {"", ".", ".."}.isdisjoint(entry.path.split("/"))
         assert entry.kind is not Kind.DIR or all(entry.path not in ancestors(one) for one in order)
@@ -68,7 +71,7 @@ def test_the_contract(tmp_path, kind):
     # A second pass is the same, whether files are left unopened or read only in part.
     assert [entry.path for entry in source] == order
     for entry in source:
-        if entry.kind is Kind.FILE:
+        if isinstance(entry, Entry) and entry.kind is Kind.FILE:
             with source.open(entry) as stream:
                 assert len(stream.read(3)) == min(3, entry.size)
 

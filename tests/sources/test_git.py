@@ -139,7 +139,7 @@ def test_messages_and_tags_of_every_kind_go_out(repo):
         ("(commit message)", b"Subject"),
         ("(branch or tag name)", b"refs / tags / outer"),
     ]
-    assert found[-1][1].split(b"\n")[2] == b"In the body"
+    assert found[-2][1].split(b"\n")[2] == b"In the body"
 
 
 @pytest.mark.parametrize(
