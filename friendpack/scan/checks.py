@@ -24,7 +24,7 @@ from friendpack.scan.values import (
 
 _PREFIX = r"^(?:[A-Za-z]{1,10}\d{0,2}[_.-]){1,3}"
 _DISTINCTIVE = r"[a-z]{3,}_|[a-z]{4,}-|sk[_-][a-z]{3,4}[_-]"
-_SHORT_WORD = r"(?:^|[^A-Za-z0-9+/])(?:[A-Za-z][a-z]{0,11}|[A-Z]{2,8}|[a-z]{0,8}\d{1,6})\Z"
+_SHORT_WORD = r"(?:^|[^A-Za-z0-9+/\\%])(?:[A-Za-z][a-z]{0,11}|[A-Z]{2,8}|[a-z]{0,8}\d{1,6})\Z"
 # A prefix that is also how words end: task-, feature_, hotkey-.
 _ENDING = (
     r"(?:.?[aiou]|de)sk[_-](?!ant-|proj-|or-|live_)|.?[a-z](?:re|key|cs|pa|fc|rt|ls|secret)[_-]"

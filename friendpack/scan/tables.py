@@ -21,6 +21,7 @@ _CELL = r""" *+(?:"((?:[^"]|""){0,20000}+)"|`([^`\n]{1,200})`|([^%s"\r\n]{0,2000
 _SQL_CELL = r"\s*+(?:N?'((?:[^'\\]|''|\\.)*+)'\s*+|(?:[^,()']|\([^()]{0,200}\)){0,200}+)([,)])"
 _SQL_ROW = r"\s{0,80},?\s{0,80}\("
 _NOT_A_COLUMN = r"(?i)\s*(?:primary|unique|key|constraint|foreign|index)\b"
+_WIDEST_HEADING = 600
 _DEFINITION_REACH = 8192
 
 
@@ -69,11 +70,11 @@ def _is_heading(line: bytes) -> bool:
 
 
 def _under_heading(candidate: Candidate) -> Iterator[Span]:
-    rest, newline, _ = candidate.after(600).partition(b"\n")
+    rest, newline, _ = candidate.after(_WIDEST_HEADING).partition(b"\n")
     # In a transcript, the heading may follow the opening of a JSON string.
-    before = compiled(r'.*": ?"').sub(b"", candidate.before(600))
+    before = compiled(r'": ?"').split(candidate.before(_WIDEST_HEADING))[-1]
     line = before + candidate.value + rest
-    if not newline or not _is_heading(line):
+    if not newline or len(line) >= _WIDEST_HEADING or not _is_heading(line):
         return
     delimiter = next((one for one in "|\t," if one.encode() in line), ",")
     position = candidate.end + len(rest) + 1
@@ -100,7 +101,8 @@ def _rows(data: bytes, position: int, delimiter: str, index: int) -> Iterator[Sp
             return
         # The next heading starts a table of its own.
         texts = [data[start:end] for start, end in cells]
-        if _index(texts) >= 0 and _is_heading(delimiter.encode().join(texts)):
+        line = delimiter.encode().join(texts)
+        if b"from stdin;" in line.lower() or (_index(texts) >= 0 and _is_heading(line)):
             return
         yield cells[index]
         if not (line_end := compiled(r"\r?\n").match(data, position)):

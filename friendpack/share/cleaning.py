@@ -145,9 +145,9 @@ class Cleaning:
         # A file that has only allowed findings is meant to go as it is.
         excused = self._by_file(f for f in self._report.findings if f.category in REDACTABLE)
         for path in sorted(staged.entries.keys() - (excused.keys() - edits.keys())):
-            if not (entry := staged.entries.get(path)) or entry.kind is not Kind.FILE:
+            if path not in staged.entries or staged.entries[path].kind is not Kind.FILE:
                 continue
-            file = staged.open(entry)
+            file = staged.open(entry := staged.entries[path])
             changes = [*edits.get(path, ()), *redactor.echoes(file)]
             if changes and is_redactable(file):
                 staged.put(entry, edited(file, changes))
