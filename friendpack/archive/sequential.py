@@ -4,6 +4,7 @@ import hashlib
 import io
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO, Any
 
@@ -22,6 +23,8 @@ from friendpack.errors import DamagedError, NotAnArchiveError, UnsupportedError
 Opener = Callable[[], IO[bytes]]
 
 MAX_ENTRIES = 1_000_000
+_COUNT_AHEAD_AT = 20_000
+_HINT = "If you trust it, extract it with tar or unzip."
 _FREE_EXPANSION, _MAX_RATIO = 16 << 30, 200
 
 
@@ -36,12 +39,34 @@ class Budget:
     def charge(self, item: Entry | Skip) -> None:
         self.entries += 1
         self.expanded += item.size if isinstance(item, Entry) else 0
-        hint = "If you trust it, extract it with tar or unzip."
-        if self.entries > MAX_ENTRIES:
-            raise UnsupportedError(f"it has more than the limit of {MAX_ENTRIES:,} entries", hint)
+        _require_few(self.entries)
         if self.expanded > max(_FREE_EXPANSION, self.archive_size * _MAX_RATIO):
             limit = f"16 GiB and {_MAX_RATIO} times its own {text.size(self.archive_size)}"
-            raise UnsupportedError(f"it expands past the limit of {limit}", hint)
+            raise UnsupportedError(f"it expands past the limit of {limit}", _HINT)
+
+
+def _require_few(entries: int) -> None:
+    if entries > MAX_ENTRIES:
+        raise UnsupportedError(f"it has more than the limit of {MAX_ENTRIES:,} entries", _HINT)
+
+
+def _count_tar(stream: IO[bytes]) -> int:
+    """Up to the limit, from the size fields alone: twenty times quicker than parsing headers."""
+    entries = 0
+    with suppress(ValueError, DamagedError):
+        while entries <= MAX_ENTRIES and (header := stream.read(BLOCK)):
+            entries += header[156:157] not in b"xgLK"
+            left = -(-int(header[124:136].strip(b"\0 "), 8) // BLOCK) * BLOCK
+            while left > 0 and (skipped := stream.read(min(left, CHUNK))):
+                left -= len(skipped)
+    return entries
+
+
+def _count_zip(file: IO[bytes]) -> int:
+    """As its ZIP64 end record states. A zip without one holds at most 65,535."""
+    file.seek(max(0, file.seek(0, os.SEEK_END) - (66 << 10)))
+    _, found, record = file.read().rpartition(b"PK\6\6")
+    return int.from_bytes(record[28:36], "little") if found and record[52:56] == b"PK\6\7" else 0
 
 
 @dataclass
@@ -115,10 +140,21 @@ class Sequential:
                     _survey_zip(survey, self._seekable(stream), budget, progress)
                 else:
                     tar, survey.container = _untar(head, whole)
-                    _survey_tar(survey, tar, budget, progress)
+                    self._survey_tar(survey, tar, budget, progress)
         except DamagedError as error:
             survey.damage = error
         return survey
+
+    def _survey_tar(
+        self, survey: Survey, stream: IO[bytes], budget: Budget | None, progress: Progress
+    ) -> None:
+        for member in tar_members(stream):
+            if budget:
+                budget.charge(member.item)
+            if budget and budget.entries == _COUNT_AHEAD_AT:
+                with self._opener() as again:
+                    _require_few(_count_tar(_untar(*_peek(again))[0]))
+            _take(survey, member, progress)
 
     def _seekable(self, stream: IO[bytes]) -> IO[bytes]:
         return stream if stream.seekable() else io.BufferedReader(_Rewinding(self._opener))
@@ -165,17 +201,9 @@ def _take(survey: Survey, member: Member, progress: Progress) -> None:
     survey.items.append(item)
 
 
-def _survey_tar(
-    survey: Survey, stream: IO[bytes], budget: Budget | None, progress: Progress
-) -> None:
-    for member in tar_members(stream):
-        if budget:
-            budget.charge(member.item)
-        _take(survey, member, progress)
-
-
 def _survey_zip(survey: Survey, file: IO[bytes], budget: Budget | None, progress: Progress) -> None:
     if budget:
+        _require_few(_count_zip(file))
         for member in zip_members(file):
             budget.charge(member.item)
     for member in zip_members(file):

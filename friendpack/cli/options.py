@@ -12,6 +12,9 @@ DryRun = Annotated[bool, Option("--dry-run", "-n", help="Show the plan and chang
 Yes = Annotated[bool, Option("--yes", "-y", help="Answer yes. It never lifts a block.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only warnings and errors.")]
 Global = Annotated[bool, Option("--global", help="Work on the user-wide context, ~/.friend/.")]
+Everything = Annotated[
+    bool, Option("--everything", help="Read regenerable folders too, such as node_modules.")
+]
 Reveal = Annotated[bool, Option("--reveal", help="Show secrets instead of masking them.")]
 
 

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import random
+import struct
 import tarfile
 import zipfile
 from itertools import accumulate
@@ -153,3 +154,15 @@ def test_archives_of_other_tools(tmp_path, name):
     assert hashlib.sha256(ok("show", SAMPLES / name, f"./{path}").raw).hexdigest() == digest
     assert ok("-C", "out", "diff", SAMPLES / name, "--json").json["changes"] == []
     assert ok("audit", SAMPLES / name, "--json").json["findings"] == []
+
+
+@pytest.mark.parametrize("format", ["tar.zst", "zip"])
+def test_an_archive_past_the_limit_on_entries_is_refused(tmp_path, format):
+    members = (tarfile.TarInfo("a").tobuf() * 1000,) * 1001
+    end = struct.pack("<4sQ2H2L4Q", b"PK\6\6", 44, 45, 45, 0, 0, 1 << 20, 1 << 20, 0, 0)
+    with open(f"bomb.{format}", "wb") as file:
+        file.writelines(
+            [b"PK\3\4", end, b"PK\6\7"] if format == "zip" else map(zstandard.compress, members)
+        )
+    result = fp("show", f"bomb.{format}")
+    assert (result.code, "1,000,000 entries" in result.err) == (2, True)

@@ -37,9 +37,7 @@ def command(
     fail_on: Annotated[
         FailOn, Option("--fail-on", case_sensitive=False, help="With `block`, a warning exits 0.")
     ] = FailOn.WARN,
-    everything: Annotated[
-        bool, Option("--everything", help="Read regenerable folders too, such as node_modules.")
-    ] = False,
+    everything: options.Everything = False,
     whole: Annotated[bool, Option("--all", help="Print every finding, however many.")] = False,
     user_wide: options.Global = False,
     identity: options.Identity = None,

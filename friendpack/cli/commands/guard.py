@@ -23,9 +23,7 @@ def command(
         Audience | None,
         Option("--for", case_sensitive=False, help="Where it is going. Default: by the command."),
     ] = None,
-    everything: Annotated[
-        bool, Option("--everything", help="Read regenerable folders too, such as node_modules.")
-    ] = False,
+    everything: options.Everything = False,
     yes: options.Yes = False,
     dry_run: options.DryRun = False,
     quiet: options.Quiet = False,
