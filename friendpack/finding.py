@@ -18,6 +18,9 @@ class Category(StrEnum):
     PERSONAL = "personal"
 
 
+CONTEXT_CATEGORIES = (Category.LOG, Category.MEMORY, Category.STATE, Category.SUMMARY)
+
+
 class Finding(Struct, frozen=True, kw_only=True):
     """One occurrence. No field ever holds a whole secret."""
 

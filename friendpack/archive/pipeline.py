@@ -22,12 +22,12 @@ def in_order(work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    threads = min((os.cpu_count() or 1) + 1, _MAX_THREADS)
+    threads = min(os.cpu_count() or 1, _MAX_THREADS)
     with ThreadPoolExecutor(threads) as pool:
         running: deque[Future[R]] = deque()
         for job in jobs:
             running.append(pool.submit(work, job))
-            if len(running) > threads + 2:
+            if len(running) > threads + 3:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

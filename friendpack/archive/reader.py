@@ -62,12 +62,14 @@ class Archive:
 
     def _checked(self, entry: Entry, chunks: Iterator[bytes]) -> Iterator[bytes]:
         hasher = hashlib.sha256()
-        with _naming(self.path, f"{entry.path}: "):
+        try:
             for chunk in chunks:
                 hasher.update(chunk)
                 yield chunk
             if hasher.hexdigest() != entry.sha256:
                 raise DamagedError("its bytes do not match its checksum")
+        except FriendpackError as error:
+            raise _named(error, self.path, f"{entry.path}: ") from error
 
     def __iter__(self) -> Iterator[Entry | Skip]:
         self.require_whole()
@@ -84,15 +86,19 @@ class Archive:
         return stream_of(self._current)
 
 
-@contextmanager
-def _naming(path: Path, inner: str = "") -> Iterator[None]:
+def _named(error: FriendpackError, path: Path, inner: str = "") -> FriendpackError:
     """Errors from below know the cause but not the archive."""
+    if isinstance(error, DamagedError):
+        return type(error)(f"{path.name} is damaged: {inner}{error}", error.hint)
+    return type(error)(f"cannot open {path.name}: {error}", error.hint)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
     try:
         yield
-    except DamagedError as error:
-        raise type(error)(f"{path.name} is damaged: {inner}{error}", error.hint) from error
     except FriendpackError as error:
-        raise type(error)(f"cannot open {path.name}: {error}", error.hint) from error
+        raise _named(error, path) from error
 
 
 def open_archive(

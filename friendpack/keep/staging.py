@@ -3,7 +3,8 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 
 from friendpack import atomic
 from friendpack.archive.reader import Archive
@@ -11,9 +12,11 @@ from friendpack.entry import Entry, Kind, Progress
 
 _FLAGS = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _HOLE = bytes(64 << 10)
+_BY_DESCRIPTOR = {os.utime, os.chmod} <= os.supports_fd
 _SET_ID = 0o6000
 # Past this many files, one flush of the whole disk is quicker than a flush of each.
 _FEW = 100
+_FLUSH_EVERY = 32 << 20
 
 
 def stage(
@@ -25,10 +28,12 @@ def stage(
     files = {one.path for one in entries if one.kind is Kind.FILE} - twins.keys()
     each = sys.platform != "linux" or len(files) <= _FEW
     mask = 0o7777 if archive.manifest else 0o7777 & ~_SET_ID
-    for entry, chunks in archive.files(files):
-        _write(places[entry.path], entry, chunks, mask, durable=each)
-        if progress:
-            progress(entry.size)
+    with _flushing([] if each else list(disks)) as wrote:
+        for entry, chunks in archive.files(files):
+            _write(places[entry.path], entry, chunks, mask, durable=each)
+            wrote(entry.size)
+            if progress:
+                progress(entry.size)
     for path, twin in twins.items():
         _link_or_copy(places[twin], places[path])
     for entry in entries:
@@ -36,11 +41,32 @@ def stage(
             os.symlink(entry.target or "", places[entry.path])
             if os.utime in os.supports_follow_symlinks:
                 os.utime(places[entry.path], ns=(entry.mtime_ns,) * 2, follow_symlinks=False)
-    for disk in disks if not each else ():
-        atomic.sync_disk(disk)
 
 
-def settle(disk: str, entry: Entry, mask: int = 0o7777) -> None:
+@contextmanager
+def _flushing(disks: list[str]) -> Iterator[Progress]:
+    """Flush the disks while files are being written, so that the last flush has little left."""
+
+    def flush() -> None:
+        for disk in disks:
+            atomic.sync_disk(disk)
+
+    with ThreadPoolExecutor(1) as pool:
+        running, fresh = pool.submit(flush), 0
+
+        def wrote(size: int) -> None:
+            nonlocal running, fresh
+            fresh += size
+            if fresh >= _FLUSH_EVERY and running.done():
+                running.result()
+                running, fresh = pool.submit(flush), 0
+
+        yield wrote
+        running.result()
+    flush()
+
+
+def settle(disk: str | int, entry: Entry, mask: int = 0o7777) -> None:
     """Give a file or folder its time and mode, where the file system can hold them."""
     with suppress(OverflowError, PermissionError):
         os.utime(disk, ns=(entry.mtime_ns,) * 2)
@@ -69,11 +95,12 @@ def _write(disk: str, entry: Entry, chunks: Iterator[bytes], mask: int, *, durab
     try:
         holes = False
         for chunk in chunks:
-            if _HOLE not in chunk:
+            starts = range(0, len(chunk), len(_HOLE))
+            if not any(chunk.startswith(_HOLE, start) for start in starts):
                 _write_all(descriptor, chunk)
                 continue
             holes = True
-            for start in range(0, len(chunk), len(_HOLE)):
+            for start in starts:
                 piece = chunk[start : start + len(_HOLE)]
                 if _HOLE.startswith(piece):
                     os.lseek(descriptor, len(piece), os.SEEK_CUR)
@@ -81,11 +108,14 @@ def _write(disk: str, entry: Entry, chunks: Iterator[bytes], mask: int, *, durab
                     _write_all(descriptor, piece)
         if holes:
             os.ftruncate(descriptor, entry.size)
+        if _BY_DESCRIPTOR:
+            settle(descriptor, entry, mask)
         if durable:
             os.fsync(descriptor)
     finally:
         os.close(descriptor)
-    settle(disk, entry, mask)
+    if not _BY_DESCRIPTOR:
+        settle(disk, entry, mask)
 
 
 def _write_all(descriptor: int, data: bytes) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from friendpack.finding import Category, Finding
+from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling
 from friendpack.report import style
-from friendpack.report.wording import CONTEXT, describe
+from friendpack.report.wording import describe
 from friendpack.settings import Allow
 from friendpack.text import count, printable, series
 
@@ -47,7 +47,7 @@ def finding_lines(
             lines += _rule_lines(rule, place, each, len(active) if whole else _OTHER_PLACES)
             first = rule[0].finding
             # All context has one remedy, which the verdict gives.
-            if first.remedy and (whole or first.category not in CONTEXT):
+            if first.remedy and (whole or first.category not in CONTEXT_CATEGORIES):
                 lines.append("    " + style.dim(printable(first.remedy)))
         if rest := rules[most_rules:]:
             lines.append(_other_rules(rest))

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 
 from friendpack.archive.formats import format_of
-from friendpack.finding import Category, Finding
+from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import UNKNOWN, Passage, Verdict
 from friendpack.settings import Allow, Audience, Level
 from friendpack.text import count, series
-
-CONTEXT = (Category.LOG, Category.MEMORY, Category.STATE, Category.SUMMARY)
 
 _TO_APPROVED = "to approved_destinations in ~/.friend/friendpack.toml"
 _SEVERAL = {
@@ -82,7 +80,7 @@ def next_steps(verdict: Verdict) -> list[str]:
         steps.append("`git rm --cached PATH` takes a file out of git, and keeps it on disk.")
     if Category.SECRET in remedies:
         steps.append("Take the secrets out, and revoke any that has already left.")
-    if not remedies.keys().isdisjoint(CONTEXT):
+    if not remedies.keys().isdisjoint(CONTEXT_CATEGORIES):
         steps.append("`friendpack protect` keeps the context out of git and packages.")
         if destination == UNKNOWN:
             steps.append("`friendpack pack` makes an archive without it.")

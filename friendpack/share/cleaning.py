@@ -7,7 +7,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from friendpack.entry import Entry, Kind, Progress, Source, open_file
-from friendpack.finding import Category, Finding, Report
+from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding, Report
 from friendpack.keep.working import working_tree
 from friendpack.policy.catalogue import context_paths
 from friendpack.project import Project
@@ -25,8 +25,6 @@ HOLDS_CONTEXT = "holds context"
 UNREDACTABLE = "cannot be redacted safely"
 UNSCANNED = "cannot be read, and so not redacted"
 SECRET_NAME = "a secret in its name"
-
-_CONTEXT = (Category.LOG, Category.MEMORY, Category.STATE, Category.SUMMARY)
 
 
 def learn_private_files(redactor: Redactor, project: Project, but: Collection[str] = ()) -> None:
@@ -124,7 +122,9 @@ class Cleaning:
         whole_file = {rule.id for rule in self._rules.bundled if rule.whole_file}
         for path, findings in self._by_file(self._report.findings).items():
             unwanted = [
-                f for f in findings if f.category in _CONTEXT and not wanted.includes(f.category)
+                f
+                for f in findings
+                if f.category in CONTEXT_CATEGORIES and not wanted.includes(f.category)
             ]
             if unwanted:
                 self._staged.drop(path, HOLDS_CONTEXT if unwanted[0].inner else CONTEXT)
@@ -159,6 +159,10 @@ class Cleaning:
     def _audit_again(self, paths: Collection[str]) -> None:
         """Each file keeps its class, for which the others may have been the evidence."""
         fresh = self._audit(Renamed(self._staged, lambda path: path if path in paths else None))
-        kept = [f for f in self._report.findings if f.path not in paths or f.category in _CONTEXT]
-        found = [one for one in fresh.findings if one.category not in _CONTEXT]
+        kept = [
+            f
+            for f in self._report.findings
+            if f.path not in paths or f.category in CONTEXT_CATEGORIES
+        ]
+        found = [one for one in fresh.findings if one.category not in CONTEXT_CATEGORIES]
         self._report = replace(self._report, findings=(*kept, *found))

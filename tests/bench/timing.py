@@ -64,7 +64,8 @@ class Bench:
         rounds = runs or self.runs
         for _ in range(rounds + (rounds > 1)):
             for name, job in jobs.items():
-                self.sh(f"{job.before} && sync", cwd)
+                # borg drops what it has read from the page cache, which would slow the next job.
+                self.sh(f"{job.before} && tar cf - . | cat >/dev/null && sync", cwd)
                 self.env["JOB"] = job.command
                 start = time.perf_counter()
                 self.sh('env time -f %M -o $B/peak bash -o pipefail -c "$JOB"', cwd, job.codes)

@@ -363,3 +363,10 @@ def test_broken_settings_do_not_block_their_own_repair(project):
     write_tree(project, {"friendpack.toml": 'level = "pub'})
     ok("restore", "--only", "friendpack.toml", "--yes")
     assert ok("status", "--json").json["level"] == "public"
+
+
+def test_many_files_are_flushed_together_and_come_back(project, tmp_path):
+    write_tree(project, {f"many/{n}": noise(300_000, n % 2) for n in range(150)})
+    snapshot()
+    ok("restore", "--to", tmp_path / "out")
+    assert read_tree(tmp_path / "out") == read_tree(project)
