@@ -15,14 +15,14 @@ R = TypeVar("R")
 _MAX_THREADS = 6
 
 
-def in_order(work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
+def in_order(work: Callable[[T], R], jobs: Iterable[T], threads: int = 0) -> Iterator[R]:
     """Like `map`. Threads are enough: reading, SHA-256 and zstd all release the GIL."""
     if isinstance(jobs, Sized) and len(jobs) <= 2:
         yield from map(work, jobs)
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    threads = threads or min(os.cpu_count() or 1, _MAX_THREADS)
     with ThreadPoolExecutor(threads) as pool:
         running: deque[Future[R]] = deque()
         for job in jobs:

@@ -92,17 +92,21 @@ class _Reusable:
 def write_framed(batch: Batch, sink: Sink, previous: Frames | None) -> None:
     frames: list[Frame] = []
 
+    def put(piece: _Piece) -> None:
+        if piece.frame:
+            frames.append(piece.frame)
+            sink.write(piece.packed)
+        for item in piece.items:
+            if isinstance(item, Skip):
+                batch.skipped.append(item)
+            else:
+                batch.entries.append(item)
+        batch.progress(piece.done)
+
     def write(jobs: Iterator[_Job]) -> None:
-        for piece in in_order(call, jobs):
-            if piece.frame:
-                frames.append(piece.frame)
-                sink.write(piece.packed)
-            for item in piece.items:
-                if isinstance(item, Skip):
-                    batch.skipped.append(item)
-                else:
-                    batch.entries.append(item)
-            batch.progress(piece.done)
+        # A thread of its own writes, so that this one can go on hashing a big file.
+        for _ in in_order(put, in_order(call, jobs), threads=1):
+            pass
 
     write(_jobs(batch, _Reusable(previous)))
     manifest = batch.manifest()

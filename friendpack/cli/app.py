@@ -92,6 +92,8 @@ def _start(
 def main() -> None:
     # Imports and file lists make many objects and little garbage; the default costs a tenth more.
     gc.set_threshold(100_000)
+    # A thread that feeds a worker or the disk must not wait 5 ms for each turn.
+    sys.setswitchinterval(0.0005)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -215,7 +215,7 @@ def fingerprint(hit: Hit, path: str) -> str:
 
 def preview(hit: Hit) -> str:
     """Enough to recognise a token by, and nothing of a value that could be guessed."""
-    if hit.whole_file:
+    if hit.whole_file or hit.rule.category is Category.UNSCANNED:
         return ""
     if _guessable(hit):
         return "********"

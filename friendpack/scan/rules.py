@@ -46,6 +46,14 @@ PRIVATE_TERM = Rule(
     generic=True,
 )
 
+TOO_DEEP = Rule(
+    id="past-limit",
+    title="text that is encoded past the limit of 8 layers",
+    remedy="Decode it and audit that, or take it out.",
+    category=Category.UNSCANNED,
+    check="none",
+)
+
 ESCAPE, BASE64, HEX, CONTAINER, MARK = "escape", "base64", "hex", "container", "mark"
 
 Target = Rule | tuple[Rule, custom.Pattern] | str

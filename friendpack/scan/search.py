@@ -13,7 +13,17 @@ from friendpack.scan.checks import CHECKS
 from friendpack.scan.found import Found, best
 from friendpack.scan.layers import Layer, Span, merged
 from friendpack.scan.places import Place, in_documentation, place_of
-from friendpack.scan.rules import BASE64, CONTAINER, ESCAPE, HEX, Glance, Rule, Rules, regex
+from friendpack.scan.rules import (
+    BASE64,
+    CONTAINER,
+    ESCAPE,
+    HEX,
+    TOO_DEEP,
+    Glance,
+    Rule,
+    Rules,
+    regex,
+)
 from friendpack.scan.values import too_good_for_a_sample
 
 MAX_LAYERS = 8
@@ -82,6 +92,8 @@ class Search:
                 found += _lift(inner, layer, offset)
             for (start, end), content in encoded.containers(data, signs.get(CONTAINER, [])):
                 found.append(Found(rule=None, start=start, end=end, value=content))
+        elif signs.keys() & {BASE64, HEX} and not found:
+            found.append(_found(TOO_DEEP, data, 0, len(data)))
         return found
 
     def _match(self, data: bytes) -> tuple[list[Found], list[Span], dict[str, list[int]]]:

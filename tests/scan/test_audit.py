@@ -1,3 +1,4 @@
+import base64
 import errno
 import gzip
 import io
@@ -12,6 +13,7 @@ from friendpack.scan.rules import load_rules
 from friendpack.scan.spot import Spot
 from friendpack.settings import Personal
 from friendpack.sources.tree import Tree
+from tests.programs import fp
 from tests.scan.wrappings import audited, only, tar, token, zipped
 from tests.trees import CONTEXT, LOG, MEMORY, STATE, SUMMARY, Link, write_tree
 
@@ -128,3 +130,14 @@ def test_a_flood_of_findings_is_cut_off_and_hides_no_secret(flood, rules):
     spot = Spot.of(LOG, "", None, personal=False)
     outcome = Reading(load_rules(), most_findings=5).file(Entry(LOG), source.open, spot)
     assert [one.rule for one in outcome.findings] == rules
+
+
+@pytest.mark.parametrize(("layers", "category"), [(8, "secret"), (12, "unscanned")])
+def test_base64_past_the_limit_is_not_called_clean(tmp_path, layers, category):
+    data = f"token: {TOKEN}".encode()
+    for _ in range(layers):
+        data = base64.b64encode(data)
+    (tmp_path / "deep.txt").write_bytes(data)
+    result = fp("audit", "deep.txt", "--for", "publish", "--json")
+    assert result.code == 1
+    assert {one["category"] for one in result.json["findings"]} == {"boundary", category}
