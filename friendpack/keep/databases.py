@@ -88,7 +88,9 @@ class Consistent:
             cleanup.callback(atomic.discard, path)
         try:
             with (
-                closing(sqlite3.connect(f"{Path(disk).as_uri()}?mode=ro", 1, uri=True)) as live,
+                closing(
+                    sqlite3.connect(f"{Path(disk).as_uri()}?mode=ro", timeout=1, uri=True)
+                ) as live,
                 closing(sqlite3.connect(path or ":memory:")) as copy,
             ):
                 live.backup(copy, progress=give_up_if_locked)

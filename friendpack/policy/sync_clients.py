@@ -83,7 +83,9 @@ def _query(file: Path, statement: str) -> list[str]:
     import sqlite3
 
     try:
-        with closing(sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", 0.1, uri=True)) as base:
+        with closing(
+            sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", timeout=0.1, uri=True)
+        ) as base:
             return [path for (path,) in base.execute(statement) if isinstance(path, str)]
     except sqlite3.Error:
         return []
