@@ -6,10 +6,11 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from friendpack.archive.compression import CHUNK, stream_of
+from friendpack.archive.compression import CHUNK, chunks_of, stream_of
 from friendpack.archive.keys import Keys, Lock, NoKeyError, parse_recipient
 from friendpack.archive.seal import Sink
 from friendpack.errors import DamagedError, UnsupportedError
@@ -128,7 +129,7 @@ def encrypting(sink: Sink, lock: Lock | None) -> Iterator[Sink]:
 def decrypt(stream: IO[bytes], keys: Keys) -> IO[bytes]:
     """The plaintext of an age file. Each piece is authenticated before it is given out."""
     head = stream.read(256)
-    whole = stream_of(_joined(head, stream))
+    whole = stream_of(chain([head], chunks_of(stream)))
     if has_passphrase(head):
         return io.BytesIO(_with_passphrase(whole, keys.passphrase))
     return stream_of(_with_identities(whole, keys.identities))
@@ -148,12 +149,6 @@ def plaintext_opener(path: Path, keys: Keys) -> Callable[[], IO[bytes]]:
             yield from _with_identities(file, identities)
 
     return lambda: stream_of(chunks())
-
-
-def _joined(head: bytes, rest: IO[bytes]) -> Iterator[bytes]:
-    yield head
-    while chunk := rest.read(CHUNK):
-        yield chunk
 
 
 def _with_passphrase(stream: IO[bytes], passphrase: str) -> bytes:
@@ -186,8 +181,7 @@ def _with_identities(stream: IO[bytes], identities: list[object]) -> Iterator[by
     pump.start()
     try:
         with reader:
-            while chunk := reader.read(CHUNK):
-                yield chunk
+            yield from chunks_of(reader)
     finally:
         pump.join()
     if pump.own_error:
