@@ -13,9 +13,12 @@ class Format(StrEnum):
 
 
 _SUFFIXES = {f".{one}": one for one in Format} | {".tgz": Format.TAR_GZ, ".tzst": Format.TAR_ZST}
+_ANY_SUFFIX = tuple(_SUFFIXES)
 
 
 def format_of(name: str) -> Format | None:
     """The format that a file's name promises, if it promises one."""
     name = name.lower().removesuffix(ENCRYPTED_SUFFIX)
-    return next((one for suffix, one in _SUFFIXES.items() if name.endswith(suffix)), None)
+    if not name.endswith(_ANY_SUFFIX):
+        return None
+    return next(one for suffix, one in _SUFFIXES.items() if name.endswith(suffix))

@@ -101,8 +101,10 @@ def context_content(
     """
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         head, tail = (head + tail).decode("utf-16", "replace").encode(), b""
-    ends = head + b"\n" + tail if tail else head
     opening = head[:_OPENING].removeprefix(codecs.BOM_UTF8).lstrip()
+    if not marked and not opening.startswith(_openings()):
+        return None
+    ends = head + b"\n" + tail if tail else head
     near_ends = ends[:_MARKED] + ends[_MARKED:][-TAIL:] if marked else b""
     for rule, opens, marks in _prefilters():
         if not (
@@ -141,6 +143,11 @@ def _prefilters() -> list[tuple[ContextRule, tuple[bytes, ...], tuple[bytes, ...
 
 
 @cache
+def _openings() -> tuple[bytes, ...]:
+    return tuple(opening for _, opens, _ in _prefilters() for opening in opens)
+
+
+@cache
 def _index() -> dict[str, set[int]]:
     """The rules by the first letters of their patterns, so that most paths meet no expression."""
     index: dict[str, set[int]] = {"copy": set()}
@@ -151,7 +158,6 @@ def _index() -> dict[str, set[int]]:
 
 
 @lru_cache(maxsize=1024)
-@lru_cache(maxsize=256)
 def _keys(path: str) -> set[str]:
     return {part.lstrip("#.")[:_KEY] for part in path.lower().split("/")} & _index().keys()
 

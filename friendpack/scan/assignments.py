@@ -73,9 +73,9 @@ class _Key(NamedTuple):
 
 def password(candidate: Candidate) -> bool:
     name = _assignment(candidate, _PASSWORD_WORD)
-    if holds(candidate.before(120), r"\barn:\S*\Z"):
-        return False
     if name is None or any(starts(word, _KEY_WORD) for word in name.after):
+        return False
+    if holds(candidate.before(120), r"\barn:\S*\Z"):
         return False
     value, place = candidate.value, candidate.place
     if place is Place.CREDENTIALS and not name.after and name.word != b"pwd":
@@ -120,10 +120,15 @@ def key(candidate: Candidate) -> bool:
 
 def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
     """Read the key and the value, unless the key is only about a secret or the value is code."""
-    separator = candidate.lead.lstrip(_NAME_BYTES)
+    lead = candidate.lead
+    separator = lead.lstrip(_NAME_BYTES)
     if not _joins_key_and_value(candidate, separator.strip()):
         return None
-    name = _whole_name(candidate, separator)
+    quoted = candidate.read_literal(candidate.start)
+    place = candidate.place
+    if place is not Place.CREDENTIALS and not good_enough(candidate.value, place, Grade.WORD):
+        return None
+    name = _whole_name(candidate.before(60), lead.removesuffix(separator))
     candidate.key = name.strip(b"-.").decode()
     last = name.rpartition(b".")[2]
     last = name if last.lower() in (b"key", b"token") else last
@@ -137,7 +142,7 @@ def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
         return None
     if not before and holds(candidate.before(8), r"(?i)(?:api|access|secret|auth|license) $"):
         before = [b"api"]
-    found = _Key(before, words[index], after, separator, candidate.read_literal(candidate.start))
+    found = _Key(before, words[index], after, separator, quoted)
     return found if _is_literal(candidate, found) else None
 
 
@@ -152,11 +157,10 @@ def _joins_key_and_value(candidate: Candidate, separator: bytes) -> bool:
     return separator != b"|" or candidate.lead.endswith(b" ")
 
 
-def _whole_name(candidate: Candidate, separator: bytes) -> bytes:
+def _whole_name(before: bytes, matched: bytes) -> bytes:
     """The key, of which the pattern matched only the end."""
-    before = candidate.before(60)
     outside = before.rstrip(_NAME_BYTES)
-    name = before[len(outside) :] + candidate.lead.removesuffix(separator)
+    name = before[len(outside) :] + matched
     return name[1:] if outside.endswith(b"\\") and name[:1] in b"nrt" else name
 
 

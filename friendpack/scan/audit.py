@@ -47,7 +47,8 @@ def audit(
                 census.add_empty(spot, item)
                 continue
             if item.disk:
-                tasks, outcome = split(Task(item, spot))
+                tasks, signature = split(Task(item.disk, item.size, spot))
+                outcome = Outcome([], signature)
             else:
                 tasks, outcome = [], Reading(rules, unlock, progress).file(item, source.open, spot)
             files.append((spot, outcome, range(numbered, numbered + len(tasks))))

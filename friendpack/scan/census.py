@@ -4,8 +4,8 @@ import io
 from bisect import bisect_right
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from friendpack.entry import Entry, Kind, Skip, Why
@@ -20,7 +20,7 @@ _NAMES_AT_ONCE = 256 << 10
 _SLASH = "\t/\t"
 
 
-class Outcome(NamedTuple):
+class Outcome(Struct, frozen=True):
     """What reading one file gave."""
 
     findings: list[Finding]
@@ -75,8 +75,9 @@ class Census:
         self.secrets_in_names()
         classes = context_paths((spot.name for spot, _ in self._files if spot.rule), root)
         findings = []
-        for spot, (found, signature) in self._files:
-            if rule := classes.get(spot.name, signature):
+        for spot, outcome in self._files:
+            found = outcome.findings
+            if rule := classes.get(spot.name, outcome.signature):
                 findings.append(spot.classed(rule))
                 # An assistant repeats what it reads, so a marker in context is nobody's decision.
                 found = [replace(one, marked=False) if one.marked else one for one in found]

@@ -3,6 +3,7 @@
 import binascii
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from friendpack.scan.layers import Layer, Span, substitute
 
@@ -11,10 +12,14 @@ from friendpack.scan.layers import Layer, Span, substitute
 _QUAD = (b"CDI-Za-f", b"AC-HQS-Xgi-nwyz0-3", b"ABEFIJMNQRUVYZcdghklopstwx014589", rb"\w+/\-")
 _TEXT = b"[%s][%s][%s][%s]" % _QUAD
 
-# Starting at two capitals lets hyperscan skip most source code. Nearly every such run has a pair.
-_CAPITALS = rb"(?:(?:[CDI-Z][AC-HQS-X0-3]|[MNO][jz])[%s]|[AC-HQS-X0-3][ABEFIJMNQRUVYZ014589])[%s]"
+# Hyperscan skips ahead to the letters that can start a match, so these are ones that source code
+# seldom holds. About one run in 20,000 of the shortest length has none early enough.
+_RARE = (b"DJMQSUVWXYZ", b"DFGHQSUVWXjz", b"BFJMQUVYZ")
+_RARE_QUAD = b"(?:(?:[%s][%s]|[%s])[%s]|[%s])[%s]" % tuple(
+    chain.from_iterable(zip(_RARE, _QUAD[1:], strict=True))
+)
 
-BASE64_TRIGGER = _CAPITALS % _QUAD[2:] + _TEXT * 3
+BASE64_TRIGGER = _RARE_QUAD + _TEXT * 3
 # The same for UTF-16, in which PowerShell encodes its commands.
 WIDE_BASE64_TRIGGER = rb"[I-Za-f][AQgw][AB][\w+/]A[C-H][\w+/]A" * 3
 HEX_TRIGGER = rb"(?:[2-7][0-9a-fA-F]){20}(?:[^2-7]|.?\z)"
@@ -49,6 +54,7 @@ _HEX = re.compile(rb"[0-9a-fA-F]+")
 _STANDARD = bytes.maketrans(b"-_", b"+/")
 _IS_TEXT = bytes(byte in b"\0\t\n\r" or 32 <= byte < 127 for byte in range(256))
 _SHORTEST_FOLD = 20
+_STEP = 512
 
 
 def runs(data: bytes, ends: list[int]) -> Iterator[Span]:
@@ -58,7 +64,7 @@ def runs(data: bytes, ends: list[int]) -> Iterator[Span]:
         inside = end - 8
         if inside < done:
             continue
-        start = done + len(data[done:inside].rstrip(_DIGITS))
+        start = _run_start(data, done, inside)
         # The line before may hold the start of a value, though too little to be a trigger.
         before = data[max(done, start - 200) : start].rstrip(b" \t>\r\n")
         if len(before) - len(rest := before.rstrip(_DIGITS)) >= _SHORTEST_FOLD:
@@ -66,6 +72,15 @@ def runs(data: bytes, ends: list[int]) -> Iterator[Span]:
             start = earlier if _run_end(data, earlier) > inside else start
         done = max(_run_end(data, start), inside)
         yield start, done
+
+
+def _run_start(data: bytes, earliest: int, inside: int) -> int:
+    while inside > earliest:
+        step = max(earliest, inside - _STEP)
+        if rest := data[step:inside].rstrip(_DIGITS):
+            return step + len(rest)
+        inside = step
+    return earliest
 
 
 def _run_end(data: bytes, start: int) -> int:

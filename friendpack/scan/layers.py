@@ -17,6 +17,9 @@ class Layer(NamedTuple):
     """The character set that was taken off, if one was."""
 
 
+_URL_ESCAPES = (
+    b"2[0-9A-Fbef] 3[0-9A-Fa-f] 4[0-9A-F] 5[0-9A-Ff] 6[0-9A-F] 7[0-9A-F] 1[Bb] [Ee]3%8"
+)
 ESCAPE_TRIGGERS = (
     rb"\x1b\[[0-9;]{0,24}[mK]",
     rb"\\(?:u001[bB]|x1[bB]|033|e)\[",
@@ -24,7 +27,8 @@ ESCAPE_TRIGGERS = (
     rb"\\u[3-9fF]\w{3}\\{1,8}u[3-9fF]\w{3}(?:[^\\]|\\+[^u\\]|\z)",  # the end of some Japanese
     rb"\\u(?:306[fF]|3092|[fF][fF]1[aAdD])[^\\]",
     rb"[\w:]\\{1,7}/",
-    rb"%(?:[24567][0-9A-F]|3[0-9A-Fa-f]|2[0bef]|5f|1[Bb]|[Ee]3%8)[\w%]",
+    # One by one, so that hyperscan does not stop at every percent sign.
+    *(rb"%%%s[\w%%]" % digits for digits in _URL_ESCAPES.split()),
     rb"&(?:#[0-9]{2,5}|#[xX][0-9a-fA-F]{2,4}|quot|apos);",
     rb"(?i)(?:pass|word|key|token|secret)&gt;",
 )

@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import hyperscan
 import platformdirs
@@ -44,16 +45,16 @@ class Matcher:
     def ends(self, data: bytes) -> dict[int, list[int]]:
         """For the index of each expression that matches, where its matches end."""
         found: dict[int, list[int]] = defaultdict(list)
-
-        def note(index: int, _start: int, end: int, _flags: int, _context: object) -> None:
-            found[index].append(end)
-
         try:
             scratch = self._thread.scratch
         except AttributeError:
             scratch = self._thread.scratch = hyperscan.Scratch(self._database)
-        self._database.scan(data, match_event_handler=note, scratch=scratch)
+        self._database.scan(data, _note, 0, found, scratch)
         return found
+
+
+def _note(index: int, _start: int, end: int, _flags: int, found: Any) -> None:
+    found[index].append(end)
 
 
 def _compile(expressions: Sequence[bytes]) -> hyperscan.Database:

@@ -21,6 +21,9 @@ from friendpack.scan.values import (
 
 _REACH = 130
 _MOST_WORDS = 12
+_CLOSE = 12
+"""A plain word is the password only within this many bytes of its cue."""
+_PLAIN_WORD = r"[A-Za-z][a-z]{0,10}$"
 
 _WORD_START = r"""[(:=]*(?=[!#-\[\]-~]|"(?![,:}\]])|「|『|“|‘)"""
 _SENTENCE_END = r"""[.?]\s|。|[\n\\\x00]|"[,:}\]]"""
@@ -64,7 +67,9 @@ _KEPT_THERE = (
 def password(candidate: Candidate) -> bool:
     for gap, quoted in _words(candidate):
         value = candidate.value
-        if len(value) < 4 or is_technical(value) or is_public(value) or is_expression(value):
+        if len(value) < 4 or (len(gap) > _CLOSE and starts(value, _PLAIN_WORD)):
+            continue
+        if is_technical(value) or is_public(value) or is_expression(value):
             continue
         if value.isalnum() and starts(candidate.after(24), _KEPT_THERE) and _is_a_name(value):
             continue
@@ -136,7 +141,7 @@ def _is_whole_statement(candidate: Candidate, gap: bytes, quoted: bool) -> bool:
     value, after = candidate.value, candidate.after(24)
     if starts(value, r"[a-z]{3,}(?:[ -][a-z]{3,}){3,}$"):
         return quoted or b"-" in value
-    if len(gap) > 12 or not starts(value, r"[A-Za-z]{6,}$|[a-z]+(?:-[a-z]+){2,}$|\d{4,}$"):
+    if len(gap) > _CLOSE or not starts(value, r"[A-Za-z]{6,}$|[a-z]+(?:-[a-z]+){2,}$|\d{4,}$"):
         return False
     if starts(after, r"""(?:[`'"]|」|』)? ?(?:です|だよ|でした)"""):
         return True

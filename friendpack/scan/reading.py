@@ -5,7 +5,10 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from typing import IO
+
+from msgspec.structs import replace
 
 from friendpack.archive.compression import chunks_of, stream_of
 from friendpack.entry import Entry, Progress, Skip
@@ -97,7 +100,7 @@ class Reading:
             self._unread(spot, f"nested past the limit of {MAX_DEPTH} layers", found)
             return None
         self._spend(_EFFORT_PER_LAYER * spot.depth)
-        with content:
+        with closing(content):
             return self._container(reader, content, spot, found)
 
     def _plain(self, content: Content, spot: Spot, found: list[Finding]) -> ContextRule | None:
@@ -106,7 +109,7 @@ class Reading:
             stream: IO[bytes] = io.BytesIO(squeezed(content.head))
         else:
             stream = stream_of(map(squeezed, self._watched(content.chunks())))
-        self._scan(stream, spot._replace(personal=True) if signature else spot, found)
+        self._scan(stream, replace(spot, personal=True) if signature else spot, found)
         if content.repeatable:
             return signature
         if ends_in_zip(content.tail):
@@ -166,12 +169,12 @@ class Reading:
         found: list[Finding],
         failures: list[OSError | FriendpackError],
     ) -> ContextRule | None:
-        inside = spot._replace(depth=spot.depth + 1)
+        inside = replace(spot, depth=spot.depth + 1)
         if part.role is Role.PAYLOAD:
-            inside = inside._replace(layer=part.place, name=_WRAPPER_SUFFIX.sub("", spot.name))
+            inside = replace(inside, layer=part.place, name=_WRAPPER_SUFFIX.sub("", spot.name))
             return self._unwrap(part.chunks, inside, found, failures)
         if part.place or part.locate or part.role is Role.RESIDUE:
-            inside = inside._replace(name="")
+            inside = replace(inside, name="")
         if part.role is Role.INSIDE:
             signature = self._unwrap(part.chunks, inside.at(part.place), found, failures)
             return None if part.place else signature
@@ -209,7 +212,7 @@ class Reading:
             if own is None or one.start in own:
                 here = spot.at(locate(one.start)) if locate else spot
                 self._embedded(
-                    one, here if locate else here._replace(line=spot.line or one.line), found
+                    one, here if locate else replace(here, line=spot.line or one.line), found
                 )
 
         personal = spot.wants_personal and not only_new

@@ -106,7 +106,8 @@ class Redactor:
     def _inside(self, embedded: Embedded, name: str, *, personal: bool) -> str | None:
         """The rule of the first thing to redact in a container that the text encodes."""
         spot = Spot(name, "", name, personal=personal)
-        found, _ = Reading(self._rules).file(Entry(name), lambda _: io.BytesIO(embedded.data), spot)
+        reading = Reading(self._rules)
+        found = reading.file(Entry(name), lambda _: io.BytesIO(embedded.data), spot).findings
         wanted = (one for one in found if one.category in REDACTABLE)
         return next((one.rule for one in wanted if one.fingerprint not in self._keep), None)
 

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property, lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache
 
 import msgspec
 from msgspec import Struct
@@ -87,7 +86,7 @@ class Triggers:
         return met.values()
 
 
-class Glance(NamedTuple):
+class Glance(Struct, frozen=True):
     """The triggers that some bytes set off."""
 
     data: bytes
@@ -110,29 +109,16 @@ class Rules:
 
     def glance(self, data: bytes, personal: bool) -> Glance:
         sets = [*self._always, _personal_triggers()] if personal else self._always
-        return Glance(data, [pair for triggers in sets for pair in triggers.met(data)])
+        met: list[tuple[Target, list[int]]] = []
+        for triggers in sets:
+            met += triggers.met(data)
+        return Glance(data, met)
 
     def for_file(self, path: str) -> list[Rule]:
         """The rules whose `files` name this path, or the file that it is a backup of."""
-        path = "/" + path.lower().replace("\\", "/")
-        path = path.removesuffix("~").removesuffix(".bak").removesuffix(".old")
-        folder, _, name = path.rpartition("/")
-        keys = (name, "*." + name.rpartition(".")[2], name[: name.find(".", 1) + 1] + "*")
-        return [
-            rule
-            for key in keys
-            for parent, rule in self._by_name.get(key, ())
-            if folder.endswith(parent) and ("." in name or key == name)
-        ]
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[tuple[str, Rule]]]:
-        index: dict[str, list[tuple[str, Rule]]] = {}
-        for rule in self.bundled:
-            for path in rule.files:
-                parent, _, name = f"/{path.lower()}".rpartition("/")
-                index.setdefault(name, []).append((parent, rule))
-        return index
+        folder, _, name = path.replace("\\", "/").rpartition("/")
+        found = _named(name)
+        return [rule for parent, rule in found if f"/{folder.lower()}".endswith(parent)]
 
     def _own(self, own: tuple[UserRule, ...]) -> Iterator[tuple[custom.Pattern, Rule]]:
         taken = {rule.id for rule in (*self.bundled, PRIVATE_TERM)}
@@ -175,6 +161,26 @@ def _bundled() -> tuple[Rule, ...]:
         return msgspec.json.encode([rule for table in tables for rule in table["rules"]])
 
     return msgspec.json.decode(cached("rules", b"".join(sources), parse), type=tuple[Rule, ...])
+
+
+@lru_cache(maxsize=4096)
+def _named(name: str) -> list[tuple[str, Rule]]:
+    """The rules for a file's name, each with what its folder's path must end in."""
+    name = name.lower().removesuffix("~").removesuffix(".bak").removesuffix(".old")
+    keys = [name]
+    if "." in name:
+        keys += ["*." + name.rpartition(".")[2], name[: name.find(".", 1) + 1] + "*"]
+    return [pair for key in keys for pair in _by_name().get(key, ())]
+
+
+@cache
+def _by_name() -> dict[str, list[tuple[str, Rule]]]:
+    index: dict[str, list[tuple[str, Rule]]] = {}
+    for rule in _bundled():
+        for path in rule.files:
+            parent, _, name = f"/{path.lower()}".rpartition("/")
+            index.setdefault(name, []).append((parent, rule))
+    return index
 
 
 @cache

@@ -2,7 +2,9 @@
 
 import hashlib
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from friendpack.errors import DamagedError, FriendpackError, UnsupportedError, cause
 from friendpack.finding import Category, Finding
@@ -27,7 +29,7 @@ _UNSCANNED = {
 }
 
 
-class Spot(NamedTuple):
+class Spot(Struct, frozen=True, gc=False):
     """A file of the source, or something inside one."""
 
     path: str
@@ -60,7 +62,7 @@ class Spot(NamedTuple):
         return " > ".join((*self.places, self.layer) if self.layer else self.places) or None
 
     def at(self, place: str) -> "Spot":
-        return self._replace(places=(*self.places, place), layer="") if place else self
+        return replace(self, places=(*self.places, place), layer="") if place else self
 
     def member(self, path: str) -> "Spot":
         """What is allowed in the tree stays allowed in each release that is built from it."""
@@ -70,7 +72,8 @@ class Spot(NamedTuple):
                 identity = path[top.end() :]
             elif self.name.endswith(".whl"):
                 identity = path
-        return self.at(path)._replace(
+        return replace(
+            self.at(path),
             name=path,
             identity=identity,
             rule=possible_context(path),
@@ -111,7 +114,7 @@ class Spot(NamedTuple):
         title, remedy = _UNSCANNED[rule]
         return Finding(
             path=self.path,
-            inner=self._replace(layer="").inner,
+            inner=replace(self, layer="").inner,
             line=self.line,
             category=Category.UNSCANNED,
             rule=rule,

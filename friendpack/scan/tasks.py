@@ -3,15 +3,15 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
-from contextlib import suppress
 from itertools import pairwise
-from typing import IO, NamedTuple
+from typing import IO
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from friendpack.entry import OPEN_GUARDS, Entry, Progress, open_file
 from friendpack.finding import Finding
+from friendpack.policy.catalogue import ContextRule
 from friendpack.scan.census import Outcome
 from friendpack.scan.containers.content import IN_MEMORY, Content
 from friendpack.scan.containers.kinds import reader_for
@@ -31,73 +31,82 @@ _FLAGS = os.O_RDONLY | OPEN_GUARDS | getattr(os, "O_BINARY", 0)
 _SAFE_CUT = re.compile(rb"[!-~][!-~][ ,;(][!-\[\]-~]")
 
 
-class Task(NamedTuple):
-    entry: Entry
+class Task(Struct, frozen=True, gc=False):
+    disk: str
+    file_size: int
     spot: Spot
     span: range | None = None
     """None for the whole file."""
 
     @property
     def size(self) -> int:
-        return len(self.span) if self.span else self.entry.size
+        return len(self.span) if self.span else self.file_size
 
 
-class Done(NamedTuple):
+class Done(Struct, frozen=True):
     outcome: Outcome
     newlines: int = 0
     """In a range, whose findings count their lines from its start."""
 
 
 def perform(
-    tasks: list[Task], rules: Rules, unlock: Unlock | None, progress: Progress | None
-) -> Iterator[Done]:
-    """Small plain files pass each step together, which keeps that step in the CPU's cache."""
-    small = [None if task.span else _small(task.entry) for task in tasks]
-    held = {at: content for at, content in enumerate(small) if content and not reader_for(content)}
-    glances = {
-        at: rules.glance(squeezed(content.head), tasks[at].spot.wants_personal)
-        for at, content in held.items()
-    }
-    for at, task in enumerate(tasks):
-        if at not in held:
-            yield _perform_one(task, rules, unlock, progress)
-            continue
-        yield Done(_plain(held[at], glances[at], task.spot, rules))
-        if progress:
-            progress(task.size)
+    tasks: dict[int, Task], rules: Rules, unlock: Unlock | None, progress: Progress | None
+) -> dict[int, Done]:
+    """By the tasks' numbers. A small file in which there is nothing at all is left out.
+
+    Small plain files pass each step together, which keeps that step in the CPU's cache.
+    """
+    small = {n: content for n, task in tasks.items() if not task.span and (content := _small(task))}
+    plain = [(n, tasks[n].spot, content) for n, content in small.items() if not reader_for(content)]
+    glances = [
+        rules.glance(squeezed(content.head), spot.wants_personal) for _, spot, content in plain
+    ]
+    done: dict[int, Done] = {}
+    for (number, spot, content), glance in zip(plain, glances, strict=True):
+        if outcome := _plain(content, glance, spot, rules):
+            done[number] = Done(outcome)
+    if progress:
+        progress(sum(len(content.head) for _, _, content in plain))
+    for number in sorted(tasks.keys() - (number for number, _, _ in plain)):
+        done[number] = _perform_one(tasks[number], rules, unlock, progress)
+    return done
 
 
-def _plain(content: Content, glance: Glance, spot: Spot, rules: Rules) -> Outcome:
+def _plain(content: Content, glance: Glance, spot: Spot, rules: Rules) -> Outcome | None:
     blameless = is_blameless(glance, rules, spot.name)
     signature = signature_of(content, spot, marked=not blameless)
     if signature and not spot.wants_personal:
-        glance, spot = rules.glance(glance.data, personal=True), spot._replace(personal=True)
+        glance, spot = rules.glance(glance.data, personal=True), replace(spot, personal=True)
     elif blameless:
-        return Outcome([], signature)
+        return Outcome([], signature) if signature else None
     return Outcome(Reading(rules).excerpt(glance, spot, range(len(glance.data))), signature)
 
 
-def _small(entry: Entry) -> Content | None:
-    """None if it is large, or if anything about it is not as listed."""
-    if entry.size > IN_MEMORY:
+def _small(task: Task) -> Content | None:
+    """None if the file is large, or if anything about it is not as listed."""
+    if task.file_size > IN_MEMORY:
         return None
-    with suppress(OSError):
-        descriptor = os.open(entry.disk or "", _FLAGS)
+    try:
+        descriptor = os.open(task.disk, _FLAGS)
         try:
             status = os.fstat(descriptor)
-            if stat.S_ISREG(status.st_mode) and status.st_size == entry.size:
-                data = os.read(descriptor, entry.size + 1)
-                return Content(data) if len(data) == entry.size else None
+            if not stat.S_ISREG(status.st_mode) or status.st_size != task.file_size:
+                return None
+            data = os.read(descriptor, task.file_size + 1)
         finally:
             os.close(descriptor)
-    return None
+    except OSError:
+        return None
+    return Content(data) if len(data) == task.file_size else None
 
 
 def _perform_one(
     task: Task, rules: Rules, unlock: Unlock | None, progress: Progress | None
 ) -> Done:
     if task.span is None:
-        return Done(Reading(rules, unlock, progress).file(task.entry, _open, task.spot))
+        entry = Entry(task.spot.path, size=task.file_size, disk=task.disk)
+        reading = Reading(rules, unlock, progress)
+        return Done(reading.file(entry, lambda _: open_file(task.disk), task.spot))
     try:
         return _range(task, task.span, rules)
     except OSError as error:
@@ -107,17 +116,17 @@ def _perform_one(
             progress(task.size)
 
 
-def split(task: Task) -> tuple[list[Task], Outcome]:
-    """A huge plain text as ranges, with what its two ends show. Anything else stays whole."""
-    entry, whole = task.entry, ([task], Outcome([]))
-    if entry.size < 2 * RANGE:
+def split(task: Task) -> tuple[list[Task], ContextRule | None]:
+    """A huge plain text as ranges, with the class that its ends show. Anything else stays whole."""
+    whole = [task], None
+    if task.file_size < 2 * RANGE:
         return whole
     try:
-        with _open(entry) as file:
-            content = Content.of_file(file, entry.disk or "", entry.size)
+        with open_file(task.disk) as file:
+            content = Content.of_file(file, task.disk, task.file_size)
             if b"\0" in content.head or reader_for(content):
                 return whole
-            cuts = [_cut(file, near) for near in range(RANGE, entry.size - OVERLAP, RANGE)]
+            cuts = [_cut(file, near) for near in range(RANGE, task.file_size - OVERLAP, RANGE)]
             edges = [0, *filter(None, cuts), file.seek(0, 2)]
     except OSError:
         return whole
@@ -125,21 +134,18 @@ def split(task: Task) -> tuple[list[Task], Outcome]:
     if not all(0 < len(span) <= 3 * RANGE for span in spans):
         return whole
     signature = signature_of(content, task.spot)
-    spot = task.spot._replace(personal=True) if signature else task.spot
-    return [Task(entry, spot, span) for span in spans], Outcome([], signature)
+    spot = replace(task.spot, personal=True) if signature else task.spot
+    return [replace(task, spot=spot, span=span) for span in spans], signature
 
 
 def joined(pieces: list[Done]) -> list[Finding]:
     """The findings of a file's ranges, in order, with their lines counted from the file's start."""
     findings, before = [], 0
-    for (found, _), newlines in pieces:
+    for piece in pieces:
+        found = piece.outcome.findings
         findings += [replace(one, line=one.line + before) if one.line else one for one in found]
-        before += newlines
+        before += piece.newlines
     return findings
-
-
-def _open(entry: Entry) -> IO[bytes]:
-    return open_file(entry.disk or "")
 
 
 def _cut(file: IO[bytes], near: int) -> int | None:
@@ -150,10 +156,10 @@ def _cut(file: IO[bytes], near: int) -> int | None:
 
 def _range(task: Task, span: range, rules: Rules) -> Done:
     lead = min(span.start, OVERLAP)
-    with _open(task.entry) as file:
+    with open_file(task.disk) as file:
         file.seek(span.start - lead)
         data = file.read(lead + len(span) + OVERLAP)
-    share = max(_FEWEST_FINDINGS, MAX_FINDINGS * len(span) // task.entry.size)
+    share = max(_FEWEST_FINDINGS, MAX_FINDINGS * len(span) // task.file_size)
     own = range(lead, lead + len(span))
     reading = Reading(rules, most_findings=share)
     found = reading.excerpt(rules.glance(data, task.spot.wants_personal), task.spot, own)

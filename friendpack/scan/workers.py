@@ -31,7 +31,7 @@ _START = (
     f"from {__name__} import serve; serve()"
 )
 
-Batch = list[tuple[int, Task]]
+Batch = dict[int, Task]
 
 
 class Workers(ExitStack):
@@ -41,24 +41,24 @@ class Workers(ExitStack):
         super().__init__()
         self._rules, self._unlock, self._progress = rules, unlock, progress
         self.done: dict[int, Done] = {}
-        self._batch: Batch = []
+        self._batch: Batch = {}
         self._cost = 0
         self._waiting: deque[Batch] = deque()
-        self._given_back: Batch = []
+        self._given_back: Batch = {}
         self._ready = threading.Condition()
         self._closed = False
         self._busy = 0
         self._started = False
 
     def add(self, number: int, task: Task) -> None:
-        self._batch.append((number, task))
+        self._batch[number] = task
         self._cost += task.size + _COST_PER_FILE
         if self._cost < _BATCH:
             return
         with self._ready:
             self._waiting.append(self._batch)
             self._ready.notify()
-        self._batch, self._cost = [], 0
+        self._batch, self._cost = {}, 0
         if not self._started and len(self._waiting) >= _WORTH_STARTING:
             self._start()
         if len(self._waiting) > _MAX_WAITING:
@@ -74,10 +74,10 @@ class Workers(ExitStack):
 
     def _take(self) -> Batch:
         with self._ready:
-            return self._waiting.popleft() if self._waiting else []
+            return self._waiting.popleft() if self._waiting else {}
 
     def _do(self, batch: Batch) -> None:
-        self.done.update(_perform_all(batch, self._rules, self._unlock, self._progress))
+        self.done.update(perform(batch, self._rules, self._unlock, self._progress))
 
     def _start(self) -> None:
         import subprocess
@@ -123,7 +123,7 @@ class Workers(ExitStack):
             except Exception:
                 reason = "the process that was reading it stopped"
                 self.done.update(
-                    {n: Done(Outcome([task.spot.unread(reason)])) for n, task in batch}
+                    {n: Done(Outcome([task.spot.unread(reason)])) for n, task in batch.items()}
                 )
                 return
             finally:
@@ -135,21 +135,21 @@ class Workers(ExitStack):
         with self._ready:
             self._ready.wait_for(lambda: self._waiting or self._closed)
             if self._closed:
-                return []
+                return {}
             self._busy += 1
             return self._waiting.popleft()
 
     def _accept(self, batch: Batch, done: dict[int, Done]) -> None:
         self.done.update(done)
         # Keys stay in this process, which can also ask for a passphrase.
-        for number, task in batch if self._unlock else ():
+        for number, task in batch.items() if self._unlock else ():
             if number in done and any(
                 one.preview == LOCKED for one in done[number].outcome.findings
             ):
                 del self.done[number]
-                self._given_back.append((number, task))
+                self._given_back[number] = task
         if self._progress:
-            self._progress(sum(task.size for _, task in batch))
+            self._progress(sum(task.size for task in batch.values()))
 
 
 def serve() -> None:
@@ -160,15 +160,7 @@ def serve() -> None:
     rules = pickle.load(requests)
     _send(answers, "ready")
     while requests.peek(1):  # type: ignore[union-attr]
-        _send(answers, _perform_all(pickle.load(requests), rules, None, None))
-
-
-def _perform_all(
-    batch: Batch, rules: Rules, unlock: Unlock | None, progress: Progress | None
-) -> dict[int, Done]:
-    outcomes = perform([task for _, task in batch], rules, unlock, progress)
-    results = zip((number for number, _ in batch), outcomes, strict=True)
-    return {number: done for number, done in results if any(done.outcome) or done.newlines}
+        _send(answers, perform(pickle.load(requests), rules, None, None))
 
 
 def _send(pipe: IO[bytes], message: object) -> None:

@@ -230,7 +230,7 @@ def _levels_inside(base: Path, paths: Collection[str]) -> Iterator[tuple[str, Le
     parents = {path.rpartition("/")[0] for path in paths} - {""}
     for folder in sorted(parents.union(*map(ancestors, parents))):
         is_plain = {CONTEXT_FOLDER, ".git", ".."}.isdisjoint(folder.split("/"))
-        if is_plain and has_marker(base / folder):
+        if is_plain and has_marker(f"{base}/{folder}"):
             yield folder, project_at(base / folder).level
     for path in paths:
         if format_of(path) and (own := snapshot_level(base / path)):

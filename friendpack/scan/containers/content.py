@@ -4,14 +4,16 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing
 from enum import Enum, auto
 from itertools import chain
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from friendpack.archive.compression import chunks_of
 from friendpack.entry import Entry, Kind, Skip
 from friendpack.errors import UnsupportedError
+
+if TYPE_CHECKING:
+    from friendpack.scan.containers.scratch import Scratch
 
 IN_MEMORY = 4 << 20
 END = 66 << 10
@@ -55,7 +57,7 @@ Parts = Iterator[Part | Entry | Skip | Effort]
 """An Entry is a member that holds no bytes; a Skip is one that cannot be read."""
 
 
-class Content(ExitStack):
+class Content:
     """A small file is held in memory. A large one is a file on disk, or can be read only once."""
 
     def __init__(
@@ -65,9 +67,9 @@ class Content(ExitStack):
         rest: Iterator[bytes] | None = None,
         disk: str | None = None,
     ) -> None:
-        super().__init__()
         self.head, self.disk = head, disk
         self._file, self._rest = file, rest
+        self._scratch: Scratch | None = None
         self.whole = file is None and rest is None
         """`head` is all of it."""
         self.taken = len(head)
@@ -120,11 +122,15 @@ class Content(ExitStack):
         if self._file is None:
             from friendpack.scan.containers.scratch import Scratch
 
-            scratch = self.enter_context(closing(Scratch()))
+            scratch = self._scratch = Scratch()
             self._file, self._rest = scratch.open(scratch.add(self.chunks())), None
         self.taken = self._file.seek(0, os.SEEK_END)
         self._file.seek(0)
         return self._file
+
+    def close(self) -> None:
+        if self._scratch:
+            self._scratch.close()
 
 
 class Margins:
