@@ -33,35 +33,34 @@ def audit(
     `prefix` leads from the project's root to the source. `root` is that root on disk, where a
     source that holds only some of the files may find the evidence that a name like MEMORY.md needs.
     """
-    census, left_out, size, numbered = Census(rules), [], 0, 0
-    files: list[tuple[Spot, Outcome, range]] = []
+    census, left_out, size = Census(rules), [], 0
+    everywhere = personal is Personal.EVERYWHERE
+    spots: list[Spot] = []
+    outcomes: dict[int, Outcome] = {}
     with Workers(rules, unlock, progress) as workers:
         for item in source:
-            place = item.place if isinstance(item, Entry) else None
-            spot = Spot.of(item.path, prefix, place, personal=personal is Personal.EVERYWHERE)
             if isinstance(item, Skip) and item.why is not Why.UNREAD:
                 left_out.append(item)
                 continue
+            place = item.place if isinstance(item, Entry) else None
+            spot = Spot.of(item.path, prefix, place, personal=everywhere)
             census.add_name(spot, item.path)
             if isinstance(item, Skip) or item.kind is not Kind.FILE:
                 census.add_empty(spot, item)
                 continue
-            if item.disk:
-                tasks, signature = split(Task(item.disk, item.size, spot))
-                outcome = Outcome([], signature)
-            else:
-                tasks, outcome = [], Reading(rules, unlock, progress).file(item, source.open, spot)
-            files.append((spot, outcome, range(numbered, numbered + len(tasks))))
-            for task in tasks:
-                workers.add(numbered, task)
-                numbered += 1
-            size += item.size
+            number, size = len(spots), size + item.size
+            spots.append(spot)
+            if not item.disk:
+                outcomes[number] = Reading(rules, unlock, progress).file(item, source.open, spot)
+                continue
+            for task in split(Task(number, item.disk, item.size, spot)):
+                workers.add(task)
         workers.finish()
-    for spot, outcome, numbers in files:
-        if pieces := [workers.done[number] for number in numbers if number in workers.done]:
-            outcome = Outcome(joined(pieces), outcome.signature or pieces[0].outcome.signature)
-        census.add(spot, outcome)
-    return _report(census.findings(root), left_out, rules, files=len(files), size=size)
+    outcomes |= joined(workers.done)
+    for number, spot in enumerate(spots):
+        if spot.rule or number in outcomes:
+            census.add(spot, outcomes.get(number) or Outcome([]))
+    return _report(census.findings(root), left_out, rules, files=len(spots), size=size)
 
 
 def _report(

@@ -17,9 +17,7 @@ class Layer(NamedTuple):
     """The character set that was taken off, if one was."""
 
 
-_URL_ESCAPES = (
-    b"2[0-9A-Fbef] 3[0-9A-Fa-f] 4[0-9A-F] 5[0-9A-Ff] 6[0-9A-F] 7[0-9A-F] 1[Bb] [Ee]3%8"
-)
+_URL_ESCAPES = b"2[0-9A-Fbef] 3[0-9A-Fa-f] 4[0-9A-F] 5[0-9A-Ff] 6[0-9A-F] 7[0-9A-F] 1[Bb] [Ee]3%8"
 ESCAPE_TRIGGERS = (
     rb"\x1b\[[0-9;]{0,24}[mK]",
     rb"\\(?:u001[bB]|x1[bB]|033|e)\[",

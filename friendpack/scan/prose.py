@@ -26,7 +26,7 @@ _CLOSE = 12
 _PLAIN_WORD = r"[A-Za-z][a-z]{0,10}$"
 
 _WORD_START = r"""[(:=]*(?=[!#-\[\]-~]|"(?![,:}\]])|「|『|“|‘)"""
-_SENTENCE_END = r"""[.?]\s|。|[\n\\\x00]|"[,:}\]]"""
+_SENTENCE_END = r"""\.\s|\?\s|。|\n|\\|\x00|"[,:}\]]"""
 # A sentence may announce the value and leave it to the next line, perhaps in a code block.
 _ANNOUNCED = (
     r"(?:(?:[:.]|：|。|です|は|ます|(?<=ワード))[ \t]*\r?\n\s{0,8}(?:```\w*\r?\n\s{0,8})?|。 ?→ ?)"

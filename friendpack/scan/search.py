@@ -127,6 +127,7 @@ class Search:
 
     def _confirm(self, rule: Rule, data: bytes, position: int, stop: int) -> Iterator[Found]:
         pattern, check = regex(rule), CHECKS[rule.check]
+        keyed = "key" in pattern.groupindex
         while match := pattern.search(data, position, stop):
             # What reaches the end of the stretch may go on, or may end differently.
             whole = pattern.match(data, match.start()) if match.end() + 4 > stop else match
@@ -134,7 +135,7 @@ class Search:
             if whole:
                 start, end = whole.span(whole.lastindex or 0)
                 candidate = Candidate(data, whole.start(), start, end, self._place)
-                if "key" in pattern.groupindex:
+                if keyed:
                     candidate.key = (whole["key"] or b"").decode(errors="replace")
                 if check(candidate):
                     spans = [*candidate.earlier, (candidate.start, candidate.end)]
@@ -205,6 +206,8 @@ def _whole_words(data: bytes, spans: list[Span]) -> list[Span]:
 
 def _lift(found: list[Found], layer: Layer, offset: int) -> list[Found]:
     """The finds with their spans as they lay before `layer` was taken off."""
+    if not found:
+        return found
     found = best(found)
     for group in ([f for f in found if f.rule], [f for f in found if not f.rule]):
         spans = layer.origin([(hit.start, hit.end) for hit in group]) if group else []

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from collections import Counter
 from itertools import pairwise
 from typing import IO
 
@@ -10,7 +11,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from friendpack.entry import OPEN_GUARDS, Entry, Progress, open_file
-from friendpack.finding import Finding
 from friendpack.policy.catalogue import ContextRule
 from friendpack.scan.census import Outcome
 from friendpack.scan.containers.content import IN_MEMORY, Content
@@ -32,11 +32,15 @@ _SAFE_CUT = re.compile(rb"[!-~][!-~][ ,;(][!-\[\]-~]")
 
 
 class Task(Struct, frozen=True, gc=False):
+    number: int
+    """Its file's."""
     disk: str
     file_size: int
     spot: Spot
     span: range | None = None
     """None for the whole file."""
+    signature: ContextRule | None = None
+    """For a range, the class that the ends of its file show."""
 
     @property
     def size(self) -> int:
@@ -44,32 +48,37 @@ class Task(Struct, frozen=True, gc=False):
 
 
 class Done(Struct, frozen=True):
+    task: Task
     outcome: Outcome
     newlines: int = 0
     """In a range, whose findings count their lines from its start."""
 
 
 def perform(
-    tasks: dict[int, Task], rules: Rules, unlock: Unlock | None, progress: Progress | None
-) -> dict[int, Done]:
-    """By the tasks' numbers. A small file in which there is nothing at all is left out.
+    tasks: list[Task], rules: Rules, unlock: Unlock | None, progress: Progress | None
+) -> list[Done]:
+    """A small file in which there is nothing at all is left out.
 
     Small plain files pass each step together, which keeps that step in the CPU's cache.
     """
-    small = {n: content for n, task in tasks.items() if not task.span and (content := _small(task))}
-    plain = [(n, tasks[n].spot, content) for n, content in small.items() if not reader_for(content)]
+    plain: list[tuple[Task, Content]] = []
+    others: list[Task] = []
+    for task, content in [(task, _small(task)) for task in tasks]:
+        if content and not reader_for(content):
+            plain.append((task, content))
+        else:
+            others.append(task)
     glances = [
-        rules.glance(squeezed(content.head), spot.wants_personal) for _, spot, content in plain
+        rules.glance(squeezed(content.head), task.spot.wants_personal) for task, content in plain
     ]
-    done: dict[int, Done] = {}
-    for (number, spot, content), glance in zip(plain, glances, strict=True):
-        if outcome := _plain(content, glance, spot, rules):
-            done[number] = Done(outcome)
+    done = [
+        Done(task, outcome)
+        for (task, content), glance in zip(plain, glances, strict=True)
+        if (outcome := _plain(content, glance, task.spot, rules))
+    ]
     if progress:
-        progress(sum(len(content.head) for _, _, content in plain))
-    for number in sorted(tasks.keys() - (number for number, _, _ in plain)):
-        done[number] = _perform_one(tasks[number], rules, unlock, progress)
-    return done
+        progress(sum(task.file_size for task, _ in plain))
+    return done + [_perform_one(task, rules, unlock, progress) for task in others]
 
 
 def _plain(content: Content, glance: Glance, spot: Spot, rules: Rules) -> Outcome | None:
@@ -84,7 +93,7 @@ def _plain(content: Content, glance: Glance, spot: Spot, rules: Rules) -> Outcom
 
 def _small(task: Task) -> Content | None:
     """None if the file is large, or if anything about it is not as listed."""
-    if task.file_size > IN_MEMORY:
+    if task.span or task.file_size > IN_MEMORY:
         return None
     try:
         descriptor = os.open(task.disk, _FLAGS)
@@ -106,19 +115,23 @@ def _perform_one(
     if task.span is None:
         entry = Entry(task.spot.path, size=task.file_size, disk=task.disk)
         reading = Reading(rules, unlock, progress)
-        return Done(reading.file(entry, lambda _: open_file(task.disk), task.spot))
+        return Done(task, reading.file(entry, lambda _: open_file(task.disk), task.spot))
     try:
         return _range(task, task.span, rules)
     except OSError as error:
-        return Done(Outcome([task.spot.unread(error)]))
+        return failed(task, error)
     finally:
         if progress:
             progress(task.size)
 
 
-def split(task: Task) -> tuple[list[Task], ContextRule | None]:
-    """A huge plain text as ranges, with the class that its ends show. Anything else stays whole."""
-    whole = [task], None
+def failed(task: Task, problem: str | OSError) -> Done:
+    return Done(task, Outcome([task.spot.unread(problem)], task.signature))
+
+
+def split(task: Task) -> list[Task]:
+    """A huge plain text as ranges. Anything else stays whole."""
+    whole = [task]
     if task.file_size < 2 * RANGE:
         return whole
     try:
@@ -135,17 +148,21 @@ def split(task: Task) -> tuple[list[Task], ContextRule | None]:
         return whole
     signature = signature_of(content, task.spot)
     spot = replace(task.spot, personal=True) if signature else task.spot
-    return [replace(task, spot=spot, span=span) for span in spans], signature
+    return [replace(task, spot=spot, span=span, signature=signature) for span in spans]
 
 
-def joined(pieces: list[Done]) -> list[Finding]:
-    """The findings of a file's ranges, in order, with their lines counted from the file's start."""
-    findings, before = [], 0
-    for piece in pieces:
-        found = piece.outcome.findings
-        findings += [replace(one, line=one.line + before) if one.line else one for one in found]
-        before += piece.newlines
-    return findings
+def joined(done: list[Done]) -> dict[int, Outcome]:
+    """Each file's outcome by its number, with lines counted from the file's start."""
+    outcomes: dict[int, Outcome] = {}
+    lines: Counter[int] = Counter()
+    for piece in sorted(done, key=lambda piece: piece.task.span.start if piece.task.span else 0):
+        number, before = piece.task.number, lines[piece.task.number]
+        whole = outcomes.setdefault(number, piece.outcome)
+        if whole is not piece.outcome:
+            found = piece.outcome.findings
+            whole.findings.extend(replace(f, line=f.line + before) if f.line else f for f in found)
+        lines[number] += piece.newlines
+    return outcomes
 
 
 def _cut(file: IO[bytes], near: int) -> int | None:
@@ -167,4 +184,4 @@ def _range(task: Task, span: range, rules: Rules) -> Done:
     found = [replace(one, line=one.line - skipped) if one.line else one for one in found]
     offset, line = reading.last_line
     newlines = line - 1 + data.count(b"\n", offset, own.stop) - data.count(b"\n", own.stop, offset)
-    return Done(Outcome(found), newlines - skipped)
+    return Done(task, Outcome(found, task.signature), newlines - skipped)

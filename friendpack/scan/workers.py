@@ -14,10 +14,9 @@ from contextlib import ExitStack, suppress
 from typing import IO, Any
 
 from friendpack.entry import Progress
-from friendpack.scan.census import Outcome
 from friendpack.scan.containers.streams import LOCKED, Unlock
 from friendpack.scan.rules import Rules
-from friendpack.scan.tasks import Done, Task, perform
+from friendpack.scan.tasks import Done, Task, failed, perform
 
 MAX_PROCESSES = 8
 
@@ -31,34 +30,34 @@ _START = (
     f"from {__name__} import serve; serve()"
 )
 
-Batch = dict[int, Task]
+Batch = list[Task]
 
 
 class Workers(ExitStack):
-    """Each task ends in `done` under its number, unless it found nothing at all."""
+    """Each task ends in `done`, in no order, unless it found nothing at all."""
 
     def __init__(self, rules: Rules, unlock: Unlock | None, progress: Progress | None) -> None:
         super().__init__()
         self._rules, self._unlock, self._progress = rules, unlock, progress
-        self.done: dict[int, Done] = {}
-        self._batch: Batch = {}
+        self.done: list[Done] = []
+        self._batch: Batch = []
         self._cost = 0
         self._waiting: deque[Batch] = deque()
-        self._given_back: Batch = {}
+        self._given_back: Batch = []
         self._ready = threading.Condition()
         self._closed = False
         self._busy = 0
         self._started = False
 
-    def add(self, number: int, task: Task) -> None:
-        self._batch[number] = task
+    def add(self, task: Task) -> None:
+        self._batch.append(task)
         self._cost += task.size + _COST_PER_FILE
         if self._cost < _BATCH:
             return
         with self._ready:
             self._waiting.append(self._batch)
             self._ready.notify()
-        self._batch, self._cost = {}, 0
+        self._batch, self._cost = [], 0
         if not self._started and len(self._waiting) >= _WORTH_STARTING:
             self._start()
         if len(self._waiting) > _MAX_WAITING:
@@ -74,10 +73,10 @@ class Workers(ExitStack):
 
     def _take(self) -> Batch:
         with self._ready:
-            return self._waiting.popleft() if self._waiting else {}
+            return self._waiting.popleft() if self._waiting else []
 
     def _do(self, batch: Batch) -> None:
-        self.done.update(perform(batch, self._rules, self._unlock, self._progress))
+        self.done.extend(perform(batch, self._rules, self._unlock, self._progress))
 
     def _start(self) -> None:
         import subprocess
@@ -122,9 +121,7 @@ class Workers(ExitStack):
                 self._accept(batch, pickle.load(process.stdout))
             except Exception:
                 reason = "the process that was reading it stopped"
-                self.done.update(
-                    {n: Done(Outcome([task.spot.unread(reason)])) for n, task in batch.items()}
-                )
+                self.done.extend(failed(task, reason) for task in batch)
                 return
             finally:
                 with self._ready:
@@ -135,21 +132,19 @@ class Workers(ExitStack):
         with self._ready:
             self._ready.wait_for(lambda: self._waiting or self._closed)
             if self._closed:
-                return {}
+                return []
             self._busy += 1
             return self._waiting.popleft()
 
-    def _accept(self, batch: Batch, done: dict[int, Done]) -> None:
-        self.done.update(done)
-        # Keys stay in this process, which can also ask for a passphrase.
-        for number, task in batch.items() if self._unlock else ():
-            if number in done and any(
-                one.preview == LOCKED for one in done[number].outcome.findings
-            ):
-                del self.done[number]
-                self._given_back[number] = task
+    def _accept(self, batch: Batch, done: list[Done]) -> None:
+        for piece in done:
+            # Keys stay in this process, which can also ask for a passphrase.
+            if self._unlock and any(one.preview == LOCKED for one in piece.outcome.findings):
+                self._given_back.append(piece.task)
+            else:
+                self.done.append(piece)
         if self._progress:
-            self._progress(sum(task.size for task in batch.values()))
+            self._progress(sum(task.size for task in batch))
 
 
 def serve() -> None:
