@@ -75,7 +75,13 @@ class Search:
         self, data: bytes, depth: int, *, named: bool = False, narrow: bool = False
     ) -> list[Found]:
         """`named` adds the rules for this file's name; `narrow` says that UTF-16 is seen to."""
-        found, suspect, signs = self._match(data)
+        glance = self._glance
+        if glance is None or glance.data is not data:
+            glance = self._rules.glance(data, self._personal)
+        wide = not narrow and b"\0" in data
+        if not (glance.met or wide or named):
+            return []
+        found, suspect, signs = self._match(glance)
         if named and self._named:
             # Blank lines take the place of a BOM, so that the first line starts as any other does.
             lines = b"\n\n\n" + data[3:] if data.startswith(codecs.BOM_UTF8) else data
@@ -84,7 +90,6 @@ class Search:
         if found:
             suspect += ((hit.start, hit.end) for hit in found)
             found = [hit for hit in found if not _in_marker(data, hit)]
-        wide = not narrow and b"\0" in data
         if depth < MAX_LAYERS and (signs or suspect or wide):
             stretches = layers.wide_stretches(data) if wide else ()
             for offset, layer in chain(_layers(data, suspect, signs), stretches):
@@ -96,15 +101,13 @@ class Search:
             found.append(_found(TOO_DEEP, data, 0, len(data)))
         return found
 
-    def _match(self, data: bytes) -> tuple[list[Found], list[Span], dict[str, list[int]]]:
+    def _match(self, glance: Glance) -> tuple[list[Found], list[Span], dict[str, list[int]]]:
         """The matches, the stretches where a rule was set off, and where each layer was."""
         found: list[Found] = []
         suspect: list[Span] = []
         wrapped: list[Found] = []
         signs: dict[str, list[int]] = {}
-        glance = self._glance
-        if glance is None or glance.data is not data:
-            glance = self._rules.glance(data, self._personal)
+        data = glance.data
         for target, ends in glance.met:
             if isinstance(target, str):
                 signs[target] = signs.get(target, []) + ends
