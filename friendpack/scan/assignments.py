@@ -138,6 +138,8 @@ def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
         return None
     before = words[:index]
     after = [word for word in words[index + 1 :] if word not in (b"base", b"value")]
+    if before[-2:] == [b"public", b"key"]:
+        return None
     if _ABOUT_IT.intersection(after) or _NOT_SECRET.intersection(before[-1:]) or len(after) > 2:
         return None
     if not before and holds(candidate.before(8), r"(?i)(?:api|access|secret|auth|license) $"):
@@ -168,7 +170,7 @@ def _is_literal(candidate: Candidate, name: _Key) -> bool:
     value, separator = candidate.value, name.separator.strip()
     if name.quoted:
         return not starts(value, _BETWEEN_STRINGS) and not starts(candidate.after(2), r".\w")
-    if separator.endswith((b",", b"(", b"||", b"??")):
+    if separator.endswith((b",", b"(", b"||", b"??")) or (separator == b">" and value[:1] == b")"):
         return False
     if is_expression(value) and not _is_exported(candidate, name):
         return candidate.place is Place.CREDENTIALS and starts(value, r"\w+$")

@@ -29,6 +29,7 @@ _SHORT_WORD = r"(?:^|[^A-Za-z0-9+/\\%])(?:[A-Za-z][a-z]{0,11}|[A-Z]{2,8}|[a-z]{0
 _ENDING = (
     r"(?:.?[aiou]|de)sk[_-](?!ant-|proj-|or-|live_)|.?[a-z](?:re|key|cs|pa|fc|rt|ls|secret)[_-]"
 )
+_SSH_KEY_TYPE = r"sk-(?:ssh|ecdsa)-"
 _KEY_CUE = (
     r"(?i:key|token|secret|auth|credential|password|login|ssws)|キー|トークン|鍵|シークレット"
 )
@@ -40,7 +41,7 @@ def _token(candidate: Candidate) -> bool:
     value = candidate.value
     body = compiled(_PREFIX).sub(b"", value)
     cut_short = len(value) < 32 and starts(candidate.after(4), r"[A-Za-z0-9]|\.{3}|\*{4}|…")
-    if cut_short or is_filler(value) or is_filler(body):
+    if cut_short or is_filler(value) or is_filler(body) or starts(value, _SSH_KEY_TYPE):
         return False
     if is_wordy(body) and not starts(body, r"[A-Z0-9]+$"):
         return False
@@ -137,13 +138,15 @@ def _basic(candidate: Candidate) -> bool:
 
 def _bearer(candidate: Candidate) -> bool:
     value = candidate.value
-    names_a_scheme = starts(value, r"[A-Z0-9]{1,6}(?:-[A-Z0-9]{1,6})+$")
+    names_a_scheme = starts(value, r"[A-Z0-9]{1,6}(?:-[A-Z0-9]{1,6})+$|x-[a-z]+-[a-z\d-]+$")
     if names_a_scheme or is_public(value) or is_expression(value) or is_wordy(value):
         return False
     return good_enough(value, candidate.place, Grade.CHOSEN)
 
 
 def _hash(candidate: Candidate) -> bool:
+    if candidate.place is Place.CODE and starts(candidate.before(200), r"\s*(?:#|//|\*) "):
+        return False
     return candidate.place is not Place.SAMPLE and not is_filler(candidate.value[-22:])
 
 

@@ -27,7 +27,7 @@ _SETTINGS = frozenset(
 )
 _SAMPLE_FOLDER = re.compile(
     r"(?:^|/)t/|(?:^|[/_.-])(?:tests?|testing|testdata|specs?|fixtures?|mocks?|examples?"
-    r"|samples?|demos?|docs?|documentation|bench(?:es|marks?)?|locales?|i18n"
+    r"|samples?|demos?|docs?(?:[_-]src)?|documentation|tutorials?|bench(?:es|marks?)?|locales?|i18n"
     r"|dist-info|egg-info)_{0,2}/"
 )
 _SAMPLE_NAME = re.compile(

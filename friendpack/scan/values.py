@@ -6,6 +6,7 @@ from enum import IntEnum
 from functools import cache, lru_cache
 from itertools import pairwise
 
+from friendpack.scan.encoded import from_base64
 from friendpack.scan.places import Place
 
 
@@ -55,7 +56,8 @@ _VOCABULARY = (
 _MADE_UP = (
     r"(?i)example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?(?:me|this|with)"
     r"|dummy|sample|random[_-]?(?:chars|string)|x{6}|insert[_-]|not[_-]?(?:a[_-]?)?real"
-    r"|[_-]here$|goeshere|(?:^|[^a-z0-9])(?:your|fake|mock|x{4})"
+    r"|[_-]here$|goeshere|personal_?access_?token|(?:^|[^a-z0-9])(?:your|fake|mock|x{4})"
+    r"|4eC39HqLyjWD|BQokikJOvBiI"  # The keys in Stripe's manual.
 )
 _REFERENCE = "|".join(
     [
@@ -71,6 +73,8 @@ _REFERENCE = "|".join(
         r"[\w./-]+\.(?:txt|json|pem|key|ya?ml|env|py|js|ts|md|html)$",
         r"--?[a-z][a-z-]*(?:=|$)|\^.*\$$|\(?\?[:i]|.*\[\^.{1,4}\]",  # flags, regular expressions
         r"\d+\.[a-z]+$|\*[a-z]+\*$|#[a-z_]+$",  # 5.days, *emphasis*, #method
+        r"(?:[\^~]|[<>=]=?)v?\d+\.[\dx*]|\d*\*[A-Z]+$",  # a range of versions, a grammar's rule
+        r"(?:\\x[0-9a-fA-F]{2}){1,5}$|anonymous@",  # a few bytes, FTP's guest
     ]
 )
 _PUBLIC = (
@@ -213,6 +217,8 @@ def too_good_for_a_sample(value: bytes) -> bool:
         return False
     if starts(value, r"[\w+/=.%-]+$"):
         jwt_or_words = holds(value, r"^eyJ|[a-z]{12}")
-        return len(value) >= 32 and not jwt_or_words and grade(value) is Grade.RANDOM
+        if len(value) < 32 or jwt_or_words or grade(value) is not Grade.RANDOM:
+            return False
+        return not (value.rstrip(b"=").isalnum() and is_filler(from_base64(value.rstrip(b"="))))
     odd = holds(value, r"(?i)p[a@4][s$5]{2}|s[e3]cr[e3]t|123|%[0-9A-F]{2}|[\\:;,=()\[\]{}<>]")
     return not odd and not names_something(value) and grade(value) >= Grade.CHOSEN

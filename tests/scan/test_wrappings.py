@@ -3,10 +3,12 @@ import gzip
 import io
 import json
 import random
+import re
 
 import pytest
 
 from friendpack.scan.detect import MARGIN, WINDOW, detect
+from friendpack.scan.encoded import BASE64_TRIGGER
 from friendpack.scan.rules import load_rules
 from tests.scan.hits import hits, redacted, values
 from tests.scan.text_layers import TEXTUAL, WRAPPINGS, is_json
@@ -74,6 +76,12 @@ def test_an_escape_before_an_address_is_not_taken_for_its_first_letter():
 def test_folded_base64_gives_the_line_on_which_the_value_starts():
     text = "# nothing of note here\n" * 10 + f"{token()}\n{token(seed=1)}\n"
     assert [hit.line for hit in hits(base64.encodebytes(text.encode()))] == [5, 5]
+
+
+@pytest.mark.parametrize("template", ["AKIA{BASE32:16}", "password={lower:7}{digit:4}"])
+def test_the_shortest_base64_is_found_at_every_alignment(template):
+    texts = ["=" * (seed % 3) + expand(template, seed)[0] for seed in range(300)]
+    assert all(re.search(BASE64_TRIGGER, base64.b64encode(text.encode())) for text in texts)
 
 
 def test_a_token_is_found_amid_binary_data():
