@@ -33,7 +33,8 @@ ESCAPE_TRIGGERS = (
 """Escapes that can hide the very characters by which a rule would be set off."""
 
 _BACKSLASHED = re.compile(
-    rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}"
+    rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+    rb"|(?P<run>u[3-9fF][0-9a-fA-F]{3}(?:\\u[3-9fF][0-9a-fA-F]{3}){1,100})|u[0-9a-fA-F]{4}"
     rb"""|x1[bB]|033|e(?=\[)|[nrt"'/\\_])"""
 )
 _COLOUR = re.compile(rb"\x1b(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B)")
@@ -52,6 +53,11 @@ _SHORT_ESCAPES = {
     b"0": b"\x1b",
     b"x": b"\x1b",
 }
+
+
+def may_hide(data: bytes) -> bool:
+    """False only if neither `unescape` nor `shift_jis` can change it."""
+    return not data.isascii() or len(data.translate(None, b"\\%&\x1b")) < len(data)
 
 
 def unescape(data: bytes) -> Layer | None:
@@ -88,22 +94,30 @@ def _entity(escape: bytes) -> bytes:
 
 
 def substitute(data: bytes, pattern: re.Pattern[bytes], decode: Callable[[bytes], bytes]) -> Layer:
-    """With each match decoded. The way back is worked out only if something is found."""
+    """With each match decoded. The way back is worked out only if something is found.
+
+    A match of the group `run` is several escapes of one length, which decode to one length.
+    """
 
     def origin(spans: list[Span]) -> list[Span]:
-        starts, edits, shift = [0], [(0, 0, 0)], 0
+        starts, edits, shift = [0], [(0, 0, 0, 1)], 0
         for match in pattern.finditer(data):
             start, size = match.start() - shift, len(decode(match[0]))
             if start > spans[-1][1]:
                 break
             starts.append(start)
-            edits.append((start + size, *match.span()))
+            escapes = match[0].count(b"\\") if match.lastgroup == "run" else 1
+            edits.append((start + size, *match.span(), escapes))
             shift += len(match[0]) - size
 
         def source(position: int) -> Span:
-            after, start, end = edits[bisect_right(starts, position) - 1]
-            plain = end + position - after
-            return (start, end) if position < after else (plain, plain + 1)
+            index = bisect_right(starts, position) - 1
+            after, start, end, escapes = edits[index]
+            if position >= after:
+                return end + position - after, end + position - after + 1
+            width = (end - start) // escapes
+            start += (position - starts[index]) * escapes // (after - starts[index]) * width
+            return start, start + width
 
         return [(source(start)[0], source(end - 1)[1]) for start, end in spans]
 

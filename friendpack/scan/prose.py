@@ -29,7 +29,7 @@ _WORD_START = r"""[(:=]*(?=[!#-\[\]-~]|"(?![,:}\]])|「|『|“|‘)"""
 _SENTENCE_END = r"""\.\s|\?\s|。|\n|\\|\x00|"[,:}\]]"""
 # A sentence may announce the value and leave it to the next line, perhaps in a code block.
 _ANNOUNCED = (
-    r"(?:(?:[:.]|：|。|です|は|ます|(?<=ワード))[ \t]*\r?\n\s{0,8}(?:```\w*\r?\n\s{0,8})?|。 ?→ ?)"
+    r"(?s:.{0,8}?)((?:[:.]|：|。|です|は|ます|(?<=ワード))[ \t]*\r?\n\s{0,8}(?:```\w*\r?\n\s{0,8})?|。 ?→ ?)"
     r'(?=[!-~]{6,2000}[ \t]*(?:[\r\n"]|$))'
 )
 _STATED = r"(?i)(?:(?:\bis|\bwas|'s)(?: now| still| just)?:?|は:?|は、|^:|：|＝)(?:\s|　)*$"
@@ -51,8 +51,13 @@ _ANOTHER_FIELD = (
 _NOT_A_KEY = (
     r"(?i)\b(?:commit|sha\d*|hash|digest|id|fingerprint|checksum|public)\b|コミット|ハッシュ"
 )
+_A_SECRET_KEY = (
+    r"(?i)(?:api|access|secret|private|licen[sc]e|signing|encryption|master|admin|auth|the|my|our"
+    r"|this|new|old|prod|production|staging)[ _]?\Z"
+)
 _OTHER_KIND_OF_KEY = (
-    r"(?i)(?:公開|キャッシュ|主|外部|ソート|ページ|(?:public|cache|page|csrf)[ _])\Z"
+    r"(?i)(?:公開|キャッシュ|主|外部|ソート|ページ|冪等性?|パーティション"
+    r"|(?:public|cache|page|csrf|idempotency|primary|foreign|partition|sort|routing)[ _])\Z"
 )
 _ADJECTIVE = r"[a-z]+(?:ed|ing|ble|ly|ive|ent|ory|ry|ure|ong|ak|rt|al)(?:-\w+)*$|\w+-\w+-\w+$"
 _REMARK = (
@@ -94,7 +99,13 @@ def passphrase(candidate: Candidate) -> bool:
 
 
 def key(candidate: Candidate) -> bool:
-    if holds(candidate.before(20), _OTHER_KIND_OF_KEY):
+    before = candidate.before(24)
+    if candidate.lead.lower() == b"key" and not (
+        holds(before, _A_SECRET_KEY)
+        or (not before[-1:].isalnum() and starts(candidate.after(4), " is | ?(?:は|を|：)"))
+    ):
+        return False
+    if holds(before, _OTHER_KIND_OF_KEY):
         return False
     for gap, _ in _words(candidate):
         value = candidate.value
@@ -166,6 +177,6 @@ def _words(candidate: Candidate) -> Iterator[tuple[bytes, bool]]:
         quoted = candidate.read_literal(word.end())
         position = max(candidate.end + quoted, word.end() + 1)
         yield data[cue : word.end()], quoted
-    announced = end and compiled(_ANNOUNCED).search(data, max(cue, stop - 8), stop + 2100)
-    if announced and announced.start() <= stop:
-        yield data[cue : announced.start()] + b":", candidate.read_literal(announced.end())
+    announced = end and compiled(_ANNOUNCED).match(data, max(cue, stop - 8), stop + 2100)
+    if announced and announced.start(1) <= stop:
+        yield data[cue : announced.start(1)] + b":", candidate.read_literal(announced.end())

@@ -26,6 +26,7 @@ class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     category: Category = Category.SECRET
     pattern: str = ""
     triggers: tuple[str, ...] = ()
+    behind: int = 160
     reach: int = 400
     near: str = ""
     check: str = "token"

@@ -28,9 +28,11 @@ from friendpack.scan.values import too_good_for_a_sample
 
 MAX_LAYERS = 8
 
-_BEHIND = 160
-"""How far before its trigger's end a match may start."""
+_LINE_START = 160
+"""A piece that starts within this many bytes of its line's start takes those in."""
 _AROUND_ESCAPE = 200
+_BESIDE = 8
+"""An escape this near to a value may have cut it short."""
 _LONGEST_WORD = 8192
 _PROGRAM = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90\0", b"\0asm")
 """A compiled program's messages lie end to end, and read as sentences that nobody wrote."""
@@ -88,7 +90,7 @@ class Search:
             for rule in self._named:
                 found += self._confirm(rule, lines, 0, len(data)) if rule.pattern else ()
         if found:
-            suspect += ((hit.start, hit.end) for hit in found)
+            suspect += ((max(0, hit.start - _BESIDE), hit.end + _BESIDE) for hit in found)
             found = [hit for hit in found if not _in_marker(data, hit)]
         if depth < MAX_LAYERS and (signs or suspect or wide):
             stretches = layers.wide_stretches(data) if wide else ()
@@ -112,7 +114,7 @@ class Search:
             if isinstance(target, str):
                 signs[target] = signs.get(target, []) + ends
             elif isinstance(target, Rule):
-                spans = _around(ends, _BEHIND, target.reach)
+                spans = _around(ends, target.behind, target.reach)
                 found += (hit for span in spans for hit in self._confirm(target, data, *span))
                 suspect += spans
                 if target.check in ("token", "jwt") and not target.near:
@@ -144,7 +146,7 @@ class Search:
                     spans = [*candidate.earlier, (candidate.start, candidate.end)]
                     yield from (_found(rule, data, *span, candidate.key) for span in spans)
                     position = max(candidate.end, whole.start() + 1)
-                elif whole.start() < start and end - start < _BEHIND:
+                elif whole.start() < start and end - start < rule.behind:
                     # The value that was turned down may hold the next key.
                     position = start
 
@@ -184,6 +186,7 @@ def _layers(
     data: bytes, suspect: list[Span], signs: dict[str, list[int]]
 ) -> Iterator[tuple[int, Layer]]:
     escapes = _around(signs.get(ESCAPE, []), _AROUND_ESCAPE, _AROUND_ESCAPE)
+    suspect = [span for span in suspect if layers.may_hide(data[span[0] : span[1]])]
     for start, end in _whole_words(data, suspect + escapes):
         piece = data[start:end]
         for layer in (layers.unescape(piece), layers.shift_jis(piece)):
@@ -200,7 +203,7 @@ def _whole_words(data: bytes, spans: list[Span]) -> list[Span]:
     for start, end in merged(spans):
         first = max(0, start - _LONGEST_WORD)
         line = data.rfind(b"\n", first, start) + 1
-        if start - line > _BEHIND:
+        if start - line > _LINE_START:
             line = max(line, data.rfind(b" ", first, start), first)
         after = _WORD_END.search(data, end, end + _LONGEST_WORD)
         widened.append((line, after.end() if after else end))
