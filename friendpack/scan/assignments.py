@@ -48,9 +48,11 @@ _NOT_SECRET = frozenset(
 _SECRET_KINDS = frozenset(
     b"""api secret access private master encryption encrypt signing sign license licence app client
     auth account subscription service consumer shared session refresh bearer bot admin deploy hmac
-    jwt aes crypto cipher webhook integration application personal oauth security write""".split()
+    jwt aes crypto cipher validation decryption hash webhook integration application personal oauth
+    security write""".split()
 )
 
+_SERVICE_KEY = r"(?:STORAGE|SEARCH|PRIMARY|SYNC|HOST|ROUTING|TRANSLATION)_(?:KEY|TOKEN)$"
 _NAME_BYTES = (string.ascii_letters + string.digits + "_.-").encode()
 _WORDS = r"(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))\d*"
 _SETTER = r"""(?i)(?:define|env|set|put|add|get|config|property|header)\w*\(\s*["'][\w.-]*\Z"""
@@ -140,12 +142,19 @@ def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
     after = [word for word in words[index + 1 :] if word not in (b"base", b"value")]
     if before[-2:] == [b"public", b"key"]:
         return None
-    if _ABOUT_IT.intersection(after) or _NOT_SECRET.intersection(before[-1:]) or len(after) > 2:
+    if _ABOUT_IT.intersection(after) or len(after) > 2:
+        return None
+    if _NOT_SECRET.intersection(before[-1:]) and not _names_a_service(name, candidate.value):
         return None
     if not before and holds(candidate.before(8), r"(?i)(?:api|access|secret|auth|license) $"):
         before = [b"api"]
     found = _Key(before, words[index], after, separator, quoted)
     return found if _is_literal(candidate, found) else None
+
+
+def _names_a_service(name: bytes, value: bytes) -> bool:
+    """AZURE_STORAGE_KEY is the key to a service, though storageKey is a place in one."""
+    return holds(name, _SERVICE_KEY) and len(value) >= 32 and is_scrambled(value)
 
 
 def _joins_key_and_value(candidate: Candidate, separator: bytes) -> bool:

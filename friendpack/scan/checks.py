@@ -19,6 +19,7 @@ from friendpack.scan.values import (
     is_scrambled,
     is_stock,
     is_wordy,
+    names_something,
     starts,
 )
 
@@ -30,6 +31,7 @@ _ENDING = (
     r"(?:.?[aiou]|de)sk[_-](?!ant-|proj-|or-|live_)|.?[a-z](?:re|key|cs|pa|fc|rt|ls|secret)[_-]"
 )
 _SSH_KEY_TYPE = r"sk-(?:ssh|ecdsa)-"
+_STRONG = r"(?=.*\d)(?=.*[A-Za-z]{3}).*[!#$%&*@^]|[A-Z][a-z]+[\w-]*?(?!365$)(?<!\d)\d{2,4}$"
 _KEY_CUE = (
     r"(?i:key|token|secret|auth|credential|password|login|ssws)|キー|トークン|鍵|シークレット"
 )
@@ -115,6 +117,18 @@ def _chosen(candidate: Candidate) -> bool:
     return holds(candidate.value, r"[\d!@#$%]") and grade(candidate.value) >= Grade.CHOSEN
 
 
+def _strong(candidate: Candidate) -> bool:
+    """Nothing calls it a password, so it must be unlike any user's or product's name."""
+    after_user = holds(candidate.lead, r" (?:as|with|using) \S+ (?:and|with|using) \Z")
+    if not _given(candidate) or candidate.place is Place.CODE:
+        return False
+    value = candidate.value
+    if len(value) < 8 or is_public(value) or prose.is_technical(value) or names_something(value):
+        return False
+    odd = is_scrambled(value) or starts(value, _STRONG) or (after_user and holds(value, r"\d\d"))
+    return odd and grade(value) >= Grade.CHOSEN
+
+
 def _url(candidate: Candidate) -> bool:
     # In http://host:8080/@name the digits are a port.
     if starts(candidate.value, r"\d{1,5}[/?#,]|.*//|[^@]*[{<$]\w*[}>]"):
@@ -165,6 +179,7 @@ CHECKS: dict[str, Callable[[Candidate], bool]] = {
     "jwt": _jwt,
     "given": _given,
     "chosen": _chosen,
+    "prose-login": _strong,
     "url": _url,
     "basic": _basic,
     "bearer": _bearer,

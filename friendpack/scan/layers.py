@@ -22,6 +22,7 @@ ESCAPE_TRIGGERS = (
     rb"\x1b\[[0-9;]{0,24}[mK]",
     rb"\\(?:u001[bB]|x1[bB]|033|e)\[",
     rb"\\u00[2-7][0-9a-fA-F]",
+    rb"\w\\040\S",  # a space, in a database client's history
     rb"\\u[3-9fF]\w{3}\\{1,8}u[3-9fF]\w{3}(?:[^\\]|\\+[^u\\]|\z)",  # the end of some Japanese
     rb"\\u(?:306[fF]|3092|[fF][fF]1[aAdD])[^\\]",
     rb"[\w:]\\{1,7}/",
@@ -35,7 +36,7 @@ ESCAPE_TRIGGERS = (
 _BACKSLASHED = re.compile(
     rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
     rb"|(?P<run>u[3-9fF][0-9a-fA-F]{3}(?:\\u[3-9fF][0-9a-fA-F]{3}){1,100})|u[0-9a-fA-F]{4}"
-    rb"""|x1[bB]|033|e(?=\[)|[nrt"'/\\_])"""
+    rb"""|x1[bB]|033|040|e(?=\[)|[nrt"'/\\_])"""
 )
 _COLOUR = re.compile(rb"\x1b(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B)")
 _PERCENT = re.compile(rb"%[0-9a-fA-F]{2}")
@@ -50,8 +51,9 @@ _SHORT_ESCAPES = {
     b"r": b"\r",
     b"t": b"\t",
     b"e": b"\x1b",
-    b"0": b"\x1b",
-    b"x": b"\x1b",
+    b"033": b"\x1b",
+    b"x1b": b"\x1b",
+    b"040": b" ",
 }
 
 
@@ -81,7 +83,7 @@ def inside_escape(data: bytes, position: int) -> bool:
 @lru_cache(maxsize=8192)
 def _backslashed(escape: bytes) -> bytes:
     if escape[1:2] != b"u":
-        return _SHORT_ESCAPES.get(escape[1:2], escape[1:])
+        return _SHORT_ESCAPES.get(escape[1:].lower(), escape[1:])
     units = bytes.fromhex(escape.replace(b"\\u", b"").decode())
     return units.decode("utf-16-be", "replace").encode()
 

@@ -29,7 +29,8 @@ _WORD_START = r"""[(:=]*(?=[!#-\[\]-~]|"(?![,:}\]])|「|『|“|‘)"""
 _SENTENCE_END = r"""\.\s|\?\s|。|\n|\\|\x00|"[,:}\]]"""
 # A sentence may announce the value and leave it to the next line, perhaps in a code block.
 _ANNOUNCED = (
-    r"(?s:.{0,8}?)((?:[:.]|：|。|です|は|ます|(?<=ワード))[ \t]*\r?\n\s{0,8}(?:```\w*\r?\n\s{0,8})?|。 ?→ ?)"
+    r"(?s:.{0,8}?)"
+    r"((?:[:.]|：|。|です|は|ます|(?<=ワード))[ \t]*\r?\n\s{0,8}(?:```\w*\r?\n\s{0,8})?|。 ?→ ?)"
     r'(?=[!-~]{6,2000}[ \t]*(?:[\r\n"]|$))'
 )
 _STATED = r"(?i)(?:(?:\bis|\bwas|'s)(?: now| still| just)?:?|は:?|は、|^:|：|＝)(?:\s|　)*$"
@@ -64,8 +65,9 @@ _REMARK = (
     r"(?:ed|ing|ly|tion)$|^(?:must|should|will|with|from|your|that|this|than|when|only|least|have"
     r"|enter|leave|same|more|into|please|characters|letters|contains?|minimum|every|after)$"
 )
-_KEPT_THERE = (
-    r"(?:\s|　)*(?:で(?:管理|保管|保存|生成|共有)|に(?:保管|保存|入って|あり|ある)|を参照)"
+_OF_A_NAME = (
+    r"(?:\s|　)*(?:で(?:管理|保管|保存|生成|共有)|に(?:保管|保存|入って|あり|ある)|を参照"
+    r"|コンポーネント|クラス|関数|メソッド|モジュール|ライブラリ|component|class|function|module)"
 )
 
 
@@ -76,7 +78,7 @@ def password(candidate: Candidate) -> bool:
             continue
         if is_technical(value) or is_public(value) or is_expression(value):
             continue
-        if value.isalnum() and starts(candidate.after(24), _KEPT_THERE) and _is_a_name(value):
+        if value.isalnum() and starts(candidate.after(24), _OF_A_NAME) and _is_a_name(value):
             continue
         stated = holds(gap, _STATED)
         if stated and _is_whole_statement(candidate, gap, quoted):

@@ -50,8 +50,10 @@ _SYMBOLS = frozenset(string.punctuation.encode())
 _CODE_OR_PROSE = r"[a-z]{3} [a-z]{3}|\(\?|\]\{|\{\{\w|\{\w+(?::\d+)?\}"
 _PIECES = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
 _VOCABULARY = (
-    r"(?i)pass|pwd|secret|token|key|auth|cred|user|name|login|hash|value|field|config|param|data"
-    r"|env|arg|input|text|string|error|option|default|test|(?:^|[_.-])(?:pw|new|old|get|my|id)"
+    r"(?i)(?<!com)pass(?!ion)|(?<!mon|don|tur|hoc|mic|his)key|(?<!sa)cred|name"
+    r"|pwd|secret|token|auth|user|login|hash(?!i)|value|field|config|param|data|input|text|string"
+    r"|error|option|default|(?<!la|ea)test|(?<![a-z])(?:env|arg)|(?-i:Env|Arg)"
+    r"|(?:^|[_.-])(?:pw|new|old|get|my|id)"
 )
 _MADE_UP = (
     r"(?i)example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?(?:me|this|with)"
@@ -74,6 +76,7 @@ _REFERENCE = "|".join(
         r"--?[a-z][a-z-]*(?:=|$)|\^.*\$$|\(?\?[:i]|.*\[\^.{1,4}\]",  # flags, regular expressions
         r"\d+\.[a-z]+$|\*[a-z]+\*$|#[a-z_]+$",  # 5.days, *emphasis*, #method
         r"(?:[\^~]|[<>=]=?)v?\d+\.[\dx*]|\d*\*[A-Z]+$",  # a range of versions, a grammar's rule
+        r"[a-z_]+(?::[\w,]+)?(?:\|[a-z_]+(?::[\w,]+)?)+$",  # Laravel's required|min:8
         r"(?:\\x[0-9a-fA-F]{2}){1,5}$|anonymous@",  # a few bytes, FTP's guest
     ]
 )

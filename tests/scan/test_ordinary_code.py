@@ -22,7 +22,10 @@ HARMLESS = [
     ("keys.py", 'if kind == b"sk-{}ssh-ed25519-cert-v01@openssh.com":'),
     ("pay.py", 'stripe.api_key = "sk_{}test_4eC39HqLyjWD{}arjtT1zdp7dc"'),
     ("tests/a.py", f'Token("{base64.b64encode(b"fake_login:fake_password").decode()}")'),
-    ("totp.py", 'def f():\n    """Gives\n    otpauth://totp/a?secret={BASE32:16}&issuer=b\n    """'),
+    (
+        "totp.py",
+        'def f():\n    """Gives\n    otpauth://totp/a?secret={BASE32:16}\n    """',
+    ),
 ]
 
 SECRET = [

@@ -10,6 +10,7 @@ import pytest
 from friendpack.scan.detect import MARGIN, WINDOW, detect
 from friendpack.scan.encoded import BASE64_TRIGGER
 from friendpack.scan.rules import load_rules
+from friendpack.settings import Settings
 from tests.scan.hits import hits, redacted, values
 from tests.scan.text_layers import TEXTUAL, WRAPPINGS, is_json
 from tests.tokens import expand, token
@@ -182,3 +183,15 @@ def test_the_end_of_a_word_is_not_a_prefix(word):
 def test_markdown_escapes_do_not_hide_a_token(kind):
     text = token(kind).replace("_", "\\_")
     assert values(text) == values(json.dumps([text])) == [token(kind)]
+
+
+def test_a_database_clients_history_is_read_with_its_spaces():
+    text, value = expand(r"ALTER\040USER\040app\040IDENTIFIED\040BY\040'«{password}»';")
+    assert values(text) == [value]
+
+
+def test_a_value_inside_a_run_of_escaped_japanese_is_removed_alone():
+    rules = load_rules(Settings(private_terms=("山田商事",)))
+    data = json.dumps("明日は山田商事へ行きます" * 40).encode()
+    clean = json.loads(redacted(data, hits(data, rules)))
+    assert clean == "明日は[REDACTED:private-term:1]へ行きます" * 40
