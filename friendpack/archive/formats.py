@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 ENCRYPTED_SUFFIX = ".age"
+SIGNATURE_SUFFIX = ".sig"
 
 
 class Format(StrEnum):

@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa, utils
 
 from friendpack import atomic
+from friendpack.archive.formats import SIGNATURE_SUFFIX
 from friendpack.archive.signers import NAMESPACE, principals_of
 from friendpack.errors import FriendpackError, RefusedError, UnsupportedError
 from friendpack.settings import read_text
@@ -33,7 +34,7 @@ class Signer(NamedTuple):
 
 
 def signature_path(path: Path) -> Path:
-    return path.with_name(path.name + ".sig")
+    return path.with_name(path.name + SIGNATURE_SUFFIX)
 
 
 def load_signing_key(path: Path, ask: Callable[[], str]) -> SigningKey:

@@ -152,7 +152,7 @@ def _masked(words: str) -> str:
     """An error quotes what was typed, and a key may have been typed in the wrong place."""
     if not re.search(r"[A-Za-z0-9]{16}|://", words):
         return words
-    from friendpack.scan.census import masked_names
+    from friendpack.scan.mask import masked_names
     from friendpack.scan.rules import load_rules
 
     return masked_names({words}, load_rules()).get(words, words)

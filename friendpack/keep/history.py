@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from friendpack import atomic, records
-from friendpack.archive.formats import ENCRYPTED_SUFFIX
+from friendpack.archive.formats import ENCRYPTED_SUFFIX, SIGNATURE_SUFFIX
 from friendpack.archive.manifest import Header, Scope
 from friendpack.entry import Entry, Kind, Progress
 from friendpack.errors import DamagedError, FriendpackError
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 SAFETY_LABEL = "before-restore"
-SIGNATURE_SUFFIX = ".sig"
 
 _NAME = re.compile(r".*?-(\d{8}-\d{6})(?:-(.+?))?\.(?:tar|zip)(?:\.\w+)*", re.DOTALL)
 

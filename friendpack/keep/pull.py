@@ -12,11 +12,11 @@ from msgspec.structs import replace
 
 from friendpack import atomic, records, text
 from friendpack.archive.compression import chunks_of
-from friendpack.archive.formats import ENCRYPTED_SUFFIX
+from friendpack.archive.formats import ENCRYPTED_SUFFIX, SIGNATURE_SUFFIX
 from friendpack.entry import Progress, Skip, Why
 from friendpack.errors import DamagedError, RefusedError
 from friendpack.keep import history
-from friendpack.keep.history import SIGNATURE_SUFFIX, Snapshot
+from friendpack.keep.history import Snapshot
 from friendpack.keep.locate import is_root, project_at, remember_level
 from friendpack.keep.projects import reserve_numbers
 from friendpack.keep.store import (

@@ -12,13 +12,13 @@ from msgspec.structs import replace
 
 from friendpack.archive.compression import chunks_of, stream_of
 from friendpack.archive.encryption import encrypting
-from friendpack.archive.formats import ENCRYPTED_SUFFIX
+from friendpack.archive.formats import ENCRYPTED_SUFFIX, SIGNATURE_SUFFIX
 from friendpack.archive.keys import Lock
 from friendpack.archive.seal import Sink
 from friendpack.entry import Entry, Kind, Progress, Skip, Why
 from friendpack.errors import DamagedError, FriendpackError
 from friendpack.keep import history
-from friendpack.keep.history import SIGNATURE_SUFFIX, Snapshot
+from friendpack.keep.history import Snapshot
 from friendpack.keep.refs import no_snapshots
 from friendpack.keep.remotes import Folder, Rclone, Remote
 from friendpack.keep.store import ARCHIVE_NAME, Copy, locked, read_record, slug, update_record
@@ -26,6 +26,7 @@ from friendpack.policy.destination import destination_of, remote_name
 from friendpack.policy.verdict import Destination
 from friendpack.project import Project
 from friendpack.settings import Level, expand, strictest
+from friendpack.sources.given import is_git_object
 
 CARD_SUFFIX = ".json"
 ID_LENGTH = 12
@@ -149,7 +150,7 @@ class Versions:
         for snapshot in self.snapshots:
             archive = snapshot.open()
             files = [one for one in archive.entries.values() if one.kind is Kind.FILE]
-            readable = [one for one in files if "/.git/objects/" not in f"/{one.path}"]
+            readable = [one for one in files if not is_git_object(one.path)]
             new = [one.path for one in readable if (one.path, one.sha256) not in seen]
             # What a log held earlier is still in it.
             seen.update((one.path, digest) for one in files for digest in (one.sha256, one.extends))

@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from friendpack.entry import Entry, Kind, Progress, Skip, Source, Why
 from friendpack.finding import Finding, Report
-from friendpack.scan.census import Census, Outcome, masked_names
+from friendpack.scan.census import Census, Outcome
 from friendpack.scan.containers.streams import Unlock
+from friendpack.scan.mask import masked_names
 from friendpack.scan.reading import Reading
 from friendpack.scan.rules import Rules
 from friendpack.scan.spot import Spot

@@ -12,12 +12,11 @@ from friendpack.entry import Entry, Kind, Skip, Why
 from friendpack.finding import Category, Finding
 from friendpack.policy.catalogue import ContextRule, context_paths
 from friendpack.scan.detect import detect
-from friendpack.scan.mask import mask
+from friendpack.scan.mask import as_line
 from friendpack.scan.rules import Rules
 from friendpack.scan.spot import Spot
 
 _NAMES_AT_ONCE = 256 << 10
-_SLASH = "\t/\t"
 
 
 class Outcome(Struct, frozen=True):
@@ -43,7 +42,7 @@ class Census:
             self._files.append((spot, outcome))
 
     def add_name(self, spot: Spot, name: str, where: str = " in a file's name") -> None:
-        self._names.append((spot, where, _as_line(name).encode("utf-8", "surrogatepass") + b"\n"))
+        self._names.append((spot, where, as_line(name).encode("utf-8", "surrogatepass") + b"\n"))
         self._names_size += len(name)
         if self._names_size > _NAMES_AT_ONCE:
             self.secrets_in_names()
@@ -85,16 +84,3 @@ class Census:
                 found = [one for one in found if one.category is not Category.PERSONAL]
             findings += found
         return findings + list(self._in_names.values())
-
-
-def masked_names(names: set[str], rules: Rules) -> dict[str, str]:
-    """Those of the names that hold a secret, each with the form in which it may be shown."""
-    ordered = sorted(names)
-    lines = mask("\n".join(map(_as_line, ordered)), rules).split("\n") if names else []
-    shown = [line.replace(_SLASH, "/").replace("\0", "\n") for line in lines]
-    return {name: safe for name, safe in zip(ordered, shown, strict=True) if safe != name}
-
-
-def _as_line(name: str) -> str:
-    """Each part of a path stands alone: with a slash after it, a token looks like base64."""
-    return (name if "://" in name else name.replace("/", _SLASH)).replace("\n", "\0")

@@ -191,6 +191,7 @@ CHECKS: dict[str, Callable[[Candidate], bool]] = {
     "password": assignments.password,
     "key": assignments.key,
     "prose-password": prose.password,
+    "prose-japanese": prose.japanese,
     "prose-key": prose.key,
     "email": personal.email,
     "phone": personal.phone,

@@ -5,6 +5,8 @@ import io
 from friendpack.scan.detect import detect, preview
 from friendpack.scan.rules import Rules, load_rules
 
+_SLASH = "\t/\t"
+
 
 def mask(text: str, rules: Rules | None = None, *, name: str = "") -> str:
     """The text with each secret replaced by its preview. The number of lines stays the same.
@@ -24,3 +26,16 @@ def mask(text: str, rules: Rules | None = None, *, name: str = "") -> str:
     except UnicodeDecodeError:
         # A user's pattern counts bytes, and may have ended inside a character.
         return masked.decode("utf-8", "replace")
+
+
+def masked_names(names: set[str], rules: Rules) -> dict[str, str]:
+    """Those of the names that hold a secret, each with the form in which it may be shown."""
+    ordered = sorted(names)
+    lines = mask("\n".join(map(as_line, ordered)), rules).split("\n") if names else []
+    shown = [line.replace(_SLASH, "/").replace("\0", "\n") for line in lines]
+    return {name: safe for name, safe in zip(ordered, shown, strict=True) if safe != name}
+
+
+def as_line(name: str) -> str:
+    """Each part of a path stands alone: with a slash after it, a token looks like base64."""
+    return (name if "://" in name else name.replace("/", _SLASH)).replace("\n", "\0")

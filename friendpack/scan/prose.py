@@ -1,5 +1,6 @@
 """Find the value that a sentence in English or Japanese says is a password or a key."""
 
+import unicodedata
 from collections.abc import Iterator
 
 from friendpack.scan.candidate import Candidate
@@ -65,6 +66,7 @@ _REMARK = (
     r"(?:ed|ing|ly|tion)$|^(?:must|should|will|with|from|your|that|this|than|when|only|least|have"
     r"|enter|leave|same|more|into|please|characters|letters|contains?|minimum|every|after)$"
 )
+_OF_A_POLICY = r"文字|桁|以上|以内|以下|日|回|分|時間|ビット|バイト"
 _OF_A_NAME = (
     r"(?:\s|　)*(?:で(?:管理|保管|保存|生成|共有)|に(?:保管|保存|入って|あり|ある)|を参照"
     r"|コンポーネント|クラス|関数|メソッド|モジュール|ライブラリ|component|class|function|module)"
@@ -90,6 +92,16 @@ def password(candidate: Candidate) -> bool:
         if good_enough(value, candidate.place, least) and not holds(gap, _ANOTHER_FIELD):
             return True
     return False
+
+
+def japanese(candidate: Candidate) -> bool:
+    """Typed with the input method on. Without digits, it cannot be told from a remark."""
+    value = unicodedata.normalize("NFKC", candidate.value.decode(errors="ignore")).encode()
+    if candidate.value.isascii() or candidate.place in (Place.CODE, Place.SAMPLE):
+        return False
+    if value.isascii():
+        return not is_technical(value) and grade(value) >= Grade.WORD and holds(value, r"\d")
+    return holds(value, r"\d\d") and not holds(value, _OF_A_POLICY)
 
 
 def passphrase(candidate: Candidate) -> bool:

@@ -12,8 +12,8 @@ from friendpack.keep.working import working_tree
 from friendpack.policy.catalogue import context_paths
 from friendpack.project import Project
 from friendpack.scan.audit import audit
-from friendpack.scan.census import masked_names
 from friendpack.scan.detect import is_credential_file
+from friendpack.scan.mask import masked_names
 from friendpack.scan.redact import REDACTABLE, Redactor, edited, is_redactable, json_documents
 from friendpack.scan.rules import load_rules
 from friendpack.share.review import Review

@@ -21,8 +21,8 @@ from friendpack.keep.outputs import checked_output, free_name
 from friendpack.keep.store import make_folder, slug
 from friendpack.policy.verdict import Destination
 from friendpack.project import Project
-from friendpack.scan.census import masked_names
 from friendpack.scan.containers.scratch import Scratch
+from friendpack.scan.mask import masked_names
 from friendpack.scan.rules import load_rules
 from friendpack.settings import Audience
 from friendpack.share.cleaning import SECRET_NAME, UNREDACTABLE, UNSCANNED, Cleaning

@@ -86,6 +86,11 @@ def _below(folder: str, path: str) -> str:
     return f"{folder}/{path}" if folder else path
 
 
+def is_git_object(path: str) -> bool:
+    """By the path alone, for a file that may be in an archive."""
+    return "/.git/objects/" in f"/{path}"
+
+
 def _git_objects(base: Path, path: str, is_dir: bool) -> str | None:
     if is_dir and path.rpartition("/")[2] == "objects":
         above = (base / path).parent

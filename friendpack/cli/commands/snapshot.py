@@ -102,11 +102,10 @@ def _admit_as_sync(plan: SnapshotPlan, *, yes: bool, dry_run: bool) -> None:
     from friendpack.cli.gate import admit
     from friendpack.settings import Audience
     from friendpack.share.review import review
+    from friendpack.sources.given import is_git_object
     from friendpack.sources.tree import Listing
 
-    places = {
-        e.path: e.disk for e in plan.entries if e.disk and "/.git/objects/" not in f"/{e.path}"
-    }
+    places = {e.path: e.disk for e in plan.entries if e.disk and not is_git_object(e.path)}
     source = Listing(plan.project.root, places)
     found = review(plan.project, source, Audience.SYNC, plan.leaves_to, level=plan.level)
     admit(found, "snapshot", yes=yes, dry_run=dry_run)
