@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from friendpack.scan.candidate import Candidate
 from friendpack.scan.places import Place
-from friendpack.scan.prose import is_technical
+from friendpack.scan.shapes import Shape, is_technical, password_shape
 from friendpack.scan.values import (
     Grade,
     compiled,
@@ -52,6 +52,7 @@ _SECRET_KINDS = frozenset(
     security write""".split()
 )
 
+_RESOURCE = r"[a-z]+(?:-[a-z]+)+-?\d*$"
 _SERVICE_KEY = r"(?:STORAGE|SEARCH|PRIMARY|SYNC|HOST|ROUTING|TRANSLATION)_(?:KEY|TOKEN)$"
 _NAME_BYTES = (string.ascii_letters + string.digits + "_.-").encode()
 _WORDS = r"(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))\d*"
@@ -82,7 +83,7 @@ def password(candidate: Candidate) -> bool:
     value, place = candidate.value, candidate.place
     if place is Place.CREDENTIALS and not name.after and name.word != b"pwd":
         return grade(value) >= Grade.STOCK
-    if not name.before and name.word == b"secret" and starts(value, r"[a-z]+(?:-[a-z]+)+-?\d*$"):
+    if name.before in ([], [b"existing"]) and name.word == b"secret" and starts(value, _RESOURCE):
         # Manifests name the secret that they mount so.
         return False
     plain = not name.after and (len(name.word) > 4 or name.before) and b"(" not in name.separator
@@ -92,6 +93,8 @@ def password(candidate: Candidate) -> bool:
         return good_enough(value, place, Grade.WORD)
     if plain and _is_setting(candidate, name) and starts(value, _WORD_OR_PASSPHRASE):
         return len(value) >= 6 and good_enough(value, place, Grade.WORD)
+    if not name.after and _is_setting(candidate, name) and _is_long_words(value):
+        return good_enough(value, place, Grade.WORD)
     if plain and candidate.key.isupper() and starts(value, r"(?:[A-Z][a-z]{2,}){2,}$"):
         return good_enough(value, place, Grade.WORD)
     if place is Place.CODE and starts(value, r"(?:[a-z]+_)*password\d$"):
@@ -99,6 +102,10 @@ def password(candidate: Candidate) -> bool:
     return good_enough(value, place, Grade.CHOSEN) and (
         bool(plain) or holds(value, r"\d") or is_scrambled(value)
     )
+
+
+def _is_long_words(value: bytes) -> bool:
+    return grade(value) is Grade.WORD and password_shape(value) is Shape.LIKELY
 
 
 def key(candidate: Candidate) -> bool:
@@ -204,6 +211,8 @@ def _is_setting(candidate: Candidate, name: _Key) -> bool:
     """Whether a plain word there must be the value itself, and not a variable or a remark."""
     if name.quoted:
         return True
+    if name.separator == b"=" and candidate.before(1) in (b"?", b"&", b";"):
+        return starts(candidate.after(1), r"""[&;\s"'\\]|$""")
     looks_it = holds(name.separator, r":[ \t]+$|>$") or candidate.key.isupper()
     ends_line = starts(candidate.after(40), r"""[ \t]*(?:[\r\n#\\"<]|$)""")
     return ends_line and (looks_it or candidate.place is Place.SETTINGS)

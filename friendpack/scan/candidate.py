@@ -32,7 +32,7 @@ class Candidate(Struct):
     end: int
     place: Place
     key: str = ""
-    earlier: list[tuple[int, int]] = []
+    others: list[tuple[int, int]] = []
     """The spans of other values that the same match gave away, as a table's heading does."""
 
     @property

@@ -6,6 +6,7 @@ from friendpack.scan import assignments, multiline, personal, prose, tables
 from friendpack.scan.candidate import Candidate
 from friendpack.scan.encoded import from_base64
 from friendpack.scan.places import Place
+from friendpack.scan.shapes import Shape, key_shape, password_shape
 from friendpack.scan.values import (
     Grade,
     compiled,
@@ -19,7 +20,6 @@ from friendpack.scan.values import (
     is_scrambled,
     is_stock,
     is_wordy,
-    names_something,
     starts,
 )
 
@@ -31,11 +31,12 @@ _ENDING = (
     r"(?:.?[aiou]|de)sk[_-](?!ant-|proj-|or-|live_)|.?[a-z](?:re|key|cs|pa|fc|rt|ls|secret)[_-]"
 )
 _SSH_KEY_TYPE = r"sk-(?:ssh|ecdsa)-"
-_STRONG = r"(?=.*\d)(?=.*[A-Za-z]{3}).*[!#$%&*@^]|[A-Z][a-z]+[\w-]*?(?!365$)(?<!\d)\d{2,4}$"
 _KEY_CUE = (
     r"(?i:key|token|secret|auth|credential|password|login|ssws)|キー|トークン|鍵|シークレット"
 )
 _POINTS_AT_IT = rf"(?:(?:{_KEY_CUE})\w*|\b(?:is|to|value)|[:=]|[\x80-\xff])\W{{0,40}}\Z"
+# A later field of the same record, a path's next part, or the commit that an action is pinned to.
+_ANOTHER_THING = r'",\s*"\w+":.*",|[/@]\Z'
 _NOT_A_KEY = r"(?:(?i:commit|sha\d*|hash|[\W_]id|uuid|version|tenant|public\w*)|[a-z]Id)\W{0,6}\Z"
 
 
@@ -72,7 +73,7 @@ def _near(candidate: Candidate) -> bool:
     lead = candidate.lead
     if not holds(candidate.before(40) + lead, _KEY_CUE) or not holds(lead, _POINTS_AT_IT):
         return False
-    if holds(lead, _NOT_A_KEY) or holds(lead, r'",\s*"\w+":.*",|/\Z') or is_public(candidate.value):
+    if holds(lead, _NOT_A_KEY) or holds(lead, _ANOTHER_THING) or is_public(candidate.value):
         return False
     return good_enough(candidate.value, candidate.place, Grade.RANDOM)
 
@@ -112,21 +113,21 @@ def _is_password(value: bytes, user: bytes, place: Place) -> bool:
 
 def _chosen(candidate: Candidate) -> bool:
     """The layout suggests a password, and the value must bear that out."""
-    if not _given(candidate) or prose.is_technical(candidate.value):
-        return False
-    return holds(candidate.value, r"[\d!@#$%]") and grade(candidate.value) >= Grade.CHOSEN
+    return _given(candidate) and password_shape(candidate.value) >= Shape.LIKELY
 
 
-def _strong(candidate: Candidate) -> bool:
+def _signing_in(candidate: Candidate) -> bool:
     """Nothing calls it a password, so it must be unlike any user's or product's name."""
     after_user = holds(candidate.lead, r" (?:as|with|using) \S+ (?:and|with|using) \Z")
     if not _given(candidate) or candidate.place is Place.CODE:
         return False
+    return password_shape(candidate.value) >= (Shape.LIKELY if after_user else Shape.STRONG)
+
+
+def _given_key(candidate: Candidate) -> bool:
+    candidate.read_literal(candidate.start)
     value = candidate.value
-    if len(value) < 8 or is_public(value) or prose.is_technical(value) or names_something(value):
-        return False
-    odd = is_scrambled(value) or starts(value, _STRONG) or (after_user and holds(value, r"\d\d"))
-    return odd and grade(value) >= Grade.CHOSEN
+    return bool(key_shape(value)) and good_enough(value, candidate.place, Grade.RANDOM)
 
 
 def _url(candidate: Candidate) -> bool:
@@ -179,7 +180,8 @@ CHECKS: dict[str, Callable[[Candidate], bool]] = {
     "jwt": _jwt,
     "given": _given,
     "chosen": _chosen,
-    "prose-login": _strong,
+    "prose-login": _signing_in,
+    "given-key": _given_key,
     "url": _url,
     "basic": _basic,
     "bearer": _bearer,

@@ -23,8 +23,9 @@ ESCAPE_TRIGGERS = (
     rb"\\(?:u001[bB]|x1[bB]|033|e)\[",
     rb"\\u00[2-7][0-9a-fA-F]",
     rb"\w\\040\S",  # a space, in a database client's history
-    rb"\\u[3-9fF]\w{3}\\{1,8}u[3-9fF]\w{3}(?:[^\\]|\\+[^u\\]|\z)",  # the end of some Japanese
-    rb"\\u(?:306[fF]|3092|[fF][fF]1[aAdD])[^\\]",
+    # The end of some Japanese, and the cues that are one character: は, を, が, 鍵, ： and ＝.
+    rb"\\u[3-9fF]\w{3}\\{1,8}u[3-9fF]\w{3}(?:[^\\]|\\+(?:[^u\\]|u[0-2a-eA-E])|\z)",
+    rb"\\u(?:306[fF]|3092|304[cC]|9375|[fF][fF]1[aAdD])(?:[^\\]|\\+(?:[^u\\]|u[0-2]))",
     rb"[\w:]\\{1,7}/",
     # One by one, so that hyperscan does not stop at every percent sign.
     *(rb"%%%s[\w%%]" % digits for digits in _URL_ESCAPES.split()),

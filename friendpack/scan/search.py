@@ -143,7 +143,7 @@ class Search:
                 if keyed:
                     candidate.key = (whole["key"] or b"").decode(errors="replace")
                 if check(candidate):
-                    spans = [*candidate.earlier, (candidate.start, candidate.end)]
+                    spans = [*candidate.others, (candidate.start, candidate.end)]
                     yield from (_found(rule, data, *span, candidate.key) for span in spans)
                     position = max(candidate.end, whole.start() + 1)
                 elif whole.start() < start and end - start < rule.behind:

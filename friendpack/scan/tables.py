@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from friendpack.scan.candidate import Candidate
 from friendpack.scan.layers import Span
-from friendpack.scan.prose import is_technical
+from friendpack.scan.shapes import is_technical
 from friendpack.scan.values import Grade, compiled, good_enough, holds, is_expression, starts
 
 LONG = 50_000
@@ -33,7 +33,7 @@ def passwords(candidate: Candidate) -> bool:
         if _is_password(candidate.data[start:end], candidate, least)
     ]
     if found:
-        candidate.earlier, (candidate.start, candidate.end) = found[:-1], found[-1]
+        candidate.others, (candidate.start, candidate.end) = found[:-1], found[-1]
     return bool(found)
 
 
@@ -42,7 +42,7 @@ def is_long(candidate: Candidate) -> bool:
     cells = list(_column(candidate))
     if not cells or cells[-1][1] - candidate.start < LONG or not passwords(candidate):
         return False
-    candidate.earlier, (candidate.start, candidate.end) = [], heading
+    candidate.others, (candidate.start, candidate.end) = [], heading
     return True
 
 

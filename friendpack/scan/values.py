@@ -73,7 +73,8 @@ _REFERENCE = "|".join(
         r"[a-z][a-z0-9+]*://|(?:vault|env|file|secret|ref|keychain|ssm):|ENC[(\[]",  # stores
         r"[A-Za-z]:[\\/]|(?:~|\.\.?)/|/[a-z._-]+(?:/|$)",  # paths
         r"[\w./-]+\.(?:txt|json|pem|key|ya?ml|env|py|js|ts|md|html)$",
-        r"--?[a-z][a-z-]*(?:=|$)|\^.*\$$|\(?\?[:i]|.*\[\^.{1,4}\]",  # flags, regular expressions
+        r"--?[a-z][a-z-]*(?:=|$)",  # flags
+        r"\^.*\$$|\)?\(?\?(?:[:i]|<?[!=])|.*\[\^.{1,4}\]",  # regular expressions
         r"\d+\.[a-z]+$|\*[a-z]+\*$|#[a-z_]+$",  # 5.days, *emphasis*, #method
         r"(?:[\^~]|[<>=]=?)v?\d+\.[\dx*]|\d*\*[A-Z]+$",  # a range of versions, a grammar's rule
         r"[a-z_]+(?::[\w,]+)?(?:\|[a-z_]+(?::[\w,]+)?)+$",  # Laravel's required|min:8

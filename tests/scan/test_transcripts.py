@@ -43,3 +43,17 @@ def test_a_secret_is_found_and_can_be_redacted(case):
 def test_talk_about_secrets_is_not_a_finding(case):
     for name, data in transcripts(expand(case)[0]):
         assert secrets(name, data) == []
+
+
+@pytest.mark.parametrize(
+    "sentence", ["I changed the password from {} to {}.", "パスワードは {} か {} のどちらかです"]
+)
+def test_every_password_of_a_sentence_is_found(sentence):
+    passwords = [expand("Momiji#{digit:4}", seed)[0] for seed in (1, 2)]
+    for name, data in transcripts(sentence.format(*passwords)):
+        assert [hit.value.decode() for hit in secrets(name, data)] == passwords
+
+
+def test_the_rest_of_an_escape_is_not_taken_for_a_password():
+    for name, data in transcripts("\x1b[0;37mThis is the password prompt\x1b[0m\n123Abcでログイン"):
+        assert secrets(name, data) == []
