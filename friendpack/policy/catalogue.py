@@ -92,24 +92,19 @@ def is_copy(path: str) -> bool:
     return _original(path) != path.lower()
 
 
-def context_content(
-    path: str, head: bytes, tail: bytes = b"", *, marked: bool = True
-) -> ContextRule | None:
-    """The rule that a file's first HEAD bytes, and its last TAIL bytes after those, fall under.
+def opens_like_context(head: bytes) -> bool:
+    """If not, only a mark can make `context_content` give a rule for this UTF-8."""
+    return _opening(head).startswith(_openings())
 
-    `marked` is False if the file is known to hold none of the rules' marks.
-    """
+
+def context_content(path: str, head: bytes, tail: bytes = b"") -> ContextRule | None:
+    """The rule that a file's first HEAD bytes, and its last TAIL bytes after those, fall under."""
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         head, tail = (head + tail).decode("utf-16", "replace").encode(), b""
-    opening = head[:_OPENING].removeprefix(codecs.BOM_UTF8).lstrip()
-    if not marked and not opening.startswith(_openings()):
-        return None
-    ends = head + b"\n" + tail if tail else head
-    near_ends = ends[:_MARKED] + ends[_MARKED:][-TAIL:] if marked else b""
+    ends, opening = head + b"\n" + tail if tail else head, _opening(head)
+    near_ends = ends[:_MARKED] + ends[_MARKED:][-TAIL:]
     for rule, opens, marks in _prefilters():
-        if not (
-            opening.startswith(opens) or (near_ends and any(mark in near_ends for mark in marks))
-        ):
+        if not (opening.startswith(opens) or any(mark in near_ends for mark in marks)):
             continue
         if rule.folders and not _regex(rule.folders, ()).search(path.lower()):
             continue
@@ -140,6 +135,10 @@ def _prefilters() -> list[tuple[ContextRule, tuple[bytes, ...], tuple[bytes, ...
         (rule, tuple(map(str.encode, rule.opens)), tuple(map(str.encode, rule.marks)))
         for rule in content_rules()
     ]
+
+
+def _opening(head: bytes) -> bytes:
+    return head[:_OPENING].removeprefix(codecs.BOM_UTF8).lstrip()
 
 
 @cache

@@ -19,7 +19,8 @@ _RARE_QUAD = b"(?:(?:[%s][%s]|[%s])[%s]|[%s])[%s]" % tuple(
     chain.from_iterable(zip(_RARE, _QUAD[1:], strict=True))
 )
 
-BASE64_TRIGGER = _RARE_QUAD + _TEXT * 3
+# It goes on to the run's end, so that a run sets it off once.
+BASE64_TRIGGER = _RARE_QUAD + _TEXT * 3 + rb"[\w+/-]*(?:[^\w+/-]|\Z)"
 # The same for UTF-16, in which PowerShell encodes its commands.
 WIDE_BASE64_TRIGGER = rb"[I-Za-f][AQgw][AB][\w+/]A[C-H][\w+/]A" * 3
 HEX_TRIGGER = rb"(?:[2-7][0-9a-fA-F]){20}(?:[^2-7]|.?\z)"

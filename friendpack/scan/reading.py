@@ -301,14 +301,16 @@ class Reading:
         return any(value.startswith(known) or known.startswith(value) for known in near)
 
 
-def signature_of(content: Content, spot: Spot, *, marked: bool = True) -> ContextRule | None:
+def signature_of(content: Content, spot: Spot) -> ContextRule | None:
     is_all = content.whole and len(content.head) <= HEAD
     tail = b"" if is_all else content.tail[-TAIL:]
-    return context_content(spot.name, content.head[:HEAD], tail, marked=marked)
+    return context_content(spot.name, content.head[:HEAD], tail)
 
 
 def squeezed(data: bytes) -> bytes:
     """Shorten long runs of one byte, which is what holes and bombs are made of. Lines stay."""
+    if len(data) < _RUN:
+        return data
     runs = [
         at
         for at in range(0, len(data) - _RUN + 1, _RUN)

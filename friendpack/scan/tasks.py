@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from friendpack.entry import OPEN_GUARDS, Entry, Progress, open_file
-from friendpack.policy.catalogue import ContextRule
+from friendpack.policy.catalogue import ContextRule, opens_like_context
 from friendpack.scan.census import Outcome
 from friendpack.scan.containers.content import IN_MEMORY, Content
 from friendpack.scan.containers.kinds import reader_for
@@ -83,7 +83,9 @@ def perform(
 
 def _plain(content: Content, glance: Glance, spot: Spot, rules: Rules) -> Outcome | None:
     blameless = is_blameless(glance, rules, spot.name)
-    signature = signature_of(content, spot, marked=not blameless)
+    if blameless and not opens_like_context(content.head):
+        return None
+    signature = signature_of(content, spot)
     if signature and not spot.wants_personal:
         glance, spot = rules.glance(glance.data, personal=True), replace(spot, personal=True)
     elif blameless:
