@@ -83,29 +83,40 @@ def password(candidate: Candidate) -> bool:
     value, place = candidate.value, candidate.place
     if place is Place.CREDENTIALS and not name.after and name.word != b"pwd":
         return grade(value) >= Grade.STOCK
-    if name.before in ([], [b"existing"]) and name.word == b"secret" and starts(value, _RESOURCE):
-        # Manifests name the secret that they mount so.
+    if _is_something_else(candidate, name):
         return False
-    plain = not name.after and (len(name.word) > 4 or name.before) and b"(" not in name.separator
-    if not name.quoted and is_technical(value) and starts(candidate.after(4), r" [a-z]{3}"):
-        return False
-    if plain and _is_exported(candidate, name):
-        return good_enough(value, place, Grade.WORD)
+    plain = not name.after and bool(len(name.word) > 4 or name.before)
+    plain = plain and b"(" not in name.separator
     if plain and _is_setting(candidate, name) and starts(value, _WORD_OR_PASSPHRASE):
         return len(value) >= 6 and good_enough(value, place, Grade.WORD)
-    if not name.after and _is_setting(candidate, name) and _is_long_words(value):
+    if _is_made_of_words(candidate, name, plain=plain):
         return good_enough(value, place, Grade.WORD)
-    if plain and candidate.key.isupper() and starts(value, r"(?:[A-Z][a-z]{2,}){2,}$"):
-        return good_enough(value, place, Grade.WORD)
-    if place is Place.CODE and starts(value, r"(?:[a-z]+_)*password\d$"):
-        return False
     return good_enough(value, place, Grade.CHOSEN) and (
-        bool(plain) or holds(value, r"\d") or is_scrambled(value)
+        plain or holds(value, r"\d") or is_scrambled(value)
     )
 
 
-def _is_long_words(value: bytes) -> bool:
-    return grade(value) is Grade.WORD and password_shape(value) is Shape.LIKELY
+def _is_something_else(candidate: Candidate, name: _Key) -> bool:
+    """The secret that a manifest mounts, a standard that a sentence names, or a form's field."""
+    value = candidate.value
+    unqualified = not name.before or name.before[-1].endswith(b"existing")
+    if name.word == b"secret" and unqualified and starts(value, _RESOURCE):
+        return True
+    in_a_sentence = name.word == b"pass" or starts(candidate.after(4), r" [a-z]{3}")
+    if in_a_sentence and not name.quoted and is_technical(value):
+        return True
+    return candidate.place is Place.CODE and starts(value, r"(?:[a-z]+_)*password\d$")
+
+
+def _is_made_of_words(candidate: Candidate, name: _Key, *, plain: bool) -> bool:
+    """Whether words with no digit or symbol are the password. `plain`: the key says just that."""
+    value = candidate.value
+    if plain and candidate.key.isupper() and starts(value, r"(?:[A-Z][a-z]{2,}){2,}$"):
+        return True
+    if plain and _is_exported(candidate, name):
+        return True
+    is_long = grade(value) is Grade.WORD and password_shape(value) is Shape.LIKELY
+    return is_long and not name.after and (name.separator == b"=" or _is_setting(candidate, name))
 
 
 def key(candidate: Candidate) -> bool:

@@ -19,14 +19,15 @@ _STATED = (
     r"(?:\s|　)*$"
 )
 _LINKED = (
-    r"(?i)(?:^|\b(?:to|be|as|with|use|try|type|enter)|^ of|--body"
+    r"(?i)(?:^|\b(?:to|be|as|with|use|try|type|enter|still|now)|^ of|--body"
     r"|[:=|]|を|が|って|として|→|->|—|〜)(?:\s|　)*$"
 )
 _ONLY_PUNCTUATION = r"(?:[\s,(-]|　|、|（|】|に|も)*$"
 # What Japanese puts after a value that it states, or tells someone to use.
 _USED = (
     r"""(?:[`'"]|」|』|\*\*)?(?: |、)?(?:です|でした|だ(?!け)|やで|っす|ね|のまま|って|とな"""
-    r"|に(?:し|な|変|設)|を(?:入力|使|お使|ご利用|設定|指定)|で(?:ログイン|入|通|いけ|開|お願|統一|試))"
+    r"|なので|に(?:し|な|変|設)|を(?:使|お使|ご利用|設定|指定)|(?:を|と)(?:入力|打)"
+    r"|で(?:ログイン|入|通|いけ|開|お願|統一|試|[\r\n\"]|$))"
 )
 # The cue only describes another noun, as in "password manager".
 _COMPOUND = (
@@ -41,7 +42,8 @@ _ANOTHER_FIELD = (
     r"|\b[A-Z]:[\\\t]"
 )
 _OF_A_NAME = (
-    r"(?:\s|　)*(?:で(?:管理|保管|保存|生成|共有)|に(?:保管|保存|入って|あり|ある|聞|登録)|を参照"
+    r"(?:\s|　)*(?:で(?:管理|保管|保存|生成|共有)|に(?:保管|保存|入って|あり|ある|聞|登録)"
+    r"|に(?:移行|まとめ|記載|書)|を参照"
     r"|さん|様|だけ|から|経由|コンポーネント|クラス|関数|メソッド|モジュール|ライブラリ"
     r"|component|class|function|module|edition)"
 )
@@ -76,7 +78,7 @@ def password(candidate: Candidate) -> bool:
         if not shape or (not word.before_cue and holds(word.gap, _ANOTHER_FIELD)):
             continue
         needed = _shape_needed(candidate, word)
-        if doubtful and not (word.before_cue and holds(word.gap, r"^\W* in")):
+        if doubtful and not _is_typed_in(candidate, word):
             needed = Shape.SURE if needed >= Shape.STRONG else Shape.STRONG
         if shape >= needed and good_enough(value, candidate.place, Grade.WORD):
             spans.append((candidate.start, candidate.end))
@@ -93,6 +95,13 @@ def _may_mean_another_thing(candidate: Candidate) -> bool:
     if cue == b"pass" and starts(after, r" \w"):
         return not holds(candidate.before(12), _OWNER)
     return starts(after, _COMPOUND)
+
+
+def _is_typed_in(candidate: Candidate, word: Word) -> bool:
+    """As in "enter X in the password field"."""
+    if word.before_cue:
+        return holds(word.gap, r"^\W* in")
+    return starts(candidate.after(16), r"(?:」)? ?(?:を|と)(?:入力|打)")
 
 
 def _shape_needed(candidate: Candidate, word: Word) -> Shape:

@@ -13,13 +13,15 @@ _MOST_WORDS = 12
 
 _WORD_START = r"""[(:=]*(?=[!#-\[\]-~]|"(?![,:}\]])|「|『|“|‘)"""
 _SENTENCE_END = r"""\.\s|\?\s|。|\n|\\|\x00|\x1b|"[,:}\]]"""
+_OWN_LINE = r'[ \t]*\r?\n\s{0,8}(?:```\w*\r?\n\s{0,8})?(?=[!-~]{6,2000}[ \t]*(?:[\r\n"]|$))'
+_OFFERED = r"(?i)\bhere(?: is|'s) (?:\w+ ){1,3}\Z"
 # A sentence may announce the value and leave it to the next one, or to a line of its own.
 _ANNOUNCED = (
     r"(?s:.{0,8}?)("
-    r"(?:[:.]|：|。|です|は|ます|(?<=ワード))[ \t]*\r?\n\s{0,8}(?:```\w*\r?\n\s{0,8})?"
-    r'(?=[!-~]{6,2000}[ \t]*(?:[\r\n"]|$))'
-    r"|。 ?(?:→ ?)?(?=[!-~]{6,2000} ?(?:です|だよ|で(?:開|入|ログイン|解凍)|[\r\n\"]|$))"
-    r"|[.?] (?i:it(?: is|'s)|a:|answer:) )"
+    rf"(?:[:.]|：|。|です|は|ます|(?<=ワード)){_OWN_LINE}"
+    r"|。 ?(?:→ ?|(?:正しく|正解|新しいの|今の|本当)は ?)?"
+    r"(?=[!-~]{6,2000} ?(?:です|だよ|で(?:開|入|ログイン|解凍)|[\r\n\"]|$))"
+    r"|[.?] (?i:(?:it|mine|ours|that)(?: is| was|'s)|a:|answer:) )"
 )
 _VALUE = r"[!#-&(-\[\]-_a-~]"
 # `X is the root password`, `use X as the key`, `X が今のパスワード`, `X ←トークン`
@@ -55,7 +57,9 @@ def words_around(candidate: Candidate) -> Iterator[Word]:
         quoted = candidate.read_literal(word.end())
         position = max(candidate.end + quoted, word.end() + 1)
         yield Word(data[cue : word.end()], quoted)
-    announced = end and compiled(_ANNOUNCED).match(data, max(cue, stop - 8), stop + 2100)
+    offered = stop == cue and holds(candidate.before(40), _OFFERED)
+    pattern = f"(){_OWN_LINE}" if offered else _ANNOUNCED
+    announced = end and compiled(pattern).match(data, max(cue, stop - 8), stop + 2100)
     if announced and announced.start(1) <= stop:
         quoted = candidate.read_literal(announced.end())
         yield Word(data[cue : announced.start(1)] + b":", quoted)

@@ -42,6 +42,7 @@ _TECHNICAL = "(?i)" + "|".join(
         rf"(?:.*[_./-])?(?:{_VERSIONED})[#/_-]?\d{{1,5}}(?:[a-z]{{0,2}}\??$|[/_.-])",
         r"(?-i:[A-Z]{2,5}-\d{1,5}$|0x[0-9a-fA-F]+$)|[a-z]:\\",  # tickets, codes, Windows' paths
         rf"\d+(?:[-_ ][a-z]{{1,10}}|{_UNIT})(?:[-+]|$)|1password",
+        r"(?:pr|mr|issue)#\d+$|[\w/-]+@\d+\.\d|\d+x\d+$",  # pull requests, packages, sizes
         r"#\d|@(?-i:[a-z\d_]+)$|:\w+:|[a-z]+-[a-z]+-\d$",
         r"(?-i:[a-z\d_.-]+[<>=])|(?!(?-i:[A-Z][a-z]+\d\d))[\w.-]*/[\w./-]*$",
         r"[\w.-]+\.[a-z]{2,5}(?::\d+)*$",
@@ -58,7 +59,7 @@ _STRONG = "|".join(
 _DICED = r"[a-z]{3,}(?:-[a-z]{3,}){2,}$"
 _PHRASE = r"(?:^|-)(?:and|for|the|not|non|per|one|use|out|off|with|only|from)(?:-|$)|(?:ed|ing)$"
 _ENGLISH_ENDING = (
-    r"(?:ions?|ing|ed|ly|ity|ies|ments?|ble|ness|ive|[ae]nce|ware|ical|[tl]ors?|llers?)$"
+    r"(?:ions?|ing|ed|ly|ity|ies|ments?|[ai]ble|ness|ive|[ae]nce|ware|ical|[tl]ors?|llers?)$"
 )
 
 

@@ -73,6 +73,8 @@ def _under_heading(candidate: Candidate) -> Iterator[Span]:
     rest, newline, _ = candidate.after(_WIDEST_HEADING).partition(b"\n")
     # In a transcript, the heading may follow the opening of a JSON string.
     before = compiled(r'": ?"').split(candidate.before(_WIDEST_HEADING))[-1]
+    if b"|" in before and rest.rstrip().endswith(b"|"):
+        before = before[before.index(b"|") :]  # A prompt or a speaker may stand before it.
     line = before + candidate.value + rest
     if not newline or len(line) >= _WIDEST_HEADING or not _is_heading(line):
         return

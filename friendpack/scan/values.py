@@ -90,6 +90,10 @@ _PUBLIC = (
 _EXPRESSION = (
     r"[&*!@(\[{+-]*([A-Za-z_$][\w$]*(?:(?:[?!]?\.|->|::)[A-Za-z_$][\w$]*)*)([(\[<]|[!?]?$)"
 )
+_DOTTED_PASSWORD = (
+    r"[A-Za-z]+\.[A-Za-z]+(?:19|20)\d\d!?$"
+    r"|[A-Z][a-z]{2,}\.(?!(?i:u?int|float|complex|base|sha|utf|aes|item|field))[A-Za-z]{3,}\d{2,}!?$"
+)
 _SPACED = r"(?=.*[A-Za-z]{4}\d\d)(?!.*\b[a-z]{2,} [a-z]{2,}\b)[!-~]+(?: [!-~]+){1,2}$"
 _SHORT_NAME = r"[a-z_.]{1,12}\d?$|[a-z]+\.[a-z]+\d{0,2}[a-z_.]*$"
 
@@ -150,7 +154,7 @@ def is_expression(value: bytes) -> bool:
     match = compiled(_EXPRESSION).match(value)
     if not match or _is_noise(value) or not (is_wordy(match[1]) or starts(match[1], _SHORT_NAME)):
         return False
-    if starts(value, r"[A-Za-z]+\.[A-Za-z]+(?:19|20)\d\d!?$"):
+    if starts(value, _DOTTED_PASSWORD):
         return False
     if match[2] in (b"(", b"[", b"<"):
         return not holds(value, r"[#%^@]\w|\d\d\)!")
