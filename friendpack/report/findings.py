@@ -23,6 +23,7 @@ _SHOWN = 24
 _RULES_PER_CATEGORY = 10
 _ALLOWED_SHOWN = 6
 _OTHER_PLACES = 2
+_CATEGORIES = list(Category)
 
 
 def finding_lines(
@@ -32,7 +33,7 @@ def finding_lines(
     place = _placer(base)
     active = sorted(
         (one for one in rulings if one.action is not Action.ALLOW),
-        key=lambda one: (-one.action.severity, list(Category).index(one.finding.category)),
+        key=lambda one: (-one.action.severity, _CATEGORIES.index(one.finding.category)),
     )
     categories = [
         list(_grouped(group, lambda one: one.finding.rule).values())

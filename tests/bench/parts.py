@@ -1,6 +1,7 @@
 """What is measured, and the target for each."""
 
 from tests.bench.timing import MEMORY_LIMIT, Job
+from tests.bench.transcript import write_transcript
 
 MEMORY = ".friend/ai-interaction.memory.md"
 TAR = Job(
@@ -57,7 +58,10 @@ def keep(bench):
 def audit(bench):
     peer = "kingfisher scan . --no-validate --no-update-check --git-history none"
     jobs = {"friendpack": AUDIT, "kingfisher": Job(peer, codes=(0, 200))}
-    bench.judge_times(bench.compare("Audit", bench.workload(bench.scale), jobs), {"kingfisher": 1})
+    results = bench.compare("Audit", bench.workload(bench.scale), jobs, 3 * bench.runs)
+    bench.judge_times(results, {"kingfisher": 1})
+    write_transcript(bench.folder / "chat/.friend/session.jsonl")
+    bench.compare("Audit of a 50 MB JSONL transcript", bench.folder / "chat", jobs)
 
 
 def startup(bench):
