@@ -197,7 +197,10 @@ def _is_literal(candidate: Candidate, name: _Key) -> bool:
     value, separator = candidate.value, name.separator.strip()
     if name.quoted:
         return not starts(value, _BETWEEN_STRINGS) and not starts(candidate.after(2), r".\w")
-    if separator.endswith((b",", b"(", b"||", b"??")) or (separator == b">" and value[:1] == b")"):
+    if separator.endswith((b",", b"(", b"||", b"??")):
+        return False
+    # In `Partial<Secret>)` and `<password>@host`, the brackets are no tag.
+    if separator == b">" and value.startswith((b")", b"@")) and candidate.after(2) != b"</":
         return False
     if is_expression(value) and not _is_exported(candidate, name):
         return candidate.place is Place.CREDENTIALS and starts(value, r"\w+$")

@@ -34,7 +34,9 @@ _AROUND_ESCAPE = 200
 _BESIDE = 8
 """An escape this near to a value may have cut it short."""
 _LONGEST_WORD = 8192
-_PROGRAM = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90\0", b"\0asm")
+_PROGRAM = re.compile(
+    rb"\x7fELF|\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe|MZ\x90\0|\0asm|.[\x0c-\x0f]\r\n.\0\0\0", re.DOTALL
+)
 """A compiled program's messages lie end to end, and read as sentences that nobody wrote."""
 _REDACTED = re.compile(rb"\[REDACTED:[\w.-]{1,64}:\d+\]")
 _WORD_END = re.compile(rb"\s|\Z")
@@ -59,7 +61,7 @@ class Search:
 
     def window(self, data: bytes, codec: str | None) -> list[Found]:
         """In order. Only containers overlap other finds."""
-        self._program = self._program or data.startswith(_PROGRAM)
+        self._program = self._program or bool(_PROGRAM.match(data))
         found = self._scan(data, 0, named=not codec, narrow=bool(codec))
         if codec:
             layer = layers.wide(data, codec)

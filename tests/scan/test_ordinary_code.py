@@ -26,6 +26,8 @@ HARMLESS = [
         "totp.py",
         'def f():\n    """Gives\n    otpauth://totp/a?secret={BASE32:16}\n    """',
     ),
+    ("NOTES.md", 'proxy_url="socks5h://<username>:<password>@proxy-host"'),
+    ("a.pyc", "{bytes:a70d0d0a00000000}#z(Password SASLprep failed: z9SASLprep failed"),
 ]
 
 SECRET = [
