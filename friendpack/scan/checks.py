@@ -6,7 +6,7 @@ from friendpack.scan import assignments, multiline, personal, prose, tables
 from friendpack.scan.candidate import Candidate
 from friendpack.scan.encoded import from_base64
 from friendpack.scan.places import Place
-from friendpack.scan.shapes import Shape, key_shape, password_shape
+from friendpack.scan.shapes import Shape, is_technical, key_shape, password_shape
 from friendpack.scan.values import (
     Grade,
     compiled,
@@ -113,7 +113,10 @@ def _is_password(value: bytes, user: bytes, place: Place) -> bool:
 
 def _chosen(candidate: Candidate) -> bool:
     """The layout suggests a password, and the value must bear that out."""
-    return _given(candidate) and password_shape(candidate.value) >= Shape.LIKELY
+    if not _given(candidate) or is_technical(value := candidate.value):
+        return False
+    mixed = holds(value, r"[\d!@#$%]") and grade(value) >= Grade.CHOSEN
+    return mixed or password_shape(value) >= Shape.LIKELY
 
 
 def _signing_in(candidate: Candidate) -> bool:

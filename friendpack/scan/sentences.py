@@ -9,6 +9,8 @@ from friendpack.scan.places import Place
 from friendpack.scan.values import compiled, holds
 
 _REACH = 130
+_BEHIND = 300
+"""More than the longest value with what links it to its cue, so that none is cut."""
 _MOST_WORDS = 12
 
 _WORD_START = r"""[(:=]*(?=[!#-\[\]-~]|"(?![,:}\]])|「|『|“|‘)"""
@@ -27,7 +29,7 @@ _VALUE = r"[!#-&(-\[\]-_a-~]"
 # `X is the root password`, `use X as the key`, `X が今のパスワード`, `X ←トークン`
 _NAMED_AFTERWARDS = (
     rf"(?<!{_VALUE})(?<![\\\x1b])({_VALUE}{{6,200}}?)(?:[`'\"]|」|』)?"
-    r"(?: (?i:(is|was|as|for|in|into) (?:the|my|our|your) (?:[\w-]{1,20} ){0,2})"
+    r"(?: (?i:(?:is|was|as|for|in|into) (?:the|my|our|your) (?:[\w-]{1,20} ){0,2})"
     r"| ?(?:<-+|←|が|を|(?:と|って)いう|って)(?:(?!。|、)[^\n\"\\]){0,24}?)\Z"
 )
 _MAY_BE_NAMED = r"(?i)(?:the|my|our|your) |<-|←|が|を|いう|って"
@@ -63,7 +65,7 @@ def words_around(candidate: Candidate) -> Iterator[Word]:
     if announced and announced.start(1) <= stop:
         quoted = candidate.read_literal(announced.end())
         yield Word(data[cue : announced.start(1)] + b":", quoted)
-    before = candidate.before(_REACH)
+    before = candidate.before(_BEHIND)
     named = holds(before[-50:], _MAY_BE_NAMED) and compiled(_NAMED_AFTERWARDS).search(before)
     if named:
         offset = candidate.match_start - len(before)
