@@ -5,7 +5,8 @@ from tests.tokens import expand
 
 FILES = {
     ".friend/ai-interaction.log": "パスワードは Momiji#{}4819 です\ncd /Users/hanako\n",
-    "app.py": "KEY = 'ghp_{}Zq7KmW2xRt9Lv4Nb{}8Hc3Yd6Fj1Ps5Ga0TuEi'\nDB_PASSWORD = 'Momiji#{}4819'\n",
+    "app.py": "KEY = 'ghp_{}Zq7KmW2xRt9Lv4Nb{}8Hc3Yd6Fj1Ps5Ga0TuEi'\n"
+    "DB_PASSWORD = 'Momiji#{}4819'\n",
     "old.7z": "{bytes:377abcaf271c}",
 }
 
