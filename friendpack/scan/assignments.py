@@ -102,7 +102,7 @@ def _is_something_else(candidate: Candidate, name: _Key) -> bool:
     unqualified = not name.before or name.before[-1].endswith(b"existing")
     if name.word == b"secret" and unqualified and starts(value, _RESOURCE):
         return True
-    in_a_sentence = name.word == b"pass" or starts(candidate.after(4), r" [a-z]{3}")
+    in_a_sentence = candidate.key == "pass" or starts(candidate.after(4), r" [a-z]{3}")
     if in_a_sentence and not name.quoted and is_technical(value):
         return True
     return candidate.place is Place.CODE and starts(value, r"(?:[a-z]+_)*password\d$")

@@ -168,9 +168,8 @@ def key(candidate: Candidate) -> bool:
             continue
         if word.before_cue:
             introduced = candidate.data[max(0, candidate.start - 20) : candidate.start]
-            fits = not holds(word.gap, r"^\W* (?:for|in)|^ ?を") and not holds(
-                introduced, _NOT_A_KEY
-            )
+            only_used_for = holds(word.gap, r"^\W* (?:for|in)|^ ?を")
+            fits = not only_used_for and not holds(introduced, _NOT_A_KEY)
         else:
             fits = shape is Shape.STRONG or _is_pointed_at(candidate, word)
         if fits and good_enough(candidate.value, candidate.place, Grade.RANDOM):
