@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from friendpack.archive.formats import Format
-from friendpack.archive.keys import Keys, Lock, read_recipients
 from friendpack.archive.manifest import Scope
+from friendpack.crypto.keys import Keys, Lock, read_recipients
 from friendpack.entry import Kind, Skip
 from friendpack.finding import Finding
-from friendpack.keep.extract import extract, plan_extraction
-from friendpack.keep.locate import find_project
+from friendpack.keep.compare.selection import Selection
 from friendpack.keep.refs import open_ref, resolve
-from friendpack.keep.restore import apply_restore
-from friendpack.keep.restore_plan import plan_restore
-from friendpack.keep.sides import Selection
-from friendpack.keep.snapshot import save
-from friendpack.keep.snapshot_plan import plan_snapshot
+from friendpack.keep.restore.apply import apply_restore
+from friendpack.keep.restore.plan import plan_restore
+from friendpack.keep.restore.to_folder import extract, plan_extraction
+from friendpack.keep.snapshot.plan import plan_snapshot
+from friendpack.keep.snapshot.save import save
 from friendpack.policy.levels import Action
-from friendpack.project import Project
-from friendpack.settings import expand
-from friendpack.share.review import review_path
+from friendpack.project.find import find_project
+from friendpack.project.model import Project
+from friendpack.review.judge import review_path
+from friendpack.settings.read import expand
 
 __all__ = ["audit", "find_project", "restore", "snapshot"]
 

@@ -5,7 +5,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from tests.trees import CONTEXT, write_tree
+from tests.support.trees import CONTEXT, write_tree
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

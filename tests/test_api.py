@@ -3,7 +3,7 @@
 import pytest
 
 import friendpack
-from tests.trees import CONTEXT, MEMORY, write_tree
+from tests.support.trees import CONTEXT, MEMORY, write_tree
 
 
 def test_the_public_names():

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.keep.steps import listed, store
-from tests.programs import ok
-from tests.trees import CONTEXT, Link, read_tree, write_tree
+from tests.support.programs import ok
+from tests.support.steps import listed, store
+from tests.support.trees import CONTEXT, Link, read_tree, write_tree
 
 VERSIONS = sorted((Path(__file__).parent / "formats").iterdir())
 TREE = {**CONTEXT, "README.md": "# App\n", "メモ/空": None, "link": Link("README.md")}

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.programs import run
-from tests.trees import LOG
+from tests.support.programs import run
+from tests.support.trees import LOG
 
 REPOSITORY = Path(__file__).parents[1]
 TOP_LEVEL = ["friendpack", "policies", "docs", "examples", "pyproject.toml", ".gitignore"]

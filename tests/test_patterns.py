@@ -4,8 +4,8 @@ import random
 import subprocess
 
 from friendpack.patterns import Patterns
-from tests.programs import need, run
-from tests.trees import write_tree
+from tests.support.programs import need, run
+from tests.support.trees import write_tree
 
 FILES = ["a.py", "b.txt", "d/a.py", "d/keep.txt", "d/e/a.py", "d/e/d", "e/d/b.txt", "e/x y", "#c"]
 LINES = [

@@ -12,10 +12,10 @@ from pathlib import Path
 import zstandard
 from msgspec import Struct
 
-from friendpack import records
+from friendpack import jsonio
 from friendpack.archive.manifest import MAX_MANIFEST, Manifest, decode_manifest
-from friendpack.archive.pipeline import in_order
 from friendpack.errors import DamagedError
+from friendpack.streams.parallel import in_order
 
 MAX_FRAME = 256 << 20
 
@@ -45,7 +45,7 @@ class Index(Struct, frozen=True):
 
 def encode_index(index: Index) -> bytes:
     """Two skippable frames: the index, then a trailer of fixed size that points to it."""
-    packed = zstandard.ZstdCompressor().compress(records.dumps(index))
+    packed = zstandard.ZstdCompressor().compress(jsonio.dumps(index))
     frame = _SKIPPABLE.pack(_SKIPPABLE_MAGIC, len(packed)) + packed
     digest = hashlib.sha256(frame).digest()
     return frame + _TRAILER.pack(_SKIPPABLE_MAGIC, _TRAILER.size - 8, len(frame), digest, _MARK)
@@ -68,7 +68,7 @@ def read_index(path: Path) -> Index | None:
     if hashlib.sha256(frame).digest() != digest:
         return None
     try:
-        index = records.loads(_decompress(frame[_SKIPPABLE.size :]), Index)
+        index = jsonio.loads(_decompress(frame[_SKIPPABLE.size :]), Index)
     except (ValueError, DamagedError):
         return None
     return index if sum(one.size for one in index.frames) == end - length else None

@@ -6,11 +6,11 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from friendpack import records
+from friendpack import jsonio
 from friendpack.archive.formats import Format
 from friendpack.entry import Entry, Skip
 from friendpack.errors import DamagedError, UnsupportedError
-from friendpack.settings import Level
+from friendpack.settings.read import Level
 
 MANIFEST_NAME = ".friendpack-manifest.json"
 FORMAT_VERSION = 1
@@ -57,7 +57,7 @@ class _Versioned(Struct):
 
 
 def encode_manifest(header: Header, entries: list[Entry], skipped: list[Skip]) -> bytes:
-    return records.dumps(complete(header, entries, skipped)) + b"\n"
+    return jsonio.dumps(complete(header, entries, skipped)) + b"\n"
 
 
 def complete(header: Header, entries: list[Entry], skipped: list[Skip]) -> Manifest:
@@ -67,10 +67,10 @@ def complete(header: Header, entries: list[Entry], skipped: list[Skip]) -> Manif
 
 def decode_manifest(data: bytes) -> Manifest:
     with suppress(ValueError):
-        if (manifest := records.loads(data, Manifest)).format_version <= FORMAT_VERSION:
+        if (manifest := jsonio.loads(data, Manifest)).format_version <= FORMAT_VERSION:
             return manifest
     with suppress(ValueError):
-        if (version := records.loads(data, _Versioned).format_version) > FORMAT_VERSION:
+        if (version := jsonio.loads(data, _Versioned).format_version) > FORMAT_VERSION:
             raise UnsupportedError(
                 f"it has format version {version}; this friendpack reads up to {FORMAT_VERSION}",
                 "Upgrade friendpack, or extract the snapshot with tar or unzip.",

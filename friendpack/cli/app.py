@@ -153,6 +153,6 @@ def _masked(words: str) -> str:
     if not re.search(r"[A-Za-z0-9]{16}|://", words):
         return words
     from friendpack.scan.mask import masked_names
-    from friendpack.scan.rules import load_rules
+    from friendpack.scan.match.rules import load_rules
 
     return masked_names({words}, load_rules()).get(words, words)

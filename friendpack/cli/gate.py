@@ -12,8 +12,8 @@ from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling, Verdict
 from friendpack.report import style, wording
 from friendpack.report.findings import finding_lines, lapsed_lines
-from friendpack.share import journal
-from friendpack.share.review import Review
+from friendpack.review import journal
+from friendpack.review.judge import Review
 from friendpack.text import printable
 
 _PASSED = "FRIENDPACK_ACCEPTED"

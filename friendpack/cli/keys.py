@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Option
 
-from friendpack.archive.keys import Keys, Lock, read_recipients
 from friendpack.cli import terminal
+from friendpack.crypto.keys import Keys, Lock, read_recipients
 from friendpack.errors import FriendpackError
-from friendpack.settings import Settings, expand, read_text
+from friendpack.settings.read import Settings, expand, read_text
 from friendpack.text import printable
 
 EncryptTo = Annotated[
@@ -66,7 +66,7 @@ def signer_from(key: Path | None) -> Callable[[Path], Path] | None:
     """The key is loaded now, so that a bad one stops the work before it starts."""
     if key is None:
         return None
-    from friendpack.archive import signature
+    from friendpack.crypto import signature
 
     loaded = signature.load_signing_key(key, lambda: ask_key_passphrase(key))
     return lambda path: signature.sign(path, loaded)

@@ -19,8 +19,8 @@ Reveal = Annotated[bool, Option("--reveal", help="Show secrets instead of maskin
 
 
 def complete_label(incomplete: str) -> list[str]:
-    from friendpack.keep.history import snapshots
-    from friendpack.keep.locate import find_project
+    from friendpack.project.find import find_project
+    from friendpack.store.snapshots import snapshots
 
     try:
         labels = [one.label for one in snapshots(find_project().store) if one.label]

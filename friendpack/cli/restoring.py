@@ -1,10 +1,10 @@
 """Show a restore's plan, ask, and carry it out: the same for `restore` and `undo`."""
 
-from friendpack.archive.keys import Keys
 from friendpack.cli import terminal
 from friendpack.cli.terminal import Exit
-from friendpack.keep.restore import apply_restore
-from friendpack.keep.restore_plan import RestorePlan
+from friendpack.crypto.keys import Keys
+from friendpack.keep.restore.apply import apply_restore
+from friendpack.keep.restore.plan import RestorePlan
 from friendpack.report import style
 from friendpack.report.changes import outcome_line, plan_document, plan_lines, plan_question
 from friendpack.report.snapshots import skip_lines

@@ -6,11 +6,33 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import IntEnum
+from pathlib import Path
 from typing import TextIO
 
-from friendpack import records
+from friendpack import jsonio
+from friendpack.cli import terminal
 from friendpack.entry import Progress
 from friendpack.errors import FriendpackError, RefusedError
+from friendpack.project.find import find_project
+from friendpack.project.model import Project
+from friendpack.report import style
+from friendpack.store.record import read_record
+from friendpack.text import printable
+
+
+def current_project(user_wide: bool = False) -> Project:
+    project = find_project(user_wide=user_wide)
+    mention_interruption(project)
+    return project
+
+
+def mention_interruption(project: Project) -> None:
+    if pending := read_record(project.store).pending:
+        terminal.note(
+            f"{style.warning('warning:')} the restore of {printable(Path(pending.archive).name)} "
+            "was interrupted. `friendpack restore` finishes it; `friendpack undo` reverses it."
+        )
+
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
@@ -38,7 +60,7 @@ def note(lines: str | Iterable[str]) -> None:
 
 def emit(document: Mapping[str, object]) -> None:
     """The command's one JSON document."""
-    write_bytes(records.dumps({"schema": 1, **document}, indent=2) + b"\n")
+    write_bytes(jsonio.dumps({"schema": 1, **document}, indent=2) + b"\n")
 
 
 def write_bytes(data: bytes) -> None:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
+from friendpack.context.catalogue import context_paths
 from friendpack.entry import Entry, ancestors, open_file
 from friendpack.finding import Category
-from friendpack.health.markdown import MAX_NOTE
-from friendpack.policy.catalogue import context_paths
-from friendpack.project import CONTEXT_FOLDER, Project, has_marker
+from friendpack.health.ledger.markdown import MAX_NOTE
+from friendpack.project.model import CONTEXT_FOLDER, Project, has_marker
 
 DATE = re.compile(
     r"(?<!\d)(?:19|20)\d\d(?:[-/.]\d\d?|\d{4}(?!\d)|\s*年|\s*Q[1-4])|令和|\d月\d\d?日"

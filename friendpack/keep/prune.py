@@ -9,11 +9,11 @@ from typing import NamedTuple
 from friendpack import atomic
 from friendpack.archive.manifest import Scope
 from friendpack.errors import DamagedError, FriendpackError
-from friendpack.keep import history
-from friendpack.keep.history import Snapshot
-from friendpack.keep.store import locked, read_record, update_record
-from friendpack.keep.undo import undo_snapshot
-from friendpack.project import Project
+from friendpack.keep.restore.undo import undo_snapshot
+from friendpack.project.model import Project
+from friendpack.store import snapshots as history
+from friendpack.store.record import locked, read_record, update_record
+from friendpack.store.snapshots import Snapshot
 
 SAFETY_DAYS = 30
 

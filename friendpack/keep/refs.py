@@ -10,14 +10,14 @@ from friendpack.archive.formats import ENCRYPTED_SUFFIX, format_of
 from friendpack.archive.manifest import Scope
 from friendpack.entry import Progress, Skip, Why
 from friendpack.errors import FriendpackError, NotAnArchiveError, RefusedError
-from friendpack.keep.history import Snapshot, snapshots
-from friendpack.keep.labels import LATEST
-from friendpack.keep.store import archive_names
-from friendpack.project import Project
+from friendpack.project.model import Project
+from friendpack.store.labels import LATEST
+from friendpack.store.record import archive_names
+from friendpack.store.snapshots import Snapshot, snapshots
 
 if TYPE_CHECKING:
-    from friendpack.archive.keys import Keys
-    from friendpack.archive.reader import Archive
+    from friendpack.archive.read.open import Archive
+    from friendpack.crypto.keys import Keys
 
 _MOST_NEAR = 5
 
@@ -62,7 +62,7 @@ def open_ref(
 ) -> "Archive":
     if isinstance(found, Snapshot):
         return found.open(keys, progress)
-    from friendpack.archive.reader import open_archive
+    from friendpack.archive.read.open import open_archive
 
     try:
         return open_archive(found, keys, progress=progress)
@@ -75,7 +75,7 @@ def open_ref(
 
 def are_context(project: Project, paths: Iterable[str]) -> bool:
     """Whether a snapshot of the context alone would hold these typed paths."""
-    from friendpack.keep.working import context_of, spellings
+    from friendpack.project.files import context_of, spellings
 
     def is_context(typed: str) -> bool:
         forms = [Skip(form, Why.EXCLUDED, "") for form in spellings(project, typed)]
@@ -87,7 +87,7 @@ def are_context(project: Project, paths: Iterable[str]) -> bool:
 
 def find_path(project: Project, typed: str, known: Collection[str], where: str) -> str:
     """The stored spelling of a typed path: a name stored as NFD matches one typed as NFC."""
-    from friendpack.keep.working import spellings
+    from friendpack.project.files import spellings
 
     forms = spellings(project, typed)
     if forms[0] in known:
@@ -104,7 +104,7 @@ def find_path(project: Project, typed: str, known: Collection[str], where: str) 
 
 
 def no_snapshots(project: Project) -> RefusedError:
-    from friendpack.keep.projects import adoption_hint
+    from friendpack.keep.adopt import adoption_hint
 
     hint = adoption_hint(project) or "`friendpack snapshot` takes the first."
     if project.parent and archive_names(project.parent.store):

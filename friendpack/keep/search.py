@@ -8,11 +8,11 @@ from itertools import chain
 from typing import NamedTuple
 
 from friendpack import text
-from friendpack.archive.keys import Keys
+from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry, Kind, Progress
 from friendpack.errors import DamagedError, FriendpackError
-from friendpack.keep.history import Snapshot, context_entries, readable, snapshots
-from friendpack.project import Project
+from friendpack.project.model import Project
+from friendpack.store.snapshots import Snapshot, context_entries, readable, snapshots
 
 _BLOCK = 1 << 20
 _EXCERPT = 100
@@ -151,7 +151,7 @@ def _blocks(chunks: Iterator[bytes], cuts: list[int], overlap: int) -> Iterator[
 
 def _masked(block: str, project: Project) -> str:
     from friendpack.scan.mask import mask
-    from friendpack.scan.rules import load_rules
+    from friendpack.scan.match.rules import load_rules
 
     return mask(block, load_rules(project.settings))
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from friendpack.archive.keys import Keys, NoKeyError
+from friendpack.crypto.keys import Keys, NoKeyError
 from friendpack.entry import Kind, Progress
 from friendpack.errors import DamagedError
-from friendpack.keep.history import Snapshot
 from friendpack.keep.refs import open_ref
+from friendpack.store.snapshots import Snapshot
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def verify(
     path = found.path if isinstance(found, Snapshot) else found
     if signers is None:
         return _contents(found, path, keys, progress)
-    from friendpack.archive import signature
+    from friendpack.crypto import signature
 
     signer = " ".join(signature.verify(path, signers))
     try:

@@ -7,9 +7,9 @@ from hashlib import sha256
 from pathlib import Path
 from urllib.parse import unquote
 
-from friendpack.policy.synced import synced_place
 from friendpack.policy.verdict import Destination, Passage
-from friendpack.settings import Settings, expand
+from friendpack.settings.read import Settings, expand
+from friendpack.system.synced_folders import synced_place
 from friendpack.text import nfc
 
 _URL = re.compile(

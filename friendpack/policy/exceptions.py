@@ -9,7 +9,7 @@ from functools import cache
 from friendpack.entry import within
 from friendpack.finding import Category, Finding
 from friendpack.patterns import Patterns
-from friendpack.settings import Allow, Audience
+from friendpack.settings.read import Allow, Audience
 from friendpack.text import fold, nfc
 
 _INSIDE_A_FILE = (Category.SECRET, Category.PERSONAL)

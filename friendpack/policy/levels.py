@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from friendpack import bundled
 from friendpack.finding import Category, Finding
-from friendpack.settings import Audience, Level
+from friendpack.settings.read import Audience, Level
 
 
 class Action(StrEnum):

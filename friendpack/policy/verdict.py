@@ -10,7 +10,7 @@ from friendpack.entry import ancestors
 from friendpack.finding import Category, Finding, Report
 from friendpack.policy.exceptions import exception_for
 from friendpack.policy.levels import Action, Condition, Policy
-from friendpack.settings import Allow, Audience, Level
+from friendpack.settings.read import Allow, Audience, Level
 
 MARKER = "inline marker"
 

@@ -10,10 +10,10 @@ from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling, Verdict
 from friendpack.report import style, wording
 from friendpack.report.findings import COLOURS, allowed_lines, finding_lines, lapsed_lines
-from friendpack.report.synced import synced_lines
-from friendpack.share.review import Review
-from friendpack.share.surroundings import RouteRow, Surroundings
-from friendpack.sources.given import GIT_OBJECTS
+from friendpack.report.wording import synced_lines
+from friendpack.review.judge import Review
+from friendpack.review.surroundings import RouteRow, Surroundings
+from friendpack.sources.copied import GIT_OBJECTS
 from friendpack.sources.tree import REGENERABLE
 from friendpack.text import count, printable, series, size
 

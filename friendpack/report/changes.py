@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from friendpack.entry import Kind, Why, ancestors
-from friendpack.keep.diff import Change, How
-from friendpack.keep.history import Snapshot
+from friendpack.keep.compare.entries import Change, How
 from friendpack.report import style
 from friendpack.report.snapshots import skip_documents, skip_lines
+from friendpack.store.snapshots import Snapshot
 from friendpack.text import count, printable, size
 
 if TYPE_CHECKING:
-    from friendpack.keep.patch import Patch
-    from friendpack.keep.restore_plan import RestorePlan
+    from friendpack.keep.compare.patch import Patch
+    from friendpack.keep.restore.plan import RestorePlan
 
 DIFF_WORDS = {how: how.value for how in How}
 PLAN_WORDS = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from friendpack.archive.manifest import Manifest, Scope
-from friendpack.archive.reader import Archive
+from friendpack.archive.read.open import Archive
 from friendpack.entry import Entry, Kind
 from friendpack.report import style
 from friendpack.report.snapshots import skip_lines, when

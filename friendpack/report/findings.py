@@ -11,7 +11,7 @@ from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling
 from friendpack.report import style
 from friendpack.report.wording import describe
-from friendpack.settings import Allow
+from friendpack.settings.read import Allow
 from friendpack.text import count, printable, series
 
 K = TypeVar("K", bound=Hashable)

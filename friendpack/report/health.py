@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from friendpack.project import Project
+from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.snapshots import title
 from friendpack.text import printable
 
 if TYPE_CHECKING:
-    from friendpack.health.ledger import Ledger, Shift
-    from friendpack.health.note import Note
+    from friendpack.health.doctor.diagnosis import Note
+    from friendpack.health.ledger.read import Ledger, Shift
 
 _PARTS = {"decisions": "Decisions", "questions": "Open questions", "next_steps": "Next steps"}
 _ITEM_NAMES = {

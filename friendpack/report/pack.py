@@ -7,9 +7,9 @@ from pathlib import Path
 from friendpack.report import style
 from friendpack.report.contents import totals
 from friendpack.report.snapshots import skip_documents
-from friendpack.share.pack import PackPlan
-from friendpack.share.selection import CONTEXT, GIT, ContextChoice
-from friendpack.sources.gitignore import IGNORED
+from friendpack.share.pack.choose import CONTEXT, GIT, ContextChoice
+from friendpack.share.pack.plan import PackPlan
+from friendpack.sources.git.ignore import IGNORED
 from friendpack.text import count, printable, size
 
 _MOST_NAMED = 6

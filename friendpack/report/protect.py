@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from friendpack.policy.synced import Synced
 from friendpack.report import style
-from friendpack.share.protect import Outcome, Plan, Status
+from friendpack.share.protect.plan import Outcome, Plan, Status
+from friendpack.system.synced_folders import Synced
 from friendpack.text import count, printable
 
 _MOST_LINES = 20

@@ -8,8 +8,8 @@ from friendpack.archive.formats import format_of
 from friendpack.finding import Category, Finding
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import MARKER, Ruling
-from friendpack.settings import FILE_NAME
-from friendpack.share.review import Review
+from friendpack.review.judge import Review
+from friendpack.settings.read import FILE_NAME
 from friendpack.text import printable
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"

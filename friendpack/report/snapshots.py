@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from friendpack.archive.manifest import Scope
 from friendpack.entry import Skip
-from friendpack.health.captions import Caption
-from friendpack.keep.history import Snapshot
+from friendpack.health.ledger.captions import Caption
 from friendpack.report import style
+from friendpack.store.snapshots import Snapshot
 from friendpack.text import count, printable, size
 
 if TYPE_CHECKING:
-    from friendpack.keep.projects import Stored
+    from friendpack.keep.adopt import Stored
     from friendpack.keep.prune import Fate
 
 MOST_LISTED = 10

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from friendpack.health.status import Status
-from friendpack.keep.changes import Difference
+from friendpack.keep.compare.changes import Difference
+from friendpack.keep.status import Status
 from friendpack.report import style
 from friendpack.report.changes import change_documents, tally
 from friendpack.report.health import ledger_lines
 from friendpack.report.snapshots import ago, snapshot_document, title
-from friendpack.report.synced import synced_lines
+from friendpack.report.wording import synced_lines
 from friendpack.text import count, printable, size
 
 _MOST_FILES = 8

@@ -1,13 +1,27 @@
 """A verdict in plain words: the reason, the question, and what to do next."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from friendpack.archive.formats import format_of
 from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import UNKNOWN, Passage, Verdict
-from friendpack.settings import Allow, Audience, Level
-from friendpack.text import count, series
+from friendpack.report import style
+from friendpack.settings.read import Allow, Audience, Level
+from friendpack.system.synced_folders import Synced
+from friendpack.text import count, printable, series
+
+
+def synced_lines(places: Mapping[str, Synced]) -> Iterator[str]:
+    """`places` is by what is synced: `project` or `store`."""
+    for what, place in places.items():
+        follows = "its context syncs" if what == "project" else "the snapshots in it sync"
+        lies = "lies" if place.certain else "probably lies"
+        words = f"The {what} {lies} in {place.provider} ({place.evidence}), so {follows} too."
+        yield f"{style.warning('note:')} {printable(words)}"
+        if what == "project" and place.exclusion:
+            yield f"    {style.dim(place.exclusion)}"
+
 
 _TO_APPROVED = "to approved_destinations in ~/.friend/friendpack.toml"
 _SEVERAL = {

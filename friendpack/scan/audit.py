@@ -6,15 +6,15 @@ from msgspec.structs import replace
 
 from friendpack.entry import Entry, Kind, Progress, Skip, Source, Why
 from friendpack.finding import Finding, Report
-from friendpack.scan.census import Census, Outcome
+from friendpack.scan.classify import Census, Outcome
 from friendpack.scan.containers.streams import Unlock
+from friendpack.scan.location import Spot
 from friendpack.scan.mask import masked_names
-from friendpack.scan.reading import Reading
-from friendpack.scan.rules import Rules
-from friendpack.scan.spot import Spot
+from friendpack.scan.match.rules import Rules
 from friendpack.scan.tasks import Task, joined, split
+from friendpack.scan.unwrap import Reading
 from friendpack.scan.workers import Workers
-from friendpack.settings import Personal
+from friendpack.settings.read import Personal
 
 __all__ = ["Unlock", "audit"]
 

@@ -2,8 +2,8 @@
 
 import io
 
-from friendpack.scan.detect import detect, preview
-from friendpack.scan.rules import Rules, load_rules
+from friendpack.scan.match.rules import Rules, load_rules
+from friendpack.scan.match.stream import detect, preview
 
 _SLASH = "\t/\t"
 

@@ -11,17 +11,17 @@ from urllib.parse import quote
 
 import msgspec
 
-from friendpack.archive.compression import CHUNK
 from friendpack.entry import Entry
 from friendpack.finding import Category
 from friendpack.scan.containers.content import END, Content
-from friendpack.scan.containers.kinds import reader_for
-from friendpack.scan.detect import Embedded, Hit, detect, fingerprint
-from friendpack.scan.layers import Span
-from friendpack.scan.matcher import Matcher, literal
-from friendpack.scan.reading import Reading
-from friendpack.scan.rules import Rules
-from friendpack.scan.spot import Spot
+from friendpack.scan.containers.sniff import reader_for
+from friendpack.scan.decode.escapes import Span
+from friendpack.scan.location import Spot
+from friendpack.scan.match.hyperscan import Matcher, literal
+from friendpack.scan.match.rules import Rules
+from friendpack.scan.match.stream import Embedded, Hit, detect, fingerprint
+from friendpack.scan.unwrap import Reading
+from friendpack.streams.compression import CHUNK
 
 REDACTABLE = (Category.SECRET, Category.PERSONAL)
 

@@ -10,16 +10,16 @@ from typing import IO
 from msgspec import Struct
 from msgspec.structs import replace
 
+from friendpack.context.catalogue import ContextRule, opens_like_context
 from friendpack.entry import OPEN_GUARDS, Entry, Progress, open_file
-from friendpack.policy.catalogue import ContextRule, opens_like_context
-from friendpack.scan.census import Outcome
+from friendpack.scan.classify import Outcome
 from friendpack.scan.containers.content import IN_MEMORY, Content
-from friendpack.scan.containers.kinds import reader_for
+from friendpack.scan.containers.sniff import reader_for
 from friendpack.scan.containers.streams import Unlock
-from friendpack.scan.detect import is_blameless
-from friendpack.scan.reading import MAX_FINDINGS, Reading, signature_of, squeezed
-from friendpack.scan.rules import Glance, Rules
-from friendpack.scan.spot import Spot
+from friendpack.scan.location import Spot
+from friendpack.scan.match.rules import Glance, Rules
+from friendpack.scan.match.stream import is_blameless
+from friendpack.scan.unwrap import MAX_FINDINGS, Reading, signature_of, squeezed
 
 RANGE = 8 << 20
 OVERLAP = 128 << 10

@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from friendpack.entry import Progress
 from friendpack.scan.containers.streams import LOCKED, Unlock
-from friendpack.scan.rules import Rules
+from friendpack.scan.match.rules import Rules
 from friendpack.scan.tasks import Done, Task, failed, perform
 
 MAX_PROCESSES = 8

@@ -8,20 +8,20 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from friendpack import text
-from friendpack.archive.reader import Archive
+from friendpack.archive.read.open import Archive
+from friendpack.context.catalogue import context_paths, is_copy
 from friendpack.entry import Entry, Kind, Skip, Why, open_file, within
 from friendpack.errors import cause
 from friendpack.finding import Category, Report
-from friendpack.keep.locate import find_project, nested_projects
-from friendpack.keep.working import working_tree
-from friendpack.policy.catalogue import context_paths, is_copy
-from friendpack.project import CONTEXT_FOLDER, Project
+from friendpack.project.files import working_tree
+from friendpack.project.find import find_project, nested_projects
+from friendpack.project.model import CONTEXT_FOLDER, Project
+from friendpack.review.judge import Review, judge
 from friendpack.scan.mask import mask
+from friendpack.scan.match.rules import load_rules
 from friendpack.scan.redact import Redactor, edited
-from friendpack.scan.rules import load_rules
-from friendpack.settings import Audience, read_text, strictest, user_folder
-from friendpack.share.cleaning import learn_private_files
-from friendpack.share.review import Review, judge
+from friendpack.settings.read import Audience, read_text, strictest, user_folder
+from friendpack.share.pack.clean import learn_private_files
 
 MAX_NOTE = 4 << 20
 FOUNDATION = "foundation"

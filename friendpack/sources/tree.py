@@ -11,7 +11,7 @@ from typing import IO
 
 from friendpack.entry import Entry, Kind, Skip, Why, open_file
 from friendpack.errors import cause
-from friendpack.project import CONTEXT_FOLDER
+from friendpack.project.model import CONTEXT_FOLDER
 
 Exclude = Callable[[str, bool], str | None]
 """Given a path and whether it is a folder, the reason to leave it out, if any."""

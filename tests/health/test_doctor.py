@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.keep.steps import listed, snapshot, user_settings
-from tests.programs import fp, ok, unprivileged
-from tests.trees import CONTEXT, LOG, MEMORY, STATE, SUMMARY, read_tree, write_tree
+from tests.support.programs import fp, ok, unprivileged
+from tests.support.steps import listed, snapshot, user_settings
+from tests.support.trees import CONTEXT, LOG, MEMORY, STATE, SUMMARY, read_tree, write_tree
 
 EXAMPLE = Path(__file__).parents[2] / "examples/kakeibo"
 NOTES = "# Project Memory\n\n## 決定事項\n" + "".join(

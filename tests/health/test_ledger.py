@@ -2,10 +2,10 @@
 
 import pytest
 
-from friendpack.health.ledger import Ledger, parse
-from tests.keep.steps import listed, snapshot
-from tests.programs import ok
-from tests.trees import MEMORY, SUMMARY, write_tree
+from friendpack.health.ledger.read import Ledger, parse
+from tests.support.programs import ok
+from tests.support.steps import listed, snapshot
+from tests.support.trees import MEMORY, SUMMARY, write_tree
 
 JAPANESE = (
     "# 記録\n\n概要。\n\n## 決定事項\n- 甲\n  - 理由\n## 未決定の事項\n1. 乙\n## 次作業\n丙\n"

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from friendpack.keep import snapshot
+from friendpack.keep.snapshot import save
 
 
 @pytest.fixture
@@ -15,6 +15,6 @@ def clock(monkeypatch):
             def now(cls, tz=None):
                 return datetime.fromisoformat(moment)
 
-        monkeypatch.setattr(snapshot, "datetime", Stopped)
+        monkeypatch.setattr(save, "datetime", Stopped)
 
     return set_to

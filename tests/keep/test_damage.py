@@ -15,9 +15,9 @@ import pytest
 import zstandard
 
 from friendpack.archive.frames import read_index
-from tests.keep.steps import FORMATS, flip, held, listed, noise, snapshot
-from tests.programs import fp, ok, run
-from tests.trees import CONTEXT, MEMORY, read_tree, write_tree
+from tests.support.programs import fp, ok, run
+from tests.support.steps import FORMATS, flip, held, listed, noise, snapshot
+from tests.support.trees import CONTEXT, MEMORY, read_tree, write_tree
 
 SAMPLES = Path(__file__).parents[3] / "shared/samples/archives"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text()) if SAMPLES.exists() else {}

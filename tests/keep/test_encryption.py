@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from friendpack.archive.encryption import encrypting
-from friendpack.archive.keys import Lock, new_identity
-from tests.keep.steps import FORMATS, flip, listed, noise, snapshot, store, user_settings
-from tests.programs import at_terminal, fp, ok, run
-from tests.trees import CONTEXT, MEMORY, read_tree, write_tree
+from friendpack.crypto.age import encrypting
+from friendpack.crypto.keys import Lock, new_identity
+from tests.support.programs import at_terminal, fp, ok, run
+from tests.support.steps import FORMATS, flip, listed, noise, snapshot, store, user_settings
+from tests.support.trees import CONTEXT, MEMORY, read_tree, write_tree
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ import shutil
 import pytest
 
 from friendpack.atomic import TEMPORARY
-from tests.keep.steps import listed, noise, snapshot
-from tests.programs import fp, ok
-from tests.trees import MEMORY, Link, read_tree, write_tree
+from tests.support.programs import fp, ok
+from tests.support.steps import listed, noise, snapshot
+from tests.support.trees import MEMORY, Link, read_tree, write_tree
 
 CALLS = ["write", "fsync", "rename", "replace", "link", "symlink", "mkdir"]
 # Failing these would only keep friendpack from clearing up, but it may die at them too.

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.keep.steps import TOKEN, listed, snapshot, store
-from tests.programs import fp, ok, spawn
-from tests.trees import CONTEXT, LOG, MEMORY, SUMMARY, write_tree
+from tests.support.programs import fp, ok, spawn
+from tests.support.steps import TOKEN, listed, snapshot, store
+from tests.support.trees import CONTEXT, LOG, MEMORY, SUMMARY, write_tree
 
 
 def number_of(ref):

@@ -8,9 +8,9 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from tests.keep.steps import held, snapshot
-from tests.programs import fp, ok
-from tests.trees import LOG, read_tree, write_tree
+from tests.support.programs import fp, ok
+from tests.support.steps import held, snapshot
+from tests.support.trees import LOG, read_tree, write_tree
 
 SIZES = [200_000, 9_000_000]
 

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.keep.steps import FORMATS, listed, noise, set_mtime, snapshot
-from tests.programs import at_terminal, fp, ok, run, unprivileged
-from tests.trees import CONTEXT, LOG, MEMORY, Link, read_tree, write_tree
+from tests.support.programs import at_terminal, fp, ok, run, unprivileged
+from tests.support.steps import FORMATS, listed, noise, set_mtime, snapshot
+from tests.support.trees import CONTEXT, LOG, MEMORY, Link, read_tree, write_tree
 
 NAMES = ["a", "b", "A", "[id]", "INST]", "new\nline", "メモ", "か\u3099", "-x", "長" * 50]
 NAMES += [os.fsdecode(b"\x95\x5c.txt"), os.fsdecode(b"\xff" * 120)]

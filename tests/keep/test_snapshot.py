@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from friendpack.archive.frames import read_index
-from tests.keep.steps import (
+from tests.support.programs import FRIENDPACK, fp, ok, run, unprivileged
+from tests.support.steps import (
     FORMATS,
     TOKEN,
     flip,
@@ -23,8 +24,7 @@ from tests.keep.steps import (
     store,
     user_settings,
 )
-from tests.programs import FRIENDPACK, fp, ok, run, unprivileged
-from tests.trees import CONTEXT, LOG, MEMORY, SUMMARY, Link, read_tree, write_tree
+from tests.support.trees import CONTEXT, LOG, MEMORY, SUMMARY, Link, read_tree, write_tree
 
 MANIFEST = ".friendpack-manifest.json"
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.keep.steps import flip, listed, snapshot, user_settings
-from tests.programs import at_terminal, fp, ok
-from tests.trees import CONTEXT, MEMORY, read_tree, write_tree
+from tests.support.programs import at_terminal, fp, ok
+from tests.support.steps import flip, listed, snapshot, user_settings
+from tests.support.trees import CONTEXT, MEMORY, read_tree, write_tree
 
 
 def status(folder="."):

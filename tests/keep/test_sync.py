@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.keep.steps import TOKEN, flip, listed, noise, snapshot, store, user_settings
-from tests.programs import FRIENDPACK, fp, need, ok, run
-from tests.trees import LOG, MEMORY, read_tree, write_tree
+from tests.support.programs import FRIENDPACK, fp, need, ok, run
+from tests.support.steps import TOKEN, flip, listed, noise, snapshot, store, user_settings
+from tests.support.trees import LOG, MEMORY, read_tree, write_tree
 
 
 @pytest.fixture

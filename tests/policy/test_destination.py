@@ -3,8 +3,8 @@
 import pytest
 
 from friendpack.policy.destination import destination_of
-from friendpack.settings import Settings
-from tests.trees import Link, write_tree
+from friendpack.settings.read import Settings
+from tests.support.trees import Link, write_tree
 
 
 def described(place, *approved):

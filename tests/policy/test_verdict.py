@@ -8,7 +8,7 @@ from friendpack.finding import Category, Finding, Report
 from friendpack.policy.exceptions import in_force
 from friendpack.policy.levels import load_policy
 from friendpack.policy.verdict import Destination, Passage, decide
-from friendpack.settings import Allow, Audience, Level
+from friendpack.settings.read import Allow, Audience, Level
 
 PLAIN = Destination()
 ENCRYPTED = Destination(encrypted=True)

@@ -8,14 +8,14 @@ import pytest
 
 from friendpack.entry import Entry, Skip, Why
 from friendpack.scan.audit import audit
-from friendpack.scan.reading import Reading
-from friendpack.scan.rules import load_rules
-from friendpack.scan.spot import Spot
-from friendpack.settings import Personal
+from friendpack.scan.location import Spot
+from friendpack.scan.match.rules import load_rules
+from friendpack.scan.unwrap import Reading
+from friendpack.settings.read import Personal
 from friendpack.sources.tree import Tree
-from tests.programs import fp
-from tests.scan.wrappings import audited, only, tar, token, zipped
-from tests.trees import CONTEXT, LOG, MEMORY, STATE, SUMMARY, Link, write_tree
+from tests.support.programs import fp
+from tests.support.trees import CONTEXT, LOG, MEMORY, STATE, SUMMARY, Link, write_tree
+from tests.support.wrappings import audited, only, tar, token, zipped
 
 TOKEN = token()
 MAIL = "taro.yamada" + "@gmail.com"

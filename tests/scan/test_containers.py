@@ -14,12 +14,13 @@ from functools import partial
 
 import pytest
 
-from friendpack.archive.encryption import decrypt
-from friendpack.archive.keys import Keys
-from friendpack.scan import reading
+from friendpack.crypto.age import decrypt
+from friendpack.crypto.keys import Keys
+from friendpack.scan import unwrap
 from friendpack.scan.containers.content import IN_MEMORY
-from tests.programs import fp, run
-from tests.scan.wrappings import (
+from tests.support.programs import fp, run
+from tests.support.trees import LOG, read_tree, write_tree
+from tests.support.wrappings import (
     KINDS,
     WRAPPINGS,
     audited,
@@ -32,7 +33,6 @@ from tests.scan.wrappings import (
     zipped,
     zstd,
 )
-from tests.trees import LOG, read_tree, write_tree
 
 TOKEN = token()
 TEXT = f"one\ntwo\nuse {TOKEN} here\n".encode()
@@ -276,14 +276,14 @@ def test_an_unknown_container_is_unscanned_and_its_bytes_are_still_read(scan, st
 
 def test_nesting_is_followed_to_the_limit_and_no_further(scan):
     data = TEXT
-    for _ in range(reading.MAX_DEPTH):
+    for _ in range(unwrap.MAX_DEPTH):
         data = zipped({"a": data})
     assert summary(scan(data)) == (1, [])
     assert summary(scan(zipped({"a": data})))[1] == ["past-limit"]
 
 
 def test_expansion_stops_at_the_limit(scan, monkeypatch):
-    monkeypatch.setattr(reading, "FREE_EXPANSION", 8 << 20)
+    monkeypatch.setattr(unwrap, "FREE_EXPANSION", 8 << 20)
     zeros = bytes(4 << 20)
     for bomb in (gzip.compress(zeros) * 500, zstd(zeros) * 5000):
         assert summary(

@@ -1,9 +1,9 @@
 import pytest
 
-from friendpack.scan.detect import is_credential_file
-from friendpack.scan.rules import load_rules
-from tests.scan.hits import hits, values
-from tests.tokens import expand, token
+from friendpack.scan.match.rules import load_rules
+from friendpack.scan.match.stream import is_credential_file
+from tests.support.hits import hits, values
+from tests.support.tokens import expand, token
 
 FILES = {
     ".bashrc": "export EDITOR=vi\nexport MAIL_PASSWORD='«{password}»'\n",

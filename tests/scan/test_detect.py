@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from friendpack.errors import FriendpackError
-from friendpack.scan.detect import fingerprint, preview
 from friendpack.scan.mask import mask
-from friendpack.scan.rules import load_rules
-from friendpack.settings import Settings, UserRule
-from tests.scan.hits import hits, redacted, values
-from tests.scan.text_layers import WRAPPINGS
-from tests.tokens import expand, token
+from friendpack.scan.match.rules import load_rules
+from friendpack.scan.match.stream import fingerprint, preview
+from friendpack.settings.read import Settings, UserRule
+from tests.support.hits import hits, redacted, values
+from tests.support.text_layers import WRAPPINGS
+from tests.support.tokens import expand, token
 
 PASSWORD, OTHER_PASSWORD = (expand("{password}", seed)[0] for seed in (0, 1))
 
@@ -160,8 +160,9 @@ def test_rules_go_to_other_processes_and_threads():
 
 def count_in_new_process(cache):
     program = (
-        "from friendpack.scan.rules import load_rules; from friendpack.settings import Settings;"
-        "from tests.scan.hits import hits; import sys;"
+        "from friendpack.scan.match.rules import load_rules;"
+        "from friendpack.settings.read import Settings;"
+        "from tests.support.hits import hits; import sys;"
         "print(len(hits(sys.argv[1], load_rules(Settings(private_terms=('heron',))))))"
     )
     root = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))

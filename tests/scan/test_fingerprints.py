@@ -1,7 +1,7 @@
 """Users commit fingerprints in their exceptions, so these may never change."""
 
-from tests.scan.wrappings import audited
-from tests.tokens import expand
+from tests.support.tokens import expand
+from tests.support.wrappings import audited
 
 FILES = {
     ".friend/ai-interaction.log": "パスワードは Momiji#{}4819 です\ncd /Users/hanako\n",

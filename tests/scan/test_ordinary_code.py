@@ -4,8 +4,8 @@ import base64
 
 import pytest
 
-from tests.scan.hits import values
-from tests.tokens import expand
+from tests.support.hits import values
+from tests.support.tokens import expand
 
 HARMLESS = [
     ("package.json", '"@inquirer/password": "^5.3.2",'),

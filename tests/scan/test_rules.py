@@ -6,10 +6,10 @@ import pytest
 
 from friendpack import bundled
 from friendpack.finding import Category
-from friendpack.scan.checks import CHECKS
-from friendpack.scan.rules import load_rules
-from tests.scan.hits import hits, redacted
-from tests.tokens import expand
+from friendpack.scan.checks.registry import CHECKS
+from friendpack.scan.match.rules import load_rules
+from tests.support.hits import hits, redacted
+from tests.support.tokens import expand
 
 FILES = [
     p for p in sorted((bundled.policies() / "rules").glob("*.toml")) if "context" not in p.name

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from friendpack.finding import Category
-from tests.scan.hits import hits, redacted
-from tests.tokens import expand
+from tests.support.hits import hits, redacted
+from tests.support.tokens import expand
 
 
 def cases(name):

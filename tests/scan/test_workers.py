@@ -8,16 +8,16 @@ from functools import partial
 
 import pytest
 
-from friendpack.archive.encryption import decrypt
-from friendpack.archive.keys import Keys
+from friendpack.crypto.age import decrypt
+from friendpack.crypto.keys import Keys
 from friendpack.scan import tasks, workers
 from friendpack.scan.audit import audit
-from friendpack.scan.rules import load_rules
+from friendpack.scan.match.rules import load_rules
 from friendpack.sources.tree import Tree
-from tests.programs import run
 from tests.scan.test_audit import Streams
-from tests.scan.wrappings import audited, only, token
-from tests.trees import write_tree
+from tests.support.programs import run
+from tests.support.trees import write_tree
+from tests.support.wrappings import audited, only, token
 
 pytestmark = pytest.mark.skipif((os.cpu_count() or 1) < 2, reason="there is only one core")
 
@@ -95,7 +95,7 @@ def test_an_unguarded_script_runs_once_and_the_audited_folder_is_not_imported(tm
     (script := tmp_path / "script.py").write_text(
         "from pathlib import Path\n"
         "from friendpack.scan.audit import audit\n"
-        "from friendpack.scan.rules import load_rules\n"
+        "from friendpack.scan.match.rules import load_rules\n"
         "from friendpack.sources.tree import Tree\n"
         "open('../runs', 'a').write('x')\n"
         "print(audit(Tree(Path()), load_rules()).findings)\n"

@@ -7,13 +7,13 @@ import re
 
 import pytest
 
-from friendpack.scan.detect import MARGIN, WINDOW, detect
-from friendpack.scan.encoded import BASE64_TRIGGER
-from friendpack.scan.rules import load_rules
-from friendpack.settings import Settings
-from tests.scan.hits import hits, redacted, values
-from tests.scan.text_layers import TEXTUAL, WRAPPINGS, is_json
-from tests.tokens import expand, token
+from friendpack.scan.decode.base64_hex import BASE64_TRIGGER
+from friendpack.scan.match.rules import load_rules
+from friendpack.scan.match.stream import MARGIN, WINDOW, detect
+from friendpack.settings.read import Settings
+from tests.support.hits import hits, redacted, values
+from tests.support.text_layers import TEXTUAL, WRAPPINGS, is_json
+from tests.support.tokens import expand, token
 
 
 def kinds():

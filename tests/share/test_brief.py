@@ -1,8 +1,8 @@
 import pytest
 
-from tests.programs import fp
-from tests.scan.wrappings import token
-from tests.trees import CONTEXT, LOG, MEMORY, SUMMARY, Link, write_tree
+from tests.support.programs import fp
+from tests.support.trees import CONTEXT, LOG, MEMORY, SUMMARY, Link, write_tree
+from tests.support.wrappings import token
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.programs import FRIENDPACK, at_terminal, fp, need, run, spawn
-from tests.share.leaks import PUBLIC, commit, refs_in, repository, tarball, token, user_settings
-from tests.trees import CONTEXT, LOG, SUMMARY, Link, write_tree
+from tests.support.leaks import PUBLIC, commit, refs_in, repository, tarball, token, user_settings
+from tests.support.programs import FRIENDPACK, at_terminal, fp, need, run, spawn
+from tests.support.trees import CONTEXT, LOG, SUMMARY, Link, write_tree
 
 PACKAGE = {"package.json": '{"name": "app", "version": "1.0.0"}'}
 CRATE = '[package]\nname = "{}"\nversion = "1.0.0"\nedition = "2021"\n'

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.programs import BIN, at_terminal, fp, need, run, spawn
-from tests.share.leaks import commit, git, refs_in, repository, token, user_settings
-from tests.trees import LOG, SUMMARY, read_tree, write_tree
+from tests.support.leaks import commit, git, refs_in, repository, token, user_settings
+from tests.support.programs import BIN, at_terminal, fp, need, run, spawn
+from tests.support.trees import LOG, SUMMARY, read_tree, write_tree
 
 HOOKS = Path(".git/hooks")
 

@@ -14,9 +14,9 @@ from urllib.parse import quote, unquote
 import pyrage
 import pytest
 
-from tests.programs import at_terminal, fp, need, run
-from tests.scan.wrappings import KINDS, WRAPPINGS, token, zipped
-from tests.trees import CONTEXT, LOG, MEMORY, STATE, SUMMARY, Link, read_tree, write_tree
+from tests.support.programs import at_terminal, fp, need, run
+from tests.support.trees import CONTEXT, LOG, MEMORY, STATE, SUMMARY, Link, read_tree, write_tree
+from tests.support.wrappings import KINDS, WRAPPINGS, token, zipped
 
 TOKEN = token()
 MARKER = "[REDACTED:github-token:1]"

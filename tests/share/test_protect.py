@@ -7,9 +7,9 @@ import tomllib
 import pytest
 
 from friendpack.errors import FriendpackError
-from friendpack.share import protect
-from tests.programs import at_terminal, fp, need, run
-from tests.sources.setups import (
+from friendpack.share.protect import plan as protect
+from tests.support.programs import at_terminal, fp, need, run
+from tests.support.setups import (
     BACK_ENDS,
     CRATE,
     PACKAGE,
@@ -21,7 +21,7 @@ from tests.sources.setups import (
     really_packed,
     set_up,
 )
-from tests.trees import CONTEXT, LOG, Link, read_tree, write_tree
+from tests.support.trees import CONTEXT, LOG, Link, read_tree, write_tree
 
 OTHERS = {"CLAUDE.local.md": "x", "toy/メモ #1/.aider.chat.history.md": "x", ".env": "A=1"}
 NPM = {"package.json": PACKAGE % ""}

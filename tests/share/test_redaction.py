@@ -4,10 +4,10 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.programs import fp
 from tests.share.test_pack import contents, pack
-from tests.tokens import expand, token
-from tests.trees import LOG, MEMORY, write_tree
+from tests.support.programs import fp
+from tests.support.tokens import expand, token
+from tests.support.trees import LOG, MEMORY, write_tree
 
 MARGINS = {
     "cat -n": lambda number, line: f"{number:6}\t{line}",

@@ -5,15 +5,15 @@ import os
 import pytest
 
 from friendpack.archive.formats import Format
-from friendpack.archive.reader import open_archive
-from friendpack.archive.writer import write_archive
+from friendpack.archive.read.open import open_archive
+from friendpack.archive.write.write import write_archive
 from friendpack.entry import Entry, Kind, Skip, ancestors
-from friendpack.settings import Route
-from friendpack.sources.routes import carried
+from friendpack.routes.registry import carried
+from friendpack.settings.read import Route
 from friendpack.sources.tree import Listing, Tree
-from tests.programs import need
-from tests.sources.setups import CRATE, PACKAGE, commit, git, pyproject
-from tests.trees import write_tree
+from tests.support.programs import need
+from tests.support.setups import CRATE, PACKAGE, commit, git, pyproject
+from tests.support.trees import write_tree
 
 FILES = {
     "empty": b"",

@@ -8,13 +8,13 @@ import pytest
 
 from friendpack.entry import Entry, Kind, Skip, Why
 from friendpack.errors import FriendpackError
-from friendpack.sources.carried import context_among
-from friendpack.sources.commits import History, Outgoing, push_remote, read_updates
-from friendpack.sources.git import Addable, Staged
-from friendpack.sources.gitignore import git_ignored
+from friendpack.routes.route import context_among
+from friendpack.sources.git.commits import History, Outgoing, push_remote, read_updates
+from friendpack.sources.git.ignore import git_ignored
+from friendpack.sources.git.index import Addable, Staged
 from friendpack.sources.tree import Tree
-from tests.sources.setups import commit, files_of, git
-from tests.trees import LOG, Link, write_tree
+from tests.support.setups import commit, files_of, git
+from tests.support.trees import LOG, Link, write_tree
 
 ZERO = "0" * 40
 

@@ -9,10 +9,10 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widgets import Footer, Input
 
-from friendpack.archive.keys import Keys
 from friendpack.cli.browser.timeline import Rows, Timeline, matches
-from friendpack.keep.projects import Stored
-from friendpack.project import Project
+from friendpack.crypto.keys import Keys
+from friendpack.keep.adopt import Stored
+from friendpack.project.model import Project
 from friendpack.report.snapshots import project_lines
 
 

@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass, field
 
-from friendpack.archive.keys import Keys
+from friendpack.crypto.keys import Keys
 from friendpack.entry import Kind
 from friendpack.errors import FriendpackError, explain
-from friendpack.health.moments import ledger_of, shift_of
-from friendpack.keep.changes import difference
-from friendpack.keep.history import Snapshot
-from friendpack.keep.working import context_of
-from friendpack.project import Project
+from friendpack.health.ledger.read import ledger_of, shift_of
+from friendpack.keep.compare.changes import difference
+from friendpack.project.files import context_of
+from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.changes import tally, worth_showing
 from friendpack.report.contents import totals
 from friendpack.report.health import ledger_lines, shift_lines
 from friendpack.report.snapshots import tags, title
+from friendpack.store.snapshots import Snapshot
 from friendpack.text import printable, size
 
 

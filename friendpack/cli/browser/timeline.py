@@ -13,19 +13,19 @@ from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.screen import Screen
 from textual.widgets import Footer, Input, OptionList, Static
 
-from friendpack.archive.keys import Keys
 from friendpack.cli.browser.dialog import Dialog, hanging, styled
 from friendpack.cli.browser.moment import Moment, failure_lines, load_moment
+from friendpack.crypto.keys import Keys
 from friendpack.errors import FriendpackError
-from friendpack.health.captions import captions
-from friendpack.keep.history import Snapshot, snapshots
-from friendpack.keep.restore import apply_restore
-from friendpack.keep.restore_plan import RestorePlan, plan_restore
-from friendpack.keep.sides import Selection
-from friendpack.project import Project
+from friendpack.health.ledger.captions import captions
+from friendpack.keep.compare.selection import Selection
+from friendpack.keep.restore.apply import apply_restore
+from friendpack.keep.restore.plan import RestorePlan, plan_restore
+from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.changes import outcome_line, plan_lines, plan_question
 from friendpack.report.snapshots import caption_text, tags, title, when
+from friendpack.store.snapshots import Snapshot, snapshots
 from friendpack.text import fold, printable
 
 VIEWS = ("Ledger", "Files", "Changes")

@@ -6,12 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from friendpack.cli import options, terminal
-from friendpack.cli.current import current_project
-from friendpack.cli.terminal import Exit
+from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
 from friendpack.report import style
 from friendpack.report.wording import describe
-from friendpack.settings import FILE_NAME, Audience
+from friendpack.settings.read import FILE_NAME, Audience
 from friendpack.text import fold, printable
 
 _UNCHECKED = "No file was read. If this matches a finding, the next audit lists it as allowed."
@@ -47,7 +46,7 @@ def command(
     Example:
       friendpack allow .friend/ai-interaction.summary.md --for publish --reason "Our changelog"
     """
-    from friendpack.share.allow import make_exception, record
+    from friendpack.review.allow import make_exception, record
 
     project = current_project(user_wide=user_wide)
     exception = make_exception(

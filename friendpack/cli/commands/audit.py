@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from friendpack import records
+from friendpack import jsonio
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError
-from friendpack.settings import Audience, Route
+from friendpack.settings.read import Audience, Route
 
 if TYPE_CHECKING:
-    from friendpack.archive.keys import Keys
+    from friendpack.crypto.keys import Keys
 
 
 class FailOn(StrEnum):
@@ -55,11 +55,11 @@ def command(
     Example:
       friendpack audit --for publish --via npm
     """
-    from friendpack.cli.current import mention_interruption
+    from friendpack.cli.terminal import mention_interruption
     from friendpack.policy.levels import Action
     from friendpack.report.audit import audit_document, audit_lines, quiet_lines
-    from friendpack.share.review import review_path, review_stream
-    from friendpack.share.surroundings import Surroundings, surroundings
+    from friendpack.review.judge import review_path, review_stream
+    from friendpack.review.surroundings import Surroundings, surroundings
 
     if as_json and as_sarif:
         raise FriendpackError("--json and --sarif exclude each other", "Choose one.")
@@ -83,7 +83,7 @@ def command(
     if as_sarif:
         from friendpack.report.sarif import sarif
 
-        terminal.write_bytes(records.dumps(sarif(review), indent=2) + b"\n")
+        terminal.write_bytes(jsonio.dumps(sarif(review), indent=2) + b"\n")
     elif quiet and not as_json:
         terminal.say(quiet_lines(review, whole=whole))
     else:
@@ -103,11 +103,11 @@ def _keys(
     target: Path | None, identity: list[Path] | None, passphrase_file: Path | None
 ) -> "Keys | None":
     """An encrypted file met on the way through a folder is no reason to ask for a key."""
-    from friendpack.share.subject import is_encrypted_file
+    from friendpack.review.subject import is_encrypted_file
 
     if not (identity or passphrase_file or (target and is_encrypted_file(target))):
         return None
     from friendpack.cli.keys import keys_from
-    from friendpack.keep.locate import find_project
+    from friendpack.project.find import find_project
 
     return keys_from(find_project().settings, identity, passphrase_file)

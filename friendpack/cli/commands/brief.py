@@ -5,9 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from friendpack.cli import keys, options, terminal
-from friendpack.cli.current import current_project
 from friendpack.cli.gate import admit
-from friendpack.cli.terminal import Exit
+from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import RefusedError
 from friendpack.keep.refs import open_ref, resolve
 from friendpack.report import style

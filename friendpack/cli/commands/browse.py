@@ -1,15 +1,14 @@
 """`friendpack browse`."""
 
-from friendpack.archive.keys import Keys
 from friendpack.cli import options, terminal
-from friendpack.cli.current import current_project
 from friendpack.cli.keys import keys_from
-from friendpack.cli.terminal import Exit
+from friendpack.cli.terminal import Exit, current_project
+from friendpack.crypto.keys import Keys
 from friendpack.errors import FriendpackError
-from friendpack.keep.projects import stored_projects
+from friendpack.keep.adopt import stored_projects
 from friendpack.keep.refs import no_snapshots
-from friendpack.keep.store import archive_names
-from friendpack.project import Project, has_marker
+from friendpack.project.model import Project, has_marker
+from friendpack.store.record import archive_names
 
 
 def command(

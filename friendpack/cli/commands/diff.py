@@ -8,14 +8,13 @@ from typer import Argument, Option
 
 from friendpack.archive.manifest import Scope
 from friendpack.cli import options, terminal
-from friendpack.cli.current import current_project
 from friendpack.cli.keys import keys_from
-from friendpack.cli.terminal import Exit
-from friendpack.health.moments import shift_of
-from friendpack.keep.changes import Difference, difference
-from friendpack.keep.patch import Patch, patches
+from friendpack.cli.terminal import Exit, current_project
+from friendpack.health.ledger.read import shift_of
+from friendpack.keep.compare.changes import Difference, difference
+from friendpack.keep.compare.patch import Patch, patches
 from friendpack.keep.refs import open_ref, resolve
-from friendpack.project import Project
+from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.changes import change_documents, change_lines, patch_lines, tally
 from friendpack.report.contents import NO_MANIFEST
@@ -86,6 +85,6 @@ def _patches(project: Project, found: Difference, reveal: bool) -> Iterable[Patc
     if reveal:
         return patches(found, str)
     from friendpack.scan.mask import mask
-    from friendpack.scan.rules import load_rules
+    from friendpack.scan.match.rules import load_rules
 
     return patches(found, partial(mask, rules=load_rules(project.settings)))

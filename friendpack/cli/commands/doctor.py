@@ -1,10 +1,9 @@
 """`friendpack doctor`."""
 
 from friendpack.cli import options, terminal
-from friendpack.cli.current import current_project
 from friendpack.cli.keys import keys_from
-from friendpack.cli.terminal import Exit
-from friendpack.health.doctor import examine
+from friendpack.cli.terminal import Exit, current_project
+from friendpack.health.doctor.examine import examine
 from friendpack.report.health import note_document, note_lines
 
 

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError
-from friendpack.settings import Audience
+from friendpack.settings.read import Audience
 from friendpack.text import printable
 
 CONTEXT_SETTINGS = {"allow_interspersed_args": False}
@@ -39,10 +39,10 @@ def command(
       friendpack guard -- npm publish
     """
     from friendpack.cli import gate
-    from friendpack.cli.current import mention_interruption
+    from friendpack.cli.terminal import mention_interruption
     from friendpack.policy.levels import Action
     from friendpack.report.audit import unread_lines
-    from friendpack.share.guard import review_command
+    from friendpack.share.guard.check import review_command
 
     program = shutil.which(words[0])
     if program is None:

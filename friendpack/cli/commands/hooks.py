@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from friendpack.cli import options, terminal
-from friendpack.cli.current import current_project, mention_interruption
-from friendpack.cli.terminal import Exit
+from friendpack.cli.terminal import Exit, current_project, mention_interruption
 from friendpack.errors import FriendpackError
 from friendpack.report import style
-from friendpack.share import hooks
-from friendpack.share.hooks import Change, Hook
+from friendpack.share.hooks import install as hooks
+from friendpack.share.hooks.install import Change, Hook
 
 if TYPE_CHECKING:
-    from friendpack.share.review import Review
+    from friendpack.review.judge import Review
 
 _YES = "FRIENDPACK_YES"
 
@@ -80,7 +79,7 @@ def remove(
 def run(hook: Hook, arguments: Annotated[list[str] | None, typer.Argument()] = None) -> Exit:
     """What the hook scripts call, with the arguments and input that git gave them."""
     from friendpack.policy.levels import Action
-    from friendpack.share.outgoing import review_commit
+    from friendpack.share.hooks.check import review_commit
 
     reviews = review_commit(Path.cwd()) if hook is Hook.PRE_COMMIT else _push(arguments or [])
     for review in reviews:
@@ -106,9 +105,9 @@ def _report(changes: list[Change], lines: list[str], *, dry_run: bool, as_json: 
 
 
 def _push(arguments: list[str]) -> list["Review"]:
-    from friendpack.share.outgoing import review_push
-    from friendpack.sources.commits import Outgoing, read_updates
-    from friendpack.sources.repository import Repository
+    from friendpack.share.hooks.check import review_push
+    from friendpack.sources.git.commits import Outgoing, read_updates
+    from friendpack.sources.git.repository import Repository
 
     repository = Repository.around(Path.cwd())
     if len(arguments) == 2:

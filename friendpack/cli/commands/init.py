@@ -6,14 +6,13 @@ from typing import Annotated
 from typer import Option
 
 from friendpack.cli import options, terminal
-from friendpack.cli.current import current_project
-from friendpack.cli.terminal import Exit
+from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
-from friendpack.keep import projects
-from friendpack.keep.declare import declare, to_write
-from friendpack.keep.locate import project_at
+from friendpack.keep import adopt as projects
+from friendpack.project.declare import declare, to_write
+from friendpack.project.find import project_at
 from friendpack.report import style
-from friendpack.settings import Level
+from friendpack.settings.read import Level
 from friendpack.text import count, series
 
 

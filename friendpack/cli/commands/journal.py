@@ -6,11 +6,10 @@ from typing import Annotated
 from typer import Option
 
 from friendpack.cli import options, terminal
-from friendpack.cli.current import current_project
-from friendpack.cli.terminal import Exit
+from friendpack.cli.terminal import Exit, current_project
 from friendpack.report import style
 from friendpack.report.wording import describe
-from friendpack.share.journal import Decision, read_journal
+from friendpack.review.journal import Decision, read_journal
 from friendpack.text import count, printable, series
 
 _PATHS_SHOWN = 2

@@ -8,9 +8,9 @@ from typing import Annotated
 from typer import Option
 
 from friendpack import atomic
-from friendpack.archive.keys import default_identity, new_identity
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit
+from friendpack.crypto.keys import default_identity, new_identity
 from friendpack.errors import FriendpackError
 from friendpack.report import style
 

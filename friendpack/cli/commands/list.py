@@ -5,14 +5,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from friendpack.cli import options, terminal
-from friendpack.cli.current import current_project
 from friendpack.cli.keys import keys_from
-from friendpack.cli.terminal import Exit
+from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
-from friendpack.health.captions import captions
-from friendpack.keep.history import snapshots
+from friendpack.health.ledger.captions import captions
 from friendpack.report import style
 from friendpack.report.snapshots import list_lines, project_lines, snapshot_document
+from friendpack.store.snapshots import snapshots
 from friendpack.text import printable
 
 
@@ -48,7 +47,7 @@ def command(
         empty = no_snapshots(project)
         terminal.note(printable(f"{empty.message}. {empty.hint}"))
     elif path:
-        from friendpack.keep.changes import versions
+        from friendpack.keep.compare.changes import versions
 
         found, unread = versions(project, path, keys)
         terminal.note(
@@ -69,7 +68,7 @@ def command(
 
 
 def _projects(as_json: bool) -> Exit:
-    from friendpack.keep.projects import stored_projects
+    from friendpack.keep.adopt import stored_projects
 
     projects = stored_projects()
     if as_json:

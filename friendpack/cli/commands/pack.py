@@ -10,21 +10,20 @@ from typer import Option
 from friendpack.archive.formats import Format
 from friendpack.archive.manifest import Scope
 from friendpack.cli import keys, options, terminal
-from friendpack.cli.current import current_project
 from friendpack.cli.gate import admit
-from friendpack.cli.terminal import Exit
+from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import RefusedError
 from friendpack.finding import Category, Report
-from friendpack.health.doctor import conflicts
+from friendpack.health.doctor.examine import conflicts
 from friendpack.keep.refs import open_ref, resolve
 from friendpack.policy.levels import Action
 from friendpack.report import style
 from friendpack.report.health import mention
 from friendpack.report.pack import pack_document, plan_lines, result_lines
 from friendpack.report.snapshots import skip_lines
-from friendpack.settings import Audience
-from friendpack.share.pack import Order, PackPlan, destination, planned, write_pack
-from friendpack.share.selection import CONTEXT, ContextChoice
+from friendpack.settings.read import Audience
+from friendpack.share.pack.choose import CONTEXT, ContextChoice
+from friendpack.share.pack.plan import Order, PackPlan, destination, planned, write_pack
 
 
 class Receiver(StrEnum):

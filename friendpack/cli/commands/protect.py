@@ -2,12 +2,11 @@
 
 from friendpack import text
 from friendpack.cli import options, terminal
-from friendpack.cli.current import current_project
-from friendpack.cli.terminal import Exit
+from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
-from friendpack.policy.synced import synced_place
 from friendpack.report.protect import document, render_plan, render_result
-from friendpack.share import protect
+from friendpack.share.protect import plan as protect
+from friendpack.system.synced_folders import synced_place
 
 
 def command(

@@ -5,10 +5,9 @@ from typing import Annotated, Any
 from typer import Option
 
 from friendpack.cli import options, terminal
-from friendpack.cli.current import current_project
 from friendpack.cli.keys import keys_from
-from friendpack.cli.terminal import Exit
-from friendpack.health.doctor import last_good_copies
+from friendpack.cli.terminal import Exit, current_project
+from friendpack.health.doctor.examine import last_good_copies
 from friendpack.keep.prune import Retention, apply_prune, plan_prune
 from friendpack.report.snapshots import fate_lines, snapshot_document
 from friendpack.text import count, size

@@ -7,21 +7,20 @@ from typer import Option
 
 from friendpack.archive.manifest import Scope
 from friendpack.cli import options, terminal
-from friendpack.cli.current import mention_interruption
 from friendpack.cli.keys import keys_from
 from friendpack.cli.restoring import carry_out
-from friendpack.cli.terminal import Exit
+from friendpack.cli.terminal import Exit, mention_interruption
 from friendpack.errors import FriendpackError
-from friendpack.keep.extract import Extraction, extract, plan_extraction
-from friendpack.keep.locate import find_project, find_project_to_mend
+from friendpack.keep.compare.selection import Selection
 from friendpack.keep.refs import newer_context, open_ref, resolve
-from friendpack.keep.restore_plan import plan_restore
-from friendpack.keep.sides import Selection
-from friendpack.keep.undo import plan_finish, to_finish
+from friendpack.keep.restore.plan import plan_restore
+from friendpack.keep.restore.to_folder import Extraction, extract, plan_extraction
+from friendpack.keep.restore.undo import plan_finish, to_finish
+from friendpack.project.find import find_project, find_project_to_mend
 from friendpack.report import style
 from friendpack.report.contents import NO_MANIFEST, file_lines, totals
 from friendpack.report.snapshots import skip_documents, skip_lines, title
-from friendpack.settings import FILE_NAME
+from friendpack.settings.read import FILE_NAME
 
 
 def command(
@@ -110,7 +109,7 @@ def _to_folder(plan: Extraction, dry_run: bool, quiet: bool, as_json: bool) -> E
     terminal.note(skip_lines(plan.skipped, f"{style.warning('warning:')} left out"))
     summary = f"{totals(plan.entries)} to {style.place(plan.target)}"
     if as_json:
-        from friendpack.keep.diff import Change, How
+        from friendpack.keep.compare.entries import Change, How
         from friendpack.report.changes import change_documents
 
         changes = (Change(entry.path, How.ADDED, None, entry) for entry in plan.entries)

@@ -5,9 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from friendpack.cli import options, terminal
-from friendpack.cli.current import current_project
 from friendpack.cli.keys import keys_from
-from friendpack.cli.terminal import Exit
+from friendpack.cli.terminal import Exit, current_project
 from friendpack.keep.search import Match, search
 from friendpack.report import style
 from friendpack.report.snapshots import snapshot_document

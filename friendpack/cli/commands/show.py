@@ -5,14 +5,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from friendpack.archive.manifest import Scope
-from friendpack.archive.reader import Archive
+from friendpack.archive.read.open import Archive
 from friendpack.cli import options, terminal
-from friendpack.cli.current import current_project
 from friendpack.cli.keys import keys_from
-from friendpack.cli.terminal import Exit
+from friendpack.cli.terminal import Exit, current_project
 from friendpack.entry import Kind, within
 from friendpack.keep.refs import find_path, open_ref, resolve
-from friendpack.project import Project
+from friendpack.project.model import Project
 from friendpack.text import printable
 
 
@@ -63,7 +62,7 @@ def _print_file(archive: Archive, path: str, as_json: bool) -> None:
 def _describe(
     project: Project, archive: Archive, folder: str, *, files: bool, reveal: bool, as_json: bool
 ) -> None:
-    from friendpack.health.moments import ledger_of
+    from friendpack.health.ledger.read import ledger_of
     from friendpack.report import contents, style
     from friendpack.report.health import ledger_lines
     from friendpack.report.snapshots import skip_documents

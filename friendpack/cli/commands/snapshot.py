@@ -7,20 +7,19 @@ from typer import Argument, Option
 
 from friendpack.archive.formats import Format
 from friendpack.cli import keys, options, terminal
-from friendpack.cli.current import current_project
-from friendpack.cli.terminal import Exit
+from friendpack.cli.terminal import Exit, current_project
 from friendpack.entry import Skip, Why
 from friendpack.errors import FriendpackError
-from friendpack.health.doctor import damage_when_saved
-from friendpack.keep.history import Snapshot
-from friendpack.keep.projects import adoption_hint
-from friendpack.keep.snapshot import Saved, save
-from friendpack.keep.snapshot_plan import SnapshotPlan, plan_snapshot, unchanged_since
-from friendpack.keep.working import IGNORED
+from friendpack.health.doctor.examine import damage_when_saved
+from friendpack.keep.adopt import adoption_hint
+from friendpack.keep.snapshot.plan import SnapshotPlan, plan_snapshot, unchanged_since
+from friendpack.keep.snapshot.save import Saved, save
+from friendpack.project.files import IGNORED
 from friendpack.report import style
 from friendpack.report.contents import totals
 from friendpack.report.health import mention
 from friendpack.report.snapshots import skip_documents, skip_lines, snapshot_document, title
+from friendpack.store.snapshots import Snapshot
 from friendpack.text import count, printable, series, size
 
 
@@ -100,9 +99,9 @@ def _admit_as_sync(plan: SnapshotPlan, *, yes: bool, dry_run: bool) -> None:
     if plan.leaves_to is None or plan.lock:
         return
     from friendpack.cli.gate import admit
-    from friendpack.settings import Audience
-    from friendpack.share.review import review
-    from friendpack.sources.given import is_git_object
+    from friendpack.review.judge import review
+    from friendpack.settings.read import Audience
+    from friendpack.sources.copied import is_git_object
     from friendpack.sources.tree import Listing
 
     places = {e.path: e.disk for e in plan.entries if e.disk and not is_git_object(e.path)}

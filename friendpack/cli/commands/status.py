@@ -1,10 +1,9 @@
 """`friendpack status`."""
 
 from friendpack.cli import options, terminal
-from friendpack.cli.current import current_project
 from friendpack.cli.keys import keys_from
-from friendpack.cli.terminal import Exit
-from friendpack.health.status import read_status
+from friendpack.cli.terminal import Exit, current_project
+from friendpack.keep.status import read_status
 from friendpack.report.status import status_document, status_lines
 
 

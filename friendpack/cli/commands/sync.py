@@ -5,12 +5,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from friendpack.cli import keys, options, terminal
-from friendpack.cli.current import current_project
-from friendpack.cli.terminal import Exit
+from friendpack.cli.terminal import Exit, current_project
 from friendpack.entry import Skip
 from friendpack.errors import FriendpackError
-from friendpack.keep.pull import apply_pull, plan_pull
-from friendpack.keep.sync import (
+from friendpack.keep.sync.pull import apply_pull, plan_pull
+from friendpack.keep.sync.push import (
     SyncPlan,
     Target,
     Versions,
@@ -19,10 +18,10 @@ from friendpack.keep.sync import (
     find_target,
     plan_sync,
 )
-from friendpack.project import Project
+from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.snapshots import skip_documents, skip_lines
-from friendpack.settings import Audience
+from friendpack.settings.read import Audience
 from friendpack.text import count
 
 
@@ -82,7 +81,7 @@ def _admit(plan: SyncPlan, *, yes: bool, dry_run: bool) -> None:
     from friendpack.cli.gate import admit
     from friendpack.finding import Report
     from friendpack.policy.levels import Action
-    from friendpack.share.review import judge, review
+    from friendpack.review.judge import judge, review
 
     project, destination = plan.project, plan.destination
     found = judge(project, Report(), Audience.SYNC, destination, level=plan.level)

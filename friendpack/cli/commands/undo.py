@@ -4,8 +4,8 @@ from friendpack.cli import options
 from friendpack.cli.keys import keys_from
 from friendpack.cli.restoring import carry_out
 from friendpack.cli.terminal import Exit
-from friendpack.keep.locate import find_project
-from friendpack.keep.undo import plan_undo
+from friendpack.keep.restore.undo import plan_undo
+from friendpack.project.find import find_project
 from friendpack.report.snapshots import when
 
 

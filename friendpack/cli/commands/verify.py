@@ -5,18 +5,17 @@ from typing import Annotated
 
 from typer import Option
 
-from friendpack.archive.keys import NoKeyError
 from friendpack.cli import options, terminal
-from friendpack.cli.current import current_project
 from friendpack.cli.keys import keys_from
-from friendpack.cli.terminal import Exit
+from friendpack.cli.terminal import Exit, current_project
+from friendpack.crypto.keys import NoKeyError
 from friendpack.errors import FriendpackError
-from friendpack.keep.history import Snapshot, snapshots
 from friendpack.keep.refs import no_snapshots, resolve
 from friendpack.keep.verify import Verified, verify
 from friendpack.report import style
 from friendpack.report.contents import NO_MANIFEST
 from friendpack.report.snapshots import title
+from friendpack.store.snapshots import Snapshot, snapshots
 from friendpack.text import count, printable
 
 

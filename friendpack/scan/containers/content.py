@@ -8,12 +8,12 @@ from enum import Enum, auto
 from itertools import chain
 from typing import IO, TYPE_CHECKING, NamedTuple
 
-from friendpack.archive.compression import chunks_of
 from friendpack.entry import Entry, Kind, Skip
 from friendpack.errors import UnsupportedError
+from friendpack.streams.compression import chunks_of
 
 if TYPE_CHECKING:
-    from friendpack.scan.containers.scratch import Scratch
+    from friendpack.crypto.scratch import Scratch
 
 IN_MEMORY = 4 << 20
 END = 66 << 10
@@ -120,7 +120,7 @@ class Content:
         if self.whole:
             return io.BytesIO(self.head)
         if self._file is None:
-            from friendpack.scan.containers.scratch import Scratch
+            from friendpack.crypto.scratch import Scratch
 
             scratch = self._scratch = Scratch()
             self._file, self._rest = scratch.open(scratch.add(self.chunks())), None

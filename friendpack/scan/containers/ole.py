@@ -1,8 +1,8 @@
 """Compound files: Office's old formats, which are scanned as bytes, and its encrypted ones."""
 
-from friendpack.archive.compression import CHUNK
 from friendpack.errors import UnsupportedError
 from friendpack.scan.containers.content import Content, Part, Parts, Role
+from friendpack.streams.compression import CHUNK
 
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 

@@ -10,11 +10,11 @@ from typing import IO, Any
 from pypdf import PdfReader
 from pypdf.generic import ByteStringObject, IndirectObject, StreamObject, TextStringObject
 
-from friendpack.archive.compression import CHUNK, Feed
-from friendpack.archive.zip_reader import Slice
+from friendpack.archive.read.zip import Slice
 from friendpack.entry import Skip, Why
 from friendpack.errors import DamagedError, FriendpackError, UnsupportedError
 from friendpack.scan.containers.content import Content, Effort, Part, Parts, Role
+from friendpack.streams.compression import CHUNK, Feed
 
 MAX_PAGE = 8 << 20
 

@@ -3,9 +3,9 @@
 import os
 import re
 
-from friendpack.archive.compression import CHUNK
 from friendpack.entry import Entry
 from friendpack.scan.containers.content import Content, Part, Parts, Role
+from friendpack.streams.compression import CHUNK
 
 # How its XML, Markdown, plain and JSON styles each begin a file.
 _HEADING = re.compile(rb'\s*<file path="([^"]+)">|(?:## )?File: (.+?)\r?$| {4}"([^"]+)": "')

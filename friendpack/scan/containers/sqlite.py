@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from friendpack.archive.compression import CHUNK
-from friendpack.archive.zip_reader import Slice
+from friendpack.archive.read.zip import Slice
 from friendpack.errors import DamagedError, UnsupportedError
 from friendpack.scan.containers.content import Content, Effort, Part, Parts, Role
-from friendpack.scan.containers.kinds import reader_for
+from friendpack.scan.containers.sniff import reader_for
 from friendpack.scan.containers.sqlite_pages import MAX_VALUE, Pages
+from friendpack.streams.compression import CHUNK
 
 _IN_MEMORY = 32 << 20
 _SMALLEST_CONTAINER = 20

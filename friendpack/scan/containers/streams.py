@@ -4,9 +4,9 @@ import zlib
 from collections.abc import Callable
 from typing import IO
 
-from friendpack.archive.compression import Codec, Feed, chunks_of, decompressed, stream_of
 from friendpack.errors import DamagedError, UnsupportedError
 from friendpack.scan.containers.content import Content, Margins, Part, Parts, Role
+from friendpack.streams.compression import Codec, Feed, chunks_of, decompressed, stream_of
 
 Unlock = Callable[[IO[bytes]], IO[bytes]]
 """Decrypts an age stream. It, or reading its result, raises FriendpackError on failure."""

@@ -1,9 +1,9 @@
 """Tar archives, with the headers and padding around their members."""
 
-from friendpack.archive.compression import CHUNK, stream_of
-from friendpack.archive.tar_reader import tar_members
+from friendpack.archive.read.tar import tar_members
 from friendpack.errors import DamagedError
 from friendpack.scan.containers.content import Content, Margins, Parts, member_part
+from friendpack.streams.compression import CHUNK, stream_of
 
 
 def parts(content: Content) -> Parts:

@@ -7,9 +7,8 @@ from collections.abc import Generator
 from contextlib import suppress
 from typing import IO
 
-from friendpack.archive.compression import CHUNK, Feed
 from friendpack.archive.member import clean_path
-from friendpack.archive.zip_reader import (
+from friendpack.archive.read.zip import (
     END_MAGIC,
     LOCAL_MAGIC,
     Slice,
@@ -22,6 +21,7 @@ from friendpack.archive.zip_reader import (
 from friendpack.entry import Skip, Why
 from friendpack.errors import DamagedError, FriendpackError, UnsupportedError
 from friendpack.scan.containers.content import Content, Margins, Part, Parts, Role, member_part
+from friendpack.streams.compression import CHUNK, Feed
 
 MAX_DIRECTORY = 24 << 20
 

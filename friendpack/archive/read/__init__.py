@@ -1,0 +1,1 @@
+"""Read tar and zip archives."""

@@ -1,0 +1,70 @@
+"""Turn an archive's member names into a tree that is safe to write below one folder."""
+
+import sys
+from collections.abc import Collection, Iterable
+
+from msgspec.structs import replace
+
+from friendpack.archive.manifest import MANIFEST_NAME
+from friendpack.entry import Entry, Kind, Skip, Why, ancestors
+from friendpack.project.model import CONTEXT_FOLDER
+
+_LONGEST_PATH = 4096
+_UNSAFE = ("\0", "//", "/./", "/../", *(("\\", ":") if sys.platform == "win32" else ()))
+
+
+def is_safe(path: str) -> bool:
+    return _are_safe([path])
+
+
+def _are_safe(paths: Collection[str]) -> bool:
+    """All at once, which is many times quicker than one by one."""
+    joined = f"/{'/'.join(paths)}/"
+    too_long = max(map(len, paths), default=0) > _LONGEST_PATH
+    return not too_long and not any(part in joined for part in _UNSAFE)
+
+
+def is_finder_data(path: str, tops: Iterable[str] = ()) -> bool:
+    """What macOS adds beside an archive's real contents."""
+    return path.partition("/")[0] == "__MACOSX" or (path[:2] == "._" and path[2:] in tops)
+
+
+def top_folder(items: list[Entry | Skip]) -> str:
+    """The single folder that holds everything, or the empty string if there is none."""
+    safe = [item for item in items if is_safe(item.path)]
+    tops = {item.path.partition("/")[0] for item in safe}
+    tops = {top for top in tops if not is_finder_data(top, tops)}
+    # `tar cf x.tar .` and `tar cf x.tar .friend` hold a root's contents, not the root.
+    if len(tops) != 1 or tops == {CONTEXT_FOLDER} or any(not item.path for item in items):
+        return ""
+    (top,) = tops
+    own = [item for item in safe if item.path == top]
+    return top if all(isinstance(item, Entry) and item.kind is Kind.DIR for item in own) else ""
+
+
+def arrange(listed: Iterable[Entry]) -> tuple[dict[str, Entry], list[Skip]]:
+    """The entries by path, each folder before its contents, and those that must not be written.
+
+    As in tar, the last of several members with one name wins.
+    """
+    latest = {entry.path: entry for entry in listed if entry.path != MANIFEST_NAME}
+    entries: dict[str, Entry] = {}
+    refused: list[Skip] = []
+    all_safe, folders = _are_safe(latest), {""}
+    for path, entry in latest.items():
+        if not (all_safe or is_safe(path)) or (entry.target and "\0" in entry.target):
+            reason = "its name is too long, or leads outside the target"
+            refused.append(Skip(path[:_LONGEST_PATH], Why.UNREAD, reason))
+            continue
+        if path.rpartition("/")[0] not in folders:
+            above = [*ancestors(path)][::-1]
+            if any(one in latest and latest[one].kind is not Kind.DIR for one in above):
+                reason = "it would be written through a link or a file"
+                refused.append(Skip(path, Why.UNREAD, reason))
+                continue
+            for folder in above:
+                implied = Entry(folder, Kind.DIR, mode=0o755, mtime_ns=entry.mtime_ns)
+                entries.setdefault(folder, latest.get(folder, implied))
+            folders.update(above)
+        entries[path] = replace(entry, disk=None) if entry.disk else entry
+    return entries, refused

@@ -1,0 +1,118 @@
+"""Read a stream of tar members strictly."""
+
+import tarfile
+from collections.abc import Iterator
+from decimal import Decimal, InvalidOperation
+from typing import IO, Any
+
+from friendpack.archive.member import Member, clean_path
+from friendpack.entry import Entry, Kind, Skip, Why
+from friendpack.errors import DamagedError, UnsupportedError
+from friendpack.streams.compression import CHUNK, Aside, stream_of
+
+BLOCK = 512
+MAX_HEADER = 16 << 20
+MAX_PADDING = 64 << 20
+
+
+def is_tar(head: bytes) -> bool:
+    """Whether the first 512 bytes are a tar header with a right checksum."""
+    try:
+        tarfile.TarInfo.frombuf(head[:BLOCK], "utf-8", "surrogateescape")
+    except tarfile.HeaderError:
+        return False
+    return True
+
+
+class _Tape:
+    """A sequential stream with the `seek` that tarfile needs, and no read-ahead."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self._position = 0
+        self.last = b""
+        self.aside: Aside | None = None
+
+    def read(self, size: int) -> bytes:
+        if size > MAX_HEADER:
+            message = "a tar header is larger than 16 MiB"
+            raise UnsupportedError(message, "Check that this is the right file.")
+        self.last = self._stream.read(size)
+        self._position += len(self.last)
+        if self.aside:
+            self.aside(self.last)
+        return self.last
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, position: int) -> None:
+        if position < self._position:
+            raise DamagedError("a tar header points backwards")
+        while self._position < position:
+            if not self.read(min(CHUNK, position - self._position)):
+                raise DamagedError("the tar data is cut short")
+
+
+def tar_members(stream: IO[bytes], aside: Aside | None = None) -> Iterator[Member]:
+    """Each member in turn. The stream is read to its end, which must be a tar's proper end.
+
+    `aside` gets every byte that the caller did not read as a member's contents.
+    """
+    tape: Any = _Tape(stream)
+    tape.aside = aside
+    try:
+        archive = tarfile.TarFile(fileobj=tape, encoding="utf-8", errors="surrogateescape")
+        while info := archive.next():
+            archive.members.clear()  # type: ignore[attr-defined]
+            tape.aside = None
+            yield _member(archive, info)
+            tape.aside = aside
+    except (tarfile.TarError, ValueError, OverflowError, RecursionError) as error:
+        raise DamagedError("the tar data is cut short or corrupt") from error
+    # tarfile takes a cut or a bad header for the end.
+    if tape.last != bytes(BLOCK) or tape.read(BLOCK) != bytes(BLOCK):
+        raise DamagedError("the tar data is cut short or has a corrupt header")
+    end = tape.tell()
+    while rest := tape.read(CHUNK):
+        if rest != bytes(len(rest)):
+            raise DamagedError("other data follows the end of the tar archive")
+        if tape.tell() - end > MAX_PADDING:
+            message = f"the tar's padding is past the limit of {MAX_PADDING >> 20} MiB"
+            raise UnsupportedError(message, "Check that this is the right file.")
+
+
+def _member(archive: tarfile.TarFile, info: tarfile.TarInfo) -> Member:
+    path, mode, mtime = clean_path(info.name), info.mode & 0o7777, _mtime_ns(info)
+    item: Entry | Skip
+    if info.isdir():
+        item = Entry(path, Kind.DIR, mode=mode, mtime_ns=mtime)
+    elif info.issym():
+        item = Entry(path, Kind.LINK, mode=0o777, mtime_ns=mtime, target=info.linkname)
+    elif info.islnk():
+        target = clean_path(info.linkname)
+        item = Entry(path, Kind.HARDLINK, mode=mode, mtime_ns=mtime, target=target)
+    elif info.isdev():
+        item = Skip(path, Why.SPECIAL, "a FIFO, socket or device")
+    else:
+        item = Entry(path, size=info.size, mode=mode, mtime_ns=mtime)
+    comment = info.pax_headers.get("comment", "")
+    return Member(item, lambda: stream_of(_contents(archive, info)), comment)
+
+
+def _contents(archive: tarfile.TarFile, info: tarfile.TarInfo) -> Iterator[bytes]:
+    try:
+        file = archive.extractfile(info)
+        while file and (chunk := file.read(min(CHUNK, info.size))):
+            yield chunk
+    except tarfile.TarError as error:
+        raise DamagedError("the tar data is cut short") from error
+
+
+def _mtime_ns(info: tarfile.TarInfo) -> int:
+    """From the header's own digits: tarfile's float loses nanoseconds."""
+    try:
+        seconds = Decimal(info.pax_headers.get("mtime") or int(info.mtime))
+        return int(seconds.scaleb(9)) if abs(seconds) < 1 << 40 else 0
+    except InvalidOperation:
+        return 0

@@ -1,0 +1,1 @@
+"""Write tar and zip archives."""

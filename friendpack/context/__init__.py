@@ -1,0 +1,1 @@
+"""Which files are an AI assistant's context."""

@@ -1,0 +1,193 @@
+"""The age format as streams, so that no plaintext touches the disk."""
+
+import binascii
+import io
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from friendpack.archive.seal import Sink
+from friendpack.crypto.keys import Keys, Lock, NoKeyError, parse_recipient
+from friendpack.errors import DamagedError, UnsupportedError
+from friendpack.streams.compression import CHUNK, chunks_of, stream_of
+
+PASSPHRASE_LIMIT = 512 << 20
+"""pyrage cannot stream with a passphrase, so the whole archive must fit in memory."""
+
+_MAGIC = b"age-encryption.org/"
+_ARMOUR = b"-----BEGIN AGE ENCRYPTED FILE-----"
+_DAMAGED = "the encrypted data is cut short or corrupt"
+
+
+class WrongKeyError(NoKeyError):
+    """What was given does not open the archive."""
+
+
+def is_encrypted(head: bytes) -> bool:
+    return head.startswith((_MAGIC, _ARMOUR))
+
+
+def has_passphrase(head: bytes) -> bool:
+    """Whether an encrypted file was made with a passphrase rather than for recipients."""
+    if head.startswith(_ARMOUR):
+        with suppress(binascii.Error):
+            head = binascii.a2b_base64(head[len(_ARMOUR) :].lstrip()[:64])
+    return head.partition(b"\n")[2].startswith(b"-> scrypt ")
+
+
+def _too_large() -> UnsupportedError:
+    return UnsupportedError(
+        f"with a passphrase, an archive can be at most {PASSPHRASE_LIMIT >> 20} MiB",
+        "Keys have no limit: see `friendpack keygen` and --encrypt-to. `age -d` opens any size.",
+    )
+
+
+class _Memory(io.BytesIO):
+    def write(self, data: bytes) -> int:  # type: ignore[override]
+        if self.tell() + len(data) > PASSPHRASE_LIMIT:
+            raise _too_large()
+        return super().write(data)
+
+
+class _Pump(threading.Thread):
+    """Runs one of pyrage's copy loops, and keeps the errors that pyrage swallows or disguises."""
+
+    def __init__(self, copy: Callable[["_Pump"], None], source: IO[bytes], sink: Sink) -> None:
+        super().__init__(daemon=True)
+        self._copy, self._source, self._sink = copy, source, sink
+        self.own_error: Exception | None = None
+        self.error: Exception | None = None
+
+    def run(self) -> None:
+        try:
+            self._copy(self)
+        except Exception as error:
+            self.error = error
+
+    @contextmanager
+    def _noting(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.own_error = self.own_error or error
+            raise
+
+    def read(self, size: int = -1) -> bytes:
+        with self._noting():
+            return self._source.read(size)
+
+    def write(self, data: bytes) -> int:
+        with self._noting():
+            self._sink.write(data)
+        return len(data)
+
+    def flush(self) -> None:
+        pass
+
+
+def _pipe() -> tuple[IO[bytes], IO[bytes]]:
+    out, into = os.pipe()
+    return open(out, "rb", CHUNK), open(into, "wb", CHUNK)
+
+
+@contextmanager
+def encrypting(sink: Sink, lock: Lock | None) -> Iterator[Sink]:
+    """What is written to the result reaches `sink` encrypted; with no lock, as it is."""
+    if lock is None:
+        yield sink
+        return
+    import pyrage
+
+    if lock.passphrase is not None:
+        memory = _Memory()
+        yield memory
+        sink.write(pyrage.passphrase.encrypt(memory.getvalue(), lock.passphrase))
+        return
+    recipients = [parse_recipient(key) for key in lock.recipients]
+    reader, writer = _pipe()
+
+    def copy(pump: _Pump) -> None:
+        with reader:
+            pyrage.encrypt_io(pump, pump, recipients)
+
+    pump = _Pump(copy, reader, sink)
+    pump.start()
+    try:
+        with writer:
+            yield writer
+    finally:
+        pump.join()
+        # This is the cause of the broken pipe that the caller may have met.
+        if failure := pump.own_error or pump.error:
+            raise failure from None
+
+
+def decrypt(stream: IO[bytes], keys: Keys) -> IO[bytes]:
+    """The plaintext of an age file. Each piece is authenticated before it is given out."""
+    head = stream.read(256)
+    whole = stream_of(chain([head], chunks_of(stream)))
+    if has_passphrase(head):
+        return io.BytesIO(_with_passphrase(whole, keys.passphrase))
+    return stream_of(_with_identities(whole, keys.identities))
+
+
+def plaintext_opener(path: Path, keys: Keys) -> Callable[[], IO[bytes]]:
+    """Opens the file's plaintext from its start, as often as needed."""
+    with path.open("rb") as file:
+        if has_passphrase(file.read(256)):
+            file.seek(0)
+            plain = _with_passphrase(file, keys.passphrase)
+            return lambda: io.BytesIO(plain)
+    identities = keys.identities
+
+    def chunks() -> Iterator[bytes]:
+        with path.open("rb", CHUNK) as file:
+            yield from _with_identities(file, identities)
+
+    return lambda: stream_of(chunks())
+
+
+def _with_passphrase(stream: IO[bytes], passphrase: str) -> bytes:
+    import pyrage
+
+    # Armour adds a little over a third.
+    most = PASSPHRASE_LIMIT * 7 // 5
+    sealed = stream.read(most + 1)
+    if len(sealed) > most:
+        raise _too_large()
+    try:
+        plain: bytes = pyrage.passphrase.decrypt(sealed, passphrase)
+    except (pyrage.DecryptError, OSError) as error:
+        if str(error) == "Decryption failed":
+            raise WrongKeyError("the passphrase is wrong", "Check it and try again.") from error
+        raise DamagedError(_DAMAGED) from error
+    return plain
+
+
+def _with_identities(stream: IO[bytes], identities: list[object]) -> Iterator[bytes]:
+    import pyrage
+
+    reader, writer = _pipe()
+
+    def copy(pump: _Pump) -> None:
+        with writer:
+            pyrage.decrypt_io(pump, pump, identities)
+
+    pump = _Pump(copy, stream, writer)
+    pump.start()
+    try:
+        with reader:
+            yield from chunks_of(reader)
+    finally:
+        pump.join()
+    if pump.own_error:
+        raise pump.own_error
+    if pump.error and "No matching keys" in str(pump.error):
+        hint = "Give the key that it was encrypted to, with --identity FILE."
+        raise WrongKeyError("the key that was given does not open it", hint) from pump.error
+    if pump.error:
+        raise DamagedError(_DAMAGED) from pump.error

@@ -1,0 +1,250 @@
+"""Notice damage to the context, and find the last snapshot from before it."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, partial
+
+from msgspec.structs import replace
+
+from friendpack import text
+from friendpack.entry import Entry, open_file
+from friendpack.errors import DamagedError, cause
+from friendpack.finding import Category
+from friendpack.health.doctor import garbling
+from friendpack.health.doctor.diagnosis import Check, Note, enabled, unreadable
+from friendpack.health.doctor.past import Past, Version
+from friendpack.health.ledger.markdown import FRONT_MATTER, MAX_NOTE
+from friendpack.health.notes import CONFLICT_COPY, UNSYNCED, Role, nested_root, read_disk, roles
+from friendpack.keep.compare.entries import digest
+from friendpack.project.find import project_at
+from friendpack.project.model import Project
+from friendpack.store.record import archive_names
+from friendpack.streams.compression import Codec, decompress
+
+# The share of a note that must be gone at one stroke, and the least bytes. Summaries vary more.
+_SHARP = {Category.MEMORY: (0.3, 400), Category.SUMMARY: (0.15, 1000)}
+_RECOVERED = 0.8
+
+
+def find_damage(project: Project, now: Mapping[str, Entry], past: Past) -> list[Note]:
+    """`now` is the context files on disk."""
+    former = {path: versions[0].entry for path, versions in past.versions.items()}
+    notes = []
+    has_own_doctor = cache(partial(_has_own_doctor, project))
+    for path, role in sorted(roles(project, (former | dict(now)).values(), nested=True).items()):
+        if (nested := nested_root(project, path)) and has_own_doctor(nested):
+            continue
+        case = _Case(path, role, now, past)
+        try:
+            found = enabled(list(case.notes()), project.settings)
+        except OSError as error:
+            found = enabled([unreadable(path, cause(error))], project.settings)
+        # Several checks may see one accident. The oldest way back is before all of them.
+        notes += [
+            replace(one, is_nested=bool(nested)) for one in sorted(found, key=_how_far_back)[:1]
+        ]
+    return notes
+
+
+def _has_own_doctor(project: Project, nested: str) -> bool:
+    """A nested project is its parent's concern while it exists and has no snapshots of its own."""
+    root = project.root / nested
+    return not root.is_dir() or bool(archive_names(project_at(root).store))
+
+
+def _how_far_back(note: Note) -> float:
+    return note.last_good.created.timestamp() if note.last_good else float("inf")
+
+
+@dataclass(frozen=True)
+class _Case:
+    path: str
+    role: Role
+    now: Mapping[str, Entry]
+    past: Past
+
+    @property
+    def versions(self) -> list[Version]:
+        return self.past.versions.get(self.path, [])
+
+    def note(
+        self, check: Check, message: str, good: Version | None, line: int | None = None
+    ) -> Note:
+        return Note(
+            check=check,
+            path=self.path,
+            line=line,
+            message=message,
+            advice="" if good else "No snapshot has a good copy, so mend it by hand.",
+            is_damage=True,
+            last_good=good.snapshot if good else None,
+            restores=(self.path,),
+        )
+
+    def notes(self) -> Iterator[Note]:
+        entry = self.now.get(self.path)
+        if entry is None:
+            yield from self._missing()
+            return
+        yield from self._conflict_files(entry)
+        if self.role.is_note:
+            data = read_disk(entry)
+            if len(data) <= MAX_NOTE and not _is_blank(data):
+                yield from self._garbled(data)
+            yield from self._lost(entry, data)
+        elif self.role.category is Category.STATE and self.path.lower().endswith(".json"):
+            yield from self._state(entry)
+        if self.role.append_only:
+            yield from self._rewritten(entry)
+
+    def _missing(self) -> Iterator[Note]:
+        is_kept = self.role.append_only or (self.role.is_note and "/plans/" not in self.path)
+        held = [version for version in self.versions if version.entry.size]
+        if not is_kept or not held:
+            return
+        old, name = held[0].entry, self.path.rpartition("/")[2]
+        then = next(files for one, files in self.past.listings if one is held[0].snapshot)
+        # A note that was renamed or moved is not lost. A stray backup of it is no such move.
+        new = [
+            one
+            for path, one in self.now.items()
+            if not (path in then or path.startswith(self.path) or CONFLICT_COPY.search(path))
+        ]
+        moved = any(one.size == old.size and digest(one) == old.sha256 for one in new)
+        if not moved and not any(one.path.rpartition("/")[2] == name for one in new):
+            good = self._before_shrinking(0) or held[0]
+            yield self.note(Check.MISSING, "is gone", good)
+
+    def _lost(self, entry: Entry, data: bytes) -> Iterator[Note]:
+        if _is_blank(data):
+            good = self._before_shrinking(entry.size)
+            if good := good or self.past.last_good(self.path, lambda old: not _is_blank(old)):
+                message = f"is empty; it had {text.size(good.entry.size)}"
+                yield self.note(Check.EMPTIED, message, good)
+        elif good := self._before_shrinking(entry.size):
+            message = f"shrank from {text.size(good.entry.size)} to {text.size(entry.size)}"
+            yield self.note(Check.SHRUNK, message, good)
+
+    def _before_shrinking(self, size: int) -> Version | None:
+        """The largest version that fell sharply and has not been made up for since."""
+        share, least = _SHARP.get(self.role.category, (0, 0))
+        fallen, following, most_since = [], size, size
+        for version in self.versions:
+            old = version.entry.size
+            if (
+                following < old * share
+                and old - following >= least
+                and most_since < old * _RECOVERED
+            ):
+                fallen.append(version)
+            following, most_since = old, max(most_since, old)
+        return fallen[-1] if fallen else None
+
+    def _garbled(self, data: bytes) -> Iterator[Note]:
+        def good(test: Callable[[bytes], int | None]) -> Version | None:
+            return self.past.last_good(self.path, lambda old: not test(old) and not _is_blank(old))
+
+        if line := garbling.not_utf8(data):
+            if before := good(garbling.not_utf8):
+                yield self.note(Check.ENCODING, "was valid UTF-8 and no longer is", before, line)
+            data = (text.decode(data) or "").encode()
+        if line := garbling.double_encoded(data):
+            message = "is garbled: UTF-8 was read in another encoding and saved again"
+            yield self.note(Check.DOUBLE_ENCODING, message, good(garbling.double_encoded), line)
+        if line := garbling.question_marks(data):
+            is_whole = partial(garbling.lost_characters, new=data)
+            if before := self.past.last_good(self.path, is_whole):
+                message = "has characters that were turned into question marks"
+                yield self.note(Check.QUESTION_MARKS, message, before, line)
+        if line := garbling.conflict_markers(data):
+            message = "has the markers of an unresolved conflict"
+            yield self.note(Check.CONFLICT_MARKERS, message, good(garbling.conflict_markers), line)
+
+    def _state(self, entry: Entry) -> Iterator[Note]:
+        if entry.size <= MAX_NOTE and (line := garbling.broken_json(data := read_disk(entry))):
+            before = self.past.last_good(self.path, lambda old: not garbling.broken_json(old))
+            # Other tools allow comments in their JSON, so there only a change counts.
+            if before or ("ai-interaction" in self.path and data.lstrip().startswith(b"{")):
+                yield self.note(Check.STATE, "no longer parses as JSON", before, line)
+
+    def _rewritten(self, entry: Entry) -> Iterator[Note]:
+        kept = _prefixes(entry, self.versions)
+        for path, other in self.now.items():
+            if path.startswith(self.path + ".") and len(kept) < len(self.versions):
+                kept |= _prefixes(other, self.versions)  # The log was rotated.
+        longest_kept = 0
+        lost = []
+        for version in reversed(self.versions):
+            if version.entry.sha256 in kept:
+                longest_kept = max(longest_kept, version.entry.size)
+            # One no longer than what is still there was itself damaged, and has been mended.
+            elif version.entry.size > longest_kept and not self._body_kept(entry, version):
+                lost.append(version)
+        if lost:
+            good = max(reversed(lost), key=lambda version: version.entry.size)
+            yield self.note(
+                Check.APPEND_ONLY, "should only grow, but its earlier part changed", good
+            )
+
+    def _body_kept(self, entry: Entry, version: Version) -> bool:
+        """A dated note's front matter is meant to change: it says when the note was reviewed."""
+        if not self.role.is_note or max(entry.size, version.entry.size) > MAX_NOTE:
+            return False
+        old, new = (_body(data) for data in (self.past.read(version) or b"", read_disk(entry)))
+        return new.startswith(old)
+
+    def _conflict_files(self, entry: Entry) -> Iterator[Note]:
+        folder, slash, name = self.path.rpartition("/")
+        if CONFLICT_COPY.search(name):
+            original = folder + slash + CONFLICT_COPY.sub("", name)
+            check, message = (
+                Check.CONFLICT_COPY,
+                f"is a sync client's conflicting copy of {original}",
+            )
+            advice = "Merge the two by hand and delete the copy."
+            restores = (original, self.path) if original in self.past.versions else (self.path,)
+        elif name == UNSYNCED and not _is_blank(read_disk(entry)):
+            check, message = Check.UNSYNCED_EDITS, "holds edits that were never synced"
+            advice, restores = "Make those edits by hand and delete it.", (self.path,)
+        else:
+            return
+        yield Note(
+            check=check,
+            path=self.path,
+            message=message,
+            advice=advice,
+            is_damage=True,
+            last_good=self.past.last_without(self.path),
+            restores=restores,
+        )
+
+
+def _is_blank(data: bytes) -> bool:
+    return not data.removeprefix(b"\xef\xbb\xbf").strip(b"\0\xff\xfe \t\r\n")
+
+
+def _body(data: bytes) -> str:
+    note = FRONT_MATTER.sub("", data.decode("utf-8-sig", "replace"))
+    return "\n".join(line.rstrip() for line in note.strip().splitlines())
+
+
+def _prefixes(entry: Entry, versions: list[Version]) -> set[str | None]:
+    """The digests of the versions that the file still begins with, in at most one pass over it."""
+    kept = {entry.sha256, entry.extends} - {None}
+    for version in versions:
+        old = version.entry
+        if old.sha256 in kept or (old.ctime_ns and old.stamp == entry.stamp):
+            kept |= {old.sha256, old.extends} - {None}
+    open_sizes = sorted({one.entry.size for one in versions if one.entry.sha256 not in kept})
+    hasher, position = hashlib.sha256(), 0
+    rotated = entry.path.endswith(".gz")
+    with open_file(entry.disk or "") as stored, suppress(DamagedError):
+        file = decompress(stored, Codec.GZIP) if rotated else stored
+        for size in (size for size in open_sizes if rotated or size <= entry.size):
+            while position < size and (chunk := file.read(min(1 << 20, size - position))):
+                hasher.update(chunk)
+                position += len(chunk)
+            kept.add(hasher.hexdigest())
+    return kept & {one.entry.sha256 for one in versions}

@@ -1,0 +1,90 @@
+"""The earlier versions of a project's context files."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from friendpack.archive.read.open import Archive
+from friendpack.crypto.keys import Keys, NoKeyError
+from friendpack.entry import Entry
+from friendpack.errors import DamagedError
+from friendpack.project.model import Project
+from friendpack.store.record import read_record
+from friendpack.store.snapshots import Snapshot, context_entries, snapshots
+
+
+class Version(NamedTuple):
+    snapshot: Snapshot
+    """The newest of a run of snapshots that have these bytes."""
+    entry: Entry
+
+
+@dataclass
+class Past:
+    keys: Keys | None
+    listings: list[tuple[Snapshot, dict[str, Entry]]] = field(default_factory=list)
+    versions: dict[str, list[Version]] = field(default_factory=dict)
+    """By path, the newest first."""
+    locked: list[Snapshot] = field(default_factory=list)
+    """Encrypted snapshots that were not looked into."""
+    _opened: Archive | None = None
+
+    def read(self, version: Version) -> bytes | None:
+        """None if that copy is itself damaged."""
+        try:
+            if self._opened is None or self._opened.path != version.snapshot.path:
+                self._opened = version.snapshot.open(self.keys)
+            return self._opened.read(version.entry.path)
+        except (DamagedError, KeyError):
+            return None
+
+    def last_good(self, path: str, is_good: Callable[[bytes], bool]) -> Version | None:
+        """Damage stays until it is mended, so a long history is bisected rather than read."""
+
+        def good(version: Version) -> bool:
+            data = self.read(version)
+            return data is not None and is_good(data)
+
+        return _first(self.versions.get(path, []), good)
+
+    def last_without(self, path: str) -> Snapshot | None:
+        return next((snapshot for snapshot, files in self.listings if path not in files), None)
+
+
+def _first(versions: Sequence[Version], good: Callable[[Version], bool]) -> Version | None:
+    low, high = 0, 0
+    while high < len(versions) and not good(versions[high]):
+        low = high + 1
+        high = low if low < 8 or low == len(versions) else min(2 * low, len(versions) - 1)
+    while low < high < len(versions):
+        middle = (low + high) // 2
+        low, high = (low, middle) if good(versions[middle]) else (middle + 1, high)
+    return versions[high] if high < len(versions) else None
+
+
+def load_past(project: Project, keys: Keys | None = None) -> Past:
+    """What a restore gave up on purpose is no part of a file's past."""
+    past = Past(keys)
+    rewinds = read_record(project.store).rewinds
+    for snapshot in snapshots(project.store):
+        if snapshot.safety or snapshot.unreadable:
+            continue
+        if snapshot.encrypted and keys is None:
+            past.locked.append(snapshot)
+            continue
+        try:
+            files = context_entries(project, snapshot, keys)
+        except NoKeyError:
+            past.locked.append(snapshot)
+            continue
+        except DamagedError:
+            continue
+        past.listings.append((snapshot, files))
+        given_up = {
+            path for one in rewinds if one.to < snapshot.created < one.at for path in one.paths
+        }
+        for path in files.keys() - given_up:
+            versions = past.versions.setdefault(path, [])
+            if not versions or versions[-1].entry.sha256 != files[path].sha256:
+                versions.append(Version(snapshot, files[path]))
+    return past

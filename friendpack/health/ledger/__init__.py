@@ -1,0 +1,1 @@
+"""Read what the context says was decided and done, moment by moment."""

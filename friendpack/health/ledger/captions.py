@@ -1,0 +1,68 @@
+"""The line by which a person recognises each snapshot, cached so that `list` stays quick."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from friendpack import jsonio
+from friendpack.errors import DamagedError
+from friendpack.project.model import Project
+from friendpack.store.record import CARDS
+from friendpack.store.snapshots import Snapshot, context_entries, save_beside
+
+if TYPE_CHECKING:
+    from friendpack.crypto.keys import Keys
+
+_MOST_CHARACTERS = 300
+
+
+class Caption(Struct, frozen=True):
+    summary: str | None = None
+    next_step: str | None = None
+
+
+def captions(
+    project: Project, snapshots: Sequence[Snapshot], keys: "Keys | None" = None
+) -> dict[str, Caption]:
+    """By archive name. An encrypted snapshot has one only with `keys`, and it is never cached."""
+    path = project.store / CARDS / "captions"
+    known: dict[str, Caption] = {}
+    with suppress(OSError, ValueError):
+        known = jsonio.loads(path.read_bytes(), dict[str, Caption])
+    by_notes: dict[tuple[str | None, ...], Caption] = {}
+    found = {}
+    for one in snapshots:
+        if one.name in known:
+            found[one.name] = known[one.name]
+        elif not (one.safety or one.unreadable or (one.encrypted and keys is None)):
+            with suppress(DamagedError):
+                found[one.name] = _caption(project, one, keys, by_notes)
+    plain = {
+        one.name: found[one.name] for one in snapshots if one.name in found and not one.encrypted
+    }
+    if plain.keys() - known.keys():
+        kept = {name: one for name, one in known.items() if (project.store / name).exists()}
+        with suppress(OSError):
+            save_beside(path, jsonio.dumps(kept | plain))
+    return {one.name: found.get(one.name, Caption()) for one in snapshots}
+
+
+def _caption(
+    project: Project,
+    snapshot: Snapshot,
+    keys: "Keys | None",
+    by_notes: dict[tuple[str | None, ...], Caption],
+) -> Caption:
+    from friendpack.health.ledger.read import read_ledger
+    from friendpack.health.notes import main_notes
+
+    entries = context_entries(project, snapshot, keys)
+    key = tuple(entry.sha256 for entry in main_notes(project, entries))
+    if key and key not in by_notes:
+        archive = snapshot.open(keys)
+        ledger = read_ledger(project, entries, lambda entry: archive.read(entry.path))
+        lines = (ledger.opening, ledger.next_steps)
+        by_notes[key] = Caption(*(one[0][:_MOST_CHARACTERS] if one else None for one in lines))
+    return by_notes.get(key, Caption())

@@ -1,0 +1,139 @@
+"""Set a project beside a snapshot: what each holds, and which paths are to be compared."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from friendpack.archive.manifest import Scope
+from friendpack.archive.read.open import Archive
+from friendpack.entry import Entry, Kind, Skip, ancestors, within
+from friendpack.errors import RefusedError
+from friendpack.keep.compare.entries import tree_order
+from friendpack.keep.refs import find_path
+from friendpack.keep.restore.left_alone import Consent, fences
+from friendpack.project.files import Exclusions, Working, context_link, context_of, read_exclusions
+from friendpack.project.model import CONTEXT_FOLDER, Project
+from friendpack.sources.tree import Listing
+from friendpack.store.record import read_record
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Which part of a snapshot to restore. The default is all of it."""
+
+    only: tuple[str, ...] = ()
+    context: bool | None = None
+    """True for the context alone, False for everything else."""
+    keep_new: bool = False
+    missing: bool = False
+    with_git: bool = False
+    with_nested: bool = False
+    compares: bool = False
+    """Nothing will be changed, so the settings need no protection."""
+
+
+@dataclass(frozen=True)
+class Sides:
+    """A project and a snapshot, ready to compare."""
+
+    working: Working
+    now: dict[str, Entry]
+    fences: dict[str, Skip]
+    context: set[str]
+    named: frozenset[str]
+    chosen: Callable[[str], bool]
+
+
+def is_own(project: Project, archive: Archive) -> bool:
+    if archive.path.parent == project.store:
+        return True
+    return bool(archive.manifest and archive.manifest.project_id == read_record(project.store).id)
+
+
+def sides(
+    project: Project, archive: Archive, selection: Selection, exact: Iterable[str] | None = None
+) -> Sides:
+    """`exact` limits everything to these very paths, as a safety snapshot's own scope does."""
+    manifest, then = archive.manifest, archive.entries
+    if exact is None and manifest and manifest.scope is Scope.PATHS:
+        exact = manifest.paths
+    rules = [read_exclusions(project), Exclusions(manifest.exclusions if manifest else ())]
+    working = Working(project, rules if exact is None else [], _link_to_follow(project, archive))
+    scope = None if exact is None else set(exact)
+    items = working.items() if scope is None else _look_at(working, scope)
+    if working.link:
+        items = [one for one in items if one.path != CONTEXT_FOLDER or os.path.isdir(working.link)]
+    now = {item.path: item for item in items if isinstance(item, Entry)}
+    known = [*then, *(item.path for item in items), *(scope or ())]
+    where = "the snapshot or the project"
+    named = frozenset(find_path(project, typed, known, where) for typed in selection.only)
+    context = context_of(project, [*then.values(), *items])
+    consent = Consent(named, selection.with_git, selection.with_nested, selection.compares)
+    if scope is None:
+        fenced = fences(working, archive, items, consent)
+    else:
+        fenced = {item.path: item for item in items if isinstance(item, Skip)}
+    chosen = chooser(archive, selection, named, context, scope)
+    return Sides(working, now, fenced, context, named, chosen)
+
+
+def chooser(
+    archive: Archive,
+    selection: Selection,
+    named: Collection[str],
+    context: set[str],
+    scope: set[str] | None = None,
+) -> Callable[[str], bool]:
+    if archive.manifest:
+        context_alone = archive.manifest.scope is Scope.CONTEXT
+    else:
+        files = (path for path, entry in archive.entries.items() if entry.kind is not Kind.DIR)
+        context_alone = context.issuperset(files)
+    beyond = any(not any(within(path, one) for path in context) for one in named)
+    if context_alone and (selection.context is False or beyond):
+        message = f"{archive.path.name} holds only the context"
+        raise RefusedError(message, "Choose a full snapshot from `friendpack list`.")
+    wanted = True if context_alone else selection.context
+
+    def chosen(path: str) -> bool:
+        return (
+            (scope is None or path in scope)
+            and (wanted is None or (path in context) is wanted)
+            and (not named or any(within(path, one) for one in named))
+        )
+
+    return chosen
+
+
+def fence_finder(fenced: Mapping[str, Skip]) -> Callable[[str], Skip | None]:
+    """The outermost fence that a path is behind."""
+
+    @cache
+    def of_folder(folder: str) -> Skip | None:
+        return next((fenced[up] for up in [folder, *ancestors(folder)][::-1] if up in fenced), None)
+
+    def find(path: str) -> Skip | None:
+        return of_folder(path.rpartition("/")[0]) or fenced.get(path)
+
+    return find
+
+
+def _link_to_follow(project: Project, archive: Archive) -> str | None:
+    saved = archive.entries.get(CONTEXT_FOLDER)
+    was_followed = archive.manifest and archive.manifest.context_link
+    is_folder = was_followed or (saved and saved.kind is Kind.DIR)
+    return context_link(project) if is_folder and is_own(project, archive) else None
+
+
+def _look_at(working: Working, paths: set[str]) -> list[Entry | Skip]:
+    """These very paths, without passing through anything that has become a link."""
+    items: list[Entry | Skip] = []
+    folders = {""}
+    places = {path: working.disk(path) for path in sorted(paths, key=tree_order)}
+    for item in Listing(working.project.root, places):
+        if item.path.rpartition("/")[0] in folders:
+            items.append(item)
+            if isinstance(item, Entry) and item.kind is Kind.DIR:
+                folders.add(item.path)
+    return items

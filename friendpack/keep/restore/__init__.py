@@ -1,0 +1,1 @@
+"""Return a project to an earlier moment, and take that back."""

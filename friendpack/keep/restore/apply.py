@@ -1,0 +1,218 @@
+"""Carry out a restore in place: stage, save what will change, then rename."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from friendpack import atomic
+from friendpack.archive.manifest import Scope
+from friendpack.crypto.age import WrongKeyError
+from friendpack.crypto.keys import Keys, Lock, NoKeyError, read_recipients
+from friendpack.entry import Entry, Kind, Progress, Skip, ancestors
+from friendpack.errors import FriendpackError, explain
+from friendpack.keep.compare.entries import Change, same_contents, tree_order
+from friendpack.keep.restore.plan import RestorePlan
+from friendpack.keep.restore.write_files import settle, stage
+from friendpack.keep.snapshot.plan import SnapshotPlan
+from friendpack.keep.snapshot.save import Saved, save
+from friendpack.project.files import with_ancestors
+from friendpack.project.find import nested_projects
+from friendpack.review.boundary import require_may_keep
+from friendpack.settings.read import strictest
+from friendpack.sources.tree import Listing
+from friendpack.store import snapshots
+from friendpack.store.record import Pending, Rewind, locked, read_record, update_record
+from friendpack.store.snapshots import SAFETY_LABEL, Snapshot
+
+RESUME_HINT = "`friendpack restore` finishes it; `friendpack undo` reverses it."
+
+_MOST_REWINDS = 100
+
+
+def apply_restore(
+    plan: RestorePlan, keys: Keys | None = None, progress: Progress | None = None
+) -> Snapshot | None:
+    """Give the safety snapshot, or None if nothing had to change."""
+    store = plan.project.store
+    with locked(store):
+        if not plan.changes:
+            _settle_folders(plan, {})
+            _close_if_done(plan)
+            return None
+        lock = _safety_lock(plan, keys or Keys())
+        with _staged(plan, progress) as places:
+            safety = _save_safety(plan, lock)
+            saved = {entry.path: entry for entry in safety.entries}
+            for change in plan.changes:
+                _require_saved(plan, change, saved, "Nothing was changed.")
+            undo = plan.finishes.safety if plan.finishes else safety.snapshot.name
+            pending = plan.finishes or Pending(str(plan.archive.path), undo, repr(plan.selection))
+            update_record(store, pending=pending, undo=undo)
+            try:
+                _rename_into_place(plan, places, saved)
+            except OSError as error:
+                message = f"the restore stopped partway: {explain(error).message}"
+                raise FriendpackError(message, RESUME_HINT) from error
+        _settle_folders(plan, saved)
+        update_record(store, pending=None, rewinds=_rewinds(plan, safety.snapshot))
+    return safety.snapshot
+
+
+def _rewinds(plan: RestorePlan, safety: Snapshot) -> tuple[Rewind, ...]:
+    """Noted so that a log which a restore cut back is not taken for a damaged one."""
+    rewinds = read_record(plan.project.store).rewinds
+    paths = tuple(
+        one.path for one in plan.changes if one.path in plan.context and not one.is_folder
+    )
+    if not paths or not plan.archive.manifest:
+        return rewinds
+    return (*rewinds[-_MOST_REWINDS:], Rewind(plan.archive.manifest.created, safety.created, paths))
+
+
+def _close_if_done(plan: RestorePlan) -> None:
+    pending = read_record(plan.project.store).pending
+    if pending and (plan.finishes or pending.safety == plan.archive.path.name):
+        update_record(plan.project.store, pending=None)
+
+
+def _safety_lock(plan: RestorePlan, keys: Keys) -> Lock | None:
+    """What the user keeps encrypted does not get into the store as plaintext by this door.
+
+    Unless the settings choose the recipients, the lock is one that these keys have just opened:
+    a safety snapshot that its owner cannot open would be no safety.
+    """
+    project, model = plan.project, plan.archive
+    if project.settings.recipients:
+        return Lock(read_recipients(project.settings.recipients, Path.home()))
+    if not model.encrypted:
+        newest = next((one for one in snapshots.snapshots(project.store) if not one.safety), None)
+        if newest is None or not newest.encrypted:
+            return None
+        try:
+            model = newest.open(keys)
+        except NoKeyError as error:
+            if isinstance(error, WrongKeyError) and newest.recipients:
+                return keys.lock()
+            message = f"{newest.ref} is encrypted, so the safety snapshot must be too"
+            raise NoKeyError(message, error.hint) from error
+    recipients = model.manifest.recipients if model.manifest else ()
+    return Lock(recipients) if recipients else keys.lock()
+
+
+@contextmanager
+def _staged(plan: RestorePlan, progress: Progress | None) -> Iterator[dict[str, str]]:
+    """A rename cannot cross file systems, so each one in the project gets a staging folder."""
+    root, disk = str(plan.project.root), plan.working.disk
+    homes = {os.stat(root).st_dev: root}
+    home_of: dict[str, str] = {}
+    paths = [one.path for one in plan.changes if one.after and one.after.kind is not Kind.DIR]
+    for parent in sorted({path.rpartition("/")[0] for path in paths}, key=tree_order):
+        folder = disk(parent)
+        if not _is_real_folder(plan, parent):
+            above = (one for one in ancestors(parent) if _is_real_folder(plan, one))
+            folder = disk(next(above, ""))
+            if plan.working.link and not disk(parent).startswith(root + os.sep):
+                folder = folder if folder != disk("") else os.path.dirname(plan.working.link)
+        home_of[parent] = homes.setdefault(os.stat(folder).st_dev, folder)
+    name = atomic.temporary_name()
+    update_record(plan.project.store, root=root, staging=tuple(homes.values()))
+    try:
+        for home in set(home_of.values()):
+            os.mkdir(os.path.join(home, name), 0o700)
+        places = {
+            path: os.path.join(home_of[path.rpartition("/")[0]], name, str(number))
+            for number, path in enumerate(paths)
+        }
+        stage(plan.archive, places, set(home_of.values()), progress)
+        yield places
+    finally:
+        for home in homes.values():
+            atomic.discard(Path(home, name))
+
+
+def _is_real_folder(plan: RestorePlan, path: str) -> bool:
+    entry = plan.existing.get(path)
+    return not path or bool(entry and entry.kind is Kind.DIR)
+
+
+def _save_safety(plan: RestorePlan, lock: Lock | None) -> Saved:
+    project = plan.project
+    touched = with_ancestors([*(change.path for change in plan.changes), *plan.folders])
+    paths = sorted(touched, key=tree_order)
+    present = {one.path for one in plan.changes if one.before} | plan.existing.keys()
+    places = {path: plan.working.disk(path) for path in paths if path in present}
+    nested = nested_projects(project, plan.existing)
+    level = strictest(project.level, *(one.level for one in nested.values()))
+    require_may_keep(project, level, project.store, encrypted=lock is not None)
+    return save(
+        SnapshotPlan(
+            working=plan.working,
+            items=list(Listing(project.root, places)),
+            context=plan.context,
+            level=level,
+            scope=Scope.PATHS,
+            paths=tuple(paths),
+            label=SAFETY_LABEL,
+            note=f"Before restoring {plan.archive.path.name}",
+            lock=lock,
+        )
+    )
+
+
+def _require_saved(plan: RestorePlan, change: Change, saved: dict[str, Entry], hint: str) -> bool:
+    """Whether anything is at the path. Raises if it is not what the safety snapshot holds."""
+    if change.before is None:
+        return False  # What is new is created by calls that refuse to replace anything.
+    now = next(
+        iter(Listing(plan.project.root, {change.path: plan.working.disk(change.path)})), None
+    )
+    if now is None:
+        return False
+    held = saved.get(change.path)
+    if isinstance(now, Skip) or held is None or not same_contents(held, now):
+        raise FriendpackError(
+            f"{change.path} changed during the restore, so the restore stopped",
+            f"Close the program that writes it. {hint}",
+        )
+    return True
+
+
+def _rename_into_place(plan: RestorePlan, places: dict[str, str], saved: dict[str, Entry]) -> None:
+    disk = plan.working.disk
+    for folder in sorted({up for one in plan.changes for up in ancestors(one.path)}):
+        held = saved.get(folder)
+        if held and held.kind is Kind.DIR and ~held.mode & stat.S_IRWXU:
+            os.chmod(disk(folder), held.mode | stat.S_IRWXU)
+    # Removals come first: a database's stale WAL must never lie beside the restored database.
+    for change in reversed(plan.changes):
+        old, new = change.before, change.after
+        in_the_way = old and (new is None or (old.kind is Kind.DIR) != (new.kind is Kind.DIR))
+        if old and in_the_way and _require_saved(plan, change, saved, RESUME_HINT):
+            (os.rmdir if old.kind is Kind.DIR else os.unlink)(disk(change.path))
+    for change in plan.changes:
+        if change.after is None:
+            continue
+        if change.after.kind is Kind.DIR:
+            if not _is_real_folder(plan, change.path):
+                os.mkdir(disk(change.path), 0o700)
+        elif _require_saved(plan, change, saved, RESUME_HINT):
+            os.replace(places[change.path], disk(change.path))
+        else:
+            atomic.rename_new(places[change.path], disk(change.path))
+    for folder in {change.path.rpartition("/")[0] for change in plan.changes}:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            atomic.sync_folder(disk(folder))
+
+
+def _settle_folders(plan: RestorePlan, saved: dict[str, Entry]) -> None:
+    """Last, and deepest first, since a read-only folder takes no more changes."""
+    disk = plan.working.disk
+    for path in sorted(plan.folders.keys() | saved.keys(), key=tree_order, reverse=True):
+        entry = plan.folders.get(path) or saved[path]
+        if entry.kind is Kind.DIR and os.path.isdir(disk(path)) and not os.path.islink(disk(path)):
+            if path in plan.folders:
+                settle(disk(path), entry)
+            elif ~entry.mode & stat.S_IRWXU:
+                os.chmod(disk(path), entry.mode)

@@ -1,0 +1,1 @@
+"""Save a project as one self-contained archive."""

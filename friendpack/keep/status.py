@@ -1,0 +1,69 @@
+"""Where a project stands."""
+
+import os
+from dataclasses import dataclass
+
+from friendpack.archive.manifest import Scope
+from friendpack.crypto.keys import Keys
+from friendpack.entry import Entry
+from friendpack.errors import FriendpackError
+from friendpack.health.ledger.read import Ledger, read_ledger
+from friendpack.health.notes import read_disk, roles
+from friendpack.keep.adopt import adoption_hint
+from friendpack.keep.compare.changes import Difference, difference
+from friendpack.project.files import context_files, working_tree
+from friendpack.project.find import nested_projects
+from friendpack.project.model import Project
+from friendpack.store.record import Record, read_record
+from friendpack.store.snapshots import Snapshot, snapshots
+from friendpack.system.synced_folders import Synced, synced_place
+
+
+@dataclass(frozen=True)
+class Status:
+    project: Project
+    context: list[tuple[Entry, str]]
+    """Each of the project's own context files, with its category."""
+    nested: dict[str, Project]
+    ledger: Ledger
+    snapshots: list[Snapshot]
+    last: Snapshot | None
+    compared: Snapshot | None
+    """The last full snapshot, or failing that the last one."""
+    since: Difference | str | None
+    """What changed since `compared`, or why that is not known."""
+    record: Record
+    synced: dict[str, Synced]
+    adoption: str | None
+
+
+def read_status(project: Project, keys: Keys | None = None, *, reveal: bool = False) -> Status:
+    items = working_tree(project).items() if project.root.is_dir() else []
+    context = context_files(project, [item for item in items if isinstance(item, Entry)])
+    readable = {path: one for path, one in context.items() if os.access(one.disk or "", os.R_OK)}
+    history = snapshots(project.store)
+    ordinary = [one for one in history if not one.safety]
+    compared = next(
+        (one for one in ordinary if one.scope is Scope.PROJECT), next(iter(ordinary), None)
+    )
+    since: Difference | str | None = None
+    try:
+        since = difference(project, compared.open(keys)) if compared else None
+    except FriendpackError as error:
+        since = error.message
+    places = {"project": synced_place(project.root), "store": synced_place(project.store)}
+    return Status(
+        project=project,
+        context=[
+            (context[p], role.category) for p, role in roles(project, context.values()).items()
+        ],
+        nested=nested_projects(project, (item.path for item in items)),
+        ledger=read_ledger(project, readable, read_disk, reveal=reveal),
+        snapshots=history,
+        last=next(iter(ordinary), None),
+        compared=compared,
+        since=since,
+        record=read_record(project.store),
+        synced={name: place for name, place in places.items() if place},
+        adoption=adoption_hint(project, sure=bool(history)),
+    )

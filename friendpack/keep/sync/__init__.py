@@ -1,0 +1,1 @@
+"""Copy snapshots to and from storage elsewhere."""

@@ -1,0 +1,1 @@
+"""Which project owns a path, and which files it has."""

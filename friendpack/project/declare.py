@@ -1,0 +1,44 @@
+"""Declare a project: write its friendpack.toml and make its `.friend/`."""
+
+import os
+from pathlib import Path
+
+from friendpack import atomic
+from friendpack.project.model import CONTEXT_FOLDER, Project
+from friendpack.settings.edit import editing
+from friendpack.settings.read import FILE_NAME, Level, read_root
+
+_TEMPLATE = """\
+# How confidential this project is. Its context and its snapshots inherit the level.
+#   public        may be published; context still needs your consent, and secrets never go
+#   private       may be synced and shared; publishing asks first
+#   confidential  leaves only encrypted, or for a destination that you have approved
+#   isolated      stays on this machine and its own disks
+{level}
+
+# The routes by which it usually leaves. `audit` then judges those, not the whole folder.
+# routes = ["git"]
+"""
+
+
+def to_write(project: Project, level: Level | None) -> list[Path]:
+    """What `declare` would create or change."""
+    file, context = project.root / FILE_NAME, project.root / CONTEXT_FOLDER
+    changes = not file.exists() or (level and read_root(file).get("level") != level)
+    return [file] * bool(changes) + [context] * (not os.path.lexists(context))
+
+
+def declare(project: Project, level: Level | None) -> None:
+    file = project.root / FILE_NAME
+    for path in to_write(project, level):
+        if path != file:
+            path.mkdir()
+        elif file.exists():
+            with editing(file) as document:
+                key = next((key for key in document if key.lower() == "level"), "level")
+                document[key] = str(level)
+        else:
+            line = f'level = "{level or project.level}"'
+            if project.parent and not level:
+                line = f"# {line}  # Unless set, the parent project's."
+            atomic.write(file, _TEMPLATE.format(level=line).encode(), mode=0o666)

@@ -1,0 +1,1 @@
+"""Judge what would leave a project, and record the decision."""

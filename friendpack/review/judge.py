@@ -1,0 +1,237 @@
+"""Join a project, a source, the rules and the policy into one verdict."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+import msgspec
+
+from friendpack.archive.formats import format_of
+from friendpack.entry import Progress, Source, ancestors
+from friendpack.errors import FriendpackError
+from friendpack.finding import Finding, Report
+from friendpack.policy.exceptions import exception_for, in_force
+from friendpack.policy.levels import Action, Policy, load_policy
+from friendpack.policy.verdict import UNKNOWN, Destination, Verdict, decide
+from friendpack.project.find import find_project, project_at
+from friendpack.project.model import CONTEXT_FOLDER, Project, has_marker
+from friendpack.review.subject import Subject, is_encrypted_file, locate, snapshot_level
+from friendpack.scan.audit import Unlock, audit
+from friendpack.scan.match.rules import load_rules
+from friendpack.settings.read import Allow, Audience, Level, Route, strictest, user_folder
+from friendpack.sources.combined import Chain, Held, Noted
+from friendpack.sources.copied import folder_source
+from friendpack.sources.tree import Listing
+
+if TYPE_CHECKING:
+    from friendpack.crypto.keys import Keys
+    from friendpack.routes.route import Carried
+
+STREAM = "(stdin)"
+
+
+@dataclass(frozen=True)
+class Review:
+    project: Project
+    report: Report
+    verdict: Verdict
+    base: Path | None = None
+    """The folder that the findings' paths start from, if they are paths on this machine."""
+    routes: Sequence["Carried"] = ()
+    """The routes whose files were audited. Empty for a whole folder or a file."""
+    lapsed: Sequence[Allow] = ()
+    """The exceptions that would cover a finding, if their last day had not passed."""
+
+
+def review_path(
+    path: Path | str | None = None,
+    audience: Audience | str = Audience.SHARE,
+    via: Route | str | None = None,
+    *,
+    everything: bool = False,
+    keys: "Keys | None" = None,
+    progress: Progress | None = None,
+) -> Review:
+    """Say what would leave, and whether it may: of a folder, file or archive, or of this project.
+
+    `via` audits just what that route would carry. Without it, a project whose settings name its
+    usual routes is judged by those. `everything` includes regenerable folders.
+    """
+    audience, via = Audience(audience), Route(via) if via else None
+    if path is not None and os.path.realpath(path) == os.path.realpath(Path.home()):
+        path = user_folder()
+    subject = locate(_starting_point(via) if path is None else path)
+    project = subject.project
+    if not subject.path.is_dir():
+        if via not in (None, Route.FOLDER):
+            raise FriendpackError(f"--via {via} needs a folder", "Audit a file without --via.")
+        return _review_file(subject, audience, keys, progress)
+    whole = subject.path == project.root and not project.is_global
+    usual = project.settings.routes if whole else ()
+    named = dict.fromkeys([via] if via else usual or [Route.FOLDER])
+    routes = _carried(subject.path, [route for route in named if route is not Route.FOLDER])
+    sources = [route.source for route in routes]
+    if Route.FOLDER in named:
+        sources.insert(0, folder_source(subject.path, everything=everything))
+    source = sources[0] if len(sources) == 1 else Chain(sources)
+    prefix = prefix_of(project, subject.path)
+    level = snapshot_level(subject.path)
+    found = review(
+        project, source, audience, prefix=prefix, level=level, keys=keys, progress=progress
+    )
+    return replace(found, routes=routes)
+
+
+def review_stream(
+    stream: IO[bytes],
+    audience: Audience,
+    *,
+    keys: "Keys | None" = None,
+    progress: Progress | None = None,
+) -> Review:
+    """Audit a stream's bytes under the current project's policy."""
+    project = replace(find_project(), is_global=False)
+    # A zip is read from its end. The file has no name, and only its owner could open it.
+    with tempfile.TemporaryFile() as held:
+        shutil.copyfileobj(stream, held)
+        found = review(project, Held(STREAM, held), audience, keys=keys, progress=progress)
+    return replace(found, base=None)
+
+
+def review(
+    project: Project,
+    source: Source,
+    audience: Audience,
+    destination: Destination = UNKNOWN,
+    *,
+    prefix: str = "",
+    level: Level | None = None,
+    unchecked: Sequence[Finding] = (),
+    keys: "Keys | None" = None,
+    progress: Progress | None = None,
+) -> Review:
+    """Audit a source and judge it.
+
+    `prefix` is the source's place below the project's root, such as `src/`. `level` is one that
+    holds beside the project's own if it is stricter: that of an old snapshot. `unchecked` is what
+    would leave too, and is in no source.
+    """
+    listed = Noted(source)
+    report = audit(
+        listed,
+        load_rules(project.settings),
+        prefix=project.prefix + prefix,
+        personal=project.settings.personal,
+        progress=progress,
+        unlock=_unlock(keys) if keys else None,
+        root=None if project.is_global else project.root,
+    )
+    report = msgspec.structs.replace(report, findings=(*report.findings, *unchecked))
+    paths = listed.paths
+    return judge(project, report, audience, destination, prefix=prefix, level=level, paths=paths)
+
+
+def judge(
+    project: Project,
+    report: Report,
+    audience: Audience,
+    destination: Destination = UNKNOWN,
+    *,
+    prefix: str = "",
+    level: Level | None = None,
+    paths: Collection[str] = (),
+) -> Review:
+    """`paths` are those that leave: they bring in a nested project's or a snapshot's level."""
+    level = strictest(project.level, level or project.level)
+    today = date.today()
+    verdict = decide(
+        report,
+        load_policy(level),
+        audience,
+        destination,
+        exceptions=in_force(project.settings.allow, audience, today),
+        prefix=prefix,
+        nested={} if project.is_global else _stricter(project.root / prefix, paths, level),
+    )
+    standing = verdict.findings(Action.BLOCK) + verdict.findings(Action.WARN)
+    lapsed = [
+        exception
+        for exception in project.settings.allow
+        if exception.until
+        and exception.until < today
+        and any(exception_for(finding, [exception], prefix) for finding in standing)
+    ]
+    return Review(project, report, verdict, project.root / prefix, lapsed=lapsed)
+
+
+def prefix_of(project: Project, folder: Path) -> str:
+    return "" if folder == project.root else folder.relative_to(project.root).as_posix() + "/"
+
+
+def _starting_point(via: Route | None) -> Path:
+    """The project's root, or the nearest package in it when a packager's route is asked for."""
+    root, here = find_project().root, Path.cwd()
+    if via in (None, Route.GIT) or here == root or not here.is_relative_to(root):
+        return root
+    from friendpack.routes.registry import routes_of
+
+    inside = (folder for folder in (here, *here.parents) if folder.is_relative_to(root))
+    return next((folder for folder in inside if via in routes_of(folder)), root)
+
+
+def _carried(folder: Path, routes: Sequence[Route]) -> list["Carried"]:
+    if not routes:
+        return []
+    from friendpack.routes.registry import carried
+
+    return [carried(folder, route) for route in routes]
+
+
+def _review_file(
+    subject: Subject, audience: Audience, keys: "Keys | None", progress: Progress | None
+) -> Review:
+    path = subject.path
+    if not path.is_file():
+        raise FriendpackError(f"{path} is not a file or a folder", "`audit -` reads a stream.")
+    return review(
+        subject.project,
+        Listing(path.parent, {path.name: os.path.realpath(path)}),
+        audience,
+        Destination(encrypted=is_encrypted_file(path)),
+        prefix=prefix_of(subject.project, path.parent),
+        level=snapshot_level(path, keys),
+        keys=keys,
+        progress=progress,
+    )
+
+
+def _unlock(keys: "Keys") -> Unlock:
+    from friendpack.crypto.age import decrypt
+
+    return partial(decrypt, keys=keys)
+
+
+def _stricter(base: Path, paths: Collection[str], level: Level) -> dict[str, Policy]:
+    return {
+        path: load_policy(own)
+        for path, own in _levels_inside(base, paths)
+        if strictest(own, level) is not level
+    }
+
+
+def _levels_inside(base: Path, paths: Collection[str]) -> Iterator[tuple[str, Level]]:
+    # The disk is asked, since a route may carry a project's files and leave its settings behind.
+    parents = {path.rpartition("/")[0] for path in paths} - {""}
+    for folder in sorted(parents.union(*map(ancestors, parents))):
+        is_plain = {CONTEXT_FOLDER, ".git", ".."}.isdisjoint(folder.split("/"))
+        if is_plain and has_marker(f"{base}/{folder}"):
+            yield folder, project_at(base / folder).level
+    for path in paths:
+        if format_of(path) and (own := snapshot_level(base / path)):
+            yield path, own

@@ -1,0 +1,1 @@
+"""What each packager would send."""

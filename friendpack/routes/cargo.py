@@ -1,0 +1,120 @@
+"""What `cargo publish` would ship, as cargo itself lists it."""
+
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from friendpack.entry import ancestors
+from friendpack.errors import FriendpackError
+from friendpack.patterns import Patterns
+from friendpack.routes.manifests import ask, read_table, section, strings
+from friendpack.routes.python.backends import expanded
+from friendpack.routes.route import CannotCheckError, Carried, Shipment, context_among
+from friendpack.settings.read import Route
+from friendpack.sources.git.index import Addable
+from friendpack.sources.git.repository import Repository, work_tree
+
+MANIFEST = "Cargo.toml"
+
+_GENERATED = {".cargo_vcs_info.json", "Cargo.toml.orig", "Cargo.lock"}
+
+
+def carried(root: Path) -> Carried:
+    """For a workspace with no package of its own, what all its members would ship."""
+    if not (root / MANIFEST).is_file():
+        raise FriendpackError(f"there is no {MANIFEST} in {root}", "Run it in the crate's folder.")
+    manifest = read_table(root / MANIFEST)
+    shipment = Shipment(root)
+    exact = not _has_filters(root)
+    for folder in [root] if "package" in manifest else _members(root):
+        prefix = "" if folder == root else Path(os.path.relpath(folder, root)).as_posix() + "/"
+        if not exact:
+            shipment.add(prefix + name for name in _predict(folder))
+            continue
+        for name in _cargo(folder, "package", "--list", "--allow-dirty").splitlines():
+            path = prefix + Path(name).as_posix()
+            if name in _GENERATED:
+                shipment.add([path])
+            else:
+                shipment.add_listed([path], elsewhere=_borrowed(folder, name))
+    why = ""
+    if context_among(shipment.files):
+        why = "git tracks them or does not ignore them"
+        if "include" in section(manifest, "package"):
+            why = f"`include` in {MANIFEST} takes them, whatever is ignored"
+        elif work_tree(root) is None:
+            why = f"`exclude` in {MANIFEST} does not name them"
+    way = None if exact else "For the exact list, audit the archive that `cargo package` makes."
+    return Carried(Route.CARGO, shipment, exact, why, tuple(shipment.files), exact_way=way)
+
+
+def _cargo(folder: Path, *arguments: str) -> str:
+    # Started outside the project, cargo and rustup obey none of its .cargo/config.toml or
+    # rust-toolchain.toml, which can name programs to run.
+    where = ["--offline", "--manifest-path", str(folder / MANIFEST)]
+    with tempfile.TemporaryDirectory() as target:
+        variables = {"CARGO_TARGET_DIR": target, "RUSTUP_AUTO_INSTALL": "0"}
+        return ask("cargo", [*arguments, *where], Path(folder.anchor), variables)
+
+
+def _members(root: Path) -> list[Path]:
+    output = _cargo(root, "metadata", "--no-deps", "--format-version=1")
+    try:
+        packages = json.loads(output)["packages"]
+        return [Path(one["manifest_path"]).parent for one in packages if one["publish"] != []]
+    except (ValueError, TypeError, KeyError) as error:
+        raise CannotCheckError("cargo did not list the workspace's members") from error
+
+
+def _borrowed(folder: Path, name: str) -> Path | None:
+    """cargo copies in a readme or licence that lies outside the crate, and lists its bare name."""
+    if os.path.lexists(folder / name):
+        return None
+    for home in (folder, *folder.parents):
+        manifest = read_table(home / MANIFEST)
+        package = section(manifest, "package") if home == folder else {}
+        for table in (package, section(manifest, "workspace.package")):
+            for named in (table.get("readme"), table.get("license-file")):
+                if isinstance(named, str) and Path(named).name == name:
+                    return home / named
+    return None
+
+
+def _has_filters(root: Path) -> bool:
+    """cargo looks for uncommitted changes, which runs the filters that a repository configures."""
+    if not work_tree(root) or not shutil.which("git"):
+        return False
+    repository = Repository.around(root)
+    found = repository.ask("config", "--show-scope", "--name-only", "--get-regexp", r"^filter\.")
+    if any(line.startswith(("local", "worktree")) for line in (found or "").split("\n")):
+        return True
+    submodules = repository.own_file("modules").glob("**/config")
+    return any(b"[filter" in file.read_bytes().lower() for file in submodules if file.is_file())
+
+
+def _predict(crate: Path) -> list[str]:
+    """`include` if there is one; otherwise what git tracks or would add, less `exclude`."""
+    manifest, shipment = read_table(crate / MANIFEST), Shipment(crate)
+    package = section(manifest, "package")
+    if include := strings(package, "include"):
+        rules = Patterns(include)
+        paths = shipment.walk(prune={"target", ".git"}.__contains__, follow=True)
+        chosen = [path for path in paths if _named(rules, path)]
+    else:
+        rules, git = Patterns(strings(package, "exclude")), Addable(crate)
+        paths = expanded(shipment, git.tracked() + git.untracked(), follow=True)
+        chosen = [path for path in paths if not (_named(rules, path) or path.startswith("target/"))]
+    if shipment.skips:
+        raise CannotCheckError(f"{shipment.skips[0].path}: {shipment.skips[0].reason}")
+    own = (
+        one for one in chosen if not any((crate / up / MANIFEST).exists() for up in ancestors(one))
+    )
+    return [MANIFEST, "README.md", *strings(package, "license-file"), *own]
+
+
+def _named(rules: Patterns, path: str) -> bool:
+    """To cargo, a line about a file outweighs any about its folders."""
+    answers = [rules.decide(path, False), *(rules.decide(up, True) for up in ancestors(path))]
+    return next((answer for answer in answers if answer is not None), False)

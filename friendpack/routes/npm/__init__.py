@@ -1,0 +1,1 @@
+"""What npm, pnpm and yarn would publish."""

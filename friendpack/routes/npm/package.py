@@ -1,0 +1,83 @@
+"""What `npm publish` would ship, as npm itself lists it."""
+
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from friendpack import text
+from friendpack.errors import FriendpackError
+from friendpack.routes.manifests import Table, ask, read_table, section
+from friendpack.routes.npm import pnpm_yarn
+from friendpack.routes.route import CannotCheckError, Carried, Shipment, Unbuilt, context_among
+from friendpack.settings.read import Route
+
+MANIFEST = "package.json"
+
+_SCRIPTS = {
+    "npm": ("prepublishOnly", "prepack", "prepare"),
+    "pnpm": ("prepublishOnly", "prepublish", "prepack", "prepare"),
+    "yarn": ("prepublishOnly", "prepublish", "prepack", "prepare"),
+}
+
+
+def is_package(root: Path) -> bool:
+    """No tool publishes a private package."""
+    try:
+        return (root / MANIFEST).is_file() and read_table(root / MANIFEST).get(
+            "private"
+        ) is not True
+    except CannotCheckError:
+        return True
+
+
+def carried(root: Path, tool: str | None) -> Carried:
+    if not (root / MANIFEST).is_file():
+        raise FriendpackError(
+            f"there is no {MANIFEST} in {root}", "Run it in the package's folder."
+        )
+    tool = tool or "npm"
+    if tool not in _SCRIPTS:
+        raise CannotCheckError(f"{tool}'s rules are not known")
+    package = read_table(root / MANIFEST)
+    shipment = Shipment(root)
+    if tool == "npm":
+        shipment.add_listed(_ask_npm(root))
+    else:
+        shipment.add(pnpm_yarn.predict(shipment, package, tool))
+    way = f"Run `{tool} pack` first, then `friendpack guard -- {tool} publish THAT.tgz`."
+    unbuilt = None
+    if scripts := [name for name in _SCRIPTS[tool] if section(package, "scripts").get(name)]:
+        names = text.series(f"`{name}`" for name in scripts)
+        unbuilt = Unbuilt(MANIFEST, f"{names} would run after the audit, and may build files", way)
+    exact = tool == "npm" and not unbuilt
+    why = _why(root, package, tool) if context_among(shipment.files) else ""
+    paths = tuple(shipment.files)
+    return Carried(Route.NPM, shipment, exact, why, paths, None, unbuilt, None if exact else way)
+
+
+def _ask_npm(root: Path) -> list[str]:
+    # npm 10 runs `prepare` despite --ignore-scripts, so its shell is one that does nothing.
+    shell = shutil.which("true") or os.devnull
+    with tempfile.TemporaryDirectory() as cache:
+        quiet = ["--offline", "--no-update-notifier", "--logs-max=0", f"--cache={cache}"]
+        listing = ["pack", "--dry-run", "--json", "--ignore-scripts", f"--script-shell={shell}"]
+        output = ask("npm", [*listing, *quiet], root, {"COREPACK_ENABLE_NETWORK": "0"})
+    try:
+        answer = json.loads(output)
+        (package,) = answer.values() if isinstance(answer, dict) else answer
+        return [str(file["path"]) for file in package["files"]]
+    except (ValueError, TypeError, KeyError) as error:
+        raise CannotCheckError("npm did not list the files of one package") from error
+
+
+def _why(root: Path, package: Table, tool: str) -> str:
+    if "files" in package:
+        return f"`files` in {MANIFEST} takes them, whatever is ignored"
+    if (root / ".npmignore").is_file():
+        replaces = (root / ".gitignore").is_file() and tool != "yarn"
+        return ".npmignore " + ("replaces .gitignore" if replaces else "does not name them")
+    if (root / ".gitignore").is_file():
+        return f".gitignore, as {tool} reads it, does not name them"
+    return "the package has no .npmignore or .gitignore of its own"

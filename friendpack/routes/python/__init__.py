@@ -1,0 +1,1 @@
+"""What a Python build would include."""

@@ -1,0 +1,1 @@
+"""Decide whether a matched value is a secret."""

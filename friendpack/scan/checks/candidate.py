@@ -1,0 +1,66 @@
+"""A pattern's match as a check sees it, and the reading of the literal that follows a key."""
+
+from msgspec import Struct
+
+from friendpack.scan.checks.file_kinds import Place
+from friendpack.scan.checks.strength import compiled
+
+_QUOTED = (
+    r"(?:[bru@]|\*\*)?(?:"
+    r'"((?:[^"\\\r\n]|\\.){1,2048})"'
+    r'|`([^`"\\\r\n]{1,2048})`'
+    r"""|'((?:[^'"\\\r\n]|"(?![,:}\]])){1,2048})'"""
+    r"""|'((?:[^'"\\\s]|\\[^"\s]){1,200})'"""
+    r"|(?:「|『|“|‘)([ !#-\[\]-~]{1,200})(?:」|』|”|’))"
+)
+# A closing tag, the next field of a query or a connection string, or the end of a Markdown link.
+_NEXT_THING = (
+    r"</|[,;][A-Za-z_][\w ]{0,30}=|&[a-z_]{1,30}(?:[A-Z][a-z]+){0,3}(?:SSL|TLS|ID)?="
+    r"|,\w{1,30}:|\)?\]\(|&(?:quot|amp|lt|gt|#\w{1,6});"
+)
+# No bare value holds an escape or a double quote, so none reaches out of a JSON string.
+_NO_ESCAPE = r"\\(?![bfnrtu0]|x1|e\[|[wds]\W)[\w!#$%&*@]"
+_BARE = rf"(?:\*\*)?((?:[A-Za-z0-9]|{_NO_ESCAPE}|(?!{_NEXT_THING})[!#-/:-@\[\]^_{{-~]){{1,2048}})"
+
+
+class Candidate(Struct):
+    """A check may move the value's span, and name its key."""
+
+    data: bytes
+    match_start: int
+    start: int
+    end: int
+    place: Place
+    key: str = ""
+    others: list[tuple[int, int]] = []
+    """The spans of other values that the same match gave away, as a table's heading does."""
+
+    @property
+    def value(self) -> bytes:
+        return self.data[self.start : self.end]
+
+    @property
+    def lead(self) -> bytes:
+        """What the pattern matched before the value."""
+        return self.data[self.match_start : self.start]
+
+    def before(self, size: int) -> bytes:
+        """What precedes the whole match on its line."""
+        return self.data[max(0, self.match_start - size) : self.match_start].rpartition(b"\n")[2]
+
+    def after(self, size: int) -> bytes:
+        return self.data[self.end : self.end + size]
+
+    def read_literal(self, start: int) -> bool:
+        """Put the span on the literal that starts there, and tell whether it is quoted."""
+        self.start = self.end = start
+        if quoted := compiled(_QUOTED).match(self.data, start):
+            self.start, self.end = quoted.span(quoted.lastindex or 0)
+        elif bare := compiled(_BARE).match(self.data, start):
+            value = bare[1].rstrip(b".,;:&'")
+            value = value.removesuffix(b"**") if bare.start(1) > start else value
+            for opener, closer in ((b"{", b"}"), (b"[", b"]"), (b"(", b")")):
+                if value.endswith(closer) and opener not in value:
+                    value = value.rstrip(closer + b",;'")
+            self.start, self.end = bare.start(1), bare.start(1) + len(value)
+        return bool(quoted)

@@ -1,0 +1,210 @@
+"""The checks that a rule can name: each says whether a match is what its pattern looks for."""
+
+from collections.abc import Callable
+
+from friendpack.scan.checks import assignments, personal, prose, tables
+from friendpack.scan.checks.candidate import Candidate
+from friendpack.scan.checks.file_kinds import Place
+from friendpack.scan.checks.strength import (
+    Grade,
+    Shape,
+    compiled,
+    good_enough,
+    grade,
+    holds,
+    is_expression,
+    is_filler,
+    is_public,
+    is_random,
+    is_scrambled,
+    is_stock,
+    is_technical,
+    is_wordy,
+    key_shape,
+    password_shape,
+    starts,
+)
+from friendpack.scan.decode import multiline
+from friendpack.scan.decode.base64_hex import from_base64
+
+_PREFIX = r"^(?:[A-Za-z]{1,10}\d{0,2}[_.-]){1,3}"
+_DISTINCTIVE = r"[a-z]{3,}_|[a-z]{4,}-|sk[_-][a-z]{3,4}[_-]"
+_SHORT_WORD = r"(?:^|[^A-Za-z0-9+/\\%])(?:[A-Za-z][a-z]{0,11}|[A-Z]{2,8}|[a-z]{0,8}\d{1,6})\Z"
+# A prefix that is also how words end: task-, feature_, hotkey-.
+_ENDING = (
+    r"(?:.?[aiou]|de)sk[_-](?!ant-|proj-|or-|live_)|.?[a-z](?:re|key|cs|pa|fc|rt|ls|secret)[_-]"
+)
+_SSH_KEY_TYPE = r"sk-(?:ssh|ecdsa)-"
+_KEY_CUE = (
+    r"(?i:key|token|secret|auth|credential|password|login|ssws)|キー|トークン|鍵|シークレット"
+)
+_POINTS_AT_IT = rf"(?:(?:{_KEY_CUE})\w*|\b(?:is|to|value)|[:=]|[\x80-\xff])\W{{0,40}}\Z"
+# A later field of the same record, a path's next part, or the commit that an action is pinned to.
+_ANOTHER_THING = r'",\s*"\w+":.*",|[/@]\Z'
+_NOT_A_KEY = r"(?:(?i:commit|sha\d*|hash|[\W_]id|uuid|version|tenant|public\w*)|[a-z]Id)\W{0,6}\Z"
+
+
+def _token(candidate: Candidate) -> bool:
+    value = candidate.value
+    body = compiled(_PREFIX).sub(b"", value)
+    cut_short = len(value) < 32 and starts(candidate.after(4), r"[A-Za-z0-9]|\.{3}|\*{4}|…")
+    if cut_short or is_filler(value) or is_filler(body) or starts(value, _SSH_KEY_TYPE):
+        return False
+    if is_wordy(body) and not starts(body, r"[A-Z0-9]+$"):
+        return False
+    before = candidate.before(40)
+    if len(value) - len(body) < 7 and _amid_base64(candidate, before):
+        return False
+    # A database's columns lie end to end, so a distinctive prefix counts even inside a word.
+    if not before[-1:].isalnum() or (len(body) >= 30 and starts(value, _DISTINCTIVE)):
+        return True
+    ends_there = not starts(candidate.after(1), r"[A-Za-z0-9+]")
+    return ends_there and holds(before, _SHORT_WORD) and not starts(before[-2:] + value, _ENDING)
+
+
+def _amid_base64(candidate: Candidate, before: bytes) -> bool:
+    """In a long run of base64, a short prefix turns up by chance."""
+    if len(before) == 40:
+        return starts(before, r"(?=.*[A-Z].*[A-Z])[\w+/-]{40}") and is_random(before)
+    rest = compiled(r"[+/][A-Za-z0-9+/]*").match(candidate.after(40))
+    if not rest or not candidate.value.isalnum() or not starts(before, r"[\w+/-]*$"):
+        return False
+    return b"+" in rest[0] or is_scrambled(before + rest[0])
+
+
+def _near(candidate: Candidate) -> bool:
+    """A key with no prefix, known by its provider's name."""
+    lead = candidate.lead
+    if not holds(candidate.before(40) + lead, _KEY_CUE) or not holds(lead, _POINTS_AT_IT):
+        return False
+    if holds(lead, _NOT_A_KEY) or holds(lead, _ANOTHER_THING) or is_public(candidate.value):
+        return False
+    return good_enough(candidate.value, candidate.place, Grade.RANDOM)
+
+
+def _private_key(candidate: Candidate) -> bool:
+    """There must be a body, and not just code that mentions the armour."""
+    body = b"".join(compiled(r"[A-Za-z0-9+/]{16,}").findall(candidate.value))
+    if not holds(candidate.value, r"END[ +][\w +]+-{4,5}\Z|Private-MAC"):
+        end = multiline.key_end(candidate.data, candidate.end, begun=bool(body))
+        if end > candidate.end:
+            candidate.end = end
+            return True
+    if len(body) < max(40, len(candidate.value) // 8):
+        return False
+    return not is_filler(body[-120:]) and is_random(body[:400])
+
+
+def _jwt(candidate: Candidate) -> bool:
+    _, claims, signature = candidate.value.replace(b"=", b"").split(b".")
+    from_a_manual = holds(from_base64(claims), r'"sub": ?"1234567890"|"John Doe"')
+    return not (from_a_manual or is_filler(signature) or candidate.place is Place.SAMPLE)
+
+
+def _given(candidate: Candidate) -> bool:
+    """The layout leaves no doubt that this is a password, so only placeholders are let off."""
+    bare = not candidate.value and not candidate.read_literal(candidate.start)
+    if bare and is_expression(candidate.value):
+        return False
+    return _is_password(candidate.value, candidate.key.encode(), candidate.place)
+
+
+def _is_password(value: bytes, user: bytes, place: Place) -> bool:
+    if place is Place.CREDENTIALS:
+        return grade(value) >= Grade.STOCK
+    return value != user and good_enough(value, place, Grade.WORD)
+
+
+def _chosen(candidate: Candidate) -> bool:
+    """The layout suggests a password, and the value must bear that out."""
+    if not _given(candidate) or is_technical(value := candidate.value):
+        return False
+    mixed = holds(value, r"[\d!@#$%]") and grade(value) >= Grade.CHOSEN
+    return mixed or password_shape(value) >= Shape.LIKELY
+
+
+def _signing_in(candidate: Candidate) -> bool:
+    """Nothing calls it a password, so it must be unlike any user's or product's name."""
+    after_user = holds(candidate.lead, r" (?:as|with|using) \S+ (?:and|with|using) \Z")
+    if not _given(candidate) or candidate.place is Place.CODE:
+        return False
+    return password_shape(candidate.value) >= (Shape.LIKELY if after_user else Shape.STRONG)
+
+
+def _given_key(candidate: Candidate) -> bool:
+    candidate.read_literal(candidate.start)
+    value = candidate.value
+    return bool(key_shape(value)) and good_enough(value, candidate.place, Grade.RANDOM)
+
+
+def _url(candidate: Candidate) -> bool:
+    # In http://host:8080/@name the digits are a port.
+    if starts(candidate.value, r"\d{1,5}[/?#,]|.*//|[^@]*[{<$]\w*[}>]"):
+        return False
+    remote = starts(candidate.after(80), r"@(?!127\.|0\.0|host\.)[\w-]+\.[\w-]")
+    if remote and candidate.place is Place.SETTINGS and not is_stock(candidate.value):
+        return grade(candidate.value) >= Grade.STOCK
+    unescaped = compiled("%[0-9A-F]{2}").sub(b"-", candidate.value)
+    return _given(candidate) and _is_password(unescaped, b"", candidate.place)
+
+
+def _basic(candidate: Candidate) -> bool:
+    """Base64 of `user:password`, or of a key and a colon."""
+    pair = compiled(r"([ -9;-~]*):([ -~]*)\n?\Z").match(from_base64(candidate.value.rstrip(b"=")))
+    if not pair:
+        return False
+    user, password = pair.groups()
+    is_key = not password and good_enough(user, candidate.place, Grade.RANDOM)
+    return is_key or _is_password(password, user, candidate.place)
+
+
+def _bearer(candidate: Candidate) -> bool:
+    value = candidate.value
+    names_a_scheme = starts(value, r"[A-Z0-9]{1,6}(?:-[A-Z0-9]{1,6})+$|x-[a-z]+-[a-z\d-]+$")
+    if names_a_scheme or is_public(value) or is_expression(value) or is_wordy(value):
+        return False
+    return good_enough(value, candidate.place, Grade.CHOSEN)
+
+
+def _hash(candidate: Candidate) -> bool:
+    if candidate.place is Place.CODE and starts(candidate.before(200), r"\s*(?:#|//|\*) "):
+        return False
+    return candidate.place is not Place.SAMPLE and not is_filler(candidate.value[-22:])
+
+
+def _dumped(candidate: Candidate) -> bool:
+    """A bare digest counts in a table that has a column of passwords."""
+    earlier = candidate.data[max(0, candidate.start - 4096) : candidate.start].lower()
+    table = earlier.rpartition(b"create table")[2]
+    return (b"passw" in table or b"_pass" in table or b"pwd" in table) and _hash(candidate)
+
+
+CHECKS: dict[str, Callable[[Candidate], bool]] = {
+    "none": lambda _: True,
+    "token": _token,
+    "near": _near,
+    "private-key": _private_key,
+    "jwt": _jwt,
+    "given": _given,
+    "chosen": _chosen,
+    "prose-login": _signing_in,
+    "given-key": _given_key,
+    "url": _url,
+    "basic": _basic,
+    "bearer": _bearer,
+    "hash": _hash,
+    "dumped": _dumped,
+    "table": tables.passwords,
+    "long-table": tables.is_long,
+    "passphrase": prose.passphrase,
+    "password": assignments.password,
+    "key": assignments.key,
+    "prose-password": prose.password,
+    "prose-japanese": prose.japanese,
+    "prose-key": prose.key,
+    "email": personal.email,
+    "phone": personal.phone,
+    "card": personal.card,
+    "my-number": personal.my_number,
+    "home-folder": personal.home_folder,
+}

@@ -1,0 +1,1 @@
+"""Undo the encodings that hide text inside text."""

@@ -1,0 +1,165 @@
+"""Decode the runs of base64 and hex that hold text or a container."""
+
+import binascii
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from friendpack.scan.decode.escapes import Layer, Span, substitute
+
+# Three bytes of ASCII text make four digits, of which the first three are each one of about half
+# the alphabet. Names and random data rarely keep that up for sixteen digits.
+_QUAD = (b"CDI-Za-f", b"AC-HQS-Xgi-nwyz0-3", b"ABEFIJMNQRUVYZcdghklopstwx014589", rb"\w+/\-")
+_TEXT = b"[%s][%s][%s][%s]" % _QUAD
+
+# Hyperscan skips ahead to the letters that can start a match, so these are ones that source code
+# seldom holds. About one run in 20,000 of the shortest length has none early enough.
+_RARE = (b"DJMQSUVWXYZ", b"DFGHQSUVWXjz", b"BFJMQUVYZ")
+_RARE_QUAD = b"(?:(?:[%s][%s]|[%s])[%s]|[%s])[%s]" % tuple(
+    chain.from_iterable(zip(_RARE, _QUAD[1:], strict=True))
+)
+
+# It goes on to the run's end, so that a run sets it off once.
+BASE64_TRIGGER = _RARE_QUAD + _TEXT * 3 + rb"[\w+/-]*(?:[^\w+/-]|\Z)"
+# The same for UTF-16, in which PowerShell encodes its commands.
+WIDE_BASE64_TRIGGER = rb"[I-Za-f][AQgw][AB][\w+/]A[C-H][\w+/]A" * 3
+HEX_TRIGGER = rb"(?:[2-7][0-9a-fA-F]){20}(?:[^2-7]|.?\z)"
+
+_MAGIC = (b"\x1f\x8b\x08", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh9", b"%PDF-")
+_MAGIC_DIGITS = [
+    *(binascii.b2a_base64(magic)[: len(magic) * 4 // 3] for magic in _MAGIC),
+    *(magic.hex().encode() for magic in _MAGIC),
+    *(magic.hex().upper().encode() for magic in _MAGIC),
+    b"U1FMaXRlIGZvcm1h",  # SQLite
+]
+_CONTAINER_PROOF = 20
+CONTAINER_TRIGGER = rb"(?:\A|[^A-Za-z0-9+/]|\\n)(?:%s)[\w+/%%\\-]{%d}" % (
+    b"|".join(_MAGIC_DIGITS).replace(b"/", rb"(?:\\?/|_)"),
+    _CONTAINER_PROOF,
+)
+_CONTAINER_START = re.compile(b"|".join(_MAGIC_DIGITS).replace(b"/", rb"(?:\\?/|_)"))
+
+_DIGITS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/_-"
+_ESCAPED_DIGIT = rb"\\{1,7}/|%2[BbFf]|\\{1,4}u002[BbFf]"
+_FOLD = (
+    rb"""(?:(?:\\{1,4}r)?\\{1,4}n(?:",\r?\n[ \t]{0,40}")?|(?:["'] ?\+?)?\r?\n[ \t>]{0,40}["']?)"""
+    rb"[ \t]{0,40}"
+)
+_LINE = re.compile(rb"[\w+/-]*(?:(?:%s)[\w+/-]*){0,4096}" % _ESCAPED_DIGIT)
+_NEXT_LINE = re.compile(_FOLD)
+_LAST_LINE_END = re.compile(rb"""={0,2}(?:[\r\n"'`<\\]|\Z)""")
+_NOT_DIGITS = re.compile(
+    rb"""[\\%\s"',>](?:(?<=\\)\\*(?:/|u002[BbFf]|[rn])|(?<=%)2[BbFf]|(?<=["']) ?\+(?=\s)|)"""
+)
+_HEX = re.compile(rb"[0-9a-fA-F]+")
+_STANDARD = bytes.maketrans(b"-_", b"+/")
+_IS_TEXT = bytes(byte in b"\0\t\n\r" or 32 <= byte < 127 for byte in range(256))
+_SHORTEST_FOLD = 20
+_STEP = 512
+
+
+def runs(data: bytes, ends: list[int]) -> Iterator[Span]:
+    """The runs of digits, on one line or folded, in which the triggers ended."""
+    done = 0
+    for end in sorted(ends):
+        inside = end - 8
+        if inside < done:
+            continue
+        start = _run_start(data, done, inside)
+        # The line before may hold the start of a value, though too little to be a trigger.
+        before = data[max(done, start - 200) : start].rstrip(b" \t>\r\n")
+        if len(before) - len(rest := before.rstrip(_DIGITS)) >= _SHORTEST_FOLD:
+            earlier = max(done, start - 200) + len(rest)
+            start = earlier if _run_end(data, earlier) > inside else start
+        done = max(_run_end(data, start), inside)
+        yield start, done
+
+
+def _run_start(data: bytes, earliest: int, inside: int) -> int:
+    while inside > earliest:
+        step = max(earliest, inside - _STEP)
+        if rest := data[step:inside].rstrip(_DIGITS):
+            return step + len(rest)
+        inside = step
+    return earliest
+
+
+def _run_end(data: bytes, start: int) -> int:
+    end = _line_end(data, start)
+    width = end - start
+    while end > start:
+        fold = _NEXT_LINE.match(data, end) if width >= _SHORTEST_FOLD else None
+        start = fold.end() if fold else end
+        stop = _line_end(data, start)
+        width = stop - start
+        if not width or (fold and width < _SHORTEST_FOLD and not _LAST_LINE_END.match(data, stop)):
+            break
+        end = stop
+    return end
+
+
+def _line_end(data: bytes, start: int) -> int:
+    match = _LINE.match(data, start)
+    return match.end() if match else start
+
+
+def _digits(run: bytes) -> Layer:
+    def digit(piece: bytes) -> bytes:
+        if piece.endswith((b"/", b"F", b"f")):
+            return b"/"
+        return b"+" if piece.endswith((b"B", b"b")) else b""
+
+    if not run.translate(None, _DIGITS):
+        return Layer(run, lambda spans: spans)
+    return substitute(run, _NOT_DIGITS, digit)
+
+
+def from_base64(digits: bytes) -> bytes:
+    """Standard or URL-safe digits, with no padding."""
+    whole = digits[:-1] if len(digits) % 4 == 1 else digits
+    return binascii.a2b_base64(whole.translate(_STANDARD) + b"==")
+
+
+def _from_hex(digits: bytes) -> bytes:
+    return binascii.a2b_hex(digits[: len(digits) & ~1])
+
+
+def base64_texts(run: bytes) -> Iterator[Layer]:
+    """The run decoded from each of its first four digits, wherever that gives some text."""
+    digits = _digits(run)
+    # Megabytes of image would hold a short stretch of text by chance.
+    text = b"\1" * (12 if len(run) < 4096 else 20)
+    for skip in range(4):
+        data = from_base64(digits.data[skip:])
+        if text in data.translate(_IS_TEXT):
+            yield _counted(data, digits, skip, bits=6)
+
+
+def hex_texts(run: bytes) -> Iterator[Layer]:
+    digits = _digits(run)
+    for match in _HEX.finditer(digits.data):
+        for skip in range(2 if len(match[0]) >= 40 else 0):
+            data = _from_hex(match[0][skip:])
+            if b"\1" * 20 in data.translate(_IS_TEXT):
+                yield _counted(data, digits, match.start() + skip, bits=4)
+
+
+def _counted(data: bytes, digits: Layer, skip: int, bits: int) -> Layer:
+    def origin(spans: list[Span]) -> list[Span]:
+        return digits.origin([(skip + a * 8 // bits, skip - (-b * 8 // bits)) for a, b in spans])
+
+    return Layer(data, origin)
+
+
+def containers(data: bytes, ends: list[int]) -> Iterator[tuple[Span, bytes]]:
+    """The span and the decoded bytes of each container whose start was a trigger."""
+    done = 0
+    for end in sorted(ends):
+        magic = _CONTAINER_START.search(data, max(done, end - _CONTAINER_PROOF - 16), end)
+        if magic:
+            done = _run_end(data, magic.start())
+            digits = _digits(data[magic.start() : done]).data
+            done += len(padding := data[done : done + 2]) - len(padding.lstrip(b"="))
+            hexadecimal = _HEX.match(digits) if _HEX.fullmatch(magic[0]) else None
+            decoded = _from_hex(hexadecimal[0]) if hexadecimal else from_base64(digits)
+            yield (magic.start(), done), decoded

@@ -1,0 +1,1 @@
+"""Load the rules, and match them against bytes."""

@@ -1,0 +1,234 @@
+"""Load the detection rules: the bundled ones, the user's own, and private terms."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+
+import msgspec
+from msgspec import Struct
+
+from friendpack import bundled, text
+from friendpack.context.catalogue import content_rules
+from friendpack.errors import FriendpackError
+from friendpack.finding import Category
+from friendpack.scan.checks.strength import compiled
+from friendpack.scan.decode import base64_hex, escapes
+from friendpack.scan.match import user_rules
+from friendpack.scan.match.hyperscan import Matcher, cached, literal
+from friendpack.settings.read import Settings, UserRule
+
+
+class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """docs/rules.md describes each field."""
+
+    id: str
+    title: str
+    remedy: str
+    category: Category = Category.SECRET
+    pattern: str = ""
+    triggers: tuple[str, ...] = ()
+    behind: int = 160
+    reach: int = 400
+    near: str = ""
+    check: str = "token"
+    generic: bool = False
+    files: tuple[str, ...] = ()
+    credential_file: bool = False
+    whole_file: bool = False
+    examples: tuple[str, ...] = ()
+    counter_examples: tuple[str, ...] = ()
+
+
+PRIVATE_TERM = Rule(
+    id="private-term",
+    title="private term",
+    remedy="Reword the passage, or pack with --redact.",
+    check="none",
+    generic=True,
+)
+
+TOO_DEEP = Rule(
+    id="past-limit",
+    title="text that is encoded past the limit of 8 layers",
+    remedy="Decode it and audit that, or take it out.",
+    category=Category.UNSCANNED,
+    check="none",
+)
+
+ESCAPE, BASE64, HEX, CONTAINER, MARK = "escape", "base64", "hex", "container", "mark"
+
+Target = Rule | tuple[Rule, user_rules.Pattern] | str
+"""What a trigger stands for: a bundled rule, a user's rule with its pattern, or a layer."""
+
+_LAYERS: tuple[tuple[bytes, Target], ...] = (
+    *((trigger, ESCAPE) for trigger in escapes.ESCAPE_TRIGGERS),
+    (base64_hex.WIDE_BASE64_TRIGGER, BASE64),
+    (base64_hex.HEX_TRIGGER, HEX),
+    (base64_hex.CONTAINER_TRIGGER, CONTAINER),
+)
+_FIRST_LONG_REPEAT = re.compile(r"\{([89]|\d\d+)(?:,\d*)?\}")
+_BEFORE_UNDERSCORE = re.compile(r"[:|]((?:[a-z0-9]|\[[a-z]+\]){2,})_")
+
+
+class Triggers:
+    """One pass that says which rules and layers are worth a closer look, and where."""
+
+    def __init__(self, pairs: Sequence[tuple[bytes, Target]], cache_as: str | None = None) -> None:
+        self._matcher = Matcher([expression for expression, _ in pairs], cache_as=cache_as)
+        self._targets = [target for _, target in pairs]
+
+    def met(self, data: bytes) -> Iterable[tuple[Target, list[int]]]:
+        """Each target that was set off, once, with where its triggers ended."""
+        if not (by_trigger := self._matcher.ends(data)):
+            return ()
+        met: dict[int, tuple[Target, list[int]]] = {}
+        for index, ends in sorted(by_trigger.items()):
+            target = self._targets[index]
+            met.setdefault(id(target), (target, []))[1].extend(ends)
+        return met.values()
+
+
+class Glance(Struct, frozen=True):
+    """The triggers that some bytes set off."""
+
+    data: bytes
+    met: list[tuple[Target, list[int]]]
+
+
+class Rules:
+    """Ready to match. Safe to share between threads, and to pickle for another process."""
+
+    def __init__(self, own: tuple[UserRule, ...], terms: tuple[str, ...]) -> None:
+        self._settings = (own, terms)
+        self.bundled = _bundled()
+        self._always = [_secret_triggers(), _base64_trigger()]
+        if pairs := [
+            *self._own(own),
+            *((p, PRIVATE_TERM) for p in user_rules.term_patterns(terms)),
+        ]:
+            targets = [(pattern.expression, (rule, pattern)) for pattern, rule in pairs]
+            self._always.append(Triggers([*targets, (user_rules.ESCAPED_LETTER, ESCAPE)]))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _load, self._settings
+
+    def glance(self, data: bytes, personal: bool) -> Glance:
+        sets = [*self._always, _personal_triggers()] if personal else self._always
+        met: list[tuple[Target, list[int]]] = []
+        for triggers in sets:
+            met += triggers.met(data)
+        return Glance(data, met)
+
+    def for_file(self, path: str) -> list[Rule]:
+        """The rules whose `files` name this path, or the file that it is a backup of."""
+        folder, _, name = path.replace("\\", "/").rpartition("/")
+        found = _named(name)
+        return [rule for parent, rule in found if f"/{folder.lower()}".endswith(parent)]
+
+    def _own(self, own: tuple[UserRule, ...]) -> Iterator[tuple[user_rules.Pattern, Rule]]:
+        taken = {rule.id for rule in (*self.bundled, PRIVATE_TERM)}
+        for rule in dict.fromkeys(own):
+            if rule.id in taken or not re.fullmatch(r"[\w.-]{1,64}", rule.id):
+                fault = "is taken" if rule.id in taken else "is not a plain name"
+                message = f"the rule id `{text.printable(rule.id)}` {fault}"
+                raise FriendpackError(message, "Give it an id of its own, such as `acme-token`.")
+            taken.add(rule.id)
+            remedy = rule.remedy or "Remove it, or pack with --redact."
+            made = Rule(id=rule.id, title=rule.title or rule.id, remedy=remedy, check="none")
+            yield user_rules.user_pattern(rule), made
+
+
+def load_rules(settings: Settings | None = None) -> Rules:
+    """Raises FriendpackError if one of the user's rules or terms cannot be used."""
+    return _load(settings.rules, settings.private_terms) if settings else _load((), ())
+
+
+@lru_cache(maxsize=8)
+def _load(own: tuple[UserRule, ...], terms: tuple[str, ...]) -> Rules:
+    return Rules(own, terms)
+
+
+def regex(rule: Rule) -> re.Pattern[bytes]:
+    if not rule.near:
+        return compiled(rule.pattern)
+    return compiled(rf"(?i:{rule.near})[^\n]{{0,90}}?(?<![\w+/-])({rule.pattern})(?![\w+/-])")
+
+
+@cache
+def _bundled() -> tuple[Rule, ...]:
+    paths = sorted((bundled.policies() / "rules").glob("*.toml"))
+    sources = [path.read_bytes() for path in paths if not path.name.startswith("context")]
+
+    def parse() -> bytes:
+        import tomllib
+
+        tables = (tomllib.loads(source.decode()) for source in sources)
+        return msgspec.json.encode([rule for table in tables for rule in table["rules"]])
+
+    return msgspec.json.decode(cached("rules", b"".join(sources), parse), type=tuple[Rule, ...])
+
+
+@lru_cache(maxsize=4096)
+def _named(name: str) -> list[tuple[str, Rule]]:
+    """The rules for a file's name, each with what its folder's path must end in."""
+    name = name.lower().removesuffix("~").removesuffix(".bak").removesuffix(".old")
+    keys = [name]
+    if "." in name:
+        keys += ["*." + name.rpartition(".")[2], name[: name.find(".", 1) + 1] + "*"]
+    return [pair for key in keys for pair in _by_name().get(key, ())]
+
+
+@cache
+def _by_name() -> dict[str, list[tuple[str, Rule]]]:
+    index: dict[str, list[tuple[str, Rule]]] = {}
+    for rule in _bundled():
+        for path in rule.files:
+            parent, _, name = f"/{path.lower()}".rpartition("/")
+            index.setdefault(name, []).append((parent, rule))
+    return index
+
+
+@cache
+def _secret_triggers() -> Triggers:
+    # A transcript's marks ride along, so that a file with no trigger need not be searched for them.
+    marks = [(literal(mark.encode()), MARK) for rule in content_rules() for mark in rule.marks]
+    pairs = [*_triggers_of(Category.SECRET), *_LAYERS, (_markdown_trigger(), ESCAPE), *marks]
+    return Triggers(pairs, cache_as="secrets")
+
+
+def _markdown_trigger() -> bytes:
+    """A token's prefix, with its underscore escaped as Markdown has it."""
+    patterns = "|".join(rule.pattern for rule in _bundled() if rule.check == "token")
+    prefixes = "|".join(dict.fromkeys(_BEFORE_UNDERSCORE.findall(patterns)))
+    return rf"(?:{prefixes})(?:\\_|\\\\_)[A-Za-z0-9]{{2}}".encode()
+
+
+@cache
+def _base64_trigger() -> Triggers:
+    """Alone it runs twice as fast as among the others, because it holds no literal."""
+    return Triggers([(base64_hex.BASE64_TRIGGER, BASE64)], cache_as="base64")
+
+
+@cache
+def _personal_triggers() -> Triggers:
+    return Triggers(list(_triggers_of(Category.PERSONAL)), cache_as="personal")
+
+
+def _triggers_of(category: Category) -> Iterator[tuple[bytes, Target]]:
+    for rule in _bundled():
+        if rule.category is category and not rule.files:
+            for trigger in rule.triggers or [f"(?i){rule.near}" if rule.near else _start(rule)]:
+                if trigger.isascii():
+                    yield trigger.encode(), rule
+                else:
+                    yield from ((_spelt(trigger, codec), rule) for codec in ("utf-8", "cp932"))
+
+
+def _start(rule: Rule) -> str:
+    """A token's prefix and the start of its body: quick to compile, and met once per token."""
+    prefix, least, _ = _FIRST_LONG_REPEAT.split(rule.pattern, maxsplit=1)
+    return f"{prefix}{{{min(int(least), 32)}}}"
+
+
+def _spelt(trigger: str, codec: str) -> bytes:
+    return b"".join(c.encode() if c.isascii() else literal(c.encode(codec)) for c in trigger)

@@ -1,0 +1,298 @@
+"""Run the rules over one window of bytes, and again under each layer that hides something."""
+
+import codecs
+import re
+from bisect import bisect
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain
+
+from msgspec import Struct
+
+from friendpack.finding import Category
+from friendpack.scan.checks.candidate import Candidate
+from friendpack.scan.checks.file_kinds import Place, in_documentation, place_of
+from friendpack.scan.checks.registry import CHECKS
+from friendpack.scan.checks.strength import too_good_for_a_sample
+from friendpack.scan.decode import base64_hex, multiline
+from friendpack.scan.decode import escapes as layers
+from friendpack.scan.decode.escapes import Layer, Span, merged
+from friendpack.scan.match.rules import (
+    BASE64,
+    CONTAINER,
+    ESCAPE,
+    HEX,
+    PRIVATE_TERM,
+    TOO_DEEP,
+    Glance,
+    Rule,
+    Rules,
+    regex,
+)
+
+_PASSWORDS = ("password", "prose-password", "given", "url", "table")
+_SHORTEST_REST = 6
+
+
+class Found(Struct, kw_only=True):
+    """A match, or a container if it has no rule. Its span is rewritten at each layer."""
+
+    rule: Rule | None
+    start: int
+    end: int
+    value: bytes
+    key: str = ""
+    codec: str | None = None
+    torn: bool = False
+    """It starts inside what may be an escape, so a match in the decoded text is truer."""
+
+
+def best(found: list[Found]) -> list[Found]:
+    """One find for each occurrence, in order. Only containers overlap other finds."""
+    if len(found) < 2:
+        return found
+    matches = _apart(hit for hit in found if hit.rule)
+    containers = _apart(hit for hit in found if not hit.rule)
+    return sorted([*matches, *containers], key=lambda hit: hit.start)
+
+
+def _apart(found: Iterable[Found]) -> list[Found]:
+    kept: list[Found] = []
+    for hit in sorted(found, key=lambda hit: (hit.start, -hit.end)):
+        if not kept or hit.start >= kept[-1].end:
+            kept.append(hit)
+        elif hit.start + 1 == kept[-1].end < hit.end - 1:
+            # Neighbours in base64 can share a digit.
+            hit.start += 1
+            kept.append(hit)
+        else:
+            winner, loser = (hit, kept[-1]) if _rank(hit) > _rank(kept[-1]) else (kept[-1], hit)
+            if _leaves_a_secret(winner, loser):
+                winner.start, winner.end = kept[-1].start, max(winner.end, loser.end)
+            kept[-1] = winner
+    return kept
+
+
+def _leaves_a_secret(winner: Found, loser: Found) -> bool:
+    """Whether the winner alone would leave behind a part of the loser that matters."""
+    if not loser.rule or loser.torn:
+        return False
+    rest = max(winner.start - loser.start, loser.end - winner.end)
+    if loser.rule.check in ("none", "private-key") or winner.rule is PRIVATE_TERM:
+        return True
+    return loser.rule.check in _PASSWORDS and rest >= _SHORTEST_REST
+
+
+def _rank(hit: Found) -> tuple[int, ...]:
+    rule, size = hit.rule, hit.end - hit.start
+    if rule is None:
+        return (size,)
+    return (
+        rule.category is Category.SECRET,
+        rule is not PRIVATE_TERM,
+        not rule.generic and not rule.near,
+        not hit.torn,
+        bool(hit.codec),
+        # A generic value takes in the punctuation after it, which a known shape does not.
+        size + (0 if rule.generic else _SHORTEST_REST),
+        not rule.check.startswith(("prose", "table")),
+        -hit.value.count(b"\\") - hit.value.count(b"\x1b"),
+    )
+
+
+MAX_LAYERS = 8
+
+_LINE_START = 160
+"""A piece that starts within this many bytes of its line's start takes those in."""
+_AROUND_ESCAPE = 200
+_BESIDE = 8
+"""An escape this near to a value may have cut it short."""
+_LONGEST_WORD = 8192
+_PROGRAM = re.compile(
+    rb"\x7fELF|\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe|MZ\x90\0|\0asm|.[\x0c-\x0f]\r\n.\0\0\0", re.DOTALL
+)
+"""A compiled program's messages lie end to end, and read as sentences that nobody wrote."""
+_REDACTED = re.compile(rb"\[REDACTED:[\w.-]{1,64}:\d+\]")
+_WORD_END = re.compile(rb"\s|\Z")
+
+
+class Search:
+    """The rules as they apply to one file."""
+
+    def __init__(
+        self, rules: Rules, path: str, personal: bool, named: list[Rule], glance: Glance | None
+    ) -> None:
+        self._rules, self._glance = rules, glance
+        self._path, self._personal, self._named = path, personal, named
+        self._program = False
+
+    @cached_property
+    def _place(self) -> Place:
+        if self._program:
+            return Place.SAMPLE
+        credentials = any(rule.credential_file for rule in self._named)
+        return place_of(self._path, credentials=credentials, context=self._personal)
+
+    def window(self, data: bytes, codec: str | None) -> list[Found]:
+        """In order. Only containers overlap other finds."""
+        self._program = self._program or bool(_PROGRAM.match(data))
+        found = self._scan(data, 0, named=not codec, narrow=bool(codec))
+        if codec:
+            layer = layers.wide(data, codec)
+            found += _lift(self._scan(layer.data, 1, named=True), layer, 0)
+        return best([hit for hit in found if not self._is_illustration(hit, data)])
+
+    def _is_illustration(self, hit: Found, data: bytes) -> bool:
+        """A program's documentation is a sample, though the program is not."""
+        if not hit.rule or not hit.rule.generic or hit.rule.check == "none":
+            return False
+        documented = self._place is Place.CODE and in_documentation(data, hit.start)
+        return documented and not too_good_for_a_sample(hit.value)
+
+    def _scan(
+        self, data: bytes, depth: int, *, named: bool = False, narrow: bool = False
+    ) -> list[Found]:
+        """`named` adds the rules for this file's name; `narrow` says that UTF-16 is seen to."""
+        glance = self._glance
+        if glance is None or glance.data is not data:
+            glance = self._rules.glance(data, self._personal)
+        wide = not narrow and b"\0" in data
+        if not (glance.met or wide or named):
+            return []
+        found, suspect, signs = self._match(glance)
+        if named and self._named:
+            # Blank lines take the place of a BOM, so that the first line starts as any other does.
+            lines = b"\n\n\n" + data[3:] if data.startswith(codecs.BOM_UTF8) else data
+            for rule in self._named:
+                found += self._confirm(rule, lines, 0, len(data)) if rule.pattern else ()
+        if found:
+            suspect += ((max(0, hit.start - _BESIDE), hit.end + _BESIDE) for hit in found)
+            found = [hit for hit in found if not _in_marker(data, hit)]
+        if depth < MAX_LAYERS and (signs or suspect or wide):
+            stretches = layers.wide_stretches(data) if wide else ()
+            for offset, layer in chain(_layers(data, suspect, signs), stretches):
+                inner = self._scan(layer.data, depth + 1, narrow=bool(layer.codec))
+                found += _lift(inner, layer, offset)
+            for (start, end), content in base64_hex.containers(data, signs.get(CONTAINER, [])):
+                found.append(Found(rule=None, start=start, end=end, value=content))
+        elif signs.keys() & {BASE64, HEX} and not found:
+            found.append(_found(TOO_DEEP, data, 0, len(data)))
+        return found
+
+    def _match(self, glance: Glance) -> tuple[list[Found], list[Span], dict[str, list[int]]]:
+        """The matches, the stretches where a rule was set off, and where each layer was."""
+        found: list[Found] = []
+        suspect: list[Span] = []
+        wrapped: list[Found] = []
+        signs: dict[str, list[int]] = {}
+        data = glance.data
+        for target, ends in glance.met:
+            if isinstance(target, str):
+                signs[target] = signs.get(target, []) + ends
+            elif isinstance(target, Rule):
+                spans = _around(ends, target.behind, target.reach)
+                found += (hit for span in spans for hit in self._confirm(target, data, *span))
+                suspect += spans
+                if target.check in ("token", "jwt") and not target.near:
+                    wrapped += (hit for span in spans for hit in self._wrapped(target, data, *span))
+            else:
+                rule, pattern = target
+                found += (_found(rule, data, *span) for span in pattern.spans(data, ends))
+        return found + _swallowing_none(wrapped, found), suspect, signs
+
+    def _wrapped(self, rule: Rule, data: bytes, start: int, stop: int) -> Iterator[Found]:
+        """The tokens that go on in the next line."""
+        if layer := multiline.unwrapped(data[start:stop]):
+            found = _lift(list(self._confirm(rule, layer.data, 0, len(layer.data))), layer, start)
+            yield from (hit for hit in found if hit.end - hit.start > len(hit.value))
+
+    def _confirm(self, rule: Rule, data: bytes, position: int, stop: int) -> Iterator[Found]:
+        pattern, check = regex(rule), CHECKS[rule.check]
+        keyed = "key" in pattern.groupindex
+        while match := pattern.search(data, position, stop):
+            # What reaches the end of the stretch may go on, or may end differently.
+            whole = pattern.match(data, match.start()) if match.end() + 4 > stop else match
+            position = max(match.end(), match.start() + 1)
+            if whole:
+                start, end = whole.span(whole.lastindex or 0)
+                candidate = Candidate(data, whole.start(), start, end, self._place)
+                if keyed:
+                    candidate.key = (whole["key"] or b"").decode(errors="replace")
+                if check(candidate):
+                    spans = [*candidate.others, (candidate.start, candidate.end)]
+                    yield from (_found(rule, data, *span, candidate.key) for span in spans)
+                    position = max(candidate.end, whole.start() + 1)
+                elif whole.start() < start and end - start < rule.behind:
+                    # The value that was turned down may hold the next key.
+                    position = start
+
+
+def _found(rule: Rule, data: bytes, start: int, end: int, key: str = "") -> Found:
+    torn = layers.inside_escape(data, start)
+    return Found(rule=rule, start=start, end=end, value=data[start:end], key=key, torn=torn)
+
+
+def _swallowing_none(wrapped: list[Found], found: list[Found]) -> list[Found]:
+    """In a list of tokens, the next line is not the rest of this one."""
+    if not wrapped:
+        return []
+    tokens = sorted(hit.start for hit in found if hit.rule and hit.rule.check in ("token", "jwt"))
+    return [hit for hit in wrapped if bisect(tokens, hit.start) == bisect(tokens, hit.end - 1)]
+
+
+def _in_marker(data: bytes, hit: Found) -> bool:
+    """What redaction wrote must not be found again, though it names a password."""
+    start = data.rfind(b"[REDACTED:", max(0, hit.start - 80), hit.start + 10)
+    marker = start >= 0 and _REDACTED.match(data, start)
+    return bool(marker and marker.end() > hit.start)
+
+
+def _around(ends: list[int], before: int, after: int) -> list[Span]:
+    spans: list[Span] = []
+    start = stop = -1
+    for end in sorted(ends):
+        if end - before > stop or start < 0:
+            spans.append((start, stop))
+            start = max(0, end - before)
+        stop = end + after
+    return [*spans, (start, stop)][1:]
+
+
+def _layers(
+    data: bytes, suspect: list[Span], signs: dict[str, list[int]]
+) -> Iterator[tuple[int, Layer]]:
+    escapes = _around(signs.get(ESCAPE, []), _AROUND_ESCAPE, _AROUND_ESCAPE)
+    suspect = [span for span in suspect if layers.may_hide(data[span[0] : span[1]])]
+    for start, end in _whole_words(data, suspect + escapes):
+        piece = data[start:end]
+        for layer in (layers.unescape(piece), layers.shift_jis(piece)):
+            if layer:
+                yield start, layer
+    for kind, texts in ((BASE64, base64_hex.base64_texts), (HEX, base64_hex.hex_texts)):
+        for start, end in base64_hex.runs(data, signs[kind]) if kind in signs else ():
+            yield from ((start, layer) for layer in texts(data[start:end]))
+
+
+def _whole_words(data: bytes, spans: list[Span]) -> list[Span]:
+    """Widened to white space, so that no escape, character or value is cut in two."""
+    widened = []
+    for start, end in merged(spans):
+        first = max(0, start - _LONGEST_WORD)
+        line = data.rfind(b"\n", first, start) + 1
+        if start - line > _LINE_START:
+            line = max(line, data.rfind(b" ", first, start), first)
+        after = _WORD_END.search(data, end, end + _LONGEST_WORD)
+        widened.append((line, after.end() if after else end))
+    return merged(widened)
+
+
+def _lift(found: list[Found], layer: Layer, offset: int) -> list[Found]:
+    """The finds with their spans as they lay before `layer` was taken off."""
+    if not found:
+        return found
+    found = best(found)
+    for group in ([f for f in found if f.rule], [f for f in found if not f.rule]):
+        spans = layer.origin([(hit.start, hit.end) for hit in group]) if group else []
+        for hit, (start, end) in zip(group, spans, strict=True):
+            hit.start, hit.end, hit.codec = offset + start, offset + end, layer.codec
+    return found

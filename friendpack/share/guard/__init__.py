@@ -1,0 +1,1 @@
+"""Audit what a command would send before it runs."""

@@ -1,0 +1,224 @@
+"""Audit what a command would send, before it runs."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import chdir, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from friendpack.entry import Progress
+from friendpack.errors import FriendpackError
+from friendpack.finding import Category, Finding
+from friendpack.policy.destination import destination_of
+from friendpack.policy.exceptions import widest
+from friendpack.policy.levels import Action
+from friendpack.policy.verdict import Destination, Passage
+from friendpack.project.find import find_project
+from friendpack.project.model import Project
+from friendpack.review.judge import Review, prefix_of, review, review_path
+from friendpack.review.subject import (
+    Subject,
+    is_declared,
+    is_encrypted_file,
+    locate,
+    snapshot_level,
+)
+from friendpack.routes.registry import carried
+from friendpack.routes.route import CannotCheckError
+from friendpack.settings.read import Audience, Route, strictest
+from friendpack.share.guard import copiers, git_push, publishers
+from friendpack.share.guard.arguments import names
+from friendpack.share.guard.transfer import Package, Sent, Transfer
+from friendpack.share.guard.wrappers import Command, mentioned, unwrap
+from friendpack.share.hooks.check import review_push
+from friendpack.sources.combined import Chain
+from friendpack.sources.copied import Given
+from friendpack.sources.git.commits import Outgoing
+from friendpack.sources.git.repository import Repository
+
+_READERS: dict[str, Callable[[Sequence[str]], Transfer | None]] = {
+    "git": git_push.git,
+    **{tool: partial(publishers.node, tool) for tool in ("npm", "pnpm", "yarn")},
+    "twine": publishers.twine,
+    "uv": publishers.uv,
+    "cargo": publishers.cargo,
+    **{tool: partial(publishers.docker, tool) for tool in ("docker", "podman")},
+    "scp": copiers.scp,
+    "rsync": copiers.rsync,
+    "rclone": copiers.rclone,
+}
+# The verbs by which a command line plainly publishes, even if it cannot be read in full.
+_PUBLISHING = {
+    **dict.fromkeys(names("npm pnpm yarn bun deno lerna cargo"), names("publish")),
+    **dict.fromkeys(names("uv poetry pdm hatch flit maturin"), names("publish")),
+    **dict.fromkeys(("docker", "podman"), names("build push")),
+    **dict.fromkeys(("git", "gem"), names("push")),
+    "twine": names("upload"),
+}
+
+
+class Guarded(NamedTuple):
+    name: str
+    """The program and its verb, with no argument."""
+    reviews: list[Review]
+    """One for each project that something would leave."""
+
+
+def review_command(
+    words: Sequence[str],
+    audience: Audience | None,
+    *,
+    everything: bool = False,
+    progress: Progress | None = None,
+) -> Guarded:
+    """`audience` is the user's word. `everything` counts where a whole folder is audited."""
+    command = Command(words, Path.cwd())
+    while not (transfer := _read(command)) and (inner := unwrap(command)):
+        command = inner
+    if transfer:
+        return Guarded(transfer.command, _review_transfer(transfer, audience, progress))
+    line = Command(words, command.folder.resolve(strict=True))
+    return Guarded(command.program, _review_unknown(line, audience, everything, progress))
+
+
+def _read(command: Command) -> Transfer | None:
+    """What the command would send, or None if friendpack does not know the command."""
+    if command.program not in _READERS:
+        return None
+    try:
+        with chdir(command.folder):
+            transfer = _READERS[command.program](command.words[1:])
+    except CannotCheckError as error:
+        raise FriendpackError(str(error), "Correct it, then try again.") from error
+    return transfer and transfer.run_in(command.folder)
+
+
+def _review_unknown(
+    line: Command, audience: Audience | None, everything: bool, progress: Progress | None
+) -> list[Review]:
+    """The whole folder, and whatever else the known commands within the line would send."""
+    folders, audiences, parts = [line.folder], [Audience.SHARE], []
+    for command in _known_within(line):
+        found = []
+        # The line may first have to build the files, or have a shell fill in their names.
+        with suppress(FriendpackError, OSError):
+            if transfer := _read(command):
+                found = _review_transfer(transfer, audience, progress)
+        parts += found
+        audiences += [one.verdict.audience for one in found]
+        if not found and not _PUBLISHING.get(command.program, names("")).isdisjoint(command.words):
+            audiences.append(Audience.PUBLISH)
+            folders.append(command.folder)
+    audience = audience or widest(audiences)
+    wholes = [
+        review_path(root, audience, Route.FOLDER, everything=everything, progress=progress)
+        for root in dict.fromkeys(find_project(one).root for one in folders if one.is_dir())
+    ]
+    said = set().union(*map(_objections, wholes))
+    return wholes + [one for one in parts if not _objections(one) <= said]
+
+
+def _known_within(line: Command) -> Iterator[Command]:
+    for words, folder in mentioned(line):
+        for at, word in enumerate(words):
+            if (name := Command([word], folder).program) in _READERS or name in _PUBLISHING:
+                yield Command(words[at:], folder)
+
+
+def _objections(found: Review) -> set[tuple[str, Action]]:
+    rulings = found.verdict.rulings
+    return {(one.finding.fingerprint, one.action) for one in rulings if one.action != Action.ALLOW}
+
+
+def _review_transfer(
+    transfer: Transfer, audience: Audience | None, progress: Progress | None
+) -> list[Review]:
+    unknown = [_unchecked(".", *transfer.unknown)] if transfer.unknown else []
+    if push := transfer.push:
+        repository = Repository.around(push.folder)
+        commits = Outgoing(repository.top, push.remote, revisions=push.revisions)
+        return review_push(
+            repository,
+            commits,
+            push.remote,
+            push.urls,
+            audience=audience,
+            unchecked=unknown,
+            progress=progress,
+        )
+    if audience:
+        transfer = replace(transfer, audience=audience, passage=Passage.COPY)
+    reviews = [_review_package(one, transfer, progress) for one in transfer.packages]
+    reviews += _review_files(transfer, progress)
+    if unknown:
+        reviews.append(review(find_project(), Chain([]), transfer.audience, unchecked=unknown))
+    return reviews
+
+
+def _review_package(package: Package, transfer: Transfer, progress: Progress | None) -> Review:
+    subject = _owned(package.folder)
+    found = carried(subject.path, package.route, tool=package.tool, dockerfile=package.dockerfile)
+    return review(
+        subject.project,
+        found.source,
+        transfer.audience,
+        Destination(passage=transfer.passage),
+        prefix=prefix_of(subject.project, subject.path),
+        unchecked=[_unchecked(*found.unbuilt)] if found.unbuilt and package.runs_scripts else [],
+        progress=progress,
+    )
+
+
+def _review_files(transfer: Transfer, progress: Progress | None) -> Iterator[Review]:
+    by_root: dict[Path, list[tuple[Subject, Sent]]] = {}
+    for sent in transfer.files:
+        subject = _owned(sent.path)
+        by_root.setdefault(subject.project.root, []).append((subject, sent))
+    for group in by_root.values():
+        project = group[0][0].project
+        paths = [subject.path for subject, _ in group]
+        levels = map(snapshot_level, paths)
+        sources = [
+            Given(subject.path, subject.relative, sent.excludes, transfer.follow_links)
+            for subject, sent in group
+        ]
+        yield review(
+            project,
+            Chain(sources),
+            transfer.audience,
+            _destination(transfer, project, paths),
+            level=strictest(project.level, *filter(None, levels)),
+            progress=progress,
+        )
+
+
+def _destination(transfer: Transfer, project: Project, paths: Sequence[Path]) -> Destination:
+    encrypted = all(map(is_encrypted_file, paths))
+    if transfer.destination is None:
+        return Destination(encrypted=encrypted, passage=transfer.passage)
+    return destination_of(transfer.destination, project.settings, encrypted=encrypted)
+
+
+def _owned(path: Path) -> Subject:
+    """What lies in no project, such as a build in a temporary folder, is taken for this one's."""
+    subject = locate(path)
+    own = subject.project
+    if own.is_global or is_declared(own):
+        return subject
+    here = find_project()
+    level = strictest(here.level, own.level) if own.settings.level else here.level
+    return replace(subject, project=replace(here, root=own.root, level=level, is_global=False))
+
+
+def _unchecked(path: str, reason: str, remedy: str) -> Finding:
+    return Finding(
+        path=path,
+        category=Category.UNSCANNED,
+        rule="not-yet-known",
+        title="cannot be checked before the command runs",
+        preview=reason,
+        remedy=remedy,
+        fingerprint=hashlib.sha256(ascii((path, reason)).encode()).hexdigest()[:16],
+    )

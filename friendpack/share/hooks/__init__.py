@@ -1,0 +1,1 @@
+"""Install and run the checks in git's hooks."""

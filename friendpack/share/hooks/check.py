@@ -1,0 +1,128 @@
+"""Judge a commit or a push, each file under the project that it belongs to."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+import msgspec
+
+from friendpack.entry import Progress, Source, ancestors, within
+from friendpack.finding import Finding
+from friendpack.policy.destination import destination_of, remote_name
+from friendpack.policy.exceptions import widest
+from friendpack.policy.verdict import Destination, Passage
+from friendpack.project.find import find_project, project_at
+from friendpack.project.model import CONTEXT_FOLDER, Project, has_marker
+from friendpack.review.judge import Review, prefix_of, review
+from friendpack.settings.read import FILE_NAME, Audience, strictest
+from friendpack.sources.combined import Renamed
+from friendpack.sources.git.index import Staged
+from friendpack.sources.git.repository import Repository
+
+_Judge = Callable[[Project, Source, str], Review]
+
+
+def review_commit(folder: Path) -> list[Review]:
+    """What is staged, for the widest audience among the remotes that it may later go to."""
+    repository = Repository.around(folder)
+
+    def judge(project: Project, source: Source, prefix: str) -> Review:
+        declared = project.settings.remotes
+        remotes = (repository.lines("remote") or list(declared)) if declared else []
+        audiences = [declared.get(name, Audience.PUBLISH) for name in remotes]
+        audience = widest(audiences or [Audience.PUBLISH])
+        return review(project, source, audience, Destination(passage=Passage.COMMIT), prefix=prefix)
+
+    return list(_by_project(repository, Staged(repository.top, changes_only=True), judge))
+
+
+def review_push(
+    repository: Repository,
+    commits: Source,
+    remote: str,
+    urls: Sequence[str],
+    *,
+    audience: Audience | None = None,
+    unchecked: Sequence[Finding] = (),
+    progress: Progress | None = None,
+) -> list[Review]:
+    """`commits` has its paths from the repository's top. `audience` overrules the settings."""
+
+    def judge(project: Project, source: Source, prefix: str) -> Review:
+        declared = audience or project.settings.remotes.get(remote)
+        passage = Passage.COPY if declared is Audience.PUBLISH else Passage.PUSH
+        places = [
+            destination_of(_from_top(url, repository.top), project.settings, passage=passage)
+            for url in urls
+        ]
+        return review(
+            project,
+            source,
+            declared or Audience.PUBLISH,
+            min(places, key=lambda place: len(place.conditions)),
+            prefix=prefix,
+            unchecked=unchecked,
+            progress=progress,
+        )
+
+    return list(_by_project(repository, commits, judge))
+
+
+def _from_top(url: str, top: Path) -> str | Path:
+    return url if remote_name(url) or url.startswith(("file://", "~")) else top / url
+
+
+def _by_project(repository: Repository, source: Source, judge: _Judge) -> Iterator[Review]:
+    """A repository that is in no project may hold several, each with its own settings."""
+    top, main_top = repository.top, _main_tree(repository)
+    outer = find_project(top)
+    if main_top or not top.is_relative_to(outer.root):
+        outer = project_at(top)
+    is_project = outer.is_global or has_marker(outer.root)
+    outer = _with_main(outer, main_top)
+    if is_project:
+        yield judge(outer, source, prefix_of(outer, top))
+        return
+    inner: dict[str, None] = {}
+
+    @cache
+    def is_root(folder: str) -> bool:
+        return CONTEXT_FOLDER not in folder.split("/") and has_marker(top / folder)
+
+    def outside_them(path: str) -> str | None:
+        roots = list(filter(is_root, ancestors(path)))
+        inner.update(dict.fromkeys(roots[-1:]))
+        return None if roots else path
+
+    yield judge(outer, Renamed(source, outside_them), prefix_of(outer, top))
+    for folder in inner:
+        project = _with_main(project_at(top / folder), main_top and main_top / folder)
+        yield judge(project, Renamed(source, partial(_from_folder, folder)), "")
+
+
+def _from_folder(folder: str, path: str) -> str | None:
+    return path[len(folder) + 1 :] if path != folder and within(path, folder) else None
+
+
+def _main_tree(repository: Repository) -> Path | None:
+    """For a linked work tree, the one that it was made from."""
+    if not (repository.top / ".git").is_file():
+        return None
+    shared = repository.own_file("").resolve()
+    return shared.parent if shared.name == ".git" else None
+
+
+def _with_main(project: Project, main_root: Path | None) -> Project:
+    """A linked work tree lacks the untracked settings, and must not shed the boundary with them."""
+    if main_root is None:
+        return project
+    main = project_at(main_root)
+    if not (project.root / FILE_NAME).exists():
+        return replace(main, root=project.root, store=project.store)
+    approved = project.settings.approved_destinations + main.settings.approved_destinations
+    return replace(
+        project,
+        level=strictest(project.level, main.level),
+        settings=msgspec.structs.replace(project.settings, approved_destinations=approved),
+    )

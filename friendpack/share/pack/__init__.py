@@ -1,0 +1,1 @@
+"""Make a filtered, audited archive for someone else."""

@@ -1,0 +1,168 @@
+"""Take out of a staged pack what only its bytes reveal, and redact what can be."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from friendpack.context.catalogue import context_paths
+from friendpack.entry import Entry, Kind, Progress, Source, open_file
+from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding, Report
+from friendpack.project.files import working_tree
+from friendpack.project.model import Project
+from friendpack.review.judge import Review
+from friendpack.scan.audit import audit
+from friendpack.scan.mask import masked_names
+from friendpack.scan.match.rules import load_rules
+from friendpack.scan.match.stream import is_credential_file
+from friendpack.scan.redact import REDACTABLE, Redactor, edited, is_redactable, json_documents
+from friendpack.share.pack.choose import CONTEXT, CREDENTIALS, LINK, ContextChoice, stray_links
+from friendpack.share.pack.hold import Staged
+from friendpack.sources.combined import Renamed
+
+HOLDS_CONTEXT = "holds context"
+UNREDACTABLE = "cannot be redacted safely"
+UNSCANNED = "cannot be read, and so not redacted"
+SECRET_NAME = "a secret in its name"
+
+
+def learn_private_files(redactor: Redactor, project: Project, but: Collection[str] = ()) -> None:
+    """A password that the log or `.env` gives away is still one where it stands alone."""
+    items = (item for item in working_tree(project).items() if item.path not in but)
+    files = {project.prefix + i.path: i for i in items if isinstance(i, Entry) and i.disk}
+    context, rules = context_paths(files), load_rules(project.settings)
+    for name, entry in files.items():
+        if entry.kind is Kind.FILE and (name in context or is_credential_file(name, rules)):
+            # It stays behind in any case, so one that cannot be read holds nothing up.
+            with suppress(OSError), open_file(entry.disk or "") as file:
+                redactor.learn(file, name, personal=name in context)
+
+
+class Cleaning:
+    def __init__(
+        self,
+        project: Project,
+        staged: Staged,
+        judge: Callable[[Report, list[str]], Review],
+        progress: Progress,
+    ) -> None:
+        self._project, self._staged, self._judge, self._progress = project, staged, judge, progress
+        self._rules = load_rules(project.settings)
+        self._report = Report()
+        self._shown: dict[str, str] = {}
+        self.redacted: dict[str, int] = {}
+
+    def run(self, wanted: ContextChoice, *, redact: bool) -> Review:
+        """The verdict on what is staged once this is done."""
+        self._drop_links()
+        self._shown = masked_names({item.path for item in self._staged}, self._rules)
+        self._report = self._audit(self._staged)
+        self._drop_unwanted(wanted)
+        if redact:
+            self._drop_secret_names()
+            self._redact()
+            # Whatever a fresh audit still finds is in a file that could not be redacted.
+            for path, findings in self._by_file(self._standing()).items():
+                if any(one.category in REDACTABLE for one in findings):
+                    self._staged.drop(path, UNREDACTABLE)
+                elif any(one.category is Category.UNSCANNED for one in findings):
+                    self._staged.drop(path, UNSCANNED)
+        self._drop_links()
+        # A secret in a name is reported only once, perhaps for a file that has gone since.
+        if self._shown and not redact:
+            self._report = self._audit(self._staged)
+        return self._review()
+
+    def _audit(self, source: Source) -> Report:
+        project = self._project
+        return audit(
+            source,
+            self._rules,
+            prefix=project.prefix,
+            personal=project.settings.personal,
+            progress=self._progress,
+            root=None if project.is_global else project.root,
+        )
+
+    def _review(self) -> Review:
+        """Of the files that are still staged."""
+        paths = [item.path for item in self._staged]
+        dropped = (skip.path for skip in self._staged.skipped)
+        gone = self._as_shown(dropped) | self._as_shown(self._shown)
+        gone -= self._as_shown(paths)
+        findings = tuple(one for one in self._report.findings if one.path not in gone)
+        return self._judge(replace(self._report, findings=findings), paths)
+
+    def _as_shown(self, paths: Iterable[str]) -> set[str]:
+        return {self._shown.get(path, path) for path in paths}
+
+    def _standing(self) -> list[Finding]:
+        """The findings that no exception or marker covers."""
+        return [one.finding for one in self._review().verdict.rulings if one.excuse is None]
+
+    def _by_file(self, findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+        shown = defaultdict(list)
+        for finding in findings:
+            shown[finding.path].append(finding)
+        names = ((path, self._shown.get(path, path)) for path in sorted(self._staged.entries))
+        return {path: shown[name] for path, name in names if name in shown}
+
+    def _drop_links(self) -> None:
+        for path in stray_links(self._staged.entries):
+            self._staged.drop(path, LINK)
+
+    def _drop_secret_names(self) -> None:
+        named = {one.path for one in self._standing() if one.category is Category.SECRET}
+        if not named.isdisjoint(self._shown.values()):
+            for path in self._shown:
+                self._staged.drop(path, SECRET_NAME)
+
+    def _drop_unwanted(self, wanted: ContextChoice) -> None:
+        whole_file = {rule.id for rule in self._rules.bundled if rule.whole_file}
+        for path, findings in self._by_file(self._report.findings).items():
+            unwanted = [
+                f
+                for f in findings
+                if f.category in CONTEXT_CATEGORIES and not wanted.includes(f.category)
+            ]
+            if unwanted:
+                self._staged.drop(path, HOLDS_CONTEXT if unwanted[0].inner else CONTEXT)
+            elif any(one.rule in whole_file and not one.inner for one in findings):
+                self._staged.drop(path, CREDENTIALS)
+
+    def _redact(self) -> None:
+        staged, standing = self._staged, self._standing()
+        allowed = {one.fingerprint for one in self._report.findings}
+        redactor = Redactor(self._rules, allowed - {one.fingerprint for one in standing})
+        edits = {}
+        for path, findings in self._by_file(standing).items():
+            entry, categories = staged.entries[path], {one.category for one in findings}
+            if entry.kind is Kind.FILE and is_redactable(file := staged.open(entry)):
+                name, personal = self._project.prefix + path, Category.PERSONAL in categories
+                edits[path] = redactor.edits(file, name, personal=personal)
+        learn_private_files(redactor, self._project, but=staged.entries)
+        # A file that has only allowed findings is meant to go as it is.
+        excused = self._by_file(f for f in self._report.findings if f.category in REDACTABLE)
+        for path in sorted(staged.entries.keys() - (excused.keys() - edits.keys())):
+            if path not in staged.entries or staged.entries[path].kind is not Kind.FILE:
+                continue
+            file = staged.open(entry := staged.entries[path])
+            changes = [*edits.get(path, ()), *redactor.echoes(file)]
+            if changes and is_redactable(file):
+                staged.put(entry, edited(file, changes))
+                self.redacted[path] = len({edit.start for edit in changes})
+                if json_documents(staged.open(entry)) < json_documents(file):
+                    staged.drop(path, UNREDACTABLE)
+        self._audit_again(self.redacted)
+
+    def _audit_again(self, paths: Collection[str]) -> None:
+        """Each file keeps its class, for which the others may have been the evidence."""
+        fresh = self._audit(Renamed(self._staged, lambda path: path if path in paths else None))
+        kept = [
+            f
+            for f in self._report.findings
+            if f.path not in paths or f.category in CONTEXT_CATEGORIES
+        ]
+        found = [one for one in fresh.findings if one.category not in CONTEXT_CATEGORIES]
+        self._report = replace(self._report, findings=(*kept, *found))

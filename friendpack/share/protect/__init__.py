@@ -1,0 +1,1 @@
+"""Keep the context out of each packager's output."""

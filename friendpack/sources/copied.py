@@ -1,0 +1,99 @@
+"""Folders as they are copied: a project's own, and those that a copying program is given."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from friendpack.entry import Entry, Kind, Skip, Source, Why
+from friendpack.patterns import Patterns
+from friendpack.sources.combined import Renamed
+from friendpack.sources.tree import Listing, Tree
+
+GIT_OBJECTS = "git's objects"
+_EXCLUDED = "the command excludes it"
+
+
+def folder_source(folder: Path, *, everything: bool = False) -> Tree:
+    """A folder, less git's objects, which only git can read."""
+    return Tree(folder, partial(_git_objects, folder), everything, follow_context=True)
+
+
+@dataclass
+class Given:
+    """All that leaves when a file or folder is copied, with the history of each repository."""
+
+    path: Path
+    name: str
+    """What to call it. The empty name puts a folder's contents at the top."""
+    excludes: Sequence[str] = ()
+    """In .gitignore's syntax, from the folder."""
+    follow_links: bool = False
+    _current: Source = field(init=False)
+
+    def __iter__(self) -> Iterator[Entry | Skip]:
+        return self._copied(self.path.resolve(), self.name, Patterns(self.excludes), set())
+
+    def open(self, entry: Entry) -> IO[bytes]:
+        return self._current.open(entry)
+
+    def _copied(
+        self, real: Path, name: str, excluded: Patterns, seen: set[Path]
+    ) -> Iterator[Entry | Skip]:
+        if not real.is_dir():
+            self._current = Listing(real.parent, {name: str(real)})
+            yield from self._current
+            return
+        if real in seen:
+            return
+        seen.add(real)
+
+        def exclude(path: str, is_dir: bool) -> str | None:
+            from_top = _below(name, path).removeprefix(_below(self.name, ""))
+            return (
+                _EXCLUDED if excluded.decide(from_top, is_dir) else _git_objects(real, path, is_dir)
+            )
+
+        tree = Renamed(Tree(real, exclude, everything=True), partial(_below, name))
+        for item in tree:
+            self._current = tree
+            if isinstance(item, Skip) and item.reason == GIT_OBJECTS:
+                yield from self._objects(real / item.path.removeprefix(_below(name, "")), item.path)
+            elif isinstance(item, Entry) and item.kind is Kind.LINK and self.follow_links:
+                target = Path(os.path.realpath(item.disk or ""))
+                yield from self._copied(target, item.path, excluded, seen)
+            else:
+                yield item
+
+    def _objects(self, folder: Path, name: str) -> Iterator[Entry | Skip]:
+        from friendpack.sources.git.commits import History
+
+        if folder.parent.name == "lfs":
+            source: Source = Renamed(Tree(folder), partial(_below, name))
+        elif folder.parent.name == ".git":
+            top = "/".join(name.split("/")[:-2])
+            source = Renamed(History(folder.parents[1]), partial(_below, top))
+        else:
+            yield Skip(name, Why.UNREAD, "a submodule's history; audit it with --via history")
+            return
+        self._current = source
+        yield from source
+
+
+def _below(folder: str, path: str) -> str:
+    return f"{folder}/{path}" if folder else path
+
+
+def is_git_object(path: str) -> bool:
+    """By the path alone, for a file that may be in an archive."""
+    return "/.git/objects/" in f"/{path}"
+
+
+def _git_objects(base: Path, path: str, is_dir: bool) -> str | None:
+    if is_dir and path.rpartition("/")[2] == "objects":
+        above = (base / path).parent
+        if ".git" in above.parts and (above.name == "lfs" or (above / "HEAD").is_file()):
+            return GIT_OBJECTS
+    return None

@@ -1,0 +1,1 @@
+"""Read a repository's index and commits."""

@@ -1,1 +1,0 @@
-"""The lists of files that npm, Python's back ends, cargo and Docker would pack."""

@@ -1,0 +1,1 @@
+"""A project's saved moments, and what is remembered about it."""

@@ -1,0 +1,1 @@
+"""Compress, slice and hash streams of bytes."""

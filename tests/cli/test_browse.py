@@ -1,0 +1,91 @@
+"""The browser, driven by Textual's pilot at 80×24."""
+
+import asyncio
+from pathlib import Path
+
+import pytest
+
+from friendpack.cli.browser.app import Browser
+from friendpack.cli.browser.dialog import Dialog
+from friendpack.crypto.keys import Keys
+from friendpack.keep.adopt import stored_projects
+from friendpack.project.find import find_project
+from tests.support.programs import fp, ok
+from tests.support.steps import listed, snapshot
+from tests.support.trees import CONTEXT, MEMORY, SUMMARY, read_tree, write_tree
+
+
+def drive(start, *steps):
+    """Each step is keys to press, and then text to wait for on the screen."""
+
+    async def run():
+        app = Browser(start, lambda project: Keys())
+        async with app.run_test(size=(80, 24)) as pilot:
+            for keys, wanted in steps:
+                await pilot.press(*keys)
+                for _ in range(500):
+                    await pilot.pause(0.02)
+                    screen = "\n".join(
+                        strip.text for strip in app.screen._compositor.render_strips()
+                    )
+                    if wanted in screen:
+                        break
+                assert wanted in screen, screen
+            return isinstance(app.screen, Dialog), screen
+
+    return asyncio.run(run())
+
+
+@pytest.fixture
+def history(project):
+    write_tree(project, {"app/[id].tsx": "old"})
+    snapshot()
+    saved = read_tree(project)
+    edits = {
+        SUMMARY: "SQLite を試した。\n",
+        MEMORY: "lost",
+        "README.md": "new",
+        "app/[id].tsx": "new",
+    }
+    write_tree(project, edits)
+    snapshot()
+    return saved
+
+
+def test_a_snapshot_is_found_and_restored_without_typing_its_name(project, history):
+    drive(
+        find_project(),
+        ([], "SQLite を試した。"),
+        (["down"], "保存は tar で行う"),
+        (["ctrl+r"], "[y/N]"),
+        (["y"], "Restored."),
+        (["enter"], "[safety]"),
+    )
+    assert read_tree(project) == history
+    ok("undo", "--yes")
+    assert Path(MEMORY).read_text() == "lost"
+
+
+def test_typing_filters_and_one_key_restores_the_context(project, history):
+    _, screen = drive(find_project(), ([*"完了"], "保存は tar で行う"))
+    assert "@2" not in screen
+    drive(find_project(), ([*"完了"], "保存は"), (["ctrl+t"], "[y/N]"), (["y"], "Restored."))
+    assert [Path(p).read_text() for p in (MEMORY, "README.md")] == [CONTEXT[MEMORY], "new"]
+
+
+def test_one_file_is_restored_and_no_means_no(project, history):
+    choose = [(["down"], "保存は"), (["tab", "tab", *"tsx"], "app/[id].tsx"), (["ctrl+o"], "[y/N]")]
+    in_dialog, _ = drive(find_project(), *choose, (["n"], "1 of 4"))
+    assert (in_dialog, len(listed())) == (False, 2)
+    drive(find_project(), *choose, (["y"], "Restored."))
+    assert [Path(p).read_text() for p in ("app/[id].tsx", MEMORY)] == ["old", "lost"]
+
+
+def test_outside_a_project_it_starts_from_all_of_them(project, history, tmp_path):
+    ok("-C", write_tree(tmp_path / "日記", {SUMMARY: "別の話\n"}), "snapshot")
+    steps = [(["enter"], "別の話"), (["escape"], "most recent"), (["down", "enter"], "SQLite")]
+    drive(stored_projects(), *steps)
+
+
+def test_it_needs_a_terminal(project):
+    assert fp("browse").code == 2
