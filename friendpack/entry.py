@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import IO, Protocol
@@ -66,6 +66,7 @@ class Skip(Struct, frozen=True):
     path: str
     why: Why
     reason: str
+    """A Reason where code acts on it, and otherwise words such as the system's own."""
 
 
 class Source(Protocol):
@@ -108,3 +109,23 @@ def ancestors(path: str) -> Iterator[str]:
 def within(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies below it. The empty folder is the root."""
     return not folder or path == folder or path.startswith(folder + "/")
+
+
+def tree_order(path: str) -> list[str]:
+    """Sorts each folder before its contents."""
+    return path.split("/")
+
+
+def with_ancestors(paths: Iterable[str]) -> set[str]:
+    found = set(paths)
+    for path in list(found):
+        for folder in ancestors(path):
+            if folder in found:
+                break
+            found.add(folder)
+    return found
+
+
+def in_git_folder(path: str) -> bool:
+    """Whether a path is a repository's own `.git`, or lies in one. `site.git/` is neither."""
+    return ".git" in path and "/.git/" in f"/{path}/"

@@ -5,16 +5,25 @@ from datetime import datetime
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from friendpack import jsonio
 from friendpack.archive.formats import Format
 from friendpack.entry import Entry, Skip
 from friendpack.errors import DamagedError, UnsupportedError
+from friendpack.reason import Reason
 from friendpack.settings.read import Level
 
 MANIFEST_NAME = ".friendpack-manifest.json"
 FORMAT_VERSION = 1
 MAX_MANIFEST = 1 << 30
+
+# A manifest stores a reason's words. Add to this table when one is reworded; never remove from it.
+_STORED_REASONS = {
+    "regenerable": Reason.REGENERABLE,
+    "matches .friendpackignore or --exclude": Reason.IGNORED,
+    "part of a SQLite database that was saved as a consistent copy": Reason.FOLDED,
+}
 
 
 class Scope(StrEnum):
@@ -68,7 +77,7 @@ def complete(header: Header, entries: list[Entry], skipped: list[Skip]) -> Manif
 def decode_manifest(data: bytes) -> Manifest:
     with suppress(ValueError):
         if (manifest := jsonio.loads(data, Manifest)).format_version <= FORMAT_VERSION:
-            return manifest
+            return replace(manifest, skipped=tuple(map(_typed, manifest.skipped)))
     with suppress(ValueError):
         if (version := jsonio.loads(data, _Versioned).format_version) > FORMAT_VERSION:
             raise UnsupportedError(
@@ -76,3 +85,7 @@ def decode_manifest(data: bytes) -> Manifest:
                 "Upgrade friendpack, or extract the snapshot with tar or unzip.",
             )
     raise DamagedError("its manifest cannot be read")
+
+
+def _typed(skip: Skip) -> Skip:
+    return replace(skip, reason=_STORED_REASONS.get(skip.reason, skip.reason))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from friendpack import text
 from friendpack.crypto.keys import Keys
-from friendpack.entry import Entry, Kind, Progress
+from friendpack.entry import Entry, Kind, Progress, in_git_folder
 from friendpack.errors import DamagedError, FriendpackError
 from friendpack.project.model import Project
 from friendpack.store.snapshots import Snapshot, context_entries, readable, snapshots
@@ -96,7 +96,7 @@ def _files(project: Project, snapshot: Snapshot, all_files: bool, keys: Keys | N
     if not all_files:
         return list(context_entries(project, snapshot, keys).values())
     entries = snapshot.open(keys).entries.values()
-    return [one for one in entries if one.kind is Kind.FILE and "/.git/" not in f"/{one.path}"]
+    return [one for one in entries if one.kind is Kind.FILE and not in_git_folder(one.path)]
 
 
 def _prefixes(digest: str | None, older: dict[str | None, str | None]) -> Iterator[str | None]:

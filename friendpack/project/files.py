@@ -12,17 +12,16 @@ from msgspec.structs import replace
 from friendpack.archive.manifest import MANIFEST_NAME
 from friendpack.atomic import TEMPORARY
 from friendpack.context.catalogue import HEAD, context_content, context_paths
-from friendpack.entry import Entry, Kind, Skip, ancestors, open_file, within
+from friendpack.entry import Entry, Kind, Skip, in_git_folder, open_file, within
 from friendpack.errors import FriendpackError
 from friendpack.patterns import Patterns
 from friendpack.project.model import CONTEXT_FOLDER, Project
+from friendpack.reason import Reason
 from friendpack.settings.read import read_text
 from friendpack.sources.tree import Tree
 from friendpack.text import nfc
 
 IGNORE_FILE = ".friendpackignore"
-IGNORED = f"matches {IGNORE_FILE} or --exclude"
-OWN_FILE = "friendpack's own file"
 
 
 class Exclusions:
@@ -35,7 +34,11 @@ class Exclusions:
         self._in_git = Patterns(line for line in lines if ".git/" in line)
 
     def exclude(self, path: str, is_dir: bool) -> bool:
-        return bool((self._in_git if "/.git/" in f"/{path}" else self._all).decide(path, is_dir))
+        return bool(
+            (self._in_git if in_git_folder(path.rpartition("/")[0]) else self._all).decide(
+                path, is_dir
+            )
+        )
 
 
 def read_exclusions(project: Project, extra: Iterable[str] = ()) -> Exclusions:
@@ -84,10 +87,10 @@ class Working:
 
     def excluded(self, path: str, is_dir: bool) -> str | None:
         if path in self.own or (TEMPORARY in path and f"/{TEMPORARY}" in f"/{path}"):
-            return OWN_FILE
+            return Reason.OWN_FILE
         for exclusions in self.exclusions:
             if exclusions.lines and exclusions.exclude(path, is_dir):
-                return IGNORED
+                return Reason.IGNORED
         return None
 
     def disk(self, path: str) -> str:
@@ -126,7 +129,7 @@ def context_of(project: Project, items: Iterable[Entry | Skip]) -> set[str]:
     for item in items:
         if isinstance(item, Entry) and item.vault_note:
             found.add(item.path)
-        if ".git/" not in item.path:
+        if not in_git_folder(item.path):
             asked[project.prefix + item.path] = item.path
             if isinstance(item, Skip) or item.kind is not Kind.FILE:
                 asked[f"{project.prefix}{item.path}/_"] = item.path
@@ -143,16 +146,6 @@ def context_of(project: Project, items: Iterable[Entry | Skip]) -> set[str]:
 def context_files(project: Project, entries: Collection[Entry]) -> dict[str, Entry]:
     context = context_of(project, entries)
     return {one.path: one for one in entries if one.path in context and one.kind is Kind.FILE}
-
-
-def with_ancestors(paths: Iterable[str]) -> set[str]:
-    found = set(paths)
-    for path in list(found):
-        for folder in ancestors(path):
-            if folder in found:
-                break
-            found.add(folder)
-    return found
 
 
 def spellings(project: Project, typed: str) -> list[str]:

@@ -8,18 +8,23 @@ from friendpack.entry import Skip
 from friendpack.finding import Category
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling, Verdict
+from friendpack.reason import Reason
 from friendpack.report import style, wording
 from friendpack.report.findings import COLOURS, allowed_lines, finding_lines, lapsed_lines
 from friendpack.report.wording import synced_lines
 from friendpack.review.judge import Review
 from friendpack.review.surroundings import RouteRow, Surroundings
-from friendpack.sources.copied import GIT_OBJECTS
-from friendpack.sources.tree import REGENERABLE
 from friendpack.text import count, printable, series, size
 
 _NAMED = 3
-_FLAGS = {REGENERABLE: "regenerable; --everything reads", GIT_OBJECTS: "--via history reads"}
-_GATE_FLAGS = {**_FLAGS, GIT_OBJECTS: "`friendpack audit --via history` reads"}
+_FLAGS: dict[str, str] = {
+    Reason.REGENERABLE: "regenerable; --everything reads",
+    Reason.GIT_OBJECTS: "--via history reads",
+}
+_GATE_FLAGS: dict[str, str] = {
+    **_FLAGS,
+    Reason.GIT_OBJECTS: "`friendpack audit --via history` reads",
+}
 
 
 def audit_document(review: Review, around: Surroundings) -> dict[str, object]:

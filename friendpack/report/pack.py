@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from friendpack.reason import Reason
 from friendpack.report import style
 from friendpack.report.contents import totals
 from friendpack.report.snapshots import skip_documents
-from friendpack.share.pack.choose import CONTEXT, GIT, ContextChoice
+from friendpack.share.pack.choose import ContextChoice
 from friendpack.share.pack.plan import PackPlan
-from friendpack.sources.git.ignore import IGNORED
 from friendpack.text import count, printable, size
 
 _MOST_NAMED = 6
-_ROUTINE = (GIT, IGNORED, CONTEXT)
+_ROUTINE = (Reason.GIT_HISTORY, Reason.GIT_IGNORED, Reason.CONTEXT)
 
 
 def pack_document(plan: PackPlan, path: Path | None, signature: Path | None) -> dict[str, object]:
@@ -43,7 +43,7 @@ def plan_lines(plan: PackPlan) -> Iterator[str]:
     if plan.redacted:
         places = count(sum(plan.redacted.values()), "place")
         yield f"{style.dim(f'Redacted ({places}):')} {_named(list(plan.redacted), _MOST_NAMED)}"
-    if CONTEXT in by_reason and plan.order.context is ContextChoice.NONE:
+    if Reason.CONTEXT in by_reason and plan.order.context is ContextChoice.NONE:
         yield style.dim("`--context notes` would add the memory and the summary.")
 
 

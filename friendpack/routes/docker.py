@@ -9,11 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from friendpack.entry import Skip, Source, Why, ancestors
+from friendpack.reason import Reason
 from friendpack.routes.manifests import raw_lines
 from friendpack.routes.route import CannotCheckError, Carried, Shipment, context_among
 from friendpack.settings.read import Route
 from friendpack.sources.combined import Chain
-from friendpack.sources.copied import GIT_OBJECTS
 from friendpack.sources.git.commits import History
 
 CONTEXT_ONLY = "the build context, not the image"
@@ -90,7 +90,7 @@ def carried(root: Path, tool: str | None, dockerfile: Path | None) -> Carried:
         if in_image(_OBJECTS):
             source = Chain([shipment, History(root)])
         else:
-            shipment.skips.append(Skip(_OBJECTS, Why.EXCLUDED, GIT_OBJECTS))
+            shipment.skips.append(Skip(_OBJECTS, Why.EXCLUDED, Reason.GIT_OBJECTS))
     why = _why(obeyed, [path in copied for path in context_among(shipment.files)])
     paths = tuple(shipment.files)
     return Carried(Route.DOCKER, source, False, why, paths, exact_way=_EXACT_WAY)

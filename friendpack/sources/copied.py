@@ -9,10 +9,10 @@ from typing import IO
 
 from friendpack.entry import Entry, Kind, Skip, Source, Why
 from friendpack.patterns import Patterns
+from friendpack.reason import Reason
 from friendpack.sources.combined import Renamed
 from friendpack.sources.tree import Listing, Tree
 
-GIT_OBJECTS = "git's objects"
 _EXCLUDED = "the command excludes it"
 
 
@@ -59,7 +59,7 @@ class Given:
         tree = Renamed(Tree(real, exclude, everything=True), partial(_below, name))
         for item in tree:
             self._current = tree
-            if isinstance(item, Skip) and item.reason == GIT_OBJECTS:
+            if isinstance(item, Skip) and item.reason is Reason.GIT_OBJECTS:
                 yield from self._objects(real / item.path.removeprefix(_below(name, "")), item.path)
             elif isinstance(item, Entry) and item.kind is Kind.LINK and self.follow_links:
                 target = Path(os.path.realpath(item.disk or ""))
@@ -95,5 +95,5 @@ def _git_objects(base: Path, path: str, is_dir: bool) -> str | None:
     if is_dir and path.rpartition("/")[2] == "objects":
         above = (base / path).parent
         if ".git" in above.parts and (above.name == "lfs" or (above / "HEAD").is_file()):
-            return GIT_OBJECTS
+            return Reason.GIT_OBJECTS
     return None

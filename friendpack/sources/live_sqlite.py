@@ -13,9 +13,9 @@ from msgspec.structs import replace
 
 from friendpack import atomic
 from friendpack.entry import Entry, Skip, Why, open_file
+from friendpack.reason import Reason
 
 SIDECARS = ("-wal", "-journal", "-shm")
-FOLDED = "part of a SQLite database that was saved as a consistent copy"
 
 _DATABASE = b"SQLite format 3\0"
 _LOGS = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83", b"\xd9\xd5\x05\xf9\x20\xa1\x63\xd7")
@@ -54,7 +54,7 @@ class Consistent:
         folded: set[str] = set()
         for item in self.items:
             if item.path in folded:
-                yield Skip(item.path, Why.EXCLUDED, FOLDED)
+                yield Skip(item.path, Why.EXCLUDED, Reason.FOLDED)
             elif item.path in logged and isinstance(item, Entry) and item.size and item.disk:
                 with ExitStack() as cleanup:
                     self._copy = self._back_up(item.disk, cleanup)

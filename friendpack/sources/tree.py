@@ -9,14 +9,14 @@ from operator import attrgetter
 from pathlib import Path
 from typing import IO
 
-from friendpack.entry import Entry, Kind, Skip, Why, open_file
+from friendpack.entry import Entry, Kind, Skip, Why, in_git_folder, open_file
 from friendpack.errors import cause
 from friendpack.project.model import CONTEXT_FOLDER
+from friendpack.reason import Reason
 
 Exclude = Callable[[str, bool], str | None]
 """Given a path and whether it is a folder, the reason to leave it out, if any."""
 
-REGENERABLE = "regenerable"
 
 _REGENERABLE_NAMES = {"node_modules", "__pycache__"}
 _CACHE_SIGNATURE = b"Signature: 8a477f597d28d172789f06886806bc55"
@@ -49,7 +49,7 @@ class Tree:
                     status = os.stat(child.path, follow_symlinks=follow)
                     inside = _children(child.path) if is_dir else []
                     if is_dir and not self.everything and _regenerable(path, inside):
-                        yield Skip(path, Why.EXCLUDED, REGENERABLE)
+                        yield Skip(path, Why.EXCLUDED, Reason.REGENERABLE)
                         continue
                     yield describe(path, child.path, status, first_names)
                 except FileNotFoundError:
@@ -129,7 +129,7 @@ def _regenerable(path: str, inside: list[os.DirEntry[str]]) -> bool:
     parts = path.split("/")
     names = {child.name: child for child in inside}
     # A branch may be named node_modules, and `python -m venv .` may be run in a project.
-    if ".git" in parts or CONTEXT_FOLDER in names or parts[-1] == CONTEXT_FOLDER:
+    if in_git_folder(path) or CONTEXT_FOLDER in names or parts[-1] == CONTEXT_FOLDER:
         return False
     if parts[-1] in _REGENERABLE_NAMES or ("pyvenv.cfg" in names and ".git" not in names):
         return True

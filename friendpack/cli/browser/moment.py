@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from friendpack.crypto.keys import Keys
-from friendpack.entry import Kind
+from friendpack.entry import Kind, in_git_folder
 from friendpack.errors import FriendpackError, explain
 from friendpack.health.ledger.read import ledger_of, shift_of
 from friendpack.keep.compare.changes import difference
@@ -38,7 +38,9 @@ def load_moment(project: Project, snapshot: Snapshot, keys: Keys) -> Moment:
             *ledger_lines(ledger_of(project, archive), most=50),
         ]
         context = context_of(project, entries)
-        listed = [one for one in entries if one.kind is not Kind.DIR and ".git/" not in one.path]
+        listed = [
+            one for one in entries if one.kind is not Kind.DIR and not in_git_folder(one.path)
+        ]
         files = {
             one.path: f"{printable(one.path)}  {style.dim(size(one.size))}"
             for one in sorted(listed, key=lambda one: one.path not in context)

@@ -17,12 +17,13 @@ from friendpack.finding import Category, Report
 from friendpack.health.doctor.examine import conflicts
 from friendpack.keep.refs import open_ref, resolve
 from friendpack.policy.levels import Action
+from friendpack.reason import Reason
 from friendpack.report import style
 from friendpack.report.health import mention
 from friendpack.report.pack import pack_document, plan_lines, result_lines
 from friendpack.report.snapshots import skip_lines
 from friendpack.settings.read import Audience
-from friendpack.share.pack.choose import CONTEXT, ContextChoice
+from friendpack.share.pack.choose import ContextChoice
 from friendpack.share.pack.plan import Order, PackPlan, destination, planned, write_pack
 
 
@@ -122,7 +123,7 @@ def _nothing_to_pack(plan: PackPlan) -> RefusedError:
     order = plan.order
     name = order.archive.path.name if order.archive else order.project.name
     hint = "Everything in it was left out." if plan.skipped else "It holds no files."
-    if any(skip.reason == CONTEXT for skip in plan.skipped):
+    if any(skip.reason is Reason.CONTEXT for skip in plan.skipped):
         hint += " --context notes adds the memory and the summary, and --context all the rest."
     return RefusedError(f"{name} has nothing to pack", hint)
 

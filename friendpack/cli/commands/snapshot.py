@@ -14,7 +14,7 @@ from friendpack.health.doctor.examine import damage_when_saved
 from friendpack.keep.adopt import adoption_hint
 from friendpack.keep.snapshot.plan import SnapshotPlan, plan_snapshot, unchanged_since
 from friendpack.keep.snapshot.save import Saved, save
-from friendpack.project.files import IGNORED
+from friendpack.reason import Reason
 from friendpack.report import style
 from friendpack.report.contents import totals
 from friendpack.report.health import mention
@@ -147,7 +147,9 @@ def _mention_problems(plan: SnapshotPlan, saved: Saved, *, quiet: bool) -> None:
     if special and not quiet:
         what = count(len(special), "FIFO, socket or device", "FIFOs, sockets or devices")
         terminal.note(f"{note} left out {what}: {', '.join(special[:3])}")
-    ignored = [s.path for s in saved.skipped if s.reason == IGNORED and s.path in plan.context]
+    ignored = [
+        s.path for s in saved.skipped if s.reason is Reason.IGNORED and s.path in plan.context
+    ]
     if ignored and not quiet:
         terminal.note(
             f"{note} an ignore pattern leaves out context: {printable(series(ignored[:3]))}"

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from friendpack import text
-from friendpack.entry import Entry, Kind
+from friendpack.entry import Entry, Kind, in_git_folder
 from friendpack.finding import Category
 from friendpack.health.doctor.diagnosis import Check, Note
 from friendpack.health.doctor.past import Past
@@ -94,7 +94,7 @@ def _wiki_names(entries: Mapping[str, Entry]) -> set[str]:
     names = set()
     for path in entries:
         parts = text.fold(path).split("/")
-        for start in range(len(parts)) if ".git" not in parts else ():
+        for start in range(len(parts)) if not in_git_folder(path) else ():
             tail = "/".join(parts[start:])
             names |= {tail, os.path.splitext(tail)[0]}
     return names
@@ -153,7 +153,9 @@ def _several_projects(project: Project, entries: Mapping[str, Entry]) -> Iterato
 
 def _unkept(project: Project, entries: Mapping[str, Entry]) -> Iterator[Note]:
     taken = [one for one in snapshots(project.store) if not one.safety]
-    files = (one for one in entries.values() if one.kind is Kind.FILE and ".git/" not in one.path)
+    files = (
+        one for one in entries.values() if one.kind is Kind.FILE and not in_git_folder(one.path)
+    )
     times = [one.mtime_ns / 1e9 for one in files]
     week_ago = (datetime.now() - _WEEK).timestamp()
     since = taken[0].created.timestamp() if taken else min(times, default=week_ago)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from friendpack.archive.manifest import Scope
 from friendpack.archive.read.open import Archive
 from friendpack.crypto.keys import Keys
-from friendpack.entry import Entry, Kind, Why, open_file, within
+from friendpack.entry import Entry, Kind, Why, in_git_folder, open_file, within
 from friendpack.keep.compare.entries import Change, How, compare
 from friendpack.keep.compare.selection import Selection, chooser, fence_finder, sides
 from friendpack.keep.refs import are_context, find_path
@@ -67,13 +67,13 @@ def difference(
         fenced = {skip.path: skip for one in manifests for skip in one.skipped}
         covered = [chooser(one, Selection(), named, context, _scope(one)) for one in (old, new)]
     fence_of = fence_finder(fenced)
-    with_git = any(".git" in path.split("/") for path in named)
+    with_git = any(map(in_git_folder, named))
 
     def part(entries: dict[str, Entry]) -> dict[str, Entry]:
         return {
             path: entry
             for path, entry in entries.items()
-            if (with_git or "/.git/" not in f"/{path}/")
+            if (with_git or not in_git_folder(path))
             and not fence_of(path)
             and all(covers(path) for covers in covered)
         }

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-from friendpack.entry import Entry, Kind, open_file
+from friendpack.entry import Entry, Kind, open_file, tree_order
 
 
 class How(StrEnum):
@@ -25,11 +25,6 @@ class Change(NamedTuple):
     @property
     def is_folder(self) -> bool:
         return all(entry.kind is Kind.DIR for entry in (self.before, self.after) if entry)
-
-
-def tree_order(path: str) -> list[str]:
-    """Sorts each folder before its contents."""
-    return path.split("/")
 
 
 def compare(before: Mapping[str, Entry], after: Mapping[str, Entry]) -> list[Change]:

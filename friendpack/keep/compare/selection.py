@@ -7,9 +7,8 @@ from functools import cache
 
 from friendpack.archive.manifest import Scope
 from friendpack.archive.read.open import Archive
-from friendpack.entry import Entry, Kind, Skip, ancestors, within
+from friendpack.entry import Entry, Kind, Skip, ancestors, tree_order, within
 from friendpack.errors import RefusedError
-from friendpack.keep.compare.entries import tree_order
 from friendpack.keep.refs import find_path
 from friendpack.keep.restore.left_alone import Consent, fences
 from friendpack.project.files import Exclusions, Working, context_link, context_of, read_exclusions

@@ -10,14 +10,13 @@ from friendpack import atomic
 from friendpack.archive.manifest import Scope
 from friendpack.crypto.age import WrongKeyError
 from friendpack.crypto.keys import Keys, Lock, NoKeyError, read_recipients
-from friendpack.entry import Entry, Kind, Progress, Skip, ancestors
+from friendpack.entry import Entry, Kind, Progress, Skip, ancestors, tree_order, with_ancestors
 from friendpack.errors import FriendpackError, explain
-from friendpack.keep.compare.entries import Change, same_contents, tree_order
+from friendpack.keep.compare.entries import Change, same_contents
 from friendpack.keep.restore.plan import RestorePlan
 from friendpack.keep.restore.write_files import settle, stage
 from friendpack.keep.snapshot.plan import SnapshotPlan
 from friendpack.keep.snapshot.save import Saved, save
-from friendpack.project.files import with_ancestors
 from friendpack.project.find import nested_projects
 from friendpack.review.boundary import require_may_keep
 from friendpack.settings.read import strictest

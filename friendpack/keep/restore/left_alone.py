@@ -9,8 +9,8 @@ from friendpack.entry import Entry, Kind, Skip, Why, ancestors
 from friendpack.project.files import Working
 from friendpack.project.find import is_root
 from friendpack.project.model import CONTEXT_FOLDER
+from friendpack.reason import Reason
 from friendpack.settings.read import FILE_NAME, strictest
-from friendpack.sources.live_sqlite import FOLDED
 from friendpack.store.record import read_record
 
 GIT = "its commits stay; --with-git rewinds it"
@@ -46,7 +46,7 @@ def fences(
 def _of_the_snapshot(working: Working, archive: Archive, consent: Consent) -> Iterator[Skip]:
     project, manifest = working.project, archive.manifest
     for skip in manifest.skipped if manifest else ():
-        if skip.reason != FOLDED:
+        if skip.reason is not Reason.FOLDED:
             yield Skip(skip.path, Why.EXCLUDED, f"not in the snapshot: {skip.reason}")
     for entry in archive.entries.values():
         if reason := working.excluded(entry.path, entry.kind is Kind.DIR):

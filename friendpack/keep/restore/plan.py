@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from friendpack.archive.read.open import Archive
-from friendpack.entry import Entry, Kind, Skip, Why, ancestors, within
+from friendpack.entry import Entry, Kind, Skip, Why, ancestors, tree_order, within
 from friendpack.errors import DamagedError
-from friendpack.keep.compare.entries import Change, How, compare, tree_order
+from friendpack.keep.compare.entries import Change, How, compare
 from friendpack.keep.compare.selection import Selection, Sides, fence_finder, is_own, sides
 from friendpack.keep.restore.write_files import require_distinct_names
 from friendpack.project.files import Working

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from friendpack import atomic
 from friendpack.archive.read.open import Archive
-from friendpack.entry import Entry, Kind, Progress, Skip
+from friendpack.entry import Entry, Kind, Progress, Skip, with_ancestors
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.keep.compare.selection import Selection, chooser, is_own
 from friendpack.keep.refs import find_path
 from friendpack.keep.restore.plan import require_files, require_usable
 from friendpack.keep.restore.write_files import require_distinct_names, settle, stage
-from friendpack.project.files import context_of, with_ancestors
+from friendpack.project.files import context_of
 from friendpack.project.find import project_at, remember_level
 from friendpack.project.model import Project
 from friendpack.settings.read import Level, strictest

@@ -9,13 +9,14 @@ from friendpack import jsonio
 from friendpack.archive.formats import Format
 from friendpack.archive.manifest import Scope
 from friendpack.crypto.keys import Lock
-from friendpack.entry import Entry, Skip
+from friendpack.entry import Entry, Skip, with_ancestors
 from friendpack.errors import FriendpackError
 from friendpack.keep.compare.entries import How, compare
 from friendpack.policy.verdict import Destination
-from friendpack.project.files import OWN_FILE, Working, context_of, with_ancestors, working_tree
+from friendpack.project.files import Working, context_of, working_tree
 from friendpack.project.find import nested_projects
 from friendpack.project.model import Project
+from friendpack.reason import Reason
 from friendpack.review.boundary import require_may_keep
 from friendpack.settings.read import Level, strictest
 from friendpack.store import snapshots
@@ -66,7 +67,7 @@ def plan_snapshot(
     if output and not output.is_dir():
         output, format = checked_output(output, format, Format.TAR_ZST, encrypted=bool(lock))
     working = working_tree(project, exclude)
-    items = [one for one in working.items() if getattr(one, "reason", None) != OWN_FILE]
+    items = [one for one in working.items() if getattr(one, "reason", None) is not Reason.OWN_FILE]
     context = context_of(project, items)
     nested = nested_projects(project, (item.path for item in items))
     level = strictest(project.level, *(one.level for one in nested.values()))

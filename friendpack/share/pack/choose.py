@@ -8,21 +8,17 @@ from enum import StrEnum
 from friendpack import text
 from friendpack.archive.read.open import Archive
 from friendpack.context.catalogue import context_paths, possible_context
-from friendpack.entry import Entry, Kind, Skip, Source, Why, ancestors, within
+from friendpack.entry import Entry, Kind, Skip, Source, Why, ancestors, in_git_folder, within
 from friendpack.finding import Category
 from friendpack.patterns import Patterns
 from friendpack.project.files import working_tree
 from friendpack.project.model import CONTEXT_FOLDER, Project
+from friendpack.reason import Reason
 from friendpack.scan.match.rules import Rules
 from friendpack.scan.match.stream import is_credential_file
 from friendpack.sources.combined import Renamed
-from friendpack.sources.git.ignore import IGNORED, git_ignored, nested_rules
+from friendpack.sources.git.ignore import git_ignored, nested_rules
 from friendpack.sources.tree import Listing, Tree
-
-GIT = "git's history"
-CONTEXT = "context"
-CREDENTIALS = "credentials"
-LINK = "a link to something that is not in the pack"
 
 _PRIVATE_IGNORE = ".git/info/exclude"
 
@@ -98,7 +94,7 @@ def condensed(skipped: Iterable[Skip], kept: Iterable[str]) -> list[Skip]:
 
     def widest(skip: Skip) -> Skip:
         alike = [folder for folder in ancestors(skip.path) if reasons[folder] == {skip.reason}]
-        folds = alike and skip.reason in (GIT, IGNORED)
+        folds = alike and skip.reason in (Reason.GIT_HISTORY, Reason.GIT_IGNORED)
         return Skip(alike[-1], skip.why, skip.reason) if folds else skip
 
     return sorted(set(map(widest, skipped)), key=lambda skip: skip.path)
@@ -109,10 +105,14 @@ def _walk(project: Project, ignored: Ignored, wanted: ContextChoice) -> list[Ent
 
     def exclude(path: str, is_dir: bool) -> str | None:
         if path.rpartition("/")[2].lower() == ".git":
-            return GIT
+            return Reason.GIT_HISTORY
         # Context is usually ignored, and may lie below any folder that is.
         if is_dir and wanted is ContextChoice.NONE and ignored(path, is_dir):
-            return CONTEXT if possible_context(f"{project.prefix}{path}/_") else IGNORED
+            return (
+                Reason.CONTEXT
+                if possible_context(f"{project.prefix}{path}/_")
+                else Reason.GIT_IGNORED
+            )
         return working.excluded(path, is_dir)
 
     return list(Tree(project.root, exclude))
@@ -153,15 +153,15 @@ def _chooser(
 
     def reason_for(entry: Entry) -> str | None:
         path, rule = entry.path, classes.get(name_of(entry))
-        if ".git" in path.lower().split("/"):
-            return GIT
+        if in_git_folder(path.lower()):
+            return Reason.GIT_HISTORY
         if is_credential_file(path, rules) and entry.kind is not Kind.DIR:
-            return CREDENTIALS
+            return Reason.CREDENTIALS
         if rule:
-            return None if wanted.includes(rule.category) else CONTEXT
+            return None if wanted.includes(rule.category) else Reason.CONTEXT
         if linked and within(path, linked):
-            return CONTEXT
-        return IGNORED if ignored(path, entry.kind is Kind.DIR) else None
+            return Reason.CONTEXT
+        return Reason.GIT_IGNORED if ignored(path, entry.kind is Kind.DIR) else None
 
     return reason_for
 

@@ -11,20 +11,16 @@ from friendpack.entry import Entry, Kind, Progress, Source, open_file
 from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding, Report
 from friendpack.project.files import working_tree
 from friendpack.project.model import Project
+from friendpack.reason import Reason
 from friendpack.review.judge import Review
 from friendpack.scan.audit import audit
 from friendpack.scan.mask import masked_names
 from friendpack.scan.match.rules import load_rules
 from friendpack.scan.match.stream import is_credential_file
 from friendpack.scan.redact import REDACTABLE, Redactor, edited, is_redactable, json_documents
-from friendpack.share.pack.choose import CONTEXT, CREDENTIALS, LINK, ContextChoice, stray_links
+from friendpack.share.pack.choose import ContextChoice, stray_links
 from friendpack.share.pack.hold import Staged
 from friendpack.sources.combined import Renamed
-
-HOLDS_CONTEXT = "holds context"
-UNREDACTABLE = "cannot be redacted safely"
-UNSCANNED = "cannot be read, and so not redacted"
-SECRET_NAME = "a secret in its name"
 
 
 def learn_private_files(redactor: Redactor, project: Project, but: Collection[str] = ()) -> None:
@@ -65,9 +61,9 @@ class Cleaning:
             # Whatever a fresh audit still finds is in a file that could not be redacted.
             for path, findings in self._by_file(self._standing()).items():
                 if any(one.category in REDACTABLE for one in findings):
-                    self._staged.drop(path, UNREDACTABLE)
+                    self._staged.drop(path, Reason.UNREDACTABLE)
                 elif any(one.category is Category.UNSCANNED for one in findings):
-                    self._staged.drop(path, UNSCANNED)
+                    self._staged.drop(path, Reason.UNSCANNED)
         self._drop_links()
         # A secret in a name is reported only once, perhaps for a file that has gone since.
         if self._shown and not redact:
@@ -110,13 +106,13 @@ class Cleaning:
 
     def _drop_links(self) -> None:
         for path in stray_links(self._staged.entries):
-            self._staged.drop(path, LINK)
+            self._staged.drop(path, Reason.OUTSIDE_LINK)
 
     def _drop_secret_names(self) -> None:
         named = {one.path for one in self._standing() if one.category is Category.SECRET}
         if not named.isdisjoint(self._shown.values()):
             for path in self._shown:
-                self._staged.drop(path, SECRET_NAME)
+                self._staged.drop(path, Reason.SECRET_NAME)
 
     def _drop_unwanted(self, wanted: ContextChoice) -> None:
         whole_file = {rule.id for rule in self._rules.bundled if rule.whole_file}
@@ -127,9 +123,11 @@ class Cleaning:
                 if f.category in CONTEXT_CATEGORIES and not wanted.includes(f.category)
             ]
             if unwanted:
-                self._staged.drop(path, HOLDS_CONTEXT if unwanted[0].inner else CONTEXT)
+                self._staged.drop(
+                    path, Reason.HOLDS_CONTEXT if unwanted[0].inner else Reason.CONTEXT
+                )
             elif any(one.rule in whole_file and not one.inner for one in findings):
-                self._staged.drop(path, CREDENTIALS)
+                self._staged.drop(path, Reason.CREDENTIALS)
 
     def _redact(self) -> None:
         staged, standing = self._staged, self._standing()
@@ -153,7 +151,7 @@ class Cleaning:
                 staged.put(entry, edited(file, changes))
                 self.redacted[path] = len({edit.start for edit in changes})
                 if json_documents(staged.open(entry)) < json_documents(file):
-                    staged.drop(path, UNREDACTABLE)
+                    staged.drop(path, Reason.UNREDACTABLE)
         self._audit_again(self.redacted)
 
     def _audit_again(self, paths: Collection[str]) -> None:

@@ -6,8 +6,7 @@ from typing import IO
 
 from friendpack.archive.write.live_files import Capture, TornError
 from friendpack.crypto.scratch import Scratch
-from friendpack.entry import Entry, Kind, Progress, Skip, Source, Why, ancestors
-from friendpack.keep.compare.entries import tree_order
+from friendpack.entry import Entry, Kind, Progress, Skip, Source, Why, ancestors, tree_order
 from friendpack.sources.live_sqlite import SIDECARS
 
 # 2000-01-01. The real times would tell when their owner works, and make equal packs differ.

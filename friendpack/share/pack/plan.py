@@ -20,12 +20,13 @@ from friendpack.errors import FriendpackError
 from friendpack.finding import Report
 from friendpack.policy.verdict import Destination
 from friendpack.project.model import Project
+from friendpack.reason import Reason
 from friendpack.review.judge import Review, judge
 from friendpack.scan.mask import masked_names
 from friendpack.scan.match.rules import load_rules
 from friendpack.settings.read import Audience
 from friendpack.share.pack.choose import ContextChoice, condensed, select
-from friendpack.share.pack.clean import SECRET_NAME, UNREDACTABLE, UNSCANNED, Cleaning
+from friendpack.share.pack.clean import Cleaning
 from friendpack.share.pack.hold import Staged
 from friendpack.store.names import checked_output, free_name
 from friendpack.store.record import make_folder, slug
@@ -68,12 +69,20 @@ class PackPlan:
     @property
     def lost(self) -> list[Skip]:
         """What was left out although the user would expect it in."""
-        unsafe = [skip for skip in self.skipped if skip.reason in (UNREDACTABLE, SECRET_NAME)]
+        unsafe = [
+            skip
+            for skip in self.skipped
+            if skip.reason in (Reason.UNREDACTABLE, Reason.SECRET_NAME)
+        ]
         return self.unread + unsafe
 
     @property
     def unread(self) -> list[Skip]:
-        return [skip for skip in self.skipped if skip.why is Why.UNREAD or skip.reason == UNSCANNED]
+        return [
+            skip
+            for skip in self.skipped
+            if skip.why is Why.UNREAD or skip.reason is Reason.UNSCANNED
+        ]
 
 
 def destination(order: Order, output: Path | None, format: Format | None) -> tuple[Path, Format]:

@@ -9,11 +9,10 @@ from pathlib import Path
 from friendpack.entry import ancestors
 from friendpack.errors import FriendpackError
 from friendpack.patterns import Patterns
+from friendpack.reason import Reason
 from friendpack.settings.read import read_text
 from friendpack.sources.git.repository import Repository, work_tree
 from friendpack.sources.tree import Exclude
-
-IGNORED = "ignored by git"
 
 
 def ignore_lines(path: Path) -> list[str]:
@@ -34,7 +33,7 @@ def git_ignored(root: Path) -> Exclude:
         # The project is no part of the repository around it, such as one of dotfiles.
         top, ignored = root, _ignored_below(root)
     prefix = "" if top == root else root.relative_to(top).as_posix() + "/"
-    return lambda path, is_dir: IGNORED if ignored(prefix + path, is_dir) else None
+    return lambda path, is_dir: Reason.GIT_IGNORED if ignored(prefix + path, is_dir) else None
 
 
 def _ignored_below(top: Path) -> Callable[[str, bool], bool]:
