@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from friendpack.errors import FriendpackError
 
 if TYPE_CHECKING:
-    from friendpack.api import audit, find_project, restore, snapshot
+    from friendpack.api import audit, restore, snapshot
+    from friendpack.project.find import find_project
 
 __all__ = ["FriendpackError", "audit", "find_project", "restore", "snapshot"]
 

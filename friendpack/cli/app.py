@@ -125,6 +125,11 @@ def run(arguments: list[str]) -> int:
 
 
 def _explained(error: Exception, invoked: list[str]) -> FriendpackError:
+    if isinstance(error, RefusedError):
+        from friendpack.cli.gate import show_block
+        from friendpack.review.gate import BlockedError
+
+        return show_block(error) if isinstance(error, BlockedError) else error
     if isinstance(error, FriendpackError):
         return error
     if isinstance(error, OSError):

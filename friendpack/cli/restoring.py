@@ -1,5 +1,8 @@
 """Show a restore's plan, ask, and carry it out: the same for `restore` and `undo`."""
 
+from functools import partial
+
+from friendpack.ask import require_yes
 from friendpack.cli import terminal
 from friendpack.cli.terminal import Exit
 from friendpack.crypto.keys import Keys
@@ -28,7 +31,7 @@ def carry_out(
         terminal.note(skip_lines(plan.unmet, style.warning("Cannot restore:")))
     safety = None
     if not dry_run:
-        terminal.confirm(plan_question(plan), yes=not asks)
+        require_yes(partial(terminal.agrees, yes=not asks), plan_question(plan))
         total = sum(change.after.size for change in plan.changes if change.after)
         with terminal.progress("Restoring", total, quiet=quiet) as progress:
             safety = apply_restore(plan, keys, progress)

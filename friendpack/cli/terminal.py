@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from friendpack import jsonio
+from friendpack.ask import Track
 from friendpack.cli import terminal
 from friendpack.entry import Progress
 from friendpack.errors import FriendpackError, RefusedError
@@ -73,16 +74,13 @@ def can_ask() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
 
 
-def confirm(question: str, *, yes: bool) -> None:
-    """Return if the answer is yes; raise if it is no, or if nobody is there to ask."""
-    if yes:
-        return
-    if not can_ask():
+def agrees(question: str, *, yes: bool) -> bool:
+    """Whether the answer is yes. Raises if nobody is there to ask."""
+    if not (yes or can_ask()):
         raise RefusedError(
             f"{question} (There is no terminal to ask at.)", "Add --yes to answer yes."
         )
-    if ask(f"{question} [y/N]").lower() not in ("y", "yes", "ｙ", "はい"):
-        raise RefusedError("declined; nothing was done", "")
+    return yes or ask(f"{question} [y/N]").lower() in ("y", "yes", "ｙ", "はい")
 
 
 def ask(prompt: str) -> str:
@@ -110,6 +108,10 @@ def progress(title: str, total: int | None = None, *, quiet: bool = False) -> It
 
     with bar(title, total) as advance:
         yield advance
+
+
+def tracker(*, quiet: bool) -> Track:
+    return lambda step, total: progress(step, total, quiet=quiet)
 
 
 def _write(stream: TextIO, lines: str | Iterable[str]) -> None:

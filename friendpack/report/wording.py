@@ -113,3 +113,13 @@ def describe(exception: Allow) -> str:
         f"until {exception.until}" if exception.until else None,
     ]
     return f"{' '.join(filter(None, parts))}: {exception.reason}"
+
+
+def habit_advice(habits: Sequence[Finding], audience: Audience) -> str:
+    """How to stop being asked about warnings that are always accepted."""
+    ways = [found.remedy for found in habits if found.category is Category.BOUNDARY][:1]
+    if others := [found for found in habits if found.category is not Category.BOUNDARY]:
+        command = f"friendpack allow {others[0].fingerprint} --for {audience} --reason TEXT"
+        ways.append(f"`{command}` stops the question about {others[0].path}.")
+    lead = "You have accepted this warning three times, so the policy may want changing."
+    return " ".join([lead, *ways])

@@ -22,7 +22,8 @@ from friendpack.policy.verdict import UNKNOWN, Destination, Verdict, decide
 from friendpack.project.find import find_project, project_at
 from friendpack.project.model import CONTEXT_FOLDER, Project, has_marker
 from friendpack.review.subject import Subject, is_encrypted_file, locate, snapshot_level
-from friendpack.scan.audit import Unlock, audit
+from friendpack.scan.audit import audit
+from friendpack.scan.containers.streams import Unlock
 from friendpack.scan.match.rules import load_rules
 from friendpack.settings.read import Allow, Audience, Level, Route, strictest, user_folder
 from friendpack.sources.combined import Chain, Held, Noted

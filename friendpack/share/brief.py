@@ -16,6 +16,7 @@ from friendpack.finding import Category, Report
 from friendpack.project.files import working_tree
 from friendpack.project.find import find_project, nested_projects
 from friendpack.project.model import CONTEXT_FOLDER, Project
+from friendpack.review.gate import admit
 from friendpack.review.judge import Review, judge
 from friendpack.scan.mask import mask
 from friendpack.scan.match.rules import load_rules
@@ -74,7 +75,7 @@ def sources_of(project: Project, *, with_parent: bool, with_global: bool) -> lis
     return projects
 
 
-def boundary(projects: list[Project], archive: Archive | None) -> Review:
+def _boundary(projects: list[Project], archive: Archive | None) -> Review:
     """Whether the text may be shared at all, which the strictest of its sources decides."""
     levels = [one.level for one in projects]
     if archive and archive.manifest:
@@ -83,7 +84,8 @@ def boundary(projects: list[Project], archive: Archive | None) -> Review:
 
 
 def gather(projects: list[Project], archive: Archive | None) -> Brief:
-    """`archive` stands in for the last project's files."""
+    """`archive` stands in for the last project's files. Asking for a brief is the consent."""
+    admit(_boundary(projects, archive), "brief", lambda warnings: True)
     brief, layers = Brief(), list[Layer]()
     for project in projects:
         own = archive if project is projects[-1] else None

@@ -5,13 +5,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from friendpack.cli import keys, options, terminal
-from friendpack.cli.gate import admit
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import RefusedError
 from friendpack.keep.refs import open_ref, resolve
 from friendpack.report import style
 from friendpack.report.snapshots import skip_documents, skip_lines
-from friendpack.share.brief import boundary, gather, sources_of
+from friendpack.share.brief import gather, sources_of
 from friendpack.text import count
 
 
@@ -47,7 +46,6 @@ def command(
     if ref is not None:
         unlocking = keys.keys_from(project.settings, identity, passphrase_file)
         archive = open_ref(resolve(project, ref), unlocking)
-    admit(boundary(projects, archive), "brief", yes=True)
     brief = gather(projects, archive)
     terminal.note(skip_lines(brief.skipped, f"{style.warning('warning:')} left out"))
     if not brief.layers:

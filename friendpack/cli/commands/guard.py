@@ -42,6 +42,7 @@ def command(
     from friendpack.cli.terminal import mention_interruption
     from friendpack.policy.levels import Action
     from friendpack.report.audit import unread_lines
+    from friendpack.review.gate import admit, blocks_first, passed
     from friendpack.share.guard.check import review_command
 
     program = shutil.which(words[0])
@@ -56,14 +57,15 @@ def command(
         mention_interruption(project)
     if not quiet:
         terminal.note(unread_lines(reviews))
-    for review in gate.blocks_first(reviews):
-        gate.admit(review, name, yes=yes, dry_run=dry_run, yes_hint="Add --yes before the `--`.")
+    ask = gate.asker(yes=yes, yes_hint="Add --yes before the `--`.")
+    for review in blocks_first(reviews):
+        gate.mention(admit(review, name, ask, dry_run=dry_run))
     if dry_run:
         asks = any(one.verdict.action is Action.WARN for one in reviews) and not yes
         terminal.note(f"Would {'ask, then ' if asks else ''}run {printable(name)}.")
         return Exit.DONE
     if name == "git push":
-        os.environ.update(gate.passed(reviews))
+        os.environ.update(passed(reviews))
     return _become(program, words)
 
 

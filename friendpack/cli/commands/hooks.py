@@ -129,17 +129,15 @@ def _push(arguments: list[str]) -> list["Review"]:
 
 def _admit(reviews: list["Review"], verb: str) -> None:
     from friendpack.cli import gate
+    from friendpack.review.gate import admit, blocks_first, has_passed
 
     # Git gives a hook no terminal on its standard input, though the user may be at one.
     if sys.stderr.isatty():
         with suppress(OSError):
             name = "CONIN$" if sys.platform == "win32" else os.ttyname(sys.stderr.fileno())
             sys.stdin = open(name, errors="replace")  # noqa: SIM115
-    for review in gate.blocks_first(reviews):
-        if not gate.has_passed(review):
-            gate.admit(
-                review,
-                f"git {verb}",
-                yes=os.getenv(_YES) == "1",
-                yes_hint=f"A hook takes no --yes. To answer yes, run `{_YES}=1 git {verb}`.",
-            )
+    hint = f"A hook takes no --yes. To answer yes, run `{_YES}=1 git {verb}`."
+    ask = gate.asker(yes=os.getenv(_YES) == "1", yes_hint=hint)
+    for review in blocks_first(reviews):
+        if not has_passed(review):
+            gate.mention(admit(review, f"git {verb}", ask))

@@ -1,10 +1,12 @@
 """`friendpack init`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from friendpack.ask import require_yes
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
@@ -60,7 +62,7 @@ def command(
             f"{style.warning('warning:')} {old} still exists, and is left with no snapshots"
         )
     if steps and not dry_run:
-        terminal.confirm(f"Use this root, and {series(steps)}?", yes=yes)
+        require_yes(partial(terminal.agrees, yes=yes), f"Use this root, and {series(steps)}?")
         if stored:
             projects.adopt(project, stored)
         if paths:

@@ -9,8 +9,7 @@ from typer import Option
 
 from friendpack.archive.formats import Format
 from friendpack.archive.manifest import Scope
-from friendpack.cli import keys, options, terminal
-from friendpack.cli.gate import admit
+from friendpack.cli import gate, keys, options, terminal
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import RefusedError
 from friendpack.finding import Category, Report
@@ -22,6 +21,7 @@ from friendpack.report import style
 from friendpack.report.health import mention
 from friendpack.report.pack import pack_document, plan_lines, result_lines
 from friendpack.report.snapshots import skip_lines
+from friendpack.review.gate import BlockedError, admit
 from friendpack.settings.read import Audience
 from friendpack.share.pack.choose import ContextChoice
 from friendpack.share.pack.plan import Order, PackPlan, destination, planned, write_pack
@@ -89,13 +89,16 @@ def command(
     path, format = destination(order, output, format)
     signer, signature = keys.signer_from(sign), None
     if (boundary := order.judge(Report(), [])).verdict.action is Action.BLOCK:
-        admit(boundary, "pack", yes=yes, dry_run=dry_run)
+        gate.mention(admit(boundary, "pack", gate.asker(yes=yes), dry_run=dry_run))
     with ExitStack() as held:
         with terminal.progress("Checking", quiet=quiet) as bar:
             plan = held.enter_context(planned(order, bar))
         _show(plan, quiet=quiet, on_stdout=not as_json)
         blocks = {one.category for one in plan.review.verdict.findings(Action.BLOCK)}
-        admit(plan.review, "pack", yes=yes, dry_run=dry_run, hint=_hint(blocks))
+        try:
+            gate.mention(admit(plan.review, "pack", gate.asker(yes=yes), dry_run=dry_run))
+        except BlockedError as error:
+            raise gate.show_block(error, _hint(blocks)) from error
         if not dry_run:
             with terminal.progress("Packing", sum(e.size for e in plan.files), quiet=quiet) as bar:
                 write_pack(plan, path, format, bar)

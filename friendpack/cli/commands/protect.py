@@ -1,6 +1,9 @@
 """The `protect` command."""
 
+from functools import partial
+
 from friendpack import text
+from friendpack.ask import require_yes
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
@@ -33,7 +36,9 @@ def command(
     if asking or not (as_json or quiet):
         (terminal.note if as_json else terminal.say)(render_plan(plan))
     if asking:
-        terminal.confirm(f"Write {text.count(len(plan.edits), 'file')}?", yes=False)
+        require_yes(
+            partial(terminal.agrees, yes=False), f"Write {text.count(len(plan.edits), 'file')}?"
+        )
     outcome = protect.foresee(plan) if dry_run else protect.apply(plan)
     synced = synced_place(project.root)
     if as_json:

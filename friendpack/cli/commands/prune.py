@@ -1,9 +1,11 @@
 """`friendpack prune`."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from typer import Option
 
+from friendpack.ask import require_yes
 from friendpack.cli import options, terminal
 from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
@@ -54,7 +56,7 @@ def command(
     if asks or not (quiet or as_json):
         (terminal.note if as_json else terminal.say)(fate_lines(fates))
     if going and not dry_run:
-        terminal.confirm(f"Delete {amount} for good?", yes=yes)
+        require_yes(partial(terminal.agrees, yes=yes), f"Delete {amount} for good?")
         apply_prune(project, fates)
     if as_json:
         kept = [{**snapshot_document(one), "reasons": why} for one, why in fates if why]

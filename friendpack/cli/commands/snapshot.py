@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from friendpack.archive.formats import Format
-from friendpack.cli import keys, options, terminal
+from friendpack.cli import gate, keys, options, terminal
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.entry import Skip, Why
 from friendpack.errors import FriendpackError
@@ -98,7 +98,7 @@ def _admit_as_sync(plan: SnapshotPlan, *, yes: bool, dry_run: bool) -> None:
     """The level allows the place. What the snapshot holds may still call for a question."""
     if plan.leaves_to is None or plan.lock:
         return
-    from friendpack.cli.gate import admit
+    from friendpack.review.gate import admit
     from friendpack.review.judge import review
     from friendpack.settings.read import Audience
     from friendpack.sources.copied import is_git_object
@@ -107,7 +107,7 @@ def _admit_as_sync(plan: SnapshotPlan, *, yes: bool, dry_run: bool) -> None:
     places = {e.path: e.disk for e in plan.entries if e.disk and not is_git_object(e.path)}
     source = Listing(plan.project.root, places)
     found = review(plan.project, source, Audience.SYNC, plan.leaves_to, level=plan.level)
-    admit(found, "snapshot", yes=yes, dry_run=dry_run)
+    gate.mention(admit(found, "snapshot", gate.asker(yes=yes), dry_run=dry_run))
 
 
 def _saved_line(plan: SnapshotPlan, saved: Saved) -> str:

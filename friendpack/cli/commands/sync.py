@@ -1,10 +1,12 @@
 """`friendpack sync`."""
 
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
-from friendpack.cli import keys, options, terminal
+from friendpack.ask import require_yes
+from friendpack.cli import gate, keys, options, terminal
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.entry import Skip
 from friendpack.errors import FriendpackError
@@ -78,9 +80,9 @@ def command(
 
 
 def _admit(plan: SyncPlan, *, yes: bool, dry_run: bool) -> None:
-    from friendpack.cli.gate import admit
     from friendpack.finding import Report
     from friendpack.policy.levels import Action
+    from friendpack.review.gate import admit
     from friendpack.review.judge import judge, review
 
     project, destination = plan.project, plan.destination
@@ -91,11 +93,12 @@ def _admit(plan: SyncPlan, *, yes: bool, dry_run: bool) -> None:
             found = review(
                 project, source, Audience.SYNC, destination, level=plan.level, progress=bar
             )
-    admit(found, "sync", yes=yes, dry_run=dry_run)
+    gate.mention(admit(found, "sync", gate.asker(yes=yes), dry_run=dry_run))
     if plan.breaks_habit and not dry_run:
         there = style.place(plan.target.name)
-        terminal.confirm(
-            f"All the copies at {there} are encrypted. Send these unencrypted?", yes=yes
+        require_yes(
+            partial(terminal.agrees, yes=yes),
+            f"All the copies at {there} are encrypted. Send these unencrypted?",
         )
 
 
