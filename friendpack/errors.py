@@ -39,6 +39,14 @@ class UnsupportedError(FriendpackError):
     """The input may be sound, but it is encrypted, of an unknown kind, or past a limit."""
 
 
+class EncryptedError(UnsupportedError):
+    """No key that was given opens it."""
+
+
+class LimitError(UnsupportedError):
+    """It is past a limit of size or nesting."""
+
+
 _HINTS = {
     errno.ENOSPC: "Free some space; `friendpack prune` thins out old snapshots.",
     errno.EDQUOT: "Free some space; `friendpack prune` thins out old snapshots.",

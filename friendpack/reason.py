@@ -19,4 +19,6 @@ class Reason(StrEnum):
     HOLDS_CONTEXT = "holds context"
     UNREDACTABLE = "cannot be redacted safely"
     UNSCANNED = "cannot be read, and so not redacted"
+    ZIP_PASSWORD = "encrypted with a zip password"
+    LARGE_PAGE = "the page is past the limit of 8 MiB"
     SECRET_NAME = "a secret in its name"

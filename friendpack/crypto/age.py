@@ -12,7 +12,7 @@ from typing import IO
 
 from friendpack.archive.seal import Sink
 from friendpack.crypto.keys import Keys, Lock, NoKeyError, parse_recipient
-from friendpack.errors import DamagedError, UnsupportedError
+from friendpack.errors import DamagedError, EncryptedError
 from friendpack.streams.compression import CHUNK, chunks_of, stream_of
 
 PASSPHRASE_LIMIT = 512 << 20
@@ -39,8 +39,8 @@ def has_passphrase(head: bytes) -> bool:
     return head.partition(b"\n")[2].startswith(b"-> scrypt ")
 
 
-def _too_large() -> UnsupportedError:
-    return UnsupportedError(
+def _too_large() -> EncryptedError:
+    return EncryptedError(
         f"with a passphrase, an archive can be at most {PASSPHRASE_LIMIT >> 20} MiB",
         "Keys have no limit: see `friendpack keygen` and --encrypt-to. `age -d` opens any size.",
     )

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from friendpack.errors import FriendpackError, UnsupportedError
+from friendpack.errors import EncryptedError, FriendpackError
 from friendpack.settings.read import read_text
 
 _RECIPIENT_HINT = "Give an age key (age1…), an SSH Ed25519 or RSA public key, or a file of them."
@@ -16,7 +16,7 @@ _IDENTITY_HINT = "Give a file from `friendpack keygen` or `age-keygen`, or an SS
 _PRIVATE = re.compile("AGE-SECRET-KEY-|PRIVATE KEY", re.IGNORECASE)
 
 
-class NoKeyError(UnsupportedError):
+class NoKeyError(EncryptedError):
     """An archive is encrypted, and nothing that opens it was given."""
 
 

@@ -1,4 +1,4 @@
-"""Where the audit is, and the findings that it can make there."""
+"""The location of a file, or of something inside one, and the findings that name it."""
 
 import hashlib
 import re
@@ -6,17 +6,20 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
+from friendpack import errors
 from friendpack.context.catalogue import ContextRule, possible_context
-from friendpack.errors import DamagedError, FriendpackError, UnsupportedError, cause
 from friendpack.finding import Category, Finding
+from friendpack.reason import Reason
 from friendpack.scan.match.stream import Hit, fingerprint, preview
 from friendpack.text import nfc
 
 # The one top folder of an npm package, an sdist or a crate.
 _RELEASE_FOLDER = re.compile(r"(?:package|[^/]+-\d+\.[^/]+)/")
+ENCRYPTED = "encrypted"
+"""The id of the rule for what no key opened."""
 _UNSCANNED = {
     "unreadable": ("an unreadable file", "Make it readable, or leave it out."),
-    "encrypted": (
+    ENCRYPTED: (
         "an encrypted file",
         "Audit what is in it (--identity opens age files), or record it with `friendpack allow`.",
     ),
@@ -28,8 +31,11 @@ _UNSCANNED = {
     "past-limit": ("a file past a limit", "Unpack or split it and audit that, or leave it out."),
 }
 
+Problem = str | OSError | errors.FriendpackError
+"""Why something was not read. A string is a Skip's reason."""
 
-class Spot(Struct, frozen=True, gc=False):
+
+class Location(Struct, frozen=True, gc=False):
     """A file of the source, or something inside one."""
 
     path: str
@@ -49,7 +55,7 @@ class Spot(Struct, frozen=True, gc=False):
     """For a container that is encoded in a text, its line there."""
 
     @classmethod
-    def of(cls, path: str, prefix: str, place: str | None, *, personal: bool) -> "Spot":
+    def of(cls, path: str, prefix: str, place: str | None, *, personal: bool) -> "Location":
         name = prefix + path
         return cls(path, name, name, possible_context(name), personal, (place,) if place else ())
 
@@ -61,10 +67,10 @@ class Spot(Struct, frozen=True, gc=False):
     def inner(self) -> str | None:
         return " > ".join((*self.places, self.layer) if self.layer else self.places) or None
 
-    def at(self, place: str) -> "Spot":
+    def at(self, place: str) -> "Location":
         return replace(self, places=(*self.places, place), layer="") if place else self
 
-    def member(self, path: str) -> "Spot":
+    def member(self, path: str) -> "Location":
         """What is allowed in the tree stays allowed in each release that is built from it."""
         identity = f"{self.identity} > {path}"
         if " > " not in self.identity:
@@ -82,58 +88,44 @@ class Spot(Struct, frozen=True, gc=False):
         )
 
     def found(self, hit: Hit, line: int | None, where: str = "") -> Finding:
-        return Finding(
-            path=self.path,
-            inner=self.inner,
+        rule = hit.rule
+        return replace(
+            self._finding(rule.category, rule.id, rule.title + where, rule.remedy),
             line=self.line or line,
-            category=hit.rule.category,
-            rule=hit.rule.id,
-            title=hit.rule.title + where,
-            remedy=hit.rule.remedy,
             fingerprint=fingerprint(hit, self.identity),
             preview=preview(hit),
             marked=hit.marked,
         )
 
     def classed(self, rule: ContextRule) -> Finding:
+        finding = self._finding(rule.category, rule.id, rule.title, rule.remedy)
+        return replace(finding, shareable=rule.shareable)
+
+    def unread(self, problem: Problem) -> Finding:
+        rule = _unscanned_rule(problem)
+        finding = replace(self, layer="")._finding(Category.UNSCANNED, rule, *_UNSCANNED[rule])
+        reason = errors.cause(problem) if isinstance(problem, OSError) else str(problem)
+        return replace(finding, preview=reason)
+
+    def _finding(self, category: Category, rule: str, title: str, remedy: str) -> Finding:
+        digest = hashlib.sha256(ascii((rule, nfc(self.identity))).encode())
         return Finding(
             path=self.path,
             inner=self.inner,
             line=self.line,
-            category=rule.category,
-            rule=rule.id,
-            title=rule.title,
-            remedy=rule.remedy,
-            fingerprint=self._fingerprint(rule.id),
-            shareable=rule.shareable,
-        )
-
-    def unread(self, problem: str | OSError | FriendpackError) -> Finding:
-        reason = cause(problem) if isinstance(problem, OSError) else str(problem)
-        rule = _unscanned_rule(problem, reason)
-        title, remedy = _UNSCANNED[rule]
-        return Finding(
-            path=self.path,
-            inner=replace(self, layer="").inner,
-            line=self.line,
-            category=Category.UNSCANNED,
+            category=category,
             rule=rule,
             title=title,
             remedy=remedy,
-            fingerprint=self._fingerprint(rule),
-            preview=reason,
+            fingerprint=digest.hexdigest()[:16],
         )
 
-    def _fingerprint(self, rule: str) -> str:
-        return hashlib.sha256(ascii((rule, nfc(self.identity))).encode()).hexdigest()[:16]
 
-
-def _unscanned_rule(problem: object, reason: str) -> str:
-    """A Skip has only its words to go by."""
-    if isinstance(problem, DamagedError):
+def _unscanned_rule(problem: Problem) -> str:
+    if isinstance(problem, errors.DamagedError):
         return "damaged"
-    if re.search(r"\b(?:encrypted|key|passphrase)\b", reason):
-        return "encrypted"
-    if re.search(r"\b(?:limit|larger than)\b", reason):
+    if isinstance(problem, errors.EncryptedError) or problem is Reason.ZIP_PASSWORD:
+        return ENCRYPTED
+    if isinstance(problem, errors.LimitError) or problem is Reason.LARGE_PAGE:
         return "past-limit"
-    return "unknown-container" if isinstance(problem, UnsupportedError) else "unreadable"
+    return "unknown-container" if isinstance(problem, errors.UnsupportedError) else "unreadable"

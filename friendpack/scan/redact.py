@@ -16,11 +16,11 @@ from friendpack.finding import Category
 from friendpack.scan.containers.content import END, Content
 from friendpack.scan.containers.sniff import reader_for
 from friendpack.scan.decode.escapes import Span
-from friendpack.scan.location import Spot
+from friendpack.scan.location import Location
 from friendpack.scan.match.hyperscan import Matcher, literal
 from friendpack.scan.match.rules import Rules
 from friendpack.scan.match.stream import Embedded, Hit, detect, fingerprint
-from friendpack.scan.unwrap import Reading
+from friendpack.scan.unwrap import Unwrapper
 from friendpack.streams.compression import CHUNK
 
 REDACTABLE = (Category.SECRET, Category.PERSONAL)
@@ -38,7 +38,7 @@ _KEY_PART = re.compile(
 _WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
-class Edit(NamedTuple):
+class Replacement(NamedTuple):
     start: int
     end: int
     marker: bytes
@@ -60,14 +60,14 @@ class Redactor:
             if fingerprint(hit, name) not in self._keep:
                 self._expect(hit)
 
-    def edits(self, file: IO[bytes], name: str, *, personal: bool) -> list[Edit]:
+    def edits(self, file: IO[bytes], name: str, *, personal: bool) -> list[Replacement]:
         """What to replace in a seekable text file."""
         places, hits = [], []
 
-        def note(one: Embedded) -> None:
-            if found := self._inside(one, name, personal=personal):
-                marker = self._marker(found, b"%d %s" % (one.start, ascii(name).encode()))
-                places.append((one.start, one.end, marker, one.encoding))
+        def note(inner: Embedded) -> None:
+            if found := self._inside(inner, name, personal=personal):
+                marker = self._marker(found, b"%d %s" % (inner.start, ascii(name).encode()))
+                places.append((inner.start, inner.end, marker, inner.encoding))
 
         file.seek(0)
         for hit in detect(file, self._rules, name=name, personal=personal, on_container=note):
@@ -78,7 +78,7 @@ class Redactor:
             places += ((*span, marker, hit.encoding) for span in _parts(file, hit))
         return [_fitted(file, *place) for place in places]
 
-    def echoes(self, file: IO[bytes]) -> Iterator[Edit]:
+    def echoes(self, file: IO[bytes]) -> Iterator[Replacement]:
         """Where a secret recurs with nothing around it to tell. Call it after all the `edits`."""
         for start in range(0, file.seek(0, io.SEEK_END) if self._echoes else 0, CHUNK):
             file.seek(start)
@@ -105,11 +105,10 @@ class Redactor:
 
     def _inside(self, embedded: Embedded, name: str, *, personal: bool) -> str | None:
         """The rule of the first thing to redact in a container that the text encodes."""
-        spot = Spot(name, "", name, personal=personal)
-        reading = Reading(self._rules)
-        found = reading.file(Entry(name), lambda _: io.BytesIO(embedded.data), spot).findings
-        wanted = (one for one in found if one.category in REDACTABLE)
-        return next((one.rule for one in wanted if one.fingerprint not in self._keep), None)
+        location, unwrapper = Location(name, "", name, personal=personal), Unwrapper(self._rules)
+        found = unwrapper.file(Entry(name), lambda _: io.BytesIO(embedded.data), location).findings
+        wanted = (f for f in found if f.category in REDACTABLE)
+        return next((f.rule for f in wanted if f.fingerprint not in self._keep), None)
 
 
 def _spellings(hit: Hit) -> list[bytes]:
@@ -141,12 +140,12 @@ def is_redactable(file: IO[bytes]) -> bool:
     return b"\0\0\0" not in head and reader_for(Content(head, file)) is None
 
 
-def edited(file: IO[bytes], edits: Iterable[Edit]) -> Iterator[bytes]:
+def edited(file: IO[bytes], edits: Iterable[Replacement]) -> Iterator[bytes]:
     """The file's bytes with the edits made. Where two overlap, the first's marker covers both."""
     done = 0
     size = file.seek(0, io.SEEK_END)
     for start, end, marker in sorted(
-        [*edits, Edit(size, size, b"")], key=lambda e: (e.start, -e.end)
+        [*edits, Replacement(size, size, b"")], key=lambda e: (e.start, -e.end)
     ):
         if start >= done:
             file.seek(done)
@@ -184,7 +183,7 @@ def _is_json(data: str) -> bool:
     return True
 
 
-def _fitted(file: IO[bytes], start: int, end: int, marker: str, codec: str) -> Edit:
+def _fitted(file: IO[bytes], start: int, end: int, marker: str, codec: str) -> Replacement:
     """The marker, in the form that its surroundings need."""
     colon, at = ":".encode(codec), "@".encode(codec)
     if _slice(file, start - len(colon), start) == colon and _slice(file, end, end + len(at)) == at:
@@ -192,7 +191,7 @@ def _fitted(file: IO[bytes], start: int, end: int, marker: str, codec: str) -> E
         marker = f"{{{marker}}}"
     elif _is_json_number(file, start):
         marker = f'"{marker}"'
-    return Edit(start, end, marker.encode(codec))
+    return Replacement(start, end, marker.encode(codec))
 
 
 def _is_json_number(file: IO[bytes], start: int) -> bool:

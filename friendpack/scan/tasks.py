@@ -12,14 +12,14 @@ from msgspec.structs import replace
 
 from friendpack.context.catalogue import ContextRule, opens_like_context
 from friendpack.entry import OPEN_GUARDS, Entry, Progress, open_file
-from friendpack.scan.classify import Outcome
+from friendpack.scan.classify import FileResult
 from friendpack.scan.containers.content import IN_MEMORY, Content
 from friendpack.scan.containers.sniff import reader_for
 from friendpack.scan.containers.streams import Unlock
-from friendpack.scan.location import Spot
+from friendpack.scan.location import Location, Problem
 from friendpack.scan.match.rules import Glance, Rules
 from friendpack.scan.match.stream import is_blameless
-from friendpack.scan.unwrap import MAX_FINDINGS, Reading, signature_of, squeezed
+from friendpack.scan.unwrap import MAX_FINDINGS, Unwrapper, signature_of, squeezed
 
 RANGE = 8 << 20
 OVERLAP = 128 << 10
@@ -27,7 +27,7 @@ OVERLAP = 128 << 10
 
 _FEWEST_FINDINGS = 2000
 _FLAGS = os.O_RDONLY | OPEN_GUARDS | getattr(os, "O_BINARY", 0)
-# No run of base64 or hex, folded or not, and no UTF-16 text has such a spot.
+# No run of base64 or hex, folded or not, and no UTF-16 text has such a place.
 _SAFE_CUT = re.compile(rb"[!-~][!-~][ ,;(][!-\[\]-~]")
 
 
@@ -36,7 +36,7 @@ class Task(Struct, frozen=True, gc=False):
     """Its file's."""
     disk: str
     file_size: int
-    spot: Spot
+    location: Location
     span: range | None = None
     """None for the whole file."""
     signature: ContextRule | None = None
@@ -47,16 +47,16 @@ class Task(Struct, frozen=True, gc=False):
         return len(self.span) if self.span else self.file_size
 
 
-class Done(Struct, frozen=True):
+class TaskResult(Struct, frozen=True):
     task: Task
-    outcome: Outcome
+    result: FileResult
     newlines: int = 0
     """In a range, whose findings count their lines from its start."""
 
 
 def perform(
     tasks: list[Task], rules: Rules, unlock: Unlock | None, progress: Progress | None
-) -> list[Done]:
+) -> list[TaskResult]:
     """A small file in which there is nothing at all is left out.
 
     Small plain files pass each step together, which keeps that step in the CPU's cache.
@@ -69,28 +69,29 @@ def perform(
         else:
             others.append(task)
     glances = [
-        rules.glance(squeezed(content.head), task.spot.wants_personal) for task, content in plain
+        rules.glance(squeezed(content.head), task.location.wants_personal)
+        for task, content in plain
     ]
     done = [
-        Done(task, outcome)
+        TaskResult(task, result)
         for (task, content), glance in zip(plain, glances, strict=True)
-        if (outcome := _plain(content, glance, task.spot, rules))
+        if (result := _plain(content, glance, task.location, rules))
     ]
     if progress:
         progress(sum(task.file_size for task, _ in plain))
     return done + [_perform_one(task, rules, unlock, progress) for task in others]
 
 
-def _plain(content: Content, glance: Glance, spot: Spot, rules: Rules) -> Outcome | None:
-    blameless = is_blameless(glance, rules, spot.name)
+def _plain(content: Content, glance: Glance, here: Location, rules: Rules) -> FileResult | None:
+    blameless = is_blameless(glance, rules, here.name)
     if blameless and not opens_like_context(content.head):
         return None
-    signature = signature_of(content, spot)
-    if signature and not spot.wants_personal:
-        glance, spot = rules.glance(glance.data, personal=True), replace(spot, personal=True)
+    signature = signature_of(content, here)
+    if signature and not here.wants_personal:
+        glance, here = (rules.glance(glance.data, personal=True), replace(here, personal=True))
     elif blameless:
-        return Outcome([], signature) if signature else None
-    return Outcome(Reading(rules).excerpt(glance, spot, range(len(glance.data))), signature)
+        return FileResult([], signature) if signature else None
+    return FileResult(Unwrapper(rules).excerpt(glance, here, range(len(glance.data))), signature)
 
 
 def _small(task: Task) -> Content | None:
@@ -113,11 +114,13 @@ def _small(task: Task) -> Content | None:
 
 def _perform_one(
     task: Task, rules: Rules, unlock: Unlock | None, progress: Progress | None
-) -> Done:
+) -> TaskResult:
     if task.span is None:
-        entry = Entry(task.spot.path, size=task.file_size, disk=task.disk)
-        reading = Reading(rules, unlock, progress)
-        return Done(task, reading.file(entry, lambda _: open_file(task.disk), task.spot))
+        entry = Entry(task.location.path, size=task.file_size, disk=task.disk)
+        unwrapper = Unwrapper(rules, unlock, progress)
+        return TaskResult(
+            task, unwrapper.file(entry, lambda _: open_file(task.disk), task.location)
+        )
     try:
         return _range(task, task.span, rules)
     except OSError as error:
@@ -127,8 +130,8 @@ def _perform_one(
             progress(task.size)
 
 
-def failed(task: Task, problem: str | OSError) -> Done:
-    return Done(task, Outcome([task.spot.unread(problem)], task.signature))
+def failed(task: Task, problem: Problem) -> TaskResult:
+    return TaskResult(task, FileResult([task.location.unread(problem)], task.signature))
 
 
 def split(task: Task) -> list[Task]:
@@ -148,23 +151,23 @@ def split(task: Task) -> list[Task]:
     spans = [range(*pair) for pair in pairwise(edges)]
     if not all(0 < len(span) <= 3 * RANGE for span in spans):
         return whole
-    signature = signature_of(content, task.spot)
-    spot = replace(task.spot, personal=True) if signature else task.spot
-    return [replace(task, spot=spot, span=span, signature=signature) for span in spans]
+    signature = signature_of(content, task.location)
+    here = replace(task.location, personal=True) if signature else task.location
+    return [replace(task, location=here, span=span, signature=signature) for span in spans]
 
 
-def joined(done: list[Done]) -> dict[int, Outcome]:
-    """Each file's outcome by its number, with lines counted from the file's start."""
-    outcomes: dict[int, Outcome] = {}
+def joined(done: list[TaskResult]) -> dict[int, FileResult]:
+    """Each file's result by its number, with lines counted from the file's start."""
+    results: dict[int, FileResult] = {}
     lines: Counter[int] = Counter()
     for piece in sorted(done, key=lambda piece: piece.task.span.start if piece.task.span else 0):
         number, before = piece.task.number, lines[piece.task.number]
-        whole = outcomes.setdefault(number, piece.outcome)
-        if whole is not piece.outcome:
-            found = piece.outcome.findings
+        whole = results.setdefault(number, piece.result)
+        if whole is not piece.result:
+            found = piece.result.findings
             whole.findings.extend(replace(f, line=f.line + before) if f.line else f for f in found)
         lines[number] += piece.newlines
-    return outcomes
+    return results
 
 
 def _cut(file: IO[bytes], near: int) -> int | None:
@@ -173,17 +176,17 @@ def _cut(file: IO[bytes], near: int) -> int | None:
     return near + match.end() - 1 if match else None
 
 
-def _range(task: Task, span: range, rules: Rules) -> Done:
+def _range(task: Task, span: range, rules: Rules) -> TaskResult:
     lead = min(span.start, OVERLAP)
     with open_file(task.disk) as file:
         file.seek(span.start - lead)
         data = file.read(lead + len(span) + OVERLAP)
     share = max(_FEWEST_FINDINGS, MAX_FINDINGS * len(span) // task.file_size)
     own = range(lead, lead + len(span))
-    reading = Reading(rules, most_findings=share)
-    found = reading.excerpt(rules.glance(data, task.spot.wants_personal), task.spot, own)
+    unwrapper = Unwrapper(rules, most_findings=share)
+    found = unwrapper.excerpt(rules.glance(data, task.location.wants_personal), task.location, own)
     skipped = data.count(b"\n", 0, lead)
-    found = [replace(one, line=one.line - skipped) if one.line else one for one in found]
-    offset, line = reading.last_line
+    found = [replace(f, line=f.line - skipped) if f.line else f for f in found]
+    offset, line = unwrapper.last_line
     newlines = line - 1 + data.count(b"\n", offset, own.stop) - data.count(b"\n", own.stop, offset)
-    return Done(task, Outcome(found, task.signature), newlines - skipped)
+    return TaskResult(task, FileResult(found, task.signature), newlines - skipped)

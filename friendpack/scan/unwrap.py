@@ -12,14 +12,14 @@ from msgspec.structs import replace
 
 from friendpack.context.catalogue import HEAD, TAIL, ContextRule, context_content
 from friendpack.entry import Entry, Progress, Skip
-from friendpack.errors import FriendpackError, UnsupportedError
+from friendpack.errors import FriendpackError, LimitError
 from friendpack.finding import Category, Finding
-from friendpack.scan.classify import Census, Outcome
+from friendpack.scan.classify import Classifier, FileResult
 from friendpack.scan.containers import office
-from friendpack.scan.containers.content import Content, Effort, Part, Role
+from friendpack.scan.containers.content import Content, Effort, Part, PartKind
 from friendpack.scan.containers.sniff import Reader, ends_in_zip, reader_for
 from friendpack.scan.containers.streams import Unlock
-from friendpack.scan.location import Spot
+from friendpack.scan.location import Location, Problem
 from friendpack.scan.match.rules import Glance, Rules
 from friendpack.scan.match.stream import Embedded, Hit, detect
 from friendpack.streams.compression import chunks_of, stream_of
@@ -41,8 +41,8 @@ _WRAPPER_SUFFIX = re.compile(r"\.(?:gz|zst|xz|bz2|age)$", re.IGNORECASE)
 Locate = Callable[[int], str]
 
 
-class Reading:
-    """The audit of one outermost file."""
+class Unwrapper:
+    """Audits one outermost file, and counts what it expands to."""
 
     def __init__(
         self,
@@ -61,138 +61,136 @@ class Reading:
         self.last_line = 0, 1
         """The offset and line of the last hit, from which lines can be counted on."""
 
-    def file(self, entry: Entry, open: Callable[[Entry], IO[bytes]], spot: Spot) -> Outcome:
-        outcome = Outcome([])
+    def file(self, entry: Entry, open: Callable[[Entry], IO[bytes]], here: Location) -> FileResult:
+        found: list[Finding] = []
+        signature = None
         try:
             with open(entry) as stream:
                 if entry.disk and stream.seekable():
                     self._outermost = Content.of_file(stream, entry.disk, entry.size)
                 else:
                     self._outermost = Content.of_chunks(chunks_of(stream))
-                outcome = Outcome(
-                    outcome.findings, self._read(self._outermost, spot, outcome.findings)
-                )
+                signature = self._read(self._outermost, here, found)
         except OSError as error:
-            outcome.findings.append(spot.unread(error))
+            found.append(here.unread(error))
         if self._progress:
             self._progress(max(0, entry.size - self._told))
-        outcome.findings.extend(self._limit_met(spot))
-        return outcome
+        return FileResult(found + self._limit_met(here), signature)
 
-    def excerpt(self, glance: Glance, spot: Spot, own: range) -> list[Finding]:
+    def excerpt(self, glance: Glance, here: Location, own: range) -> list[Finding]:
         """What starts within `own`. The rest of the bytes are there to be looked at around it."""
         found: list[Finding] = []
         self._outermost = Content(glance.data)
-        self._scan(glance, spot, found, own=own)
-        return found + self._limit_met(spot)
+        self._scan(glance, here, found, own=own)
+        return found + self._limit_met(here)
 
-    def _limit_met(self, spot: Spot) -> list[Finding]:
-        return [spot.unread(self._stopped)] if self._stopped else []
+    def _limit_met(self, here: Location) -> list[Finding]:
+        return [here.unread(LimitError(self._stopped, ""))] if self._stopped else []
 
-    def _read(self, content: Content, spot: Spot, found: list[Finding]) -> ContextRule | None:
+    def _read(self, content: Content, here: Location, found: list[Finding]) -> ContextRule | None:
         """Adds to `found`, and gives the class that the content shows."""
         reader = reader_for(content, self._unlock)
-        if reader is None and spot.depth and office.is_office_xml(content.head):
-            reader = office.parts
+        if reader is None and here.depth and office.is_office_xml(content.head):
+            reader = office.xml_parts
         if reader is None:
-            return self._plain(content, spot, found)
-        if spot.depth >= MAX_DEPTH:
-            self._unread(spot, f"nested past the limit of {MAX_DEPTH} layers", found)
+            return self._plain(content, here, found)
+        if here.depth >= MAX_DEPTH:
+            self._unread(
+                here, LimitError(f"nested past the limit of {MAX_DEPTH} layers", ""), found
+            )
             return None
-        self._spend(_EFFORT_PER_LAYER * spot.depth)
+        self._spend(_EFFORT_PER_LAYER * here.depth)
         with closing(content):
-            return self._container(reader, content, spot, found)
+            return self._container(reader, content, here, found)
 
-    def _plain(self, content: Content, spot: Spot, found: list[Finding]) -> ContextRule | None:
-        signature = signature_of(content, spot)
+    def _plain(self, content: Content, here: Location, found: list[Finding]) -> ContextRule | None:
+        signature = signature_of(content, here)
         if content.whole:
             stream: IO[bytes] = io.BytesIO(squeezed(content.head))
         else:
             stream = stream_of(map(squeezed, self._watched(content.chunks())))
-        self._scan(stream, replace(spot, personal=True) if signature else spot, found)
+        self._scan(stream, replace(here, personal=True) if signature else here, found)
         if content.repeatable:
             return signature
         if ends_in_zip(content.tail):
             reason = "a zip is appended to it; inside a container, that is past the limit of 4 MiB"
-            self._unread(spot, reason, found)
-        return signature or signature_of(content, spot)
+            self._unread(here, LimitError(reason, ""), found)
+        return signature or signature_of(content, here)
 
     def _container(
-        self, reader: Reader, content: Content, spot: Spot, found: list[Finding]
+        self, reader: Reader, content: Content, here: Location, found: list[Finding]
     ) -> ContextRule | None:
-        census, signature, read_raw = Census(self._rules), None, False
-        failures: list[OSError | FriendpackError] = []
+        classifier, signature, read_raw = Classifier(self._rules), None, False
+        failures: list[Problem] = []
         try:
             for part in reader(content):
                 if not self._spend(part.amount if isinstance(part, Effort) else _EFFORT_PER_PART):
                     break
-                if isinstance(part, Part) and part.role is not Role.MEMBER:
-                    read_raw |= part.role is Role.TEXT and not part.place and not part.locate
-                    self._remember(census.secrets_in_names())
-                    signature = self._part(part, spot, found, failures) or signature
+                if isinstance(part, Part) and part.kind is not PartKind.MEMBER:
+                    read_raw |= part.kind is PartKind.TEXT and not part.place and not part.locate
+                    self._remember(classifier.secrets_in_names())
+                    signature = self._part(part, here, found, failures) or signature
                 elif not isinstance(part, Effort):
-                    self._member(part, spot, census)
+                    self._member(part, here, classifier)
         except (OSError, FriendpackError) as error:
             failures.append(error)
-        self._remember(census.secrets_in_names())
-        found += census.findings()
+        self._remember(classifier.secrets_in_names())
+        found += classifier.findings()
         if not read_raw:
-            found += self._credential_file(content, spot)
+            found += self._credential_file(content, here)
         if failures:
-            self._unread(spot, failures[0], found)
+            self._unread(here, failures[0], found)
             if not read_raw:
                 # It may only start like a container, or have other data after its end.
-                self._part(Part(Role.RESIDUE, "", content.chunks()), spot, found, failures)
+                self._part(Part(PartKind.RESIDUE, "", content.chunks()), here, found, failures)
         return signature
 
-    def _member(self, part: Part | Entry | Skip, container: Spot, census: Census) -> None:
-        spot = container.member(part.place if isinstance(part, Part) else part.path)
-        census.add_name(spot, spot.name)
+    def _member(
+        self, part: Part | Entry | Skip, container: Location, classifier: Classifier
+    ) -> None:
+        here = container.member(part.place if isinstance(part, Part) else part.path)
+        classifier.add_name(here, here.name)
         if not isinstance(part, Part):
-            census.add_empty(spot, part)
+            classifier.add_empty(here, part)
             return
         found: list[Finding] = []
-        failures: list[OSError | FriendpackError] = []
+        failures: list[Problem] = []
         signature = None
         if part.size > self._room():
-            failures.append(UnsupportedError(_EXPANDS, ""))
+            failures.append(LimitError(_EXPANDS, ""))
         else:
-            signature = self._unwrap(part.chunks, spot, found, failures)
+            signature = self._unwrap(part.chunks, here, found, failures)
         if failures:
-            self._unread(spot, failures[0], found)
-        census.add(spot, Outcome(found, signature))
+            self._unread(here, failures[0], found)
+        classifier.add(here, FileResult(found, signature))
 
     def _part(
-        self,
-        part: Part,
-        spot: Spot,
-        found: list[Finding],
-        failures: list[OSError | FriendpackError],
+        self, part: Part, here: Location, found: list[Finding], failures: list[Problem]
     ) -> ContextRule | None:
-        inside = replace(spot, depth=spot.depth + 1)
-        if part.role is Role.PAYLOAD:
-            inside = replace(inside, layer=part.place, name=_WRAPPER_SUFFIX.sub("", spot.name))
+        inside = replace(here, depth=here.depth + 1)
+        if part.kind is PartKind.PAYLOAD:
+            inside = replace(inside, layer=part.place, name=_WRAPPER_SUFFIX.sub("", here.name))
             return self._unwrap(part.chunks, inside, found, failures)
-        if part.place or part.locate or part.role is Role.RESIDUE:
+        if part.place or part.locate or part.kind is PartKind.RESIDUE:
             inside = replace(inside, name="")
-        if part.role is Role.INSIDE:
+        if part.kind is PartKind.INSIDE:
             signature = self._unwrap(part.chunks, inside.at(part.place), found, failures)
             return None if part.place else signature
         chunks = self._guarded(part.chunks, failures)
         stream = stream_of(chunks if part.locate else map(squeezed, chunks))
         locate = part.locate or ((lambda offset: part.place) if part.place else None)
-        self._scan(stream, inside, found, locate, only_new=part.role is Role.RESIDUE)
+        self._scan(stream, inside, found, locate, only_new=part.kind is PartKind.RESIDUE)
         return None
 
     def _unwrap(
         self,
         chunks: Iterable[bytes],
-        spot: Spot,
+        here: Location,
         found: list[Finding],
-        failures: list[OSError | FriendpackError],
+        failures: list[Problem],
     ) -> ContextRule | None:
         guarded = self._guarded(chunks, failures)
-        signature = self._read(Content.of_chunks(guarded), spot, found)
+        signature = self._read(Content.of_chunks(guarded), here, found)
         # Checksums come at the end, which the layer inside may not have needed.
         for _ in guarded:
             pass
@@ -201,58 +199,51 @@ class Reading:
     def _scan(
         self,
         stream: IO[bytes] | Glance,
-        spot: Spot,
+        here: Location,
         found: list[Finding],
         locate: Locate | None = None,
         *,
         only_new: bool = False,
         own: range | None = None,
     ) -> None:
-        def embedded(one: Embedded) -> None:
-            if own is None or one.start in own:
-                here = spot.at(locate(one.start)) if locate else spot
-                self._embedded(
-                    one, here if locate else replace(here, line=spot.line or one.line), found
-                )
+        def on_container(inner: Embedded) -> None:
+            if own is None or inner.start in own:
+                exact = here.at(locate(inner.start)) if locate else here
+                exact = exact if locate else replace(exact, line=here.line or inner.line)
+                if self._spend(_EFFORT_PER_PART):
+                    part = Part(PartKind.INSIDE, "encoded data", [inner.data])
+                    self._part(part, exact, found, [])
 
-        personal = spot.wants_personal and not only_new
-        hits = detect(stream, self._rules, name=spot.name, personal=personal, on_container=embedded)
+        personal = here.wants_personal and not only_new
+        hits = detect(
+            stream, self._rules, name=here.name, personal=personal, on_container=on_container
+        )
         for hit in hits:
             if hit.line and own:
                 self.last_line = hit.start, hit.line
             if own is not None and (own.start > 0 if hit.whole_file else hit.start not in own):
                 continue
-            if (only_new and (hit.whole_file or self._is_known(hit.value))) or not self._counted(
-                hit
-            ):
+            is_repeat = only_new and (hit.whole_file or self._is_known(hit.value))
+            if is_repeat or not self._counted(hit):
                 if self._stopped:
                     return
                 continue
-            if spot.depth and hit.rule.category is Category.SECRET:
+            if here.depth and hit.rule.category is Category.SECRET:
                 self._remember([hit.value])
-            found.append(
-                spot.at(locate(hit.start)).found(hit, None) if locate else spot.found(hit, hit.line)
-            )
+            exact = here.at(locate(hit.start)) if locate else here
+            found.append(exact.found(hit, None if locate else hit.line))
 
-    def _embedded(self, embedded: Embedded, spot: Spot, found: list[Finding]) -> None:
-        if self._spend(_EFFORT_PER_PART):
-            self._part(Part(Role.INSIDE, "encoded data", [embedded.data]), spot, found, [])
-
-    def _credential_file(self, content: Content, spot: Spot) -> list[Finding]:
+    def _credential_file(self, content: Content, here: Location) -> list[Finding]:
         """A container can be one by its name or its start: a browser's password store, say."""
-        hits = detect(io.BytesIO(content.head[:TAIL]), self._rules, name=spot.name)
-        return [spot.found(hit, None) for hit in hits if hit.whole_file]
+        hits = detect(io.BytesIO(content.head[:TAIL]), self._rules, name=here.name)
+        return [here.found(hit, None) for hit in hits if hit.whole_file]
 
-    def _unread(
-        self, spot: Spot, problem: str | OSError | FriendpackError, found: list[Finding]
-    ) -> None:
+    def _unread(self, here: Location, problem: Problem, found: list[Finding]) -> None:
         # Once a limit has cut the reading short, every open layer looks damaged.
         if not self._stopped:
-            found.append(spot.unread(problem))
+            found.append(here.unread(problem))
 
-    def _guarded(
-        self, chunks: Iterable[bytes], failures: list[OSError | FriendpackError]
-    ) -> Iterator[bytes]:
+    def _guarded(self, chunks: Iterable[bytes], failures: list[Problem]) -> Iterator[bytes]:
         """Ends early rather than raising, so that what came before a failure is still scanned."""
         try:
             for chunk in self._watched(chunks):
@@ -301,10 +292,10 @@ class Reading:
         return any(value.startswith(known) or known.startswith(value) for known in near)
 
 
-def signature_of(content: Content, spot: Spot) -> ContextRule | None:
+def signature_of(content: Content, here: Location) -> ContextRule | None:
     is_all = content.whole and len(content.head) <= HEAD
     tail = b"" if is_all else content.tail[-TAIL:]
-    return context_content(spot.name, content.head[:HEAD], tail)
+    return context_content(here.name, content.head[:HEAD], tail)
 
 
 def squeezed(data: bytes) -> bytes:

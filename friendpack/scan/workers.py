@@ -14,9 +14,10 @@ from contextlib import ExitStack, suppress
 from typing import IO, Any
 
 from friendpack.entry import Progress
-from friendpack.scan.containers.streams import LOCKED, Unlock
+from friendpack.scan.containers.streams import Unlock
+from friendpack.scan.location import ENCRYPTED
 from friendpack.scan.match.rules import Rules
-from friendpack.scan.tasks import Done, Task, failed, perform
+from friendpack.scan.tasks import Task, TaskResult, failed, perform
 
 MAX_PROCESSES = 8
 
@@ -39,7 +40,7 @@ class Workers(ExitStack):
     def __init__(self, rules: Rules, unlock: Unlock | None, progress: Progress | None) -> None:
         super().__init__()
         self._rules, self._unlock, self._progress = rules, unlock, progress
-        self.done: list[Done] = []
+        self.done: list[TaskResult] = []
         self._batch: Batch = []
         self._cost = 0
         self._waiting: deque[Batch] = deque()
@@ -136,10 +137,10 @@ class Workers(ExitStack):
             self._busy += 1
             return self._waiting.popleft()
 
-    def _accept(self, batch: Batch, done: list[Done]) -> None:
+    def _accept(self, batch: Batch, done: list[TaskResult]) -> None:
         for piece in done:
             # Keys stay in this process, which can also ask for a passphrase.
-            if self._unlock and any(one.preview == LOCKED for one in piece.outcome.findings):
+            if self._unlock and any(f.rule == ENCRYPTED for f in piece.result.findings):
                 self._given_back.append(piece.task)
             else:
                 self.done.append(piece)
@@ -148,7 +149,7 @@ class Workers(ExitStack):
 
 
 def serve() -> None:
-    """A worker's life: answer each batch until the input ends."""
+    """Run as a worker: answer each batch until the input ends."""
     gc.set_threshold(100_000)
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from typing import IO, TYPE_CHECKING, Protocol
 
-from friendpack.errors import DamagedError, UnsupportedError
+from friendpack.errors import DamagedError, LimitError
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -118,7 +118,7 @@ class Feed:
             except (zlib.error, lzma.LZMAError, OSError) as error:
                 if "Memory usage limit" in str(error):
                     message = f"the {name} data needs more memory than the limit"
-                    raise UnsupportedError(message, "Decompress it first.") from error
+                    raise LimitError(message, "Decompress it first.") from error
                 raise DamagedError(f"the {name} data is corrupt") from error
             data = getattr(decoder, "unconsumed_tail", b"")
             if chunk:
@@ -129,7 +129,7 @@ class Feed:
 
 
 def decompress(stream: IO[bytes], codec: Codec, *, max_window: int = MAX_WINDOW) -> IO[bytes]:
-    """Reading the result raises DamagedError, or UnsupportedError for a window too large."""
+    """Reading the result raises DamagedError, or LimitError for a window too large."""
     return stream_of(decompressed(stream, codec, max_window, held_back=_HELD_BACK))
 
 
@@ -213,7 +213,7 @@ def _zstd(stream: IO[bytes], max_window: int, held_back: int, aside: Aside) -> I
             parameters = zstandard.get_frame_parameters(header)
             if parameters.window_size > max_window:
                 message = f"the zstd window is larger than {max_window >> 20} MiB"
-                raise UnsupportedError(message, "Decompress it with `zstd -d --long=31` first.")
+                raise LimitError(message, "Decompress it with `zstd -d --long=31` first.")
             frame = context.decompressobj()
             frame.decompress(header)
             held: list[bytes] = []

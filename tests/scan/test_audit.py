@@ -8,9 +8,9 @@ import pytest
 
 from friendpack.entry import Entry, Skip, Why
 from friendpack.scan.audit import audit
-from friendpack.scan.location import Spot
+from friendpack.scan.location import Location
 from friendpack.scan.match.rules import load_rules
-from friendpack.scan.unwrap import Reading
+from friendpack.scan.unwrap import Unwrapper
 from friendpack.settings.read import Personal
 from friendpack.sources.tree import Tree
 from tests.support.programs import fp
@@ -127,9 +127,9 @@ def test_an_editors_dangling_lock_is_nothing(tmp_path):
 )
 def test_a_flood_of_findings_is_cut_off_and_hides_no_secret(flood, rules):
     source = Streams({LOG: f"{flood}\n".encode() * 9 + TOKEN.encode()})
-    spot = Spot.of(LOG, "", None, personal=False)
-    outcome = Reading(load_rules(), most_findings=5).file(Entry(LOG), source.open, spot)
-    assert [one.rule for one in outcome.findings] == rules
+    location = Location.of(LOG, "", None, personal=False)
+    result = Unwrapper(load_rules(), most_findings=5).file(Entry(LOG), source.open, location)
+    assert [one.rule for one in result.findings] == rules
 
 
 @pytest.mark.parametrize(("layers", "category"), [(8, "secret"), (12, "unscanned")])

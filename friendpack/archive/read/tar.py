@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from friendpack.archive.member import Member, clean_path
 from friendpack.entry import Entry, Kind, Skip, Why
-from friendpack.errors import DamagedError, UnsupportedError
+from friendpack.errors import DamagedError, LimitError
 from friendpack.streams.compression import CHUNK, Aside, stream_of
 
 BLOCK = 512
@@ -36,7 +36,7 @@ class _Tape:
     def read(self, size: int) -> bytes:
         if size > MAX_HEADER:
             message = "a tar header is larger than 16 MiB"
-            raise UnsupportedError(message, "Check that this is the right file.")
+            raise LimitError(message, "Check that this is the right file.")
         self.last = self._stream.read(size)
         self._position += len(self.last)
         if self.aside:
@@ -79,7 +79,7 @@ def tar_members(stream: IO[bytes], aside: Aside | None = None) -> Iterator[Membe
             raise DamagedError("other data follows the end of the tar archive")
         if tape.tell() - end > MAX_PADDING:
             message = f"the tar's padding is past the limit of {MAX_PADDING >> 20} MiB"
-            raise UnsupportedError(message, "Check that this is the right file.")
+            raise LimitError(message, "Check that this is the right file.")
 
 
 def _member(archive: tarfile.TarFile, info: tarfile.TarInfo) -> Member:

@@ -15,6 +15,7 @@ from friendpack import text
 from friendpack.archive.member import Member, clean_path
 from friendpack.entry import Entry, Kind, Skip, Why
 from friendpack.errors import DamagedError
+from friendpack.reason import Reason
 from friendpack.streams.compression import CHUNK, Aside, Feed, stream_of
 
 LOCAL_MAGIC, END_MAGIC = b"PK\x03\x04", b"PK\x05\x06"
@@ -94,7 +95,7 @@ def zip_member(
 
 def unreadable(flags: int, method: int) -> str | None:
     if flags & _ENCRYPTED:
-        return "encrypted with a zip password"
+        return Reason.ZIP_PASSWORD
     return None if method in _METHODS else f"compressed with zip method {method}"
 
 

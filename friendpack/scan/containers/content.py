@@ -9,7 +9,7 @@ from itertools import chain
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from friendpack.entry import Entry, Kind, Skip
-from friendpack.errors import UnsupportedError
+from friendpack.errors import LimitError
 from friendpack.streams.compression import chunks_of
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ END = 66 << 10
 _MAX_MARGINS = 32 << 20
 
 
-class Role(Enum):
+class PartKind(Enum):
     MEMBER = auto()
     """A file with a name of its own."""
     PAYLOAD = auto()
@@ -36,7 +36,7 @@ class Role(Enum):
 
 
 class Part(NamedTuple):
-    role: Role
+    kind: PartKind
     place: str
     """A member's path, or words such as `page 3`. Empty for the container's own bytes."""
     chunks: Iterable[bytes]
@@ -143,17 +143,18 @@ class Margins:
     def add(self, data: bytes) -> None:
         self._held += re.sub(rb"\0\0+", b"\n", data)
         if len(self._held) > _MAX_MARGINS:
-            limit = f"the limit of {_MAX_MARGINS >> 20} MiB"
-            raise UnsupportedError(f"its {self._place} run past {limit}", "")
+            raise LimitError(
+                f"its {self._place} run past the limit of {_MAX_MARGINS >> 20} MiB", ""
+            )
 
     def parts(self, at_least: int = 1) -> Parts:
         if len(self._held) >= at_least:
             held, self._held = self._held, bytearray()
-            yield Part(Role.RESIDUE, self._place, [bytes(held)])
+            yield Part(PartKind.RESIDUE, self._place, [bytes(held)])
 
 
 def member_part(item: Entry | Skip, open: Callable[[], IO[bytes]], size: int = 0) -> Parts:
     if isinstance(item, Entry) and item.kind is Kind.FILE:
-        yield Part(Role.MEMBER, item.path, chunks_of(open()), size)
+        yield Part(PartKind.MEMBER, item.path, chunks_of(open()), size)
     else:
         yield item

@@ -1,9 +1,11 @@
-"""The XML in Office and OpenDocument files, where one word may be split over several runs."""
+"""Office and OpenDocument files: their XML, and the older compound files."""
 
 import re
 from collections.abc import Iterable, Iterator
 
-from friendpack.scan.containers.content import Content, Part, Parts, Role
+from friendpack.errors import EncryptedError
+from friendpack.scan.containers.content import Content, Part, PartKind, Parts
+from friendpack.streams.compression import chunks_of
 
 _MARKUP = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?=<)[^\0]{0,2000}?<(?:[wap]:|office:|(?:\w+:)?(?:sst|worksheet|comments)\b)"
@@ -16,16 +18,26 @@ _BREAK = re.compile(
 _SPACE = re.compile(rb"<(?:w:tab|text:tab|text:s)\b[^<>]*>")
 _TAG = re.compile(rb"<[^<>]*>")
 _LONGEST_TAG = 64 << 10
+_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 
 
 def is_office_xml(head: bytes) -> bool:
     return bool(_MARKUP.match(head))
 
 
-def parts(content: Content) -> Parts:
+def compound_parts(content: Content) -> Parts:
     content.file()
-    yield Part(Role.TEXT, "", _text(content.chunks()), locate=lambda offset: "")
-    yield Part(Role.RESIDUE, "", content.chunks())
+    yield Part(PartKind.TEXT, "", content.chunks())
+    # A stream's name starts a 128-byte record, so no read of whole records splits it.
+    if any(_ENCRYPTED in chunk for chunk in chunks_of(content.file())):
+        raise EncryptedError("an Office file encrypted with a password", "")
+
+
+def xml_parts(content: Content) -> Parts:
+    """The text without its tags, since one word may be split over several runs."""
+    content.file()
+    yield Part(PartKind.TEXT, "", _text(content.chunks()), locate=lambda offset: "")
+    yield Part(PartKind.RESIDUE, "", content.chunks())
 
 
 def _text(chunks: Iterable[bytes]) -> Iterator[bytes]:

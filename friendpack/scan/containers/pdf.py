@@ -12,8 +12,9 @@ from pypdf.generic import ByteStringObject, IndirectObject, StreamObject, TextSt
 
 from friendpack.archive.read.zip import Slice
 from friendpack.entry import Skip, Why
-from friendpack.errors import DamagedError, FriendpackError, UnsupportedError
-from friendpack.scan.containers.content import Content, Effort, Part, Parts, Role
+from friendpack.errors import DamagedError, EncryptedError, FriendpackError
+from friendpack.reason import Reason
+from friendpack.scan.containers.content import Content, Effort, Part, PartKind, Parts
 from friendpack.streams.compression import CHUNK, Feed
 
 MAX_PAGE = 8 << 20
@@ -37,17 +38,17 @@ def parts(content: Content) -> Parts:
         failure = error
     except Exception:  # pypdf raises errors of every kind on a malformed file.
         failure = DamagedError("the PDF is cut short or corrupt")
-    yield Part(Role.RESIDUE, "PDF streams", _streams(file, content.taken))
+    yield Part(PartKind.RESIDUE, "PDF streams", _streams(file, content.taken))
     if failure:
         raise failure
-    yield Part(Role.RESIDUE, "", content.chunks())
+    yield Part(PartKind.RESIDUE, "", content.chunks())
 
 
 def _document(file: IO[bytes]) -> Parts:
     reader = PdfReader(file)
     # A PDF that only restricts printing or copying opens with the empty password.
     if reader.is_encrypted and not reader.decrypt(""):
-        raise UnsupportedError("a PDF encrypted with a password", "")
+        raise EncryptedError("a PDF encrypted with a password", "")
     for number, page in enumerate(reader.pages, 1):
         try:
             yield from _page(page, f"page {number}")
@@ -64,7 +65,7 @@ def _page(page: Any, place: str) -> Parts:
     if b"BT" not in drawing and b"Do" not in drawing:
         return
     if len(drawing) > MAX_PAGE:
-        yield Skip(place, Why.UNREAD, f"the page is past the limit of {MAX_PAGE >> 20} MiB")
+        yield Skip(place, Why.UNREAD, Reason.LARGE_PAGE)
         return
     yield Effort(_EFFORT_PER_BYTE * len(drawing))
     yield _text(place, page.extract_text())
@@ -105,11 +106,11 @@ def _attachment(specification: dict[str, Any]) -> Parts:
     name = next((str(specification[key]) for key in ("/UF", "/F") if key in specification), "")
     streams = (reference.get_object() for reference in specification["/EF"].values())
     for stream in {id(stream): stream for stream in streams}.values():
-        yield Part(Role.MEMBER, name or "attachment", [stream.get_data()])
+        yield Part(PartKind.MEMBER, name or "attachment", [stream.get_data()])
 
 
 def _text(place: str, words: str) -> Part:
-    return Part(Role.TEXT, place, [words.encode(errors="replace")], locate=lambda offset: place)
+    return Part(PartKind.TEXT, place, [words.encode(errors="replace")], locate=lambda offset: place)
 
 
 def _streams(file: IO[bytes], size: int) -> Iterator[bytes]:

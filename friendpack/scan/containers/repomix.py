@@ -4,7 +4,7 @@ import os
 import re
 
 from friendpack.entry import Entry
-from friendpack.scan.containers.content import Content, Part, Parts, Role
+from friendpack.scan.containers.content import Content, Part, PartKind, Parts
 from friendpack.streams.compression import CHUNK
 
 # How its XML, Markdown, plain and JSON styles each begin a file.
@@ -13,7 +13,7 @@ _HEADING = re.compile(rb'\s*<file path="([^"]+)">|(?:## )?File: (.+?)\r?$| {4}"(
 
 def parts(content: Content) -> Parts:
     file = content.file()
-    yield Part(Role.TEXT, "", content.chunks())
+    yield Part(PartKind.TEXT, "", content.chunks())
     file.seek(0)
     while line := file.readline(CHUNK):
         if heading := _HEADING.match(line):

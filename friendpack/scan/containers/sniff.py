@@ -6,7 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 
-from friendpack.scan.containers import streams
+from friendpack.errors import EncryptedError, UnsupportedError
+from friendpack.scan.containers import office, streams
 from friendpack.scan.containers.content import Content, Parts
 from friendpack.scan.containers.streams import Unlock
 from friendpack.streams.compression import detect_codec
@@ -23,7 +24,7 @@ _READABLE = re.compile(
     rb"|(?P<repomix>(?:\xef\xbb\xbf)?(?:[<{][^\0]{0,120})?This file is a merged representation of )"
 )
 _AGE = (b"age-encryption.org/v1", b"-----BEGIN AGE ENCRYPTED FILE-----")
-_OPAQUE = {
+_ENCRYPTED = {
     # A session key packet: for a passphrase, or for a public key.
     rb"\s{0,8}-----BEGIN PGP MESSAGE-----|[\x8c\xc3][\x04-\x7f][\x04-\x06][\x01-\x2f][\0-\x0d]"
     rb"|(?:[\x84\xc1].|[\x85\xc1]..)\x03.{8}[\x01\x02\x10\x12\x19]": "encrypted with GPG",
@@ -31,6 +32,8 @@ _OPAQUE = {
     rb"\$ANSIBLE_VAULT;": "encrypted with Ansible Vault",
     rb"\0GITCRYPT\0": "encrypted with git-crypt",
     rb"LUKS\xba\xbe|encrcdsa": "an encrypted disk image",
+}
+_OPAQUE = _ENCRYPTED | {
     rb"7z\xbc\xaf\x27\x1c": "a 7z archive",
     rb"Rar!\x1a\x07": "a RAR archive",
     rb"..-l[hz][0-7ds]-.{13}[\0-\x03]": "an LHA archive",
@@ -66,9 +69,9 @@ def reader_for(content: Content, unlock: Unlock | None = None) -> Reader | None:
     if name != "sqlite" and ends_in_zip(content.tail, exactly=bool(name)):
         name = "zip"
     if name:
-        return _imported(name)
-    reason = _opaque(content)
-    return partial(streams.opaque_parts, reason) if reason else None
+        return office.compound_parts if name == "ole" else _imported(name)
+    error = _opaque(content)
+    return partial(streams.opaque_parts, error) if error else None
 
 
 def ends_in_zip(tail: bytes, *, exactly: bool = False) -> bool:
@@ -94,15 +97,13 @@ def _is_zlib(head: bytes) -> bool:
         return False
 
 
-def _opaque(content: Content) -> str | None:
+def _opaque(content: Content) -> UnsupportedError | None:
     if match := _ANY_OPAQUE.match(content.head):
-        return list(_OPAQUE.values())[(match.lastindex or 1) - 1]
-    if (
-        content.head.startswith(b"\x01CD001", 0x8000)
-        or content.tail[-512:-504] == b"koly\0\0\0\x04"
-    ):
-        return "a disk image"
-    return None
+        pattern, kind = list(_OPAQUE.items())[(match.lastindex or 1) - 1]
+        return (EncryptedError if pattern in _ENCRYPTED else UnsupportedError)(kind, "")
+    is_iso = content.head.startswith(b"\x01CD001", 0x8000)
+    is_dmg = content.tail[-512:-504] == b"koly\0\0\0\x04"
+    return UnsupportedError("a disk image", "") if is_iso or is_dmg else None
 
 
 def _is_tar(head: bytes) -> bool:

@@ -7,8 +7,8 @@ from contextlib import closing
 from pathlib import Path
 
 from friendpack.archive.read.zip import Slice
-from friendpack.errors import DamagedError, UnsupportedError
-from friendpack.scan.containers.content import Content, Effort, Part, Parts, Role
+from friendpack.errors import DamagedError, LimitError
+from friendpack.scan.containers.content import Content, Effort, Part, PartKind, Parts
 from friendpack.scan.containers.sniff import reader_for
 from friendpack.scan.containers.sqlite_pages import MAX_VALUE, Pages
 from friendpack.streams.compression import CHUNK
@@ -31,16 +31,16 @@ def parts(content: Content) -> Parts:
             yield from _tables(content)
         except (sqlite3.Error, UnicodeError) as error:
             failure, by_table = error, False
-    role = Role.RESIDUE if by_table or failure or pages.is_log else Role.TEXT
+    kind = PartKind.RESIDUE if by_table or failure or pages.is_log else PartKind.TEXT
     place = "free pages" if by_table else "write-ahead log" if pages.is_log else "database pages"
     records = pages.records(only_free=by_table)
     rows = ([(b"", value) for value in record] for record in records)
-    yield from _rows(role, place, rows, numbered=False)
-    yield Part(Role.RESIDUE, place if pages.is_log else "raw pages", pages.joined())
+    yield from _rows(kind, place, rows, numbered=False)
+    yield Part(PartKind.RESIDUE, place if pages.is_log else "raw pages", pages.joined())
     if pages.end < content.taken:
-        yield Part(Role.INSIDE, "trailing data", Slice(file, pages.end, content.taken))
+        yield Part(PartKind.INSIDE, "trailing data", Slice(file, pages.end, content.taken))
     if isinstance(failure, sqlite3.DataError):
-        raise UnsupportedError(f"a value is past the limit of {MAX_VALUE >> 20} MiB", "")
+        raise LimitError(f"a value is past the limit of {MAX_VALUE >> 20} MiB", "")
     if failure or pages.is_cut:
         raise DamagedError("the SQLite database is cut short or corrupt")
 
@@ -69,7 +69,7 @@ def _tables(content: Content) -> Parts:
             columns = [name for (name,) in database.execute(stored, [table.decode()])]
             query = f"SELECT {', '.join(map(_quoted, columns))} FROM {_quoted(table)} NOT INDEXED"
             rows = (_labelled(columns, row) for row in database.execute(query))
-            yield from _rows(Role.TEXT, f"table {table.decode()}", rows, numbered=True)
+            yield from _rows(PartKind.TEXT, f"table {table.decode()}", rows, numbered=True)
 
 
 def _quoted(name: bytes) -> str:
@@ -87,7 +87,7 @@ def _labelled(columns: list[bytes], row: tuple[object, ...]) -> Iterator[tuple[b
             yield key if key and column.lower() == b"value" else column, value
 
 
-def _rows(role: Role, place: str, rows: Iterable[Row], *, numbered: bool) -> Parts:
+def _rows(kind: PartKind, place: str, rows: Iterable[Row], *, numbered: bool) -> Parts:
     """Rows as lines of `column: value`, many to a part. A container in a value is its own part."""
     text, starts, first, values = bytearray(), list[int](), 1, 0
 
@@ -97,7 +97,7 @@ def _rows(role: Role, place: str, rows: Iterable[Row], *, numbered: bool) -> Par
     def batch() -> Parts:
         yield Effort(values * _EFFORT_PER_VALUE)
         yield Part(
-            role, place, [bytes(text)], 0, lambda at: where(first + bisect_right(starts, at) - 1)
+            kind, place, [bytes(text)], 0, lambda at: where(first + bisect_right(starts, at) - 1)
         )
 
     for number, row in enumerate(rows, 1):
@@ -109,7 +109,7 @@ def _rows(role: Role, place: str, rows: Iterable[Row], *, numbered: bool) -> Par
             if not isinstance(value, bytes):
                 continue
             if _is_container(value):
-                yield Part(Role.INSIDE, where(number), [value])
+                yield Part(PartKind.INSIDE, where(number), [value])
             else:
                 text += b"%s: %s\n" % (label, value) if label else value + b"\n"
         if len(text) >= CHUNK or values >= CHUNK:

@@ -19,8 +19,8 @@ from friendpack.archive.read.zip import (
     zip_member,
 )
 from friendpack.entry import Skip, Why
-from friendpack.errors import DamagedError, FriendpackError, UnsupportedError
-from friendpack.scan.containers.content import Content, Margins, Part, Parts, Role, member_part
+from friendpack.errors import DamagedError, FriendpackError, LimitError
+from friendpack.scan.containers.content import Content, Margins, Part, PartKind, Parts, member_part
 from friendpack.streams.compression import CHUNK, Feed
 
 MAX_DIRECTORY = 24 << 20
@@ -38,7 +38,7 @@ def parts(content: Content) -> Parts:
     try:
         if MAX_DIRECTORY < int.from_bytes(record[12:16], "little") < 2**32 - 1:
             limit = f"the limit of {MAX_DIRECTORY >> 20} MiB"
-            raise UnsupportedError(f"the zip's list of members is past {limit}", "")
+            raise LimitError(f"the zip's list of members is past {limit}", "")
         directory = sorted(zip_directory(file), key=lambda pair: pair[0].header_offset)
     except FriendpackError:
         with suppress(DamagedError):
@@ -46,7 +46,7 @@ def parts(content: Content) -> Parts:
         raise
     if directory and directory[-1][0].header_offset < 0 and not is_zip(content.head):
         # An old directory that an update left behind: its members are not among these bytes.
-        yield Part(Role.TEXT, "", content.chunks())
+        yield Part(PartKind.TEXT, "", content.chunks())
         return
     zip_end = content.taken - len(content.tail) + end + _END_RECORD
     margins, covered = Margins("zip headers"), 0
@@ -65,9 +65,11 @@ def parts(content: Content) -> Parts:
     directory_start = max(covered, _directory_start(content, end, record))
     yield from _gap(file, covered, directory_start, margins)
     yield from margins.parts()
-    yield Part(Role.RESIDUE, "zip directory", Slice(file, directory_start, zip_end))
+    yield Part(PartKind.RESIDUE, "zip directory", Slice(file, directory_start, zip_end))
     if zip_end < content.taken:
-        yield Part(Role.INSIDE, "zip comment or trailing data", Slice(file, zip_end, content.taken))
+        yield Part(
+            PartKind.INSIDE, "zip comment or trailing data", Slice(file, zip_end, content.taken)
+        )
 
 
 def _directory_start(content: Content, end: int, record: bytes) -> int:
@@ -84,7 +86,7 @@ def _gap(file: IO[bytes], start: int, end: int, margins: Margins) -> Parts:
     if end - rest <= _DESCRIPTOR:
         margins.add(b"".join(Slice(file, rest, end)))
     else:
-        yield Part(Role.INSIDE, "data between members" if start else "", Slice(file, rest, end))
+        yield Part(PartKind.INSIDE, "data between members" if start else "", Slice(file, rest, end))
 
 
 def _unlisted(file: IO[bytes], at: int, end: int) -> Generator[Part | Skip, None, int]:
@@ -99,10 +101,12 @@ def _unlisted(file: IO[bytes], at: int, end: int) -> Generator[Part | Skip, None
         elif header.method == zipfile.ZIP_DEFLATED:
             rest = Slice(file, header.data_start, end)
             feed = Feed(rest.read)
-            yield Part(Role.MEMBER, name, feed.expand(zlib.decompressobj(-zlib.MAX_WBITS), "zip"))
+            yield Part(
+                PartKind.MEMBER, name, feed.expand(zlib.decompressobj(-zlib.MAX_WBITS), "zip")
+            )
             at = rest.at - len(feed.held)
         elif header.method != zipfile.ZIP_STORED or header.flags & _SIZE_FOLLOWS:
             yield Skip(name, Why.UNREAD, "a member that the zip's directory does not list")
         elif not header.name.endswith(b"/"):
-            yield Part(Role.MEMBER, name, Slice(file, header.data_start, min(at, end)))
+            yield Part(PartKind.MEMBER, name, Slice(file, header.data_start, min(at, end)))
     return at

@@ -36,7 +36,7 @@ class ContextChoice(StrEnum):
 
 
 @dataclass(frozen=True)
-class Selection:
+class PackContents:
     source: Source
     """The chosen files and links, and the folders that were empty to begin with."""
     skipped: list[Skip]
@@ -44,7 +44,7 @@ class Selection:
 
 def select(
     project: Project, archive: Archive | None, wanted: ContextChoice, rules: Rules
-) -> Selection:
+) -> PackContents:
     """From the archive if there is one, else from the project as it is now."""
     items: list[Entry | Skip]
     if archive:
@@ -66,7 +66,7 @@ def select(
     source: Source = Listing(project.root, sorted(chosen))
     if archive:
         source = Renamed(archive, lambda path: path if path in chosen else None)
-    return Selection(source, skipped)
+    return PackContents(source, skipped)
 
 
 def stray_links(entries: dict[str, Entry]) -> list[str]:

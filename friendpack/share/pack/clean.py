@@ -1,4 +1,4 @@
-"""Take out of a staged pack what only its bytes reveal, and redact what can be."""
+"""Audit a pack's files, leave out those whose content must not go, and redact the rest."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -19,7 +19,7 @@ from friendpack.scan.match.rules import load_rules
 from friendpack.scan.match.stream import is_credential_file
 from friendpack.scan.redact import REDACTABLE, Redactor, edited, is_redactable, json_documents
 from friendpack.share.pack.choose import ContextChoice, stray_links
-from friendpack.share.pack.hold import Staged
+from friendpack.share.pack.hold import HeldFiles
 from friendpack.sources.combined import Renamed
 
 
@@ -39,35 +39,35 @@ class Cleaning:
     def __init__(
         self,
         project: Project,
-        staged: Staged,
+        held: HeldFiles,
         judge: Callable[[Report, list[str]], Review],
         progress: Progress,
     ) -> None:
-        self._project, self._staged, self._judge, self._progress = project, staged, judge, progress
+        self._project, self._held, self._judge, self._progress = project, held, judge, progress
         self._rules = load_rules(project.settings)
         self._report = Report()
         self._shown: dict[str, str] = {}
         self.redacted: dict[str, int] = {}
 
     def run(self, wanted: ContextChoice, *, redact: bool) -> Review:
-        """The verdict on what is staged once this is done."""
+        """The verdict on what is held once this is done."""
         self._drop_links()
-        self._shown = masked_names({item.path for item in self._staged}, self._rules)
-        self._report = self._audit(self._staged)
+        self._shown = masked_names({item.path for item in self._held}, self._rules)
+        self._report = self._audit(self._held)
         self._drop_unwanted(wanted)
         if redact:
             self._drop_secret_names()
             self._redact()
             # Whatever a fresh audit still finds is in a file that could not be redacted.
             for path, findings in self._by_file(self._standing()).items():
-                if any(one.category in REDACTABLE for one in findings):
-                    self._staged.drop(path, Reason.UNREDACTABLE)
-                elif any(one.category is Category.UNSCANNED for one in findings):
-                    self._staged.drop(path, Reason.UNSCANNED)
+                if any(f.category in REDACTABLE for f in findings):
+                    self._held.drop(path, Reason.UNREDACTABLE)
+                elif any(f.category is Category.UNSCANNED for f in findings):
+                    self._held.drop(path, Reason.UNSCANNED)
         self._drop_links()
         # A secret in a name is reported only once, perhaps for a file that has gone since.
         if self._shown and not redact:
-            self._report = self._audit(self._staged)
+            self._report = self._audit(self._held)
         return self._review()
 
     def _audit(self, source: Source) -> Report:
@@ -82,12 +82,12 @@ class Cleaning:
         )
 
     def _review(self) -> Review:
-        """Of the files that are still staged."""
-        paths = [item.path for item in self._staged]
-        dropped = (skip.path for skip in self._staged.skipped)
+        """Of the files that are still held."""
+        paths = [item.path for item in self._held]
+        dropped = (skip.path for skip in self._held.skipped)
         gone = self._as_shown(dropped) | self._as_shown(self._shown)
         gone -= self._as_shown(paths)
-        findings = tuple(one for one in self._report.findings if one.path not in gone)
+        findings = tuple(f for f in self._report.findings if f.path not in gone)
         return self._judge(replace(self._report, findings=findings), paths)
 
     def _as_shown(self, paths: Iterable[str]) -> set[str]:
@@ -95,24 +95,24 @@ class Cleaning:
 
     def _standing(self) -> list[Finding]:
         """The findings that no exception or marker covers."""
-        return [one.finding for one in self._review().verdict.rulings if one.excuse is None]
+        return [r.finding for r in self._review().verdict.rulings if r.excuse is None]
 
     def _by_file(self, findings: Iterable[Finding]) -> dict[str, list[Finding]]:
         shown = defaultdict(list)
         for finding in findings:
             shown[finding.path].append(finding)
-        names = ((path, self._shown.get(path, path)) for path in sorted(self._staged.entries))
+        names = ((path, self._shown.get(path, path)) for path in sorted(self._held.entries))
         return {path: shown[name] for path, name in names if name in shown}
 
     def _drop_links(self) -> None:
-        for path in stray_links(self._staged.entries):
-            self._staged.drop(path, Reason.OUTSIDE_LINK)
+        for path in stray_links(self._held.entries):
+            self._held.drop(path, Reason.OUTSIDE_LINK)
 
     def _drop_secret_names(self) -> None:
-        named = {one.path for one in self._standing() if one.category is Category.SECRET}
+        named = {f.path for f in self._standing() if f.category is Category.SECRET}
         if not named.isdisjoint(self._shown.values()):
             for path in self._shown:
-                self._staged.drop(path, Reason.SECRET_NAME)
+                self._held.drop(path, Reason.SECRET_NAME)
 
     def _drop_unwanted(self, wanted: ContextChoice) -> None:
         whole_file = {rule.id for rule in self._rules.bundled if rule.whole_file}
@@ -123,44 +123,42 @@ class Cleaning:
                 if f.category in CONTEXT_CATEGORIES and not wanted.includes(f.category)
             ]
             if unwanted:
-                self._staged.drop(
-                    path, Reason.HOLDS_CONTEXT if unwanted[0].inner else Reason.CONTEXT
-                )
-            elif any(one.rule in whole_file and not one.inner for one in findings):
-                self._staged.drop(path, Reason.CREDENTIALS)
+                self._held.drop(path, Reason.HOLDS_CONTEXT if unwanted[0].inner else Reason.CONTEXT)
+            elif any(f.rule in whole_file and not f.inner for f in findings):
+                self._held.drop(path, Reason.CREDENTIALS)
 
     def _redact(self) -> None:
-        staged, standing = self._staged, self._standing()
-        allowed = {one.fingerprint for one in self._report.findings}
-        redactor = Redactor(self._rules, allowed - {one.fingerprint for one in standing})
+        held, standing = self._held, self._standing()
+        allowed = {f.fingerprint for f in self._report.findings}
+        redactor = Redactor(self._rules, allowed - {f.fingerprint for f in standing})
         edits = {}
         for path, findings in self._by_file(standing).items():
-            entry, categories = staged.entries[path], {one.category for one in findings}
-            if entry.kind is Kind.FILE and is_redactable(file := staged.open(entry)):
+            entry, categories = held.entries[path], {f.category for f in findings}
+            if entry.kind is Kind.FILE and is_redactable(file := held.open(entry)):
                 name, personal = self._project.prefix + path, Category.PERSONAL in categories
                 edits[path] = redactor.edits(file, name, personal=personal)
-        learn_private_files(redactor, self._project, but=staged.entries)
+        learn_private_files(redactor, self._project, but=held.entries)
         # A file that has only allowed findings is meant to go as it is.
         excused = self._by_file(f for f in self._report.findings if f.category in REDACTABLE)
-        for path in sorted(staged.entries.keys() - (excused.keys() - edits.keys())):
-            if path not in staged.entries or staged.entries[path].kind is not Kind.FILE:
+        for path in sorted(held.entries.keys() - (excused.keys() - edits.keys())):
+            if path not in held.entries or held.entries[path].kind is not Kind.FILE:
                 continue
-            file = staged.open(entry := staged.entries[path])
+            file = held.open(entry := held.entries[path])
             changes = [*edits.get(path, ()), *redactor.echoes(file)]
             if changes and is_redactable(file):
-                staged.put(entry, edited(file, changes))
+                held.put(entry, edited(file, changes))
                 self.redacted[path] = len({edit.start for edit in changes})
-                if json_documents(staged.open(entry)) < json_documents(file):
-                    staged.drop(path, Reason.UNREDACTABLE)
+                if json_documents(held.open(entry)) < json_documents(file):
+                    held.drop(path, Reason.UNREDACTABLE)
         self._audit_again(self.redacted)
 
     def _audit_again(self, paths: Collection[str]) -> None:
         """Each file keeps its class, for which the others may have been the evidence."""
-        fresh = self._audit(Renamed(self._staged, lambda path: path if path in paths else None))
+        fresh = self._audit(Renamed(self._held, lambda path: path if path in paths else None))
         kept = [
             f
             for f in self._report.findings
             if f.path not in paths or f.category in CONTEXT_CATEGORIES
         ]
-        found = [one for one in fresh.findings if one.category not in CONTEXT_CATEGORIES]
+        found = [f for f in fresh.findings if f.category not in CONTEXT_CATEGORIES]
         self._report = replace(self._report, findings=(*kept, *found))

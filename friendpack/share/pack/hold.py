@@ -13,7 +13,7 @@ from friendpack.sources.live_sqlite import SIDECARS
 _MTIME_NS = 946_684_800 * 10**9
 
 
-class Staged:
+class HeldFiles:
     """A Source whose files are in an encrypted temporary file, with uniform times and modes."""
 
     def __init__(self, scratch: Scratch) -> None:
@@ -50,9 +50,9 @@ class Staged:
     def drop(self, path: str, reason: str) -> None:
         """A database and its log go together: either alone is stale or of no use."""
         database = path.rpartition("-")[0] if path.endswith(SIDECARS) else path
-        for one in dict.fromkeys([path, database, *(database + suffix for suffix in SIDECARS)]):
-            if self.entries.pop(one, None):
-                self.skipped.append(Skip(one, Why.EXCLUDED, reason))
+        for name in dict.fromkeys([path, database, *(database + suffix for suffix in SIDECARS)]):
+            if self.entries.pop(name, None):
+                self.skipped.append(Skip(name, Why.EXCLUDED, reason))
 
     def __iter__(self) -> Iterator[Entry | Skip]:
         folders = {folder: _folder(folder) for path in self.entries for folder in ancestors(path)}

@@ -27,7 +27,7 @@ from friendpack.scan.match.rules import load_rules
 from friendpack.settings.read import Audience
 from friendpack.share.pack.choose import ContextChoice, condensed, select
 from friendpack.share.pack.clean import Cleaning
-from friendpack.share.pack.hold import Staged
+from friendpack.share.pack.hold import HeldFiles
 from friendpack.store.names import checked_output, free_name
 from friendpack.store.record import make_folder, slug
 
@@ -54,7 +54,7 @@ class Order:
 @dataclass(frozen=True)
 class PackPlan:
     order: Order
-    staged: Staged
+    staged: HeldFiles
     top: str
     review: Review
     """Of the very bytes that would be written."""
@@ -101,7 +101,7 @@ def planned(order: Order, progress: Progress) -> Iterator[PackPlan]:
     project, rules = order.project, load_rules(order.project.settings)
     selection = select(project, order.archive, order.context, rules)
     with closing(Scratch()) as scratch:
-        staged = Staged(scratch)
+        staged = HeldFiles(scratch)
         staged.fill(selection.source, progress)
         cleaning = Cleaning(project, staged, order.judge, progress)
         review = cleaning.run(order.context, redact=order.redact)
