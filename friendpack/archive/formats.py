@@ -3,7 +3,6 @@
 from enum import StrEnum
 
 ENCRYPTED_SUFFIX = ".age"
-SIGNATURE_SUFFIX = ".sig"
 
 
 class Format(StrEnum):

@@ -6,16 +6,13 @@ with its own digits counted as zeros.
 
 import hashlib
 from pathlib import Path
-from typing import Protocol
+
+from friendpack.streams import Sink
 
 MARK = b"friendpack sha256:"
 BLANK = b"0" * 64
 REACH = 100
 """How far from its end a zip or a tar.gz has its seal."""
-
-
-class Sink(Protocol):
-    def write(self, data: bytes, /) -> object: ...
 
 
 class Sealer:

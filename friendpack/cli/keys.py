@@ -7,12 +7,12 @@ from typing import Annotated
 from typer import Option
 
 from friendpack.cli import terminal
-from friendpack.crypto.keys import Keys, Lock, read_recipients
+from friendpack.crypto.keys import EncryptTo, Keys, read_recipients
 from friendpack.errors import FriendpackError
 from friendpack.settings.read import Settings, expand, read_text
 from friendpack.text import printable
 
-EncryptTo = Annotated[
+Recipients = Annotated[
     list[str] | None,
     Option(
         "--encrypt-to",
@@ -73,22 +73,20 @@ def signer_from(key: Path | None) -> Callable[[Path], Path] | None:
 
 
 def lock_from(
-    settings: Settings, encrypt_to: list[str] | None, passphrase: bool, passphrase_file: Path | None
-) -> Lock | None:
-    """What to encrypt with: the options, else the `recipients` setting, else nothing."""
+    encrypt_to: list[str] | None, passphrase: bool, passphrase_file: Path | None
+) -> EncryptTo | None:
+    """What the options say to encrypt to, if anything."""
     if encrypt_to and (passphrase or passphrase_file):
         message = "an archive takes either recipients or a passphrase"
         raise FriendpackError(message, "Drop one of --encrypt-to and --passphrase.")
     if passphrase_file:
-        return Lock(passphrase=_read_passphrase(passphrase_file))
+        return EncryptTo(passphrase=_read_passphrase(passphrase_file))
     if passphrase:
         first = terminal.ask_secret("Passphrase", _FLAG)
         if not first or terminal.ask_secret("Passphrase again", _FLAG) != first:
             raise FriendpackError("the passphrases are empty or differ", "Try again.")
-        return Lock(passphrase=first)
-    if encrypt_to:
-        return Lock(read_recipients(encrypt_to))
-    return Lock(read_recipients(settings.recipients, Path.home())) if settings.recipients else None
+        return EncryptTo(passphrase=first)
+    return EncryptTo(read_recipients(encrypt_to)) if encrypt_to else None
 
 
 def _read_passphrase(path: Path) -> str:

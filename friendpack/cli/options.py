@@ -20,10 +20,9 @@ Reveal = Annotated[bool, Option("--reveal", help="Show secrets instead of maskin
 
 def complete_label(incomplete: str) -> list[str]:
     from friendpack.project.find import find_project
-    from friendpack.store.snapshots import snapshots
 
     try:
-        labels = [one.label for one in snapshots(find_project().store) if one.label]
+        labels = [one.label for one in find_project().store.snapshots() if one.label]
     except (FriendpackError, OSError):
         return []
     return [word for word in dict.fromkeys(["latest", *labels]) if word.startswith(incomplete)]

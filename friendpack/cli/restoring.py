@@ -1,40 +1,44 @@
-"""Show a restore's plan, ask, and carry it out: the same for `restore` and `undo`."""
+"""Show a restore's plan, its question and its result: the same for `restore` and `undo`."""
 
-from functools import partial
+from collections.abc import Callable
 
-from friendpack.ask import require_yes
+from friendpack.ask import Ask
 from friendpack.cli import terminal
 from friendpack.cli.terminal import Exit
-from friendpack.crypto.keys import Keys
-from friendpack.keep.restore.apply import apply_restore
-from friendpack.keep.restore.plan import RestorePlan
+from friendpack.keep.restore.verbs import Restore
 from friendpack.report import style
-from friendpack.report.changes import outcome_line, plan_document, plan_lines, plan_question
+from friendpack.report.changes import (
+    heading,
+    origin_lines,
+    outcome_line,
+    plan_document,
+    plan_lines,
+    plan_question,
+)
 from friendpack.report.snapshots import skip_lines
 
 
-def carry_out(
-    plan: RestorePlan,
-    keys: Keys,
-    heading: str,
-    *,
-    dry_run: bool,
-    yes: bool,
-    quiet: bool,
-    as_json: bool,
+def converse(
+    verb: Callable[[Ask[Restore]], Restore], *, dry_run: bool, yes: bool, quiet: bool, as_json: bool
 ) -> Exit:
-    asks = bool(plan.changes) and not (yes or dry_run)
-    if asks or not (quiet or as_json):
-        show = terminal.note if as_json else terminal.say
-        show([style.bold(heading)] * bool(plan.changes) + [*plan_lines(plan, whole=dry_run)])
-    else:
-        terminal.note(skip_lines(plan.unmet, style.warning("Cannot restore:")))
-    safety = None
-    if not dry_run:
-        require_yes(partial(terminal.agrees, yes=not asks), plan_question(plan))
-        total = sum(change.after.size for change in plan.changes if change.after)
-        with terminal.progress("Restoring", total, quiet=quiet) as progress:
-            safety = apply_restore(plan, keys, progress)
+    def show(job: Restore, *, asks: bool) -> None:
+        if not (job.is_undo or job.plan.finishes):
+            terminal.mention_interruption(job.plan.project)
+            terminal.note(origin_lines(job.origin))
+        if asks or not (quiet or as_json):
+            lines = [heading(job)] * bool(job.plan.changes) + [*plan_lines(job.plan, whole=dry_run)]
+            (terminal.note if as_json else terminal.say)(lines)
+        else:
+            terminal.note(skip_lines(job.plan.unmet, style.warning("Cannot restore:")))
+
+    def ask(job: Restore) -> bool:
+        show(job, asks=not yes)
+        return terminal.agrees(plan_question(job.plan), yes=yes)
+
+    job = verb(ask)
+    plan, safety = job.plan, job.safety
+    if not safety:
+        show(job, asks=False)
     if as_json:
         terminal.emit(
             {**plan_document(plan), "dry_run": dry_run, "safety": safety and safety.archive}

@@ -17,7 +17,6 @@ from friendpack.errors import FriendpackError, RefusedError
 from friendpack.project.find import find_project
 from friendpack.project.model import Project
 from friendpack.report import style
-from friendpack.store.record import read_record
 from friendpack.text import printable
 
 
@@ -28,7 +27,7 @@ def current_project(user_wide: bool = False) -> Project:
 
 
 def mention_interruption(project: Project) -> None:
-    if pending := read_record(project.store).pending:
+    if pending := project.store.record().pending:
         terminal.note(
             f"{style.warning('warning:')} the restore of {printable(Path(pending.archive).name)} "
             "was interrupted. `friendpack restore` finishes it; `friendpack undo` reverses it."

@@ -1,1 +1,3 @@
 """Which files are an AI assistant's context."""
+
+CONTEXT_FOLDER = ".friend"

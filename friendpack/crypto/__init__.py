@@ -1,1 +1,3 @@
 """Encryption, keys and signatures."""
+
+SIGNATURE_SUFFIX = ".sig"

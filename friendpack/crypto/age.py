@@ -10,9 +10,9 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from friendpack.archive.seal import Sink
-from friendpack.crypto.keys import Keys, Lock, NoKeyError, parse_recipient
+from friendpack.crypto.keys import EncryptTo, Keys, NoKeyError, parse_recipient
 from friendpack.errors import DamagedError, EncryptedError
+from friendpack.streams import Sink
 from friendpack.streams.compression import CHUNK, chunks_of, stream_of
 
 PASSPHRASE_LIMIT = 512 << 20
@@ -95,7 +95,7 @@ def _pipe() -> tuple[IO[bytes], IO[bytes]]:
 
 
 @contextmanager
-def encrypting(sink: Sink, lock: Lock | None) -> Iterator[Sink]:
+def encrypting(sink: Sink, lock: EncryptTo | None) -> Iterator[Sink]:
     """What is written to the result reaches `sink` encrypted; with no lock, as it is."""
     if lock is None:
         yield sink

@@ -21,7 +21,7 @@ class NoKeyError(EncryptedError):
 
 
 @dataclass(frozen=True)
-class Lock:
+class EncryptTo:
     """Either public keys or a passphrase."""
 
     recipients: tuple[str, ...] = ()
@@ -51,15 +51,15 @@ class Keys:
             raise NoKeyError("it is encrypted", "Give its key with --identity FILE.")
         return [identity for file in files for identity in self._read_identities(file)]
 
-    def lock(self) -> Lock:
+    def lock(self) -> EncryptTo:
         """A lock that these keys open. A passphrase must have opened an archive first."""
         if "passphrase" in vars(self):
-            return Lock(passphrase=self.passphrase)
+            return EncryptTo(passphrase=self.passphrase)
         public = [str(one.to_public()) for one in self.identities if hasattr(one, "to_public")]
         if not public:
             message = "an SSH key alone does not say whom to encrypt the safety snapshot to"
             raise FriendpackError(message, "Set `recipients` in ~/.friend/friendpack.toml.")
-        return Lock(tuple(public))
+        return EncryptTo(tuple(public))
 
     def _read_identities(self, file: Path) -> list[Any]:
         import pyrage

@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa, utils
 
 from friendpack import atomic
-from friendpack.archive.formats import SIGNATURE_SUFFIX
+from friendpack.crypto import SIGNATURE_SUFFIX
 from friendpack.crypto.signers import NAMESPACE, principals_of
 from friendpack.errors import FriendpackError, RefusedError, UnsupportedError
 from friendpack.settings.read import read_text

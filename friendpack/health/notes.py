@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from friendpack.context.catalogue import context_paths
-from friendpack.entry import Entry, ancestors, open_file
+from friendpack.entry import Entry, open_file
 from friendpack.finding import Category
 from friendpack.health.ledger.markdown import MAX_NOTE
-from friendpack.project.model import CONTEXT_FOLDER, Project, has_marker
+from friendpack.project.find import nested_folders
+from friendpack.project.model import Project
 
 DATE = re.compile(
     r"(?<!\d)(?:19|20)\d\d(?:[-/.]\d\d?|\d{4}(?!\d)|\s*年|\s*Q[1-4])|令和|\d月\d\d?日"
@@ -42,23 +43,17 @@ def roles(project: Project, entries: Iterable[Entry], *, nested: bool = False) -
     """A nested project's context is left out unless asked for: it has its own ledger."""
     files = {project.prefix + entry.path: entry for entry in entries}
     rules = context_paths(files)
+    inner = nested_folders(
+        project, [e.path for asked, e in files.items() if asked in rules or e.vault_note]
+    )
     found = {}
     for asked, entry in files.items():
-        if nested or not nested_root(project, entry.path):
+        if nested or entry.path not in inner:
             if rule := rules.get(asked):
                 found[entry.path] = _role(entry.path, rule.category, rule.append_only)
             elif entry.vault_note:
                 found[entry.path] = _role(entry.path, Category.MEMORY, append_only=True)
     return found
-
-
-def nested_root(project: Project, path: str) -> str | None:
-    """The folder of the nested project that a path is, or was, in."""
-    folder, marker, _ = path.partition(f"/{CONTEXT_FOLDER}/")
-    if marker:
-        return folder
-    outside = (up for up in ancestors(path) if CONTEXT_FOLDER not in up.split("/"))
-    return next((up for up in outside if has_marker(project.root / up)), None)
 
 
 def _role(path: str, category: Category, append_only: bool) -> Role:

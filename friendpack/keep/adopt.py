@@ -1,28 +1,19 @@
 """Every project in the store, and reattaching the snapshots of one that has moved."""
 
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from friendpack import atomic, text
+from friendpack import text
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.project.find import project_at
 from friendpack.project.model import Project
-from friendpack.settings import read
-from friendpack.store import snapshots as history
-from friendpack.store.record import (
-    CARDS,
-    RECORD_NAME,
-    locked,
-    read_record,
-    slug,
-    store_folder,
-    store_home,
-    update_record,
-)
-from friendpack.store.snapshots import Snapshot
+from friendpack.settings.read import Level, Settings, read_user, strictest
+from friendpack.store.moment import Snapshot
+from friendpack.store.names import slug
+from friendpack.store.places import all_stores, store_for
+from friendpack.store.store import Store
 
 _SAME_FILES = 4
 
@@ -31,13 +22,13 @@ _SAME_FILES = 4
 class Stored:
     """A project as the store knows it."""
 
-    store: Path
+    store: Store
     root: Path | None
     snapshots: list[Snapshot]
 
     @property
     def name(self) -> str:
-        return self.root.name if self.root else self.store.name.rpartition("-")[0]
+        return self.root.name if self.root else self.store.folder.name.rpartition("-")[0]
 
     @property
     def is_gone(self) -> bool:
@@ -45,25 +36,21 @@ class Stored:
 
     def project(self) -> Project:
         """Its settings are today's, as far as they can still be read."""
-        root = self.root or self.store / self.name
+        root = self.root or self.store.folder / self.name
         with suppress(FriendpackError):
             return replace(project_at(root), store=self.store)
-        level = self.snapshots[0].level or read.Level.PRIVATE
-        return Project(root, level, "its last snapshot", read.Settings(), self.store)
+        level = self.snapshots[0].level or Level.PRIVATE
+        return Project(root, level, "its last snapshot", Settings(), self.store)
 
 
 def stored_projects(*, gone: bool = False) -> list[Stored]:
     """Those with snapshots, the most recently saved first. `gone` asks for the moved ones alone."""
-    user = read.read_user()
-    general = read.user_tables(user, Path())[0]
-    tables: list[read.Table] = [{}, *user.get("projects", {}).values()]
     found = []
-    for home in {store_home(read.combine(general, own)) for own in tables}:
-        for store in home.iterdir() if home.is_dir() else ():
-            with suppress(FriendpackError, OSError):
-                root = read_record(store).root
-                if not (gone and os.path.isdir(root)) and (snapshots := history.snapshots(store)):
-                    found.append(Stored(store, Path(root) if root else None, snapshots))
+    for store in all_stores(read_user()):
+        with suppress(FriendpackError, OSError):
+            root = store.record().root
+            if not (gone and os.path.isdir(root)) and (snapshots := store.snapshots()):
+                found.append(Stored(store, Path(root) if root else None, snapshots))
     return sorted(found, key=lambda one: one.snapshots[0].created, reverse=True)
 
 
@@ -79,7 +66,7 @@ def adoption_hint(project: Project, *, sure: bool = False) -> str | None:
     likely = gone[likeness.index(max(likeness))]
     import shlex
 
-    old = str(likely.root or likely.store)
+    old = str(likely.root or likely.store.folder)
     return (
         f"{old} has {text.count(len(likely.snapshots), 'snapshot')} and is no longer there. "
         f"If it moved here: `friendpack init --adopt {shlex.quote(old)}`"
@@ -105,7 +92,7 @@ def _likeness(project: Project, stored: Stored) -> int:
 def find_stored(project: Project, old: Path) -> Stored:
     """By its former root, or by its folder in the store."""
     place = Path(os.path.realpath(old.expanduser()))
-    stores = (place, store_folder(place, project.settings))
+    stores = (Store(place), store_for(place, project.settings))
     for stored in stored_projects():
         if (stored.root == place or stored.store in stores) and stored.store != project.store:
             return stored
@@ -114,15 +101,14 @@ def find_stored(project: Project, old: Path) -> Stored:
 
 
 def adopt(project: Project, stored: Stored) -> None:
-    """Move the snapshots one by one, so that running it again finishes an interrupted move."""
-    with locked(project.store), locked(stored.store):
-        old, own = read_record(stored.store), read_record(project.store)
+    """Merge the two records, and move the other project's files into this one's store."""
+    with project.store.locked(), stored.store.locked():
+        old, own = stored.store.record(), project.store.record()
         levels = [level for level in (old.level, own.level) if level]
-        update_record(
-            project.store,
+        project.store.update(
             root=str(project.root),
             id=old.id or own.id,
-            level=read.strictest(*levels) if levels else None,
+            level=strictest(*levels) if levels else None,
             last_number=max(old.last_number, own.last_number),
             outputs=tuple({*old.outputs, *own.outputs}),
             rewinds=old.rewinds + own.rewinds,
@@ -130,51 +116,5 @@ def adopt(project: Project, stored: Stored) -> None:
             undo=own.undo or old.undo,
             pending=own.pending or old.pending,
         )
-        reserve_numbers(project.store, stored.snapshots)
-        (project.store / CARDS).mkdir(mode=0o700, exist_ok=True)
-        for snapshot in stored.snapshots:
-            home = _free_name(project.store, snapshot.path)
-            for companion, new in zip(*map(history.companions, (snapshot.path, home)), strict=True):
-                _move(companion, new)
-            _move(snapshot.path, home)
-        # The journal and the like come too, unless the project already has its own.
-        for other in stored.store.iterdir():
-            if other.is_file() and other.name != RECORD_NAME and other.name[0] != ".":
-                _move(other, project.store / other.name)
-        update_record(stored.store, level=None, pending=None, undo=None)
-
-
-def reserve_numbers(store: Path, arriving: Iterable[Snapshot]) -> None:
-    """Give a new number to each arriving snapshot whose own is taken. The caller holds the lock."""
-    arriving = sorted(arriving, key=lambda one: one.created)
-    present = history.snapshots(store)
-    taken = {one.number: one.name for one in present}
-    numbers = dict(read_record(store).numbers)
-    free = history.next_number(store, [*present, *arriving])
-    for one in arriving:
-        number = one.number
-        if number is None or taken.get(number, one.name) != one.name:
-            number, free = free, free + 1
-        if one.name not in taken.values():
-            numbers[one.name], taken[number] = number, one.name
-    update_record(store, numbers=numbers, last_number=free - 1)
-
-
-def _free_name(store: Path, archive: Path) -> Path:
-    path = store / archive.name
-    while path.exists() and not path.samefile(archive):
-        path = store / f"adopted-{path.name}"
-    return path
-
-
-def _move(source: Path, path: Path) -> None:
-    if not source.exists() or (path.exists() and not path.samefile(source)):
-        return
-    if source.stat().st_dev != path.parent.stat().st_dev:
-        import shutil
-
-        with source.open("rb") as old, atomic.writing(path) as new:
-            shutil.copyfileobj(old, new)
-    elif not path.exists():
-        os.rename(source, path)
-    source.unlink(missing_ok=True)
+        project.store.take_over(stored.store)
+        stored.store.update(level=None, pending=None, undo=None)

@@ -1,19 +1,18 @@
 """Thin out a project's snapshots. Nothing else ever deletes one."""
 
-import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from friendpack import atomic
 from friendpack.archive.manifest import Scope
+from friendpack.ask import Ask, require_yes
+from friendpack.crypto.keys import Keys
 from friendpack.errors import DamagedError, FriendpackError
+from friendpack.health.doctor.examine import last_good_copies
 from friendpack.keep.restore.undo import undo_snapshot
 from friendpack.project.model import Project
-from friendpack.store import snapshots as history
-from friendpack.store.record import locked, read_record, update_record
-from friendpack.store.snapshots import Snapshot
+from friendpack.store.moment import Moment
+from friendpack.store.store import Store
 
 SAFETY_DAYS = 30
 
@@ -31,24 +30,37 @@ class Retention:
     labelled: bool = True
 
 
-class Fate(NamedTuple):
-    snapshot: Snapshot
+class PruneDecision(NamedTuple):
+    snapshot: Moment
     kept_for: tuple[str, ...]
     """Empty for a snapshot that goes."""
 
 
-def plan_prune(
-    project: Project, retention: Retention, precious: Mapping[str, str] | None = None
-) -> list[Fate]:
-    """Newest first. `precious` gives further snapshots to keep, by name, with the reason."""
+def prune(
+    project: Project,
+    retention: Retention,
+    ask: Ask[list[PruneDecision]],
+    *,
+    keys: Keys | None = None,
+    dry_run: bool = False,
+) -> list[PruneDecision]:
+    """The decision on each snapshot, newest first."""
+    plan = _plan(project, retention, keys)
+    if not (dry_run or all(decision.kept_for for decision in plan)):
+        require_yes(ask, plan)
+        _apply(project.store, plan)
+    return plan
+
+
+def _plan(project: Project, retention: Retention, keys: Keys | None) -> list[PruneDecision]:
     if all(getattr(retention, rule) is None for rule in ("last", *_PERIODS)):
         hint = "Give --keep-last, --keep-daily, --keep-weekly or --keep-monthly."
         raise FriendpackError("prune needs to be told what to keep", hint)
-    snapshots = history.snapshots(project.store)
+    snapshots: list[Moment] = [*project.store.snapshots()]
     ordinary = [one for one in snapshots if not (one.safety or one.unreadable)]
     full = [one for one in ordinary if one.scope is Scope.PROJECT]
     recently = datetime.now(UTC) - timedelta(days=SAFETY_DAYS)
-    pending = read_record(project.store).pending
+    pending = project.store.record().pending
     rules = {
         "last": ordinary[: retention.last or 0],
         **{rule: _newest_of_each(ordinary, rule, getattr(retention, rule)) for rule in _PERIODS},
@@ -64,19 +76,19 @@ def plan_prune(
     for reason, kept in rules.items():
         for one in kept:
             reasons[one.name].append(reason)
-    for name, reason in (precious or {}).items():
+    for name, reason in last_good_copies(project, keys).items():
         reasons.get(name, []).append(reason)
-    return [Fate(one, tuple(reasons[one.name])) for one in snapshots]
+    return [PruneDecision(one, tuple(reasons[one.name])) for one in snapshots]
 
 
-def _newest_of_each(ordinary: list[Snapshot], rule: str, most: int | None) -> list[Snapshot]:
-    newest: dict[str, Snapshot] = {}
+def _newest_of_each(ordinary: list[Moment], rule: str, most: int | None) -> list[Moment]:
+    newest: dict[str, Moment] = {}
     for one in ordinary:
         newest.setdefault(one.created.strftime(_PERIODS[rule]), one)
     return list(newest.values())[: most or 0]
 
 
-def _down_to_whole(snapshots: list[Snapshot]) -> list[Snapshot]:
+def _down_to_whole(snapshots: list[Moment]) -> list[Moment]:
     """The newest and, if that is damaged, those before it down to one that is whole."""
     kept = []
     for one in snapshots:
@@ -89,19 +101,10 @@ def _down_to_whole(snapshots: list[Snapshot]) -> list[Snapshot]:
     return kept
 
 
-def apply_prune(project: Project, fates: list[Fate]) -> None:
-    store = project.store
-    with locked(store):
-        snapshots = history.snapshots(store)
-        if [one.name for one in snapshots if one.safety] != [
-            fate.snapshot.name for fate in fates if fate.snapshot.safety
-        ] or not all(fate.snapshot.path.exists() for fate in fates):
+def _apply(store: Store, plan: list[PruneDecision]) -> None:
+    with store.locked():
+        present = {moment.name: moment.safety for moment in store.snapshots()}
+        planned = {decision.snapshot.name for decision in plan}
+        if planned - present.keys() or any(present[name] for name in present.keys() - planned):
             raise FriendpackError("the snapshots changed since the plan was made", "Prune again.")
-        # A number is never given out twice, even once its snapshot is gone.
-        update_record(store, last_number=history.next_number(store, snapshots) - 1)
-        for fate in reversed(fates):
-            if not fate.kept_for:
-                os.unlink(fate.snapshot.path)
-                for companion in history.companions(fate.snapshot.path):
-                    companion.unlink(missing_ok=True)
-        atomic.sync_folder(store)
+        store.delete(decision.snapshot for decision in reversed(plan) if not decision.kept_for)

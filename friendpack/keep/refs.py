@@ -12,8 +12,7 @@ from friendpack.entry import Progress, Skip, Why
 from friendpack.errors import FriendpackError, NotAnArchiveError, RefusedError
 from friendpack.project.model import Project
 from friendpack.store.labels import LATEST
-from friendpack.store.record import archive_names
-from friendpack.store.snapshots import Snapshot, snapshots
+from friendpack.store.moment import Moment
 
 if TYPE_CHECKING:
     from friendpack.archive.read.open import Archive
@@ -24,13 +23,13 @@ _MOST_NEAR = 5
 
 def resolve(
     project: Project, ref: str | None, *, needs: Scope = Scope.CONTEXT, paths: Iterable[str] = ()
-) -> Snapshot | Path:
+) -> Moment | Path:
     """A snapshot in the store, or an archive elsewhere.
 
     With `needs=Scope.PROJECT`, `latest` passes over snapshots of the context alone if it can,
     unless `paths` are asked for and all of them are context.
     """
-    history = snapshots(project.store)
+    history = project.store.moments()
     word = text.nfc(ref or LATEST).strip()
     if text.fold(word) == LATEST:
         ordinary = [one for one in history if not one.safety]
@@ -51,16 +50,16 @@ def resolve(
     return _by_time(project, history, word)
 
 
-def newer_context(project: Project, found: Snapshot | Path) -> Snapshot | None:
+def newer_context(project: Project, found: Moment | Path) -> Moment | None:
     """A snapshot of the context alone that `latest` passed over on its way to a full one."""
-    newest = next((one for one in snapshots(project.store) if not one.safety), None)
+    newest = next((one for one in project.store.moments() if not one.safety), None)
     return newest if newest and newest.scope is Scope.CONTEXT and newest != found else None
 
 
 def open_ref(
-    found: Snapshot | Path, keys: "Keys | None" = None, progress: Progress | None = None
+    found: Moment | Path, keys: "Keys | None" = None, progress: Progress | None = None
 ) -> "Archive":
-    if isinstance(found, Snapshot):
+    if isinstance(found, Moment):
         return found.open(keys, progress)
     from friendpack.archive.read.open import open_archive
 
@@ -107,12 +106,12 @@ def no_snapshots(project: Project) -> RefusedError:
     from friendpack.keep.adopt import adoption_hint
 
     hint = adoption_hint(project) or "`friendpack snapshot` takes the first."
-    if project.parent and archive_names(project.parent.store):
+    if project.parent and project.parent.store.has_moments():
         hint += f" The snapshots of {project.parent.root} hold it too."
     return RefusedError(f"{project.name} has no snapshots", hint)
 
 
-def _by_time(project: Project, history: list[Snapshot], word: str) -> Snapshot:
+def _by_time(project: Project, history: list[Moment], word: str) -> Moment:
     digits = re.sub(r"[-:/T ]", "", text.fold(word).upper())
     matches = []
     if digits.isdecimal() and len(digits) >= 4:
@@ -133,7 +132,7 @@ def _by_time(project: Project, history: list[Snapshot], word: str) -> Snapshot:
     raise RefusedError(f"there is no snapshot or file `{word}`", _choices(near or history))
 
 
-def _choices(near: list[Snapshot]) -> str:
+def _choices(near: list[Moment]) -> str:
     shown = [f"{one.ref} ({one.label or f'{one.created:%Y-%m-%d %H:%M:%S}'})" for one in near]
     return (
         f"Did you mean {text.series(shown[:_MOST_NEAR], 'or')}? `friendpack list` shows them all."

@@ -11,8 +11,9 @@ from friendpack import text
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry, Kind, Progress, in_git_folder
 from friendpack.errors import DamagedError, FriendpackError
+from friendpack.project.files import saved_context
 from friendpack.project.model import Project
-from friendpack.store.snapshots import Snapshot, context_entries, readable, snapshots
+from friendpack.store.moment import Moment, readable
 
 _BLOCK = 1 << 20
 _EXCERPT = 100
@@ -26,10 +27,10 @@ class Match:
     path: str
     line: int
     text: str
-    snapshots: list[Snapshot] = field(default_factory=list)
+    snapshots: list[Moment] = field(default_factory=list)
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     matches: list[Match]
     """Those in recent or labelled snapshots first."""
     unread: list[str]
@@ -52,14 +53,14 @@ def search(
     reveal: bool = False,
     keys: Keys | None = None,
     progress: Progress | None = None,
-) -> Found:
+) -> SearchResult:
     """Letter case and character width are ignored."""
     if not wanted.strip() or "\n" in wanted:
         raise FriendpackError(
             "the text to search for is empty or has several lines", "Give one line."
         )
     listings, unread = readable(
-        snapshots(project.store), lambda snapshot: _files(project, snapshot, all_files, keys)
+        project.store.moments(), lambda snapshot: _files(project, snapshot, all_files, keys)
     )
     # A log that only grew is searched once, in its longest version.
     sizes = {entry.sha256: entry.size for _, files in listings for entry in files}
@@ -89,12 +90,12 @@ def search(
     ranked = sorted(
         matches.values(), key=lambda match: -max(_weight(s, now) for s in match.snapshots)
     )
-    return Found(ranked, unread)
+    return SearchResult(ranked, unread)
 
 
-def _files(project: Project, snapshot: Snapshot, all_files: bool, keys: Keys | None) -> list[Entry]:
+def _files(project: Project, snapshot: Moment, all_files: bool, keys: Keys | None) -> list[Entry]:
     if not all_files:
-        return list(context_entries(project, snapshot, keys).values())
+        return list(saved_context(project, snapshot, keys).values())
     entries = snapshot.open(keys).entries.values()
     return [one for one in entries if one.kind is Kind.FILE and not in_git_folder(one.path)]
 
@@ -106,7 +107,7 @@ def _prefixes(digest: str | None, older: dict[str | None, str | None]) -> Iterat
             return
 
 
-def _weight(snapshot: Snapshot, now: datetime) -> float:
+def _weight(snapshot: Moment, now: datetime) -> float:
     days = max(0, (now - snapshot.created).total_seconds()) / 86400
     return float(0.5 ** (days / _HALF_LIFE_DAYS)) + bool(snapshot.label and not snapshot.safety)
 

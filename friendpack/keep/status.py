@@ -11,11 +11,11 @@ from friendpack.health.ledger.read import Ledger, read_ledger
 from friendpack.health.notes import read_disk, roles
 from friendpack.keep.adopt import adoption_hint
 from friendpack.keep.compare.changes import Difference, difference
-from friendpack.project.files import context_files, working_tree
+from friendpack.project.files import context_files, project_files
 from friendpack.project.find import nested_projects
 from friendpack.project.model import Project
-from friendpack.store.record import Record, read_record
-from friendpack.store.snapshots import Snapshot, snapshots
+from friendpack.store.moment import Moment
+from friendpack.store.record import Record
 from friendpack.system.synced_folders import Synced, synced_place
 
 
@@ -26,9 +26,9 @@ class Status:
     """Each of the project's own context files, with its category."""
     nested: dict[str, Project]
     ledger: Ledger
-    snapshots: list[Snapshot]
-    last: Snapshot | None
-    compared: Snapshot | None
+    snapshots: list[Moment]
+    last: Moment | None
+    compared: Moment | None
     """The last full snapshot, or failing that the last one."""
     since: Difference | str | None
     """What changed since `compared`, or why that is not known."""
@@ -38,10 +38,10 @@ class Status:
 
 
 def read_status(project: Project, keys: Keys | None = None, *, reveal: bool = False) -> Status:
-    items = working_tree(project).items() if project.root.is_dir() else []
+    items = project_files(project).items() if project.root.is_dir() else []
     context = context_files(project, [item for item in items if isinstance(item, Entry)])
     readable = {path: one for path, one in context.items() if os.access(one.disk or "", os.R_OK)}
-    history = snapshots(project.store)
+    history: list[Moment] = [*project.store.snapshots()]
     ordinary = [one for one in history if not one.safety]
     compared = next(
         (one for one in ordinary if one.scope is Scope.PROJECT), next(iter(ordinary), None)
@@ -51,7 +51,7 @@ def read_status(project: Project, keys: Keys | None = None, *, reveal: bool = Fa
         since = difference(project, compared.open(keys)) if compared else None
     except FriendpackError as error:
         since = error.message
-    places = {"project": synced_place(project.root), "store": synced_place(project.store)}
+    places = {"project": synced_place(project.root), "store": synced_place(project.store.folder)}
     return Status(
         project=project,
         context=[
@@ -63,7 +63,7 @@ def read_status(project: Project, keys: Keys | None = None, *, reveal: bool = Fa
         last=next(iter(ordinary), None),
         compared=compared,
         since=since,
-        record=read_record(project.store),
+        record=project.store.record(),
         synced={name: place for name, place in places.items() if place},
         adoption=adoption_hint(project, sure=bool(history)),
     )

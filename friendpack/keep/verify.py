@@ -7,7 +7,7 @@ from friendpack.crypto.keys import Keys, NoKeyError
 from friendpack.entry import Kind, Progress
 from friendpack.errors import DamagedError
 from friendpack.keep.refs import open_ref
-from friendpack.store.snapshots import Snapshot
+from friendpack.store.moment import Moment
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,14 @@ class Verified:
 
 
 def verify(
-    found: Snapshot | Path,
+    found: Moment | Path,
     keys: Keys | None = None,
     progress: Progress | None = None,
     *,
     signers: Path | None = None,
 ) -> Verified:
     """With `signers`, the signature is checked first. It covers every byte, so it needs no key."""
-    path = found.path if isinstance(found, Snapshot) else found
+    path = found.path if isinstance(found, Moment) else found
     if signers is None:
         return _contents(found, path, keys, progress)
     from friendpack.crypto import signature
@@ -44,7 +44,7 @@ def verify(
 
 
 def _contents(
-    found: Snapshot | Path, path: Path, keys: Keys | None, progress: Progress | None
+    found: Moment | Path, path: Path, keys: Keys | None, progress: Progress | None
 ) -> Verified:
     try:
         archive = open_ref(found, keys, progress)
@@ -62,6 +62,6 @@ def _contents(
         except DamagedError:
             wrong.add(entry.path)
             reason = reason or "its contents do not match its manifest"
-    if isinstance(found, Snapshot) and found.project_id and not archive.manifest:
+    if isinstance(found, Moment) and found.project_id and not archive.manifest:
         reason = reason or "its manifest is missing"
     return Verified(path, len(files), archive.manifest is not None, reason, tuple(sorted(wrong)))

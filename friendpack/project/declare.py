@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 from friendpack import atomic
-from friendpack.project.model import CONTEXT_FOLDER, Project
+from friendpack.context import CONTEXT_FOLDER
+from friendpack.project.model import Project
 from friendpack.settings.edit import editing
 from friendpack.settings.read import FILE_NAME, Level, read_root
 

@@ -4,22 +4,30 @@ import os
 import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from friendpack.archive.manifest import MANIFEST_NAME
 from friendpack.atomic import TEMPORARY
 from friendpack.context.catalogue import HEAD, context_content, context_paths
-from friendpack.entry import Entry, Kind, Skip, in_git_folder, open_file, within
+from friendpack.entry import Entry, Kind, Skip, Why, in_git_folder, open_file, within
 from friendpack.errors import FriendpackError
 from friendpack.patterns import Patterns
-from friendpack.project.model import CONTEXT_FOLDER, Project
+from friendpack.project.model import Project
+from friendpack.project.roots import Root, linked_context, roots_of
 from friendpack.reason import Reason
 from friendpack.settings.read import read_text
-from friendpack.sources.tree import Tree
+from friendpack.sources.tree import Listing
+from friendpack.store.cards import Card
+from friendpack.store.moment import Moment
 from friendpack.text import nfc
+
+if TYPE_CHECKING:
+    from friendpack.crypto.keys import Keys
 
 IGNORE_FILE = ".friendpackignore"
 
@@ -59,53 +67,56 @@ def read_exclusions(project: Project, extra: Iterable[str] = ()) -> Exclusions:
     return Exclusions(lines)
 
 
-def context_link(project: Project) -> str | None:
-    """Where the root's `.friend` leads, if it is a link that leaves the project."""
-    link = project.root / CONTEXT_FOLDER
-    if not link.is_symlink():
-        return None
-    real = Path(os.path.realpath(link))
-    overlaps = real.is_relative_to(project.root) or project.root.is_relative_to(real)
-    return None if overlaps or real.is_file() else str(real)
-
-
 @dataclass(frozen=True)
-class Working:
+class ProjectFiles:
     project: Project
     exclusions: Sequence[Exclusions]
-    link: str | None
-    """The folder that stands for `.friend`, if that link is followed."""
-    own: set[str] = field(default_factory=set)
+    roots: Sequence[Root]
 
-    def __post_init__(self) -> None:
-        places = (self.path_of(place) for place in (self.project.store, self.project.store.parent))
-        self.own.update([MANIFEST_NAME, *filter(None, places)])
+    @cached_property
+    def _own(self) -> set[str]:
+        store = self.project.store.folder
+        return {MANIFEST_NAME, *filter(None, map(self.path_of, (store, store.parent)))}
 
     def items(self) -> list[Entry | Skip]:
-        tree = Tree(self.project.root, self.excluded, follow_context=self.link is not None)
-        return [_marked(item) if "snapshots/" in item.path else item for item in tree]
+        """Each root that exists takes the place of the entry that has its name, or comes last."""
+        main, *others = self.roots
+        waiting = {root.name: root for root in others if os.path.isdir(root.place)}
+        items: list[Entry | Skip] = []
+
+        def add(root: Root) -> None:
+            reason = self.excluded(root.name, True)
+            items.extend(
+                [Skip(root.name, Why.EXCLUDED, reason)] if reason else root.walk(self.excluded)
+            )
+
+        for item in main.walk(self.excluded):
+            add(waiting.pop(item.path)) if item.path in waiting else items.append(item)
+        for root in waiting.values():
+            add(root)
+        return [_marked(item) if "snapshots/" in item.path else item for item in items]
 
     def excluded(self, path: str, is_dir: bool) -> str | None:
-        if path in self.own or (TEMPORARY in path and f"/{TEMPORARY}" in f"/{path}"):
+        if path in self._own or (TEMPORARY in path and f"/{TEMPORARY}" in f"/{path}"):
             return Reason.OWN_FILE
         for exclusions in self.exclusions:
             if exclusions.lines and exclusions.exclude(path, is_dir):
                 return Reason.IGNORED
         return None
 
+    def root_of(self, path: str) -> Root:
+        return next(root for root in reversed(self.roots) if within(path, root.name))
+
     def disk(self, path: str) -> str:
-        if self.link and within(path, CONTEXT_FOLDER):
-            return self.link + path.removeprefix(CONTEXT_FOLDER)
-        return os.path.join(self.project.root, path)
+        return self.root_of(path).disk(path)
+
+    def listing(self, paths: Iterable[str]) -> Listing:
+        return Listing(self.project.root, {path: self.disk(path) for path in paths})
 
     def path_of(self, place: Path) -> str | None:
         """A place on disk as a path in the project, whatever links led to it."""
         real = Path(os.path.realpath(place))
-        if real.is_relative_to(self.project.root):
-            return "/".join(real.relative_to(self.project.root).parts)
-        if self.link and real.is_relative_to(self.link):
-            return "/".join((CONTEXT_FOLDER, *real.relative_to(self.link).parts))
-        return None
+        return next((path for root in self.roots if (path := root.path_of(real)) is not None), None)
 
 
 def _marked(item: Entry | Skip) -> Entry | Skip:
@@ -117,9 +128,9 @@ def _marked(item: Entry | Skip) -> Entry | Skip:
     return item
 
 
-def working_tree(project: Project, exclude: Iterable[str] = ()) -> Working:
+def project_files(project: Project, exclude: Iterable[str] = ()) -> ProjectFiles:
     """What a snapshot taken now would hold."""
-    return Working(project, [read_exclusions(project, exclude)], context_link(project))
+    return ProjectFiles(project, [read_exclusions(project, exclude)], roots_of(project))
 
 
 def context_of(project: Project, items: Iterable[Entry | Skip]) -> set[str]:
@@ -134,10 +145,7 @@ def context_of(project: Project, items: Iterable[Entry | Skip]) -> set[str]:
             if isinstance(item, Skip) or item.kind is not Kind.FILE:
                 asked[f"{project.prefix}{item.path}/_"] = item.path
     found.update(asked[path] for path in context_paths(asked))
-    link = project.root / CONTEXT_FOLDER
-    if link.is_symlink() and (real := Path(os.path.realpath(link))).parent.is_relative_to(
-        project.root
-    ):
+    if (real := linked_context(project)) and real.parent.is_relative_to(project.root):
         folder = real.relative_to(project.root).as_posix()
         found.update(path for path in asked.values() if within(path, folder))
     return found
@@ -148,10 +156,21 @@ def context_files(project: Project, entries: Collection[Entry]) -> dict[str, Ent
     return {one.path: one for one in entries if one.path in context and one.kind is Kind.FILE}
 
 
+def saved_context(project: Project, moment: Moment, keys: "Keys | None" = None) -> dict[str, Entry]:
+    """A moment's context files. Only an encrypted moment has to be opened each time."""
+    cards = project.store.cards
+    if (cached := cards.read(moment.name, Card.CONTEXT, list[Entry])) is not None:
+        return {entry.path: entry for entry in cached}
+    entries = context_files(project, moment.open(keys).entries.values())
+    if not moment.encrypted:
+        cards.cache(moment.name, Card.CONTEXT, list(entries.values()))
+    return entries
+
+
 def spellings(project: Project, typed: str) -> list[str]:
-    """What a typed path may mean: one from the current folder, or else one from the root."""
+    """What a typed path may mean: one from where the user is, or else one from the root."""
     forms = []
-    for base in (Path.cwd(), project.root):
+    for base in (project.start or project.root, project.root):
         whole = Path(os.path.normpath(base / typed))
         for place in (whole, Path(os.path.realpath(whole.parent), whole.name)):
             if place.is_relative_to(project.root):

@@ -1,23 +1,28 @@
 """Find the project that a path belongs to, with its settings and its level."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
+from friendpack.context import CONTEXT_FOLDER
+from friendpack.entry import ancestors
 from friendpack.errors import FriendpackError
-from friendpack.project.model import (
-    CONTEXT_FOLDER,
-    Project,
-    find_root,
-    has_marker,
-    is_user_wide,
-    marked_root,
+from friendpack.project.model import Project
+from friendpack.project.owner import Owners, is_git_root
+from friendpack.settings.read import (
+    FILE_NAME,
+    Level,
+    Table,
+    combine,
+    read_root,
+    strictest,
+    user_folder,
+    user_tables,
 )
-from friendpack.settings import read
-from friendpack.settings.read import FILE_NAME, Level, Table, strictest
-from friendpack.store.record import archive_names, locked, read_record, store_folder, update_record
+from friendpack.store.places import store_for
+from friendpack.store.store import Store
 
 _USER_FILE = "~/.friend/friendpack.toml"
 
@@ -27,31 +32,60 @@ def find_project(start: Path | str = ".", *, user_wide: bool = False) -> Project
     folder = Path(start).resolve(strict=True)
     if not folder.is_dir():
         folder = folder.parent
-    user = read.read_user()
-    if user_wide or is_user_wide(folder):
-        return _load(read.user_folder().resolve(), user, None, {}, is_global=True)
-    return _with_parents(find_root(folder, partial(_in_store, user)), user)
+    owners, shared = Owners(), user_folder().resolve()
+    if user_wide or folder == Path.home().resolve() or folder.is_relative_to(shared):
+        return replace(project_at(shared, owners), start=folder)
+    return replace(project_at(owners.root_of(folder), owners), start=folder)
 
 
-def find_project_to_mend() -> Project:
+def find_project_to_mend(start: Path) -> Project:
     """The project, without the root's settings if those are broken. Its level is remembered."""
     try:
-        return find_project()
+        return find_project(start)
     except FriendpackError:
-        user = read.read_user()
-        return _load(find_root(Path.cwd(), partial(_in_store, user)), user, None, {})
+        owners = Owners()
+        return replace(_load(owners.root_of(start), owners.user, None, {}), start=start)
 
 
-def project_at(root: Path) -> Project:
+def project_at(root: Path, owners: Owners | None = None) -> Project:
     """The project whose root is this very folder, which need not exist."""
-    root = Path(os.path.realpath(root))
-    if root == read.user_folder().resolve():
-        return find_project(Path.home(), user_wide=True)
-    return _with_parents(root, read.read_user())
+    root, owners = Path(os.path.realpath(root)), owners or Owners()
+    if root == user_folder().resolve():
+        return replace(_load(root, owners.user, None, {}), is_global=True)
+    above = owners.above(root.parent) if root.parent != root else None
+    parent = project_at(above, owners) if above else None
+    return _load(root, owners.user, parent, read_root(root / FILE_NAME))
 
 
-def is_root(folder: Path) -> bool:
-    return has_marker(folder) or _in_store(read.read_user(), folder)
+def nested_roots(project: Project, paths: Iterable[str]) -> list[str]:
+    """The folders of the projects inside this one that hold any of these paths, outermost first."""
+    return [] if project.is_global else Owners().below(project.root, paths)
+
+
+def nested_folders(project: Project, paths: Collection[str]) -> dict[str, str]:
+    """For each path that is, or by its `.friend/` was, in a nested project: its folder."""
+    roots = set(nested_roots(project, paths))
+    found = {}
+    for path in paths:
+        folder, marker, _ = path.partition(f"/{CONTEXT_FOLDER}/")
+        if inner := folder if marker else next((up for up in ancestors(path) if up in roots), None):
+            found[path] = inner
+    return found
+
+
+def nested_projects(project: Project, paths: Iterable[str]) -> dict[str, Project]:
+    return {folder: project_at(project.root / folder) for folder in nested_roots(project, paths)}
+
+
+def level_with_nested(project: Project, paths: Iterable[str]) -> Level:
+    """The level of an archive that holds these paths."""
+    nested = nested_projects(project, paths).values()
+    return strictest(project.level, *(inner.level for inner in nested))
+
+
+def is_declared(project: Project) -> bool:
+    """False for a folder that is a project only for want of a better root."""
+    return is_git_root(project.root) or Owners().is_root(project.root)
 
 
 def remember_level(project: Project, level: Level) -> None:
@@ -60,40 +94,10 @@ def remember_level(project: Project, level: Level) -> None:
         _remember(project.store, project.root, level)
 
 
-def nested_projects(project: Project, paths: Iterable[str]) -> dict[str, Project]:
-    """The projects inside this one, by their path in it, that the given paths are markers of."""
-    if project.is_global:
-        return {}
-    found: dict[str, Project] = {}
-    marker = f"/{CONTEXT_FOLDER}/"
-    folders = {
-        path.partition(marker)[0] if marker in path else path.rpartition("/")[0]
-        for path in paths
-        if marker in path or path.endswith((marker[:-1], f"/{FILE_NAME}"))
-    }
-    for folder in sorted(folders):
-        if not {CONTEXT_FOLDER, ".git"} & set(folder.split("/")):
-            found[folder] = project_at(project.root / folder)
-    return found
-
-
-def _in_store(user: Table, root: Path) -> bool:
-    store = store_folder(root, read.combine(*read.user_tables(user, root)))
-    return bool(archive_names(store)) or read_record(store).level is not None
-
-
-def _with_parents(root: Path, user: Table) -> Project:
-    above = marked_root(root.parent, partial(_in_store, user)) if root.parent != root else None
-    parent = _with_parents(above, user) if above else None
-    return _load(root, user, parent, read.read_root(root / FILE_NAME))
-
-
-def _load(
-    root: Path, user: Table, parent: Project | None, declared: Table, *, is_global: bool = False
-) -> Project:
-    general, own = read.user_tables(user, root)
-    merged = read.combine(general, own, declared)
-    store = store_folder(root, merged)
+def _load(root: Path, user: Table, parent: Project | None, declared: Table) -> Project:
+    general, own = user_tables(user, root)
+    merged = combine(general, own, declared)
+    store = store_for(root, merged)
     remembered = _remembered(store)
 
     candidates = []
@@ -112,25 +116,23 @@ def _load(
             candidates.append((Level(general["level"]), _USER_FILE))
     level = strictest(*(level for level, _ in candidates)) if candidates else Level.PRIVATE
     origin = next((origin for one, origin in candidates if one is level), "the default")
-    return Project(root, level, origin, merged, store, parent, is_global)
+    return Project(root, level, origin, merged, store, parent)
 
 
-def _remembered(store: Path) -> Level | None:
+def _remembered(store: Store) -> Level | None:
     """If the record is lost, a strict level is still known from the newest snapshot."""
-    record = read_record(store)
-    if record.root or record.level or not archive_names(store):
+    record = store.record()
+    if record.root or record.level or not store.has_moments():
         return record.level
-    from friendpack.store.snapshots import snapshots
-
-    level = next((one.level for one in snapshots(store) if one.level), None)
+    level = next((one.level for one in store.moments() if one.level), None)
     if level not in (Level.CONFIDENTIAL, Level.ISOLATED):
         return None
-    with suppress(OSError, FriendpackError), locked(store, wait=1):
-        update_record(store, level=level)
+    with suppress(OSError, FriendpackError), store.locked(wait=1):
+        store.update(level=level)
     return level
 
 
-def _remember(store: Path, root: Path, level: Level) -> None:
+def _remember(store: Store, root: Path, level: Level) -> None:
     # A busy or read-only store must not stop an audit; the next command tries again.
-    with suppress(OSError, FriendpackError), locked(store, wait=1):
-        update_record(store, root=str(root), level=level)
+    with suppress(OSError, FriendpackError), store.locked(wait=1):
+        store.update(root=str(root), level=level)

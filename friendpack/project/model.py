@@ -1,13 +1,15 @@
 """A project: one root, one context, one level."""
 
-import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from friendpack.settings.read import FILE_NAME, Level, Settings, user_folder
+from friendpack.context import CONTEXT_FOLDER
+from friendpack.settings.read import Level, Settings
+from friendpack.store.store import Store
 
-CONTEXT_FOLDER = ".friend"
+if TYPE_CHECKING:
+    from friendpack.crypto.keys import EncryptTo
 
 
 @dataclass(frozen=True)
@@ -17,11 +19,12 @@ class Project:
     level_origin: str
     """Where the level came from, in words: `friendpack.toml`, `the default`."""
     settings: Settings
-    store: Path
-    """This project's folder in the store. It may not exist yet."""
+    store: Store
     parent: "Project | None" = None
     is_global: bool = False
     """The root is `~/.friend/`, and everything in it is context."""
+    start: Path | None = None
+    """The folder that the user is in, from which a typed path is tried first."""
 
     @property
     def name(self) -> str:
@@ -32,43 +35,10 @@ class Project:
         """What to put before a path from the root when asking the catalogue about it."""
         return CONTEXT_FOLDER + "/" if self.is_global else ""
 
+    def encryption(self, chosen: "EncryptTo | None" = None) -> "EncryptTo | None":
+        """What an archive is encrypted to: `chosen`, else the `recipients` setting, if any."""
+        if chosen or not self.settings.recipients:
+            return chosen
+        from friendpack.crypto.keys import EncryptTo, read_recipients
 
-def has_marker(folder: Path | str) -> bool:
-    """Whether a folder says that it is a root."""
-    context = os.path.join(folder, CONTEXT_FOLDER)
-    if os.path.isdir(context) or os.path.islink(context):
-        return True
-    return os.path.lexists(os.path.join(folder, FILE_NAME))
-
-
-def is_user_wide(folder: Path) -> bool:
-    """Whether a resolved folder is the home folder, or in `~/.friend/`."""
-    return folder == Path.home().resolve() or folder.is_relative_to(user_folder().resolve())
-
-
-def marked_root(start: Path, in_store: Callable[[Path], bool]) -> Path | None:
-    """The nearest root at or above `start` that has a marker or is known to the store."""
-    in_repository = False
-    for folder in _candidates(start):
-        if has_marker(folder) or (not in_repository and in_store(folder)):
-            return folder
-        in_repository = in_repository or _is_git_root(folder)
-    return None
-
-
-def find_root(start: Path, in_store: Callable[[Path], bool]) -> Path:
-    """A marked root; failing that the nearest git root, then `start` itself."""
-    return marked_root(start, in_store) or next(filter(_is_git_root, _candidates(start)), start)
-
-
-def _candidates(start: Path) -> list[Path]:
-    home = Path.home().resolve()
-    return [
-        folder
-        for folder in (start, *start.parents)
-        if not home.is_relative_to(folder) or (folder == start != home)
-    ]
-
-
-def _is_git_root(folder: Path) -> bool:
-    return os.path.lexists(folder / ".git")
+        return EncryptTo(read_recipients(self.settings.recipients, Path.home()))

@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from friendpack.change import Change, How
 from friendpack.entry import Kind, Why, ancestors
-from friendpack.keep.compare.entries import Change, How
 from friendpack.report import style
-from friendpack.report.snapshots import skip_documents, skip_lines
-from friendpack.store.snapshots import Snapshot
+from friendpack.report.contents import NO_MANIFEST
+from friendpack.report.snapshots import skip_documents, skip_lines, title, when
+from friendpack.store.moment import Moment
 from friendpack.text import count, printable, size
 
 if TYPE_CHECKING:
     from friendpack.keep.compare.patch import Patch
     from friendpack.keep.restore.plan import RestorePlan
+    from friendpack.keep.restore.verbs import Origin, Restore
 
 DIFF_WORDS = {how: how.value for how in How}
 PLAN_WORDS = {
@@ -83,6 +85,23 @@ def change_lines(
                 yield style.dim(f"  … {words[how]} {len(same) - most:,} more; --dry-run lists all")
 
 
+def origin_lines(origin: "Origin") -> Iterator[str]:
+    note, name = style.dim("note:"), title(origin.moment)
+    if not origin.archive.manifest and not origin.archive.damage():
+        yield f"{note} {name} {NO_MANIFEST}"
+    if newer := origin.newer_context:
+        command = f"`friendpack restore {newer.ref}`"
+        yield f"{note} {title(newer)} has newer context than {name}. {command} brings that back."
+
+
+def heading(job: "Restore") -> str:
+    moment = job.origin.moment
+    if job.is_undo and isinstance(moment, Moment):
+        return style.bold(f"Undo the restore of {when(moment.created)}")
+    lead = "Finish the interrupted restore of" if job.plan.finishes else "Restore"
+    return style.bold(f"{lead} {title(moment)}")
+
+
 def plan_lines(plan: "RestorePlan", *, whole: bool = False) -> Iterator[str]:
     yield from change_lines(plan.changes, plan.context, PLAN_WORDS, whole=whole)
     yield from skip_lines([s for s in plan.left_alone if s.why is not Why.UNREAD], "Left alone:")
@@ -104,7 +123,7 @@ def plan_question(plan: "RestorePlan") -> str:
     return f"Change {paths} in {style.place(plan.project.root)} ({doing})? It can be undone."
 
 
-def outcome_line(plan: "RestorePlan", safety: Snapshot | None) -> str:
+def outcome_line(plan: "RestorePlan", safety: Moment | None) -> str:
     if safety is None:
         return "Nothing to change." if plan.left_alone else "Nothing to change: it already matches."
     if plan.archive.manifest and plan.archive.manifest.safety:

@@ -9,7 +9,7 @@ from friendpack.report.snapshots import title
 from friendpack.text import printable
 
 if TYPE_CHECKING:
-    from friendpack.health.doctor.diagnosis import Note
+    from friendpack.health.doctor.diagnosis import Diagnosis
     from friendpack.health.ledger.read import Ledger, Shift
 
 _PARTS = {"decisions": "Decisions", "questions": "Open questions", "next_steps": "Next steps"}
@@ -50,7 +50,7 @@ def shift_lines(shift: "Shift") -> list[str]:
     return [style.bold("Ledger:"), *lines] if lines else []
 
 
-def restore_command(note: "Note", project: Project) -> str | None:
+def restore_command(note: "Diagnosis", project: Project) -> str | None:
     if not note.last_good:
         return None
     words = ["friendpack", "restore", note.last_good.ref, *["--global"] * project.is_global]
@@ -60,7 +60,7 @@ def restore_command(note: "Note", project: Project) -> str | None:
     return " ".join(map(style.argument, words))
 
 
-def note_document(note: "Note", project: Project) -> dict[str, object]:
+def note_document(note: "Diagnosis", project: Project) -> dict[str, object]:
     command = restore_command(note, project)
     since = f"; the last good snapshot is {title(note.last_good)}" if note.last_good else ""
     return {
@@ -77,7 +77,7 @@ def note_document(note: "Note", project: Project) -> dict[str, object]:
     }
 
 
-def note_lines(note: "Note", project: Project) -> Iterator[str]:
+def note_lines(note: "Diagnosis", project: Project) -> Iterator[str]:
     place = _subject(note, project) + (f":{note.line}" if note.line else "")
     severity = style.warning("warning") if note.is_damage else "advice"
     yield f"{style.bold(printable(place))}: {severity}: {printable(note.message)} [{note.check}]"
@@ -92,12 +92,21 @@ def note_lines(note: "Note", project: Project) -> Iterator[str]:
         )
 
 
-def mention(notes: Sequence["Note"]) -> str:
+def damage_lines(damage: Sequence["Diagnosis"] | Exception) -> list[str]:
+    """What the check after saving found, or why it could not run."""
+    if isinstance(damage, Exception):
+        return [
+            f"{style.warning('warning:')} the context was not checked: {printable(str(damage))}"
+        ]
+    return [mention(damage)] if damage else []
+
+
+def mention(notes: Sequence["Diagnosis"]) -> str:
     """All of them in one line."""
     more = f" (and {len(notes) - 1} more)" if notes[1:] else ""
     words = printable(f"{notes[0].path} {notes[0].message}{more}")
     return f"{style.warning('warning:')} {words}; see `friendpack doctor`"
 
 
-def _subject(note: "Note", project: Project) -> str:
+def _subject(note: "Diagnosis", project: Project) -> str:
     return project.name if note.path == "." else note.path

@@ -27,7 +27,7 @@ def pack_document(plan: PackPlan, path: Path | None, signature: Path | None) -> 
         "verdict": verdict.action,
         "level": verdict.level,
         "audience": verdict.audience,
-        "encrypted": plan.order.lock is not None,
+        "encrypted": plan.request.lock is not None,
         "signature": signature,
     }
 
@@ -43,12 +43,12 @@ def plan_lines(plan: PackPlan) -> Iterator[str]:
     if plan.redacted:
         places = count(sum(plan.redacted.values()), "place")
         yield f"{style.dim(f'Redacted ({places}):')} {_named(list(plan.redacted), _MOST_NAMED)}"
-    if Reason.CONTEXT in by_reason and plan.order.context is ContextChoice.NONE:
+    if Reason.CONTEXT in by_reason and plan.request.context is ContextChoice.NONE:
         yield style.dim("`--context notes` would add the memory and the summary.")
 
 
 def result_lines(plan: PackPlan, path: Path, signature: Path | None, *, written: bool) -> list[str]:
-    locked = ", encrypted" if plan.order.lock else ""
+    locked = ", encrypted" if plan.request.lock else ""
     first = f"Would pack {totals(plan.files)}{locked}"
     if written:
         first = f"{style.good('Packed')} {totals(plan.files)} → {size(path.stat().st_size)}{locked}"

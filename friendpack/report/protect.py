@@ -5,12 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from friendpack.report import style
-from friendpack.share.protect.plan import Outcome, Plan, Status
+from friendpack.share.protect.plan import Outcome, Plan, RouteState
 from friendpack.system.synced_folders import Synced
 from friendpack.text import count, printable
 
 _MOST_LINES = 20
-_COLOURS = {Status.CLOSED: style.good, Status.OPEN: style.bad, Status.UNCHECKED: style.warning}
+_COLOURS = {
+    RouteState.CLOSED: style.good,
+    RouteState.OPEN: style.bad,
+    RouteState.UNCHECKED: style.warning,
+}
 
 
 def render_plan(plan: Plan) -> Iterator[str]:

@@ -9,12 +9,12 @@ from friendpack.archive.manifest import Scope
 from friendpack.entry import Skip
 from friendpack.health.ledger.captions import Caption
 from friendpack.report import style
-from friendpack.store.snapshots import Snapshot
+from friendpack.store.moment import Moment
 from friendpack.text import count, printable, size
 
 if TYPE_CHECKING:
     from friendpack.keep.adopt import Stored
-    from friendpack.keep.prune import Fate
+    from friendpack.keep.prune import PruneDecision
 
 MOST_LISTED = 10
 _LABEL_WIDTH, _CAPTION_WIDTH = 32, 60
@@ -32,14 +32,14 @@ def ago(moment: datetime) -> str:
     return "just now"
 
 
-def title(found: Snapshot | Path) -> str:
+def title(found: Moment | Path) -> str:
     """`@3 before-m6 (2026-05-21 10:15)`."""
     if isinstance(found, Path):
         return printable(found.name)
     return printable(" ".join(filter(None, (found.ref, found.label, f"({when(found.created)})"))))
 
 
-def tags(snapshot: Snapshot) -> str:
+def tags(snapshot: Moment) -> str:
     facts = {
         "context": snapshot.scope is Scope.CONTEXT,
         "safety": snapshot.safety,
@@ -49,7 +49,7 @@ def tags(snapshot: Snapshot) -> str:
     return " ".join(f"[{word}]" for word, holds in facts.items() if holds)
 
 
-def snapshot_document(snapshot: Snapshot, caption: Caption | None = None) -> dict[str, object]:
+def snapshot_document(snapshot: Moment, caption: Caption | None = None) -> dict[str, object]:
     document: dict[str, object] = {
         "archive": snapshot.archive,
         "number": snapshot.number,
@@ -80,7 +80,7 @@ def skip_lines(skips: Sequence[Skip], lead: str) -> Iterator[str]:
         yield f"{lead} {len(skips) - MOST_LISTED:,} more; --json lists them all"
 
 
-def caption_text(snapshot: Snapshot, caption: Caption) -> str:
+def caption_text(snapshot: Moment, caption: Caption) -> str:
     parts = [caption.summary]
     if caption.next_step and caption.next_step != caption.summary:
         parts.append(f"→ {caption.next_step}")
@@ -89,7 +89,7 @@ def caption_text(snapshot: Snapshot, caption: Caption) -> str:
     return "  ".join(style.clip(printable(part), _CAPTION_WIDTH) for part in parts if part)
 
 
-def _cells(snapshot: Snapshot) -> list[str]:
+def _cells(snapshot: Moment) -> list[str]:
     label = "" if snapshot.safety else style.clip(printable(snapshot.label or ""), _LABEL_WIDTH)
     number = "?" if snapshot.number is None else snapshot.ref
     return [
@@ -101,7 +101,7 @@ def _cells(snapshot: Snapshot) -> list[str]:
 
 
 def list_lines(
-    snapshots: Sequence[Snapshot], captions: Mapping[str, Caption], hows: Sequence[str] = ()
+    snapshots: Sequence[Moment], captions: Mapping[str, Caption], hows: Sequence[str] = ()
 ) -> list[str]:
     rows = [
         [*_cells(one), *hows[index : index + 1], caption_text(one, captions[one.name])]
@@ -120,17 +120,18 @@ def project_lines(projects: Sequence["Stored"]) -> list[str]:
             count(len(one.snapshots), "snapshot"),
             size(sum(snapshot.size for snapshot in one.snapshots)),
             when(one.snapshots[0].created),
-            style.place(one.root or one.store) + (" (moved or deleted)" if one.is_gone else ""),
+            style.place(one.root or one.store.folder)
+            + (" (moved or deleted)" if one.is_gone else ""),
         ]
         for one in projects
     ]
     return style.table(rows, right=(1, 2))
 
 
-def fate_lines(fates: Sequence["Fate"]) -> list[str]:
+def decision_lines(plan: Sequence["PruneDecision"]) -> list[str]:
     rows = [
         ["keep" if kept_for else "delete", *_cells(snapshot), printable(", ".join(kept_for))]
-        for snapshot, kept_for in fates
+        for snapshot, kept_for in plan
     ]
     lines = style.table(rows, right=(1, 4))
     return [line if line.startswith("keep") else style.bad(line) for line in lines]

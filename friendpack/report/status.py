@@ -30,7 +30,11 @@ def status_document(status: Status) -> dict[str, object]:
         "changes": change_documents(since.changes, since.context)
         if isinstance(since, Difference)
         else None,
-        "store": {"path": project.store, "snapshots": len(status.snapshots), "size": _size(status)},
+        "store": {
+            "path": project.store.folder,
+            "snapshots": len(status.snapshots),
+            "size": _size(status),
+        },
         "copies": [
             {"destination": one.destination, "synced": one.synced, "newest": one.newest}
             for one in status.record.copies
@@ -51,7 +55,7 @@ def status_lines(status: Status) -> Iterator[str]:
         "Context": _context(status),
         "Snapshot": [_last(status), *([printable(status.adoption)] if status.adoption else [])],
         "Changes": _changes(status),
-        "Store": [f"{style.place(project.store)} ({stored})"],
+        "Store": [f"{style.place(project.store.folder)} ({stored})"],
         "Copy": _copy(status),
     }
     for name, lines in facts.items():

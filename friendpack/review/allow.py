@@ -11,16 +11,16 @@ import tomlkit
 from tomlkit.items import Array
 
 from friendpack import text
+from friendpack.context import CONTEXT_FOLDER
 from friendpack.context.catalogue import content_rules, path_rules
 from friendpack.errors import FriendpackError
-from friendpack.project.model import CONTEXT_FOLDER, Project
+from friendpack.project.model import Project
 from friendpack.review import journal
 from friendpack.scan.mask import mask
 from friendpack.scan.match.rules import PRIVATE_TERM, load_rules
 from friendpack.settings import read
 from friendpack.settings.edit import editing
 from friendpack.settings.read import FILE_NAME, Allow, Audience
-from friendpack.store.record import locked
 
 _FINGERPRINT = re.compile(r"[0-9a-f]{16}")
 
@@ -34,15 +34,16 @@ def make_exception(
     until: date | None = None,
     audience: Audience | None = None,
 ) -> Allow:
-    """`target` is a fingerprint, or a path or pattern from the current folder."""
+    """`target` is a fingerprint, or a path or pattern from where the user is."""
     rules = load_rules(project.settings)
     if not reason.strip():
         raise FriendpackError("the reason is empty", "Say why, for whoever reads it next year.")
     if until and until < date.today():
         raise FriendpackError(f"{until} is in the past", "Give the exception's last day.")
     fingerprint = path = None
-    if os.path.lexists(target) or "*" in target:
-        path = _from_root(project, target)
+    given = (project.start or project.root) / target
+    if os.path.lexists(given) or "*" in target:
+        path = _from_root(project, given)
         if path.encode(errors="ignore").decode() != path:
             message = f"the name {path} is not UTF-8, so {FILE_NAME} cannot hold it"
             raise FriendpackError(message, "Allow its findings by their fingerprints.")
@@ -69,9 +70,11 @@ def make_exception(
     )
 
 
-def record(project: Project, exception: Allow) -> bool:
+def record(project: Project, exception: Allow, *, dry_run: bool = False) -> bool:
     """Add the exception, or renew the one for the same thing. False if it is there already."""
-    with locked(project.store):
+    if dry_run:
+        return exception not in project.settings.allow
+    with project.store.locked():
         with editing(project.root / FILE_NAME) as document:
             changed = _put(_own_table(document, project), exception)
         if changed:
@@ -79,7 +82,7 @@ def record(project: Project, exception: Allow) -> bool:
     return changed
 
 
-def _from_root(project: Project, target: str) -> str:
+def _from_root(project: Project, target: Path) -> str:
     given = Path(os.path.abspath(target))
     # The spelling as given comes first, so that a linked .friend keeps its name.
     for path in (given, Path(os.path.realpath(given.parent), given.name)):

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from enum import StrEnum
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -14,9 +13,8 @@ from friendpack import jsonio
 from friendpack.finding import Category, Finding
 from friendpack.policy.verdict import Verdict
 from friendpack.settings.read import Allow, Audience, Level
-from friendpack.store.record import make_folder
+from friendpack.store.store import Store
 
-FILE_NAME = "journal.jsonl"
 HABIT = 3
 """How often one warning is accepted before the policy seems to be what is wrong."""
 
@@ -50,7 +48,7 @@ class Decision(Struct, frozen=True, kw_only=True):
     exception: Allow | None = None
 
 
-def record_verdict(store: Path, event: Event, command: str, verdict: Verdict) -> None:
+def record_verdict(store: Store, event: Event, command: str, verdict: Verdict) -> None:
     """Record the findings that made the verdict what it is."""
     mentions = (
         Mention(finding.path, finding.category, finding.rule, finding.fingerprint)
@@ -68,7 +66,7 @@ def record_verdict(store: Path, event: Event, command: str, verdict: Verdict) ->
     _append(store, decision)
 
 
-def record_exception(store: Path, level: Level, exception: Allow) -> None:
+def record_exception(store: Store, level: Level, exception: Allow) -> None:
     decision = Decision(
         time=_now(),
         event=Event.EXCEPTION,
@@ -80,10 +78,10 @@ def record_exception(store: Path, level: Level, exception: Allow) -> None:
     _append(store, decision)
 
 
-def read_journal(store: Path) -> tuple[list[Decision], int]:
+def read_journal(store: Store) -> tuple[list[Decision], int]:
     """The decisions, oldest first, and the number of lines that are damaged."""
     decisions, damaged = [], 0
-    with suppress(FileNotFoundError, NotADirectoryError), open(store / FILE_NAME, "rb") as file:
+    with suppress(FileNotFoundError, NotADirectoryError), open(store.journal, "rb") as file:
         for line in filter(bytes.strip, file):
             try:
                 decisions.append(jsonio.loads(line, Decision))
@@ -92,7 +90,7 @@ def read_journal(store: Path) -> tuple[list[Decision], int]:
     return decisions, damaged
 
 
-def unaccepted(store: Path, verdict: Verdict) -> list[Finding]:
+def unaccepted(store: Store, verdict: Verdict) -> list[Finding]:
     """The verdict's warnings, less those already accepted for the same sync destination."""
     known: set[str] = set()
     if verdict.audience is Audience.SYNC and verdict.destination.name:
@@ -105,7 +103,7 @@ def unaccepted(store: Path, verdict: Verdict) -> list[Finding]:
     return [one for one in verdict.findings(verdict.action) if one.fingerprint not in known]
 
 
-def new_habits(store: Path, audience: Audience, accepted: Iterable[Finding]) -> list[Finding]:
+def new_habits(store: Store, audience: Audience, accepted: Iterable[Finding]) -> list[Finding]:
     """Which of the warnings just accepted have now been accepted exactly HABIT times."""
     times = Counter(
         fingerprint
@@ -115,7 +113,7 @@ def new_habits(store: Path, audience: Audience, accepted: Iterable[Finding]) -> 
     return [finding for finding in accepted if times[finding.fingerprint] == HABIT]
 
 
-def _acceptances(store: Path, audience: Audience) -> list[Decision]:
+def _acceptances(store: Store, audience: Audience) -> list[Decision]:
     decisions, _ = read_journal(store)
     return [one for one in decisions if one.event is Event.ACCEPTED and one.audience is audience]
 
@@ -124,13 +122,11 @@ def _now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
 
 
-def _append(store: Path, decision: Decision) -> None:
+def _append(store: Store, decision: Decision) -> None:
     # One appending write needs no lock, so a hook never waits for a snapshot to finish.
-    make_folder(store)
+    store.make()
     line = jsonio.dumps(decision) + b"\n"
-    with open(
-        store / FILE_NAME, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)
-    ) as file:
+    with open(store.journal, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         if file.seek(0, os.SEEK_END):
             file.seek(-1, os.SEEK_END)
             if file.read(1) != b"\n":

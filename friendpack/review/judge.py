@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
@@ -13,14 +13,14 @@ from typing import IO, TYPE_CHECKING
 import msgspec
 
 from friendpack.archive.formats import format_of
-from friendpack.entry import Progress, Source, ancestors
+from friendpack.entry import Progress, Source
 from friendpack.errors import FriendpackError
 from friendpack.finding import Finding, Report
 from friendpack.policy.exceptions import exception_for, in_force
 from friendpack.policy.levels import Action, Policy, load_policy
 from friendpack.policy.verdict import UNKNOWN, Destination, Verdict, decide
-from friendpack.project.find import find_project, project_at
-from friendpack.project.model import CONTEXT_FOLDER, Project, has_marker
+from friendpack.project.find import nested_projects
+from friendpack.project.model import Project
 from friendpack.review.subject import Subject, is_encrypted_file, locate, snapshot_level
 from friendpack.scan.audit import audit
 from friendpack.scan.containers.streams import Unlock
@@ -51,7 +51,7 @@ class Review:
 
 
 def review_path(
-    path: Path | str | None = None,
+    path: Path | str,
     audience: Audience | str = Audience.SHARE,
     via: Route | str | None = None,
     *,
@@ -59,15 +59,15 @@ def review_path(
     keys: "Keys | None" = None,
     progress: Progress | None = None,
 ) -> Review:
-    """Say what would leave, and whether it may: of a folder, file or archive, or of this project.
+    """Say what would leave, and whether it may, of a folder, a file or an archive.
 
     `via` audits just what that route would carry. Without it, a project whose settings name its
     usual routes is judged by those. `everything` includes regenerable folders.
     """
     audience, via = Audience(audience), Route(via) if via else None
-    if path is not None and os.path.realpath(path) == os.path.realpath(Path.home()):
+    if os.path.realpath(path) == os.path.realpath(Path.home()):
         path = user_folder()
-    subject = locate(_starting_point(via) if path is None else path)
+    subject = locate(path)
     project = subject.project
     if not subject.path.is_dir():
         if via not in (None, Route.FOLDER):
@@ -90,14 +90,15 @@ def review_path(
 
 
 def review_stream(
+    project: Project,
     stream: IO[bytes],
     audience: Audience,
     *,
     keys: "Keys | None" = None,
     progress: Progress | None = None,
 ) -> Review:
-    """Audit a stream's bytes under the current project's policy."""
-    project = replace(find_project(), is_global=False)
+    """Audit a stream's bytes under a project's policy."""
+    project = replace(project, is_global=False)
     # A zip is read from its end. The file has no name, and only its owner could open it.
     with tempfile.TemporaryFile() as held:
         shutil.copyfileobj(stream, held)
@@ -158,7 +159,7 @@ def judge(
         destination,
         exceptions=in_force(project.settings.allow, audience, today),
         prefix=prefix,
-        nested={} if project.is_global else _stricter(project.root / prefix, paths, level),
+        nested=_stricter(project, prefix, paths, level),
     )
     standing = verdict.findings(Action.BLOCK) + verdict.findings(Action.WARN)
     lapsed = [
@@ -175,9 +176,9 @@ def prefix_of(project: Project, folder: Path) -> str:
     return "" if folder == project.root else folder.relative_to(project.root).as_posix() + "/"
 
 
-def _starting_point(via: Route | None) -> Path:
+def starting_point(project: Project, via: Route | None) -> Path:
     """The project's root, or the nearest package in it when a packager's route is asked for."""
-    root, here = find_project().root, Path.cwd()
+    root, here = project.root, project.start or project.root
     if via in (None, Route.GIT) or here == root or not here.is_relative_to(root):
         return root
     from friendpack.routes.registry import routes_of
@@ -218,21 +219,18 @@ def _unlock(keys: "Keys") -> Unlock:
     return partial(decrypt, keys=keys)
 
 
-def _stricter(base: Path, paths: Collection[str], level: Level) -> dict[str, Policy]:
-    return {
-        path: load_policy(own)
-        for path, own in _levels_inside(base, paths)
-        if strictest(own, level) is not level
+def _stricter(
+    project: Project, prefix: str, paths: Collection[str], level: Level
+) -> dict[str, Policy]:
+    """The nested projects and the snapshots among `paths` whose level is stricter."""
+    nested = nested_projects(project, (prefix + path for path in paths))
+    levels = {
+        folder.removeprefix(prefix): inner.level
+        for folder, inner in nested.items()
+        if folder.startswith(prefix)
     }
-
-
-def _levels_inside(base: Path, paths: Collection[str]) -> Iterator[tuple[str, Level]]:
-    # The disk is asked, since a route may carry a project's files and leave its settings behind.
-    parents = {path.rpartition("/")[0] for path in paths} - {""}
-    for folder in sorted(parents.union(*map(ancestors, parents))):
-        is_plain = {CONTEXT_FOLDER, ".git", ".."}.isdisjoint(folder.split("/"))
-        if is_plain and has_marker(f"{base}/{folder}"):
-            yield folder, project_at(base / folder).level
-    for path in paths:
-        if format_of(path) and (own := snapshot_level(base / path)):
-            yield path, own
+    for path in filter(format_of, paths):
+        levels[path] = snapshot_level(project.root / prefix / path) or level
+    return {
+        path: load_policy(own) for path, own in levels.items() if strictest(own, level) is not level
+    }

@@ -7,18 +7,22 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from friendpack.context import CONTEXT_FOLDER
 from friendpack.context.catalogue import possible_context
 from friendpack.entry import Entry, open_file
-from friendpack.errors import DamagedError, UnsupportedError
-from friendpack.project.find import find_project, project_at
-from friendpack.project.model import CONTEXT_FOLDER, Project, has_marker
+from friendpack.errors import DamagedError, FriendpackError, UnsupportedError
+from friendpack.project.find import find_project, is_declared, project_at
+from friendpack.project.model import Project
 from friendpack.scan.unwrap import FREE_EXPANSION, MAX_RATIO
-from friendpack.settings.read import Level, strictest
-from friendpack.store.record import archive_names, read_record
+from friendpack.settings.read import Level, read_user, strictest
+from friendpack.store.places import all_stores
 
 if TYPE_CHECKING:
     from friendpack.archive.manifest import Manifest
     from friendpack.crypto.keys import Keys
+
+
+_DEEPEST_CONTEXT = 3
 
 
 @dataclass(frozen=True)
@@ -46,16 +50,10 @@ def locate(given: Path | str) -> Subject:
     return Subject(project if is_declared(project) else _around_context(project), path)
 
 
-def is_declared(project: Project) -> bool:
-    """False for a folder that is a project only for want of a better root."""
-    root = project.root
-    return has_marker(root) or os.path.lexists(root / ".git") or bool(archive_names(project.store))
-
-
 def _around_context(project: Project) -> Project:
     """`.claude/projects` or `memory-bank` is known for context only from the folder above it."""
     root = project.root
-    for above in (Path.cwd(), Path.home().resolve(), root.parent):
+    for above in (*root.parents[:_DEEPEST_CONTEXT], Path.home().resolve()):
         if root != above and root.is_relative_to(above):
             place = root.relative_to(above).as_posix()
             if place.startswith(".") or possible_context(f"{place}/notes.md"):
@@ -77,20 +75,20 @@ def snapshot_level(path: Path, keys: "Keys | None" = None) -> Level | None:
 
     A project's folder in the store, and whatever lies in it, has today's.
     """
-    here = find_project()
-    stores = [one for one in (path, *path.parents) if one.parent == here.store.parent]
-    if path == here.store.parent:
-        stores = [one for one in path.iterdir() if one.is_dir()]
-    roots = (read_record(store).root for store in stores)
-    levels = [project_at(Path(root)).level for root in roots if root]
-    if path.is_file() and (manifest := _manifest(path, keys)):
+    stores = all_stores(read_user())
+    owning = [s for s in stores if path.is_relative_to(s.folder) or path == s.folder.parent]
+    levels = []
+    if path.is_file() and (manifest := peek_manifest(path, keys)):
         levels.append(manifest.level)
-        if read_record(here.store).id == manifest.project_id:
-            levels.append(here.level)
+        for store in stores:
+            with suppress(FriendpackError, OSError):
+                owning += [store] * (store.record().id == manifest.project_id)
+    roots = (store.record().root for store in owning)
+    levels += [project_at(Path(root)).level for root in roots if root]
     return strictest(*levels) if levels else None
 
 
-def _manifest(path: Path, keys: "Keys | None") -> "Manifest | None":
+def peek_manifest(path: Path, keys: "Keys | None") -> "Manifest | None":
     """Looks at little but the members' names, and gives up where the audit does."""
     from friendpack.archive.frames import Frames, read_index
     from friendpack.archive.manifest import MANIFEST_NAME, MAX_MANIFEST, decode_manifest

@@ -41,7 +41,7 @@ def surroundings(review: Review, *, all_routes: bool) -> Surroundings:
     if all_routes and not project.is_global:
         for route in routes_of(project.root):
             rows[route] = rows.get(route) or _looked_at(project.root, route)
-    places = {"project": synced_place(project.root), "store": synced_place(project.store)}
+    places = {"project": synced_place(project.root), "store": synced_place(project.store.folder)}
     return Surroundings(tuple(rows.values()), {name: one for name, one in places.items() if one})
 
 

@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from friendpack import text
 from friendpack.archive.read.open import Archive
+from friendpack.context import CONTEXT_FOLDER
 from friendpack.context.catalogue import context_paths, is_copy
 from friendpack.entry import Entry, Kind, Skip, Why, open_file, within
 from friendpack.errors import cause
 from friendpack.finding import Category, Report
-from friendpack.project.files import working_tree
+from friendpack.project.files import project_files
 from friendpack.project.find import find_project, nested_projects
-from friendpack.project.model import CONTEXT_FOLDER, Project
+from friendpack.project.model import Project
 from friendpack.review.gate import admit
 from friendpack.review.judge import Review, judge
 from friendpack.scan.mask import mask
@@ -40,7 +41,7 @@ _TITLES = {FOUNDATION: "Foundation", "memory": "Project memory", "summary": "Sum
 _NOT_BRIEFED = ("friend-dated-note", "friend-user-memory", "openclaw-dated-note")
 
 
-class Layer(NamedTuple):
+class Section(NamedTuple):
     kind: str
     project: str
     path: str
@@ -49,7 +50,7 @@ class Layer(NamedTuple):
 
 @dataclass
 class Brief:
-    layers: list[Layer] = field(default_factory=list)
+    layers: list[Section] = field(default_factory=list)
     skipped: list[Skip] = field(default_factory=list)
     redacted: int = 0
     """How many different values were replaced."""
@@ -86,7 +87,7 @@ def _boundary(projects: list[Project], archive: Archive | None) -> Review:
 def gather(projects: list[Project], archive: Archive | None) -> Brief:
     """`archive` stands in for the last project's files. Asking for a brief is the consent."""
     admit(_boundary(projects, archive), "brief", lambda warnings: True)
-    brief, layers = Brief(), list[Layer]()
+    brief, layers = Brief(), list[Section]()
     for project in projects:
         own = archive if project is projects[-1] else None
         layers += _foundation(own) if project.is_global else _notes(project, own, brief.skipped)
@@ -94,17 +95,17 @@ def gather(projects: list[Project], archive: Archive | None) -> Brief:
     return _redacted(brief, [layer for layer in layers if layer.text.strip()], projects)
 
 
-def _foundation(archive: Archive | None) -> list[Layer]:
+def _foundation(archive: Archive | None) -> list[Section]:
     name = f"{FOUNDATION}.md"
     if archive:
         words = text.decode(archive.read(name)) if name in archive.entries else None
     else:
         words = read_text(user_folder() / name)
-    return [Layer(FOUNDATION, "all projects", name, words or "")]
+    return [Section(FOUNDATION, "all projects", name, words or "")]
 
 
-def _notes(project: Project, archive: Archive | None, skipped: list[Skip]) -> Iterator[Layer]:
-    items = list(archive.entries.values()) if archive else working_tree(project).items()
+def _notes(project: Project, archive: Archive | None, skipped: list[Skip]) -> Iterator[Section]:
+    items = list(archive.entries.values()) if archive else project_files(project).items()
     by_path = {item.path: item for item in items}
     nested = nested_projects(project, by_path)
     classes = context_paths(by_path)
@@ -121,7 +122,7 @@ def _notes(project: Project, archive: Archive | None, skipped: list[Skip]) -> It
         elif isinstance(words := _read(item, archive), Skip):
             skipped.append(words)
         else:
-            yield Layer(rule.category, project.name, path, words)
+            yield Section(rule.category, project.name, path, words)
 
 
 def _read(entry: Entry, archive: Archive | None) -> str | Skip:
@@ -141,7 +142,7 @@ def _read(entry: Entry, archive: Archive | None) -> str | Skip:
     return Skip(entry.path, Why.UNREAD, f"not text in {text.ENCODINGS}") if words is None else words
 
 
-def _redacted(brief: Brief, layers: list[Layer], projects: list[Project]) -> Brief:
+def _redacted(brief: Brief, layers: list[Section], projects: list[Project]) -> Brief:
     # Each project's private terms hold for the whole text.
     terms = tuple(term for one in projects for term in one.settings.private_terms)
     rules = load_rules(replace(projects[-1].settings, private_terms=terms))
@@ -154,6 +155,6 @@ def _redacted(brief: Brief, layers: list[Layer], projects: list[Project]) -> Bri
         words = b"".join(edited(file, [*own, *redactor.echoes(file)])).decode(errors="replace")
         lines = ("\t".join(map(text.printable, line.split("\t"))) for line in words.splitlines())
         project, path = (mask(name, rules) for name in (layer.project, layer.path))
-        brief.layers.append(Layer(layer.kind, project, path, "\n".join(lines).strip("\n")))
+        brief.layers.append(Section(layer.kind, project, path, "\n".join(lines).strip("\n")))
     brief.redacted = len(redactor.markers)
     return brief

@@ -9,9 +9,9 @@ from operator import attrgetter
 from pathlib import Path
 from typing import IO
 
+from friendpack.context import CONTEXT_FOLDER
 from friendpack.entry import Entry, Kind, Skip, Why, in_git_folder, open_file
 from friendpack.errors import cause
-from friendpack.project.model import CONTEXT_FOLDER
 from friendpack.reason import Reason
 
 Exclude = Callable[[str, bool], str | None]

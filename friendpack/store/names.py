@@ -1,14 +1,23 @@
-"""Name an archive that is about to be written: a snapshot or a pack."""
+"""The names of archives and of the store's folders."""
 
 import os
+import re
 from itertools import count
 from pathlib import Path
 
 from friendpack.archive.formats import ENCRYPTED_SUFFIX, Format, format_of
 from friendpack.errors import FriendpackError
-from friendpack.text import series
+from friendpack.text import nfc, series
+
+ARCHIVE_NAME = re.compile(r"[^.].*\.(tar\.zst|tar\.gz|tar|zip)(\.age)?", re.DOTALL)
 
 _OTHER_FORMATS = (".7z", ".rar", ".xz", ".txz", ".bz2", ".tbz2", ".gpg")
+
+
+def slug(words: str, most: int) -> str:
+    """Words as part of a file name that is valid everywhere, of at most `most` bytes."""
+    safe = re.sub(r"[^\w.+]+", "-", nfc(words)).encode()[:most]
+    return safe.decode(errors="ignore").strip("-.")
 
 
 def checked_output(

@@ -17,7 +17,7 @@ _VIRTUAL_MACHINE = {"vboxsf", "vmhgfs-fuse", "prl_fs"}
 _DRIVE_REMOTE = 4
 
 
-class Remote(NamedTuple):
+class NetworkMount(NamedTuple):
     name: str
     certain: bool
 
@@ -33,13 +33,15 @@ class Mount(NamedTuple):
         return self.point if self.windows else None
 
     @property
-    def remote(self) -> Remote | None:
+    def remote(self) -> NetworkMount | None:
         kind = self.type.removeprefix("fuse.")
         if kind in _CLIENTS:
-            return Remote(_CLIENTS[kind], True)
+            return NetworkMount(_CLIENTS[kind], True)
         if kind in _NETWORK or (self.windows or "").startswith(("\\\\", "//", "UNC\\")):
-            return Remote("a network mount", True)
-        return Remote("a virtual machine's share", False) if kind in _VIRTUAL_MACHINE else None
+            return NetworkMount("a network mount", True)
+        return (
+            NetworkMount("a virtual machine's share", False) if kind in _VIRTUAL_MACHINE else None
+        )
 
 
 def mount_of(path: Path, table: Path) -> Mount | None:

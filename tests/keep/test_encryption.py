@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from friendpack.crypto.age import encrypting
-from friendpack.crypto.keys import Lock, new_identity
+from friendpack.crypto.keys import EncryptTo, new_identity
 from tests.support.programs import at_terminal, fp, ok, run
 from tests.support.steps import FORMATS, flip, listed, noise, snapshot, store, user_settings
 from tests.support.trees import CONTEXT, MEMORY, read_tree, write_tree
@@ -117,7 +117,7 @@ def test_a_full_disk_is_noticed_even_in_the_last_piece(room):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             return super().write(data)
 
-    lock = Lock((new_identity()[1],))
+    lock = EncryptTo((new_identity()[1],))
     with pytest.raises(OSError, match="No space"), encrypting(Disk(), lock) as sink:
         sink.write(noise(300_000))
 

@@ -8,7 +8,7 @@ import pytest
 
 from friendpack.project.find import find_project
 from friendpack.review.judge import review_path
-from friendpack.store.record import Pending, update_record
+from friendpack.store.record import Pending
 from tests.support.leaks import PUBLIC, commit, repository, tarball, token, user_settings
 from tests.support.programs import fp, run
 from tests.support.trees import CONTEXT, LOG, MEMORY, Link, write_tree
@@ -219,7 +219,7 @@ def test_a_snapshot_keeps_its_level_inside_another_projects_folder(tmp_path, for
 def test_an_interrupted_restore_is_mentioned(tmp_path, line):
     repository(tmp_path / "app")
     assert fp("snapshot").code == 0
-    update_record(find_project().store, pending=Pending("a.tar.zst", "b.tar.zst", ""))
+    find_project().store.update(pending=Pending("a.tar.zst", "b.tar.zst", ""))
     assert fp(*line.split()).err.count("the restore of a.tar.zst was interrupted") == 1
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from friendpack.project.find import find_project
+from friendpack import find_project
 from tests.support.programs import fp
 from tests.support.steps import user_settings
 from tests.support.trees import write_tree

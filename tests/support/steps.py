@@ -4,7 +4,7 @@ import os
 import random
 from pathlib import Path
 
-from friendpack.project.find import find_project
+from friendpack import find_project
 from tests.support.programs import ok
 
 FORMATS = ["tar.zst", "tar.gz", "tar", "zip"]

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 from msgspec.structs import replace
 
 from friendpack.archive.manifest import MANIFEST_NAME
+from friendpack.context import CONTEXT_FOLDER
 from friendpack.entry import Entry, Kind, Skip, Why, ancestors
-from friendpack.project.model import CONTEXT_FOLDER
 
 _LONGEST_PATH = 4096
 _UNSAFE = ("\0", "//", "/./", "/../", *(("\\", ":") if sys.platform == "win32" else ()))

@@ -12,12 +12,12 @@ import zstandard
 from msgspec.structs import replace
 
 from friendpack.archive.frames import Frame, Frames, Index, encode_index
-from friendpack.archive.seal import Sink
 from friendpack.archive.write.batch import Batch
 from friendpack.archive.write.live_files import SLICE
 from friendpack.archive.write.tar import END, padding, tar_header
 from friendpack.entry import Entry, Kind, Skip
 from friendpack.errors import DamagedError
+from friendpack.streams import Sink
 from friendpack.streams.parallel import in_order
 
 # One path in this many ends a frame, so boundaries stay put when other files change.

@@ -3,9 +3,10 @@
 import zlib
 from functools import cache
 
-from friendpack.archive.seal import BLANK, MARK, Sealer, Sink
+from friendpack.archive.seal import BLANK, MARK, Sealer
 from friendpack.archive.write.batch import Batch
 from friendpack.entry import Entry, Kind
+from friendpack.streams import Sink
 
 END = bytes(1024)
 

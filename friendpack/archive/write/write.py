@@ -6,11 +6,11 @@ from typing import NamedTuple
 from friendpack.archive.formats import Format
 from friendpack.archive.frames import Frames
 from friendpack.archive.manifest import Header
-from friendpack.archive.seal import Sink
 from friendpack.archive.write.batch import Batch
 from friendpack.archive.write.framed import write_framed
 from friendpack.archive.write.tar import write_tar, write_tar_gz
 from friendpack.entry import Entry, Progress, Skip, Source
+from friendpack.streams import Sink
 
 
 class Written(NamedTuple):

@@ -8,9 +8,10 @@ import zipfile
 from collections.abc import Iterable
 from typing import Any
 
-from friendpack.archive.seal import BLANK, MARK, Sealer, Sink
+from friendpack.archive.seal import BLANK, MARK, Sealer
 from friendpack.archive.write.batch import Batch
 from friendpack.entry import Entry, Kind
+from friendpack.streams import Sink
 
 _TYPES = {Kind.FILE: stat.S_IFREG, Kind.DIR: stat.S_IFDIR, Kind.LINK: stat.S_IFLNK}
 _FIRST_SECOND, _LAST_SECOND = 315532800, 4354819198  # 1980 and 2107

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Kind, in_git_folder
 from friendpack.errors import FriendpackError, explain
-from friendpack.health.ledger.read import ledger_of, shift_of
-from friendpack.keep.compare.changes import difference
+from friendpack.health.ledger.read import ledger_of
+from friendpack.keep.compare.changes import difference, shift_of
 from friendpack.project.files import context_of
 from friendpack.project.model import Project
 from friendpack.report import style
@@ -14,19 +14,19 @@ from friendpack.report.changes import tally, worth_showing
 from friendpack.report.contents import totals
 from friendpack.report.health import ledger_lines, shift_lines
 from friendpack.report.snapshots import tags, title
-from friendpack.store.snapshots import Snapshot
+from friendpack.store.moment import Moment
 from friendpack.text import printable, size
 
 
 @dataclass(frozen=True)
-class Moment:
+class Details:
     ledger: list[str]
     files: dict[str, str] = field(default_factory=dict)
     """A line for each path, the context first."""
     changes: dict[str, str] = field(default_factory=dict)
 
 
-def load_moment(project: Project, snapshot: Snapshot, keys: Keys) -> Moment:
+def load_details(project: Project, snapshot: Moment, keys: Keys) -> Details:
     lines = [style.bold(f"{title(snapshot)} {tags(snapshot)}")]
     lines += [printable(snapshot.note)] if snapshot.note else []
     try:
@@ -46,14 +46,14 @@ def load_moment(project: Project, snapshot: Snapshot, keys: Keys) -> Moment:
             for one in sorted(listed, key=lambda one: one.path not in context)
         }
         if not project.root.is_dir():
-            return Moment(lines, files)
+            return Details(lines, files)
         since = difference(project, archive)
         lines += ["", style.bold("Since then: ") + (tally(since.changes) or "no changes")]
         lines += shift_lines(shift_of(project, since))[1:]
     except (FriendpackError, OSError) as error:
-        return Moment([*lines, "", *failure_lines(error)])
+        return Details([*lines, "", *failure_lines(error)])
     changes = {c.path: f"{c.how:8} {printable(c.path)}" for c in worth_showing(since.changes)}
-    return Moment(lines, files, changes)
+    return Details(lines, files, changes)
 
 
 def failure_lines(error: FriendpackError | OSError) -> list[str]:

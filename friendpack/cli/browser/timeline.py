@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from concurrent.futures import Future
 from itertools import islice
 from typing import ClassVar
 
@@ -14,18 +15,17 @@ from textual.screen import Screen
 from textual.widgets import Footer, Input, OptionList, Static
 
 from friendpack.cli.browser.dialog import Dialog, hanging, styled
-from friendpack.cli.browser.moment import Moment, failure_lines, load_moment
+from friendpack.cli.browser.moment import Details, failure_lines, load_details
 from friendpack.crypto.keys import Keys
-from friendpack.errors import FriendpackError
+from friendpack.errors import FriendpackError, RefusedError
 from friendpack.health.ledger.captions import captions
-from friendpack.keep.compare.selection import Selection
-from friendpack.keep.restore.apply import apply_restore
-from friendpack.keep.restore.plan import RestorePlan, plan_restore
+from friendpack.keep.compare.selection import RestoreOptions
+from friendpack.keep.restore.verbs import Restore, restore
 from friendpack.project.model import Project
 from friendpack.report import style
-from friendpack.report.changes import outcome_line, plan_lines, plan_question
-from friendpack.report.snapshots import caption_text, tags, title, when
-from friendpack.store.snapshots import Snapshot, snapshots
+from friendpack.report.changes import heading, outcome_line, plan_lines, plan_question
+from friendpack.report.snapshots import caption_text, tags, when
+from friendpack.store.moment import Moment
 from friendpack.text import fold, printable
 
 VIEWS = ("Ledger", "Files", "Changes")
@@ -76,13 +76,14 @@ class Timeline(Screen[None]):
     def __init__(self, project: Project, keys: Keys) -> None:
         super().__init__()
         self._project, self._keys = project, keys
-        self._rows: list[tuple[Snapshot, str]] = []
-        self._listed: list[Snapshot] = []
+        self._rows: list[tuple[Moment, str]] = []
+        self._listed: list[Moment] = []
         self._paths: list[str] = []
-        self._moment = Moment([])
+        self._details = Details([])
         self._view = 0
         self._filters = ["", ""]
         self._restoring = False
+        self._answer: Future[bool | None] | None = None
 
     def compose(self) -> ComposeResult:
         yield Input(compact=True, select_on_focus=False)
@@ -98,12 +99,12 @@ class Timeline(Screen[None]):
         self._reload()
 
     @property
-    def chosen(self) -> Snapshot | None:
+    def chosen(self) -> Moment | None:
         index = self.query_one("#snapshots", Rows).highlighted
         return None if index is None else self._listed[index]
 
     def _reload(self) -> None:
-        history = snapshots(self._project.store)
+        history = self._project.store.snapshots()
         known = captions(self._project, history)
         self._rows = [(one, caption_text(one, known[one.name])) for one in history]
         self._show_snapshots()
@@ -119,17 +120,19 @@ class Timeline(Screen[None]):
         ordinary = (index for index, one in enumerate(self._listed) if not one.safety)
         index = self._listed.index(chosen) if chosen in self._listed else next(ordinary, 0)
         self.query_one("#snapshots", Rows).show(rows, index)
-        self._moment = Moment([] if rows else ["No snapshot matches."])
+        self._details = Details([] if rows else ["No snapshot matches."])
         self._show_moment()
 
     @on(OptionList.OptionHighlighted, "#snapshots")
     @work(exclusive=True, group="moment")
     async def _load_chosen(self) -> None:
         if snapshot := self.chosen:
-            self._moment = Moment([style.dim("Reading…")])
+            self._details = Details([style.dim("Reading…")])
             self._show_moment()
             await asyncio.sleep(0.05)  # While a key is held down, nothing is opened.
-            self._moment = await asyncio.to_thread(load_moment, self._project, snapshot, self._keys)
+            self._details = await asyncio.to_thread(
+                load_details, self._project, snapshot, self._keys
+            )
             self._show_moment()
 
     def _show_moment(self) -> None:
@@ -137,9 +140,9 @@ class Timeline(Screen[None]):
         self.query_one("#right").border_title = Text("").join(names)
         what = "files" if self._view else "snapshots"
         self.query_one(Input).placeholder = f" Type to filter {what}; ↑↓ chooses"
-        self.query_one("#ledger", Static).update(hanging(self._moment.ledger))
+        self.query_one("#ledger", Static).update(hanging(self._details.ledger))
         self.query_one(VerticalScroll).display = not self._view
-        lines = ({}, self._moment.files, self._moment.changes)[self._view]
+        lines = ({}, self._details.files, self._details.changes)[self._view]
         wanted = (path for path in lines if matches(self._filters[1], path))
         self._paths = list(islice(wanted, _MOST_ROWS))
         paths = self.query_one("#paths", Rows)
@@ -178,12 +181,12 @@ class Timeline(Screen[None]):
         snapshot, index = self.chosen, self.query_one("#paths", Rows).highlighted
         if snapshot is None or self._restoring:
             return
-        selection = Selection(context=what == "context" or None)
+        selection = RestoreOptions(context=what == "context" or None)
         if what == "file":
             if index is None:
                 self.notify("Press Tab, and choose the file under Files or Changes.")
                 return
-            selection = Selection(only=(str(self._project.root / self._paths[index]),))
+            selection = RestoreOptions(only=(str(self._project.root / self._paths[index]),))
         self._restoring = True
         try:
             await self._restore(snapshot, selection)
@@ -192,22 +195,41 @@ class Timeline(Screen[None]):
         finally:
             self._restoring = False
 
-    async def _restore(self, snapshot: Snapshot, selection: Selection) -> None:
-        plan = await asyncio.to_thread(self._plan, snapshot, selection)
-        lines = [style.bold(f"Restore {title(snapshot)}"), *plan_lines(plan)]
-        if not plan.changes:
-            await self.app.push_screen_wait(Dialog([*lines, outcome_line(plan, None)]))
-        elif await self.app.push_screen_wait(Dialog(lines, plan_question(plan))):
-            self.query_one(Horizontal).loading = True
-            try:
-                safety = await asyncio.to_thread(apply_restore, plan, self._keys)
-            finally:
-                self.query_one(Horizontal).loading = False
-            self._reload()
-            await self.app.push_screen_wait(Dialog([outcome_line(plan, safety)]))
+    async def _restore(self, snapshot: Moment, selection: RestoreOptions) -> None:
+        declined = False
 
-    def _plan(self, snapshot: Snapshot, selection: Selection) -> RestorePlan:
-        if not self._project.root.is_dir():
-            hint = f"Run `friendpack restore {style.argument(snapshot.archive)} --to DIR`."
-            raise FriendpackError(f"{self._project.root} has been moved or deleted", hint)
-        return plan_restore(self._project, snapshot.open(self._keys), selection)
+        def ask(job: Restore) -> bool:
+            """Runs in the verb's thread, and waits there for the dialog."""
+            nonlocal declined
+            answer: Future[bool | None] = Future()
+            dialog = Dialog([heading(job), *plan_lines(job.plan)], plan_question(job.plan))
+            self.app.call_from_thread(self._show_question, dialog, answer)
+            declined = not answer.result()
+            return not declined
+
+        try:
+            job = await asyncio.to_thread(
+                restore, self._project, snapshot, selection, ask, keys=self._keys
+            )
+        except RefusedError:
+            if declined:
+                return
+            raise
+        finally:
+            self.query_one(Horizontal).loading = False
+        self._reload()
+        unchanged = [] if job.safety else [heading(job), *plan_lines(job.plan)]
+        await self.app.push_screen_wait(Dialog([*unchanged, outcome_line(job.plan, job.safety)]))
+
+    def _show_question(self, dialog: Dialog, answer: "Future[bool | None]") -> None:
+        def answered(yes: bool | None) -> None:
+            self.query_one(Horizontal).loading = bool(yes)
+            answer.set_result(yes)
+
+        self._answer = answer
+        self.app.push_screen(dialog, answered)
+
+    def on_unmount(self) -> None:
+        """Quitting at the question is a no, and frees the verb's thread."""
+        if self._answer and not self._answer.done():
+            self._answer.set_result(False)

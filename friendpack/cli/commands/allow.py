@@ -52,7 +52,7 @@ def command(
     exception = make_exception(
         project, target, reason, rule=rule, until=_day(until) if until else None, audience=audience
     )
-    changed = exception not in project.settings.allow if dry_run else record(project, exception)
+    changed = record(project, exception, dry_run=dry_run)
     file = project.root / FILE_NAME
     if as_json:
         terminal.emit(

@@ -11,6 +11,7 @@ from friendpack import jsonio
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError
+from friendpack.project.find import find_project
 from friendpack.settings.read import Audience, Route
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ def command(
     from friendpack.cli.terminal import mention_interruption
     from friendpack.policy.levels import Action
     from friendpack.report.audit import audit_document, audit_lines, quiet_lines
-    from friendpack.review.judge import review_path, review_stream
+    from friendpack.review.judge import review_path, review_stream, starting_point
     from friendpack.review.surroundings import Surroundings, surroundings
 
     if as_json and as_sarif:
@@ -73,10 +74,13 @@ def command(
     keys = _keys(target, identity, passphrase_file)
     with terminal.progress("Reading", quiet=quiet) as progress:
         if path == "-":
-            review = review_stream(sys.stdin.buffer, audience, keys=keys, progress=progress)
+            review = review_stream(
+                find_project(), sys.stdin.buffer, audience, keys=keys, progress=progress
+            )
         else:
+            place = target or starting_point(find_project(), via)
             review = review_path(
-                target, audience, via, everything=everything, keys=keys, progress=progress
+                place, audience, via, everything=everything, keys=keys, progress=progress
             )
     mention_interruption(review.project)
 
@@ -103,11 +107,11 @@ def _keys(
     target: Path | None, identity: list[Path] | None, passphrase_file: Path | None
 ) -> "Keys | None":
     """An encrypted file met on the way through a folder is no reason to ask for a key."""
-    from friendpack.review.subject import is_encrypted_file
+    from friendpack.review.subject import is_encrypted_file, locate
 
     if not (identity or passphrase_file or (target and is_encrypted_file(target))):
         return None
     from friendpack.cli.keys import keys_from
-    from friendpack.project.find import find_project
 
-    return keys_from(find_project().settings, identity, passphrase_file)
+    project = locate(target).project if target and target.exists() else find_project()
+    return keys_from(project.settings, identity, passphrase_file)

@@ -7,8 +7,8 @@ from friendpack.crypto.keys import Keys
 from friendpack.errors import FriendpackError
 from friendpack.keep.adopt import stored_projects
 from friendpack.keep.refs import no_snapshots
-from friendpack.project.model import Project, has_marker
-from friendpack.store.record import archive_names
+from friendpack.project.model import Project
+from friendpack.project.owner import has_marker
 
 
 def command(
@@ -35,7 +35,7 @@ def command(
 
     project = current_project(user_wide)
     inside = user_wide or (not project.is_global and has_marker(project.root))
-    if archive_names(project.store) and (user_wide or not project.is_global):
+    if project.store.has_moments() and (user_wide or not project.is_global):
         browser = Browser(project, keys_for)
     elif not inside and (stored := stored_projects()):
         browser = Browser(stored, keys_for)

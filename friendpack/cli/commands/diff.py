@@ -10,8 +10,7 @@ from friendpack.archive.manifest import Scope
 from friendpack.cli import options, terminal
 from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
-from friendpack.health.ledger.read import shift_of
-from friendpack.keep.compare.changes import Difference, difference
+from friendpack.keep.compare.changes import Difference, difference, shift_of
 from friendpack.keep.compare.patch import Patch, patches
 from friendpack.keep.refs import open_ref, resolve
 from friendpack.project.model import Project

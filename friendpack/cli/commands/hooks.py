@@ -13,7 +13,7 @@ from friendpack.cli.terminal import Exit, current_project, mention_interruption
 from friendpack.errors import FriendpackError
 from friendpack.report import style
 from friendpack.share.hooks import install as hooks
-from friendpack.share.hooks.install import Change, Hook
+from friendpack.share.hooks.install import Hook, HookChange
 
 if TYPE_CHECKING:
     from friendpack.review.judge import Review
@@ -96,7 +96,7 @@ def _folder() -> Path:
     return hooks.hooks_folder(Path.cwd())
 
 
-def _report(changes: list[Change], lines: list[str], *, dry_run: bool, as_json: bool) -> Exit:
+def _report(changes: list[HookChange], lines: list[str], *, dry_run: bool, as_json: bool) -> Exit:
     if as_json:
         terminal.emit({"hooks": [one._asdict() for one in changes], "dry_run": dry_run})
     else:

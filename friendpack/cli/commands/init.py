@@ -1,17 +1,14 @@
 """`friendpack init`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from friendpack.ask import require_yes
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
-from friendpack.keep import adopt as projects
-from friendpack.project.declare import declare, to_write
+from friendpack.keep.init import InitPlan, init
 from friendpack.project.find import project_at
 from friendpack.report import style
 from friendpack.settings.read import Level
@@ -47,34 +44,40 @@ def command(
         raise FriendpackError("the home folder is not a project", "Run this in a project's folder.")
     if here:
         project = project_at(Path.cwd())
-    stored = projects.find_stored(project, adopt) if adopt else None
-    # A project being adopted gets its own settings back from its snapshots.
-    paths = [] if stored and not level else to_write(project, level)
-    steps = [f"write {series([path.name for path in paths])}"] if paths else []
-    if stored:
-        old = style.place(stored.root or stored.store)
-        steps.append(f"take over the {count(len(stored.snapshots), 'snapshot')} of {old}")
     say = terminal.note if as_json else terminal.say
     if not quiet:
         say(f"The project's root is {style.bold(style.place(project.root))}")
-    if stored and not stored.is_gone:
-        terminal.note(
-            f"{style.warning('warning:')} {old} still exists, and is left with no snapshots"
-        )
-    if steps and not dry_run:
-        require_yes(partial(terminal.agrees, yes=yes), f"Use this root, and {series(steps)}?")
-        if stored:
-            projects.adopt(project, stored)
-        if paths:
-            declare(project, level)
-        project = project_at(project.root)
+
+    def ask(plan: InitPlan) -> bool:
+        _mention_old_root(plan)
+        return terminal.agrees(f"Use this root, and {series(_steps(plan))}?", yes=yes)
+
+    plan = init(project, ask, level=level, old_root=adopt, dry_run=dry_run)
+    adopted = len(plan.adopts.snapshots) if plan.adopts else 0
+    if dry_run:
+        _mention_old_root(plan)
     if as_json:
-        adopted = len(stored.snapshots) if stored else 0
-        facts = {"written": paths, "adopted": adopted, "dry_run": dry_run}
-        terminal.emit({"root": project.root, "level": level or project.level, **facts})
-    elif dry_run and steps:
-        say(f"Would {series(steps)}.")
+        facts = {"written": plan.writes, "adopted": adopted, "dry_run": dry_run}
+        terminal.emit({"root": project.root, "level": level or plan.project.level, **facts})
+    elif dry_run and _steps(plan):
+        say(f"Would {series(_steps(plan))}.")
     elif not quiet:
-        done = f"Adopted {count(len(stored.snapshots), 'snapshot')}" if stored else "Done"
-        say(f"{done if steps else 'Nothing to do'}. Its level is {project.level}.")
+        done = f"Adopted {count(adopted, 'snapshot')}" if adopted else "Done"
+        say(f"{done if _steps(plan) else 'Nothing to do'}. Its level is {plan.project.level}.")
     return Exit.DONE
+
+
+def _steps(plan: InitPlan) -> list[str]:
+    steps = [f"write {series([path.name for path in plan.writes])}"] if plan.writes else []
+    if old := plan.adopts:
+        place = style.place(old.root or old.store.folder)
+        steps.append(f"take over the {count(len(old.snapshots), 'snapshot')} of {place}")
+    return steps
+
+
+def _mention_old_root(plan: InitPlan) -> None:
+    if (old := plan.adopts) and old.root and not old.is_gone:
+        place = style.place(old.root)
+        terminal.note(
+            f"{style.warning('warning:')} {place} still exists, and is left with no snapshots"
+        )

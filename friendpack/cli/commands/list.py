@@ -1,5 +1,6 @@
 """`friendpack list`."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from typer import Argument, Option
@@ -11,7 +12,7 @@ from friendpack.errors import FriendpackError
 from friendpack.health.ledger.captions import captions
 from friendpack.report import style
 from friendpack.report.snapshots import list_lines, project_lines, snapshot_document
-from friendpack.store.snapshots import snapshots
+from friendpack.store.moment import Moment
 from friendpack.text import printable
 
 
@@ -40,7 +41,8 @@ def command(
         return _projects(as_json)
     project = current_project(user_wide)
     keys = keys_from(project.settings, identity, passphrase_file)
-    listed, hows = snapshots(project.store), []
+    listed: Sequence[Moment] = project.store.snapshots()
+    hows = []
     if not listed:
         from friendpack.keep.refs import no_snapshots
 
@@ -79,7 +81,12 @@ def _projects(as_json: bool) -> Exit:
             for snapshot, one in sorted(pairs, key=lambda pair: pair[0].created, reverse=True)
         ]
         summaries = [
-            {"name": one.name, "root": one.root, "exists": not one.is_gone, "store": one.store}
+            {
+                "name": one.name,
+                "root": one.root,
+                "exists": not one.is_gone,
+                "store": one.store.folder,
+            }
             for one in projects
         ]
         terminal.emit({"projects": summaries, "snapshots": listed})

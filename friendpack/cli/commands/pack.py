@@ -1,7 +1,7 @@
 """`friendpack pack`."""
 
-from contextlib import ExitStack
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,20 +11,18 @@ from friendpack.archive.formats import Format
 from friendpack.archive.manifest import Scope
 from friendpack.cli import gate, keys, options, terminal
 from friendpack.cli.terminal import Exit, current_project
-from friendpack.errors import RefusedError
-from friendpack.finding import Category, Report
+from friendpack.finding import Category
 from friendpack.health.doctor.examine import conflicts
 from friendpack.keep.refs import open_ref, resolve
 from friendpack.policy.levels import Action
-from friendpack.reason import Reason
 from friendpack.report import style
 from friendpack.report.health import mention
 from friendpack.report.pack import pack_document, plan_lines, result_lines
 from friendpack.report.snapshots import skip_lines
-from friendpack.review.gate import BlockedError, admit
+from friendpack.review.gate import BlockedError
 from friendpack.settings.read import Audience
 from friendpack.share.pack.choose import ContextChoice
-from friendpack.share.pack.plan import Order, PackPlan, destination, planned, write_pack
+from friendpack.share.pack.plan import PackPlan, PackRequest, pack
 
 
 class Receiver(StrEnum):
@@ -52,7 +50,7 @@ def command(
     ref: Annotated[
         str | None, Option("--from", metavar="REF", help="Pack a snapshot, not today's files.")
     ] = None,
-    encrypt_to: keys.EncryptTo = None,
+    encrypt_to: keys.Recipients = None,
     passphrase: keys.Passphrase = False,
     passphrase_file: options.PassphraseFile = None,
     identity: options.Identity = None,
@@ -78,31 +76,26 @@ def command(
         # There the file was the snapshot's key, and need not be the pack's lock as well.
         if archive.encrypted and encrypt_to:
             passphrase_file = None
-    order = Order(
+    request = PackRequest(
         project=project,
         audience=Audience(receiver),
         context=context,
         redact=redact,
         archive=archive,
-        lock=keys.lock_from(project.settings, encrypt_to, passphrase, passphrase_file),
+        lock=keys.lock_from(encrypt_to, passphrase, passphrase_file),
+        output=output,
+        format=format,
+        sign=keys.signer_from(sign),
     )
-    path, format = destination(order, output, format)
-    signer, signature = keys.signer_from(sign), None
-    if (boundary := order.judge(Report(), [])).verdict.action is Action.BLOCK:
-        gate.mention(admit(boundary, "pack", gate.asker(yes=yes), dry_run=dry_run))
-    with ExitStack() as held:
-        with terminal.progress("Checking", quiet=quiet) as bar:
-            plan = held.enter_context(planned(order, bar))
-        _show(plan, quiet=quiet, on_stdout=not as_json)
-        blocks = {one.category for one in plan.review.verdict.findings(Action.BLOCK)}
-        try:
-            gate.mention(admit(plan.review, "pack", gate.asker(yes=yes), dry_run=dry_run))
-        except BlockedError as error:
-            raise gate.show_block(error, _hint(blocks)) from error
-        if not dry_run:
-            with terminal.progress("Packing", sum(e.size for e in plan.files), quiet=quiet) as bar:
-                write_pack(plan, path, format, bar)
-            signature = signer(path) if signer else None
+    show, track = partial(_show, quiet=quiet, on_stdout=not as_json), terminal.tracker(quiet=quiet)
+    try:
+        plan, path, signature, admission = pack(
+            request, gate.asker(yes=yes), show, dry_run=dry_run, track=track
+        )
+    except BlockedError as error:
+        blocks = {finding.category for finding in error.review.verdict.findings(Action.BLOCK)}
+        raise gate.show_block(error, _hint(blocks)) from error
+    gate.mention(admission)
     if as_json:
         terminal.emit(pack_document(plan, None if dry_run else path, signature))
     elif not quiet:
@@ -111,24 +104,12 @@ def command(
 
 
 def _show(plan: PackPlan, *, quiet: bool, on_stdout: bool) -> None:
-    """Before the question, so that it is answered knowing what the pack lacks."""
     if on_stdout and not quiet:
         terminal.say(plan_lines(plan))
     else:
         terminal.note(skip_lines(plan.lost, f"{style.warning('warning:')} not packed:"))
-    if not plan.files:
-        raise _nothing_to_pack(plan)
-    if not plan.order.archive and (unresolved := conflicts(plan.order.project)):
+    if not plan.request.archive and (unresolved := conflicts(plan.request.project)):
         terminal.note(mention(unresolved))
-
-
-def _nothing_to_pack(plan: PackPlan) -> RefusedError:
-    order = plan.order
-    name = order.archive.path.name if order.archive else order.project.name
-    hint = "Everything in it was left out." if plan.skipped else "It holds no files."
-    if any(skip.reason is Reason.CONTEXT for skip in plan.skipped):
-        hint += " --context notes adds the memory and the summary, and --context all the rest."
-    return RefusedError(f"{name} has nothing to pack", hint)
 
 
 def _hint(blocks: set[Category]) -> str | None:

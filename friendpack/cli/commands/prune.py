@@ -1,17 +1,14 @@
 """`friendpack prune`."""
 
-from functools import partial
 from typing import Annotated, Any
 
 from typer import Option
 
-from friendpack.ask import require_yes
 from friendpack.cli import options, terminal
 from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
-from friendpack.health.doctor.examine import last_good_copies
-from friendpack.keep.prune import Retention, apply_prune, plan_prune
-from friendpack.report.snapshots import fate_lines, snapshot_document
+from friendpack.keep.prune import PruneDecision, Retention, prune
+from friendpack.report.snapshots import decision_lines, snapshot_document
 from friendpack.text import count, size
 
 
@@ -49,21 +46,28 @@ def command(
     retention = Retention(
         last=last, daily=daily, weekly=weekly, monthly=monthly, labelled=not labelled
     )
-    fates = plan_prune(project, retention, last_good_copies(project, keys))
-    going = [fate.snapshot for fate in fates if not fate.kept_for]
-    amount = f"{count(len(going), 'snapshot')} ({size(sum(one.size for one in going))})"
-    asks = bool(going) and not (yes or dry_run)
-    if asks or not (quiet or as_json):
-        (terminal.note if as_json else terminal.say)(fate_lines(fates))
-    if going and not dry_run:
-        require_yes(partial(terminal.agrees, yes=yes), f"Delete {amount} for good?")
-        apply_prune(project, fates)
+    say = terminal.note if as_json else terminal.say
+
+    def ask(plan: list[PruneDecision]) -> bool:
+        if not (yes and (quiet or as_json)):
+            say(decision_lines(plan))
+        return terminal.agrees(f"Delete {_amount(plan)} for good?", yes=yes)
+
+    plan = prune(project, retention, ask, keys=keys, dry_run=dry_run)
+    going = [snapshot for snapshot, kept_for in plan if not kept_for]
+    if (dry_run or not going) and not (quiet or as_json):
+        say(decision_lines(plan))
     if as_json:
-        kept = [{**snapshot_document(one), "reasons": why} for one, why in fates if why]
+        kept = [{**snapshot_document(one), "reasons": why} for one, why in plan if why]
         terminal.emit(
             {"kept": kept, "deleted": list(map(snapshot_document, going)), "dry_run": dry_run}
         )
     elif not quiet:
         verb = "Would delete" if dry_run else "Deleted"
-        terminal.say(f"{verb} {amount}." if going else "Nothing to delete.")
+        terminal.say(f"{verb} {_amount(plan)}." if going else "Nothing to delete.")
     return Exit.DONE
+
+
+def _amount(plan: list[PruneDecision]) -> str:
+    sizes = [snapshot.size for snapshot, kept_for in plan if not kept_for]
+    return f"{count(len(sizes), 'snapshot')} ({size(sum(sizes))})"

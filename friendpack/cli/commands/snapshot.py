@@ -9,17 +9,19 @@ from friendpack.archive.formats import Format
 from friendpack.cli import gate, keys, options, terminal
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.entry import Skip, Why
-from friendpack.errors import FriendpackError
-from friendpack.health.doctor.examine import damage_when_saved
 from friendpack.keep.adopt import adoption_hint
-from friendpack.keep.snapshot.plan import SnapshotPlan, plan_snapshot, unchanged_since
-from friendpack.keep.snapshot.save import Saved, save
+from friendpack.keep.snapshot.plan import (
+    SnapshotPlan,
+    SnapshotRequest,
+)
+from friendpack.keep.snapshot.save import Saved
+from friendpack.keep.snapshot.take import take_snapshot
 from friendpack.reason import Reason
 from friendpack.report import style
 from friendpack.report.contents import totals
-from friendpack.report.health import mention
+from friendpack.report.health import damage_lines
 from friendpack.report.snapshots import skip_documents, skip_lines, snapshot_document, title
-from friendpack.store.snapshots import Snapshot
+from friendpack.store.moment import Moment
 from friendpack.text import count, printable, series, size
 
 
@@ -46,7 +48,7 @@ def command(
     rehash: Annotated[
         bool, Option("--rehash", help="Read every file, also unchanged ones.")
     ] = False,
-    encrypt_to: keys.EncryptTo = None,
+    encrypt_to: keys.Recipients = None,
     passphrase: keys.Passphrase = False,
     passphrase_file: options.PassphraseFile = None,
     sign: keys.Sign = None,
@@ -65,49 +67,31 @@ def command(
       friendpack snapshot before-m6 -m "The parser works; storage is next"
     """
     project = current_project(user_wide)
-    plan = plan_snapshot(
-        project,
-        label,
+    request = SnapshotRequest(
+        label=label,
         note=note,
         format=format,
         output=output,
         context_only=context_only,
         exclude=exclude or (),
-        lock=keys.lock_from(project.settings, encrypt_to, passphrase, passphrase_file),
+        lock=keys.lock_from(encrypt_to, passphrase, passphrase_file),
+        if_changed=if_changed,
+        rehash=rehash,
+        sign=keys.signer_from(sign),
     )
-    if if_changed and (last := unchanged_since(plan)):
+    ask, track = gate.asker(yes=yes), terminal.tracker(quiet=quiet)
+    taken = take_snapshot(project, request, ask, dry_run=dry_run, track=track)
+    gate.mention(taken.admission)
+    plan, saved = taken.plan, taken.saved
+    if last := taken.unchanged:
         _report(last, [], f"Nothing has changed since {title(last)}.", quiet, as_json, saved=False)
-        return Exit.DONE
-    signer = keys.signer_from(sign)
-    _admit_as_sync(plan, yes=yes, dry_run=dry_run)
-    if dry_run:
+    elif saved is None:
         _report_plan(plan, as_json)
-        return Exit.DONE
-    with terminal.progress(
-        "Saving", sum(one.size for one in plan.entries), quiet=quiet
-    ) as progress:
-        saved = save(plan, rehash=rehash, progress=progress)
-    if signer:
-        signer(saved.snapshot.path)
-    _report(saved.snapshot, saved.skipped, _saved_line(plan, saved), quiet, as_json, saved=True)
-    _mention_problems(plan, saved, quiet=quiet)
-    return Exit.WARNINGS if saved.unread else Exit.DONE
-
-
-def _admit_as_sync(plan: SnapshotPlan, *, yes: bool, dry_run: bool) -> None:
-    """The level allows the place. What the snapshot holds may still call for a question."""
-    if plan.leaves_to is None or plan.lock:
-        return
-    from friendpack.review.gate import admit
-    from friendpack.review.judge import review
-    from friendpack.settings.read import Audience
-    from friendpack.sources.copied import is_git_object
-    from friendpack.sources.tree import Listing
-
-    places = {e.path: e.disk for e in plan.entries if e.disk and not is_git_object(e.path)}
-    source = Listing(plan.project.root, places)
-    found = review(plan.project, source, Audience.SYNC, plan.leaves_to, level=plan.level)
-    gate.mention(admit(found, "snapshot", gate.asker(yes=yes), dry_run=dry_run))
+    else:
+        _report(saved.snapshot, saved.skipped, _saved_line(plan, saved), quiet, as_json, saved=True)
+        _mention_problems(plan, saved, quiet=quiet)
+        terminal.note(damage_lines(taken.damage))
+    return Exit.WARNINGS if saved and saved.unread else Exit.DONE
 
 
 def _saved_line(plan: SnapshotPlan, saved: Saved) -> str:
@@ -118,7 +102,7 @@ def _saved_line(plan: SnapshotPlan, saved: Saved) -> str:
 
 
 def _report(
-    snapshot: Snapshot, skipped: list[Skip], line: str, quiet: bool, as_json: bool, *, saved: bool
+    snapshot: Moment, skipped: list[Skip], line: str, quiet: bool, as_json: bool, *, saved: bool
 ) -> None:
     if as_json:
         extra = {"saved": saved, "skipped": skip_documents(skipped)}
@@ -134,7 +118,7 @@ def _report_plan(plan: SnapshotPlan, as_json: bool) -> None:
         counts = {"files": len(sizes), "bytes": sum(sizes), "skipped": skip_documents(skipped)}
         terminal.emit({"archive": None, "saved": False, **counts})
     else:
-        where = style.place(plan.output or plan.project.store)
+        where = style.place(plan.output or plan.project.store.folder)
         terminal.say(
             [f"Would save {totals(plan.entries)} to {where}", *skip_lines(skipped, "Left out:")]
         )
@@ -155,16 +139,10 @@ def _mention_problems(plan: SnapshotPlan, saved: Saved, *, quiet: bool) -> None:
             f"{note} an ignore pattern leaves out context: {printable(series(ignored[:3]))}"
         )
     for link in (one for one in saved.entries if one.target and one.path in plan.context):
-        real = Path(plan.working.disk(link.path))
-        if not quiet and real.exists() and plan.working.path_of(real) is None:
+        real = Path(plan.files.disk(link.path))
+        if not quiet and real.exists() and plan.files.path_of(real) is None:
             terminal.note(f"{note} {printable(link.path)} is a link; what it leads to is not saved")
     if saved.snapshot.number == 1 and (hint := adoption_hint(plan.project, sure=True)):
         terminal.note(f"{note} {printable(hint)}")
     for damaged in saved.damaged:
         terminal.note(f"{warning} {title(damaged)} is damaged; see `friendpack verify --all`")
-    try:
-        if notes := damage_when_saved(plan, saved):
-            terminal.note(mention(notes))
-    except (FriendpackError, OSError) as error:
-        # The snapshot is saved, and nothing after that may make it look as if it were not.
-        terminal.note(f"{warning} the context was not checked: {printable(str(error))}")

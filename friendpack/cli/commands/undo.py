@@ -1,12 +1,13 @@
 """`friendpack undo`."""
 
-from friendpack.cli import options
+from functools import partial
+
+from friendpack.cli import options, terminal
 from friendpack.cli.keys import keys_from
-from friendpack.cli.restoring import carry_out
+from friendpack.cli.restoring import converse
 from friendpack.cli.terminal import Exit
-from friendpack.keep.restore.undo import plan_undo
+from friendpack.keep.restore.verbs import undo
 from friendpack.project.find import find_project
-from friendpack.report.snapshots import when
 
 
 def command(
@@ -29,6 +30,5 @@ def command(
     """
     project = find_project(user_wide=user_wide)
     keys = keys_from(project.settings, identity, passphrase_file)
-    safety, plan = plan_undo(project, keys)
-    heading = f"Undo the restore of {when(safety.created)}"
-    return carry_out(plan, keys, heading, dry_run=dry_run, yes=yes, quiet=quiet, as_json=as_json)
+    verb = partial(undo, project, keys=keys, dry_run=dry_run, track=terminal.tracker(quiet=quiet))
+    return converse(verb, dry_run=dry_run, yes=yes, quiet=quiet, as_json=as_json)

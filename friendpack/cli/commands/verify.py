@@ -15,7 +15,7 @@ from friendpack.keep.verify import Verified, verify
 from friendpack.report import style
 from friendpack.report.contents import NO_MANIFEST
 from friendpack.report.snapshots import title
-from friendpack.store.snapshots import Snapshot, snapshots
+from friendpack.store.moment import Moment
 from friendpack.text import count, printable
 
 
@@ -44,8 +44,8 @@ def command(
         raise FriendpackError("--all takes no REF", "Drop one of the two.")
     project = current_project(user_wide)
     keys = keys_from(project.settings, identity, passphrase_file)
-    chosen: list[Snapshot | Path] = (
-        [*snapshots(project.store)] if everything else [resolve(project, ref)]
+    chosen: list[Moment | Path] = (
+        [*project.store.moments()] if everything else [resolve(project, ref)]
     )
     if not chosen:
         raise no_snapshots(project)

@@ -8,15 +8,15 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from friendpack import text
+from friendpack.context import CONTEXT_FOLDER
 from friendpack.entry import Entry, Kind, in_git_folder
 from friendpack.finding import Category
-from friendpack.health.doctor.diagnosis import Check, Note
+from friendpack.health.doctor.diagnosis import Check, Diagnosis
 from friendpack.health.doctor.past import Past
 from friendpack.health.ledger.markdown import MAX_NOTE, Block, blocks
 from friendpack.health.notes import DATE, read_disk, roles
-from friendpack.project.model import CONTEXT_FOLDER, Project, has_marker
-from friendpack.store.record import read_record
-from friendpack.store.snapshots import snapshots
+from friendpack.project.model import Project
+from friendpack.project.owner import Owners
 from friendpack.system.synced_folders import synced_place
 
 _WEEK = timedelta(days=7)
@@ -36,10 +36,10 @@ _PARTS = {"frontend", "backend", "client", "server", "api", "web", "app", "ui", 
 
 def give_advice(
     project: Project, entries: Mapping[str, Entry], context: Mapping[str, Entry], past: Past
-) -> list[Note]:
+) -> list[Diagnosis]:
     """`entries` is the whole project as it is now, and `context` its context files."""
     names = _wiki_names(entries)
-    notes: list[Note] = []
+    notes: list[Diagnosis] = []
     for path, role in sorted(roles(project, context.values()).items()):
         entry = context[path]
         if not role.is_note:
@@ -59,10 +59,10 @@ def give_advice(
     ]
 
 
-def _over_budget(project: Project, entry: Entry) -> Iterator[Note]:
+def _over_budget(project: Project, entry: Entry) -> Iterator[Diagnosis]:
     budget = project.settings.doctor.memory_budget_kb
     if entry.size > budget * 1024:
-        yield Note(
+        yield Diagnosis(
             check=Check.BUDGET,
             path=entry.path,
             message=f"is {entry.size / 1024:.1f} KB, over its budget of {budget} KB",
@@ -70,7 +70,7 @@ def _over_budget(project: Project, entry: Entry) -> Iterator[Note]:
         )
 
 
-def _stale(path: str, found: list[Block]) -> Iterator[Note]:
+def _stale(path: str, found: list[Block]) -> Iterator[Diagnosis]:
     undated = [
         (block.line, match[0])
         for block in found
@@ -80,7 +80,7 @@ def _stale(path: str, found: list[Block]) -> Iterator[Note]:
     if undated:
         line, word = undated[0]
         more = f" (and {text.count(len(undated) - 1, 'more line')})" if undated[1:] else ""
-        yield Note(
+        yield Diagnosis(
             check=Check.STALE_WORDING,
             path=path,
             line=line,
@@ -102,7 +102,7 @@ def _wiki_names(entries: Mapping[str, Entry]) -> set[str]:
 
 def _broken_links(
     project: Project, entry: Entry, found: list[Block], names: set[str]
-) -> Iterator[Note]:
+) -> Iterator[Diagnosis]:
     bases = (Path(entry.disk or "").parent, (project.root / entry.path).parent, project.root)
 
     def exists(target: str) -> bool:
@@ -119,7 +119,7 @@ def _broken_links(
             if target and not exists(target):
                 from friendpack.scan.mask import mask
 
-                yield Note(
+                yield Diagnosis(
                     check=Check.BROKEN_LINK,
                     path=entry.path,
                     line=block.line,
@@ -128,22 +128,22 @@ def _broken_links(
                 )
 
 
-def _several_projects(project: Project, entries: Mapping[str, Entry]) -> Iterator[Note]:
+def _several_projects(project: Project, entries: Mapping[str, Entry]) -> Iterator[Diagnosis]:
     if project.is_global or CONTEXT_FOLDER not in entries:
         return
     # One repository, or one manifest at the top, ties packages together; a repository stands alone.
     tied = not {".git", *_MANIFESTS}.isdisjoint(entries)
-    found = set()
+    found, owners = set(), Owners()
     for path, entry in entries.items():
         folder, _, name = path.rpartition("/")
         is_repository = name == ".git" and entry.kind is Kind.DIR
         is_package = name in _MANIFESTS and not tied and folder.lower() not in _PARTS
         near = folder and folder.count("/") <= (not tied)
-        if near and (is_repository or is_package) and not has_marker(project.root / folder):
+        if near and (is_repository or is_package) and not owners.is_root(project.root / folder):
             found.add(folder)
     outermost = sorted(one for one in found if one.rpartition("/")[0] not in found)
     if len(outermost) > 1:
-        yield Note(
+        yield Diagnosis(
             check=Check.SEVERAL_PROJECTS,
             path=CONTEXT_FOLDER,
             message=f"serves what look like separate projects: {text.series(outermost[:5])}",
@@ -151,8 +151,8 @@ def _several_projects(project: Project, entries: Mapping[str, Entry]) -> Iterato
         )
 
 
-def _unkept(project: Project, entries: Mapping[str, Entry]) -> Iterator[Note]:
-    taken = [one for one in snapshots(project.store) if not one.safety]
+def _unkept(project: Project, entries: Mapping[str, Entry]) -> Iterator[Diagnosis]:
+    taken = [one for one in project.store.snapshots() if not one.safety]
     files = (
         one for one in entries.values() if one.kind is Kind.FILE and not in_git_folder(one.path)
     )
@@ -162,11 +162,11 @@ def _unkept(project: Project, entries: Mapping[str, Entry]) -> Iterator[Note]:
     if since < week_ago and (not taken or max(times, default=0) > since):
         last = f"since {taken[0].created:%Y-%m-%d}" if taken else "yet"
         message = f"has changes, and no snapshot {last}"
-        yield Note(
+        yield Diagnosis(
             check=Check.NO_SNAPSHOT, path=".", message=message, advice="`friendpack snapshot`"
         )
-    if taken and not read_record(project.store).copies and not synced_place(project.store):
-        yield Note(
+    if taken and not project.store.record().copies and not synced_place(project.store.folder):
+        yield Diagnosis(
             check=Check.NO_COPY,
             path=".",
             message="has no copy of its snapshots off this machine",
@@ -174,9 +174,9 @@ def _unkept(project: Project, entries: Mapping[str, Entry]) -> Iterator[Note]:
         )
 
 
-def _locked(past: Past) -> Iterator[Note]:
+def _locked(past: Past) -> Iterator[Diagnosis]:
     if past.locked:
-        yield Note(
+        yield Diagnosis(
             check=Check.NO_KEY,
             path=".",
             message=f"was not compared with {text.count(len(past.locked), 'encrypted snapshot')}",

@@ -9,18 +9,17 @@ from functools import cache, partial
 from msgspec.structs import replace
 
 from friendpack import text
+from friendpack.change import digest
 from friendpack.entry import Entry, open_file
 from friendpack.errors import DamagedError, cause
 from friendpack.finding import Category
 from friendpack.health.doctor import garbling
-from friendpack.health.doctor.diagnosis import Check, Note, enabled, unreadable
+from friendpack.health.doctor.diagnosis import Check, Diagnosis, enabled, unreadable
 from friendpack.health.doctor.past import Past, Version
 from friendpack.health.ledger.markdown import FRONT_MATTER, MAX_NOTE
-from friendpack.health.notes import CONFLICT_COPY, UNSYNCED, Role, nested_root, read_disk, roles
-from friendpack.keep.compare.entries import digest
-from friendpack.project.find import project_at
+from friendpack.health.notes import CONFLICT_COPY, UNSYNCED, Role, read_disk, roles
+from friendpack.project.find import nested_folders, project_at
 from friendpack.project.model import Project
-from friendpack.store.record import archive_names
 from friendpack.streams.compression import Codec, decompress
 
 # The share of a note that must be gone at one stroke, and the least bytes. Summaries vary more.
@@ -28,13 +27,13 @@ _SHARP = {Category.MEMORY: (0.3, 400), Category.SUMMARY: (0.15, 1000)}
 _RECOVERED = 0.8
 
 
-def find_damage(project: Project, now: Mapping[str, Entry], past: Past) -> list[Note]:
+def find_damage(project: Project, now: Mapping[str, Entry], past: Past) -> list[Diagnosis]:
     """`now` is the context files on disk."""
     former = {path: versions[0].entry for path, versions in past.versions.items()}
-    notes = []
+    notes, inner = [], nested_folders(project, former.keys() | now.keys())
     has_own_doctor = cache(partial(_has_own_doctor, project))
     for path, role in sorted(roles(project, (former | dict(now)).values(), nested=True).items()):
-        if (nested := nested_root(project, path)) and has_own_doctor(nested):
+        if (nested := inner.get(path)) and has_own_doctor(nested):
             continue
         case = _Case(path, role, now, past)
         try:
@@ -51,10 +50,10 @@ def find_damage(project: Project, now: Mapping[str, Entry], past: Past) -> list[
 def _has_own_doctor(project: Project, nested: str) -> bool:
     """A nested project is its parent's concern while it exists and has no snapshots of its own."""
     root = project.root / nested
-    return not root.is_dir() or bool(archive_names(project_at(root).store))
+    return not root.is_dir() or project_at(root).store.has_moments()
 
 
-def _how_far_back(note: Note) -> float:
+def _how_far_back(note: Diagnosis) -> float:
     return note.last_good.created.timestamp() if note.last_good else float("inf")
 
 
@@ -71,8 +70,8 @@ class _Case:
 
     def note(
         self, check: Check, message: str, good: Version | None, line: int | None = None
-    ) -> Note:
-        return Note(
+    ) -> Diagnosis:
+        return Diagnosis(
             check=check,
             path=self.path,
             line=line,
@@ -83,7 +82,7 @@ class _Case:
             restores=(self.path,),
         )
 
-    def notes(self) -> Iterator[Note]:
+    def notes(self) -> Iterator[Diagnosis]:
         entry = self.now.get(self.path)
         if entry is None:
             yield from self._missing()
@@ -99,7 +98,7 @@ class _Case:
         if self.role.append_only:
             yield from self._rewritten(entry)
 
-    def _missing(self) -> Iterator[Note]:
+    def _missing(self) -> Iterator[Diagnosis]:
         is_kept = self.role.append_only or (self.role.is_note and "/plans/" not in self.path)
         held = [version for version in self.versions if version.entry.size]
         if not is_kept or not held:
@@ -117,7 +116,7 @@ class _Case:
             good = self._before_shrinking(0) or held[0]
             yield self.note(Check.MISSING, "is gone", good)
 
-    def _lost(self, entry: Entry, data: bytes) -> Iterator[Note]:
+    def _lost(self, entry: Entry, data: bytes) -> Iterator[Diagnosis]:
         if _is_blank(data):
             good = self._before_shrinking(entry.size)
             if good := good or self.past.last_good(self.path, lambda old: not _is_blank(old)):
@@ -142,7 +141,7 @@ class _Case:
             following, most_since = old, max(most_since, old)
         return fallen[-1] if fallen else None
 
-    def _garbled(self, data: bytes) -> Iterator[Note]:
+    def _garbled(self, data: bytes) -> Iterator[Diagnosis]:
         def good(test: Callable[[bytes], int | None]) -> Version | None:
             return self.past.last_good(self.path, lambda old: not test(old) and not _is_blank(old))
 
@@ -162,14 +161,14 @@ class _Case:
             message = "has the markers of an unresolved conflict"
             yield self.note(Check.CONFLICT_MARKERS, message, good(garbling.conflict_markers), line)
 
-    def _state(self, entry: Entry) -> Iterator[Note]:
+    def _state(self, entry: Entry) -> Iterator[Diagnosis]:
         if entry.size <= MAX_NOTE and (line := garbling.broken_json(data := read_disk(entry))):
             before = self.past.last_good(self.path, lambda old: not garbling.broken_json(old))
             # Other tools allow comments in their JSON, so there only a change counts.
             if before or ("ai-interaction" in self.path and data.lstrip().startswith(b"{")):
                 yield self.note(Check.STATE, "no longer parses as JSON", before, line)
 
-    def _rewritten(self, entry: Entry) -> Iterator[Note]:
+    def _rewritten(self, entry: Entry) -> Iterator[Diagnosis]:
         kept = _prefixes(entry, self.versions)
         for path, other in self.now.items():
             if path.startswith(self.path + ".") and len(kept) < len(self.versions):
@@ -195,7 +194,7 @@ class _Case:
         old, new = (_body(data) for data in (self.past.read(version) or b"", read_disk(entry)))
         return new.startswith(old)
 
-    def _conflict_files(self, entry: Entry) -> Iterator[Note]:
+    def _conflict_files(self, entry: Entry) -> Iterator[Diagnosis]:
         folder, slash, name = self.path.rpartition("/")
         if CONFLICT_COPY.search(name):
             original = folder + slash + CONFLICT_COPY.sub("", name)
@@ -210,7 +209,7 @@ class _Case:
             advice, restores = "Make those edits by hand and delete it.", (self.path,)
         else:
             return
-        yield Note(
+        yield Diagnosis(
             check=check,
             path=self.path,
             message=message,

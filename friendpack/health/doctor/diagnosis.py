@@ -7,7 +7,7 @@ from msgspec import Struct
 from friendpack import text
 from friendpack.errors import FriendpackError
 from friendpack.settings.read import Settings
-from friendpack.store.snapshots import Snapshot
+from friendpack.store.moment import Moment
 
 
 class Check(StrEnum):
@@ -35,7 +35,7 @@ class Check(StrEnum):
 CONFLICTS = (Check.CONFLICT_MARKERS, Check.CONFLICT_COPY, Check.UNSYNCED_EDITS)
 
 
-class Note(Struct, frozen=True, kw_only=True):
+class Diagnosis(Struct, frozen=True, kw_only=True):
     check: Check
     path: str
     line: int | None = None
@@ -44,7 +44,7 @@ class Note(Struct, frozen=True, kw_only=True):
     """The next step, where that is not, or not only, a restore."""
     is_damage: bool = False
     is_nested: bool = False
-    last_good: Snapshot | None = None
+    last_good: Moment | None = None
     restores: tuple[str, ...] = ()
     """The paths to take from `last_good`."""
 
@@ -54,12 +54,14 @@ class Note(Struct, frozen=True, kw_only=True):
         return f"{self.check}{self.last_good.ref}" if self.last_good else None
 
 
-def unreadable(path: str, reason: str) -> Note:
+def unreadable(path: str, reason: str) -> Diagnosis:
     message, advice = f"cannot be read: {reason}", "Check its owner and permissions."
-    return Note(check=Check.UNREADABLE, path=path, message=message, advice=advice, is_damage=True)
+    return Diagnosis(
+        check=Check.UNREADABLE, path=path, message=message, advice=advice, is_damage=True
+    )
 
 
-def enabled(notes: list[Note], settings: Settings) -> list[Note]:
+def enabled(notes: list[Diagnosis], settings: Settings) -> list[Diagnosis]:
     off = {text.fold(name).strip().replace("_", "-") for name in settings.doctor.disable}
     for name in off:
         check = name.partition("@")[0]

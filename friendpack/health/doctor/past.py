@@ -8,13 +8,13 @@ from friendpack.archive.read.open import Archive
 from friendpack.crypto.keys import Keys, NoKeyError
 from friendpack.entry import Entry
 from friendpack.errors import DamagedError
+from friendpack.project.files import saved_context
 from friendpack.project.model import Project
-from friendpack.store.record import read_record
-from friendpack.store.snapshots import Snapshot, context_entries, snapshots
+from friendpack.store.moment import Moment
 
 
 class Version(NamedTuple):
-    snapshot: Snapshot
+    snapshot: Moment
     """The newest of a run of snapshots that have these bytes."""
     entry: Entry
 
@@ -22,10 +22,10 @@ class Version(NamedTuple):
 @dataclass
 class Past:
     keys: Keys | None
-    listings: list[tuple[Snapshot, dict[str, Entry]]] = field(default_factory=list)
+    listings: list[tuple[Moment, dict[str, Entry]]] = field(default_factory=list)
     versions: dict[str, list[Version]] = field(default_factory=dict)
     """By path, the newest first."""
-    locked: list[Snapshot] = field(default_factory=list)
+    locked: list[Moment] = field(default_factory=list)
     """Encrypted snapshots that were not looked into."""
     _opened: Archive | None = None
 
@@ -47,7 +47,7 @@ class Past:
 
         return _first(self.versions.get(path, []), good)
 
-    def last_without(self, path: str) -> Snapshot | None:
+    def last_without(self, path: str) -> Moment | None:
         return next((snapshot for snapshot, files in self.listings if path not in files), None)
 
 
@@ -65,15 +65,15 @@ def _first(versions: Sequence[Version], good: Callable[[Version], bool]) -> Vers
 def load_past(project: Project, keys: Keys | None = None) -> Past:
     """What a restore gave up on purpose is no part of a file's past."""
     past = Past(keys)
-    rewinds = read_record(project.store).rewinds
-    for snapshot in snapshots(project.store):
+    rewinds = project.store.record().rewinds
+    for snapshot in project.store.moments():
         if snapshot.safety or snapshot.unreadable:
             continue
         if snapshot.encrypted and keys is None:
             past.locked.append(snapshot)
             continue
         try:
-            files = context_entries(project, snapshot, keys)
+            files = saved_context(project, snapshot, keys)
         except NoKeyError:
             past.locked.append(snapshot)
             continue

@@ -5,14 +5,15 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
-from friendpack import jsonio
 from friendpack.entry import Entry
 from friendpack.health.doctor import garbling
-from friendpack.health.doctor.diagnosis import Note
+from friendpack.health.doctor.diagnosis import Diagnosis
 from friendpack.health.ledger.markdown import MAX_NOTE
 from friendpack.health.notes import read_disk, roles
 from friendpack.project.model import Project
-from friendpack.store.snapshots import Snapshot, card_path, save_beside
+from friendpack.store.cards import Card
+from friendpack.store.moment import Moment
+from friendpack.store.store import Store
 
 
 class Vitals(NamedTuple):
@@ -28,7 +29,7 @@ class Vitals(NamedTuple):
 
 
 def save_vitals(
-    project: Project, snapshot: Snapshot, context: Mapping[str, Entry], damage: Sequence[Note]
+    project: Project, snapshot: Moment, context: Mapping[str, Entry], damage: Sequence[Diagnosis]
 ) -> None:
     found = sorted(roles(project, context.values()).items())
     notes = [context[path] for path, role in found if role.is_note]
@@ -37,16 +38,15 @@ def save_vitals(
         texts = (read_disk(entry) for entry in notes if entry.size <= MAX_NOTE)
         suspect = sum(bool(garbling.not_utf8(one) or garbling.question_marks(one)) for one in texts)
         vitals = Vitals([entry.size for entry in notes], logs, len(damage) + suspect)
-        save_beside(card_path(snapshot.path, "vitals"), jsonio.dumps(vitals))
+        project.store.cards.write(snapshot.name, Card.VITALS, vitals)
 
 
-def before_a_decline(locked: Sequence[Snapshot]) -> list[Snapshot]:
+def before_a_decline(store: Store, locked: Sequence[Moment]) -> list[Moment]:
     """Of snapshots given newest first, each after which things got worse and stayed so."""
-    known = []
-    for snapshot in locked:
-        with suppress(OSError, ValueError):
-            data = card_path(snapshot.path, "vitals").read_bytes()
-            known.append((snapshot, jsonio.loads(data, Vitals)))
+    cards = (
+        (snapshot, store.cards.read(snapshot.name, Card.VITALS, Vitals)) for snapshot in locked
+    )
+    known = [(snapshot, vitals) for snapshot, vitals in cards if vitals]
     return [
         snapshot
         for (_, following), (snapshot, old) in pairwise(known)

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from friendpack import jsonio
 from friendpack.errors import DamagedError
+from friendpack.project.files import saved_context
 from friendpack.project.model import Project
-from friendpack.store.record import CARDS
-from friendpack.store.snapshots import Snapshot, context_entries, save_beside
+from friendpack.store.moment import Moment
 
 if TYPE_CHECKING:
     from friendpack.crypto.keys import Keys
@@ -24,13 +23,10 @@ class Caption(Struct, frozen=True):
 
 
 def captions(
-    project: Project, snapshots: Sequence[Snapshot], keys: "Keys | None" = None
+    project: Project, snapshots: Sequence[Moment], keys: "Keys | None" = None
 ) -> dict[str, Caption]:
     """By archive name. An encrypted snapshot has one only with `keys`, and it is never cached."""
-    path = project.store / CARDS / "captions"
-    known: dict[str, Caption] = {}
-    with suppress(OSError, ValueError):
-        known = jsonio.loads(path.read_bytes(), dict[str, Caption])
+    known = project.store.cards.read("captions", None, dict[str, Caption]) or {}
     by_notes: dict[tuple[str | None, ...], Caption] = {}
     found = {}
     for one in snapshots:
@@ -43,22 +39,22 @@ def captions(
         one.name: found[one.name] for one in snapshots if one.name in found and not one.encrypted
     }
     if plain.keys() - known.keys():
-        kept = {name: one for name, one in known.items() if (project.store / name).exists()}
-        with suppress(OSError):
-            save_beside(path, jsonio.dumps(kept | plain))
+        names = {moment.name for moment in project.store.moments()}
+        kept = {name: caption for name, caption in known.items() if name in names}
+        project.store.cards.cache("captions", None, kept | plain)
     return {one.name: found.get(one.name, Caption()) for one in snapshots}
 
 
 def _caption(
     project: Project,
-    snapshot: Snapshot,
+    snapshot: Moment,
     keys: "Keys | None",
     by_notes: dict[tuple[str | None, ...], Caption],
 ) -> Caption:
     from friendpack.health.ledger.read import read_ledger
     from friendpack.health.notes import main_notes
 
-    entries = context_entries(project, snapshot, keys)
+    entries = saved_context(project, snapshot, keys)
     key = tuple(entry.sha256 for entry in main_notes(project, entries))
     if key and key not in by_notes:
         archive = snapshot.open(keys)

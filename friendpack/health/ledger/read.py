@@ -9,9 +9,8 @@ from friendpack import text
 from friendpack.archive.read.open import Archive
 from friendpack.entry import Entry
 from friendpack.health.ledger.markdown import Block, blocks
-from friendpack.health.notes import Reader, main_notes, read_disk
-from friendpack.keep.compare.changes import Difference
-from friendpack.project.files import context_files, working_tree
+from friendpack.health.notes import Reader, main_notes
+from friendpack.project.files import context_files
 from friendpack.project.model import Project
 
 _OPENING_LINES = 3
@@ -117,15 +116,3 @@ def ledger_of(project: Project, archive: Archive, *, reveal: bool = False) -> Le
     wanted = [entry.path for entry in main_notes(project, context)]
     notes = {entry.path: b"".join(chunks) for entry, chunks in archive.files(wanted)}
     return read_ledger(project, context, lambda entry: notes[entry.path], reveal=reveal)
-
-
-def shift_of(project: Project, difference: Difference, *, reveal: bool = False) -> Shift:
-    changed = {c.path: e for c in difference.changes if (e := c.after or c.before)}
-    if not main_notes(project, context_files(project, changed.values())):
-        return Shift(Ledger(), Ledger())
-    if difference.new:
-        after = ledger_of(project, difference.new, reveal=reveal)
-    else:
-        entries = [one for one in working_tree(project).items() if isinstance(one, Entry)]
-        after = read_ledger(project, context_files(project, entries), read_disk, reveal=reveal)
-    return shift(ledger_of(project, difference.old, reveal=reveal), after)

@@ -5,14 +5,22 @@ from dataclasses import dataclass
 
 from friendpack.archive.manifest import Scope
 from friendpack.archive.read.open import Archive
+from friendpack.change import Change, How, compare
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry, Kind, Why, in_git_folder, open_file, within
-from friendpack.keep.compare.entries import Change, How, compare
-from friendpack.keep.compare.selection import Selection, chooser, fence_finder, sides
+from friendpack.health.ledger.read import Ledger, Shift, ledger_of, read_ledger, shift
+from friendpack.health.notes import main_notes, read_disk
+from friendpack.keep.compare.selection import RestoreOptions, chooser, compare_with, fence_finder
 from friendpack.keep.refs import are_context, find_path
-from friendpack.project.files import context_of, spellings
+from friendpack.project.files import (
+    context_files,
+    context_of,
+    project_files,
+    saved_context,
+    spellings,
+)
 from friendpack.project.model import Project
-from friendpack.store.snapshots import Snapshot, context_entries, readable, snapshots
+from friendpack.store.moment import Moment, readable
 from friendpack.text import nfc
 
 
@@ -52,8 +60,8 @@ def difference(
         if not archive.frames:
             archive.require_whole()
     if new is None:
-        selection = Selection(only=tuple(only), with_git=True, with_nested=True, compares=True)
-        both = sides(project, old, selection)
+        selection = RestoreOptions(only=tuple(only), with_git=True, with_nested=True)
+        both = compare_with(project, old, selection, with_settings=True)
         after, context, named, fenced = both.now, both.context, both.named, both.fences
         covered = [both.chosen]
     else:
@@ -65,7 +73,9 @@ def difference(
         named = frozenset(find_path(project, typed, known, "either snapshot") for typed in only)
         manifests = [one.manifest for one in (old, new) if one.manifest]
         fenced = {skip.path: skip for one in manifests for skip in one.skipped}
-        covered = [chooser(one, Selection(), named, context, _scope(one)) for one in (old, new)]
+        covered = [
+            chooser(one, RestoreOptions(), named, context, _scope(one)) for one in (old, new)
+        ]
     fence_of = fence_finder(fenced)
     with_git = any(map(in_git_folder, named))
 
@@ -91,19 +101,19 @@ def _scope(archive: Archive) -> set[str] | None:
 
 def versions(
     project: Project, typed: str, keys: Keys | None = None
-) -> tuple[list[tuple[Snapshot, How]], list[str]]:
+) -> tuple[list[tuple[Moment, How]], list[str]]:
     """The snapshots in which a file or folder changed, newest first, and why some were not read."""
     forms = spellings(project, typed)
     is_context = are_context(project, [typed])
     scopes = (Scope.PROJECT, Scope.CONTEXT) if is_context else (Scope.PROJECT,)
 
-    def by_form(snapshot: Snapshot) -> list[dict[str, Entry]]:
+    def by_form(snapshot: Moment) -> list[dict[str, Entry]]:
         entries = (
-            context_entries(project, snapshot, keys) if is_context else snapshot.open(keys).entries
+            saved_context(project, snapshot, keys) if is_context else snapshot.open(keys).entries
         )
         return [{p: one for p, one in entries.items() if within(nfc(p), form)} for form in forms]
 
-    covering = [one for one in snapshots(project.store) if one.scope in scopes]
+    covering = [one for one in project.store.moments() if one.scope in scopes]
     listings, unread = readable(reversed(covering), by_form)
     meant = next((at for at in range(len(forms)) if any(held[at] for _, held in listings)), 0)
     found = []
@@ -115,3 +125,15 @@ def versions(
             found.append((snapshot, how))
         last = held
     return found[::-1], unread
+
+
+def shift_of(project: Project, difference: Difference, *, reveal: bool = False) -> Shift:
+    changed = {c.path: e for c in difference.changes if (e := c.after or c.before)}
+    if not main_notes(project, context_files(project, changed.values())):
+        return Shift(Ledger(), Ledger())
+    if difference.new:
+        after = ledger_of(project, difference.new, reveal=reveal)
+    else:
+        entries = [one for one in project_files(project).items() if isinstance(one, Entry)]
+        after = read_ledger(project, context_files(project, entries), read_disk, reveal=reveal)
+    return shift(ledger_of(project, difference.old, reveal=reveal), after)

@@ -5,9 +5,9 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from friendpack import text
+from friendpack.change import Change, How
 from friendpack.entry import Entry, Kind
 from friendpack.keep.compare.changes import Difference
-from friendpack.keep.compare.entries import Change, How
 
 MAX_FILE = 32 << 20
 MAX_LINES = 10_000

@@ -5,20 +5,21 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
+from friendpack import jsonio
 from friendpack.archive.manifest import Scope
 from friendpack.archive.read.open import Archive
+from friendpack.context import CONTEXT_FOLDER
 from friendpack.entry import Entry, Kind, Skip, ancestors, tree_order, within
 from friendpack.errors import RefusedError
 from friendpack.keep.refs import find_path
 from friendpack.keep.restore.left_alone import Consent, fences
-from friendpack.project.files import Exclusions, Working, context_link, context_of, read_exclusions
-from friendpack.project.model import CONTEXT_FOLDER, Project
-from friendpack.sources.tree import Listing
-from friendpack.store.record import read_record
+from friendpack.project.files import Exclusions, ProjectFiles, context_of, read_exclusions
+from friendpack.project.model import Project
+from friendpack.project.roots import Root, roots_of
 
 
 @dataclass(frozen=True, kw_only=True)
-class Selection:
+class RestoreOptions:
     """Which part of a snapshot to restore. The default is all of it."""
 
     only: tuple[str, ...] = ()
@@ -28,15 +29,20 @@ class Selection:
     missing: bool = False
     with_git: bool = False
     with_nested: bool = False
-    compares: bool = False
-    """Nothing will be changed, so the settings need no protection."""
+
+    def stored_forms(self) -> tuple[str, str]:
+        """As the record of an interrupted restore has them: today, and in the first release."""
+        fields = ("only", "context", "keep_new", "missing", "with_git", "with_nested")
+        values = {name: getattr(self, name) for name in fields}
+        listed = ", ".join(f"{name}={value!r}" for name, value in values.items())
+        return jsonio.dumps(values).decode(), f"Selection({listed}, compares=False)"
 
 
 @dataclass(frozen=True)
-class Sides:
+class Comparison:
     """A project and a snapshot, ready to compare."""
 
-    working: Working
+    files: ProjectFiles
     now: dict[str, Entry]
     fences: dict[str, Skip]
     context: set[str]
@@ -45,41 +51,47 @@ class Sides:
 
 
 def is_own(project: Project, archive: Archive) -> bool:
-    if archive.path.parent == project.store:
+    if project.store.holds(archive.path):
         return True
-    return bool(archive.manifest and archive.manifest.project_id == read_record(project.store).id)
+    return bool(archive.manifest and archive.manifest.project_id == project.store.record().id)
 
 
-def sides(
-    project: Project, archive: Archive, selection: Selection, exact: Iterable[str] | None = None
-) -> Sides:
+def compare_with(
+    project: Project,
+    archive: Archive,
+    selection: RestoreOptions,
+    exact: Iterable[str] | None = None,
+    *,
+    with_settings: bool = False,
+) -> Comparison:
     """`exact` limits everything to these very paths, as a safety snapshot's own scope does."""
     manifest, then = archive.manifest, archive.entries
     if exact is None and manifest and manifest.scope is Scope.PATHS:
         exact = manifest.paths
     rules = [read_exclusions(project), Exclusions(manifest.exclusions if manifest else ())]
-    working = Working(project, rules if exact is None else [], _link_to_follow(project, archive))
+    files = ProjectFiles(project, rules if exact is None else [], _roots(project, archive))
     scope = None if exact is None else set(exact)
-    items = working.items() if scope is None else _look_at(working, scope)
-    if working.link:
-        items = [one for one in items if one.path != CONTEXT_FOLDER or os.path.isdir(working.link)]
+    items = files.items() if scope is None else _look_at(files, scope)
+    # A link that leads nowhere stays, and its folder is made again.
+    absent = {root.name for root in files.roots if not os.path.isdir(root.place)}
+    items = [item for item in items if item.path not in absent]
     now = {item.path: item for item in items if isinstance(item, Entry)}
     known = [*then, *(item.path for item in items), *(scope or ())]
     where = "the snapshot or the project"
     named = frozenset(find_path(project, typed, known, where) for typed in selection.only)
     context = context_of(project, [*then.values(), *items])
-    consent = Consent(named, selection.with_git, selection.with_nested, selection.compares)
+    consent = Consent(named, selection.with_git, selection.with_nested, with_settings)
     if scope is None:
-        fenced = fences(working, archive, items, consent)
+        fenced = fences(files, archive, items, consent)
     else:
         fenced = {item.path: item for item in items if isinstance(item, Skip)}
     chosen = chooser(archive, selection, named, context, scope)
-    return Sides(working, now, fenced, context, named, chosen)
+    return Comparison(files, now, fenced, context, named, chosen)
 
 
 def chooser(
     archive: Archive,
-    selection: Selection,
+    selection: RestoreOptions,
     named: Collection[str],
     context: set[str],
     scope: set[str] | None = None,
@@ -118,19 +130,18 @@ def fence_finder(fenced: Mapping[str, Skip]) -> Callable[[str], Skip | None]:
     return find
 
 
-def _link_to_follow(project: Project, archive: Archive) -> str | None:
+def _roots(project: Project, archive: Archive) -> list[Root]:
     saved = archive.entries.get(CONTEXT_FOLDER)
     was_followed = archive.manifest and archive.manifest.context_link
     is_folder = was_followed or (saved and saved.kind is Kind.DIR)
-    return context_link(project) if is_folder and is_own(project, archive) else None
+    return roots_of(project, follow_link=bool(is_folder) and is_own(project, archive))
 
 
-def _look_at(working: Working, paths: set[str]) -> list[Entry | Skip]:
+def _look_at(files: ProjectFiles, paths: set[str]) -> list[Entry | Skip]:
     """These very paths, without passing through anything that has become a link."""
     items: list[Entry | Skip] = []
     folders = {""}
-    places = {path: working.disk(path) for path in sorted(paths, key=tree_order)}
-    for item in Listing(working.project.root, places):
+    for item in files.listing(sorted(paths, key=tree_order)):
         if item.path.rpartition("/")[0] in folders:
             items.append(item)
             if isinstance(item, Entry) and item.kind is Kind.DIR:

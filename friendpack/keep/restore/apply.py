@@ -8,22 +8,18 @@ from pathlib import Path
 
 from friendpack import atomic
 from friendpack.archive.manifest import Scope
+from friendpack.change import Change, same_contents
 from friendpack.crypto.age import WrongKeyError
-from friendpack.crypto.keys import Keys, Lock, NoKeyError, read_recipients
+from friendpack.crypto.keys import EncryptTo, Keys, NoKeyError
 from friendpack.entry import Entry, Kind, Progress, Skip, ancestors, tree_order, with_ancestors
 from friendpack.errors import FriendpackError, explain
-from friendpack.keep.compare.entries import Change, same_contents
 from friendpack.keep.restore.plan import RestorePlan
 from friendpack.keep.restore.write_files import settle, stage
-from friendpack.keep.snapshot.plan import SnapshotPlan
+from friendpack.keep.snapshot.plan import SnapshotPlan, require_may_keep
 from friendpack.keep.snapshot.save import Saved, save
-from friendpack.project.find import nested_projects
-from friendpack.review.boundary import require_may_keep
-from friendpack.settings.read import strictest
-from friendpack.sources.tree import Listing
-from friendpack.store import snapshots
-from friendpack.store.record import Pending, Rewind, locked, read_record, update_record
-from friendpack.store.snapshots import SAFETY_LABEL, Snapshot
+from friendpack.project.find import level_with_nested
+from friendpack.store.moment import SAFETY_LABEL, Snapshot
+from friendpack.store.record import Pending, Rewind
 
 RESUME_HINT = "`friendpack restore` finishes it; `friendpack undo` reverses it."
 
@@ -35,7 +31,7 @@ def apply_restore(
 ) -> Snapshot | None:
     """Give the safety snapshot, or None if nothing had to change."""
     store = plan.project.store
-    with locked(store):
+    with store.locked():
         if not plan.changes:
             _settle_folders(plan, {})
             _close_if_done(plan)
@@ -47,21 +43,23 @@ def apply_restore(
             for change in plan.changes:
                 _require_saved(plan, change, saved, "Nothing was changed.")
             undo = plan.finishes.safety if plan.finishes else safety.snapshot.name
-            pending = plan.finishes or Pending(str(plan.archive.path), undo, repr(plan.selection))
-            update_record(store, pending=pending, undo=undo)
+            pending = plan.finishes or Pending(
+                str(plan.archive.path), undo, plan.selection.stored_forms()[0]
+            )
+            store.update(pending=pending, undo=undo)
             try:
                 _rename_into_place(plan, places, saved)
             except OSError as error:
                 message = f"the restore stopped partway: {explain(error).message}"
                 raise FriendpackError(message, RESUME_HINT) from error
         _settle_folders(plan, saved)
-        update_record(store, pending=None, rewinds=_rewinds(plan, safety.snapshot))
+        store.update(pending=None, rewinds=_rewinds(plan, safety.snapshot))
     return safety.snapshot
 
 
 def _rewinds(plan: RestorePlan, safety: Snapshot) -> tuple[Rewind, ...]:
     """Noted so that a log which a restore cut back is not taken for a damaged one."""
-    rewinds = read_record(plan.project.store).rewinds
+    rewinds = plan.project.store.record().rewinds
     paths = tuple(
         one.path for one in plan.changes if one.path in plan.context and not one.is_folder
     )
@@ -71,22 +69,22 @@ def _rewinds(plan: RestorePlan, safety: Snapshot) -> tuple[Rewind, ...]:
 
 
 def _close_if_done(plan: RestorePlan) -> None:
-    pending = read_record(plan.project.store).pending
+    pending = plan.project.store.record().pending
     if pending and (plan.finishes or pending.safety == plan.archive.path.name):
-        update_record(plan.project.store, pending=None)
+        plan.project.store.update(pending=None)
 
 
-def _safety_lock(plan: RestorePlan, keys: Keys) -> Lock | None:
+def _safety_lock(plan: RestorePlan, keys: Keys) -> EncryptTo | None:
     """What the user keeps encrypted does not get into the store as plaintext by this door.
 
     Unless the settings choose the recipients, the lock is one that these keys have just opened:
     a safety snapshot that its owner cannot open would be no safety.
     """
     project, model = plan.project, plan.archive
-    if project.settings.recipients:
-        return Lock(read_recipients(project.settings.recipients, Path.home()))
+    if chosen := project.encryption():
+        return chosen
     if not model.encrypted:
-        newest = next((one for one in snapshots.snapshots(project.store) if not one.safety), None)
+        newest = next((one for one in project.store.moments() if not one.safety), None)
         if newest is None or not newest.encrypted:
             return None
         try:
@@ -97,13 +95,13 @@ def _safety_lock(plan: RestorePlan, keys: Keys) -> Lock | None:
             message = f"{newest.ref} is encrypted, so the safety snapshot must be too"
             raise NoKeyError(message, error.hint) from error
     recipients = model.manifest.recipients if model.manifest else ()
-    return Lock(recipients) if recipients else keys.lock()
+    return EncryptTo(recipients) if recipients else keys.lock()
 
 
 @contextmanager
 def _staged(plan: RestorePlan, progress: Progress | None) -> Iterator[dict[str, str]]:
     """A rename cannot cross file systems, so each one in the project gets a staging folder."""
-    root, disk = str(plan.project.root), plan.working.disk
+    root, disk = str(plan.project.root), plan.files.disk
     homes = {os.stat(root).st_dev: root}
     home_of: dict[str, str] = {}
     paths = [one.path for one in plan.changes if one.after and one.after.kind is not Kind.DIR]
@@ -112,11 +110,11 @@ def _staged(plan: RestorePlan, progress: Progress | None) -> Iterator[dict[str, 
         if not _is_real_folder(plan, parent):
             above = (one for one in ancestors(parent) if _is_real_folder(plan, one))
             folder = disk(next(above, ""))
-            if plan.working.link and not disk(parent).startswith(root + os.sep):
-                folder = folder if folder != disk("") else os.path.dirname(plan.working.link)
+            if (other := plan.files.root_of(parent)).name and folder == root:
+                folder = os.path.dirname(other.place)  # That root has to be made again.
         home_of[parent] = homes.setdefault(os.stat(folder).st_dev, folder)
     name = atomic.temporary_name()
-    update_record(plan.project.store, root=root, staging=tuple(homes.values()))
+    plan.project.store.update(root=root, staging=tuple(homes.values()))
     try:
         for home in set(home_of.values()):
             os.mkdir(os.path.join(home, name), 0o700)
@@ -136,19 +134,17 @@ def _is_real_folder(plan: RestorePlan, path: str) -> bool:
     return not path or bool(entry and entry.kind is Kind.DIR)
 
 
-def _save_safety(plan: RestorePlan, lock: Lock | None) -> Saved:
+def _save_safety(plan: RestorePlan, lock: EncryptTo | None) -> Saved:
     project = plan.project
     touched = with_ancestors([*(change.path for change in plan.changes), *plan.folders])
     paths = sorted(touched, key=tree_order)
     present = {one.path for one in plan.changes if one.before} | plan.existing.keys()
-    places = {path: plan.working.disk(path) for path in paths if path in present}
-    nested = nested_projects(project, plan.existing)
-    level = strictest(project.level, *(one.level for one in nested.values()))
-    require_may_keep(project, level, project.store, encrypted=lock is not None)
+    level = level_with_nested(project, plan.existing)
+    require_may_keep(project, level, project.store.folder, encrypted=lock is not None)
     return save(
         SnapshotPlan(
-            working=plan.working,
-            items=list(Listing(project.root, places)),
+            files=plan.files,
+            items=list(plan.files.listing(path for path in paths if path in present)),
             context=plan.context,
             level=level,
             scope=Scope.PATHS,
@@ -164,9 +160,7 @@ def _require_saved(plan: RestorePlan, change: Change, saved: dict[str, Entry], h
     """Whether anything is at the path. Raises if it is not what the safety snapshot holds."""
     if change.before is None:
         return False  # What is new is created by calls that refuse to replace anything.
-    now = next(
-        iter(Listing(plan.project.root, {change.path: plan.working.disk(change.path)})), None
-    )
+    now = next(iter(plan.files.listing([change.path])), None)
     if now is None:
         return False
     held = saved.get(change.path)
@@ -179,7 +173,7 @@ def _require_saved(plan: RestorePlan, change: Change, saved: dict[str, Entry], h
 
 
 def _rename_into_place(plan: RestorePlan, places: dict[str, str], saved: dict[str, Entry]) -> None:
-    disk = plan.working.disk
+    disk = plan.files.disk
     for folder in sorted({up for one in plan.changes for up in ancestors(one.path)}):
         held = saved.get(folder)
         if held and held.kind is Kind.DIR and ~held.mode & stat.S_IRWXU:
@@ -207,7 +201,7 @@ def _rename_into_place(plan: RestorePlan, places: dict[str, str], saved: dict[st
 
 def _settle_folders(plan: RestorePlan, saved: dict[str, Entry]) -> None:
     """Last, and deepest first, since a read-only folder takes no more changes."""
-    disk = plan.working.disk
+    disk = plan.files.disk
     for path in sorted(plan.folders.keys() | saved.keys(), key=tree_order, reverse=True):
         entry = plan.folders.get(path) or saved[path]
         if entry.kind is Kind.DIR and os.path.isdir(disk(path)) and not os.path.islink(disk(path)):

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from friendpack.archive.read.open import Archive
+from friendpack.context import CONTEXT_FOLDER
 from friendpack.entry import Entry, Kind, Skip, Why, ancestors
-from friendpack.project.files import Working
-from friendpack.project.find import is_root
-from friendpack.project.model import CONTEXT_FOLDER
+from friendpack.project.files import ProjectFiles
+from friendpack.project.find import nested_roots
 from friendpack.reason import Reason
 from friendpack.settings.read import FILE_NAME, strictest
-from friendpack.store.record import read_record
 
 GIT = "its commits stay; --with-git rewinds it"
 NESTED = "a nested project; --with-nested rewinds it"
@@ -33,26 +32,26 @@ class Consent:
 
 
 def fences(
-    working: Working, archive: Archive, now: list[Entry | Skip], consent: Consent
+    files: ProjectFiles, archive: Archive, now: list[Entry | Skip], consent: Consent
 ) -> dict[str, Skip]:
     """An UNREAD fence is one that keeps the restore from doing all that was asked."""
     skips = [
-        *_of_the_snapshot(working, archive, consent),
-        *_of_today(working, archive, now, consent),
+        *_of_the_snapshot(files, archive, consent),
+        *_of_today(files, archive, now, consent),
     ]
     return {skip.path: skip for skip in skips}
 
 
-def _of_the_snapshot(working: Working, archive: Archive, consent: Consent) -> Iterator[Skip]:
-    project, manifest = working.project, archive.manifest
+def _of_the_snapshot(files: ProjectFiles, archive: Archive, consent: Consent) -> Iterator[Skip]:
+    project, manifest = files.project, archive.manifest
     for skip in manifest.skipped if manifest else ():
         if skip.reason is not Reason.FOLDED:
             yield Skip(skip.path, Why.EXCLUDED, f"not in the snapshot: {skip.reason}")
     for entry in archive.entries.values():
-        if reason := working.excluded(entry.path, entry.kind is Kind.DIR):
+        if reason := files.excluded(entry.path, entry.kind is Kind.DIR):
             yield Skip(entry.path, Why.EXCLUDED, reason)
     # Bringing an old file back must not lower a level that the store remembers.
-    remembered = read_record(project.store).level
+    remembered = project.store.record().level
     if remembered and FILE_NAME in archive.entries and consent.protects(FILE_NAME):
         old = manifest.level if manifest else None
         if old is None or strictest(old, remembered) is not old:
@@ -60,9 +59,9 @@ def _of_the_snapshot(working: Working, archive: Archive, consent: Consent) -> It
 
 
 def _of_today(
-    working: Working, archive: Archive, now: list[Entry | Skip], consent: Consent
+    files: ProjectFiles, archive: Archive, now: list[Entry | Skip], consent: Consent
 ) -> Iterator[Skip]:
-    project = working.project
+    project = files.project
     for item in now:
         name = item.path.rpartition("/")[2]
         if isinstance(item, Skip):
@@ -79,23 +78,11 @@ def _of_today(
             if saved and saved.kind is Kind.DIR and os.path.isdir(item.disk or ""):
                 reason = "a link, which only this project's own snapshots are restored through"
                 yield Skip(item.path, Why.UNREAD, reason)
-    if not consent.with_nested and not project.is_global:
-        for folder in _nested_candidates(now, archive):
-            if is_root(project.root / folder):
-                yield Skip(folder, Why.EXCLUDED, NESTED)
-    for path in (*read_record(project.store).outputs, working.path_of(archive.path)):
-        if path and os.path.lexists(working.disk(path)):
+    if not consent.with_nested:
+        folders = {item.path for item in now if isinstance(item, Entry) and item.kind is Kind.DIR}
+        for folder in nested_roots(project, (f"{folder}/" for folder in folders)):
+            yield Skip(folder, Why.EXCLUDED, NESTED)
+    for path in (*project.store.record().outputs, files.path_of(archive.path)):
+        if path and os.path.lexists(files.disk(path)):
             yield Skip(path, Why.EXCLUDED, SNAPSHOT)
             yield Skip(f"{path}.sig", Why.EXCLUDED, SNAPSHOT)
-
-
-def _nested_candidates(now: list[Entry | Skip], archive: Archive) -> set[str]:
-    """Folders that exist, and have a project's marker today or had one then."""
-    existing = {item.path for item in now if isinstance(item, Entry) and item.kind is Kind.DIR}
-    markers = (f"/{CONTEXT_FOLDER}", f"/{FILE_NAME}")
-    paths = (*(item.path for item in now), *archive.entries)
-    return existing & {
-        path.rpartition("/")[0]
-        for path in paths
-        if path.endswith(markers) and {CONTEXT_FOLDER, ".git"}.isdisjoint(path.split("/")[:-1])
-    }

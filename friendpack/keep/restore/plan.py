@@ -5,23 +5,28 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from friendpack.archive.read.open import Archive
+from friendpack.change import Change, How, compare
 from friendpack.entry import Entry, Kind, Skip, Why, ancestors, tree_order, within
 from friendpack.errors import DamagedError
-from friendpack.keep.compare.entries import Change, How, compare
-from friendpack.keep.compare.selection import Selection, Sides, fence_finder, is_own, sides
+from friendpack.keep.compare.selection import (
+    Comparison,
+    RestoreOptions,
+    compare_with,
+    fence_finder,
+    is_own,
+)
 from friendpack.keep.restore.write_files import require_distinct_names
-from friendpack.project.files import Working
+from friendpack.project.files import ProjectFiles
 from friendpack.project.model import Project
 from friendpack.sources.live_sqlite import SIDECARS, has_log
-from friendpack.sources.tree import Listing
-from friendpack.store.record import Pending, read_record
+from friendpack.store.record import Pending
 
 
 @dataclass(frozen=True, kw_only=True)
 class RestorePlan:
-    working: Working
+    files: ProjectFiles
     archive: Archive
-    selection: Selection
+    selection: RestoreOptions
     changes: list[Change]
     """In tree order. `before` is what is on disk, and `after` what the snapshot has."""
     folders: dict[str, Entry]
@@ -35,7 +40,7 @@ class RestorePlan:
 
     @property
     def project(self) -> Project:
-        return self.working.project
+        return self.files.project
 
     @property
     def unmet(self) -> list[Skip]:
@@ -45,13 +50,13 @@ class RestorePlan:
 def plan_restore(
     project: Project,
     archive: Archive,
-    selection: Selection,
+    selection: RestoreOptions,
     *,
     finishes: Pending | None = None,
     exact: Iterable[str] | None = None,
 ) -> RestorePlan:
     require_usable(archive, selection)
-    both = sides(project, archive, selection, exact)
+    both = compare_with(project, archive, selection, exact)
     if archive.manifest is None and archive.damage():
         require_files(archive, both.named)
     now, then, fence_of = both.now, archive.entries, fence_finder(both.fences)
@@ -69,8 +74,8 @@ def plan_restore(
     retimed = [one for one in changes if one.is_folder and one.how is How.TIME]
     changes = [one for one in changes if not (one.is_folder and one.how is How.TIME)]
     restored = {change.path for change in changes} if selection.missing else free
-    changes = _with_stale_logs(both.working, changes, restored & then.keys(), then)
-    changes, blocked = _feasible(both.working, changes, now)
+    changes = _with_stale_logs(both.files, changes, restored & then.keys(), then)
+    changes, blocked = _feasible(both.files, changes, now)
     require_distinct_names(project.root, free & then.keys())
 
     parents = {folder for change in changes for folder in ancestors(change.path)}
@@ -78,11 +83,11 @@ def plan_restore(
     folders = {p: one for p, one in _part(then, settled).items() if one.kind is Kind.DIR}
     refused = [skip for skip in archive.refused if both.chosen(skip.path)]
     return RestorePlan(
-        working=both.working,
+        files=both.files,
         archive=archive,
         selection=selection,
         changes=changes,
-        folders=folders if changes or read_record(project.store).pending else {},
+        folders=folders if changes or project.store.record().pending else {},
         existing=now,
         context=both.context,
         left_alone=[*_fences_that_matter(both, then, chosen - free), *blocked, *refused],
@@ -91,7 +96,7 @@ def plan_restore(
     )
 
 
-def require_usable(archive: Archive, selection: Selection) -> None:
+def require_usable(archive: Archive, selection: RestoreOptions) -> None:
     """Single files may come from a damaged archive, since each is checked on its own."""
     if not selection.only and (damage := archive.damage()):
         raise DamagedError(
@@ -115,29 +120,29 @@ def _part(entries: Mapping[str, Entry], paths: set[str]) -> dict[str, Entry]:
 
 
 def _with_stale_logs(
-    working: Working, changes: list[Change], restored: set[str], then: Mapping[str, Entry]
+    files: ProjectFiles, changes: list[Change], restored: set[str], then: Mapping[str, Entry]
 ) -> list[Change]:
     """SQLite would replay a newer WAL over a restored database, so that WAL must go."""
     planned = {change.path for change in changes}
     logs = []
     for folder in {path.rpartition("/")[0] for path in restored}:
         try:
-            names = os.listdir(working.disk(folder))
+            names = os.listdir(files.disk(folder))
         except OSError:
             continue
         for name in names:
             path = f"{folder}/{name}" if folder else name
             database = path.rpartition("-")[0]
             stale = name.endswith(SIDECARS) and database in restored and path not in then
-            if stale and path not in planned and has_log(working.disk(database)):
+            if stale and path not in planned and has_log(files.disk(database)):
                 logs.append(path)
-    found = Listing(working.project.root, {path: working.disk(path) for path in logs})
+    found = files.listing(logs)
     removals = [Change(one.path, How.REMOVED, one, None) for one in found if isinstance(one, Entry)]
     return sorted(changes + removals, key=lambda one: tree_order(one.path)) if logs else changes
 
 
 def _feasible(
-    working: Working, changes: list[Change], now: Mapping[str, Entry]
+    files: ProjectFiles, changes: list[Change], now: Mapping[str, Entry]
 ) -> tuple[list[Change], list[Skip]]:
     """Drop each change that would lose something which no safety snapshot can hold."""
     blocked: list[Skip] = []
@@ -145,11 +150,11 @@ def _feasible(
     possible: list[Change] = []
     for change in reversed(changes):
         path, old, new = change.path, change.before, change.after
-        if old and old.kind is Kind.FILE and not os.access(working.disk(path), os.R_OK):
+        if old and old.kind is Kind.FILE and not os.access(files.disk(path), os.R_OK):
             blocked.append(Skip(path, Why.UNREAD, "unreadable, so it cannot be saved first"))
             continue
         folder_goes = old and old.kind is Kind.DIR and not (new and new.kind is Kind.DIR)
-        inside = os.listdir(working.disk(path)) if folder_goes else ()
+        inside = os.listdir(files.disk(path)) if folder_goes else ()
         if not going.issuperset(f"{path}/{name}" for name in inside):
             if new:
                 blocked.append(Skip(path, Why.UNREAD, "a folder with files that must stay"))
@@ -176,7 +181,7 @@ def _feasible(
     return kept, blocked
 
 
-def _fences_that_matter(both: Sides, then: Mapping[str, Entry], held: set[str]) -> list[Skip]:
+def _fences_that_matter(both: Comparison, then: Mapping[str, Entry], held: set[str]) -> list[Skip]:
     """Those behind which the project differs from the snapshot, and those that were asked for."""
     fence_of = fence_finder(both.fences)
     found = {fence for path in both.named if (fence := fence_of(path))}

@@ -8,7 +8,7 @@ from friendpack import atomic
 from friendpack.archive.read.open import Archive
 from friendpack.entry import Entry, Kind, Progress, Skip, with_ancestors
 from friendpack.errors import FriendpackError, RefusedError
-from friendpack.keep.compare.selection import Selection, chooser, is_own
+from friendpack.keep.compare.selection import RestoreOptions, chooser, is_own
 from friendpack.keep.refs import find_path
 from friendpack.keep.restore.plan import require_files, require_usable
 from friendpack.keep.restore.write_files import require_distinct_names, settle, stage
@@ -29,7 +29,7 @@ class Extraction:
 
 
 def plan_extraction(
-    project: Project, archive: Archive, target: Path, selection: Selection
+    project: Project, archive: Archive, target: Path, selection: RestoreOptions
 ) -> Extraction:
     target = Path(os.path.realpath(target))
     _require_empty(target)

@@ -1,42 +1,37 @@
-"""Take the last restore back, or finish one that was interrupted."""
+"""Find what takes the last restore back, and what finishes one that was interrupted."""
+
+from collections.abc import Sequence
 
 from friendpack.crypto.keys import Keys
-from friendpack.errors import RefusedError
-from friendpack.keep.compare.selection import Selection
+from friendpack.keep.compare.selection import RestoreOptions
 from friendpack.keep.refs import open_ref, resolve
 from friendpack.keep.restore.plan import RestorePlan, plan_restore
 from friendpack.project.model import Project
-from friendpack.store.record import Pending, read_record
-from friendpack.store.snapshots import Snapshot, snapshots
+from friendpack.store.moment import Moment
+from friendpack.store.record import Pending
 
 
-def undo_snapshot(project: Project, history: list[Snapshot]) -> Snapshot | None:
+def undo_snapshot(project: Project, history: Sequence[Moment]) -> Moment | None:
     """The safety snapshot that takes the last restore back."""
-    record = read_record(project.store)
+    record = project.store.record()
     # If the record was lost it is the newest, but never one that came from another machine.
     own = (one.name for one in history if one.safety and one.name not in record.numbers)
     name = record.undo or next(own, None)
     return next((one for one in history if one.name == name), None)
 
 
-def plan_undo(project: Project, keys: Keys | None = None) -> tuple[Snapshot, RestorePlan]:
-    safety = undo_snapshot(project, snapshots(project.store))
-    if safety is None:
-        hint = "`friendpack list` shows the snapshots that can be restored."
-        raise RefusedError("there is no restore to undo", hint)
-    return safety, plan_restore(project, safety.open(keys), Selection())
-
-
-def to_finish(project: Project, ref: str | None, selection: Selection) -> Pending | None:
+def to_finish(
+    project: Project, ref: str | Moment | None, selection: RestoreOptions
+) -> Pending | None:
     """The interrupted restore, if this request is a bare `restore` or the same one again."""
-    pending = read_record(project.store).pending
-    if pending is None or (ref is None and selection == Selection()):
+    pending = project.store.record().pending
+    if pending is None or (ref is None and selection == RestoreOptions()):
         return pending
-    if ref is None:
-        return pending if repr(selection) == pending.selection else None
-    found = resolve(project, ref)
-    path = found.path if isinstance(found, Snapshot) else found
-    return pending if (str(path), repr(selection)) == (pending.archive, pending.selection) else None
+    if pending.selection not in selection.stored_forms():
+        return None
+    found = resolve(project, ref) if isinstance(ref, str) else ref
+    path = found.path if isinstance(found, Moment) else found
+    return pending if path is None or str(path) == pending.archive else None
 
 
 def plan_finish(project: Project, pending: Pending, keys: Keys | None = None) -> RestorePlan:
@@ -44,4 +39,4 @@ def plan_finish(project: Project, pending: Pending, keys: Keys | None = None) ->
     manifest = open_ref(resolve(project, pending.safety), keys).manifest
     archive = open_ref(resolve(project, pending.archive), keys)
     paths = manifest.paths if manifest else ()
-    return plan_restore(project, archive, Selection(), finishes=pending, exact=paths)
+    return plan_restore(project, archive, RestoreOptions(), finishes=pending, exact=paths)

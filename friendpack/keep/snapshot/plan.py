@@ -1,33 +1,48 @@
 """Plan a snapshot: what goes in, where it goes, and whether anything has changed."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from friendpack import jsonio
 from friendpack.archive.formats import Format
 from friendpack.archive.manifest import Scope
-from friendpack.crypto.keys import Lock
+from friendpack.change import How, compare
+from friendpack.crypto.keys import EncryptTo
 from friendpack.entry import Entry, Skip, with_ancestors
-from friendpack.errors import FriendpackError
-from friendpack.keep.compare.entries import How, compare
-from friendpack.policy.verdict import Destination
-from friendpack.project.files import Working, context_of, working_tree
-from friendpack.project.find import nested_projects
+from friendpack.errors import FriendpackError, RefusedError
+from friendpack.finding import Report
+from friendpack.policy.destination import destination_of
+from friendpack.policy.levels import Action, load_policy
+from friendpack.policy.verdict import Destination, decide
+from friendpack.project.files import ProjectFiles, context_of, project_files
+from friendpack.project.find import level_with_nested
 from friendpack.project.model import Project
 from friendpack.reason import Reason
-from friendpack.review.boundary import require_may_keep
-from friendpack.settings.read import Level, strictest
-from friendpack.store import snapshots
+from friendpack.settings.read import Audience, Level
 from friendpack.store.labels import clean_label, clean_note
+from friendpack.store.moment import Snapshot
 from friendpack.store.names import checked_output
-from friendpack.store.snapshots import Snapshot
+
+
+@dataclass(frozen=True, kw_only=True)
+class SnapshotRequest:
+    label: str | None = None
+    note: str | None = None
+    format: Format | None = None
+    output: Path | None = None
+    context_only: bool = False
+    exclude: Sequence[str] = ()
+    lock: EncryptTo | None = None
+    if_changed: bool = False
+    rehash: bool = False
+    sign: Callable[[Path], Path] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class SnapshotPlan:
-    working: Working
+    files: ProjectFiles
     items: list[Entry | Skip]
     context: set[str]
     level: Level
@@ -37,53 +52,43 @@ class SnapshotPlan:
     note: str | None = None
     format: Format = Format.TAR_ZST
     output: Path | None = None
-    lock: Lock | None = None
+    lock: EncryptTo | None = None
     leaves_to: Destination | None = None
     """Set if writing the snapshot is a sync."""
 
     @property
     def project(self) -> Project:
-        return self.working.project
+        return self.files.project
 
     @property
     def entries(self) -> list[Entry]:
         return [item for item in self.items if isinstance(item, Entry)]
 
 
-def plan_snapshot(
-    project: Project,
-    label: str | None = None,
-    *,
-    note: str | None = None,
-    format: Format | None = None,
-    output: Path | None = None,
-    context_only: bool = False,
-    exclude: Sequence[str] = (),
-    lock: Lock | None = None,
-) -> SnapshotPlan:
-    label, note = clean_label(label), clean_note(note)
+def plan_snapshot(project: Project, request: SnapshotRequest) -> SnapshotPlan:
+    label, note = clean_label(request.label), clean_note(request.note)
+    output, format, lock = request.output, request.format, project.encryption(request.lock)
     if not project.root.is_dir():
         raise FriendpackError(f"{project.root} does not exist", "There is nothing to save yet.")
     if output and not output.is_dir():
         output, format = checked_output(output, format, Format.TAR_ZST, encrypted=bool(lock))
-    working = working_tree(project, exclude)
-    items = [one for one in working.items() if getattr(one, "reason", None) is not Reason.OWN_FILE]
+    files = project_files(project, request.exclude)
+    items = [item for item in files.items() if getattr(item, "reason", None) is not Reason.OWN_FILE]
     context = context_of(project, items)
-    nested = nested_projects(project, (item.path for item in items))
-    level = strictest(project.level, *(one.level for one in nested.values()))
-    if context_only:
+    level = level_with_nested(project, (item.path for item in items))
+    if request.context_only:
         if not context:
             hint = "`friendpack init` creates .friend/; without --context-only all is saved."
             raise FriendpackError(f"{project.root} has no context files", hint)
         kept = with_ancestors(context)
         items = [item for item in items if item.path in kept]
-    folder = project.store if output is None else output if output.is_dir() else output.parent
+    folder = (output if output.is_dir() else output.parent) if output else project.store.folder
     return SnapshotPlan(
-        working=working,
+        files=files,
         items=items,
         context=context,
         level=level,
-        scope=Scope.CONTEXT if context_only else Scope.PROJECT,
+        scope=Scope.CONTEXT if request.context_only else Scope.PROJECT,
         label=label,
         note=note,
         format=format or Format.TAR_ZST,
@@ -93,11 +98,26 @@ def plan_snapshot(
     )
 
 
+def require_may_keep(
+    project: Project, level: Level, folder: Path, *, encrypted: bool
+) -> Destination | None:
+    """Raise if the level forbids the folder. Give the destination if writing there is a sync."""
+    destination = destination_of(folder, project.settings, encrypted=encrypted)
+    fenced = level is Level.ISOLATED and bool(project.settings.approved_destinations)
+    if destination.local and not fenced:
+        return None
+    verdict = decide(Report(), load_policy(level), Audience.SYNC, destination)
+    if blocks := verdict.findings(Action.BLOCK):
+        where = f"is synced by {destination.synced}" if destination.synced else "is not approved"
+        raise RefusedError(f"{folder} {where}, and {blocks[0].title}", blocks[0].remedy)
+    return None if destination.local else destination
+
+
 def unchanged_since(plan: SnapshotPlan) -> Snapshot | None:
     """The newest snapshot that covers the plan's scope, if it holds the same files."""
     covering = (
         one
-        for one in snapshots.snapshots(plan.project.store)
+        for one in plan.project.store.snapshots()
         if not one.safety and one.scope in (Scope.PROJECT, plan.scope)
     )
     last = next(covering, None)

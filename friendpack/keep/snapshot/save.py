@@ -16,16 +16,17 @@ from friendpack.archive.manifest import Header, Scope
 from friendpack.archive.write.framed import StaleFramesError
 from friendpack.archive.write.live_files import ATTEMPTS, TornError
 from friendpack.archive.write.write import Written, write_archive
+from friendpack.context import CONTEXT_FOLDER
 from friendpack.crypto.age import encrypting
 from friendpack.entry import Entry, Kind, Progress, Skip, Why
 from friendpack.errors import FriendpackError
 from friendpack.keep.snapshot.plan import SnapshotPlan, states_of
 from friendpack.keep.snapshot.space import require_space
+from friendpack.project.files import saved_context
 from friendpack.sources.live_sqlite import Consistent
-from friendpack.store import snapshots
-from friendpack.store.names import free_name
-from friendpack.store.record import locked, read_record, slug, update_record
-from friendpack.store.snapshots import Snapshot
+from friendpack.store.cards import Card
+from friendpack.store.moment import Moment, Snapshot, snapshot_from_header
+from friendpack.store.names import free_name, slug
 
 
 @dataclass(frozen=True)
@@ -44,35 +45,39 @@ class Saved:
 def save(plan: SnapshotPlan, *, rehash: bool = False, progress: Progress | None = None) -> Saved:
     """Write the planned snapshot. Unless `rehash`, unchanged frames are copied from the last."""
     store = plan.project.store
-    with locked(store):
-        earlier = snapshots.snapshots(store)
+    with store.locked():
+        earlier = store.moments()
         header = _header(plan, earlier)
         path = _free_path(plan, header.created)
         atomic.sweep(path.parent)
         require_space(path.parent, plan.entries, plan.format)
-        if plan.output and (inside := plan.working.path_of(path)):
-            update_record(store, outputs=tuple({*read_record(store).outputs, inside}))
+        if plan.output and (inside := plan.files.path_of(path)):
+            store.update(outputs=tuple({*store.record().outputs, inside}))
         saved = _write(plan, header, path, [] if rehash else earlier, progress)
         if not plan.output:
             # The archive is safe by now, and all of this can be read from it again.
             with suppress(OSError):
-                update_record(store, last_number=header.number)
-            files = (e for e in saved.entries if e.path in plan.context and e.kind is Kind.FILE)
-            snapshots.save_context(saved.snapshot, files)
+                store.update(last_number=header.number)
+            if not plan.lock:
+                store.cards.cache(path.name, Card.CONTEXT, saved_context_files(plan, saved))
     return saved
 
 
-def _header(plan: SnapshotPlan, earlier: list[Snapshot]) -> Header:
+def saved_context_files(plan: SnapshotPlan, saved: Saved) -> list[Entry]:
+    return [e for e in saved.entries if e.path in plan.context and e.kind is Kind.FILE]
+
+
+def _header(plan: SnapshotPlan, earlier: list[Moment]) -> Header:
     project = plan.project
-    known = (read_record(project.store).id, *(one.project_id for one in earlier))
-    project_id = next(filter(None, known), os.urandom(16).hex())
-    update_record(project.store, id=project_id, root=str(project.root))
+    project_id = project.store.project_id() or os.urandom(16).hex()
+    places = {root.name: root.place for root in plan.files.roots}
+    project.store.update(id=project_id, root=str(project.root))
     status = project.root.stat()
     return Header(
         format=plan.format,
         project_id=project_id,
         project=project.root.name or project.name,
-        number=None if plan.output else snapshots.next_number(project.store, earlier),
+        number=None if plan.output else project.store.next_number(earlier),
         created=datetime.now().astimezone(),
         label=plan.label,
         note=plan.note,
@@ -80,8 +85,8 @@ def _header(plan: SnapshotPlan, earlier: list[Snapshot]) -> Header:
         safety=plan.scope is Scope.PATHS,
         scope=plan.scope,
         paths=plan.paths,
-        exclusions=tuple(line for one in plan.working.exclusions for line in one.lines),
-        context_link=plan.working.link,
+        exclusions=tuple(line for one in plan.files.exclusions for line in one.lines),
+        context_link=places.get(CONTEXT_FOLDER),
         recipients=plan.lock.recipients if plan.lock else (),
         root=Entry("", Kind.DIR, mode=status.st_mode & 0o7777, mtime_ns=status.st_mtime_ns),
     )
@@ -93,7 +98,7 @@ def _free_path(plan: SnapshotPlan, created: datetime) -> Path:
     project, label = slug(plan.project.name, 80) or "project", slug(plan.label or "", 100)
     stem = "-".join(filter(None, (project, f"{created:%Y%m%d-%H%M%S}", label)))
     return free_name(
-        plan.output or plan.project.store, stem, plan.format, encrypted=bool(plan.lock)
+        plan.output or plan.project.store.folder, stem, plan.format, encrypted=bool(plan.lock)
     )
 
 
@@ -101,21 +106,24 @@ def _write(
     plan: SnapshotPlan,
     header: Header,
     path: Path,
-    earlier: list[Snapshot],
+    earlier: list[Moment],
     progress: Progress | None,
 ) -> Saved:
     """A big file that tears, or a bad frame to copy, spoils the output: start again without it."""
-    readable = [one for one in earlier if not (one.safety or one.encrypted or one.unreadable)]
-    lender, frames = _lender(readable, header)
+    plain = (moment for moment in earlier if not (moment.safety or moment.encrypted))
+    readable = [
+        moment for moment in plain if isinstance(moment, Snapshot) and not moment.unreadable
+    ]
+    source, frames = _frame_source(readable, header)
     context: dict[str, Entry] = {}
     with suppress(FriendpackError, OSError):
-        context = snapshots.context_entries(plan.project, readable[0]) if readable else {}
+        context = saved_context(plan.project, readable[0]) if readable else {}
     items, tears, damaged = plan.items, Counter[str](), []
     while True:
         try:
             card, written = _attempt(plan, header, path, items, context, frames, progress)
         except StaleFramesError:
-            frames, damaged = None, [lender] if lender else []
+            frames, damaged = None, [source] if source else []
         except TornError as torn:
             tears[torn.skip.path] += 1
             again = torn.skip if tears[torn.skip.path] >= ATTEMPTS else None
@@ -134,7 +142,9 @@ def _listed_again(item: Entry | Skip) -> Entry | Skip:
     return item
 
 
-def _lender(readable: list[Snapshot], header: Header) -> tuple[Snapshot | None, Frames | None]:
+def _frame_source(
+    readable: list[Snapshot], header: Header
+) -> tuple[Snapshot | None, Frames | None]:
     """The newest snapshot whose frames can be copied into this one."""
     if header.format is Format.TAR_ZST and not header.safety:
         for one in readable:
@@ -157,7 +167,9 @@ def _attempt(
     progress: Progress | None,
 ) -> tuple[Snapshot, Written]:
     # Undo must give back the very bytes, so a safety snapshot keeps a database's files apart.
-    source = Consistent(items, None if plan.lock else plan.project.store, fold=not header.safety)
+    source = Consistent(
+        items, None if plan.lock else plan.project.store.folder, fold=not header.safety
+    )
     with atomic.writing(path) as file:
         with encrypting(atomic.Eager(file), plan.lock) as sink:
             written = write_archive(
@@ -170,9 +182,9 @@ def _attempt(
                 previous=frames,
                 progress=progress,
             )
-        card = snapshots.card_for(path, file.tell(), header, written.entries)
+        card = snapshot_from_header(path, file.tell(), header, written.entries)
         card = replace(card, states=states_of(plan))
         if not plan.output:
             # First, because an encrypted archive cannot give its card back without the key.
-            snapshots.save_card(card)
+            plan.project.store.save_facts(card)
     return card, written

@@ -6,26 +6,32 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from msgspec.structs import replace
 
-from friendpack.archive.formats import ENCRYPTED_SUFFIX, SIGNATURE_SUFFIX
-from friendpack.archive.seal import Sink
+from friendpack import jsonio
+from friendpack.archive.formats import ENCRYPTED_SUFFIX
+from friendpack.ask import Ask, Step, Track, require_yes, untracked
 from friendpack.crypto.age import encrypting
-from friendpack.crypto.keys import Lock
+from friendpack.crypto.keys import EncryptTo
 from friendpack.entry import Entry, Kind, Progress, Skip, Why
 from friendpack.errors import DamagedError, FriendpackError
+from friendpack.finding import Report
 from friendpack.keep.refs import no_snapshots
 from friendpack.keep.sync.remotes import Folder, Rclone, Remote
 from friendpack.policy.destination import destination_of, remote_name
+from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Destination
 from friendpack.project.model import Project
-from friendpack.settings.read import Level, expand, strictest
+from friendpack.review.gate import Admission, Warnings, admit
+from friendpack.review.judge import Review, judge, review
+from friendpack.settings.read import Audience, Level, expand, strictest
 from friendpack.sources.copied import is_git_object
-from friendpack.store import snapshots as history
-from friendpack.store.record import ARCHIVE_NAME, Copy, locked, read_record, slug, update_record
-from friendpack.store.snapshots import Snapshot
+from friendpack.store.moment import Snapshot
+from friendpack.store.names import ARCHIVE_NAME, slug
+from friendpack.store.record import Copy
+from friendpack.streams import Sink
 from friendpack.streams.compression import chunks_of, stream_of
 
 CARD_SUFFIX = ".json"
@@ -45,7 +51,7 @@ class SyncPlan:
     target: Target
     folder: str
     there: dict[str, int]
-    lock: Lock | None
+    lock: EncryptTo | None
     missing: list[Snapshot]
     """The newest first, since that is the copy that matters most."""
     present: list[Snapshot]
@@ -73,12 +79,53 @@ class SyncPlan:
         return destination_of(self.target.typed, self.project.settings, encrypted=encrypted)
 
 
+class Pushed(NamedTuple):
+    plan: SyncPlan
+    copied: list[str]
+    admission: Admission
+
+
+def sync(
+    project: Project,
+    destination: str | None,
+    ask: Ask[Warnings | SyncPlan],
+    *,
+    lock: EncryptTo | None = None,
+    dry_run: bool = False,
+    track: Track = untracked,
+) -> Pushed:
+    """The plan is asked about when plain copies would join encrypted ones."""
+    target = find_target(project, destination)
+    plan = plan_sync(project, target, project.encryption(lock) or earlier_lock(project, target))
+    admission = Admission()
+    if plan.missing:
+        admission = admit(_review(plan, track), "sync", ask, dry_run=dry_run)
+    if dry_run:
+        return Pushed(plan, [snapshot.name for snapshot in plan.missing], admission)
+    if plan.breaks_habit:
+        require_yes(ask, plan)
+    with track(Step.COPYING, sum(snapshot.size for snapshot in plan.missing)) as progress:
+        return Pushed(plan, apply_sync(plan, progress), admission)
+
+
+def _review(plan: SyncPlan, track: Track) -> Review:
+    project, destination = plan.project, plan.destination
+    found = judge(project, Report(), Audience.SYNC, destination, level=plan.level)
+    if not plan.in_the_clear or found.verdict.action is Action.BLOCK:
+        return found
+    with track(Step.READING, None) as progress:
+        source = Versions(plan.in_the_clear)
+        return review(
+            project, source, Audience.SYNC, destination, level=plan.level, progress=progress
+        )
+
+
 def find_target(project: Project, typed: str | None) -> Target:
     """The given destination, else the `sync_to` setting, else the one last synced to."""
     if not typed and (chosen := project.settings.sync_to):
         typed = chosen if remote_name(chosen) else str(expand(chosen))
     if not typed:
-        last = read_record(project.store).copies[:1]
+        last = project.store.record().copies[:1]
         if not last or not last[0].repeatable:
             hint = (
                 "Give a folder or an rclone remote, or set `sync_to` in ~/.friend/friendpack.toml."
@@ -94,25 +141,25 @@ def find_target(project: Project, typed: str | None) -> Target:
     return Target(name, Folder(base), name)
 
 
-def earlier_lock(project: Project, target: Target) -> Lock | None:
+def earlier_lock(project: Project, target: Target) -> EncryptTo | None:
     """A destination that got encrypted copies keeps getting them."""
-    copies = read_record(project.store).copies
+    copies = project.store.record().copies
     return next(
-        (Lock(c.recipients) for c in copies if c.destination == target.name and c.recipients), None
+        (EncryptTo(c.recipients) for c in copies if c.destination == target.name and c.recipients),
+        None,
     )
 
 
-def plan_sync(project: Project, target: Target, lock: Lock | None) -> SyncPlan:
-    snapshots = history.snapshots(project.store)
+def plan_sync(project: Project, target: Target, lock: EncryptTo | None) -> SyncPlan:
+    snapshots = project.store.snapshots()
     if not snapshots:
         raise no_snapshots(project)
     if isinstance(target.remote, Folder):
-        for what, place in (("project", project.root), ("store", project.store.parent)):
+        for what, place in (("project", project.root), ("store", project.store.folder.parent)):
             if target.remote.base.is_relative_to(place):
                 hint = "A copy is of use only somewhere else."
                 raise FriendpackError(f"{target.name} is inside the {what}", hint)
-    known = (read_record(project.store).id, *(one.project_id for one in snapshots))
-    tag = next(filter(None, known), project.store.name[-ID_LENGTH:])[:ID_LENGTH]
+    tag = (project.store.project_id() or project.store.folder.name[-ID_LENGTH:])[:ID_LENGTH]
     folders = (one for one in target.remote.folders() if one.endswith(f"-{tag}"))
     folder = next(folders, f"{slug(project.name, 60)}-{tag}")
     there = target.remote.sizes(folder)
@@ -178,7 +225,7 @@ def apply_sync(plan: SyncPlan, progress: Progress | None = None) -> list[str]:
     for snapshot in plan.missing:
         lock = None if snapshot.encrypted else plan.lock
         name = snapshot.name + (ENCRYPTED_SUFFIX if lock else "")
-        with snapshot.path.open("rb") as file:
+        with snapshot.export() as file:
             digest, size = _put(plan, name, chunks_of(file), lock, progress)
         _put_companions(plan, snapshot, name, digest, size)
         copied.append(name)
@@ -189,11 +236,8 @@ def apply_sync(plan: SyncPlan, progress: Progress | None = None) -> list[str]:
         name = snapshot.name + ("" if snapshot.name in plan.there else ENCRYPTED_SUFFIX)
         if name + CARD_SUFFIX not in plan.there:
             digest, size = read_back(plan.target.remote, f"{plan.folder}/{name}")
-            with snapshot.path.open("rb") as file:
-                if (
-                    name == snapshot.name
-                    and digest != hashlib.file_digest(file, "sha256").hexdigest()
-                ):
+            with snapshot.export() as file:
+                if name == snapshot.name and digest != _digest(file)[0]:
                     plan.skipped.append(Skip(name, Why.UNREAD, "another file has its name there"))
                     continue
             _put_companions(plan, snapshot, name, digest, size)
@@ -203,11 +247,15 @@ def apply_sync(plan: SyncPlan, progress: Progress | None = None) -> list[str]:
 
 
 def read_back(remote: Remote, path: str) -> tuple[str, int]:
-    hasher, size = hashlib.sha256(), 0
     with remote.reading(path) as stream:
-        for chunk in chunks_of(stream):
-            hasher.update(chunk)
-            size += len(chunk)
+        return _digest(stream)
+
+
+def _digest(stream: IO[bytes]) -> tuple[str, int]:
+    hasher, size = hashlib.sha256(), 0
+    for chunk in chunks_of(stream):
+        hasher.update(chunk)
+        size += len(chunk)
     return hasher.hexdigest(), size
 
 
@@ -215,7 +263,7 @@ def _put(
     plan: SyncPlan,
     name: str,
     chunks: Iterator[bytes],
-    lock: Lock | None = None,
+    lock: EncryptTo | None = None,
     progress: Progress | None = None,
 ) -> tuple[str, int]:
     remote, partial = plan.target.remote, f"{plan.folder}/.{name}.partial"
@@ -236,14 +284,14 @@ def _put(
 
 def _put_companions(plan: SyncPlan, snapshot: Snapshot, name: str, digest: str, size: int) -> None:
     """The card goes last: with it there, the copy is complete."""
-    signature = Path(snapshot.archive + SIGNATURE_SUFFIX)
+    signature = snapshot.signature
     if name == snapshot.name and signature.exists() and signature.name not in plan.there:
         _put(plan, signature.name, iter([signature.read_bytes()]))
     card = replace(snapshot, archive=name, size=size, sha256=digest, states={})
     if name != snapshot.name:
         card = replace(card, note=None, recipients=plan.lock.recipients if plan.lock else ())
     if name + CARD_SUFFIX not in plan.there:
-        _put(plan, name + CARD_SUFFIX, iter([history.encode_card(card)]))
+        _put(plan, name + CARD_SUFFIX, iter([jsonio.dumps(card)]))
 
 
 def _note_copy(plan: SyncPlan, there: list[Snapshot]) -> None:
@@ -256,8 +304,6 @@ def note_copy(
     newest = max(one.created for one in [one for one in there if not one.safety] or there)
     repeatable = target.typed.rstrip("/") == target.name
     copy = Copy(target.name, datetime.now().astimezone(), newest, recipients, repeatable)
-    with suppress(OSError), locked(project.store):
-        others = (
-            one for one in read_record(project.store).copies if one.destination != target.name
-        )
-        update_record(project.store, copies=(copy, *others))
+    with suppress(OSError), project.store.locked():
+        others = (one for one in project.store.record().copies if one.destination != target.name)
+        project.store.update(copies=(copy, *others))

@@ -15,16 +15,10 @@ from friendpack.policy.destination import destination_of
 from friendpack.policy.exceptions import widest
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Destination, Passage
-from friendpack.project.find import find_project
+from friendpack.project.find import find_project, is_declared
 from friendpack.project.model import Project
 from friendpack.review.judge import Review, prefix_of, review, review_path
-from friendpack.review.subject import (
-    Subject,
-    is_declared,
-    is_encrypted_file,
-    locate,
-    snapshot_level,
-)
+from friendpack.review.subject import Subject, is_encrypted_file, locate, snapshot_level
 from friendpack.routes.registry import carried
 from friendpack.routes.route import CannotCheckError
 from friendpack.settings.read import Audience, Route, strictest

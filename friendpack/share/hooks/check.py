@@ -7,13 +7,15 @@ from pathlib import Path
 
 import msgspec
 
+from friendpack.context import CONTEXT_FOLDER
 from friendpack.entry import Progress, Source, ancestors, within
 from friendpack.finding import Finding
 from friendpack.policy.destination import destination_of, remote_name
 from friendpack.policy.exceptions import widest
 from friendpack.policy.verdict import Destination, Passage
 from friendpack.project.find import find_project, project_at
-from friendpack.project.model import CONTEXT_FOLDER, Project, has_marker
+from friendpack.project.model import Project
+from friendpack.project.owner import has_marker
 from friendpack.review.judge import Review, prefix_of, review
 from friendpack.settings.read import FILE_NAME, Audience, strictest
 from friendpack.sources.combined import Renamed

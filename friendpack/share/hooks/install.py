@@ -48,7 +48,7 @@ class Hook(StrEnum):
     PRE_PUSH = "pre-push"
 
 
-class Change(NamedTuple):
+class HookChange(NamedTuple):
     path: Path
     changed: bool
     kept: bool
@@ -67,7 +67,7 @@ def hooks_folder(start: Path) -> Path:
     return Path(os.path.realpath(folder))
 
 
-def install(folder: Path, *, dry_run: bool = False) -> list[Change]:
+def install(folder: Path, *, dry_run: bool = False) -> list[HookChange]:
     paths = [folder / hook for hook in Hook]
     for path in paths:
         if _is_foreign(path) and os.path.lexists(_kept(path)) and not _same(path, _kept(path)):
@@ -78,7 +78,7 @@ def install(folder: Path, *, dry_run: bool = False) -> list[Change]:
     return [_install(path, dry_run) for path in paths]
 
 
-def remove(folder: Path, *, dry_run: bool = False) -> list[Change]:
+def remove(folder: Path, *, dry_run: bool = False) -> list[HookChange]:
     changes = []
     for path in (folder / hook for hook in Hook):
         ours = _is_ours(path)
@@ -87,15 +87,15 @@ def remove(folder: Path, *, dry_run: bool = False) -> list[Change]:
             os.replace(_kept(path), path)
         elif ours and not dry_run:
             path.unlink()
-        changes.append(Change(path, ours, kept))
+        changes.append(HookChange(path, ours, kept))
     return changes
 
 
-def _install(path: Path, dry_run: bool) -> Change:
+def _install(path: Path, dry_run: bool) -> HookChange:
     foreign = _is_foreign(path)
     earlier = path if foreign else _kept(path)
     script = _script(Hook(path.name), _contents(earlier))
-    change = Change(
+    change = HookChange(
         path,
         changed=script != _contents(path) or not os.access(path, os.X_OK),
         kept=os.path.lexists(earlier),

@@ -7,12 +7,13 @@ from enum import StrEnum
 
 from friendpack import text
 from friendpack.archive.read.open import Archive
+from friendpack.context import CONTEXT_FOLDER
 from friendpack.context.catalogue import context_paths, possible_context
 from friendpack.entry import Entry, Kind, Skip, Source, Why, ancestors, in_git_folder, within
 from friendpack.finding import Category
 from friendpack.patterns import Patterns
-from friendpack.project.files import working_tree
-from friendpack.project.model import CONTEXT_FOLDER, Project
+from friendpack.project.files import project_files
+from friendpack.project.model import Project
 from friendpack.reason import Reason
 from friendpack.scan.match.rules import Rules
 from friendpack.scan.match.stream import is_credential_file
@@ -101,7 +102,7 @@ def condensed(skipped: Iterable[Skip], kept: Iterable[str]) -> list[Skip]:
 
 
 def _walk(project: Project, ignored: Ignored, wanted: ContextChoice) -> list[Entry | Skip]:
-    working = working_tree(project)
+    working = project_files(project)
 
     def exclude(path: str, is_dir: bool) -> str | None:
         if path.rpartition("/")[2].lower() == ".git":

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from friendpack.context.catalogue import context_paths
 from friendpack.entry import Entry, Kind, Progress, Source, open_file
 from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding, Report
-from friendpack.project.files import working_tree
+from friendpack.project.files import project_files
 from friendpack.project.model import Project
 from friendpack.reason import Reason
 from friendpack.review.judge import Review
@@ -25,7 +25,7 @@ from friendpack.sources.combined import Renamed
 
 def learn_private_files(redactor: Redactor, project: Project, but: Collection[str] = ()) -> None:
     """A password that the log or `.env` gives away is still one where it stands alone."""
-    items = (item for item in working_tree(project).items() if item.path not in but)
+    items = (item for item in project_files(project).items() if item.path not in but)
     files = {project.prefix + i.path: i for i in items if isinstance(i, Entry) and i.disk}
     context, rules = context_paths(files), load_rules(project.settings)
     for name, entry in files.items():

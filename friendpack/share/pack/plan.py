@@ -1,10 +1,12 @@
 """Make an archive for someone else: choose, stage, redact and audit, and only then write."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import dataclasses
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,15 +14,18 @@ from friendpack import atomic
 from friendpack.archive.formats import Format
 from friendpack.archive.read.open import Archive
 from friendpack.archive.write.write import write_archive
+from friendpack.ask import Ask, Step, Track, untracked
 from friendpack.crypto.age import encrypting
-from friendpack.crypto.keys import Lock
+from friendpack.crypto.keys import EncryptTo
 from friendpack.crypto.scratch import Scratch
 from friendpack.entry import Entry, Kind, Progress, Skip, Why
-from friendpack.errors import FriendpackError
+from friendpack.errors import FriendpackError, RefusedError
 from friendpack.finding import Report
+from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Destination
 from friendpack.project.model import Project
 from friendpack.reason import Reason
+from friendpack.review.gate import Admission, Warnings, admit
 from friendpack.review.judge import Review, judge
 from friendpack.scan.mask import masked_names
 from friendpack.scan.match.rules import load_rules
@@ -28,12 +33,11 @@ from friendpack.settings.read import Audience
 from friendpack.share.pack.choose import ContextChoice, condensed, select
 from friendpack.share.pack.clean import Cleaning
 from friendpack.share.pack.hold import HeldFiles
-from friendpack.store.names import checked_output, free_name
-from friendpack.store.record import make_folder, slug
+from friendpack.store.names import checked_output, free_name, slug
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class PackRequest:
     """What the user asked for."""
 
     project: Project
@@ -42,7 +46,10 @@ class Order:
     redact: bool = False
     archive: Archive | None = None
     """The snapshot to pack instead of the project as it is."""
-    lock: Lock | None = None
+    lock: EncryptTo | None = None
+    output: Path | None = None
+    format: Format | None = None
+    sign: Callable[[Path], Path] | None = None
 
     def judge(self, report: Report, paths: list[str]) -> Review:
         manifest = self.archive.manifest if self.archive else None
@@ -53,7 +60,7 @@ class Order:
 
 @dataclass(frozen=True)
 class PackPlan:
-    order: Order
+    request: PackRequest
     staged: HeldFiles
     top: str
     review: Review
@@ -85,41 +92,82 @@ class PackPlan:
         ]
 
 
-def destination(order: Order, output: Path | None, format: Format | None) -> tuple[Path, Format]:
+class Packed(NamedTuple):
+    plan: PackPlan
+    path: Path
+    signature: Path | None
+    admission: Admission
+
+
+def pack(
+    request: PackRequest,
+    ask: Ask[Warnings],
+    show: Callable[[PackPlan], None],
+    *,
+    dry_run: bool = False,
+    track: Track = untracked,
+) -> Packed:
+    """`show` gets the plan before the gate, whose question is answered knowing what is left out."""
+    request = dataclasses.replace(request, lock=request.project.encryption(request.lock))
+    path, format = _destination(request)
+    if (boundary := request.judge(Report(), [])).verdict.action is Action.BLOCK:
+        admit(boundary, "pack", ask, dry_run=dry_run)
+    with ExitStack() as held:
+        with track(Step.CHECKING, None) as progress:
+            plan = held.enter_context(_planned(request, progress))
+        show(plan)
+        if not plan.files:
+            raise _nothing_to_pack(plan)
+        admission = admit(plan.review, "pack", ask, dry_run=dry_run)
+        if dry_run:
+            return Packed(plan, path, None, admission)
+        with track(Step.PACKING, sum(entry.size for entry in plan.files)) as progress:
+            _write(plan, path, format, progress)
+    return Packed(plan, path, request.sign(path) if request.sign else None, admission)
+
+
+def _nothing_to_pack(plan: PackPlan) -> RefusedError:
+    request = plan.request
+    name = request.archive.path.name if request.archive else request.project.name
+    hint = "Everything in it was left out." if plan.skipped else "It holds no files."
+    if any(skip.reason is Reason.CONTEXT for skip in plan.skipped):
+        hint += " --context notes adds the memory and the summary, and --context all the rest."
+    return RefusedError(f"{name} has nothing to pack", hint)
+
+
+def _destination(request: PackRequest) -> tuple[Path, Format]:
     """Where the pack would go, and as what. With no output, that is the store's `packs` folder."""
-    encrypted = order.lock is not None
+    output, format, encrypted = request.output, request.format, request.lock is not None
     if output and not output.is_dir():
         return checked_output(output, format, Format.ZIP, encrypted=encrypted)
-    folder, format = (output or order.project.store / "packs").resolve(), format or Format.ZIP
-    stem = f"{slug(_top(order.project), 60) or 'project'}-pack-{datetime.now():%Y%m%d-%H%M%S}"
+    folder, format = (output or request.project.store.packs).resolve(), format or Format.ZIP
+    stem = f"{slug(_top(request.project), 60) or 'project'}-pack-{datetime.now():%Y%m%d-%H%M%S}"
     return free_name(folder, stem, format, encrypted=encrypted), format
 
 
 @contextmanager
-def planned(order: Order, progress: Progress) -> Iterator[PackPlan]:
+def _planned(request: PackRequest, progress: Progress) -> Iterator[PackPlan]:
     """The plan holds a temporary file, and is good until the block ends."""
-    project, rules = order.project, load_rules(order.project.settings)
-    selection = select(project, order.archive, order.context, rules)
+    project, rules = request.project, load_rules(request.project.settings)
+    selection = select(project, request.archive, request.context, rules)
     with closing(Scratch()) as scratch:
         staged = HeldFiles(scratch)
         staged.fill(selection.source, progress)
-        cleaning = Cleaning(project, staged, order.judge, progress)
-        review = cleaning.run(order.context, redact=order.redact)
+        cleaning = Cleaning(project, staged, request.judge, progress)
+        review = cleaning.run(request.context, redact=request.redact)
         skipped = condensed([*selection.skipped, *staged.skipped], staged.entries)
         shown = masked_names({skip.path for skip in skipped}, rules)
         skipped = [replace(skip, path=shown.get(skip.path, skip.path)) for skip in skipped]
         redacted = {path: n for path, n in cleaning.redacted.items() if path in staged.entries}
-        yield PackPlan(order, staged, _top(project), review, skipped, redacted)
+        yield PackPlan(request, staged, _top(project), review, skipped, redacted)
 
 
-def write_pack(
-    plan: PackPlan, path: Path, format: Format, progress: Progress | None = None
-) -> None:
+def _write(plan: PackPlan, path: Path, format: Format, progress: Progress | None = None) -> None:
     """The caller has admitted the plan's verdict."""
-    if not path.parent.exists():
-        make_folder(path.parent.parent)
-        make_folder(path.parent)
-    with atomic.writing(path) as file, encrypting(file, plan.order.lock) as sink:
+    if path.parent == (store := plan.request.project.store).packs:
+        store.make()
+        store.packs.mkdir(mode=0o700, exist_ok=True)
+    with atomic.writing(path) as file, encrypting(file, plan.request.lock) as sink:
         written = write_archive(plan.staged, sink, format, top=plan.top, progress=progress)
         if written.skipped:
             message = f"cannot read the pack's temporary file: {written.skipped[0].reason}"

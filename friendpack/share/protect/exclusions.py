@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from friendpack.context import CONTEXT_FOLDER
 from friendpack.context.catalogue import context_holder
-from friendpack.project.model import CONTEXT_FOLDER
 from friendpack.routes import cargo, docker
 from friendpack.routes.manifests import read_table, section
 from friendpack.routes.npm import package as npm

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from friendpack import atomic, text
+from friendpack.context import CONTEXT_FOLDER
 from friendpack.context.catalogue import context_holder
 from friendpack.entry import Why
 from friendpack.errors import FriendpackError, RefusedError
-from friendpack.project.model import CONTEXT_FOLDER
 from friendpack.routes.npm import pnpm_yarn
 from friendpack.routes.registry import carried, routes_of
 from friendpack.routes.route import CannotCheckError, Carried, Shipment, context_among
@@ -58,7 +58,7 @@ class Plan:
         return command if holders else None
 
 
-class Status(StrEnum):
+class RouteState(StrEnum):
     CLOSED = "closed"
     OPEN = "open"
     UNCHECKED = "unchecked"
@@ -69,7 +69,7 @@ class Status(StrEnum):
 class RouteResult(Struct, frozen=True):
     route: Route
     tool: str | None
-    status: Status
+    status: RouteState
     summary: str
     exact: bool
     context: list[str]
@@ -83,7 +83,7 @@ class Outcome(NamedTuple):
 
     @property
     def closed(self) -> bool:
-        return all(one.status in (Status.CLOSED, Status.PLANNED) for one in self.routes)
+        return all(one.status in (RouteState.CLOSED, RouteState.PLANNED) for one in self.routes)
 
 
 def plan(root: Path) -> Plan:
@@ -147,19 +147,19 @@ def _result(plan: Plan, way: Way, leaving: Carried, *, pending: bool) -> RouteRe
     skips = leaving.source.skips if isinstance(leaving.source, Shipment) else []
     unread = next((skip for skip in skips if skip.why is Why.UNREAD), None)
     context, summary = leaving.context, leaving.summary
-    status, remedy = Status.OPEN, None
+    status, remedy = RouteState.OPEN, None
     if unread:
-        status, remedy = Status.UNCHECKED, "Mend that, and run `friendpack protect` again."
+        status, remedy = RouteState.UNCHECKED, "Mend that, and run `friendpack protect` again."
         if not leaving.problem:
             summary = f"could not check {unread.path}: {unread.reason}"
     elif not context:
-        status, remedy = Status.CLOSED, _caveat(leaving)
+        status, remedy = RouteState.CLOSED, _caveat(leaving)
     elif way.route in plan.obstacles:
         remedy = f"{plan.obstacles[way.route]}."
     elif way.route is Route.GIT and plan.tracked:
         remedy = "No ignore rule has any effect until git stops tracking the context."
     elif pending:
-        status = Status.PLANNED
+        status = RouteState.PLANNED
     else:
         remedy = f"No exclusion holds here. Move {context_holder(context[0])}, or narrow that rule."
     return RouteResult(way.route, way.tool, status, summary, leaving.exact, context, remedy)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from friendpack.context.catalogue import possible_context
 from friendpack.entry import Entry, Skip, Why
 from friendpack.errors import FriendpackError
-from friendpack.sources.git.index import MISSING, ObjectSource, Version, raw_changes
+from friendpack.sources.git.index import MISSING, Blob, ObjectSource, raw_changes
 from friendpack.sources.git.repository import Objects, Repository, objects_of
 
 # Entire keeps transcripts in refs of their own, under names that say nothing. Their paths are
@@ -76,7 +76,7 @@ class _Commits(ObjectSource):
         """The tips, and the objects whose history is not wanted."""
         raise NotImplementedError
 
-    def _identity(self, version: Version) -> tuple[str, str]:
+    def _identity(self, version: Blob) -> tuple[str, str]:
         """Of the versions with one identity, only the oldest is yielded."""
         return version.object, version.path
 
@@ -85,7 +85,7 @@ class _Commits(ObjectSource):
         seen: set[tuple[str, str]] = set()
         with objects_of(self.repository) as objects:
             for found, place in self._walk(objects, tips, known):
-                if not isinstance(found, Version):
+                if not isinstance(found, Blob):
                     yield found
                 elif (identity := self._identity(found)) not in seen:
                     seen.add(identity)
@@ -96,7 +96,7 @@ class _Commits(ObjectSource):
 
     def _walk(
         self, objects: Objects, tips: list[_Tip], known: list[str]
-    ) -> Iterator[tuple[Entry | Skip | Version, str]]:
+    ) -> Iterator[tuple[Entry | Skip | Blob, str]]:
         ordinary: list[str] = []
         transcripts: list[str] = []
         for name, ref in {tip.object: tip.ref for tip in tips}.items():
@@ -111,14 +111,14 @@ class _Commits(ObjectSource):
             elif found.type == "tree":
                 yield from ((version, ref) for version in self._tree(name))
             else:
-                yield Version(self.repository.prefix + "(tagged file)", 0o644, name), ref
+                yield Blob(self.repository.prefix + "(tagged file)", 0o644, name), ref
         yield from self._commits(objects, ordinary, known, "")
         folder = self.repository.prefix + _TRANSCRIPT_FOLDER
         yield from self._commits(objects, transcripts, known + ordinary, folder)
 
     def _commits(
         self, objects: Objects, tips: list[str], known: list[str], folder: str
-    ) -> Iterator[tuple[Entry | Skip | Version, str]]:
+    ) -> Iterator[tuple[Entry | Skip | Blob, str]]:
         if not tips:
             return
         repository = self.repository
@@ -131,7 +131,7 @@ class _Commits(ObjectSource):
         place = ""
         words = repository.words("diff-tree", *_DIFF, "--ignore-submodules=none", feed=commits)
         for item in raw_changes(words):
-            if isinstance(item, Version):
+            if isinstance(item, Blob):
                 yield item._replace(path=folder + item.path), place
                 continue
             place = f"commit {item[:7]}"
@@ -140,11 +140,11 @@ class _Commits(ObjectSource):
             else:
                 yield Skip("(commit message)", Why.UNREAD, MISSING), place
 
-    def _tree(self, name: str) -> Iterator[Version]:
+    def _tree(self, name: str) -> Iterator[Blob]:
         for word in self.repository.words("ls-tree", "-rz", "--full-tree", name):
             fields, _, path = word.partition("\t")
             mode, _, blob = fields.split()
-            yield Version(path, int(mode, 8), blob)
+            yield Blob(path, int(mode, 8), blob)
 
     def _message(self, path: str, data: bytes, place: str) -> Entry:
         # The headers go last, so that lines count from the subject. A merged tag is among them.
@@ -224,7 +224,7 @@ class History(_Commits):
             others += repository.lines("rev-list", "--walk-reflogs", "refs/stash", "--")
         return [*(_Tip("HEAD", name) for name in others), *_refs(repository)], []
 
-    def _identity(self, version: Version) -> tuple[str, str]:
+    def _identity(self, version: Blob) -> tuple[str, str]:
         """A blob comes again only under a name that may change what is found in it."""
         return version.object, _kind_of_name(version.path)
 

@@ -22,7 +22,7 @@ _POINTER_BYTES = 1024
 _POINTER = re.compile(rb"version https://\S+/spec/v1\r?\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})")
 
 
-class Version(NamedTuple):
+class Blob(NamedTuple):
     """A path as a commit or the index has it. `path` starts at the repository's top."""
 
     path: str
@@ -31,7 +31,7 @@ class Version(NamedTuple):
 
 
 class ObjectSource:
-    """The part that git's Sources share: turning a Version into an Entry that can be opened."""
+    """The part that git's Sources share: turning a Blob into an Entry that can be opened."""
 
     def __init__(self, root: Path) -> None:
         self.repository = Repository.around(root)
@@ -47,7 +47,7 @@ class ObjectSource:
         self._stream = stream
         return Entry(path, size=size, place=place)
 
-    def _load(self, objects: Objects, version: Version, place: str | None) -> Entry | Skip:
+    def _load(self, objects: Objects, version: Blob, place: str | None) -> Entry | Skip:
         path = self.repository.from_root(version.path)
         where = f" ({place})" if place else ""
         if version.mode == _GITLINK:
@@ -128,7 +128,7 @@ class Addable(ObjectSource):
                 yield from Listing(root, [path])
 
 
-def raw_changes(words: Iterator[str]) -> Iterator[str | Version]:
+def raw_changes(words: Iterator[str]) -> Iterator[str | Blob]:
     """Parse `--raw -z`: a commit's id, then the versions that it brings. Deletions bring none."""
     for word in words:
         if not word.startswith(":"):
@@ -137,25 +137,25 @@ def raw_changes(words: Iterator[str]) -> Iterator[str | Version]:
         fields = word.lstrip(":").split()
         path, mode = next(words), int(fields[len(fields) // 2 - 1], 8)
         if mode:
-            yield Version(path, mode, fields[-2])
+            yield Blob(path, mode, fields[-2])
 
 
-def _index(repository: Repository) -> Iterator[Version]:
+def _index(repository: Repository) -> Iterator[Blob]:
     for word in repository.words("ls-files", "-z", "--stage", *repository.scope):
         fields, _, path = word.partition("\t")
         mode, name, _ = fields.split()
-        yield Version(path, int(mode, 8), name)
+        yield Blob(path, int(mode, 8), name)
 
 
-def _changes(repository: Repository) -> Iterator[Version]:
+def _changes(repository: Repository) -> Iterator[Blob]:
     if repository.resolve("HEAD") is None:
         return _index(Repository(repository.top))
     options = ["--no-renames", "--ignore-submodules=none", "--ita-invisible-in-index"]
     words = repository.words("diff-index", "--cached", "-z", *options, "HEAD", "--")
-    return (one for one in raw_changes(words) if isinstance(one, Version))
+    return (one for one in raw_changes(words) if isinstance(one, Blob))
 
 
-def _same(found: Entry | Skip, version: Version) -> bool:
+def _same(found: Entry | Skip, version: Blob) -> bool:
     """Whether a file holds a blob's bytes. Asking git would run the repository's filters."""
     if isinstance(found, Skip) or not found.disk:
         return False

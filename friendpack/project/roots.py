@@ -1,0 +1,63 @@
+"""A project's files as named roots: which place on disk each path of an archive stands for."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from friendpack.context import CONTEXT_FOLDER
+from friendpack.entry import Entry, Skip, Why
+from friendpack.errors import cause
+from friendpack.project.model import Project
+from friendpack.sources.tree import Exclude, Listing, Tree
+
+
+@dataclass(frozen=True)
+class Root:
+    """A folder on disk, whose files an archive holds below `name`."""
+
+    name: str
+    """Empty for the project's own folder."""
+    place: str
+
+    def disk(self, path: str) -> str:
+        return os.path.join(self.place, path[len(self.name) :].lstrip("/")).rstrip("/") or "/"
+
+    def path_of(self, real: Path) -> str | None:
+        if not real.is_relative_to(self.place):
+            return None
+        return "/".join(filter(None, (self.name, *real.relative_to(self.place).parts)))
+
+    def walk(self, exclude: Exclude) -> Iterator[Entry | Skip]:
+        """In tree order. A named root starts with its own folder."""
+        if not self.name:
+            yield from Tree(Path(self.place), exclude)
+            return
+        lead = self.name + "/"
+        try:
+            inside = list(Tree(Path(self.place), lambda path, is_dir: exclude(lead + path, is_dir)))
+        except OSError as error:
+            yield Skip(self.name, Why.UNREAD, cause(error))
+            return
+        yield from Listing(Path(self.place), {self.name: self.place})
+        for item in inside:
+            twin = {"twin": lead + item.twin} if isinstance(item, Entry) and item.twin else {}
+            yield replace(item, path=lead + item.path, **twin)
+
+
+def roots_of(project: Project, *, follow_link: bool = True) -> list[Root]:
+    """The project's own folder first, then a `.friend` that links to a folder outside it."""
+    roots = [Root("", str(project.root))]
+    if follow_link and (real := linked_context(project)):
+        overlaps = real.is_relative_to(project.root) or project.root.is_relative_to(real)
+        if not (overlaps or real.is_file()):
+            roots.append(Root(CONTEXT_FOLDER, str(real)))
+    return roots
+
+
+def linked_context(project: Project) -> Path | None:
+    """Where the root's `.friend` leads, if it is a link."""
+    link = project.root / CONTEXT_FOLDER
+    return Path(os.path.realpath(link)) if link.is_symlink() else None
