@@ -7,6 +7,11 @@ from hypothesis import settings
 
 from tests.support.trees import CONTEXT, write_tree
 
+TOOL_VARIABLES = ("GIT_", "XDG_", "FRIENDPACK_", "RCLONE_", "OneDrive")
+# These could lead a test to an agent that is really in use, or to its key.
+AGENT_VARIABLES = ("CLAUDE", "CODEX", "GEMINI", "COPILOT", "CURSOR", "OPENCODE")
+AGENT_VARIABLES += ("ANTHROPIC", "OPENAI")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -24,10 +29,12 @@ def home(tmp_path, monkeypatch, shared_cache):
     # rustup finds its toolchains through the home folder.
     monkeypatch.setenv("RUSTUP_HOME", os.getenv("RUSTUP_HOME", os.path.expanduser("~/.rustup")))
     for name in list(os.environ):
-        if name.startswith(("GIT_", "XDG_", "FRIENDPACK_", "RCLONE_", "OneDrive")):
+        if name.startswith(TOOL_VARIABLES + AGENT_VARIABLES):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
+    monkeypatch.setenv("APPDATA", str(home / "AppData/Roaming"))
+    monkeypatch.setenv("LOCALAPPDATA", str(home / "AppData/Local"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(shared_cache))
     monkeypatch.setenv("FRIENDPACK_STORE", str(tmp_path / "store"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
