@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 TEMPORARY = ".friendpack-tmp-"
-"""The start of every temporary name. What bears it is never a user's file."""
+"""The start of every temporary name. No file with such a name is a user's."""
 
 
 def temporary_name() -> str:
@@ -43,8 +43,8 @@ def writing(path: Path, *, replace: bool = False, mode: int = 0o600) -> Iterator
             os.unlink(temporary)
 
 
-class Eager:
-    """Has the disk start on a long file while it is written, so that its fsync has little left."""
+class EarlyFlush:
+    """Starts writing a long file to disk as it grows, so that the final fsync is quick."""
 
     _STEP = 8 << 20
 

@@ -30,12 +30,14 @@ def _best_match(data: bytes) -> "CharsetMatch | None":
     from charset_normalizer import from_bytes
 
     # The threshold is out of reach, so that no text is refused for looking untidy.
-    return from_bytes(
+    matches = from_bytes(
         data,
         cp_isolation=["utf_8", "utf_16", "utf_32", "cp932"],
         threshold=1000,
         preemptive_behaviour=False,
-    ).best()
+    )
+    # Much UTF-8 is valid Shift_JIS too, and may rank higher as that.
+    return min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
 
 
 def nfc(text: str) -> str:

@@ -12,13 +12,10 @@ class Format(StrEnum):
     ZIP = "zip"
 
 
-_SUFFIXES = {f".{one}": one for one in Format} | {".tgz": Format.TAR_GZ, ".tzst": Format.TAR_ZST}
-_ANY_SUFFIX = tuple(_SUFFIXES)
+_SUFFIXES = {f".{kind}": kind for kind in Format} | {".tgz": Format.TAR_GZ, ".tzst": Format.TAR_ZST}
 
 
 def format_of(name: str) -> Format | None:
-    """The format that a file's name promises, if it promises one."""
+    """The format that a file's suffix stands for, if any."""
     name = name.lower().removesuffix(ENCRYPTED_SUFFIX)
-    if not name.endswith(_ANY_SUFFIX):
-        return None
-    return next(one for suffix, one in _SUFFIXES.items() if name.endswith(suffix))
+    return next((kind for suffix, kind in _SUFFIXES.items() if name.endswith(suffix)), None)

@@ -8,7 +8,7 @@ from friendpack.entry import Entry, Skip
 
 class Member(NamedTuple):
     item: Entry | Skip
-    """Its path is the archive's word for it, and may be empty, absolute or hold `..`."""
+    """Its path is as the archive gives it, and may be empty, absolute or hold `..`."""
     open: Callable[[], IO[bytes]]
     """A file's bytes. Good once, and only until the next member is taken."""
     comment: str = ""

@@ -55,7 +55,7 @@ class _Commands(TyperGroup):
             commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(title):
                 formatter.write_dl(
-                    [(f"{name:8}", one.get_short_help_str(80)) for name, one in commands.items()]
+                    [(f"{name:8}", commands[name].get_short_help_str(80)) for name in names]
                 )
 
 
@@ -134,9 +134,9 @@ def _explained(error: Exception, invoked: list[str]) -> FriendpackError:
         return error
     if isinstance(error, OSError):
         return explain(error)
-    if usage := getattr(error, "format_message", None):
+    if isinstance(error, typer.TyperException):
         command = " ".join(["friendpack", *invoked[:1]])
-        return FriendpackError(usage(), f"`{command} -h` shows the options.")
+        return FriendpackError(error.format_message(), f"`{command} -h` shows the options.")
     # The error's own text may quote what was being read, and that may be a secret.
     return FriendpackError(
         f"friendpack has a bug ({type(error).__name__})",

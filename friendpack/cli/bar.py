@@ -10,7 +10,7 @@ from rich.progress import Progress as Display
 
 from friendpack.entry import Progress
 
-_PATIENCE_SECONDS = 0.5
+_DELAY_SECONDS = 0.5
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def bar(title: str, total: int | None) -> Iterator[Progress]:
         redirect_stderr=False,
     )
     task = display.add_task(title, total=total)
-    appears = time.monotonic() + _PATIENCE_SECONDS
+    appears = time.monotonic() + _DELAY_SECONDS
 
     def advance(done: int) -> None:
         display.advance(task, done)

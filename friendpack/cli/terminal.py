@@ -11,7 +11,6 @@ from typing import TextIO
 
 from friendpack import jsonio
 from friendpack.ask import Track
-from friendpack.cli import terminal
 from friendpack.entry import Progress
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.project.find import find_project
@@ -28,7 +27,7 @@ def current_project(user_wide: bool = False) -> Project:
 
 def mention_interruption(project: Project) -> None:
     if pending := project.store.record().pending:
-        terminal.note(
+        note(
             f"{style.warning('warning:')} the restore of {printable(Path(pending.archive).name)} "
             "was interrupted. `friendpack restore` finishes it; `friendpack undo` reverses it."
         )

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from friendpack.crypto.keys import EncryptTo, Keys, NoKeyError, parse_recipient
+from friendpack.entry import open_file
 from friendpack.errors import DamagedError, EncryptedError
 from friendpack.streams import Sink
 from friendpack.streams.compression import CHUNK, chunks_of, stream_of
@@ -31,6 +32,12 @@ def is_encrypted(head: bytes) -> bool:
     return head.startswith((_MAGIC, _ARMOUR))
 
 
+def is_encrypted_file(path: Path) -> bool:
+    with suppress(OSError), open_file(os.path.realpath(path)) as file:
+        return is_encrypted(file.read(64))
+    return False
+
+
 def has_passphrase(head: bytes) -> bool:
     """Whether an encrypted file was made with a passphrase rather than for recipients."""
     if head.startswith(_ARMOUR):
@@ -46,17 +53,17 @@ def _too_large() -> EncryptedError:
     )
 
 
-class _Memory(io.BytesIO):
+class _BoundedBuffer(io.BytesIO):
     def write(self, data: bytes) -> int:  # type: ignore[override]
         if self.tell() + len(data) > PASSPHRASE_LIMIT:
             raise _too_large()
         return super().write(data)
 
 
-class _Pump(threading.Thread):
+class _Copier(threading.Thread):
     """Runs one of pyrage's copy loops, and keeps the errors that pyrage swallows or disguises."""
 
-    def __init__(self, copy: Callable[["_Pump"], None], source: IO[bytes], sink: Sink) -> None:
+    def __init__(self, copy: Callable[["_Copier"], None], source: IO[bytes], sink: Sink) -> None:
         super().__init__(daemon=True)
         self._copy, self._source, self._sink = copy, source, sink
         self.own_error: Exception | None = None
@@ -69,7 +76,7 @@ class _Pump(threading.Thread):
             self.error = error
 
     @contextmanager
-    def _noting(self) -> Iterator[None]:
+    def _recording_errors(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:
@@ -77,11 +84,11 @@ class _Pump(threading.Thread):
             raise
 
     def read(self, size: int = -1) -> bytes:
-        with self._noting():
+        with self._recording_errors():
             return self._source.read(size)
 
     def write(self, data: bytes) -> int:
-        with self._noting():
+        with self._recording_errors():
             self._sink.write(data)
         return len(data)
 
@@ -103,26 +110,26 @@ def encrypting(sink: Sink, lock: EncryptTo | None) -> Iterator[Sink]:
     import pyrage
 
     if lock.passphrase is not None:
-        memory = _Memory()
+        memory = _BoundedBuffer()
         yield memory
         sink.write(pyrage.passphrase.encrypt(memory.getvalue(), lock.passphrase))
         return
     recipients = [parse_recipient(key) for key in lock.recipients]
     reader, writer = _pipe()
 
-    def copy(pump: _Pump) -> None:
+    def copy(copier: _Copier) -> None:
         with reader:
-            pyrage.encrypt_io(pump, pump, recipients)
+            pyrage.encrypt_io(copier, copier, recipients)
 
-    pump = _Pump(copy, reader, sink)
-    pump.start()
+    copier = _Copier(copy, reader, sink)
+    copier.start()
     try:
         with writer:
             yield writer
     finally:
-        pump.join()
+        copier.join()
         # This is the cause of the broken pipe that the caller may have met.
-        if failure := pump.own_error or pump.error:
+        if failure := copier.own_error or copier.error:
             raise failure from None
 
 
@@ -159,13 +166,18 @@ def _with_passphrase(stream: IO[bytes], passphrase: str) -> bytes:
     sealed = stream.read(most + 1)
     if len(sealed) > most:
         raise _too_large()
-    try:
-        plain: bytes = pyrage.passphrase.decrypt(sealed, passphrase)
-    except (pyrage.DecryptError, OSError) as error:
-        if str(error) == "Decryption failed":
-            raise WrongKeyError("the passphrase is wrong", "Check it and try again.") from error
-        raise DamagedError(_DAMAGED) from error
-    return plain
+    # Version 1.0 read some UTF-8 passphrase files as Shift_JIS, and encrypted with that reading.
+    readings = [passphrase]
+    with suppress(UnicodeError):
+        readings.append(passphrase.encode().decode("cp932"))
+    for reading in dict.fromkeys(readings):
+        try:
+            return bytes(pyrage.passphrase.decrypt(sealed, reading))
+        except (pyrage.DecryptError, OSError) as error:
+            # pyrage has one type of error for a wrong key and for a damaged header.
+            if str(error) != "Decryption failed":
+                raise DamagedError(_DAMAGED) from error
+    raise WrongKeyError("the passphrase is wrong", "Check it and try again.")
 
 
 def _with_identities(stream: IO[bytes], identities: list[object]) -> Iterator[bytes]:
@@ -173,21 +185,21 @@ def _with_identities(stream: IO[bytes], identities: list[object]) -> Iterator[by
 
     reader, writer = _pipe()
 
-    def copy(pump: _Pump) -> None:
+    def copy(copier: _Copier) -> None:
         with writer:
-            pyrage.decrypt_io(pump, pump, identities)
+            pyrage.decrypt_io(copier, copier, identities)
 
-    pump = _Pump(copy, stream, writer)
-    pump.start()
+    copier = _Copier(copy, stream, writer)
+    copier.start()
     try:
         with reader:
             yield from chunks_of(reader)
     finally:
-        pump.join()
-    if pump.own_error:
-        raise pump.own_error
-    if pump.error and "No matching keys" in str(pump.error):
+        copier.join()
+    if copier.own_error:
+        raise copier.own_error
+    if copier.error and "No matching keys" in str(copier.error):
         hint = "Give the key that it was encrypted to, with --identity FILE."
-        raise WrongKeyError("the key that was given does not open it", hint) from pump.error
-    if pump.error:
-        raise DamagedError(_DAMAGED) from pump.error
+        raise WrongKeyError("the key that was given does not open it", hint) from copier.error
+    if copier.error:
+        raise DamagedError(_DAMAGED) from copier.error

@@ -1,4 +1,4 @@
-"""What locks an archive and what opens it: age recipients, identities and passphrases."""
+"""The keys that encrypt and decrypt archives: age recipients, identities and passphrases."""
 
 import os
 import re
@@ -52,10 +52,10 @@ class Keys:
         return [identity for file in files for identity in self._read_identities(file)]
 
     def lock(self) -> EncryptTo:
-        """A lock that these keys open. A passphrase must have opened an archive first."""
+        """Encryption that these keys undo. A passphrase must have opened an archive first."""
         if "passphrase" in vars(self):
             return EncryptTo(passphrase=self.passphrase)
-        public = [str(one.to_public()) for one in self.identities if hasattr(one, "to_public")]
+        public = [str(key.to_public()) for key in self.identities if hasattr(key, "to_public")]
         if not public:
             message = "an SSH key alone does not say whom to encrypt the safety snapshot to"
             raise FriendpackError(message, "Set `recipients` in ~/.friend/friendpack.toml.")
@@ -85,7 +85,7 @@ class Keys:
             return data
         try:
             forms.load_ssh_private_key(data, None)
-        except (TypeError, ValueError):
+        except TypeError:
             if not self.ask_key_passphrase:
                 message = f"{file} is protected by a passphrase"
                 raise FriendpackError(message, "Run this at a terminal to be asked.") from None

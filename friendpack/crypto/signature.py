@@ -49,10 +49,9 @@ def load_signing_key(path: Path, ask: Callable[[], str]) -> SigningKey:
     unusable = FriendpackError(f"{path} is not an SSH private key that can sign", hint)
     try:
         key = load(data, None)
-    except (TypeError, ValueError, UnsupportedAlgorithm) as error:
-        # Before version 45, cryptography raised ValueError for a missing passphrase too.
-        if not isinstance(error, TypeError) and "password" not in str(error):
-            raise unusable from error
+    except (ValueError, UnsupportedAlgorithm) as error:
+        raise unusable from error
+    except TypeError:
         try:
             key = load(data, ask().encode())
         except (TypeError, ValueError, UnsupportedAlgorithm) as error:

@@ -69,14 +69,14 @@ def _parse(line: str) -> _Line:
     if _OPTION.sub("", written) or options.keys() - _OPTIONS:
         raise ValueError("unknown option")
     now = time.time()
-    after = _moment(options["valid-after"]) if "valid-after" in options else now
-    before = _moment(options["valid-before"]) if "valid-before" in options else now
+    after = _timestamp(options["valid-after"]) if "valid-after" in options else now
+    before = _timestamp(options["valid-before"]) if "valid-before" in options else now
     applies = after <= now <= before and _matches(NAMESPACE, options.get("namespaces", "*"))
     key = serialization.load_ssh_public_key(" ".join(match[3].split()).encode())
     return _Line(match[1].strip('"'), key, "cert-authority" in options, applies)
 
 
-def _moment(stamp: str) -> float:
+def _timestamp(stamp: str) -> float:
     digits = stamp.upper().removesuffix("Z").removesuffix("UTC")
     moment = datetime.strptime(digits, _TIME_FORMATS.get(len(digits), "%Y%m%d"))
     return (moment if digits == stamp else moment.replace(tzinfo=UTC)).timestamp()

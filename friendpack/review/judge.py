@@ -13,6 +13,7 @@ from typing import IO, TYPE_CHECKING
 import msgspec
 
 from friendpack.archive.formats import format_of
+from friendpack.crypto.age import is_encrypted_file
 from friendpack.entry import Progress, Source
 from friendpack.errors import FriendpackError
 from friendpack.finding import Finding, Report
@@ -21,7 +22,7 @@ from friendpack.policy.levels import Action, Policy, load_policy
 from friendpack.policy.verdict import UNKNOWN, Destination, Verdict, decide
 from friendpack.project.find import nested_projects
 from friendpack.project.model import Project
-from friendpack.review.subject import Subject, is_encrypted_file, locate, snapshot_level
+from friendpack.review.subject import Subject, locate, snapshot_level
 from friendpack.scan.audit import audit
 from friendpack.scan.containers.streams import Unlock
 from friendpack.scan.match.rules import load_rules

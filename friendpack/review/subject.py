@@ -3,14 +3,12 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from friendpack.context import CONTEXT_FOLDER
 from friendpack.context.catalogue import possible_context
-from friendpack.entry import Entry, open_file
-from friendpack.errors import DamagedError, FriendpackError, UnsupportedError
+from friendpack.errors import FriendpackError
 from friendpack.project.find import find_project, is_declared, project_at
 from friendpack.project.model import Project
 from friendpack.scan.unwrap import FREE_EXPANSION, MAX_RATIO
@@ -18,7 +16,6 @@ from friendpack.settings.read import Level, read_user, strictest
 from friendpack.store.places import all_stores
 
 if TYPE_CHECKING:
-    from friendpack.archive.manifest import Manifest
     from friendpack.crypto.keys import Keys
 
 
@@ -62,23 +59,19 @@ def _around_context(project: Project) -> Project:
     return project
 
 
-def is_encrypted_file(path: Path) -> bool:
-    from friendpack.crypto.age import is_encrypted
-
-    with suppress(OSError), open_file(os.path.realpath(path)) as file:
-        return is_encrypted(file.read(64))
-    return False
-
-
 def snapshot_level(path: Path, keys: "Keys | None" = None) -> Level | None:
     """For a snapshot, the stricter of the level that it was taken at and its project's today.
 
     A project's folder in the store, and whatever lies in it, has today's.
     """
+    from friendpack.archive.read.open import peek_manifest
+
     stores = all_stores(read_user())
     owning = [s for s in stores if path.is_relative_to(s.folder) or path == s.folder.parent]
     levels = []
-    if path.is_file() and (manifest := peek_manifest(path, keys)):
+    if path.is_file() and (
+        manifest := peek_manifest(path, keys, FREE_EXPANSION + MAX_RATIO * path.stat().st_size)
+    ):
         levels.append(manifest.level)
         for store in stores:
             with suppress(FriendpackError, OSError):
@@ -86,32 +79,6 @@ def snapshot_level(path: Path, keys: "Keys | None" = None) -> Level | None:
     roots = (store.record().root for store in owning)
     levels += [project_at(Path(root)).level for root in roots if root]
     return strictest(*levels) if levels else None
-
-
-def peek_manifest(path: Path, keys: "Keys | None") -> "Manifest | None":
-    """Looks at little but the members' names, and gives up where the audit does."""
-    from friendpack.archive.frames import Frames, read_index
-    from friendpack.archive.manifest import MANIFEST_NAME, MAX_MANIFEST, decode_manifest
-    from friendpack.archive.read.tar import BLOCK
-    from friendpack.archive.read.unindexed import Opener, Sequential
-    from friendpack.crypto.age import WrongKeyError, plaintext_opener
-
-    # What cannot be opened here is no snapshot, or is reported by the audit as unscanned.
-    with suppress(DamagedError, UnsupportedError, WrongKeyError, OSError):
-        if index := read_index(path):
-            return Frames(path, index).manifest
-        opener: Opener = partial(open_file, path.resolve())
-        if keys and is_encrypted_file(path):
-            opener = plaintext_opener(path, keys)
-        room = FREE_EXPANSION + MAX_RATIO * path.stat().st_size
-        for member in Sequential(opener).members():
-            item = member.item
-            size = item.size if isinstance(item, Entry) else 0
-            if item.path.partition("/")[2] == MANIFEST_NAME and size <= MAX_MANIFEST:
-                return decode_manifest(member.open().read())
-            if (room := room - size - BLOCK) < 0:
-                break
-    return None
 
 
 def _spelled(given: Path) -> Path:

@@ -1,4 +1,4 @@
-"""Decompress streams strictly: a cut or a bad checksum is an error, never an early end."""
+"""Read streams in pieces, and decompress strictly: a cut or a bad checksum is an error."""
 
 import io
 import zlib
@@ -78,6 +78,22 @@ def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:
         yield chunk
 
 
+class Slice:
+    """A range of a file, with its own position, so that several can be read in turn."""
+
+    def __init__(self, file: IO[bytes], start: int, end: int) -> None:
+        self._file, self.at, self._end = file, start, end
+
+    def read(self, size: int) -> bytes:
+        self._file.seek(self.at)
+        data = self._file.read(max(0, min(size, self._end - self.at)))
+        self.at += len(data)
+        return data
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(lambda: self.read(CHUNK), b"")
+
+
 class Decoder(Protocol):
     """What the decompressors of zlib, bz2 and lzma have in common."""
 
@@ -91,7 +107,7 @@ class Decoder(Protocol):
 
 
 class Feed:
-    """Compressed input, to which a decoder gives back what it took and did not need."""
+    """Buffered compressed input. What follows one compressed stream stays for the next."""
 
     def __init__(self, read: Callable[[int], bytes]) -> None:
         self._read = read

@@ -19,7 +19,7 @@ class Claim(NamedTuple):
 
 
 def claims(home: Path, windows_profile: Path | None) -> Iterator[Claim]:
-    """Settings that cannot be read are no evidence, and no error."""
+    """Each folder that a client syncs. Settings that cannot be read are passed over."""
     for name in ("OneDrive", "OneDriveConsumer", "OneDriveCommercial"):
         if folder := os.environ.get(name):
             yield Claim("OneDrive", folder, f"the variable {name}")
@@ -37,11 +37,11 @@ def _settings_folders(home: Path, windows_profile: Path | None) -> list[str]:
     for profile in filter(None, (home, windows_profile)):
         folders += [os.path.join(profile, "AppData", name) for name in ("Local", "Roaming")]
     named = map(os.getenv, ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "APPDATA", "LOCALAPPDATA"))
-    return [one for one in dict.fromkeys([*folders, *named]) if one and os.path.isdir(one)]
+    return [path for path in dict.fromkeys([*folders, *named]) if path and os.path.isdir(path)]
 
 
 def _matches(pattern: str, file: Path) -> list[str]:
-    return [one.strip() for one in re.findall(pattern, read_text(file) or "", re.MULTILINE)]
+    return [match.strip() for match in re.findall(pattern, read_text(file) or "", re.MULTILINE)]
 
 
 def _dropbox(file: Path) -> list[str]:
@@ -49,9 +49,7 @@ def _dropbox(file: Path) -> list[str]:
 
     accounts = json.loads(read_text(file) or "{}")
     tables = accounts.values() if isinstance(accounts, dict) else ()
-    paths = (
-        one.get(key) for one in tables if isinstance(one, dict) for key in ("root_path", "path")
-    )
+    paths = (t.get(key) for t in tables if isinstance(t, dict) for key in ("root_path", "path"))
     return [path for path in paths if isinstance(path, str)]
 
 

@@ -61,7 +61,7 @@ def synced_place(path: Path, *, mount_table: Path = MOUNT_TABLE) -> Synced | Non
     """The best evidence that `path`, which need not exist yet, is copied off this machine."""
     path = Path(os.path.realpath(path))
     found = list(_evidence(path, mounts.mount_of(path, mount_table)))
-    return max(found, key=lambda one: one.certain, default=None)
+    return max(found, key=lambda synced: synced.certain, default=None)
 
 
 def _evidence(path: Path, mount: mounts.Mount | None) -> Iterator[Synced]:

@@ -27,7 +27,7 @@ def test_each_command_has_an_example_and_its_flags_are_in_the_manual(name):
     usage = ok(name, "-h").out
     assert re.search(rf"Examples?:\n(.*\n)*? +.*friendpack {name}\b", usage)
     flags = set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", usage, re.MULTILINE)) - {"--help"}
-    assert [flag for flag in flags if flag not in DOCS] == []
+    assert [flag for flag in flags if flag not in set(re.findall(r"--[\w-]+", DOCS))] == []
 
 
 @pytest.mark.parametrize(

@@ -2,16 +2,17 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from friendpack.archive.frames import Frames, read_index
-from friendpack.archive.manifest import Manifest
+from friendpack.archive.manifest import Manifest, decode_manifest
 from friendpack.archive.read.safe_paths import arrange
-from friendpack.entry import Entry, Kind, Progress, Skip
-from friendpack.errors import DamagedError, FriendpackError
+from friendpack.entry import Entry, Kind, Progress, Skip, open_file
+from friendpack.errors import DamagedError, FriendpackError, UnsupportedError
 
 if TYPE_CHECKING:
     from friendpack.crypto.keys import Keys
@@ -87,7 +88,7 @@ class Archive:
 
 
 def _named(error: FriendpackError, path: Path, inner: str = "") -> FriendpackError:
-    """Errors from below know the cause but not the archive."""
+    """The same error, with the archive's name in its message."""
     if isinstance(error, DamagedError):
         return type(error)(f"{path.name} is damaged: {inner}{error}", error.hint)
     return type(error)(f"cannot open {path.name}: {error}", error.hint)
@@ -118,9 +119,9 @@ def open_archive(
         index = read_index(path)
         if index and (archive := _open_framed(Frames(path, index), trusted=trusted)):
             return archive
-        from friendpack.archive.read.unindexed import open_surveyed
+        from friendpack.archive.read.unindexed import open_unindexed
 
-        found = open_surveyed(
+        found = open_unindexed(
             _opener(path, keys),
             None if trusted else path.stat().st_size,
             progress or (lambda done: None),
@@ -130,11 +131,28 @@ def open_archive(
     return Archive(path, found.manifest, found.entries, found.refused, found.files, lambda: damage)
 
 
-def _is_encrypted(path: Path) -> bool:
-    from friendpack.crypto.age import is_encrypted
+def peek_manifest(path: Path, keys: "Keys | None", limit: int) -> Manifest | None:
+    """A snapshot's manifest, unchecked. None for any other file, or past `limit` expanded bytes."""
+    from friendpack.archive.read.tar import BLOCK
+    from friendpack.archive.read.unindexed import Sequential, is_manifest
+    from friendpack.crypto.age import WrongKeyError
 
-    with path.open("rb") as file:
-        return is_encrypted(file.read(64))
+    with suppress(DamagedError, UnsupportedError, WrongKeyError, OSError):
+        if index := read_index(path):
+            return Frames(path, index).manifest
+        opener = _opener(path, keys) if keys else partial(open_file, path.resolve())
+        for item, contents, _ in Sequential(opener).members():
+            if is_manifest(item):
+                return decode_manifest(contents().read())
+            if (limit := limit - (item.size if isinstance(item, Entry) else 0) - BLOCK) < 0:
+                break
+    return None
+
+
+def _is_encrypted(path: Path) -> bool:
+    from friendpack.crypto.age import is_encrypted_file
+
+    return is_encrypted_file(path)
 
 
 def _opener(path: Path, keys: "Keys | None") -> Callable[[], IO[bytes]]:

@@ -58,7 +58,7 @@ def arrange(listed: Iterable[Entry]) -> tuple[dict[str, Entry], list[Skip]]:
             continue
         if path.rpartition("/")[0] not in folders:
             above = [*ancestors(path)][::-1]
-            if any(one in latest and latest[one].kind is not Kind.DIR for one in above):
+            if any(up in latest and latest[up].kind is not Kind.DIR for up in above):
                 reason = "it would be written through a link or a file"
                 refused.append(Skip(path, Why.UNREAD, reason))
                 continue

@@ -24,7 +24,7 @@ def is_tar(head: bytes) -> bool:
     return True
 
 
-class _Tape:
+class _ForwardReader:
     """A sequential stream with the `seek` that tarfile needs, and no read-ahead."""
 
     def __init__(self, stream: IO[bytes]) -> None:
@@ -59,25 +59,25 @@ def tar_members(stream: IO[bytes], aside: Aside | None = None) -> Iterator[Membe
 
     `aside` gets every byte that the caller did not read as a member's contents.
     """
-    tape: Any = _Tape(stream)
-    tape.aside = aside
+    reader: Any = _ForwardReader(stream)
+    reader.aside = aside
     try:
-        archive = tarfile.TarFile(fileobj=tape, encoding="utf-8", errors="surrogateescape")
+        archive = tarfile.TarFile(fileobj=reader, encoding="utf-8", errors="surrogateescape")
         while info := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
-            tape.aside = None
+            reader.aside = None
             yield _member(archive, info)
-            tape.aside = aside
+            reader.aside = aside
     except (tarfile.TarError, ValueError, OverflowError, RecursionError) as error:
         raise DamagedError("the tar data is cut short or corrupt") from error
     # tarfile takes a cut or a bad header for the end.
-    if tape.last != bytes(BLOCK) or tape.read(BLOCK) != bytes(BLOCK):
+    if reader.last != bytes(BLOCK) or reader.read(BLOCK) != bytes(BLOCK):
         raise DamagedError("the tar data is cut short or has a corrupt header")
-    end = tape.tell()
-    while rest := tape.read(CHUNK):
+    end = reader.tell()
+    while rest := reader.read(CHUNK):
         if rest != bytes(len(rest)):
             raise DamagedError("other data follows the end of the tar archive")
-        if tape.tell() - end > MAX_PADDING:
+        if reader.tell() - end > MAX_PADDING:
             message = f"the tar's padding is past the limit of {MAX_PADDING >> 20} MiB"
             raise LimitError(message, "Check that this is the right file.")
 

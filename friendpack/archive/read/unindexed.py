@@ -76,7 +76,7 @@ def _count_zip(file: IO[bytes]) -> int:
 
 
 @dataclass
-class Survey:
+class Listing:
     """What one pass over an archive found."""
 
     items: list[Entry | Skip] = field(default_factory=list)
@@ -136,23 +136,23 @@ class Sequential:
             else:
                 yield from tar_members(_untar(head, whole)[0])
 
-    def survey(self, budget: Budget | None, progress: Progress) -> Survey:
-        survey = Survey()
+    def listing(self, budget: Budget | None, progress: Progress) -> Listing:
+        listing = Listing()
         try:
             with self._opener() as stream:
                 head, whole = _peek(stream)
                 if is_zip(head):
-                    survey.container = Format.ZIP
-                    _survey_zip(survey, self._seekable(stream), budget, progress)
+                    listing.container = Format.ZIP
+                    _list_zip(listing, self._seekable(stream), budget, progress)
                 else:
-                    tar, survey.container = _untar(head, whole)
-                    self._survey_tar(survey, tar, budget, progress)
+                    tar, listing.container = _untar(head, whole)
+                    self._list_tar(listing, tar, budget, progress)
         except DamagedError as error:
-            survey.damage = error
-        return survey
+            listing.damage = error
+        return listing
 
-    def _survey_tar(
-        self, survey: Survey, stream: IO[bytes], budget: Budget | None, progress: Progress
+    def _list_tar(
+        self, listing: Listing, stream: IO[bytes], budget: Budget | None, progress: Progress
     ) -> None:
         for member in tar_members(stream):
             if budget:
@@ -160,7 +160,7 @@ class Sequential:
             if budget and budget.entries == _COUNT_AHEAD_AT:
                 with self._opener() as again:
                     _require_few(_count_tar(_untar(*_peek(again))[0]))
-            _take(survey, member, progress)
+            _add_member(listing, member, progress)
 
     def _seekable(self, stream: IO[bytes]) -> IO[bytes]:
         return stream if stream.seekable() else io.BufferedReader(_Rewinding(self._opener))
@@ -192,39 +192,44 @@ def _untar(head: bytes, stream: IO[bytes]) -> tuple[IO[bytes], Format | None]:
     return stream, container
 
 
-def _take(survey: Survey, member: Member, progress: Progress) -> None:
-    item, survey.manifest = member.item, None
+def is_manifest(item: Entry | Skip) -> bool:
+    named = item.path.partition("/")[2] == MANIFEST_NAME
+    return named and isinstance(item, Entry) and item.size <= MAX_MANIFEST
+
+
+def _add_member(listing: Listing, member: Member, progress: Progress) -> None:
+    item, listing.manifest = member.item, None
     if isinstance(item, Entry) and item.kind is Kind.FILE:
-        is_manifest = item.path.partition("/")[2] == MANIFEST_NAME and item.size <= MAX_MANIFEST
+        keep = is_manifest(item)
         hasher, kept = hashlib.sha256(), []
         for chunk in chunks_of(member.open()):
             hasher.update(chunk)
             progress(len(chunk))
-            if is_manifest:
+            if keep:
                 kept.append(chunk)
         item = replace(item, sha256=hasher.hexdigest())
-        survey.manifest = b"".join(kept) if is_manifest else None
-    survey.items.append(item)
+        listing.manifest = b"".join(kept) if keep else None
+    listing.items.append(item)
 
 
-def _survey_zip(survey: Survey, file: IO[bytes], budget: Budget | None, progress: Progress) -> None:
+def _list_zip(listing: Listing, file: IO[bytes], budget: Budget | None, progress: Progress) -> None:
     if budget:
         _require_few(_count_zip(file))
         for member in zip_members(file):
             budget.charge(member.item)
     for member in zip_members(file):
         try:
-            _take(survey, member, progress)
+            _add_member(listing, member, progress)
         except DamagedError as error:
-            survey.damage = error
-            survey.items.append(member.item)
+            listing.damage = error
+            listing.items.append(member.item)
 
 
 _IN_MEMORY = 64 << 20
 
 
 @dataclass
-class Surveyed:
+class Unindexed:
     reader: Sequential
     manifest: Manifest | None = None
     entries: dict[str, Entry] = field(default_factory=dict)
@@ -253,55 +258,55 @@ class Surveyed:
                         yield entry, chunks_of(copy)
 
 
-def open_surveyed(
+def open_unindexed(
     opener: Opener, size_to_limit: int | None, progress: Progress, plain: Path | None
-) -> Surveyed:
-    """`plain` is the file, unless it is encrypted: age vouches for every byte by itself."""
-    result = Surveyed(Sequential(opener))
-    survey = result.reader.survey(
+) -> Unindexed:
+    """`plain` is the file whose seal to check. An encrypted one needs none: age checks it."""
+    result = Unindexed(Sequential(opener))
+    listing = result.reader.listing(
         None if size_to_limit is None else Budget(size_to_limit), progress
     )
-    if survey.manifest:
-        result.manifest = decode_manifest(survey.manifest)
-    framed = survey.container is Format.TAR_ZST
-    # Only zstd vouches for the members that came before the damage.
-    if survey.damage and not result.manifest and not (framed and survey.items):
-        raise survey.damage
-    found = _gather(survey, result)
-    if survey.damage:
-        result.damage = survey.damage.message, ()
+    if listing.manifest:
+        result.manifest = decode_manifest(listing.manifest)
+    framed = listing.container is Format.TAR_ZST
+    # Only zstd has checksums for the members that came before the damage.
+    if listing.damage and not result.manifest and not (framed and listing.items):
+        raise listing.damage
+    found = _entries_from_root(listing, result)
+    if listing.damage:
+        result.damage = listing.damage.message, ()
     if result.manifest:
         result.entries, result.refused = arrange(result.manifest.entries)
         if wrong := _mismatches(result.entries, arrange(found)[0]):
             result.damage = "its contents do not match its manifest", wrong
-        elif plain and not result.damage and result.manifest.format is survey.container:
-            result.damage = _unsealed(plain, survey)
+        elif plain and not result.damage and result.manifest.format is listing.container:
+            result.damage = _seal_damage(plain, listing)
     else:
         result.entries, unsafe = arrange(found)
         result.refused += unsafe
         # A wrong length in a zip's directory can hide the members after it, the manifest too.
-        if plain and survey.container is Format.ZIP and has_seal(plain):
+        if plain and listing.container is Format.ZIP and has_seal(plain):
             raise DamagedError("its manifest is missing")
     return result
 
 
-def _unsealed(path: Path, survey: Survey) -> tuple[str, tuple[str, ...]] | None:
+def _seal_damage(path: Path, listing: Listing) -> tuple[str, tuple[str, ...]] | None:
     """What is wrong with the file as a whole, when each member is right."""
-    if survey.container is Format.TAR_ZST:
+    if listing.container is Format.TAR_ZST:
         return "its index is missing or corrupt", ()
     near, reach = 0, REACH
-    if survey.container is Format.TAR:
-        size = len(survey.manifest or b"")
+    if listing.container is Format.TAR:
+        size = len(listing.manifest or b"")
         near, reach = size + len(padding(size) + END), 4 * BLOCK
     return None if is_sealed(path, near, reach) else ("its bytes do not match its checksum", ())
 
 
-def _gather(survey: Survey, result: Surveyed) -> list[Entry]:
+def _entries_from_root(listing: Listing, result: Unindexed) -> list[Entry]:
     """The entries from the root, with hard links made into files."""
-    top = survey.items[-1].path.partition("/")[0] if result.manifest else top_folder(survey.items)
+    top = listing.items[-1].path.partition("/")[0] if result.manifest else top_folder(listing.items)
     found: list[Entry] = []
     files: dict[str, tuple[Entry, int]] = {}
-    for position, item in enumerate(survey.items):
+    for position, item in enumerate(listing.items):
         if item.path in ("", top) or is_finder_data(item.path, [top]):
             continue
         path = item.path.removeprefix(top + "/") if top and is_safe(item.path) else item.path
@@ -323,8 +328,8 @@ def _gather(survey: Survey, result: Surveyed) -> list[Entry]:
 
 
 def _mismatches(listed: dict[str, Entry], found: dict[str, Entry]) -> tuple[str, ...]:
-    def essence(entry: Entry | None) -> object:
+    def content(entry: Entry | None) -> object:
         return entry and (entry.kind, entry.sha256, entry.target)
 
     paths = {*listed, *found}
-    return tuple(sorted(p for p in paths if essence(listed.get(p)) != essence(found.get(p))))
+    return tuple(sorted(p for p in paths if content(listed.get(p)) != content(found.get(p))))

@@ -1,6 +1,7 @@
-"""Read a zip's members, with their names, times and links as their makers meant them."""
+"""Read a zip's members, with their names in the right encoding, their times and their links."""
 
 import bz2
+import errno
 import lzma
 import os
 import stat
@@ -16,7 +17,7 @@ from friendpack.archive.member import Member, clean_path
 from friendpack.entry import Entry, Kind, Skip, Why
 from friendpack.errors import DamagedError
 from friendpack.reason import Reason
-from friendpack.streams.compression import CHUNK, Aside, Feed, stream_of
+from friendpack.streams.compression import CHUNK, Aside, Feed, Slice, stream_of
 
 LOCAL_MAGIC, END_MAGIC = b"PK\x03\x04", b"PK\x05\x06"
 
@@ -61,7 +62,7 @@ def zip_directory(file: IO[bytes]) -> list[tuple[zipfile.ZipInfo, str]]:
         with zipfile.ZipFile(file) as archive:
             infos = archive.infolist()
     except OSError as error:
-        if error.errno not in (None, 22):
+        if error.errno not in (None, errno.EINVAL):
             raise
         raise DamagedError(_CORRUPT) from error
     except (zipfile.BadZipFile, struct.error, ValueError, OverflowError, RuntimeError) as error:
@@ -110,22 +111,6 @@ def local_header(file: IO[bytes], offset: int) -> LocalHeader:
     name, extra = file.read(name_size), file.read(extra_size)
     start = offset + _LOCAL.size + name_size + extra_size
     return LocalHeader(name, extra, flags, method, stored_size, start)
-
-
-class Slice:
-    """Reads on from where it stopped, wherever the file has been moved to meanwhile."""
-
-    def __init__(self, file: IO[bytes], start: int, end: int) -> None:
-        self._file, self.at, self._end = file, start, end
-
-    def read(self, size: int) -> bytes:
-        self._file.seek(self.at)
-        data = self._file.read(max(0, min(size, self._end - self.at)))
-        self.at += len(data)
-        return data
-
-    def __iter__(self) -> Iterator[bytes]:
-        return iter(lambda: self.read(CHUNK), b"")
 
 
 def _contents(file: IO[bytes], info: zipfile.ZipInfo, aside: Aside) -> Iterator[bytes]:

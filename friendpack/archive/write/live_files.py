@@ -1,4 +1,4 @@
-"""Read a file that other programs may be writing, and never give torn bytes in silence."""
+"""Read a file that other programs may be writing, and detect bytes that mix two versions."""
 
 import hashlib
 import os
@@ -142,7 +142,7 @@ def read_whole(source: Source, entry: Entry, earlier: Entry | None) -> tuple[Ent
     """A small file's bytes, tried a few times."""
     if entry.disk and not (earlier and earlier.size < entry.size):
         with suppress(OSError):
-            if (data := _read_resting(entry, entry.disk)) is not None:
+            if (data := _read_unchanged(entry, entry.disk)) is not None:
                 return replace(entry, sha256=hashlib.sha256(data).hexdigest(), disk=None), data
     for _ in range(ATTEMPTS if entry.disk else 1):
         try:
@@ -159,7 +159,7 @@ def read_whole(source: Source, entry: Entry, earlier: Entry | None) -> tuple[Ent
     raise TornError(entry.path)
 
 
-def _read_resting(entry: Entry, disk: str) -> bytes | None:
+def _read_unchanged(entry: Entry, disk: str) -> bytes | None:
     """The usual case in four system calls: a file untouched since well before it was listed."""
     changed = _changed_ns(entry)
     if time.time_ns() - changed < _tick_ns(changed):

@@ -47,11 +47,11 @@ def tar_header(name: str, entry: Entry, comment: bytes = b"") -> bytes:
     block = _block(path, entry.mode, size, seconds, _TYPES[entry.kind], target)
     if not extended:
         return block
-    return b"".join((_announcement(len(extended)), extended, padding(len(extended)), block))
+    return b"".join((_pax_header(len(extended)), extended, padding(len(extended)), block))
 
 
 @cache
-def _announcement(size: int) -> bytes:
+def _pax_header(size: int) -> bytes:
     return _block(b"././@PaxHeader", 0o644, size, 0, b"x", b"")
 
 

@@ -37,8 +37,8 @@ def write_archive(
     exactly `size` bytes. A small file that cannot be read is skipped. A big one is already partly
     written by then, so it raises TornError, and the output must be thrown away.
 
-    `earlier` is the previous snapshot's entries. `previous` lends its unchanged frames, and must
-    have the same `top`.
+    `earlier` is the previous snapshot's entries. Unchanged frames are copied from `previous`,
+    which must have the same `top`.
     """
     batch = Batch(source, top, header, earlier or {}, progress or (lambda done: None))
     if format is Format.TAR_ZST:

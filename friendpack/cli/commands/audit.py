@@ -107,7 +107,8 @@ def _keys(
     target: Path | None, identity: list[Path] | None, passphrase_file: Path | None
 ) -> "Keys | None":
     """An encrypted file met on the way through a folder is no reason to ask for a key."""
-    from friendpack.review.subject import is_encrypted_file, locate
+    from friendpack.crypto.age import is_encrypted_file
+    from friendpack.review.subject import locate
 
     if not (identity or passphrase_file or (target and is_encrypted_file(target))):
         return None

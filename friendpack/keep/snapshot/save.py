@@ -171,7 +171,7 @@ def _attempt(
         items, None if plan.lock else plan.project.store.folder, fold=not header.safety
     )
     with atomic.writing(path) as file:
-        with encrypting(atomic.Eager(file), plan.lock) as sink:
+        with encrypting(atomic.EarlyFlush(file), plan.lock) as sink:
             written = write_archive(
                 source,
                 sink,

@@ -10,12 +10,11 @@ from typing import IO, Any
 from pypdf import PdfReader
 from pypdf.generic import ByteStringObject, IndirectObject, StreamObject, TextStringObject
 
-from friendpack.archive.read.zip import Slice
 from friendpack.entry import Skip, Why
 from friendpack.errors import DamagedError, EncryptedError, FriendpackError
 from friendpack.reason import Reason
 from friendpack.scan.containers.content import Content, Effort, Part, PartKind, Parts
-from friendpack.streams.compression import CHUNK, Feed
+from friendpack.streams.compression import CHUNK, Feed, Slice
 
 MAX_PAGE = 8 << 20
 

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from friendpack.archive.read.zip import Slice
 from friendpack.errors import DamagedError, LimitError
 from friendpack.scan.containers.content import Content, Effort, Part, PartKind, Parts
 from friendpack.scan.containers.sniff import reader_for
 from friendpack.scan.containers.sqlite_pages import MAX_VALUE, Pages
-from friendpack.streams.compression import CHUNK
+from friendpack.streams.compression import CHUNK, Slice
 
 _IN_MEMORY = 32 << 20
 _SMALLEST_CONTAINER = 20

@@ -11,7 +11,6 @@ from friendpack.archive.member import clean_path
 from friendpack.archive.read.zip import (
     END_MAGIC,
     LOCAL_MAGIC,
-    Slice,
     is_zip,
     local_header,
     unreadable,
@@ -21,7 +20,7 @@ from friendpack.archive.read.zip import (
 from friendpack.entry import Skip, Why
 from friendpack.errors import DamagedError, FriendpackError, LimitError
 from friendpack.scan.containers.content import Content, Margins, Part, PartKind, Parts, member_part
-from friendpack.streams.compression import CHUNK, Feed
+from friendpack.streams.compression import CHUNK, Feed, Slice
 
 MAX_DIRECTORY = 24 << 20
 

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from friendpack.crypto.age import is_encrypted_file
 from friendpack.entry import Progress
 from friendpack.errors import FriendpackError
 from friendpack.finding import Category, Finding
@@ -18,7 +19,7 @@ from friendpack.policy.verdict import Destination, Passage
 from friendpack.project.find import find_project, is_declared
 from friendpack.project.model import Project
 from friendpack.review.judge import Review, prefix_of, review, review_path
-from friendpack.review.subject import Subject, is_encrypted_file, locate, snapshot_level
+from friendpack.review.subject import Subject, locate, snapshot_level
 from friendpack.routes.registry import carried
 from friendpack.routes.route import CannotCheckError
 from friendpack.settings.read import Audience, Route, strictest
