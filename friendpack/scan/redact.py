@@ -114,7 +114,7 @@ class Redactor:
 def _spellings(hit: Hit) -> list[bytes]:
     """The forms in which the value gives itself away elsewhere."""
     value = hit.value
-    if hit.rule.check == "home-folder" and b"." in value:
+    if hit.rule.traits.in_folder_names and b"." in value:
         # As in the name that some tools give a project's folder.
         return [value.replace(b".", b"-")]
     if hit.rule.category is not Category.SECRET or not _DISTINCTIVE.fullmatch(value):
@@ -125,7 +125,7 @@ def _spellings(hit: Hit) -> list[bytes]:
 
 def _parts(file: IO[bytes], hit: Hit) -> list[Span]:
     """A key that is logged a line to a record is replaced record by record."""
-    if hit.rule.check == "private-key":
+    if hit.rule.traits.block:
         raw = _slice(file, hit.start, hit.end)
         if _NEXT_RECORD.search(raw):
             return [(hit.start + m.start(), hit.start + m.end()) for m in _KEY_PART.finditer(raw)]

@@ -17,8 +17,8 @@ from friendpack.scan.containers.content import IN_MEMORY, Content
 from friendpack.scan.containers.sniff import reader_for
 from friendpack.scan.containers.streams import Unlock
 from friendpack.scan.location import Location, Problem
-from friendpack.scan.match.rules import Glance, Rules
-from friendpack.scan.match.stream import is_blameless
+from friendpack.scan.match.rules import Prescan, Rules
+from friendpack.scan.match.stream import has_no_triggers
 from friendpack.scan.unwrap import MAX_FINDINGS, Unwrapper, signature_of, squeezed
 
 RANGE = 8 << 20
@@ -68,30 +68,30 @@ def perform(
             plain.append((task, content))
         else:
             others.append(task)
-    glances = [
-        rules.glance(squeezed(content.head), task.location.wants_personal)
+    prescans = [
+        rules.prescan(squeezed(content.head), task.location.wants_personal)
         for task, content in plain
     ]
     done = [
         TaskResult(task, result)
-        for (task, content), glance in zip(plain, glances, strict=True)
-        if (result := _plain(content, glance, task.location, rules))
+        for (task, content), prescan in zip(plain, prescans, strict=True)
+        if (result := _plain(content, prescan, task.location, rules))
     ]
     if progress:
         progress(sum(task.file_size for task, _ in plain))
     return done + [_perform_one(task, rules, unlock, progress) for task in others]
 
 
-def _plain(content: Content, glance: Glance, here: Location, rules: Rules) -> FileResult | None:
-    blameless = is_blameless(glance, rules, here.name)
-    if blameless and not opens_like_context(content.head):
+def _plain(content: Content, prescan: Prescan, here: Location, rules: Rules) -> FileResult | None:
+    untriggered = has_no_triggers(prescan, rules, here.name)
+    if untriggered and not opens_like_context(content.head):
         return None
     signature = signature_of(content, here)
     if signature and not here.wants_personal:
-        glance, here = (rules.glance(glance.data, personal=True), replace(here, personal=True))
-    elif blameless:
+        prescan, here = (rules.prescan(prescan.data, personal=True), replace(here, personal=True))
+    elif untriggered:
         return FileResult([], signature) if signature else None
-    return FileResult(Unwrapper(rules).excerpt(glance, here, range(len(glance.data))), signature)
+    return FileResult(Unwrapper(rules).excerpt(prescan, here, range(len(prescan.data))), signature)
 
 
 def _small(task: Task) -> Content | None:
@@ -184,7 +184,7 @@ def _range(task: Task, span: range, rules: Rules) -> TaskResult:
     share = max(_FEWEST_FINDINGS, MAX_FINDINGS * len(span) // task.file_size)
     own = range(lead, lead + len(span))
     unwrapper = Unwrapper(rules, most_findings=share)
-    found = unwrapper.excerpt(rules.glance(data, task.location.wants_personal), task.location, own)
+    found = unwrapper.excerpt(rules.prescan(data, task.location.wants_personal), task.location, own)
     skipped = data.count(b"\n", 0, lead)
     found = [replace(f, line=f.line - skipped) if f.line else f for f in found]
     offset, line = unwrapper.last_line

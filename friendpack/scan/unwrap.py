@@ -20,7 +20,7 @@ from friendpack.scan.containers.content import Content, Effort, Part, PartKind
 from friendpack.scan.containers.sniff import Reader, ends_in_zip, reader_for
 from friendpack.scan.containers.streams import Unlock
 from friendpack.scan.location import Location, Problem
-from friendpack.scan.match.rules import Glance, Rules
+from friendpack.scan.match.rules import Prescan, Rules
 from friendpack.scan.match.stream import Embedded, Hit, detect
 from friendpack.streams.compression import chunks_of, stream_of
 
@@ -77,11 +77,11 @@ class Unwrapper:
             self._progress(max(0, entry.size - self._told))
         return FileResult(found + self._limit_met(here), signature)
 
-    def excerpt(self, glance: Glance, here: Location, own: range) -> list[Finding]:
+    def excerpt(self, prescan: Prescan, here: Location, own: range) -> list[Finding]:
         """What starts within `own`. The rest of the bytes are there to be looked at around it."""
         found: list[Finding] = []
-        self._outermost = Content(glance.data)
-        self._scan(glance, here, found, own=own)
+        self._outermost = Content(prescan.data)
+        self._scan(prescan, here, found, own=own)
         return found + self._limit_met(here)
 
     def _limit_met(self, here: Location) -> list[Finding]:
@@ -198,7 +198,7 @@ class Unwrapper:
 
     def _scan(
         self,
-        stream: IO[bytes] | Glance,
+        stream: IO[bytes] | Prescan,
         here: Location,
         found: list[Finding],
         locate: Locate | None = None,

@@ -4,19 +4,19 @@ import string
 from typing import NamedTuple
 
 from friendpack.scan.checks.candidate import Candidate
-from friendpack.scan.checks.file_kinds import Place
+from friendpack.scan.checks.file_kinds import FileKind
 from friendpack.scan.checks.strength import (
     Grade,
     Shape,
     compiled,
-    good_enough,
     grade,
+    has_name_word,
     holds,
     is_expression,
     is_public,
     is_scrambled,
     is_technical,
-    names_something,
+    meets_grade,
     password_shape,
     starts,
 )
@@ -82,18 +82,18 @@ def password(candidate: Candidate) -> bool:
         return False
     if holds(candidate.before(120), r"\barn:\S*\Z"):
         return False
-    value, place = candidate.value, candidate.place
-    if place is Place.CREDENTIALS and not name.after and name.word != b"pwd":
+    value, kind = candidate.value, candidate.kind
+    if kind is FileKind.CREDENTIALS and not name.after and name.word != b"pwd":
         return grade(value) >= Grade.STOCK
     if _is_something_else(candidate, name):
         return False
     plain = not name.after and bool(len(name.word) > 4 or name.before)
     plain = plain and b"(" not in name.separator
     if plain and _is_setting(candidate, name) and starts(value, _WORD_OR_PASSPHRASE):
-        return len(value) >= 6 and good_enough(value, place, Grade.WORD)
+        return len(value) >= 6 and meets_grade(value, kind, Grade.WORD)
     if _is_made_of_words(candidate, name, plain=plain):
-        return good_enough(value, place, Grade.WORD)
-    return good_enough(value, place, Grade.CHOSEN) and (
+        return meets_grade(value, kind, Grade.WORD)
+    return meets_grade(value, kind, Grade.CHOSEN) and (
         plain or holds(value, r"\d") or is_scrambled(value)
     )
 
@@ -107,7 +107,7 @@ def _is_something_else(candidate: Candidate, name: _Key) -> bool:
     in_a_sentence = candidate.key == "pass" or starts(candidate.after(4), r" [a-z]{3}")
     if in_a_sentence and not name.quoted and is_technical(value):
         return True
-    return candidate.place is Place.CODE and starts(value, r"(?:[a-z]+_)*password\d$")
+    return candidate.kind is FileKind.CODE and starts(value, r"(?:[a-z]+_)*password\d$")
 
 
 def _is_made_of_words(candidate: Candidate, name: _Key, *, plain: bool) -> bool:
@@ -125,19 +125,21 @@ def key(candidate: Candidate) -> bool:
     name = _assignment(candidate, _KEY_WORD)
     if name is None or is_public(candidate.value):
         return False
-    value, place = candidate.value, candidate.place
-    kind = _SECRET_KINDS.intersection(name.before) or holds(name.word, r"\w(?:key|token)")
-    exported = candidate.key.isupper() and name.before and place is not Place.CODE
-    if place is Place.CREDENTIALS and (kind or exported) and not name.after:
+    value, kind = candidate.value, candidate.kind
+    qualified = _SECRET_KINDS.intersection(name.before) or holds(name.word, r"\w(?:key|token)")
+    exported = candidate.key.isupper() and name.before and kind is not FileKind.CODE
+    if kind is FileKind.CREDENTIALS and (qualified or exported) and not name.after:
         return len(value) >= 8 and grade(value) >= Grade.WORD
     in_query = name.word == b"key" and candidate.before(1) in (b"?", b"&")
-    if not (kind or exported or in_query or name.word == b"token" or place is Place.CREDENTIALS):
+    if not (
+        qualified or exported or in_query or name.word == b"token" or kind is FileKind.CREDENTIALS
+    ):
         return False
     if not holds(value, r"\d|^[a-z]{20,}$") and not (len(value) >= 16 and is_scrambled(value)):
         return False
-    if kind and not name.after and place is not Place.CODE:
-        return len(value) >= 10 and good_enough(value, place, Grade.CHOSEN)
-    return len(value) >= 16 and good_enough(value, place, Grade.RANDOM)
+    if qualified and not name.after and kind is not FileKind.CODE:
+        return len(value) >= 10 and meets_grade(value, kind, Grade.CHOSEN)
+    return len(value) >= 16 and meets_grade(value, kind, Grade.RANDOM)
 
 
 def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
@@ -147,8 +149,8 @@ def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
     if not _joins_key_and_value(candidate, separator.strip()):
         return None
     quoted = candidate.read_literal(candidate.start)
-    place = candidate.place
-    if place is not Place.CREDENTIALS and not good_enough(candidate.value, place, Grade.WORD):
+    kind = candidate.kind
+    if kind is not FileKind.CREDENTIALS and not meets_grade(candidate.value, kind, Grade.WORD):
         return None
     name = _whole_name(candidate.before(60), lead.removesuffix(separator))
     candidate.key = name.strip(b"-.").decode()
@@ -205,8 +207,8 @@ def _is_literal(candidate: Candidate, name: _Key) -> bool:
     if separator == b">" and value.startswith((b")", b"@")) and candidate.after(2) != b"</":
         return False
     if is_expression(value) and not _is_exported(candidate, name):
-        return candidate.place is Place.CREDENTIALS and starts(value, r"\w+$")
-    if candidate.place not in (Place.CODE, Place.SAMPLE):
+        return candidate.kind is FileKind.CREDENTIALS and starts(value, r"\w+$")
+    if candidate.kind not in (FileKind.CODE, FileKind.SAMPLE):
         return True
     # In a program, a bare word is a value only inside a string or a comment.
     if not holds(candidate.before(120), r"""["'`#;?&]|//"""):
@@ -217,10 +219,10 @@ def _is_literal(candidate: Candidate, name: _Key) -> bool:
 
 def _is_exported(candidate: Candidate, name: _Key) -> bool:
     """In `DB_PASSWORD=Summer.Rain`, words are the value itself."""
-    if name.separator != b"=" or not candidate.key.isupper() or candidate.place is Place.CODE:
+    if name.separator != b"=" or not candidate.key.isupper() or candidate.kind is FileKind.CODE:
         return False
     words = starts(candidate.value, r"(?=.{8})[A-Za-z]+(?:[. ][A-Za-z]+){0,5}$")
-    return words and not names_something(candidate.value) and _is_setting(candidate, name)
+    return words and not has_name_word(candidate.value) and _is_setting(candidate, name)
 
 
 def _is_setting(candidate: Candidate, name: _Key) -> bool:
@@ -231,4 +233,4 @@ def _is_setting(candidate: Candidate, name: _Key) -> bool:
         return starts(candidate.after(1), r"""[&;\s"'\\]|$""")
     looks_it = holds(name.separator, r":[ \t]+$|>$") or candidate.key.isupper()
     ends_line = starts(candidate.after(40), r"""[ \t]*(?:[\r\n#\\"<]|$)""")
-    return ends_line and (looks_it or candidate.place is Place.SETTINGS)
+    return ends_line and (looks_it or candidate.kind is FileKind.SETTINGS)

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from friendpack.scan.checks.file_kinds import Place
+from friendpack.scan.checks.file_kinds import FileKind
 from friendpack.scan.checks.strength import compiled
 
 _QUOTED = (
@@ -30,10 +30,10 @@ class Candidate(Struct):
     match_start: int
     start: int
     end: int
-    place: Place
+    kind: FileKind
     key: str = ""
     others: list[tuple[int, int]] = []
-    """The spans of other values that the same match gave away, as a table's heading does."""
+    """The spans of other values that the same match leads to, such as a column's cells."""
 
     @property
     def value(self) -> bytes:

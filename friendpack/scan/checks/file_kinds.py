@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 
 
-class Place(Enum):
+class FileKind(Enum):
     CREDENTIALS = auto()
     """A file whose job is to hold them: any value counts, however weak."""
     SETTINGS = auto()
@@ -66,14 +66,14 @@ def in_documentation(data: bytes, position: int) -> bool:
     )
 
 
-def place_of(path: str, *, credentials: bool, context: bool) -> Place:
+def kind_of(path: str, *, credentials: bool, context: bool) -> FileKind:
     extension = path.rpartition(".")[2].lower().encode(errors="replace")
     if extension in _CODE and (_is_sample(path) or _TEST_NAME.search(path)):
-        return Place.SAMPLE
+        return FileKind.SAMPLE
     if _is_sample(path) and not context:
-        return Place.SETTINGS if credentials and not is_template(path) else Place.SAMPLE
+        return FileKind.SETTINGS if credentials and not is_template(path) else FileKind.SAMPLE
     if credentials:
-        return Place.CREDENTIALS
+        return FileKind.CREDENTIALS
     if extension in _CODE:
-        return Place.CODE
-    return Place.SETTINGS if extension in _SETTINGS and not context else Place.NOTES
+        return FileKind.CODE
+    return FileKind.SETTINGS if extension in _SETTINGS and not context else FileKind.NOTES

@@ -3,14 +3,14 @@
 from friendpack.scan.checks.candidate import Candidate
 from friendpack.scan.checks.strength import holds, starts
 
-_NOBODYS_DOMAIN = (
+_IMPERSONAL_DOMAIN = (
     r"(?i)(?:^|\.)(?:example(?:\.[a-z.]{2,6})?|test|invalid|local|localhost|localdomain|internal"
     r"|(?:your|my)(?:domain|company)\.com|(?:domain|noreply\.github|gserviceaccount|openssh)\.com"
     r"|png|jpe?g|gif|svg|webp|js|ts|css|json|py|txt|html|service|socket|timer|patch|tgz)$"
 )
-_NOBODYS_MAILBOX = r"(?i)(?:git|hg|(?:do-?)?not?[_-]?reply.*|your.*|user(?:name)?|name|foo|x+)$"
+_IMPERSONAL_MAILBOX = r"(?i)(?:git|hg|(?:do-?)?not?[_-]?reply.*|your.*|user(?:name)?|name|foo|x+)$"
 _LOGIN = r"://(?:[^\s/@]*:)?\Z|\b(?:ssh|scp|sftp) (?:-\S+ )*\Z"
-_NOBODY = frozenset(
+_STOCK_LOGINS = frozenset(
     b"""user username users you your yourname your_name your-name your-username your_username me
     name foo bar example test runner ubuntu ec2-user admin administrator node app vscode shared
     public default guest linuxbrew jovyan vagrant docker git www all xxx someone myuser
@@ -24,7 +24,7 @@ _MY_NUMBER_WEIGHTS = (6, 5, 4, 3, 2, 7, 6, 5, 4, 3, 2)
 
 def email(candidate: Candidate) -> bool:
     mailbox, _, domain = candidate.value.rpartition(b"@")
-    if holds(domain, _NOBODYS_DOMAIN) or starts(mailbox, _NOBODYS_MAILBOX):
+    if holds(domain, _IMPERSONAL_DOMAIN) or starts(mailbox, _IMPERSONAL_MAILBOX):
         return False
     is_host = holds(candidate.before(80), _LOGIN) or starts(candidate.after(2), r"[(\w]|:[\w~/]")
     return not is_host
@@ -64,7 +64,7 @@ def my_number(candidate: Candidate) -> bool:
 
 def home_folder(candidate: Candidate) -> bool:
     in_url = candidate.lead[:1] == b"/" and holds(candidate.before(8), r"[\w.}][\w.~}]\Z")
-    return not in_url and candidate.value.lower() not in _NOBODY
+    return not in_url and candidate.value.lower() not in _STOCK_LOGINS
 
 
 def _digits(candidate: Candidate) -> bytes:

@@ -9,16 +9,16 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from friendpack.scan.checks.candidate import Candidate
-from friendpack.scan.checks.file_kinds import Place
+from friendpack.scan.checks.file_kinds import FileKind
 from friendpack.scan.checks.strength import (
     Grade,
     Shape,
     compiled,
-    good_enough,
     grade,
     holds,
     is_technical,
     key_shape,
+    meets_grade,
     password_shape,
     starts,
 )
@@ -61,7 +61,7 @@ class Word(Struct, frozen=True):
 
 def words_around(candidate: Candidate) -> Iterator[Word]:
     """Put the span on each word after the cue, and then on one that the cue names afterwards."""
-    if candidate.place is Place.CODE and not holds(candidate.before(100), r"#|//|\*"):
+    if candidate.kind is FileKind.CODE and not holds(candidate.before(100), r"#|//|\*"):
         return
     data, cue = candidate.data, candidate.start
     candidate.key = candidate.lead.decode(errors="replace")
@@ -157,7 +157,7 @@ def password(candidate: Candidate) -> bool:
         needed = _shape_needed(candidate, word)
         if doubtful and not _is_typed_in(candidate, word):
             needed = Shape.SURE if needed >= Shape.STRONG else Shape.STRONG
-        if shape >= needed and good_enough(value, candidate.place, Grade.WORD):
+        if shape >= needed and meets_grade(value, candidate.kind, Grade.WORD):
             spans.append((candidate.start, candidate.end))
     if spans:
         (candidate.start, candidate.end), *candidate.others = spans
@@ -216,7 +216,7 @@ def _is_whole_statement(candidate: Candidate, word: Word) -> bool:
 def japanese(candidate: Candidate) -> bool:
     """Typed with the input method on. Without digits, it cannot be told from a remark."""
     value = unicodedata.normalize("NFKC", candidate.value.decode(errors="ignore")).encode()
-    if candidate.value.isascii() or candidate.place in (Place.CODE, Place.SAMPLE):
+    if candidate.value.isascii() or candidate.kind in (FileKind.CODE, FileKind.SAMPLE):
         return False
     if value.isascii():
         return not is_technical(value) and grade(value) >= Grade.WORD and holds(value, r"\d")
@@ -228,7 +228,7 @@ def passphrase(candidate: Candidate) -> bool:
     words = candidate.value.split()
     if any(holds(word, _REMARK) for word in words) or sum(not grade(word) for word in words) > 1:
         return False
-    return good_enough(candidate.value, candidate.place, Grade.WORD)
+    return meets_grade(candidate.value, candidate.kind, Grade.WORD)
 
 
 def key(candidate: Candidate) -> bool:
@@ -249,6 +249,6 @@ def key(candidate: Candidate) -> bool:
             fits = not only_used_for and not holds(introduced, _NOT_A_KEY)
         else:
             fits = shape is Shape.STRONG or _is_pointed_at(candidate, word)
-        if fits and good_enough(candidate.value, candidate.place, Grade.RANDOM):
+        if fits and meets_grade(candidate.value, candidate.kind, Grade.RANDOM):
             return not holds(word.gap, _NOT_A_KEY)
     return False

@@ -1,15 +1,16 @@
 """The checks that a rule can name: each says whether a match is what its pattern looks for."""
 
 from collections.abc import Callable
+from enum import Enum, auto
+from typing import NamedTuple
 
 from friendpack.scan.checks import assignments, personal, prose, tables
 from friendpack.scan.checks.candidate import Candidate
-from friendpack.scan.checks.file_kinds import Place
+from friendpack.scan.checks.file_kinds import FileKind
 from friendpack.scan.checks.strength import (
     Grade,
     Shape,
     compiled,
-    good_enough,
     grade,
     holds,
     is_expression,
@@ -21,6 +22,7 @@ from friendpack.scan.checks.strength import (
     is_technical,
     is_wordy,
     key_shape,
+    meets_grade,
     password_shape,
     starts,
 )
@@ -79,7 +81,7 @@ def _near(candidate: Candidate) -> bool:
         return False
     if holds(lead, _NOT_A_KEY) or holds(lead, _ANOTHER_THING) or is_public(candidate.value):
         return False
-    return good_enough(candidate.value, candidate.place, Grade.RANDOM)
+    return meets_grade(candidate.value, candidate.kind, Grade.RANDOM)
 
 
 def _private_key(candidate: Candidate) -> bool:
@@ -98,25 +100,25 @@ def _private_key(candidate: Candidate) -> bool:
 def _jwt(candidate: Candidate) -> bool:
     _, claims, signature = candidate.value.replace(b"=", b"").split(b".")
     from_a_manual = holds(from_base64(claims), r'"sub": ?"1234567890"|"John Doe"')
-    return not (from_a_manual or is_filler(signature) or candidate.place is Place.SAMPLE)
+    return not (from_a_manual or is_filler(signature) or candidate.kind is FileKind.SAMPLE)
 
 
 def _given(candidate: Candidate) -> bool:
-    """The layout leaves no doubt that this is a password, so only placeholders are let off."""
+    """The layout leaves no doubt that this is a password, so anything but a placeholder counts."""
     bare = not candidate.value and not candidate.read_literal(candidate.start)
     if bare and is_expression(candidate.value):
         return False
-    return _is_password(candidate.value, candidate.key.encode(), candidate.place)
+    return _is_password(candidate.value, candidate.key.encode(), candidate.kind)
 
 
-def _is_password(value: bytes, user: bytes, place: Place) -> bool:
-    if place is Place.CREDENTIALS:
+def _is_password(value: bytes, user: bytes, kind: FileKind) -> bool:
+    if kind is FileKind.CREDENTIALS:
         return grade(value) >= Grade.STOCK
-    return value != user and good_enough(value, place, Grade.WORD)
+    return value != user and meets_grade(value, kind, Grade.WORD)
 
 
 def _chosen(candidate: Candidate) -> bool:
-    """The layout suggests a password, and the value must bear that out."""
+    """The layout suggests a password, and the value must look like one."""
     if not _given(candidate) or is_technical(value := candidate.value):
         return False
     mixed = holds(value, r"[\d!@#$%]") and grade(value) >= Grade.CHOSEN
@@ -126,7 +128,7 @@ def _chosen(candidate: Candidate) -> bool:
 def _signing_in(candidate: Candidate) -> bool:
     """Nothing calls it a password, so it must be unlike any user's or product's name."""
     after_user = holds(candidate.lead, r" (?:as|with|using) \S+ (?:and|with|using) \Z")
-    if not _given(candidate) or candidate.place is Place.CODE:
+    if not _given(candidate) or candidate.kind is FileKind.CODE:
         return False
     return password_shape(candidate.value) >= (Shape.LIKELY if after_user else Shape.STRONG)
 
@@ -134,7 +136,7 @@ def _signing_in(candidate: Candidate) -> bool:
 def _given_key(candidate: Candidate) -> bool:
     candidate.read_literal(candidate.start)
     value = candidate.value
-    return bool(key_shape(value)) and good_enough(value, candidate.place, Grade.RANDOM)
+    return bool(key_shape(value)) and meets_grade(value, candidate.kind, Grade.RANDOM)
 
 
 def _url(candidate: Candidate) -> bool:
@@ -142,10 +144,10 @@ def _url(candidate: Candidate) -> bool:
     if starts(candidate.value, r"\d{1,5}[/?#,]|.*//|[^@]*[{<$]\w*[}>]"):
         return False
     remote = starts(candidate.after(80), r"@(?!127\.|0\.0|host\.)[\w-]+\.[\w-]")
-    if remote and candidate.place is Place.SETTINGS and not is_stock(candidate.value):
+    if remote and candidate.kind is FileKind.SETTINGS and not is_stock(candidate.value):
         return grade(candidate.value) >= Grade.STOCK
     unescaped = compiled("%[0-9A-F]{2}").sub(b"-", candidate.value)
-    return _given(candidate) and _is_password(unescaped, b"", candidate.place)
+    return _given(candidate) and _is_password(unescaped, b"", candidate.kind)
 
 
 def _basic(candidate: Candidate) -> bool:
@@ -154,8 +156,8 @@ def _basic(candidate: Candidate) -> bool:
     if not pair:
         return False
     user, password = pair.groups()
-    is_key = not password and good_enough(user, candidate.place, Grade.RANDOM)
-    return is_key or _is_password(password, user, candidate.place)
+    is_key = not password and meets_grade(user, candidate.kind, Grade.RANDOM)
+    return is_key or _is_password(password, user, candidate.kind)
 
 
 def _bearer(candidate: Candidate) -> bool:
@@ -163,13 +165,13 @@ def _bearer(candidate: Candidate) -> bool:
     names_a_scheme = starts(value, r"[A-Z0-9]{1,6}(?:-[A-Z0-9]{1,6})+$|x-[a-z]+-[a-z\d-]+$")
     if names_a_scheme or is_public(value) or is_expression(value) or is_wordy(value):
         return False
-    return good_enough(value, candidate.place, Grade.CHOSEN)
+    return meets_grade(value, candidate.kind, Grade.CHOSEN)
 
 
 def _hash(candidate: Candidate) -> bool:
-    if candidate.place is Place.CODE and starts(candidate.before(200), r"\s*(?:#|//|\*) "):
+    if candidate.kind is FileKind.CODE and starts(candidate.before(200), r"\s*(?:#|//|\*) "):
         return False
-    return candidate.place is not Place.SAMPLE and not is_filler(candidate.value[-22:])
+    return candidate.kind is not FileKind.SAMPLE and not is_filler(candidate.value[-22:])
 
 
 def _dumped(candidate: Candidate) -> bool:
@@ -179,32 +181,59 @@ def _dumped(candidate: Candidate) -> bool:
     return (b"passw" in table or b"_pass" in table or b"pwd" in table) and _hash(candidate)
 
 
-CHECKS: dict[str, Callable[[Candidate], bool]] = {
-    "none": lambda _: True,
-    "token": _token,
-    "near": _near,
-    "private-key": _private_key,
-    "jwt": _jwt,
-    "given": _given,
-    "chosen": _chosen,
-    "prose-login": _signing_in,
-    "given-key": _given_key,
-    "url": _url,
-    "basic": _basic,
-    "bearer": _bearer,
-    "hash": _hash,
-    "dumped": _dumped,
-    "table": tables.passwords,
-    "long-table": tables.is_long,
-    "passphrase": prose.passphrase,
-    "password": assignments.password,
-    "key": assignments.key,
-    "prose-password": prose.password,
-    "prose-japanese": prose.japanese,
-    "prose-key": prose.key,
-    "email": personal.email,
-    "phone": personal.phone,
-    "card": personal.card,
-    "my-number": personal.my_number,
-    "home-folder": personal.home_folder,
+class Origin(Enum):
+    """Who made a value, which decides whether a hash of it may be shown."""
+
+    PERSON = auto()
+    EITHER = auto()
+    PROVIDER = auto()
+
+
+class Check(NamedTuple):
+    accepts: Callable[[Candidate], bool]
+    origin: Origin = Origin.PERSON
+    prefixed: bool = False
+    """The value's start is public, and a preview shows it."""
+    wraps: bool = False
+    """The value may go on in the next line."""
+    block: bool = False
+    """The value has many lines, and no part of it may be left."""
+    literal: bool = False
+    """Whatever the pattern matched is a finding, and no part of it may be left."""
+    password: bool = False
+    """A few characters that an overlapping find leaves of it are still a secret."""
+    inferred: bool = False
+    """A sentence or a heading only points to it, so it gives way to other rules."""
+    in_folder_names: bool = False
+    """Tools put the value in the name of a project's folder."""
+
+
+CHECKS = {
+    "none": Check(lambda _: True, literal=True),
+    "token": Check(_token, Origin.PROVIDER, prefixed=True, wraps=True),
+    "near": Check(_near, Origin.PROVIDER),
+    "private-key": Check(_private_key, Origin.PROVIDER, prefixed=True, block=True),
+    "jwt": Check(_jwt, Origin.PROVIDER, prefixed=True, wraps=True),
+    "given": Check(_given, password=True),
+    "chosen": Check(_chosen),
+    "prose-login": Check(_signing_in, inferred=True),
+    "given-key": Check(_given_key),
+    "url": Check(_url, password=True),
+    "basic": Check(_basic),
+    "bearer": Check(_bearer, Origin.EITHER),
+    "hash": Check(_hash),
+    "dumped": Check(_dumped),
+    "table": Check(tables.passwords, password=True, inferred=True),
+    "long-table": Check(tables.is_long),
+    "passphrase": Check(prose.passphrase),
+    "password": Check(assignments.password, password=True),
+    "key": Check(assignments.key, Origin.EITHER),
+    "prose-password": Check(prose.password, password=True, inferred=True),
+    "prose-japanese": Check(prose.japanese, inferred=True),
+    "prose-key": Check(prose.key, Origin.EITHER, inferred=True),
+    "email": Check(personal.email),
+    "phone": Check(personal.phone),
+    "card": Check(personal.card),
+    "my-number": Check(personal.my_number),
+    "home-folder": Check(personal.home_folder, in_folder_names=True),
 }

@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import cache, lru_cache
 from itertools import pairwise
 
-from friendpack.scan.checks.file_kinds import Place
+from friendpack.scan.checks.file_kinds import FileKind
 from friendpack.scan.decode.base64_hex import from_base64
 
 
@@ -152,7 +152,11 @@ def is_public(value: bytes) -> bool:
 def is_expression(value: bytes) -> bool:
     """Whether an unquoted value is a program's way to fetch one."""
     match = compiled(_EXPRESSION).match(value)
-    if not match or _is_noise(value) or not (is_wordy(match[1]) or starts(match[1], _SHORT_NAME)):
+    if (
+        not match
+        or _is_generated(value)
+        or not (is_wordy(match[1]) or starts(match[1], _SHORT_NAME))
+    ):
         return False
     if starts(value, _DOTTED_PASSWORD):
         return False
@@ -160,14 +164,14 @@ def is_expression(value: bytes) -> bool:
         return not holds(value, r"[#%^@]\w|\d\d\)!")
     if holds(value, r"(?:\.|->|::)[A-Za-z_]"):
         return True
-    return names_something(value) and not holds(value, r"\d\d|[A-Za-z]\d[a-z]|!")
+    return has_name_word(value) and not holds(value, r"\d\d|[A-Za-z]\d[a-z]|!")
 
 
 def is_stock(value: bytes) -> bool:
     return value.lower() in _STOCK
 
 
-def names_something(value: bytes) -> bool:
+def has_name_word(value: bytes) -> bool:
     """Whether it holds a word that programs use in the names of things."""
     return holds(value, _VOCABULARY)
 
@@ -185,11 +189,11 @@ def grade(value: bytes) -> Grade:
         return Grade.NONE
     if len(value) >= 40 and len(set(value) & _SYMBOLS) >= 8 and not is_wordy(value):
         return Grade.NONE if holds(value, _CODE_OR_PROSE) else Grade.RANDOM
-    if starts(value, _REFERENCE) and not _is_noise(value):
+    if starts(value, _REFERENCE) and not _is_generated(value):
         return Grade.NONE
-    if starts(value, r"[A-Za-z]+(?:[ _./:,'-]+[A-Za-z]+)*[.:?]?$") and not _is_odd(value):
-        return Grade.STOCK if names_something(value) else Grade.WORD
-    if starts(value, _SPACED) and not names_something(value):
+    if starts(value, r"[A-Za-z]+(?:[ _./:,'-]+[A-Za-z]+)*[.:?]?$") and not _is_gibberish(value):
+        return Grade.STOCK if has_name_word(value) else Grade.WORD
+    if starts(value, _SPACED) and not has_name_word(value):
         return Grade.CHOSEN
     if starts(lower, r"(?:test|some|foo)[_-][a-z_-]+\d*$|[a-z0-9_]*_(?:password|secret)\d?$|.* "):
         return Grade.STOCK
@@ -200,11 +204,11 @@ def grade(value: bytes) -> Grade:
     return Grade.RANDOM if is_random(value) else Grade.CHOSEN
 
 
-def _is_odd(letters: bytes) -> bool:
+def _is_gibberish(letters: bytes) -> bool:
     return is_random(letters) or (len(letters) >= 8 and letters.isalpha() and is_scrambled(letters))
 
 
-def _is_noise(value: bytes) -> bool:
+def _is_generated(value: bytes) -> bool:
     """Generated passwords hold every symbol, and so can start as a reference or a call does."""
     if len(value) < 10 or holds(value, r"\*{3}|\.{3}|://|[^!-~]|^\$\{.*\}$|^ENC"):
         return False
@@ -212,14 +216,14 @@ def _is_noise(value: bytes) -> bool:
     return len(mixed.findall(value)) >= 2 and not holds(value, r"[a-z]{6}|[A-Z]{6}|[a-z]-[a-z]\w-")
 
 
-def good_enough(value: bytes, place: Place, least: Grade) -> bool:
-    """Whether the value has the grade that its place asks for, which is usually `least`."""
-    if place is Place.SAMPLE:
-        return too_good_for_a_sample(value)
-    return grade(value) >= (max(least, Grade.CHOSEN) if place is Place.CODE else least)
+def meets_grade(value: bytes, kind: FileKind, least: Grade) -> bool:
+    """Whether the value has the grade that its kind of file asks for, which is usually `least`."""
+    if kind is FileKind.SAMPLE:
+        return is_strong(value)
+    return grade(value) >= (max(least, Grade.CHOSEN) if kind is FileKind.CODE else least)
 
 
-def too_good_for_a_sample(value: bytes) -> bool:
+def is_strong(value: bytes) -> bool:
     """Whether it is a long random key, or a strong password that does not call itself one."""
     if not starts(value, r"(?=.*[A-Z])(?=.*[a-z])(?=.*\d)[!-~]{10,}$"):
         return False
@@ -229,7 +233,7 @@ def too_good_for_a_sample(value: bytes) -> bool:
             return False
         return not (value.rstrip(b"=").isalnum() and is_filler(from_base64(value.rstrip(b"="))))
     odd = holds(value, r"(?i)p[a@4][s$5]{2}|s[e3]cr[e3]t|123|%[0-9A-F]{2}|[\\:;,=()\[\]{}<>]")
-    return not odd and not names_something(value) and grade(value) >= Grade.CHOSEN
+    return not odd and not has_name_word(value) and grade(value) >= Grade.CHOSEN
 
 
 class Shape(IntEnum):
@@ -297,7 +301,7 @@ def password_shape(value: bytes) -> Shape:
     if (digit and symbol) or (len(value) >= 10 and is_scrambled(value)):
         return Shape.SURE
     if starts(value, _STRONG):
-        return Shape.LIKELY if names_something(value) else Shape.STRONG
+        return Shape.LIKELY if has_name_word(value) else Shape.STRONG
     mixed_case = holds(value, "[a-z]") and not value.islower()
     is_name = starts(value, r"\w+$") and is_wordy(value)
     return Shape.STRONG if digit and mixed_case and not is_name else Shape.LIKELY

@@ -7,10 +7,10 @@ from friendpack.scan.checks.candidate import Candidate
 from friendpack.scan.checks.strength import (
     Grade,
     compiled,
-    good_enough,
     holds,
     is_expression,
     is_technical,
+    meets_grade,
     starts,
 )
 from friendpack.scan.decode.escapes import Span
@@ -55,7 +55,7 @@ def is_long(candidate: Candidate) -> bool:
 
 def _is_password(value: bytes, candidate: Candidate, least: Grade) -> bool:
     described = is_technical(value) or (is_expression(value) and b"(" in value)
-    return not described and good_enough(value, candidate.place, least)
+    return not described and meets_grade(value, candidate.kind, least)
 
 
 def _column(candidate: Candidate) -> Iterator[Span]:
@@ -85,7 +85,7 @@ def _under_heading(candidate: Candidate) -> Iterator[Span]:
     line = before + candidate.value + rest
     if not newline or len(line) >= _WIDEST_HEADING or not _is_heading(line):
         return
-    delimiter = next((one for one in "|\t," if one.encode() in line), ",")
+    delimiter = next((mark for mark in "|\t," if mark.encode() in line), ",")
     position = candidate.end + len(rest) + 1
     if delimiter == "|":
         if not (rule := compiled(_RULE).match(candidate.data, position, position + 2000)):
@@ -129,7 +129,7 @@ def _columns_of(candidate: Candidate) -> list[bytes]:
     if name.split()[-1:] != table.lower().split()[2:3]:
         return []
     definitions = compiled(r"\([^()]*\)").sub(b"", body.partition(b";")[0]).split(b",")
-    return [one.split()[0] for one in definitions if one.strip() and not starts(one, _NOT_A_COLUMN)]
+    return [d.split()[0] for d in definitions if d.strip() and not starts(d, _NOT_A_COLUMN)]
 
 
 def _inserted(data: bytes, position: int, index: int) -> Iterator[Span]:

@@ -11,6 +11,7 @@ from friendpack import bundled, text
 from friendpack.context.catalogue import content_rules
 from friendpack.errors import FriendpackError
 from friendpack.finding import Category
+from friendpack.scan.checks.registry import CHECKS, Check
 from friendpack.scan.checks.strength import compiled
 from friendpack.scan.decode import base64_hex, escapes
 from friendpack.scan.match import user_rules
@@ -37,6 +38,10 @@ class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     whole_file: bool = False
     examples: tuple[str, ...] = ()
     counter_examples: tuple[str, ...] = ()
+
+    @property
+    def traits(self) -> Check:
+        return CHECKS[self.check]
 
 
 PRIVATE_TERM = Rule(
@@ -88,7 +93,7 @@ class Triggers:
         return met.values()
 
 
-class Glance(Struct, frozen=True):
+class Prescan(Struct, frozen=True):
     """The triggers that some bytes set off."""
 
     data: bytes
@@ -112,12 +117,12 @@ class Rules:
     def __reduce__(self) -> tuple[object, ...]:
         return _load, self._settings
 
-    def glance(self, data: bytes, personal: bool) -> Glance:
+    def prescan(self, data: bytes, personal: bool) -> Prescan:
         sets = [*self._always, _personal_triggers()] if personal else self._always
         met: list[tuple[Target, list[int]]] = []
         for triggers in sets:
             met += triggers.met(data)
-        return Glance(data, met)
+        return Prescan(data, met)
 
     def for_file(self, path: str) -> list[Rule]:
         """The rules whose `files` name this path, or the file that it is a backup of."""
@@ -190,7 +195,7 @@ def _by_name() -> dict[str, list[tuple[str, Rule]]]:
 
 @cache
 def _secret_triggers() -> Triggers:
-    # A transcript's marks ride along, so that a file with no trigger need not be searched for them.
+    # A transcript's marks are here, so that a file with no trigger need not be searched for them.
     marks = [(literal(mark.encode()), MARK) for rule in content_rules() for mark in rule.marks]
     pairs = [*_triggers_of(Category.SECRET), *_LAYERS, (_markdown_trigger(), ESCAPE), *marks]
     return Triggers(pairs, cache_as="secrets")
@@ -198,7 +203,7 @@ def _secret_triggers() -> Triggers:
 
 def _markdown_trigger() -> bytes:
     """A token's prefix, with its underscore escaped as Markdown has it."""
-    patterns = "|".join(rule.pattern for rule in _bundled() if rule.check == "token")
+    patterns = "|".join(rule.pattern for rule in _bundled() if rule.traits.wraps)
     prefixes = "|".join(dict.fromkeys(_BEFORE_UNDERSCORE.findall(patterns)))
     return rf"(?:{prefixes})(?:\\_|\\\\_)[A-Za-z0-9]{{2}}".encode()
 

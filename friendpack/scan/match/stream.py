@@ -12,8 +12,9 @@ from friendpack import text
 from friendpack.finding import Category
 from friendpack.scan.checks import strength
 from friendpack.scan.checks.file_kinds import is_template
+from friendpack.scan.checks.registry import Origin
 from friendpack.scan.decode import escapes
-from friendpack.scan.match.rules import Glance, Rule, Rules
+from friendpack.scan.match.rules import Prescan, Rule, Rules
 from friendpack.scan.match.window import Found, Search
 
 WINDOW = 2 << 20
@@ -25,9 +26,6 @@ _HEAD = 4096
 _MARKER_REACH = 2000
 _MARKERS = ("friendpack:allow", "gitleaks:allow", "allowlist secret", "whitelist secret")
 _NEXT_LINE_MARKER = "allowlist nextline secret"
-_PREFIXED = ("token", "private-key", "jwt")
-_ISSUED = (*_PREFIXED, "near")
-_KEYS = ("key", "prose-key", "bearer")
 _PUBLIC_START = re.compile(rb"-----BEGIN [A-Z0-9 ]+-----|(?:[A-Za-z]{2,10}[_-]){1,2}|[A-Za-z]{3,4}")
 
 
@@ -60,7 +58,7 @@ class Embedded(Struct, frozen=True, kw_only=True):
 
 
 def detect(
-    stream: IO[bytes] | Glance,
+    stream: IO[bytes] | Prescan,
     rules: Rules,
     *,
     name: str = "",
@@ -69,15 +67,15 @@ def detect(
 ) -> Iterator[Hit]:
     """The hits in order of position. Their spans never overlap.
 
-    Bytes that are in memory may be given as a glance at them, which is then not taken again.
+    Bytes that are in memory may be given as their prescan, which is then not repeated.
     """
-    glance = stream if isinstance(stream, Glance) else None
+    prescan = stream if isinstance(stream, Prescan) else None
     window = _Window(stream)
     named = rules.for_file(name)
     store = next((rule for rule in named if rule.whole_file), None) if window.data else None
     if store:
         yield _whole_file(store)
-    for found in _finds(window, Search(rules, name, personal, named, glance), bool(on_container)):
+    for found in _finds(window, Search(rules, name, personal, named, prescan), bool(on_container)):
         start, end = window.offset + found.start, window.offset + found.end
         line, codec = window.line_at(found.start), found.codec or window.codec or "utf-8"
         if found.rule is None:
@@ -95,17 +93,17 @@ def detect(
                 marked=window.marked(found),
                 encoding=codec,
             )
-        elif not store and (start == 0 or found.rule.check != "none"):
+        elif not store and (start == 0 or not found.rule.traits.literal):
             # What knows a file by its first bytes may also match where a later window starts.
             store = found.rule
             yield _whole_file(found.rule)
 
 
-def is_blameless(glance: Glance, rules: Rules, name: str) -> bool:
+def has_no_triggers(prescan: Prescan, rules: Rules, name: str) -> bool:
     """Whether `detect` is sure to find nothing, as in most source files."""
-    data = glance.data
+    data = prescan.data
     maybe_wide = b"\0" in data or data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return not (glance.met or maybe_wide or rules.for_file(name))
+    return not (prescan.met or maybe_wide or rules.for_file(name))
 
 
 def _whole_file(rule: Rule) -> Hit:
@@ -132,10 +130,10 @@ def _finds(window: "_Window", search: Search, whole_containers: bool) -> Iterato
 class _Window:
     """A stretch of the stream. What starts in a margin belongs to the neighbouring window."""
 
-    def __init__(self, stream: IO[bytes] | Glance) -> None:
-        self._stream = io.BytesIO() if isinstance(stream, Glance) else stream
-        self._last = isinstance(stream, Glance)
-        self.data = stream.data if isinstance(stream, Glance) else b""
+    def __init__(self, stream: IO[bytes] | Prescan) -> None:
+        self._stream = io.BytesIO() if isinstance(stream, Prescan) else stream
+        self._last = isinstance(stream, Prescan)
+        self.data = stream.data if isinstance(stream, Prescan) else b""
         self.offset = 0
         self.fill(WINDOW)
         self.codec = escapes.wide_codec(self.data[:_HEAD])
@@ -198,16 +196,17 @@ class _Window:
 
 def _guessable(hit: Hit) -> bool:
     """Whether someone who holds a hash of the value could find it by trying."""
-    if hit.rule.category is Category.PERSONAL or hit.rule.check == "none" or hit.whole_file:
+    origin = hit.rule.traits.origin
+    if origin is Origin.PERSON or hit.whole_file:
         return True
-    if hit.rule.check in _ISSUED:
+    if origin is Origin.PROVIDER:
         return len(hit.value) < 20
     # What a person chose can look random and still be in a word list, or encode what is.
-    return hit.rule.check not in _KEYS or len(hit.value) < 24 or not strength.is_random(hit.value)
+    return len(hit.value) < 24 or not strength.is_random(hit.value)
 
 
 def fingerprint(hit: Hit, path: str) -> str:
-    """Survives moved lines. It gets committed, so it gives no way to test a guess."""
+    """An id that survives moved lines. Users commit it, so it gives no way to test a guess."""
     place = f"{text.nfc(path)}\0{hit.key}".encode("utf-8", "surrogatepass")
     identity = b"place\0" + place if _guessable(hit) else b"value\0" + hit.value
     return hashlib.sha256(hit.rule.id.encode() + b"\0" + identity).hexdigest()[:16]
@@ -219,7 +218,7 @@ def preview(hit: Hit) -> str:
         return ""
     if _guessable(hit):
         return "********"
-    start = _PUBLIC_START.match(hit.value) if hit.rule.check in _PREFIXED else None
+    start = _PUBLIC_START.match(hit.value) if hit.rule.traits.prefixed else None
     if start and start[0].startswith(b"-"):
         return start[0].decode().strip("-").removeprefix("BEGIN ") + " ****"
     shown = (start[0] if start else hit.value[:2])[: len(hit.value) // 4]

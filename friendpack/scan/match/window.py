@@ -11,9 +11,8 @@ from msgspec import Struct
 
 from friendpack.finding import Category
 from friendpack.scan.checks.candidate import Candidate
-from friendpack.scan.checks.file_kinds import Place, in_documentation, place_of
-from friendpack.scan.checks.registry import CHECKS
-from friendpack.scan.checks.strength import too_good_for_a_sample
+from friendpack.scan.checks.file_kinds import FileKind, in_documentation, kind_of
+from friendpack.scan.checks.strength import is_strong
 from friendpack.scan.decode import base64_hex, multiline
 from friendpack.scan.decode import escapes as layers
 from friendpack.scan.decode.escapes import Layer, Span, merged
@@ -24,13 +23,12 @@ from friendpack.scan.match.rules import (
     HEX,
     PRIVATE_TERM,
     TOO_DEEP,
-    Glance,
+    Prescan,
     Rule,
     Rules,
     regex,
 )
 
-_PASSWORDS = ("password", "prose-password", "given", "url", "table")
 _SHORTEST_REST = 6
 
 
@@ -43,11 +41,11 @@ class Found(Struct, kw_only=True):
     value: bytes
     key: str = ""
     codec: str | None = None
-    torn: bool = False
+    escaped: bool = False
     """It starts inside what may be an escape, so a match in the decoded text is truer."""
 
 
-def best(found: list[Found]) -> list[Found]:
+def without_overlaps(found: list[Found]) -> list[Found]:
     """One find for each occurrence, in order. Only containers overlap other finds."""
     if len(found) < 2:
         return found
@@ -75,12 +73,13 @@ def _apart(found: Iterable[Found]) -> list[Found]:
 
 def _leaves_a_secret(winner: Found, loser: Found) -> bool:
     """Whether the winner alone would leave behind a part of the loser that matters."""
-    if not loser.rule or loser.torn:
+    if not loser.rule or loser.escaped:
         return False
     rest = max(winner.start - loser.start, loser.end - winner.end)
-    if loser.rule.check in ("none", "private-key") or winner.rule is PRIVATE_TERM:
+    traits = loser.rule.traits
+    if traits.literal or traits.block or winner.rule is PRIVATE_TERM:
         return True
-    return loser.rule.check in _PASSWORDS and rest >= _SHORTEST_REST
+    return traits.password and rest >= _SHORTEST_REST
 
 
 def _rank(hit: Found) -> tuple[int, ...]:
@@ -91,11 +90,11 @@ def _rank(hit: Found) -> tuple[int, ...]:
         rule.category is Category.SECRET,
         rule is not PRIVATE_TERM,
         not rule.generic and not rule.near,
-        not hit.torn,
+        not hit.escaped,
         bool(hit.codec),
         # A generic value takes in the punctuation after it, which a known shape does not.
         size + (0 if rule.generic else _SHORTEST_REST),
-        not rule.check.startswith(("prose", "table")),
+        not rule.traits.inferred,
         -hit.value.count(b"\\") - hit.value.count(b"\x1b"),
     )
 
@@ -120,18 +119,18 @@ class Search:
     """The rules as they apply to one file."""
 
     def __init__(
-        self, rules: Rules, path: str, personal: bool, named: list[Rule], glance: Glance | None
+        self, rules: Rules, path: str, personal: bool, named: list[Rule], prescan: Prescan | None
     ) -> None:
-        self._rules, self._glance = rules, glance
+        self._rules, self._prescan = rules, prescan
         self._path, self._personal, self._named = path, personal, named
         self._program = False
 
     @cached_property
-    def _place(self) -> Place:
+    def _kind(self) -> FileKind:
         if self._program:
-            return Place.SAMPLE
+            return FileKind.SAMPLE
         credentials = any(rule.credential_file for rule in self._named)
-        return place_of(self._path, credentials=credentials, context=self._personal)
+        return kind_of(self._path, credentials=credentials, context=self._personal)
 
     def window(self, data: bytes, codec: str | None) -> list[Found]:
         """In order. Only containers overlap other finds."""
@@ -140,26 +139,26 @@ class Search:
         if codec:
             layer = layers.wide(data, codec)
             found += _lift(self._scan(layer.data, 1, named=True), layer, 0)
-        return best([hit for hit in found if not self._is_illustration(hit, data)])
+        return without_overlaps([hit for hit in found if not self._is_illustration(hit, data)])
 
     def _is_illustration(self, hit: Found, data: bytes) -> bool:
-        """A program's documentation is a sample, though the program is not."""
-        if not hit.rule or not hit.rule.generic or hit.rule.check == "none":
+        """Whether it is a weak value in a docstring or a block comment."""
+        if not hit.rule or not hit.rule.generic or hit.rule.traits.literal:
             return False
-        documented = self._place is Place.CODE and in_documentation(data, hit.start)
-        return documented and not too_good_for_a_sample(hit.value)
+        documented = self._kind is FileKind.CODE and in_documentation(data, hit.start)
+        return documented and not is_strong(hit.value)
 
     def _scan(
         self, data: bytes, depth: int, *, named: bool = False, narrow: bool = False
     ) -> list[Found]:
-        """`named` adds the rules for this file's name; `narrow` says that UTF-16 is seen to."""
-        glance = self._glance
-        if glance is None or glance.data is not data:
-            glance = self._rules.glance(data, self._personal)
+        """`named` adds the rules for this file's name; `narrow` skips the search for UTF-16."""
+        prescan = self._prescan
+        if prescan is None or prescan.data is not data:
+            prescan = self._rules.prescan(data, self._personal)
         wide = not narrow and b"\0" in data
-        if not (glance.met or wide or named):
+        if not (prescan.met or wide or named):
             return []
-        found, suspect, signs = self._match(glance)
+        found, suspect, signs = self._match(prescan)
         if named and self._named:
             # Blank lines take the place of a BOM, so that the first line starts as any other does.
             lines = b"\n\n\n" + data[3:] if data.startswith(codecs.BOM_UTF8) else data
@@ -179,26 +178,26 @@ class Search:
             found.append(_found(TOO_DEEP, data, 0, len(data)))
         return found
 
-    def _match(self, glance: Glance) -> tuple[list[Found], list[Span], dict[str, list[int]]]:
+    def _match(self, prescan: Prescan) -> tuple[list[Found], list[Span], dict[str, list[int]]]:
         """The matches, the stretches where a rule was set off, and where each layer was."""
         found: list[Found] = []
         suspect: list[Span] = []
         wrapped: list[Found] = []
         signs: dict[str, list[int]] = {}
-        data = glance.data
-        for target, ends in glance.met:
+        data = prescan.data
+        for target, ends in prescan.met:
             if isinstance(target, str):
                 signs[target] = signs.get(target, []) + ends
             elif isinstance(target, Rule):
                 spans = _around(ends, target.behind, target.reach)
                 found += (hit for span in spans for hit in self._confirm(target, data, *span))
                 suspect += spans
-                if target.check in ("token", "jwt") and not target.near:
+                if target.traits.wraps and not target.near:
                     wrapped += (hit for span in spans for hit in self._wrapped(target, data, *span))
             else:
                 rule, pattern = target
                 found += (_found(rule, data, *span) for span in pattern.spans(data, ends))
-        return found + _swallowing_none(wrapped, found), suspect, signs
+        return found + _drop_overlapping(wrapped, found), suspect, signs
 
     def _wrapped(self, rule: Rule, data: bytes, start: int, stop: int) -> Iterator[Found]:
         """The tokens that go on in the next line."""
@@ -207,7 +206,7 @@ class Search:
             yield from (hit for hit in found if hit.end - hit.start > len(hit.value))
 
     def _confirm(self, rule: Rule, data: bytes, position: int, stop: int) -> Iterator[Found]:
-        pattern, check = regex(rule), CHECKS[rule.check]
+        pattern, check = regex(rule), rule.traits.accepts
         keyed = "key" in pattern.groupindex
         while match := pattern.search(data, position, stop):
             # What reaches the end of the stretch may go on, or may end differently.
@@ -215,7 +214,7 @@ class Search:
             position = max(match.end(), match.start() + 1)
             if whole:
                 start, end = whole.span(whole.lastindex or 0)
-                candidate = Candidate(data, whole.start(), start, end, self._place)
+                candidate = Candidate(data, whole.start(), start, end, self._kind)
                 if keyed:
                     candidate.key = (whole["key"] or b"").decode(errors="replace")
                 if check(candidate):
@@ -228,20 +227,20 @@ class Search:
 
 
 def _found(rule: Rule, data: bytes, start: int, end: int, key: str = "") -> Found:
-    torn = layers.inside_escape(data, start)
-    return Found(rule=rule, start=start, end=end, value=data[start:end], key=key, torn=torn)
+    escaped = layers.inside_escape(data, start)
+    return Found(rule=rule, start=start, end=end, value=data[start:end], key=key, escaped=escaped)
 
 
-def _swallowing_none(wrapped: list[Found], found: list[Found]) -> list[Found]:
-    """In a list of tokens, the next line is not the rest of this one."""
+def _drop_overlapping(wrapped: list[Found], found: list[Found]) -> list[Found]:
+    """Drop the wrapped tokens that run into another token, as in a list of them."""
     if not wrapped:
         return []
-    tokens = sorted(hit.start for hit in found if hit.rule and hit.rule.check in ("token", "jwt"))
+    tokens = sorted(hit.start for hit in found if hit.rule and hit.rule.traits.wraps)
     return [hit for hit in wrapped if bisect(tokens, hit.start) == bisect(tokens, hit.end - 1)]
 
 
 def _in_marker(data: bytes, hit: Found) -> bool:
-    """What redaction wrote must not be found again, though it names a password."""
+    """Whether it lies in a marker that redaction wrote."""
     start = data.rfind(b"[REDACTED:", max(0, hit.start - 80), hit.start + 10)
     marker = start >= 0 and _REDACTED.match(data, start)
     return bool(marker and marker.end() > hit.start)
@@ -290,7 +289,7 @@ def _lift(found: list[Found], layer: Layer, offset: int) -> list[Found]:
     """The finds with their spans as they lay before `layer` was taken off."""
     if not found:
         return found
-    found = best(found)
+    found = without_overlaps(found)
     for group in ([f for f in found if f.rule], [f for f in found if not f.rule]):
         spans = layer.origin([(hit.start, hit.end) for hit in group]) if group else []
         for hit, (start, end) in zip(group, spans, strict=True):
