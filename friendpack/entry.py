@@ -44,6 +44,8 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     """Where another thread or process can open the same bytes. Never stored."""
     place: str | None = None
     """Where in the source this version is, such as `commit 1a2b3c4`. Never stored."""
+    committed: bool = False
+    """Read from a repository's history, where no edit of the file reaches it. Never stored."""
 
     @property
     def stamp(self) -> tuple[int, int, int, int]:

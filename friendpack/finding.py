@@ -41,6 +41,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """Memory that its tool means to be shared."""
     marked: bool = False
     """A line of a source file that carries an inline allow marker."""
+    committed: bool = False
+    """It lies in a repository's history."""
 
 
 class Report(Struct, frozen=True, kw_only=True):

@@ -1,5 +1,8 @@
 """Show what a gate found, and put its question to the user."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from friendpack.ask import Ask
 from friendpack.cli import terminal
 from friendpack.errors import RefusedError, explain
@@ -9,6 +12,9 @@ from friendpack.report import style, wording
 from friendpack.report.findings import finding_lines, lapsed_lines
 from friendpack.review.gate import Admission, BlockedError, Warnings
 from friendpack.text import printable
+
+if TYPE_CHECKING:
+    from friendpack.review.judge import Review
 
 
 def asker(*, yes: bool, yes_hint: str = "Add --yes to answer yes.") -> Ask[Warnings]:
@@ -20,6 +26,16 @@ def asker(*, yes: bool, yes_hint: str = "Add --yes to answer yes.") -> Ask[Warni
         return terminal.agrees(question, yes=yes)
 
     return ask
+
+
+def announce(reviews: Sequence["Review"], *, quiet: bool) -> None:
+    """What a user should know before a gate's question."""
+    for project in {review.project.root: review.project for review in reviews}.values():
+        terminal.mention_interruption(project)
+    if not quiet:
+        from friendpack.report.audit import unread_lines
+
+        terminal.note(unread_lines(reviews))
 
 
 def mention(admission: Admission) -> None:

@@ -27,7 +27,7 @@ def sarif(review: Review) -> dict[str, object]:
     }
     run = {
         "tool": {"driver": driver},
-        "results": [_result(one, numbers[one.finding.rule]) for one in verdict.rulings],
+        "results": [_result(ruling, numbers[ruling.finding.rule]) for ruling in verdict.rulings],
         "properties": {
             "verdict": verdict.action,
             "level": verdict.level,

@@ -88,7 +88,7 @@ def next_steps(verdict: Verdict) -> list[str]:
             return [f'To approve this remote, add "{destination.name}" {_TO_APPROVED}.']
         return [remedies[Category.BOUNDARY]]
     steps = []
-    if any(one.inner and one.inner.startswith("commit ") for one in findings):
+    if any(finding.committed for finding in findings):
         steps.append("A later commit does not take it back: rewrite those that hold it.")
     elif destination.passage is Passage.COMMIT and findings:
         steps.append("`git rm --cached PATH` takes a file out of git, and keeps it on disk.")

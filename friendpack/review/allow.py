@@ -25,7 +25,7 @@ from friendpack.settings.read import FILE_NAME, Allow, Audience
 _FINGERPRINT = re.compile(r"[0-9a-f]{16}")
 
 
-def make_exception(
+def allow(
     project: Project,
     target: str,
     reason: str,
@@ -33,8 +33,12 @@ def make_exception(
     rule: str | None = None,
     until: date | None = None,
     audience: Audience | None = None,
-) -> Allow:
-    """`target` is a fingerprint, or a path or pattern from where the user is."""
+    dry_run: bool = False,
+) -> tuple[Allow, bool]:
+    """Add an exception, or renew the one for the same thing, and say whether that was a change.
+
+    `target` is a fingerprint, or a path or pattern from where the user is.
+    """
     rules = load_rules(project.settings)
     if not reason.strip():
         raise FriendpackError("the reason is empty", "Say why, for whoever reads it next year.")
@@ -56,11 +60,11 @@ def make_exception(
             "`friendpack audit` ends each finding with its fingerprint, 16 hexadecimal digits.",
         )
     if rule:
-        known = [one.id for one in (*rules.bundled, PRIVATE_TERM)]
-        known += [one.id for one in project.settings.rules]
-        known += [one.id for one in (*path_rules(), *content_rules())]
+        known = [found.id for found in (*rules.bundled, PRIVATE_TERM)]
+        known += [found.id for found in project.settings.rules]
+        known += [found.id for found in (*path_rules(), *content_rules())]
         rule = _known_rule(rule, known)
-    return Allow(
+    exception = Allow(
         fingerprint=fingerprint,
         path=path,
         rule=rule,
@@ -68,18 +72,14 @@ def make_exception(
         until=until,
         audience=audience,
     )
-
-
-def record(project: Project, exception: Allow, *, dry_run: bool = False) -> bool:
-    """Add the exception, or renew the one for the same thing. False if it is there already."""
     if dry_run:
-        return exception not in project.settings.allow
+        return exception, exception not in project.settings.allow
     with project.store.locked():
         with editing(project.root / FILE_NAME) as document:
             changed = _put(_own_table(document, project), exception)
         if changed:
             journal.record_exception(project.store, project.level, exception)
-    return changed
+    return exception, changed
 
 
 def _from_root(project: Project, target: Path) -> str:
@@ -95,7 +95,7 @@ def _from_root(project: Project, target: Path) -> str:
 
 
 def _known_rule(rule: str, known: list[str]) -> str:
-    if same := [one for one in known if text.fold(one) == text.fold(rule)]:
+    if same := [name for name in known if text.fold(name) == text.fold(rule)]:
         return same[0]
     near = text.nearest(text.fold(rule), known)
     guess = f"Did you mean `{near[0]}`? " if near else ""
@@ -110,7 +110,7 @@ def _own_table(document: tomlkit.TOMLDocument, project: Project) -> Any:
     if not project.is_global:
         return document
     projects = document.setdefault(_key(document, "projects"), tomlkit.table(is_super_table=True))
-    name = next((one for one in projects if read.expand(one) == project.root), None)
+    name = next((key for key in projects if read.expand(key) == project.root), None)
     return projects.setdefault(name or f"~/{CONTEXT_FOLDER}", tomlkit.table(is_super_table=True))
 
 

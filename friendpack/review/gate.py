@@ -1,4 +1,4 @@
-"""The one place where a verdict stops an action, or asks whether it may go on."""
+"""The single place where a verdict stops an action, or asks whether it may go on."""
 
 import hashlib
 import os
@@ -69,9 +69,12 @@ def admit(
     return Admission(habits=Warnings(review, habits) if habits else None)
 
 
-def blocks_first(reviews: Sequence["Review"]) -> list["Review"]:
-    """The order in which to admit several, so that nobody answers a question in vain."""
-    return sorted(reviews, key=lambda review: -review.verdict.action.severity)
+def admit_all(
+    reviews: Sequence["Review"], command: str, ask: Ask[Warnings], *, dry_run: bool = False
+) -> list[Admission]:
+    """Admit each review. Blocks come first, so that nobody answers a question in vain."""
+    ordered = sorted(reviews, key=lambda review: -review.verdict.action.severity)
+    return [admit(review, command, ask, dry_run=dry_run) for review in ordered]
 
 
 def passed(reviews: Sequence["Review"]) -> dict[str, str]:

@@ -100,7 +100,7 @@ def unaccepted(store: Store, verdict: Verdict) -> list[Finding]:
             if decision.destination == verdict.destination.name
             for mention in decision.findings
         }
-    return [one for one in verdict.findings(verdict.action) if one.fingerprint not in known]
+    return [found for found in verdict.findings(verdict.action) if found.fingerprint not in known]
 
 
 def new_habits(store: Store, audience: Audience, accepted: Iterable[Finding]) -> list[Finding]:
@@ -115,7 +115,7 @@ def new_habits(store: Store, audience: Audience, accepted: Iterable[Finding]) ->
 
 def _acceptances(store: Store, audience: Audience) -> list[Decision]:
     decisions, _ = read_journal(store)
-    return [one for one in decisions if one.event is Event.ACCEPTED and one.audience is audience]
+    return [old for old in decisions if old.event is Event.ACCEPTED and old.audience is audience]
 
 
 def _now() -> datetime:

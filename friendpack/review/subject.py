@@ -47,6 +47,17 @@ def locate(given: Path | str) -> Subject:
     return Subject(project if is_declared(project) else _around_context(project), path)
 
 
+def locate_from(start: Path, path: Path) -> Subject:
+    """A path in no project, such as a temporary build, goes by the project at `start`."""
+    subject = locate(path)
+    own = subject.project
+    if own.is_global or is_declared(own):
+        return subject
+    here = find_project(start)
+    level = strictest(here.level, own.level) if own.settings.level else here.level
+    return replace(subject, project=replace(here, root=own.root, level=level, is_global=False))
+
+
 def _around_context(project: Project) -> Project:
     """`.claude/projects` or `memory-bank` is known for context only from the folder above it."""
     root = project.root

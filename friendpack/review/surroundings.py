@@ -35,14 +35,13 @@ class Surroundings(Struct, frozen=True):
 def surroundings(review: Review, *, all_routes: bool) -> Surroundings:
     """The audited routes and, with `all_routes`, each other one that the project has."""
     project = review.project
-    rows = {
-        one.route: _row(one, audited=True) for one in review.routes if one.route not in _COMMITS
-    }
+    audited = (found for found in review.routes if found.route not in _COMMITS)
+    rows = {found.route: _row(found, audited=True) for found in audited}
     if all_routes and not project.is_global:
         for route in routes_of(project.root):
             rows[route] = rows.get(route) or _looked_at(project.root, route)
     places = {"project": synced_place(project.root), "store": synced_place(project.store.folder)}
-    return Surroundings(tuple(rows.values()), {name: one for name, one in places.items() if one})
+    return Surroundings(tuple(rows.values()), {what: at for what, at in places.items() if at})
 
 
 def _looked_at(root: Path, route: Route) -> RouteRow:

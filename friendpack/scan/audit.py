@@ -45,6 +45,8 @@ def audit(
                 continue
             place = item.place if isinstance(item, Entry) else None
             here = Location.of(item.path, prefix, place, personal=everywhere)
+            if isinstance(item, Entry) and item.committed:
+                here = replace(here, committed=True)
             classifier.add_name(here, item.path)
             if isinstance(item, Skip) or item.kind is not Kind.FILE:
                 classifier.add_empty(here, item)

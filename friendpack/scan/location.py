@@ -53,6 +53,7 @@ class Location(Struct, frozen=True, gc=False):
     depth: int = 0
     line: int | None = None
     """For a container that is encoded in a text, its line there."""
+    committed: bool = False
 
     @classmethod
     def of(cls, path: str, prefix: str, place: str | None, *, personal: bool) -> "Location":
@@ -112,6 +113,7 @@ class Location(Struct, frozen=True, gc=False):
         return Finding(
             path=self.path,
             inner=self.inner,
+            committed=self.committed,
             line=self.line,
             category=category,
             rule=rule,

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from friendpack.entry import Entry, Kind, Skip, Source, Why
+from friendpack.entry import Entry, Kind, Skip, Source, Why, in_git_folder
 from friendpack.patterns import Patterns
 from friendpack.reason import Reason
 from friendpack.sources.combined import Renamed
@@ -94,6 +94,6 @@ def is_git_object(path: str) -> bool:
 def _git_objects(base: Path, path: str, is_dir: bool) -> str | None:
     if is_dir and path.rpartition("/")[2] == "objects":
         above = (base / path).parent
-        if ".git" in above.parts and (above.name == "lfs" or (above / "HEAD").is_file()):
+        if in_git_folder(above.as_posix()) and (above.name == "lfs" or (above / "HEAD").is_file()):
             return Reason.GIT_OBJECTS
     return None

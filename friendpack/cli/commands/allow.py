@@ -46,13 +46,13 @@ def command(
     Example:
       friendpack allow .friend/ai-interaction.summary.md --for publish --reason "Our changelog"
     """
-    from friendpack.review.allow import make_exception, record
+    from friendpack.review.allow import allow
 
     project = current_project(user_wide=user_wide)
-    exception = make_exception(
-        project, target, reason, rule=rule, until=_day(until) if until else None, audience=audience
+    day = _day(until) if until else None
+    exception, changed = allow(
+        project, target, reason, rule=rule, until=day, audience=audience, dry_run=dry_run
     )
-    changed = record(project, exception, dry_run=dry_run)
     file = project.root / FILE_NAME
     if as_json:
         terminal.emit(

@@ -4,6 +4,8 @@ import os
 import shutil
 import signal
 import sys
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -39,11 +41,8 @@ def command(
       friendpack guard -- npm publish
     """
     from friendpack.cli import gate
-    from friendpack.cli.terminal import mention_interruption
     from friendpack.policy.levels import Action
-    from friendpack.report.audit import unread_lines
-    from friendpack.review.gate import admit, blocks_first, passed
-    from friendpack.share.guard.check import review_command
+    from friendpack.share.guard.check import guard
 
     program = shutil.which(words[0])
     if program is None:
@@ -51,21 +50,23 @@ def command(
         name = words[0].partition("=")[0]
         hint = "Check its spelling. Set variables before `friendpack`, and do not quote the whole."
         raise FriendpackError(f"there is no program `{name.split(' ')[0]}` to run", hint)
-    with terminal.progress("Reading", quiet=quiet) as progress:
-        name, reviews = review_command(words, audience, everything=everything, progress=progress)
-    for project in {one.project.root: one.project for one in reviews}.values():
-        mention_interruption(project)
-    if not quiet:
-        terminal.note(unread_lines(reviews))
-    ask = gate.asker(yes=yes, yes_hint="Add --yes before the `--`.")
-    for review in blocks_first(reviews):
-        gate.mention(admit(review, name, ask, dry_run=dry_run))
+    guarded = guard(
+        words,
+        Path.cwd(),
+        gate.asker(yes=yes, yes_hint="Add --yes before the `--`."),
+        audience=audience,
+        everything=everything,
+        dry_run=dry_run,
+        track=terminal.tracker(quiet=quiet),
+        announce=partial(gate.announce, quiet=quiet),
+    )
+    for admission in guarded.admissions:
+        gate.mention(admission)
     if dry_run:
-        asks = any(one.verdict.action is Action.WARN for one in reviews) and not yes
-        terminal.note(f"Would {'ask, then ' if asks else ''}run {printable(name)}.")
+        asks = not yes and any(review.verdict.action is Action.WARN for review in guarded.reviews)
+        terminal.note(f"Would {'ask, then ' if asks else ''}run {printable(guarded.name)}.")
         return Exit.DONE
-    if name == "git push":
-        os.environ.update(passed(reviews))
+    os.environ.update(guarded.environment)
     return _become(program, words)
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from friendpack.ask import Ask, Step, Track, untracked
 from friendpack.crypto.age import is_encrypted_file
 from friendpack.entry import Progress
 from friendpack.errors import FriendpackError
@@ -16,10 +17,11 @@ from friendpack.policy.destination import destination_of
 from friendpack.policy.exceptions import widest
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Destination, Passage
-from friendpack.project.find import find_project, is_declared
+from friendpack.project.find import find_project
 from friendpack.project.model import Project
+from friendpack.review.gate import Admission, Warnings, admit_all, passed
 from friendpack.review.judge import Review, prefix_of, review, review_path
-from friendpack.review.subject import Subject, locate, snapshot_level
+from friendpack.review.subject import Subject, locate_from, snapshot_level
 from friendpack.routes.registry import carried
 from friendpack.routes.route import CannotCheckError
 from friendpack.settings.read import Audience, Route, strictest
@@ -27,7 +29,7 @@ from friendpack.share.guard import copiers, git_push, publishers
 from friendpack.share.guard.arguments import names
 from friendpack.share.guard.transfer import Package, Sent, Transfer
 from friendpack.share.guard.wrappers import Command, mentioned, unwrap
-from friendpack.share.hooks.check import review_push
+from friendpack.share.hooks.check import Announce, review_push
 from friendpack.sources.combined import Chain
 from friendpack.sources.copied import Given
 from friendpack.sources.git.commits import Outgoing
@@ -55,27 +57,51 @@ _PUBLISHING = {
 
 
 class Guarded(NamedTuple):
+    """A command that may run."""
+
     name: str
     """The program and its verb, with no argument."""
     reviews: list[Review]
     """One for each project that something would leave."""
+    admissions: list[Admission]
+    environment: dict[str, str]
+    """Variables for the command, which keep git's hook from asking the same again."""
 
 
-def review_command(
+def guard(
     words: Sequence[str],
-    audience: Audience | None,
+    folder: Path,
+    ask: Ask[Warnings],
     *,
+    audience: Audience | None = None,
     everything: bool = False,
-    progress: Progress | None = None,
+    known_only: bool = False,
+    dry_run: bool = False,
+    track: Track = untracked,
+    announce: Announce | None = None,
 ) -> Guarded:
-    """`audience` is the user's word. `everything` counts where a whole folder is audited."""
-    command = Command(words, Path.cwd())
-    while not (transfer := _read(command)) and (inner := unwrap(command)):
-        command = inner
-    if transfer:
-        return Guarded(transfer.command, _review_transfer(transfer, audience, progress))
-    line = Command(words, command.folder.resolve(strict=True))
-    return Guarded(command.program, _review_unknown(line, audience, everything, progress))
+    """Return if a command may run in `folder`, and otherwise raise as `admit` does.
+
+    `audience` overrules the command's own. For an unknown command the whole project is audited,
+    with its regenerable folders if `everything`; with `known_only`, nothing is. `announce` is given
+    the reviews before any question.
+    """
+    command = Command(words, folder)
+    with track(Step.READING, None) as progress:
+        while not (transfer := _read(command)) and (inner := unwrap(command)):
+            command = inner
+        if transfer:
+            reviews = _review_transfer(transfer, folder, audience, progress)
+        elif known_only:
+            reviews = []
+        else:
+            line = Command(words, command.folder.resolve(strict=True))
+            reviews = _review_unknown(line, folder, audience, everything, progress)
+    if announce:
+        announce(reviews)
+    name = transfer.command if transfer else command.program
+    admissions = admit_all(reviews, name, ask, dry_run=dry_run)
+    return Guarded(name, reviews, admissions, passed(reviews) if transfer and transfer.push else {})
 
 
 def _read(command: Command) -> Transfer | None:
@@ -91,7 +117,7 @@ def _read(command: Command) -> Transfer | None:
 
 
 def _review_unknown(
-    line: Command, audience: Audience | None, everything: bool, progress: Progress | None
+    line: Command, start: Path, audience: Audience | None, everything: bool, progress: Progress
 ) -> list[Review]:
     """The whole folder, and whatever else the known commands within the line would send."""
     folders, audiences, parts = [line.folder], [Audience.SHARE], []
@@ -100,19 +126,19 @@ def _review_unknown(
         # The line may first have to build the files, or have a shell fill in their names.
         with suppress(FriendpackError, OSError):
             if transfer := _read(command):
-                found = _review_transfer(transfer, audience, progress)
+                found = _review_transfer(transfer, start, audience, progress)
         parts += found
-        audiences += [one.verdict.audience for one in found]
+        audiences += [part.verdict.audience for part in found]
         if not found and not _PUBLISHING.get(command.program, names("")).isdisjoint(command.words):
             audiences.append(Audience.PUBLISH)
             folders.append(command.folder)
     audience = audience or widest(audiences)
     wholes = [
         review_path(root, audience, Route.FOLDER, everything=everything, progress=progress)
-        for root in dict.fromkeys(find_project(one).root for one in folders if one.is_dir())
+        for root in dict.fromkeys(find_project(path).root for path in folders if path.is_dir())
     ]
     said = set().union(*map(_objections, wholes))
-    return wholes + [one for one in parts if not _objections(one) <= said]
+    return wholes + [part for part in parts if not _objections(part) <= said]
 
 
 def _known_within(line: Command) -> Iterator[Command]:
@@ -123,12 +149,12 @@ def _known_within(line: Command) -> Iterator[Command]:
 
 
 def _objections(found: Review) -> set[tuple[str, Action]]:
-    rulings = found.verdict.rulings
-    return {(one.finding.fingerprint, one.action) for one in rulings if one.action != Action.ALLOW}
+    rulings = (ruling for ruling in found.verdict.rulings if ruling.action is not Action.ALLOW)
+    return {(ruling.finding.fingerprint, ruling.action) for ruling in rulings}
 
 
 def _review_transfer(
-    transfer: Transfer, audience: Audience | None, progress: Progress | None
+    transfer: Transfer, start: Path, audience: Audience | None, progress: Progress
 ) -> list[Review]:
     unknown = [_unchecked(".", *transfer.unknown)] if transfer.unknown else []
     if push := transfer.push:
@@ -145,15 +171,17 @@ def _review_transfer(
         )
     if audience:
         transfer = replace(transfer, audience=audience, passage=Passage.COPY)
-    reviews = [_review_package(one, transfer, progress) for one in transfer.packages]
-    reviews += _review_files(transfer, progress)
+    reviews = [_review_package(package, transfer, start, progress) for package in transfer.packages]
+    reviews += _review_files(transfer, start, progress)
     if unknown:
-        reviews.append(review(find_project(), Chain([]), transfer.audience, unchecked=unknown))
+        reviews.append(review(find_project(start), Chain([]), transfer.audience, unchecked=unknown))
     return reviews
 
 
-def _review_package(package: Package, transfer: Transfer, progress: Progress | None) -> Review:
-    subject = _owned(package.folder)
+def _review_package(
+    package: Package, transfer: Transfer, start: Path, progress: Progress
+) -> Review:
+    subject = locate_from(start, package.folder)
     found = carried(subject.path, package.route, tool=package.tool, dockerfile=package.dockerfile)
     return review(
         subject.project,
@@ -166,10 +194,10 @@ def _review_package(package: Package, transfer: Transfer, progress: Progress | N
     )
 
 
-def _review_files(transfer: Transfer, progress: Progress | None) -> Iterator[Review]:
+def _review_files(transfer: Transfer, start: Path, progress: Progress) -> Iterator[Review]:
     by_root: dict[Path, list[tuple[Subject, Sent]]] = {}
     for sent in transfer.files:
-        subject = _owned(sent.path)
+        subject = locate_from(start, sent.path)
         by_root.setdefault(subject.project.root, []).append((subject, sent))
     for group in by_root.values():
         project = group[0][0].project
@@ -194,17 +222,6 @@ def _destination(transfer: Transfer, project: Project, paths: Sequence[Path]) ->
     if transfer.destination is None:
         return Destination(encrypted=encrypted, passage=transfer.passage)
     return destination_of(transfer.destination, project.settings, encrypted=encrypted)
-
-
-def _owned(path: Path) -> Subject:
-    """What lies in no project, such as a build in a temporary folder, is taken for this one's."""
-    subject = locate(path)
-    own = subject.project
-    if own.is_global or is_declared(own):
-        return subject
-    here = find_project()
-    level = strictest(here.level, own.level) if own.settings.level else here.level
-    return replace(subject, project=replace(here, root=own.root, level=level, is_global=False))
 
 
 def _unchecked(path: str, reason: str, remedy: str) -> Finding:

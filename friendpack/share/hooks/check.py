@@ -1,5 +1,6 @@
 """Judge a commit or a push, each file under the project that it belongs to."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -7,15 +8,17 @@ from pathlib import Path
 
 import msgspec
 
-from friendpack.context import CONTEXT_FOLDER
-from friendpack.entry import Progress, Source, ancestors, within
+from friendpack.ask import Ask
+from friendpack.entry import Progress, Source, within
+from friendpack.errors import FriendpackError
 from friendpack.finding import Finding
 from friendpack.policy.destination import destination_of, remote_name
 from friendpack.policy.exceptions import widest
 from friendpack.policy.verdict import Destination, Passage
 from friendpack.project.find import find_project, project_at
 from friendpack.project.model import Project
-from friendpack.project.owner import has_marker
+from friendpack.project.owner import Owners, has_marker
+from friendpack.review.gate import Admission, Warnings, admit_all, has_passed
 from friendpack.review.judge import Review, prefix_of, review
 from friendpack.settings.read import FILE_NAME, Audience, strictest
 from friendpack.sources.combined import Renamed
@@ -23,10 +26,12 @@ from friendpack.sources.git.index import Staged
 from friendpack.sources.git.repository import Repository
 
 _Judge = Callable[[Project, Source, str], Review]
+Announce = Callable[[Sequence[Review]], None]
+"""Is given the reviews before any question."""
 
 
-def review_commit(folder: Path) -> list[Review]:
-    """What is staged, for the widest audience among the remotes that it may later go to."""
+def check_commit(folder: Path, ask: Ask[Warnings], announce: Announce) -> list[Admission]:
+    """Admit what is staged, for the widest audience among the remotes that it may later go to."""
     repository = Repository.around(folder)
 
     def judge(project: Project, source: Source, prefix: str) -> Review:
@@ -36,7 +41,34 @@ def review_commit(folder: Path) -> list[Review]:
         audience = widest(audiences or [Audience.PUBLISH])
         return review(project, source, audience, Destination(passage=Passage.COMMIT), prefix=prefix)
 
-    return list(_by_project(repository, Staged(repository.top, changes_only=True), judge))
+    reviews = list(_by_project(repository, Staged(repository.top, changes_only=True), judge))
+    announce(reviews)
+    return admit_all(reviews, "git commit", ask)
+
+
+def check_push(
+    folder: Path, arguments: Sequence[str], updates: str, ask: Ask[Warnings], announce: Announce
+) -> list[Admission]:
+    """Admit a push, given the arguments and the input of git's pre-push hook."""
+    from friendpack.sources.git.commits import Outgoing, read_updates
+
+    repository = Repository.around(folder)
+    if len(arguments) == 2:
+        remote, url = arguments
+        if not (pairs := read_updates(updates)):
+            return []
+        commits = Outgoing(repository.top, remote, updates=pairs)
+    elif "PRE_COMMIT_REMOTE_URL" in os.environ:
+        # The pre-commit framework keeps git's input to itself, and passes on one ref.
+        remote, url = os.environ["PRE_COMMIT_REMOTE_NAME"], os.environ["PRE_COMMIT_REMOTE_URL"]
+        tip = os.getenv("PRE_COMMIT_TO_REF") or os.getenv("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
+        refspec = f"{tip}:{os.getenv('PRE_COMMIT_REMOTE_BRANCH', '')}"
+        commits = Outgoing(repository.top, remote, revisions=[refspec])
+    else:
+        raise FriendpackError("git runs this hook", "By hand, use `friendpack audit --via push`.")
+    reviews = review_push(repository, commits, remote, [url])
+    announce(reviews)
+    return admit_all([found for found in reviews if not has_passed(found)], "git push", ask)
 
 
 def review_push(
@@ -87,14 +119,12 @@ def _by_project(repository: Repository, source: Source, judge: _Judge) -> Iterat
         yield judge(outer, source, prefix_of(outer, top))
         return
     inner: dict[str, None] = {}
-
-    @cache
-    def is_root(folder: str) -> bool:
-        return CONTEXT_FOLDER not in folder.split("/") and has_marker(top / folder)
+    owners = Owners()
+    roots_down_to = cache(lambda folder: owners.below(top, [f"{folder}/"]))
 
     def outside_them(path: str) -> str | None:
-        roots = list(filter(is_root, ancestors(path)))
-        inner.update(dict.fromkeys(roots[-1:]))
+        roots = roots_down_to(path.rpartition("/")[0])
+        inner.update(dict.fromkeys(roots[:1]))
         return None if roots else path
 
     yield judge(outer, Renamed(source, outside_them), prefix_of(outer, top))
@@ -108,7 +138,7 @@ def _from_folder(folder: str, path: str) -> str | None:
 
 
 def _main_tree(repository: Repository) -> Path | None:
-    """For a linked work tree, the one that it was made from."""
+    """For a linked work tree, the work tree that it was made from."""
     if not (repository.top / ".git").is_file():
         return None
     shared = repository.own_file("").resolve()

@@ -55,7 +55,7 @@ class HookChange(NamedTuple):
     """Whether there is an earlier hook, which goes on running or comes back."""
 
 
-def hooks_folder(start: Path) -> Path:
+def _hooks_folder(start: Path) -> Path:
     """Git answers, so core.hooksPath and linked work trees count."""
     if work_tree(start.resolve()) is None:
         raise FriendpackError("this is not a git repository", "Run `git init` first.")
@@ -67,7 +67,9 @@ def hooks_folder(start: Path) -> Path:
     return Path(os.path.realpath(folder))
 
 
-def install(folder: Path, *, dry_run: bool = False) -> list[HookChange]:
+def install(start: Path, *, dry_run: bool = False) -> list[HookChange]:
+    """Add the hooks to the repository that holds `start`."""
+    folder = _hooks_folder(start)
     paths = [folder / hook for hook in Hook]
     for path in paths:
         if _is_foreign(path) and os.path.lexists(_kept(path)) and not _same(path, _kept(path)):
@@ -78,8 +80,8 @@ def install(folder: Path, *, dry_run: bool = False) -> list[HookChange]:
     return [_install(path, dry_run) for path in paths]
 
 
-def remove(folder: Path, *, dry_run: bool = False) -> list[HookChange]:
-    changes = []
+def remove(start: Path, *, dry_run: bool = False) -> list[HookChange]:
+    folder, changes = _hooks_folder(start), []
     for path in (folder / hook for hook in Hook):
         ours = _is_ours(path)
         kept = ours and os.path.lexists(_kept(path))
@@ -150,8 +152,8 @@ def _contents(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() else b""
 
 
-def _same(one: Path, other: Path) -> bool:
-    return one.is_file() and _contents(one) == _contents(other)
+def _same(path: Path, other: Path) -> bool:
+    return path.is_file() and _contents(path) == _contents(other)
 
 
 def _is_ours(path: Path) -> bool:

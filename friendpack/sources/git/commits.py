@@ -72,6 +72,8 @@ class _Tip(NamedTuple):
 class _Commits(ObjectSource):
     """What some tips reach and others do not: files, messages, and the names of refs."""
 
+    _committed = True
+
     def _range(self) -> tuple[list[_Tip], list[str]]:
         """The tips, and the objects whose history is not wanted."""
         raise NotImplementedError
@@ -185,12 +187,12 @@ class Outgoing(_Commits):
             return self._named(tracking), list(tracking.values())
         updates = [update for update in self._updates if update.local.strip("0")]
         # A tracked branch that the remote lacks: its URL may now be another repository's.
-        if any(one.remote_ref in tracking and not one.remote.strip("0") for one in updates):
+        if any(pair.remote_ref in tracking and not pair.remote.strip("0") for pair in updates):
             tracking = {}
         theirs = [update.remote for update in self._updates if update.remote.strip("0")]
         tips = [
-            _Tip(_telling_name(one), one.local, "" if one.remote.strip("0") else one.remote_ref)
-            for one in updates
+            _Tip(_telling_name(pair), pair.local, "" if pair.remote.strip("0") else pair.remote_ref)
+            for pair in updates
         ]
         return tips, [*tracking.values(), *_present(self.repository, theirs)]
 

@@ -33,6 +33,8 @@ class Blob(NamedTuple):
 class ObjectSource:
     """The part that git's Sources share: turning a Blob into an Entry that can be opened."""
 
+    _committed = False
+
     def __init__(self, root: Path) -> None:
         self.repository = Repository.around(root)
         self._stream: IO[bytes] | None = None
@@ -45,7 +47,7 @@ class ObjectSource:
 
     def _hold(self, path: str, size: int, stream: IO[bytes], place: str | None) -> Entry:
         self._stream = stream
-        return Entry(path, size=size, place=place)
+        return Entry(path, size=size, place=place, committed=self._committed)
 
     def _load(self, objects: Objects, version: Blob, place: str | None) -> Entry | Skip:
         path = self.repository.from_root(version.path)
@@ -55,18 +57,19 @@ class ObjectSource:
         blob = objects.get(version.object)
         if blob is None:
             return Skip(path, Why.UNREAD, MISSING + where)
+        entry = self._hold(path, blob.size, blob.stream, place)
         if blob.size <= _POINTER_BYTES:
             data = blob.stream.read()
             blob.stream.seek(0)
             if version.mode == _SYMLINK:
-                return Entry(path, Kind.LINK, mode=0o777, target=os.fsdecode(data), place=place)
+                return replace(entry, kind=Kind.LINK, size=0, mode=0o777, target=os.fsdecode(data))
             if pointer := _POINTER.match(data):
                 digest = pointer[1].decode()
                 content = self._lfs_objects / digest[:2] / digest[2:4] / digest
                 if not content.is_file():
                     return Skip(path, Why.UNREAD, "its Git LFS content is not here" + where)
-                return Entry(path, size=content.stat().st_size, disk=str(content), place=place)
-        return replace(self._hold(path, blob.size, blob.stream, place), mode=version.mode & 0o777)
+                return replace(entry, size=content.stat().st_size, disk=str(content))
+        return replace(entry, mode=version.mode & 0o777)
 
     @cached_property
     def _lfs_objects(self) -> Path:
@@ -93,7 +96,7 @@ class Addable(ObjectSource):
     """Tracked files and those that `git add .` would take, with staged versions that differ."""
 
     def tracked(self) -> list[str]:
-        return [self.repository.from_root(one.path) for one in _index(self.repository)]
+        return [self.repository.from_root(blob.path) for blob in _index(self.repository)]
 
     def tracked_though_ignored(self) -> list[str]:
         return self._listed("-zci")
@@ -152,7 +155,7 @@ def _changes(repository: Repository) -> Iterator[Blob]:
         return _index(Repository(repository.top))
     options = ["--no-renames", "--ignore-submodules=none", "--ita-invisible-in-index"]
     words = repository.words("diff-index", "--cached", "-z", *options, "HEAD", "--")
-    return (one for one in raw_changes(words) if isinstance(one, Blob))
+    return (item for item in raw_changes(words) if isinstance(item, Blob))
 
 
 def _same(found: Entry | Skip, version: Blob) -> bool:

@@ -25,15 +25,16 @@ _VARIABLES = {
     "GIT_LITERAL_PATHSPECS": "0",
     "LC_ALL": "C",
 }
+_IS_PARTIAL = ("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$")
 _CHUNK = 1 << 16
 
 
 def work_tree(folder: Path) -> Path | None:
     """The nearest folder at or above this one whose `.git` is, or points to, a repository."""
-    for one in (folder, *folder.parents):
-        own = one / ".git"
+    for top in (folder, *folder.parents):
+        own = top / ".git"
         if os.path.isfile(own) or all(os.path.exists(own / part) for part in ("HEAD", "objects")):
-            return one
+            return top
     return None
 
 
@@ -76,9 +77,10 @@ class Repository:
                 while data := process.stdout.read(_CHUNK):
                     *whole, rest = (rest + data).split(end)
                     yield from map(os.fsdecode, whole)
-                # `ls-files` passes over a folder that it cannot open with only this warning.
+                # `ls-files` passes over a folder that it cannot open with only this warning,
+                # and has no other way to tell of it.
                 if process.wait() or b"could not open directory" in _said(errors):
-                    raise _failure(errors)
+                    raise self.failure(errors)
 
     def lines(self, *arguments: str, feed: Iterable[str] = ()) -> list[str]:
         return list(self.words(*arguments, feed=feed, end=b"\n"))
@@ -91,7 +93,7 @@ class Repository:
         ):
             answer = process.communicate()[0]
             if process.returncode not in (0, 1):
-                raise _failure(errors)
+                raise self.failure(errors)
             return None if process.returncode else os.fsdecode(answer).removesuffix("\n")
 
     def resolve(self, revision: str) -> str | None:
@@ -101,6 +103,19 @@ class Repository:
     def own_file(self, name: str) -> Path:
         """Where git keeps `name`, such as `shallow`, for this work tree."""
         return self.top / self.lines("rev-parse", "--git-common-dir")[0] / name
+
+    def failure(self, errors: IO[bytes]) -> FriendpackError:
+        """The error for a command that failed, given what it wrote to stderr."""
+        if not (work_tree(self.top) or "GIT_DIR" in os.environ or (self.top / "HEAD").exists()):
+            hint = "Leave out --via for the folder."
+            return FriendpackError("this is not a git repository", hint)
+        lines = os.fsdecode(_said(errors)).splitlines() or ["it stopped without a word"]
+        said = next((line for line in lines if line.startswith("fatal: ")), lines[-1])
+        return FriendpackError(
+            f"could not check, because git failed: {said.removeprefix('fatal: ')}",
+            "`git status` and `git fsck` show what is wrong; a partial clone needs its objects "
+            "first.",
+        )
 
     @contextmanager
     def running(self, *arguments: str, **streams: Any) -> Iterator["subprocess.Popen[bytes]"]:
@@ -158,8 +173,8 @@ class Objects:
         try:
             return self._request(name)
         except (OSError, IndexError) as error:
-            if self._present is not None or b"promisor remote" not in _said(self._errors):
-                raise _failure(self._errors) from error
+            if self._present is not None or not self._repository.ask(*_IS_PARTIAL):
+                raise self._repository.failure(self._errors) from error
         # In a partial clone, git stops at an object that it may not fetch. Ask for no other.
         listing = ["--batch-all-objects", "--batch-check=%(objectname)", "--unordered"]
         self._present = set(self._repository.lines("cat-file", *listing))
@@ -219,14 +234,3 @@ class _Body(io.RawIOBase):
 def _said(errors: IO[bytes]) -> bytes:
     errors.seek(0)
     return errors.read(_CHUNK)
-
-
-def _failure(errors: IO[bytes]) -> FriendpackError:
-    lines = os.fsdecode(_said(errors)).splitlines() or ["it stopped without a word"]
-    said = next((line for line in lines if line.startswith("fatal: ")), lines[-1])
-    if "not a git repository" in said:
-        return FriendpackError("this is not a git repository", "Leave out --via for the folder.")
-    return FriendpackError(
-        f"could not check, because git failed: {said.removeprefix('fatal: ')}",
-        "`git status` and `git fsck` show what is wrong; a partial clone needs its objects first.",
-    )
