@@ -90,6 +90,8 @@ def _start(
 
 
 def main() -> None:
+    if os.environ.get("FRIENDPACK_DO_NOTHING"):  # See system.programs.idle_shell.
+        return
     # Imports and file lists make many objects and little garbage; the default costs a tenth more.
     gc.set_threshold(100_000)
     # A thread that feeds a worker or the disk must not wait 5 ms for each turn.

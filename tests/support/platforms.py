@@ -1,0 +1,21 @@
+"""Skip what a system cannot do, with the reason."""
+
+import ctypes
+import sys
+
+import pytest
+
+WINDOWS = sys.platform == "win32"
+WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
+
+
+def not_on_windows(reason):
+    return pytest.mark.skipif(WINDOWS, reason=f"Windows {reason}")
+
+
+def not_under_wine(reason):
+    return pytest.mark.skipif(WINE, reason=f"Wine {reason}")
+
+
+def only_on(platform, reason):
+    return pytest.mark.skipif(sys.platform != platform, reason=reason)
