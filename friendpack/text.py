@@ -40,6 +40,11 @@ def _best_match(data: bytes) -> "CharsetMatch | None":
     return min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
 
 
+def line_end(text: str) -> str:
+    """The line end that most of its lines have."""
+    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+
+
 def nfc(text: str) -> str:
     """The form in which names are compared: macOS stores が as two characters."""
     return text if text.isascii() else unicodedata.normalize("NFC", text)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from friendpack.report import style
-from friendpack.share.protect.plan import Outcome, Plan, RouteState
+from friendpack.share.protect import Outcome, Plan, RouteState
 from friendpack.system.synced_folders import Synced
 from friendpack.text import count, printable
 
@@ -28,7 +28,8 @@ def render_plan(plan: Plan) -> Iterator[str]:
         yield ""
 
 
-def render_result(plan: Plan, outcome: Outcome, synced: Synced | None) -> Iterator[str]:
+def render_result(outcome: Outcome, synced: Synced | None) -> Iterator[str]:
+    plan = outcome.plan
     files = count(len(plan.edits), "file")
     if not outcome.routes:
         yield "Nothing to do: this project has no git, npm, Python, cargo or Docker route."
@@ -60,7 +61,8 @@ def render_result(plan: Plan, outcome: Outcome, synced: Synced | None) -> Iterat
         yield synced.exclusion or "It has no exclusion; move the project to keep the context here."
 
 
-def document(plan: Plan, outcome: Outcome, synced: Synced | None) -> dict[str, object]:
+def document(outcome: Outcome, synced: Synced | None) -> dict[str, object]:
+    plan = outcome.plan
     edits = [
         {"path": _shown(plan, edit.path), "created": edit.before is None, "added": edit.added}
         for edit in plan.edits

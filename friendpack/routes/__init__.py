@@ -1,1 +1,1 @@
-"""What each packager would send."""
+"""One home for each packager: its list of files, its command line and its exclusion."""

@@ -4,31 +4,43 @@ import json
 import os
 import shutil
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from friendpack.entry import ancestors
 from friendpack.errors import FriendpackError
 from friendpack.patterns import Patterns
-from friendpack.routes.manifests import ask, read_table, section, strings
+from friendpack.routes.arguments import names, split
+from friendpack.routes.drafts import Drafts, globs, ignore_lines
+from friendpack.routes.manifests import ask, choose, members, nearest, read_table, section, strings
 from friendpack.routes.python.backends import expanded
-from friendpack.routes.route import CannotCheckError, Carried, Shipment, context_among
-from friendpack.settings.read import Route
+from friendpack.routes.route import THEM, CannotCheckError, Carried, Shipment, context_among
+from friendpack.routes.transfer import WHICH_PACKAGES, Package, Transfer
+from friendpack.settings.read import Audience, Route
 from friendpack.sources.git.index import Addable
 from friendpack.sources.git.repository import Repository, work_tree
 
 MANIFEST = "Cargo.toml"
 
+_CARGO = names("""
+    -C -F -j -p -Z --color --config --exclude --features --index --jobs --manifest-path --package
+    --registry --target --target-dir --token
+""")
 _GENERATED = {".cargo_vcs_info.json", "Cargo.toml.orig", "Cargo.lock"}
 
 
-def carried(root: Path) -> Carried:
+def is_package(root: Path) -> bool:
+    return (root / MANIFEST).is_file()
+
+
+def carried(root: Path, tool: str | None = None) -> Carried:
     """For a workspace with no package of its own, what all its members would ship."""
     if not (root / MANIFEST).is_file():
         raise FriendpackError(f"there is no {MANIFEST} in {root}", "Run it in the crate's folder.")
     manifest = read_table(root / MANIFEST)
     shipment = Shipment(root)
     exact = not _has_filters(root)
-    for folder in [root] if "package" in manifest else _members(root):
+    for folder in [root] if "package" in manifest else _published_members(root):
         prefix = "" if folder == root else Path(os.path.relpath(folder, root)).as_posix() + "/"
         if not exact:
             shipment.add(prefix + name for name in _predict(folder))
@@ -41,11 +53,11 @@ def carried(root: Path) -> Carried:
                 shipment.add_listed([path], elsewhere=_borrowed(folder, name))
     why = ""
     if context_among(shipment.files):
-        why = "git tracks them or does not ignore them"
+        why = f"git tracks {THEM} or does not ignore {THEM}"
         if "include" in section(manifest, "package"):
-            why = f"`include` in {MANIFEST} takes them, whatever is ignored"
+            why = f"`include` in {MANIFEST} takes {THEM}, whatever is ignored"
         elif work_tree(root) is None:
-            why = f"`exclude` in {MANIFEST} does not name them"
+            why = f"`exclude` in {MANIFEST} does not name {THEM}"
     way = None if exact else "For the exact list, audit the archive that `cargo package` makes."
     return Carried(Route.CARGO, shipment, exact, why, tuple(shipment.files), exact_way=way)
 
@@ -59,7 +71,7 @@ def _cargo(folder: Path, *arguments: str) -> str:
         return ask("cargo", [*arguments, *where], Path(folder.anchor), variables)
 
 
-def _members(root: Path) -> list[Path]:
+def _published_members(root: Path) -> list[Path]:
     output = _cargo(root, "metadata", "--no-deps", "--format-version=1")
     try:
         packages = json.loads(output)["packages"]
@@ -118,3 +130,43 @@ def _named(rules: Patterns, path: str) -> bool:
     """To cargo, a line about a file outweighs any about its folders."""
     answers = [rules.decide(path, False), *(rules.decide(up, True) for up in ancestors(path))]
     return next((answer for answer in answers if answer is not None), False)
+
+
+def read_command(words: Sequence[str], folder: Path) -> Transfer | None:
+    given = split([word for word in words if not word.startswith("+")], _CARGO)
+    if given.operands[:1] != ["publish"]:
+        return None
+    start = folder / (given.last("-C") or ".")
+    manifest = given.last("--manifest-path")
+    folder = (start / manifest).parent if manifest else nearest(start, MANIFEST)
+    folders, chosen = [folder], given.values("-p", "--package")
+    if chosen or given.has("--workspace") or "package" not in read_table(folder / MANIFEST):
+        crates = _cargo_members(folder)
+        left_out = given.values("--exclude")
+        folders = choose({name: at for name, at in crates.items() if name not in left_out}, chosen)
+    packages = [Package(one, Route.CARGO) for one in folders]
+    unknown = None if packages else WHICH_PACKAGES
+    return Transfer("cargo publish", Audience.PUBLISH, packages=packages, unknown=unknown)
+
+
+def _cargo_members(folder: Path) -> dict[str, Path]:
+    patterns = strings(section(read_table(folder / MANIFEST), "workspace"), "members")
+    packages = {
+        one: section(read_table(one / MANIFEST), "package")
+        for one in [folder, *members(folder, patterns, MANIFEST)]
+    }
+    return {package.get("name", str(one)): one for one, package in packages.items() if package}
+
+
+def exclude(drafts: Drafts, root: Path, holders: Sequence[str]) -> None:
+    for holder in holders:
+        above = (root / one for one in Path(holder).parents)
+        crate = next(folder for folder in above if (folder / MANIFEST).is_file())
+        manifest = crate / MANIFEST
+        package = section(read_table(manifest), "package")
+        inside = [(root / holder).relative_to(crate).as_posix()]
+        if "include" in package:
+            below = "/**" if (root / holder).is_dir() else ""
+            drafts.add_to_toml(manifest, "package", "include", [f"!/{globs(inside)[0]}{below}"])
+        elif package:
+            drafts.add_to_toml(manifest, "package", "exclude", ignore_lines(inside))

@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -89,3 +89,25 @@ def ask(program: str, arguments: list[str], folder: Path, variables: Mapping[str
         said = next(errors, f"exit code {done.returncode}").removeprefix("npm ")
         raise CannotCheckError(f"{program} failed: {said.removeprefix('error').strip(': ')}")
     return os.fsdecode(done.stdout)
+
+
+def nearest(start: Path, name: str) -> Path:
+    start = start.resolve(strict=True)
+    found = next((up for up in (start, *start.parents) if (up / name).is_file()), None)
+    if found is None:
+        raise FriendpackError(f"there is no {name} in or above {start}", "Run it in the package.")
+    return found
+
+
+def choose(members: dict[str, Path], chosen: Sequence[str]) -> list[Path]:
+    """Those named, by name or by folder, or all. None at all if one of them is not found."""
+    known = {**{str(path.resolve()): path for path in members.values()}, **members}
+    found = [known.get(one) or known.get(os.path.realpath(one)) for one in chosen or members]
+    return [path for path in found if path] if all(found) else []
+
+
+def members(folder: Path, patterns: Sequence[str], name: str) -> list[Path]:
+    found = (path for pattern in patterns for path in folder.glob(f"{pattern}/{name}"))
+    return sorted(
+        {path.parent for path in found if "node_modules" not in path.relative_to(folder).parts}
+    )

@@ -1,18 +1,21 @@
-"""The routes that a project has, and what each would carry."""
+"""The routes that a project has, what each would carry, and how each is closed."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from friendpack.context.catalogue import context_holder
 from friendpack.entry import Skip, Source, Why
-from friendpack.routes.route import CannotCheckError, Carried, Shipment, context_among
+from friendpack.routes import git
+from friendpack.routes.drafts import Drafts
+from friendpack.routes.route import CannotCheckError, Carried, Shipment
 from friendpack.settings.read import Route
 from friendpack.sources.copied import folder_source
 from friendpack.sources.git.commits import History, Outgoing
-from friendpack.sources.git.index import Addable, Staged
+from friendpack.sources.git.index import Staged
 from friendpack.sources.git.repository import work_tree
 
-_PACKAGERS = (Route.NPM, Route.PYTHON, Route.CARGO, Route.DOCKER)
 _OBJECTS: dict[Route, Callable[[Path], Source]] = {
     Route.STAGED: Staged,
     Route.PUSH: Outgoing,
@@ -20,20 +23,31 @@ _OBJECTS: dict[Route, Callable[[Path], Source]] = {
 }
 
 
-def routes_of(root: Path) -> list[Route]:
-    """The routes by which this project's files could leave, besides the folder itself."""
-    from friendpack.routes import cargo, docker
+class Packager(NamedTuple):
+    applies: Callable[[Path], bool]
+    carried: Callable[..., Carried]
+    exclude: Callable[[Drafts, Path, Sequence[str]], None]
+
+
+def _packagers() -> dict[Route, Packager]:
+    # A git hook should not wait for these to load.
+    from friendpack.routes import cargo
+    from friendpack.routes.docker import context
     from friendpack.routes.npm import package
     from friendpack.routes.python import build
 
-    has = {
-        Route.GIT: work_tree(root.resolve()),
-        Route.NPM: package.is_package(root),
-        Route.PYTHON: build.is_package(root),
-        Route.CARGO: (root / cargo.MANIFEST).is_file(),
-        Route.DOCKER: docker.dockerfiles(root) or (root / ".dockerignore").is_file(),
+    return {
+        Route.NPM: Packager(package.is_package, package.carried, package.exclude),
+        Route.PYTHON: Packager(build.is_package, build.carried, build.exclude),
+        Route.CARGO: Packager(cargo.is_package, cargo.carried, cargo.exclude),
+        Route.DOCKER: Packager(context.is_context, context.carried, context.exclude),
     }
-    return [route for route, evidence in has.items() if evidence]
+
+
+def routes_of(root: Path) -> list[Route]:
+    """The routes by which this project's files could leave, besides the folder itself."""
+    packaged = [route for route, packager in _packagers().items() if packager.applies(root)]
+    return [Route.GIT, *packaged] if work_tree(root.resolve()) else packaged
 
 
 def carried(
@@ -47,39 +61,18 @@ def carried(
     if route is Route.FOLDER:
         return Carried(route, folder_source(root), exact=True)
     try:
-        if route in _PACKAGERS:
-            return _packaged(root, route, tool, dockerfile)
+        if route is not Route.GIT and route not in _OBJECTS:
+            return _packagers()[route].carried(root, tool, *filter(None, [dockerfile]))
         if not shutil.which("git"):
             raise CannotCheckError("git is not installed")
     except CannotCheckError as error:
         skip = Skip(".", Why.UNREAD, f"could not check {route}: {error}")
         return Carried(route, Shipment(root, skips=[skip]), exact=False, problem=str(error))
-    return _git(root) if route is Route.GIT else Carried(route, _OBJECTS[route](root), exact=True)
+    return git.carried(root) if route is Route.GIT else Carried(route, _OBJECTS[route](root), True)
 
 
-def _git(root: Path) -> Carried:
-    source = Addable(root)
-    tracked, untracked = source.tracked(), source.untracked()
-    paths = tuple(dict.fromkeys(tracked + untracked))
-    context = set(context_among(paths))
-    why = "no ignore rule names them" if context else ""
-    if held := len(context.intersection(tracked)):
-        why = (
-            "git tracks them"
-            if held == len(context)
-            else f"git tracks {held} and would add the rest"
-        )
-    return Carried(Route.GIT, source, exact=True, why=why, paths=paths)
-
-
-def _packaged(root: Path, route: Route, tool: str | None, dockerfile: Path | None) -> Carried:
-    # A git hook should not wait for these to load.
-    from friendpack.routes import cargo, docker
-    from friendpack.routes.npm import package
-    from friendpack.routes.python import build
-
-    if route is Route.NPM:
-        return package.carried(root, tool)
-    if route is Route.DOCKER:
-        return docker.carried(root, tool, dockerfile)
-    return build.carried(root) if route is Route.PYTHON else cargo.carried(root)
+def exclude(drafts: Drafts, root: Path, route: Route, paths: Sequence[str]) -> None:
+    """Add to `drafts` what keeps these context files off the route."""
+    if holders := sorted({context_holder(path) for path in paths if not path.startswith("../")}):
+        write = git.exclude if route is Route.GIT else _packagers()[route].exclude
+        write(drafts, root, holders)

@@ -16,6 +16,9 @@ from friendpack.errors import cause
 from friendpack.settings.read import Route
 from friendpack.sources.tree import Listing
 
+THEM = "{them}"
+"""In `Carried.why`, stands for the context files, however many they are."""
+
 
 class Unbuilt(NamedTuple):
     """Something that would run after the audit and may add files. `guard` counts it unscanned."""
@@ -52,7 +55,7 @@ class Carried:
             return f"could not check: {self.problem}"
         number = len(self.context)
         words = f"ships {text.count(number, 'context file')}" if number else "ships no context"
-        why = self.why.replace(" them", " it") if number == 1 else self.why
+        why = self.why.replace(THEM, "it" if number == 1 else "them")
         because = f", because {why}" if why else ""
         return words + because + ("" if self.exact else " (a prediction)")
 

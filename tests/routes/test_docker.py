@@ -3,7 +3,7 @@
 import pytest
 
 from friendpack.entry import Entry, Skip, Why
-from friendpack.routes.docker import CONTEXT_ONLY, DockerIgnore
+from friendpack.routes.docker.context import CONTEXT_ONLY, DockerIgnore
 from friendpack.routes.registry import carried
 from friendpack.settings.read import Route
 from tests.support.setups import TOY, cell, commit, files_of, git, set_up

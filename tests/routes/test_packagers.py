@@ -8,7 +8,7 @@ from friendpack.entry import Skip, Why
 from friendpack.errors import FriendpackError
 from friendpack.routes.registry import carried, routes_of
 from friendpack.settings.read import Route
-from tests.support.programs import need, run
+from tests.support.programs import fp, need, run
 from tests.support.setups import (
     BACK_ENDS,
     CRATE,
@@ -338,6 +338,12 @@ def test_what_cannot_be_checked_is_never_clear(tmp_path, monkeypatch, route, fil
     assert skip.why is Why.UNREAD
     assert problem in skip.reason
     assert found.summary.startswith("could not check: ")
+
+
+def test_a_broken_manifest_is_unreadable_whatever_words_its_error_holds(project):
+    write_tree(project, {"pyproject.toml": "[encrypted]\n[encrypted]\n"})
+    (finding,) = fp("audit", "--via", "python", "--json").json["findings"]
+    assert (finding["rule"], "encrypted" in finding["preview"]) == ("unreadable", True)
 
 
 def test_a_packager_that_fails_is_quoted(tmp_path):

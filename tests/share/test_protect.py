@@ -7,7 +7,8 @@ import tomllib
 import pytest
 
 from friendpack.errors import FriendpackError
-from friendpack.share.protect import plan as protect
+from friendpack.project.find import find_project
+from friendpack.share.protect import protect
 from tests.support.programs import at_terminal, fp, need, run
 from tests.support.setups import (
     BACK_ENDS,
@@ -238,9 +239,9 @@ def test_an_empty_or_linked_context_folder_is_protected_too(tmp_path, context):
 
 def test_a_file_edited_during_the_question_is_not_overwritten(project):
     git(write_tree(project, {"Dockerfile": ""}), "init", "-q")
-    plan = protect.plan(project)
-    write_tree(project, {".dockerignore": "mine\n"})
     with pytest.raises(FriendpackError, match="changed after the plan"):
-        protect.apply(plan)
+        protect(
+            find_project(project), lambda plan: write_tree(project, {".dockerignore": "mine\n"})
+        )
     assert (project / ".dockerignore").read_text() == "mine\n"
     assert not (project / ".gitignore").exists()

@@ -1,14 +1,10 @@
 """The `protect` command."""
 
-from functools import partial
-
 from friendpack import text
-from friendpack.ask import require_yes
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit, current_project
-from friendpack.errors import FriendpackError
 from friendpack.report.protect import document, render_plan, render_result
-from friendpack.share.protect import plan as protect
+from friendpack.share.protect import Plan, protect
 from friendpack.system.synced_folders import synced_place
 
 
@@ -29,22 +25,21 @@ def command(
       friendpack protect --dry-run
     """
     project = current_project()
-    if project.is_global:
-        raise FriendpackError("the user-wide context has no routes", "Run it in a project.")
-    plan = protect.plan(project.root)
-    asking = bool(plan.edits) and not (dry_run or yes)
-    if asking or not (as_json or quiet):
-        (terminal.note if as_json else terminal.say)(render_plan(plan))
-    if asking:
-        require_yes(
-            partial(terminal.agrees, yes=False), f"Write {text.count(len(plan.edits), 'file')}?"
-        )
-    outcome = protect.foresee(plan) if dry_run else protect.apply(plan)
+    show = terminal.note if as_json else terminal.say
+
+    def ask(plan: Plan) -> bool:
+        if not (yes and (as_json or quiet)):
+            show(render_plan(plan))
+        return terminal.agrees(f"Write {text.count(len(plan.edits), 'file')}?", yes=yes)
+
+    outcome = protect(project, ask, dry_run=dry_run)
+    if dry_run and not (as_json or quiet):
+        show(render_plan(outcome.plan))
     synced = synced_place(project.root)
     if as_json:
-        terminal.emit(document(plan, outcome, synced))
+        terminal.emit(document(outcome, synced))
     elif not quiet:
-        terminal.say(render_result(plan, outcome, synced))
+        terminal.say(render_result(outcome, synced))
     elif not outcome.closed:
-        terminal.note(render_result(plan, outcome, synced))
+        terminal.note(render_result(outcome, synced))
     return Exit.DONE if outcome.closed else Exit.WARNINGS

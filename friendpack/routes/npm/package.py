@@ -4,13 +4,22 @@ import json
 import os
 import shutil
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from friendpack import text
 from friendpack.errors import FriendpackError
+from friendpack.routes.drafts import Drafts, globs, ignore_lines
 from friendpack.routes.manifests import Table, ask, read_table, section
 from friendpack.routes.npm import pnpm_yarn
-from friendpack.routes.route import CannotCheckError, Carried, Shipment, Unbuilt, context_among
+from friendpack.routes.route import (
+    THEM,
+    CannotCheckError,
+    Carried,
+    Shipment,
+    Unbuilt,
+    context_among,
+)
 from friendpack.settings.read import Route
 
 MANIFEST = "package.json"
@@ -74,10 +83,28 @@ def _ask_npm(root: Path) -> list[str]:
 
 def _why(root: Path, package: Table, tool: str) -> str:
     if "files" in package:
-        return f"`files` in {MANIFEST} takes them, whatever is ignored"
+        return f"`files` in {MANIFEST} takes {THEM}, whatever is ignored"
     if (root / ".npmignore").is_file():
         replaces = (root / ".gitignore").is_file() and tool != "yarn"
-        return ".npmignore " + ("replaces .gitignore" if replaces else "does not name them")
+        return ".npmignore " + ("replaces .gitignore" if replaces else f"does not name {THEM}")
     if (root / ".gitignore").is_file():
-        return f".gitignore, as {tool} reads it, does not name them"
+        return f".gitignore, as {tool} reads it, does not name {THEM}"
     return "the package has no .npmignore or .gitignore of its own"
+
+
+def exclude(drafts: Drafts, root: Path, holders: Sequence[str]) -> None:
+    folders = [one for one in holders if (root / one).is_dir()]
+    if "files" not in read_table(root / MANIFEST):
+        drafts.add_lines(_npm_ignore_file(root), ignore_lines(holders))
+    elif "yarn" in pnpm_yarn.tools_of(root):
+        # A `!` in `files` makes yarn 1 ship the whole project.
+        for folder in folders:
+            drafts.add_lines(_npm_ignore_file(root / folder), ["*"])
+    else:
+        patterns = globs(holders) + [f"{one}/**" for one in globs(folders)]
+        drafts.add_to_json(root / MANIFEST, "files", [f"!{one}" for one in patterns])
+
+
+def _npm_ignore_file(folder: Path) -> Path:
+    """Never a new .npmignore: it would cancel .gitignore, and so ship .env."""
+    return folder / (".npmignore" if (folder / ".npmignore").exists() else ".gitignore")

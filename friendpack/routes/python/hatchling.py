@@ -6,7 +6,7 @@ from pathlib import Path
 
 from friendpack.routes.manifests import Table, raw_lines, read_table, section, strings
 from friendpack.routes.python.backends import Prediction, expanded, globbed, module_name, tidy
-from friendpack.routes.route import Shipment
+from friendpack.routes.route import THEM, Shipment
 
 _NEVER = {
     *["__pycache__", ".venv", ".git", ".hg", ".hatch", ".tox", ".nox", ".pixi"],
@@ -39,14 +39,14 @@ def predict(shipment: Shipment, settings: Table) -> Prediction:
     file, _, build = build_settings(root, settings)
     gitignore = nearest_gitignore(root)
     lines = raw_lines(gitignore) if gitignore else []
-    why = "hatchling reads only the nearest .gitignore, which does not name them"
+    why = f"hatchling reads only the nearest .gitignore, which does not name {THEM}"
     if _matcher(lines)(str(root)):
         lines, why = (
             [],
             "a line of .gitignore matches the project's own path, so hatchling drops all",
         )
     elif gitignore is None:
-        why = "hatchling finds no .gitignore, and `exclude` does not name them"
+        why = f"hatchling finds no .gitignore, and `exclude` does not name {THEM}"
     sdist, wheel = ({**build, **section(build, f"targets.{one}")} for one in ("sdist", "wheel"))
     if not any(wheel.get(key) for key in ("include", "packages", "only-include")):
         wheel["only-include"] = _default_packages(root, module_name(settings))

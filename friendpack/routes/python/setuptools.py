@@ -12,7 +12,7 @@ from pathlib import Path
 
 from friendpack.routes.manifests import Table, anchored, raw_lines, section, strings
 from friendpack.routes.python.backends import Prediction, expanded, globbed, tidy
-from friendpack.routes.route import CannotCheckError, Shipment, context_among
+from friendpack.routes.route import THEM, CannotCheckError, Shipment, context_among
 from friendpack.sources.git.index import Addable
 from friendpack.sources.git.repository import work_tree
 
@@ -34,19 +34,19 @@ def predict(shipment: Shipment, settings: Table) -> Prediction:
     root = shipment.root
     options = {**_from_cfg(root), **_from_script(root), **_from_toml(settings)}
     code = list(_code_and_data(shipment, options))
-    causes = {"`package-data` takes them": code}
+    causes = {f"`package-data` takes {THEM}": code}
     if _uses_scm(root, settings) and work_tree(root):
         causes["setuptools-scm packs all that git tracks"] = _tracked(shipment)
     else:
         lists = globbed(root, ["*.egg-info/SOURCES.txt", "*/*.egg-info/SOURCES.txt"])
         earlier = [line for one in lists for line in raw_lines(root / one) if line]
-        causes["an earlier build's SOURCES.txt still lists them"] = earlier
+        causes[f"an earlier build's SOURCES.txt still lists {THEM}"] = earlier
     defaults = {*globbed(root, _STANDARD), *(path for paths in causes.values() for path in paths)}
     sdist = {path for path in _apply_template(shipment, defaults) if not _PRUNED.match(path)}
     # A wheel built straight from the folder takes whatever an earlier one left in build/lib.
     left = list(shipment.walk("build/lib"))
-    causes = {"MANIFEST.in takes them": list(sdist - defaults), **causes}
-    causes["an earlier build left them in build/lib"] = left
+    causes = {f"MANIFEST.in takes {THEM}": list(sdist - defaults), **causes}
+    causes[f"an earlier build left {THEM} in build/lib"] = left
     paths = sdist.union(code, left)
     context = set(context_among(paths))
     why = next((cause for cause, among in causes.items() if context.intersection(among)), "")

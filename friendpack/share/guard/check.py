@@ -1,10 +1,9 @@
 """Audit what a command would send, before it runs."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import chdir, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,12 +21,14 @@ from friendpack.project.model import Project
 from friendpack.review.gate import Admission, Warnings, admit_all, passed
 from friendpack.review.judge import Review, prefix_of, review, review_path
 from friendpack.review.subject import Subject, locate_from, snapshot_level
+from friendpack.routes.arguments import names
+from friendpack.routes.commands import READERS, Reader
+from friendpack.routes.programs import PUBLISHING
 from friendpack.routes.registry import carried
 from friendpack.routes.route import CannotCheckError
+from friendpack.routes.transfer import Package, Sent, Transfer
 from friendpack.settings.read import Audience, Route, strictest
-from friendpack.share.guard import copiers, git_push, publishers
-from friendpack.share.guard.arguments import names
-from friendpack.share.guard.transfer import Package, Sent, Transfer
+from friendpack.share.guard import copiers, git_push
 from friendpack.share.guard.wrappers import Command, mentioned, unwrap
 from friendpack.share.hooks.check import Announce, review_push
 from friendpack.sources.combined import Chain
@@ -35,24 +36,12 @@ from friendpack.sources.copied import Given
 from friendpack.sources.git.commits import Outgoing
 from friendpack.sources.git.repository import Repository
 
-_READERS: dict[str, Callable[[Sequence[str]], Transfer | None]] = {
-    "git": git_push.git,
-    **{tool: partial(publishers.node, tool) for tool in ("npm", "pnpm", "yarn")},
-    "twine": publishers.twine,
-    "uv": publishers.uv,
-    "cargo": publishers.cargo,
-    **{tool: partial(publishers.docker, tool) for tool in ("docker", "podman")},
-    "scp": copiers.scp,
-    "rsync": copiers.rsync,
-    "rclone": copiers.rclone,
-}
-# The verbs by which a command line plainly publishes, even if it cannot be read in full.
-_PUBLISHING = {
-    **dict.fromkeys(names("npm pnpm yarn bun deno lerna cargo"), names("publish")),
-    **dict.fromkeys(names("uv poetry pdm hatch flit maturin"), names("publish")),
-    **dict.fromkeys(("docker", "podman"), names("build push")),
-    **dict.fromkeys(("git", "gem"), names("push")),
-    "twine": names("upload"),
+_READERS: dict[str, Reader] = {
+    **READERS,
+    "git": lambda words, _: git_push.git(words),
+    "scp": lambda words, _: copiers.scp(words),
+    "rsync": lambda words, _: copiers.rsync(words),
+    "rclone": lambda words, _: copiers.rclone(words),
 }
 
 
@@ -110,7 +99,7 @@ def _read(command: Command) -> Transfer | None:
         return None
     try:
         with chdir(command.folder):
-            transfer = _READERS[command.program](command.words[1:])
+            transfer = _READERS[command.program](command.words[1:], command.folder)
     except CannotCheckError as error:
         raise FriendpackError(str(error), "Correct it, then try again.") from error
     return transfer and transfer.run_in(command.folder)
@@ -129,7 +118,7 @@ def _review_unknown(
                 found = _review_transfer(transfer, start, audience, progress)
         parts += found
         audiences += [part.verdict.audience for part in found]
-        if not found and not _PUBLISHING.get(command.program, names("")).isdisjoint(command.words):
+        if not found and not PUBLISHING.get(command.program, names("")).isdisjoint(command.words):
             audiences.append(Audience.PUBLISH)
             folders.append(command.folder)
     audience = audience or widest(audiences)
@@ -144,7 +133,7 @@ def _review_unknown(
 def _known_within(line: Command) -> Iterator[Command]:
     for words, folder in mentioned(line):
         for at, word in enumerate(words):
-            if (name := Command([word], folder).program) in _READERS or name in _PUBLISHING:
+            if (name := Command([word], folder).program) in _READERS or name in PUBLISHING:
                 yield Command(words[at:], folder)
 
 

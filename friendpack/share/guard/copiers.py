@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from friendpack.policy.destination import remote_name
+from friendpack.routes.arguments import Arguments, names, split
+from friendpack.routes.transfer import Sent, Transfer, Unknown, matching
 from friendpack.settings.read import read_text
-from friendpack.share.guard.arguments import Arguments, names, split
-from friendpack.share.guard.transfer import Sent, Transfer, Unknown, matching
 
 _SCP = names("-c -D -F -i -J -l -o -P -S -X")
 _RSYNC = names("""

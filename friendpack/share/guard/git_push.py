@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from friendpack.errors import FriendpackError
-from friendpack.share.guard.arguments import Arguments, names, split
-from friendpack.share.guard.transfer import Push, Transfer, Unknown
+from friendpack.routes.arguments import Arguments, names, split
+from friendpack.routes.transfer import Push, Transfer, Unknown
 from friendpack.sources.git.commits import push_remote, sides
 from friendpack.sources.git.repository import Repository
 

@@ -8,7 +8,7 @@ from itertools import dropwhile, groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from friendpack.share.guard.arguments import names, split
+from friendpack.routes.arguments import names, split
 
 
 class Command(NamedTuple):

@@ -45,6 +45,12 @@ class Unknown(NamedTuple):
     remedy: str
 
 
+WHICH_PACKAGES = Unknown(
+    "the packages that it would publish are not known",
+    "Guard the command in each package's own folder.",
+)
+
+
 @dataclass(frozen=True)
 class Transfer:
     command: str

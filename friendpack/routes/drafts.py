@@ -6,9 +6,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from friendpack import text
+from friendpack.context import CONTEXT_FOLDER
+
+ANY_DEPTH = f"**/{CONTEXT_FOLDER}"
 
 _BLANKS = re.compile(r"[\s,:]*")
 
@@ -43,41 +45,22 @@ class Drafts:
         for line in map(str.strip, content.removeprefix("\ufeff").split("\n")):
             holding = set() if re.match(reopens, line) else holding | ({line} & set(lines))
         if new := [line for line in dict.fromkeys(lines) if line not in holding]:
-            end = _line_end(content)
+            end = text.line_end(content)
             start = end if content.removeprefix("\ufeff") and not content.endswith("\n") else ""
             self._write(path, content + start + "".join(line + end for line in new), new)
 
     def add_to_toml(self, path: Path, table: str, key: str, items: Sequence[str]) -> None:
-        import tomlkit
+        from friendpack.settings.edit import with_items
 
-        content = self._read(path)
-        body = content.removeprefix("\ufeff")
         try:
-            document = tomlkit.parse(body.replace("\r\n", "\n"))
+            after, new = with_items(self._read(path), table, key, items)
         except ValueError as error:
-            raise CannotEditError(f"{path.name} is not valid TOML; mend it first") from error
-        holder: Any = document
-        names = table.split(".")
-        while names and names[0] in holder:
-            holder = holder[names.pop(0)]
-        present = [] if names else holder.get(key, [])
-        if not isinstance(present, list):
-            raise CannotEditError(f"`{key}` in {path.name} is not a list; add {items[0]} by hand")
-        if not (new := [item for item in dict.fromkeys(items) if item not in present]):
-            return
-        if names:
-            # A table of its own at the end moves no comment away from what it describes.
-            setting = tomlkit.dumps({key: new})
-            after = f"{document.as_string().rstrip(chr(10))}\n\n[{table}]\n{setting}"
-        else:
-            if key in holder:
-                holder[key].extend(new)
-            else:
-                _add_key(holder, key, new)
-            after = document.as_string()
-        _check_toml(path, after, [*table.split("."), key], new)
-        after = content[: len(content) - len(body)] + after.replace("\n", _line_end(content))
-        self._write(path, after, [f"{_quoted(item)} in `{key}` of [{table}]" for item in new])
+            wanted = text.series(map(_quoted, items))
+            raise CannotEditError(
+                f"add {wanted} to `{table}.{key}` in {path.name} by hand"
+            ) from error
+        if new:
+            self._write(path, after, [f"{_quoted(item)} in `{key}` of [{table}]" for item in new])
 
     def add_to_json(self, path: Path, key: str, items: Sequence[str]) -> None:
         """Put the items last in the list that the top object has under `key`."""
@@ -114,39 +97,8 @@ def current_bytes(path: Path) -> bytes | None:
     return path.read_bytes() if path.exists() else None
 
 
-def _line_end(content: str) -> str:
-    return "\r\n" if content.count("\r\n") * 2 > content.count("\n") else "\n"
-
-
 def _quoted(item: str) -> str:
     return json.dumps(item, ensure_ascii=False)
-
-
-def _add_key(table: Any, key: str, items: list[str]) -> None:
-    """tomlkit counts the comments above the next table as this one's, so step in front of them."""
-    from tomlkit.items import Table
-
-    body = table.value.body if isinstance(table, Table) else []
-    trailing = []
-    while body and body[-1][0] is None:
-        trailing.append(body.pop())
-    table[key] = items
-    body.extend(reversed(trailing))
-
-
-def _check_toml(path: Path, content: str, keys: list[str], items: list[str]) -> None:
-    """Dotted keys and inline tables leave places where nothing can be added."""
-    import tomllib
-
-    try:
-        value: Any = tomllib.loads(content)
-        for key in keys:
-            value = value[key]
-    except (ValueError, KeyError):
-        value = []
-    if not set(items) <= set(value):
-        wanted = text.series(map(_quoted, items))
-        raise CannotEditError(f"add {wanted} to `{'.'.join(keys)}` in {path.name} by hand")
 
 
 def _json_member(content: str, key: str) -> tuple[object, int, int]:
@@ -167,3 +119,22 @@ def _json_member(content: str, key: str) -> tuple[object, int, int]:
             found, position = member if name == key else found, member[2]
     except ValueError:
         return found
+
+
+def is_friend(holder: str) -> bool:
+    """One line for any depth also covers the nested projects of the future."""
+    return holder.rpartition("/")[2] == CONTEXT_FOLDER
+
+
+def literal(path: str) -> str:
+    """A pattern for one path. Each dialect quotes in its own way, but all have `?`."""
+    return re.sub(r"[\0-\x1f\\{}\[\]*?\udc80-\udcff]| $", "?", path)
+
+
+def ignore_lines(holders: Sequence[str]) -> list[str]:
+    """No slash at the end: with one, git misses a link and pnpm a nested folder."""
+    return [CONTEXT_FOLDER if is_friend(one) else "/" + literal(one) for one in holders]
+
+
+def globs(holders: Sequence[str]) -> list[str]:
+    return [ANY_DEPTH if is_friend(one) else literal(one) for one in holders]

@@ -4,14 +4,15 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from friendpack.entry import Skip, Source, Why, ancestors
 from friendpack.reason import Reason
+from friendpack.routes.drafts import Drafts, globs
 from friendpack.routes.manifests import raw_lines
-from friendpack.routes.route import CannotCheckError, Carried, Shipment, context_among
+from friendpack.routes.route import THEM, CannotCheckError, Carried, Shipment, context_among
 from friendpack.settings.read import Route
 from friendpack.sources.combined import Chain
 from friendpack.sources.git.commits import History
@@ -65,7 +66,11 @@ def ignore_file(root: Path, dockerfile: Path | None, tool: str | None = None) ->
     return next((path for path in choices if path.is_file()), choices[-1])
 
 
-def carried(root: Path, tool: str | None, dockerfile: Path | None) -> Carried:
+def is_context(root: Path) -> bool:
+    return bool(dockerfiles(root)) or (root / ".dockerignore").is_file()
+
+
+def carried(root: Path, tool: str | None, dockerfile: Path | None = None) -> Carried:
     dockerfile = dockerfile or next(iter(dockerfiles(root)), None)
     obeyed = ignore_file(root, dockerfile, tool)
     rules = DockerIgnore(raw_lines(obeyed))
@@ -99,10 +104,12 @@ def carried(root: Path, tool: str | None, dockerfile: Path | None) -> Carried:
 def _why(obeyed: Path, copied: list[bool]) -> str:
     if not copied:
         return ""
-    cause = f"{obeyed.name} does not name them" if obeyed.is_file() else "there is no .dockerignore"
+    cause = (
+        f"{obeyed.name} does not name {THEM}" if obeyed.is_file() else "there is no .dockerignore"
+    )
     if not any(copied):
-        return f"{cause}; the builder gets them, though the image does not"
-    return f"{cause}; COPY or ADD takes {'them' if all(copied) else sum(copied)} into the image"
+        return f"{cause}; the builder gets {THEM}, though the image does not"
+    return f"{cause}; COPY or ADD takes {THEM if all(copied) else sum(copied)} into the image"
 
 
 def _copies(dockerfile: Path | None) -> list[re.Pattern[str]]:
@@ -144,3 +151,9 @@ def _compile(pattern: str) -> re.Pattern[str]:
         if "[" not in tokens and "\\" not in tokens:
             return re.compile("".join(pieces), re.DOTALL)
     raise CannotCheckError(f"Docker would refuse the pattern `{pattern}`")
+
+
+def exclude(drafts: Drafts, root: Path, holders: Sequence[str]) -> None:
+    obeyed = {ignore_file(root, one) for one in dockerfiles(root)}
+    for path in sorted(obeyed or {root / ".dockerignore"}):
+        drafts.add_lines(path, [re.sub(r"^([#!])", r"/\1", one) for one in globs(holders)])

@@ -11,23 +11,24 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from friendpack import atomic, text
+from friendpack.ask import Ask, require_yes
 from friendpack.context import CONTEXT_FOLDER
 from friendpack.context.catalogue import context_holder
 from friendpack.entry import Why
 from friendpack.errors import FriendpackError, RefusedError
+from friendpack.project.model import Project
+from friendpack.routes.drafts import CannotEditError, Drafts, Edit, current_bytes
 from friendpack.routes.npm import pnpm_yarn
-from friendpack.routes.registry import carried, routes_of
+from friendpack.routes.registry import carried, exclude, routes_of
 from friendpack.routes.route import CannotCheckError, Carried, Shipment, context_among
 from friendpack.settings.read import Route
-from friendpack.share.protect.edits import CannotEditError, Drafts, Edit, current_bytes
-from friendpack.share.protect.exclusions import draft
 from friendpack.sources.git.index import Addable
 from friendpack.sources.tree import Tree
 
 _ANY_CONTEXT = f"{CONTEXT_FOLDER}/ai-interaction.log"
 
 
-class Way(NamedTuple):
+class RouteTool(NamedTuple):
     """A route, by one of the tools that take it."""
 
     route: Route
@@ -41,7 +42,7 @@ class Way(NamedTuple):
 @dataclass(frozen=True)
 class Plan:
     root: Path
-    before: dict[Way, Carried]
+    before: dict[RouteTool, Carried]
     edits: list[Edit]
     tracked: list[str]
     """Context that git tracks, on which no ignore rule has any effect."""
@@ -78,6 +79,7 @@ class RouteResult(Struct, frozen=True):
 
 
 class Outcome(NamedTuple):
+    plan: Plan
     routes: list[RouteResult]
     written: bool
 
@@ -86,33 +88,37 @@ class Outcome(NamedTuple):
         return all(one.status in (RouteState.CLOSED, RouteState.PLANNED) for one in self.routes)
 
 
-def plan(root: Path) -> Plan:
-    before = _survey(root, list(_ways(root)))
-    git = before.get(Way(Route.GIT))
+def protect(project: Project, ask: Ask[Plan], *, dry_run: bool = False) -> Outcome:
+    """Draft each route's exclusion, ask, write them, and check every route again."""
+    if project.is_global:
+        raise FriendpackError("the user-wide context has no routes", "Run it in a project.")
+    plan = _plan(project.root)
+    if dry_run or not plan.edits:
+        results = [_result(plan, *pair, pending=bool(plan.edits)) for pair in plan.before.items()]
+        return Outcome(plan, results, written=False)
+    require_yes(ask, plan)
+    return _apply(plan)
+
+
+def _plan(root: Path) -> Plan:
+    before = _survey(root, list(_route_tools(root)))
+    git = before.get(RouteTool(Route.GIT))
     tracked = []
     if git and not git.problem:
         tracked = sorted(set(git.context) & set(Addable(root).tracked()))
     drafts, obstacles = Drafts(), {}
-    for way, leaving in before.items():
+    for via, leaving in before.items():
         try:
-            draft(drafts, root, way.route, _to_exclude(root, leaving))
+            exclude(drafts, root, via.route, _to_exclude(root, leaving))
         except CannotEditError as error:
-            obstacles[way.route] = str(error)
+            obstacles[via.route] = str(error)
         except CannotCheckError:
             continue
     return Plan(root, before, list(drafts.edits.values()), tracked, obstacles)
 
 
-def foresee(plan: Plan) -> Outcome:
-    """What is known of the result before anything is written."""
-    results = [_result(plan, *pair, pending=bool(plan.edits)) for pair in plan.before.items()]
-    return Outcome(results, written=False)
-
-
-def apply(plan: Plan) -> Outcome:
+def _apply(plan: Plan) -> Outcome:
     """Write the edits and list every route again. If that shows any harm, all is put back."""
-    if not plan.edits:
-        return foresee(plan)
     with ExitStack() as undo:
         for edit in plan.edits:
             if not _holds(edit.path, edit.before):
@@ -121,10 +127,11 @@ def apply(plan: Plan) -> Outcome:
             undo.callback(_put_back, edit)
             atomic.write(edit.path, edit.after, mode=0o666)
         after = _survey(plan.root, list(plan.before))
-        for way in after:
-            _refuse_harm(plan, way, after[way])
+        for via in after:
+            _refuse_harm(plan, via, after[via])
         undo.pop_all()
-    return Outcome([_result(plan, *pair, pending=False) for pair in after.items()], written=True)
+    results = [_result(plan, *pair, pending=False) for pair in after.items()]
+    return Outcome(plan, results, written=True)
 
 
 def _to_exclude(root: Path, leaving: Carried) -> list[str]:
@@ -143,7 +150,7 @@ def _to_exclude(root: Path, leaving: Carried) -> list[str]:
     return paths
 
 
-def _result(plan: Plan, way: Way, leaving: Carried, *, pending: bool) -> RouteResult:
+def _result(plan: Plan, via: RouteTool, leaving: Carried, *, pending: bool) -> RouteResult:
     skips = leaving.source.skips if isinstance(leaving.source, Shipment) else []
     unread = next((skip for skip in skips if skip.why is Why.UNREAD), None)
     context, summary = leaving.context, leaving.summary
@@ -154,15 +161,15 @@ def _result(plan: Plan, way: Way, leaving: Carried, *, pending: bool) -> RouteRe
             summary = f"could not check {unread.path}: {unread.reason}"
     elif not context:
         status, remedy = RouteState.CLOSED, _caveat(leaving)
-    elif way.route in plan.obstacles:
-        remedy = f"{plan.obstacles[way.route]}."
-    elif way.route is Route.GIT and plan.tracked:
+    elif via.route in plan.obstacles:
+        remedy = f"{plan.obstacles[via.route]}."
+    elif via.route is Route.GIT and plan.tracked:
         remedy = "No ignore rule has any effect until git stops tracking the context."
     elif pending:
         status = RouteState.PLANNED
     else:
         remedy = f"No exclusion holds here. Move {context_holder(context[0])}, or narrow that rule."
-    return RouteResult(way.route, way.tool, status, summary, leaving.exact, context, remedy)
+    return RouteResult(via.route, via.tool, status, summary, leaving.exact, context, remedy)
 
 
 def _caveat(leaving: Carried) -> str | None:
@@ -174,15 +181,15 @@ def _caveat(leaving: Carried) -> str | None:
     return None
 
 
-def _ways(root: Path) -> Iterator[Way]:
+def _route_tools(root: Path) -> Iterator[RouteTool]:
     for route in routes_of(root):
-        yield Way(route)
+        yield RouteTool(route)
         if route is Route.NPM:
-            yield from (Way(route, tool) for tool in pnpm_yarn.tools_of(root))
+            yield from (RouteTool(route, tool) for tool in pnpm_yarn.tools_of(root))
 
 
-def _survey(root: Path, ways: list[Way]) -> dict[Way, Carried]:
-    return {way: carried(root, way.route, tool=way.tool) for way in ways}
+def _survey(root: Path, vias: list[RouteTool]) -> dict[RouteTool, Carried]:
+    return {via: carried(root, via.route, tool=via.tool) for via in vias}
 
 
 def _all_context(root: Path) -> list[str]:
@@ -192,18 +199,18 @@ def _all_context(root: Path) -> list[str]:
     return context_among(found.path for found in tree if (root / found.path).is_file())
 
 
-def _refuse_harm(plan: Plan, way: Way, after: Carried) -> None:
-    before = plan.before[way]
+def _refuse_harm(plan: Plan, via: RouteTool, after: Carried) -> None:
+    before = plan.before[via]
     edited = {edit.path for edit in plan.edits}
     new = sorted(one for one in {*after.paths} - {*before.paths} if plan.root / one not in edited)
     hint = "Nothing was changed. docs/routes.md gives each route's exclusion to add by hand."
     if before.problem:
         return
     if after.problem:
-        raise RefusedError(f"with the exclusions, {way.name} broke: {after.problem}", hint)
+        raise RefusedError(f"with the exclusions, {via.name} broke: {after.problem}", hint)
     if new:
         others = f" and {text.count(len(new) - 1, 'other file')}" if len(new) > 1 else ""
-        raise RefusedError(f"the exclusions would make {way.name} ship {new[0]}{others}", hint)
+        raise RefusedError(f"the exclusions would make {via.name} ship {new[0]}{others}", hint)
 
 
 def _holds(path: Path, data: bytes | None) -> bool:

@@ -1,0 +1,1 @@
+"""What Docker and Podman send to a builder."""

@@ -1,0 +1,36 @@
+"""Read the command lines that upload Python packages."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from friendpack.routes.arguments import names, split
+from friendpack.routes.transfer import Sent, Transfer, matching
+from friendpack.settings.read import Audience
+
+_TWINE = names("""
+    -c -i -p -r -u --cert --client-cert --comment --config-file --identity --password --repository
+    --repository-url --sign-with --username
+""")
+
+
+_UV = names("""
+    -p -t -u --allow-insecure-host --cache-dir --check-url --color --config-file --directory --index
+    --keyring-provider --password --project --publish-url --token --trusted-publishing --username
+""")
+
+
+def twine(words: Sequence[str], folder: Path) -> Transfer | None:
+    verb, *patterns = split(words, _TWINE).operands or [""]
+    return _upload("twine upload", patterns, folder) if verb == "upload" and patterns else None
+
+
+def uv(words: Sequence[str], folder: Path) -> Transfer | None:
+    given = split(words, _UV)
+    verb, *patterns = given.operands or [""]
+    folder /= given.last("--directory") or "."
+    return _upload("uv publish", patterns or ["dist/*"], folder) if verb == "publish" else None
+
+
+def _upload(command: str, patterns: Sequence[str], folder: Path) -> Transfer:
+    paths = [path for pattern in patterns for path in matching(pattern, folder)]
+    return Transfer(command, Audience.PUBLISH, [Sent(path) for path in dict.fromkeys(paths)])

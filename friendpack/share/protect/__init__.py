@@ -1,1 +1,0 @@
-"""Keep the context out of each packager's output."""
