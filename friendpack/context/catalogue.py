@@ -12,20 +12,16 @@ import msgspec
 from msgspec import Struct
 
 from friendpack.bundled import policies
+from friendpack.context.copies import is_copy, original
 from friendpack.finding import Category
 
 HEAD = 64 << 10
 TAIL = 4 << 10
 """How much of a file's start and end `context_content` wants."""
+UNSYNCED = "_errors.md"
+"""Where a sync tool leaves the edits that it could not apply."""
 
 _KEY, _OPENING, _MARKED = 4, 64, 4 << 10
-# What editors, file managers and sync clients add to a name: at its end, or before its suffix.
-_COPY = (
-    r"^copy of |~$|\.~\d+~$|\.(?:\d{1,8}|gz|zst|xz|bz2|rej|tmp|save)$"
-    r"|[-_.](?:bak|backup|orig|old)(?:[-_.]?\d[-\d_t]*)?(?=\.\w+$|$)"
-    r"|(?: ?\([^()]*\)| \d+|(?: -)? (?:copy|コピー)| ?のコピー|-(?:desktop|laptop)-[-\w]+"
-    r"|\.sync-conflict-[-\w]+|[_.]conflict[-\d]*)(?=\.|$)"
-)
 
 
 class ContextRule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -77,23 +73,26 @@ def possible_context(path: str) -> ContextRule | None:
     folder, _, name = path.rpartition("/")
     if name.lstrip("#.")[:_KEY].lower() not in _index() and not _keys(folder):
         return None
-    plain = _original(path)
+    plain = original(path)
     index, rules = _index(), path_rules()
     for number in sorted({number for key in _keys(plain) for number in index[key]}):
         rule = rules[number]
         if _regex(rule.folders, rule.files).search(plain):
-            frozen = rule.append_only and is_copy(path)
+            frozen = rule.append_only and plain != path.lower()
             return msgspec.structs.replace(rule, append_only=False) if frozen else rule
     return None
 
 
-def is_copy(path: str) -> bool:
-    """Whether the path is that of a backup, a duplicate or a sync client's conflict copy."""
-    return _original(path) != path.lower()
+def is_note(path: str, category: Category) -> bool:
+    """Whether a context file is memory or a summary, as text that someone keeps up."""
+    name = path.rpartition("/")[2]
+    is_text = name.lower().endswith((".md", ".txt", ".org"))
+    is_stray = name == UNSYNCED or name.startswith(".#") or is_copy(name)
+    return category in (Category.MEMORY, Category.SUMMARY) and is_text and not is_stray
 
 
 def opens_like_context(head: bytes) -> bool:
-    """If not, only a mark can make `context_content` give a rule for this UTF-8."""
+    """Whether this UTF-8 starts as a content rule expects. Other files match only by a mark."""
     return _opening(head).startswith(_openings())
 
 
@@ -116,7 +115,7 @@ def context_content(path: str, head: bytes, tail: bytes = b"") -> ContextRule | 
 def context_holder(path: str) -> str:
     """What to exclude to keep a context file in: its tool's whole folder, or else the file."""
     folders = tuple(folder for rule in path_rules() if not rule.files for folder in rule.folders)
-    parts, plain = path.split("/"), _original(path).split("/")
+    parts, plain = path.split("/"), original(path).split("/")
     for depth in range(1, len(parts)):
         if _regex(folders, ()).search("/".join(plain[:depth]) + "/_"):
             return "/".join(parts[:depth])
@@ -161,24 +160,6 @@ def _keys(path: str) -> set[str]:
     return {part.lstrip("#.")[:_KEY] for part in path.lower().split("/")} & _index().keys()
 
 
-def _original(path: str) -> str:
-    """In lower case, and with each name as it was before it was copied."""
-    return "/".join(map(_original_name, path.lower().split("/")))
-
-
-@lru_cache(maxsize=1024)
-def _original_name(name: str) -> str:
-    if name.startswith("#") and name.endswith("#"):
-        name = name[1:-1]
-    if name.startswith(".") and name.endswith((".swp", ".swo")):
-        # Vim gives a swap file a leading dot unless the name has one.
-        name = name[:-4] if name.startswith(".aider") else name[1:-4]
-    # No file system has longer names, and an archive's must not make this slow.
-    while len(name) < 256 and (shorter := re.sub(_COPY, "", name)) not in (name, ""):
-        name = shorter
-    return name
-
-
 @cache
 def _regex(folders: tuple[str, ...], files: tuple[str, ...]) -> re.Pattern[str]:
     above = f"(?:^|/)(?:{_any_of(folders)})/(?:.*/)?" if folders else "(?:^|/)"
@@ -191,14 +172,14 @@ def _any_of(patterns: tuple[str, ...]) -> str:
 
 
 def _folders_with(beside: tuple[str, ...], paths: Iterable[str]) -> set[str]:
-    matches = (_regex((), beside).search(_original(path)) for path in paths)
+    matches = (_regex((), beside).search(original(path)) for path in paths)
     return {match.string[: match.start()] for match in matches if match}
 
 
 def _has_evidence(
     path: str, rule: ContextRule, evidence: Callable[[tuple[str, ...]], set[str]], root: Path | None
 ) -> bool:
-    if _original(path).rpartition("/")[0] in evidence(rule.beside):
+    if original(path).rpartition("/")[0] in evidence(rule.beside):
         return True
     folder = path.rpartition("/")[0]
     return root is not None and "" in _folders_with(rule.beside, _near(root / folder, rule.beside))

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from friendpack.archive.manifest import MANIFEST_NAME
 from friendpack.atomic import TEMPORARY
-from friendpack.context.catalogue import HEAD, context_content, context_paths
+from friendpack.context.catalogue import HEAD, ContextRule, context_content, context_paths
 from friendpack.entry import Entry, Kind, Skip, Why, in_git_folder, open_file, within
 from friendpack.errors import FriendpackError
 from friendpack.patterns import Patterns
@@ -133,27 +133,30 @@ def project_files(project: Project, exclude: Iterable[str] = ()) -> ProjectFiles
     return ProjectFiles(project, [read_exclusions(project, exclude)], roots_of(project))
 
 
-def context_of(project: Project, items: Iterable[Entry | Skip]) -> set[str]:
-    """The paths that are context: its files, and the folders that hold nothing else."""
+def context_rules(project: Project, items: Iterable[Entry | Skip]) -> dict[str, ContextRule]:
+    """The catalogue's rule for each file that is context, and each folder that holds only that."""
     asked: dict[str, str] = {}
-    found = set()
     for item in items:
-        if isinstance(item, Entry) and item.vault_note:
-            found.add(item.path)
         if not in_git_folder(item.path):
             asked[project.prefix + item.path] = item.path
             if isinstance(item, Skip) or item.kind is not Kind.FILE:
                 asked[f"{project.prefix}{item.path}/_"] = item.path
-    found.update(asked[path] for path in context_paths(asked))
+    return {asked[name]: rule for name, rule in context_paths(asked).items()}
+
+
+def context_of(project: Project, items: Collection[Entry | Skip]) -> set[str]:
+    """The paths that are context: by the catalogue, by content, or behind a linked `.friend`."""
+    found = {item.path for item in items if isinstance(item, Entry) and item.vault_note}
+    found.update(context_rules(project, items))
     if (real := linked_context(project)) and real.parent.is_relative_to(project.root):
         folder = real.relative_to(project.root).as_posix()
-        found.update(path for path in asked.values() if within(path, folder))
+        found.update(item.path for item in items if within(item.path, folder))
     return found
 
 
 def context_files(project: Project, entries: Collection[Entry]) -> dict[str, Entry]:
     context = context_of(project, entries)
-    return {one.path: one for one in entries if one.path in context and one.kind is Kind.FILE}
+    return {e.path: e for e in entries if e.path in context and e.kind is Kind.FILE}
 
 
 def saved_context(project: Project, moment: Moment, keys: "Keys | None" = None) -> dict[str, Entry]:

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from friendpack import text
 from friendpack.archive.read.open import Archive
 from friendpack.context import CONTEXT_FOLDER
-from friendpack.context.catalogue import context_paths, is_copy
+from friendpack.context.catalogue import context_paths, is_note
 from friendpack.entry import Entry, Kind, Skip, Why, open_file, within
 from friendpack.errors import cause
-from friendpack.finding import Category, Report
+from friendpack.finding import Report
 from friendpack.project.files import project_files
 from friendpack.project.find import find_project, nested_projects
 from friendpack.project.model import Project
@@ -112,10 +112,9 @@ def _notes(project: Project, archive: Archive | None, skipped: list[Skip]) -> It
     # friend's own two notes come first, then the other tools'.
     for path in sorted(classes, key=lambda p: (not p.startswith(f"{CONTEXT_FOLDER}/ai-"), p)):
         rule, item = classes[path], by_path[path]
-        if rule.category not in (Category.MEMORY, Category.SUMMARY) or rule.id in _NOT_BRIEFED:
+        if not is_note(path, rule.category) or rule.id in _NOT_BRIEFED:
             continue
-        is_note = path.lower().endswith((".md", ".txt")) and not is_copy(path)
-        if not is_note or any(within(path, folder) for folder in nested):
+        if any(within(path, folder) for folder in nested):
             continue
         if isinstance(item, Skip):
             skipped.append(item)

@@ -54,8 +54,8 @@ def give_advice(
     return [
         *notes,
         *_several_projects(project, entries),
-        *_unkept(project, entries),
-        *_locked(past),
+        *_snapshots_overdue(project, entries),
+        *_not_compared(past),
     ]
 
 
@@ -141,7 +141,7 @@ def _several_projects(project: Project, entries: Mapping[str, Entry]) -> Iterato
         near = folder and folder.count("/") <= (not tied)
         if near and (is_repository or is_package) and not owners.is_root(project.root / folder):
             found.add(folder)
-    outermost = sorted(one for one in found if one.rpartition("/")[0] not in found)
+    outermost = sorted(name for name in found if name.rpartition("/")[0] not in found)
     if len(outermost) > 1:
         yield Diagnosis(
             check=Check.SEVERAL_PROJECTS,
@@ -151,12 +151,14 @@ def _several_projects(project: Project, entries: Mapping[str, Entry]) -> Iterato
         )
 
 
-def _unkept(project: Project, entries: Mapping[str, Entry]) -> Iterator[Diagnosis]:
-    taken = [one for one in project.store.snapshots() if not one.safety]
+def _snapshots_overdue(project: Project, entries: Mapping[str, Entry]) -> Iterator[Diagnosis]:
+    taken = [moment for moment in project.store.snapshots() if not moment.safety]
     files = (
-        one for one in entries.values() if one.kind is Kind.FILE and not in_git_folder(one.path)
+        entry
+        for entry in entries.values()
+        if entry.kind is Kind.FILE and not in_git_folder(entry.path)
     )
-    times = [one.mtime_ns / 1e9 for one in files]
+    times = [entry.mtime_ns / 1e9 for entry in files]
     week_ago = (datetime.now() - _WEEK).timestamp()
     since = taken[0].created.timestamp() if taken else min(times, default=week_ago)
     if since < week_ago and (not taken or max(times, default=0) > since):
@@ -174,7 +176,7 @@ def _unkept(project: Project, entries: Mapping[str, Entry]) -> Iterator[Diagnosi
         )
 
 
-def _locked(past: Past) -> Iterator[Diagnosis]:
+def _not_compared(past: Past) -> Iterator[Diagnosis]:
     if past.locked:
         yield Diagnosis(
             check=Check.NO_KEY,

@@ -10,6 +10,8 @@ from msgspec.structs import replace
 
 from friendpack import text
 from friendpack.change import digest
+from friendpack.context.catalogue import UNSYNCED
+from friendpack.context.copies import in_conflict_with
 from friendpack.entry import Entry, open_file
 from friendpack.errors import DamagedError, cause
 from friendpack.finding import Category
@@ -17,7 +19,7 @@ from friendpack.health.doctor import garbling
 from friendpack.health.doctor.diagnosis import Check, Diagnosis, enabled, unreadable
 from friendpack.health.doctor.past import Past, Version
 from friendpack.health.ledger.markdown import FRONT_MATTER, MAX_NOTE
-from friendpack.health.notes import CONFLICT_COPY, UNSYNCED, Role, read_disk, roles
+from friendpack.health.notes import Role, read_disk, roles
 from friendpack.project.find import nested_folders, project_at
 from friendpack.project.model import Project
 from friendpack.streams.compression import Codec, decompress
@@ -28,23 +30,22 @@ _RECOVERED = 0.8
 
 
 def find_damage(project: Project, now: Mapping[str, Entry], past: Past) -> list[Diagnosis]:
-    """`now` is the context files on disk."""
+    """At most one diagnosis for each file. `now` is the context files on disk."""
     former = {path: versions[0].entry for path, versions in past.versions.items()}
-    notes, inner = [], nested_folders(project, former.keys() | now.keys())
+    damage, inner = [], nested_folders(project, former.keys() | now.keys())
     has_own_doctor = cache(partial(_has_own_doctor, project))
     for path, role in sorted(roles(project, (former | dict(now)).values(), nested=True).items()):
         if (nested := inner.get(path)) and has_own_doctor(nested):
             continue
-        case = _Case(path, role, now, past)
+        checks = _FileCheck(path, role, now, past)
         try:
-            found = enabled(list(case.notes()), project.settings)
+            found = enabled(list(checks.diagnoses()), project.settings)
         except OSError as error:
             found = enabled([unreadable(path, cause(error))], project.settings)
         # Several checks may see one accident. The oldest way back is before all of them.
-        notes += [
-            replace(one, is_nested=bool(nested)) for one in sorted(found, key=_how_far_back)[:1]
-        ]
-    return notes
+        if found:
+            damage.append(replace(min(found, key=_how_far_back), is_nested=bool(nested)))
+    return damage
 
 
 def _has_own_doctor(project: Project, nested: str) -> bool:
@@ -53,12 +54,12 @@ def _has_own_doctor(project: Project, nested: str) -> bool:
     return not root.is_dir() or project_at(root).store.has_moments()
 
 
-def _how_far_back(note: Diagnosis) -> float:
-    return note.last_good.created.timestamp() if note.last_good else float("inf")
+def _how_far_back(found: Diagnosis) -> float:
+    return found.last_good.created.timestamp() if found.last_good else float("inf")
 
 
 @dataclass(frozen=True)
-class _Case:
+class _FileCheck:
     path: str
     role: Role
     now: Mapping[str, Entry]
@@ -68,7 +69,7 @@ class _Case:
     def versions(self) -> list[Version]:
         return self.past.versions.get(self.path, [])
 
-    def note(
+    def damage(
         self, check: Check, message: str, good: Version | None, line: int | None = None
     ) -> Diagnosis:
         return Diagnosis(
@@ -82,7 +83,7 @@ class _Case:
             restores=(self.path,),
         )
 
-    def notes(self) -> Iterator[Diagnosis]:
+    def diagnoses(self) -> Iterator[Diagnosis]:
         entry = self.now.get(self.path)
         if entry is None:
             yield from self._missing()
@@ -104,27 +105,27 @@ class _Case:
         if not is_kept or not held:
             return
         old, name = held[0].entry, self.path.rpartition("/")[2]
-        then = next(files for one, files in self.past.listings if one is held[0].snapshot)
+        then = next(files for moment, files in self.past.listings if moment is held[0].snapshot)
         # A note that was renamed or moved is not lost. A stray backup of it is no such move.
         new = [
-            one
-            for path, one in self.now.items()
-            if not (path in then or path.startswith(self.path) or CONFLICT_COPY.search(path))
+            entry
+            for path, entry in self.now.items()
+            if not (path in then or path.startswith(self.path) or in_conflict_with(path))
         ]
-        moved = any(one.size == old.size and digest(one) == old.sha256 for one in new)
-        if not moved and not any(one.path.rpartition("/")[2] == name for one in new):
+        moved = any(entry.size == old.size and digest(entry) == old.sha256 for entry in new)
+        if not moved and not any(entry.path.rpartition("/")[2] == name for entry in new):
             good = self._before_shrinking(0) or held[0]
-            yield self.note(Check.MISSING, "is gone", good)
+            yield self.damage(Check.MISSING, "is gone", good)
 
     def _lost(self, entry: Entry, data: bytes) -> Iterator[Diagnosis]:
         if _is_blank(data):
             good = self._before_shrinking(entry.size)
             if good := good or self.past.last_good(self.path, lambda old: not _is_blank(old)):
                 message = f"is empty; it had {text.size(good.entry.size)}"
-                yield self.note(Check.EMPTIED, message, good)
+                yield self.damage(Check.EMPTIED, message, good)
         elif good := self._before_shrinking(entry.size):
             message = f"shrank from {text.size(good.entry.size)} to {text.size(entry.size)}"
-            yield self.note(Check.SHRUNK, message, good)
+            yield self.damage(Check.SHRUNK, message, good)
 
     def _before_shrinking(self, size: int) -> Version | None:
         """The largest version that fell sharply and has not been made up for since."""
@@ -147,26 +148,28 @@ class _Case:
 
         if line := garbling.not_utf8(data):
             if before := good(garbling.not_utf8):
-                yield self.note(Check.ENCODING, "was valid UTF-8 and no longer is", before, line)
+                yield self.damage(Check.ENCODING, "was valid UTF-8 and no longer is", before, line)
             data = (text.decode(data) or "").encode()
         if line := garbling.double_encoded(data):
             message = "is garbled: UTF-8 was read in another encoding and saved again"
-            yield self.note(Check.DOUBLE_ENCODING, message, good(garbling.double_encoded), line)
+            yield self.damage(Check.DOUBLE_ENCODING, message, good(garbling.double_encoded), line)
         if line := garbling.question_marks(data):
             is_whole = partial(garbling.lost_characters, new=data)
             if before := self.past.last_good(self.path, is_whole):
                 message = "has characters that were turned into question marks"
-                yield self.note(Check.QUESTION_MARKS, message, before, line)
+                yield self.damage(Check.QUESTION_MARKS, message, before, line)
         if line := garbling.conflict_markers(data):
             message = "has the markers of an unresolved conflict"
-            yield self.note(Check.CONFLICT_MARKERS, message, good(garbling.conflict_markers), line)
+            yield self.damage(
+                Check.CONFLICT_MARKERS, message, good(garbling.conflict_markers), line
+            )
 
     def _state(self, entry: Entry) -> Iterator[Diagnosis]:
         if entry.size <= MAX_NOTE and (line := garbling.broken_json(data := read_disk(entry))):
             before = self.past.last_good(self.path, lambda old: not garbling.broken_json(old))
             # Other tools allow comments in their JSON, so there only a change counts.
             if before or ("ai-interaction" in self.path and data.lstrip().startswith(b"{")):
-                yield self.note(Check.STATE, "no longer parses as JSON", before, line)
+                yield self.damage(Check.STATE, "no longer parses as JSON", before, line)
 
     def _rewritten(self, entry: Entry) -> Iterator[Diagnosis]:
         kept = _prefixes(entry, self.versions)
@@ -183,7 +186,7 @@ class _Case:
                 lost.append(version)
         if lost:
             good = max(reversed(lost), key=lambda version: version.entry.size)
-            yield self.note(
+            yield self.damage(
                 Check.APPEND_ONLY, "should only grow, but its earlier part changed", good
             )
 
@@ -196,12 +199,10 @@ class _Case:
 
     def _conflict_files(self, entry: Entry) -> Iterator[Diagnosis]:
         folder, slash, name = self.path.rpartition("/")
-        if CONFLICT_COPY.search(name):
-            original = folder + slash + CONFLICT_COPY.sub("", name)
-            check, message = (
-                Check.CONFLICT_COPY,
-                f"is a sync client's conflicting copy of {original}",
-            )
+        if other := in_conflict_with(name):
+            original = folder + slash + other
+            check = Check.CONFLICT_COPY
+            message = f"is a sync client's conflicting copy of {original}"
             advice = "Merge the two by hand and delete the copy."
             restores = (original, self.path) if original in self.past.versions else (self.path,)
         elif name == UNSYNCED and not _is_blank(read_disk(entry)):
@@ -236,7 +237,7 @@ def _prefixes(entry: Entry, versions: list[Version]) -> set[str | None]:
         old = version.entry
         if old.sha256 in kept or (old.ctime_ns and old.stamp == entry.stamp):
             kept |= {old.sha256, old.extends} - {None}
-    open_sizes = sorted({one.entry.size for one in versions if one.entry.sha256 not in kept})
+    open_sizes = sorted({old.entry.size for old in versions if old.entry.sha256 not in kept})
     hasher, position = hashlib.sha256(), 0
     rotated = entry.path.endswith(".gz")
     with open_file(entry.disk or "") as stored, suppress(DamagedError):
@@ -246,4 +247,4 @@ def _prefixes(entry: Entry, versions: list[Version]) -> set[str | None]:
                 hasher.update(chunk)
                 position += len(chunk)
             kept.add(hasher.hexdigest())
-    return kept & {one.entry.sha256 for one in versions}
+    return kept & {version.entry.sha256 for version in versions}

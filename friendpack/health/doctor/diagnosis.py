@@ -66,7 +66,7 @@ def enabled(notes: list[Diagnosis], settings: Settings) -> list[Diagnosis]:
     for name in off:
         check = name.partition("@")[0]
         if check not in tuple(Check):
-            near = "".join(f"Did you mean `{one}`? " for one in text.nearest(check, Check))
+            near = "".join(f"Did you mean `{guess}`? " for guess in text.nearest(check, Check))
             hint = f"{near}The checks are {text.series(Check)}."
             raise FriendpackError(
                 f"friendpack.toml: unknown check `{name}` in doctor.disable", hint

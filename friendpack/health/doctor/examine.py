@@ -8,7 +8,7 @@ from friendpack.entry import Entry, Kind, Skip, Why
 from friendpack.health.doctor.damage import find_damage
 from friendpack.health.doctor.diagnosis import CONFLICTS, Diagnosis, enabled, unreadable
 from friendpack.health.doctor.past import Past, load_past
-from friendpack.health.doctor.vitals import before_a_decline
+from friendpack.health.doctor.vitals import last_before_damage
 from friendpack.project.files import context_files, context_of, project_files
 from friendpack.project.model import Project
 
@@ -28,8 +28,8 @@ def last_good_copies(project: Project, keys: Keys | None = None) -> dict[str, st
     """The snapshots that prune must keep, by name, each with the reason."""
     past = load_past(project, keys)
     kept = {
-        one.name: "the notes got worse after it"
-        for one in before_a_decline(project.store, past.locked)
+        moment.name: "the notes got worse after it"
+        for moment in last_before_damage(project.store, past.locked)
     }
     for note in _damage_now(project, past):
         if note.last_good:
@@ -52,9 +52,13 @@ def damage_in(
 ) -> list[Diagnosis]:
     """A file that is ignored, unreadable or has become a link is not thereby lost."""
     others = [item for item in items if isinstance(item, Skip) or item.kind is Kind.LINK]
-    unread = {one.path: one for one in others if isinstance(one, Skip) and one.why is Why.UNREAD}
-    passed_over = tuple(f"{one.path}/" for one in others if os.path.exists(project.root / one.path))
-    shut = sorted(context_of(project, unread.values()))
-    notes = enabled([unreadable(path, unread[path].reason) for path in shut], project.settings)
+    unread = {
+        item.path: item for item in others if isinstance(item, Skip) and item.why is Why.UNREAD
+    }
+    passed_over = tuple(
+        f"{item.path}/" for item in others if os.path.exists(project.root / item.path)
+    )
+    closed = sorted(context_of(project, unread.values()))
+    notes = enabled([unreadable(path, unread[path].reason) for path in closed], project.settings)
     found = find_damage(project, context, past)
     return notes + [note for note in found if not f"{note.path}/".startswith(passed_over)]

@@ -16,7 +16,7 @@ _RARE_KANJI = frozenset(
     for lead in range(0xE3, 0xEA)
     for trail in range(0x80, 0xC0)
 )
-_DEBRIS = re.compile("[縺繧繝｡-ﾟ\ufffd\x80\uf8f0]")
+_MOJIBAKE = re.compile("[縺繧繝｡-ﾟ\ufffd\x80\uf8f0]")
 _LOST = re.compile(r"\?{2,}|\ufffd+|(?<=[^\W\d])\?(?=[^\W\d]+(?:\s|$))")
 _FEWEST_LOST = 3
 
@@ -46,15 +46,15 @@ def double_encoded(data: bytes) -> int | None:
             continue
         foreign = len(line) - len(line.encode("ascii", "ignore"))
         western = sum(map(len, _WESTERN.findall(line)))
-        rare, debris = sum(char in _RARE_KANJI for char in line), len(_DEBRIS.findall(line))
-        japanese = rare + debris if min(rare, debris) >= 2 else 0
+        rare, common = sum(char in _RARE_KANJI for char in line), len(_MOJIBAKE.findall(line))
+        japanese = rare + common if min(rare, common) >= 2 else 0
         if max(western, japanese) >= 0.6 * foreign:
             return number
     return None
 
 
 def question_marks(data: bytes) -> int | None:
-    """A suspicion only: `lost_characters` needs an older version to be sure."""
+    """The first line whose marks may be lost characters. `lost_characters` confirms it."""
     if b"?" not in data and "\ufffd".encode() not in data:
         return None
     lost = [(number, sum(map(len, _LOST.findall(line)))) for number, line in _prose_lines(data)]

@@ -81,7 +81,10 @@ def load_past(project: Project, keys: Keys | None = None) -> Past:
             continue
         past.listings.append((snapshot, files))
         given_up = {
-            path for one in rewinds if one.to < snapshot.created < one.at for path in one.paths
+            path
+            for rewind in rewinds
+            if rewind.to < snapshot.created < rewind.at
+            for path in rewind.paths
         }
         for path in files.keys() - given_up:
             versions = past.versions.setdefault(path, [])

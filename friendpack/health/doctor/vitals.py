@@ -36,13 +36,15 @@ def save_vitals(
     logs = sum(context[path].size for path, role in found if role.append_only)
     with suppress(OSError):
         texts = (read_disk(entry) for entry in notes if entry.size <= MAX_NOTE)
-        suspect = sum(bool(garbling.not_utf8(one) or garbling.question_marks(one)) for one in texts)
+        suspect = sum(
+            bool(garbling.not_utf8(data) or garbling.question_marks(data)) for data in texts
+        )
         vitals = Vitals([entry.size for entry in notes], logs, len(damage) + suspect)
         project.store.cards.write(snapshot.name, Card.VITALS, vitals)
 
 
-def before_a_decline(store: Store, locked: Sequence[Moment]) -> list[Moment]:
-    """Of snapshots given newest first, each after which things got worse and stayed so."""
+def last_before_damage(store: Store, locked: Sequence[Moment]) -> list[Moment]:
+    """The snapshots after which the figures got worse and stayed so. `locked` is newest first."""
     cards = (
         (snapshot, store.cards.read(snapshot.name, Card.VITALS, Vitals)) for snapshot in locked
     )

@@ -1,4 +1,4 @@
-"""The line by which a person recognises each snapshot, cached so that `list` stays quick."""
+"""Each snapshot's summary line and next step, cached so that `list` stays quick."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -29,20 +29,22 @@ def captions(
     known = project.store.cards.read("captions", None, dict[str, Caption]) or {}
     by_notes: dict[tuple[str | None, ...], Caption] = {}
     found = {}
-    for one in snapshots:
-        if one.name in known:
-            found[one.name] = known[one.name]
-        elif not (one.safety or one.unreadable or (one.encrypted and keys is None)):
+    for moment in snapshots:
+        if moment.name in known:
+            found[moment.name] = known[moment.name]
+        elif not (moment.safety or moment.unreadable or (moment.encrypted and keys is None)):
             with suppress(DamagedError):
-                found[one.name] = _caption(project, one, keys, by_notes)
+                found[moment.name] = _caption(project, moment, keys, by_notes)
     plain = {
-        one.name: found[one.name] for one in snapshots if one.name in found and not one.encrypted
+        moment.name: found[moment.name]
+        for moment in snapshots
+        if moment.name in found and not moment.encrypted
     }
     if plain.keys() - known.keys():
         names = {moment.name for moment in project.store.moments()}
         kept = {name: caption for name, caption in known.items() if name in names}
         project.store.cards.cache("captions", None, kept | plain)
-    return {one.name: found.get(one.name, Caption()) for one in snapshots}
+    return {moment.name: found.get(moment.name, Caption()) for moment in snapshots}
 
 
 def _caption(
@@ -60,5 +62,5 @@ def _caption(
         archive = snapshot.open(keys)
         ledger = read_ledger(project, entries, lambda entry: archive.read(entry.path))
         lines = (ledger.opening, ledger.next_steps)
-        by_notes[key] = Caption(*(one[0][:_MOST_CHARACTERS] if one else None for one in lines))
+        by_notes[key] = Caption(*(part[0][:_MOST_CHARACTERS] if part else None for part in lines))
     return by_notes.get(key, Caption())

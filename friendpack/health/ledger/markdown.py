@@ -68,7 +68,7 @@ def blocks(note: str) -> Iterator[Block]:
                 )
                 rank = level or (_LABEL_LEVEL if label else 0)
                 if rank:
-                    headings = [*(one for one in headings if one[0] < rank), (rank, words)]
+                    headings = [*(outer for outer in headings if outer[0] < rank), (rank, words)]
                 above = tuple(title for _, title in headings)
                 line = token.map[0] + offset + 1
                 yield Block(line, words, prose, above, bool(rank), depth, links)

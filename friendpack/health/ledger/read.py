@@ -80,7 +80,7 @@ def parse(notes: Iterable[str]) -> Ledger:
 
 
 def _entry(block: Block) -> tuple[str, str] | None:
-    if block.is_heading or any(_SET_ASIDE.search(text.fold(one)) for one in block.headings):
+    if block.is_heading or any(_SET_ASIDE.search(text.fold(title)) for title in block.headings):
         return None
     section = next(filter(None, map(_section, reversed(block.headings))), None)
     if block.depth and (box := _BOX.fullmatch(block.text)):
@@ -104,9 +104,9 @@ def _section(heading: str) -> str | None:
 
 
 def shift(before: Ledger, after: Ledger) -> Shift:
-    def only_in(one: Ledger, other: Ledger) -> Ledger:
+    def only_in(this: Ledger, other: Ledger) -> Ledger:
         others = {name: set(getattr(other, name)) for name in _SECTIONS}
-        return Ledger(**{n: [i for i in getattr(one, n) if i not in others[n]] for n in _SECTIONS})
+        return Ledger(**{n: [i for i in getattr(this, n) if i not in others[n]] for n in _SECTIONS})
 
     return Shift(only_in(after, before), only_in(before, after))
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from friendpack import bundled, text
 from friendpack.context.catalogue import content_rules
+from friendpack.context.copies import original
 from friendpack.errors import FriendpackError
 from friendpack.finding import Category
 from friendpack.scan.checks.registry import CHECKS, Check
@@ -176,7 +177,7 @@ def _bundled() -> tuple[Rule, ...]:
 @lru_cache(maxsize=4096)
 def _named(name: str) -> list[tuple[str, Rule]]:
     """The rules for a file's name, each with what its folder's path must end in."""
-    name = name.lower().removesuffix("~").removesuffix(".bak").removesuffix(".old")
+    name = original(name)
     keys = [name]
     if "." in name:
         keys += ["*." + name.rpartition(".")[2], name[: name.find(".", 1) + 1] + "*"]
