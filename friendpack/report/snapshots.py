@@ -14,7 +14,7 @@ from friendpack.text import count, printable, size
 
 if TYPE_CHECKING:
     from friendpack.keep.adopt import Stored
-    from friendpack.keep.prune import PruneDecision
+    from friendpack.keep.prune.verbs import PruneDecision
 
 MOST_LISTED = 10
 _LABEL_WIDTH, _CAPTION_WIDTH = 32, 60

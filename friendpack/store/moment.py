@@ -1,6 +1,7 @@
 """A saved moment of a project: what is known of it without opening it."""
 
 import builtins
+import hashlib
 import os
 import re
 from collections.abc import Callable, Iterable
@@ -11,10 +12,11 @@ from typing import IO, TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
 
+from friendpack import jsonio
 from friendpack.archive.formats import ENCRYPTED_SUFFIX
-from friendpack.archive.manifest import Header, Scope
+from friendpack.archive.manifest import Header, Manifest, Scope
 from friendpack.crypto import SIGNATURE_SUFFIX
-from friendpack.entry import Entry, Kind, Progress
+from friendpack.entry import Kind, Progress, Skip, Why
 from friendpack.errors import DamagedError
 from friendpack.settings.read import Level
 
@@ -49,6 +51,10 @@ class Moment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     states: dict[Scope, str] = {}
     """A digest of the files' metadata, by which a later snapshot sees that nothing changed."""
     unreadable: bool = False
+    gaps: tuple[str, ...] | None = None
+    """What it left out within its scope, as `gaps_of` gives it. None if that is not known."""
+    machine: str = ""
+    """Tells apart the machines that moments from a sync destination were taken on."""
 
     @property
     def path(self) -> Path:
@@ -79,7 +85,9 @@ class Snapshot(Moment, frozen=True, kw_only=True, omit_defaults=True):
     """A moment that is one archive."""
 
     sha256: str | None = None
-    """Of the archive's own bytes. Only at a sync destination."""
+    """Of the archive's own bytes. Known if it is encrypted, or has been synced."""
+    origin: str | None = None
+    """For a copy that was encrypted on its way, the SHA-256 of the archive that it was made of."""
 
     @property
     def signature(self) -> Path:
@@ -94,24 +102,33 @@ class Snapshot(Moment, frozen=True, kw_only=True, omit_defaults=True):
         return self.path.open("rb")
 
 
-def snapshot_from_header(
-    path: Path, size: int, header: Header, entries: Iterable[Entry]
-) -> Snapshot:
-    sizes = [entry.size for entry in entries if entry.kind is not Kind.DIR]
+def gaps_of(header: Header, skipped: Iterable[Skip]) -> tuple[str, ...]:
+    """A digest of each exclusion and each unread path, since a card may hold no file's name."""
+    lines = list(header.exclusions)
+    if any(line.startswith("!") for line in lines):
+        lines = ["\n".join(lines)]  # With a negation, more lines may leave out less.
+    gaps = [*lines, *(f"\0{skip.path}" for skip in skipped if skip.why is Why.UNREAD)]
+    digests = (hashlib.sha256(jsonio.dumps([header.project_id, gap])) for gap in gaps)
+    return tuple(sorted({digest.hexdigest()[:12] for digest in digests}))
+
+
+def snapshot_from_manifest(path: Path, size: int, manifest: Manifest) -> Snapshot:
+    sizes = [entry.size for entry in manifest.entries if entry.kind is not Kind.DIR]
     return Snapshot(
         archive=str(path),
         size=size,
-        created=header.created,
-        number=header.number,
-        label=header.label,
-        note=None if path.name.endswith(ENCRYPTED_SUFFIX) else header.note,
-        safety=header.safety,
-        scope=header.scope,
-        level=header.level,
-        project_id=header.project_id,
-        recipients=header.recipients,
+        created=manifest.created,
+        number=manifest.number,
+        label=manifest.label,
+        note=None if path.name.endswith(ENCRYPTED_SUFFIX) else manifest.note,
+        safety=manifest.safety,
+        scope=manifest.scope,
+        level=manifest.level,
+        project_id=manifest.project_id,
+        recipients=manifest.recipients,
         files=len(sizes),
         bytes=sum(sizes),
+        gaps=gaps_of(manifest, manifest.skipped),
     )
 
 

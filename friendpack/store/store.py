@@ -12,8 +12,9 @@ from friendpack import atomic, jsonio
 from friendpack.crypto import SIGNATURE_SUFFIX
 from friendpack.errors import FriendpackError
 from friendpack.store.cards import Card, Cards
-from friendpack.store.moment import Moment, Snapshot, snapshot_from_header, snapshot_from_name
+from friendpack.store.moment import Moment, Snapshot, snapshot_from_manifest, snapshot_from_name
 from friendpack.store.names import ARCHIVE_NAME
+from friendpack.store.order import newest_first
 from friendpack.store.record import Record
 
 RECORD_NAME = "project.json"
@@ -93,12 +94,11 @@ class Store:
 
     def snapshots(self) -> list[Snapshot]:
         """Newest first."""
-        numbers, found = self.record().numbers, []
+        found = []
         for name in self._archive_names():
             with suppress(FileNotFoundError):
-                snapshot = self._load(name)
-                found.append(replace(snapshot, number=numbers.get(name, snapshot.number)))
-        return sorted(found, key=lambda moment: (moment.created, moment.number or 0), reverse=True)
+                found.append(self._load(name))
+        return newest_first(found, self.record().numbers)
 
     def holds(self, path: Path) -> bool:
         """Whether this is the path of one of the project's own moments."""
@@ -109,6 +109,12 @@ class Store:
 
     def save_facts(self, snapshot: Snapshot) -> None:
         self.cards.write(snapshot.name, Card.FACTS, replace(snapshot, archive=snapshot.name))
+
+    def add_facts(self, snapshot: Snapshot, **facts: object) -> None:
+        """Note on its card what has been learned of a snapshot, if the disk allows."""
+        card = self.cards.read(snapshot.name, Card.FACTS, Snapshot) or snapshot
+        with suppress(OSError):
+            self.save_facts(replace(card, **facts))
 
     def delete(self, moments: Iterable[Moment]) -> None:
         # A number is never given out twice, even once its moment is gone.
@@ -168,15 +174,17 @@ class Store:
         card = self.cards.read(name, Card.FACTS, Snapshot)
         known = card or snapshot_from_name(path, status.st_size, status.st_mtime)
         known = replace(known, archive=str(path), size=status.st_size)
-        if known.encrypted or (card and card.size == status.st_size):
+        if card and card.size == status.st_size:
             return known
+        if known.encrypted:
+            return replace(known, unreadable=card is not None)
         try:
             archive = known.open()
         except (FriendpackError, OSError):
             return replace(known, unreadable=True)
         if not archive.manifest:
             return replace(known, unreadable=archive.damage() is not None)
-        rebuilt = snapshot_from_header(path, known.size, archive.manifest, archive.entries.values())
+        rebuilt = snapshot_from_manifest(path, known.size, archive.manifest)
         with suppress(OSError):
             self.save_facts(rebuilt)
         return rebuilt

@@ -7,7 +7,8 @@ from typer import Option
 from friendpack.cli import options, terminal
 from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
-from friendpack.keep.prune import PruneDecision, Retention, prune
+from friendpack.keep.prune.retention import Retention
+from friendpack.keep.prune.verbs import PruneDecision, prune
 from friendpack.report.snapshots import decision_lines, snapshot_document
 from friendpack.text import count, size
 

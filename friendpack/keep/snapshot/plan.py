@@ -1,14 +1,11 @@
-"""Plan a snapshot: what goes in, where it goes, and whether anything has changed."""
+"""Plan a snapshot: what goes in, and where it goes."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from friendpack import jsonio
 from friendpack.archive.formats import Format
 from friendpack.archive.manifest import Scope
-from friendpack.change import How, compare
 from friendpack.crypto.keys import EncryptTo
 from friendpack.entry import Entry, Skip, with_ancestors
 from friendpack.errors import FriendpackError, RefusedError
@@ -22,7 +19,6 @@ from friendpack.project.model import Project
 from friendpack.reason import Reason
 from friendpack.settings.read import Audience, Level
 from friendpack.store.labels import clean_label, clean_note
-from friendpack.store.moment import Snapshot
 from friendpack.store.names import checked_output
 
 
@@ -111,40 +107,3 @@ def require_may_keep(
         where = f"is synced by {destination.synced}" if destination.synced else "is not approved"
         raise RefusedError(f"{folder} {where}, and {blocks[0].title}", blocks[0].remedy)
     return None if destination.local else destination
-
-
-def unchanged_since(plan: SnapshotPlan) -> Snapshot | None:
-    """The newest snapshot that covers the plan's scope, if it holds the same files."""
-    covering = (
-        one
-        for one in plan.project.store.snapshots()
-        if not one.safety and one.scope in (Scope.PROJECT, plan.scope)
-    )
-    last = next(covering, None)
-    if last is None or last.unreadable or last.encrypted != bool(plan.lock):
-        return None
-    if last.states.get(plan.scope) == states_of(plan)[plan.scope]:
-        return last
-    if last.encrypted:
-        return None
-    try:
-        before = last.open().entries
-    except FriendpackError:
-        return None
-    now = {entry.path: entry for entry in plan.entries}
-    if plan.scope is Scope.CONTEXT:
-        kept = with_ancestors(context_of(plan.project, before.values()))
-        before = {path: entry for path, entry in before.items() if path in kept}
-    return last if all(change.how is How.TIME for change in compare(before, now)) else None
-
-
-def states_of(plan: SnapshotPlan) -> dict[Scope, str]:
-    """For each scope that the plan covers, a digest of its files' metadata."""
-
-    def state(entries: list[Entry]) -> str:
-        facts = [(one.path, one.mode, one.target, one.ctime_ns and one.stamp) for one in entries]
-        return hashlib.sha256(jsonio.dumps(facts)).hexdigest()
-
-    entries = plan.entries
-    context = {Scope.CONTEXT: state([one for one in entries if one.path in plan.context])}
-    return context | {Scope.PROJECT: state(entries)} if plan.scope is Scope.PROJECT else context

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 from friendpack import atomic
 from friendpack.archive.formats import Format
 from friendpack.archive.frames import Frames, read_index
-from friendpack.archive.manifest import Header, Scope
+from friendpack.archive.manifest import Header, Scope, complete
 from friendpack.archive.write.framed import StaleFramesError
 from friendpack.archive.write.live_files import ATTEMPTS, TornError
 from friendpack.archive.write.write import Written, write_archive
@@ -20,13 +21,15 @@ from friendpack.context import CONTEXT_FOLDER
 from friendpack.crypto.age import encrypting
 from friendpack.entry import Entry, Kind, Progress, Skip, Why
 from friendpack.errors import FriendpackError
-from friendpack.keep.snapshot.plan import SnapshotPlan, states_of
+from friendpack.keep.snapshot.plan import SnapshotPlan
 from friendpack.keep.snapshot.space import require_space
+from friendpack.keep.snapshot.unchanged import states_of
 from friendpack.project.files import saved_context
 from friendpack.sources.live_sqlite import Consistent
 from friendpack.store.cards import Card
-from friendpack.store.moment import Moment, Snapshot, snapshot_from_header
+from friendpack.store.moment import Moment, Snapshot, snapshot_from_manifest
 from friendpack.store.names import free_name, slug
+from friendpack.streams.hashing import Hashing
 
 
 @dataclass(frozen=True)
@@ -166,12 +169,15 @@ def _attempt(
     frames: Frames | None,
     progress: Progress | None,
 ) -> tuple[Snapshot, Written]:
+    states = states_of(plan)
     # Undo must give back the very bytes, so a safety snapshot keeps a database's files apart.
     source = Consistent(
         items, None if plan.lock else plan.project.store.folder, fold=not header.safety
     )
     with atomic.writing(path) as file:
-        with encrypting(atomic.EarlyFlush(file), plan.lock) as sink:
+        # Its checksum is how an encrypted archive is known to be whole without the key.
+        hashed = Hashing(disk := atomic.EarlyFlush(file))
+        with encrypting(hashed if plan.lock else disk, plan.lock) as sink:
             written = write_archive(
                 source,
                 sink,
@@ -182,9 +188,17 @@ def _attempt(
                 previous=frames,
                 progress=progress,
             )
-        card = snapshot_from_header(path, file.tell(), header, written.entries)
-        card = replace(card, states=states_of(plan))
+        card = snapshot_from_manifest(
+            path, file.tell(), complete(header, written.entries, written.skipped)
+        )
+        if _unread(written.skipped) != _unread(plan.items):
+            states = {}  # A file that could not be read this time may be readable the next.
+        card = replace(card, states=states, sha256=hashed.sha256 if plan.lock else None)
         if not plan.output:
             # First, because an encrypted archive cannot give its card back without the key.
             plan.project.store.save_facts(card)
     return card, written
+
+
+def _unread(items: Iterable[Entry | Skip]) -> set[str]:
+    return {item.path for item in items if isinstance(item, Skip) and item.why is Why.UNREAD}

@@ -10,13 +10,9 @@ from friendpack.health.doctor.diagnosis import Diagnosis
 from friendpack.health.doctor.examine import damage_in
 from friendpack.health.doctor.past import load_past
 from friendpack.health.doctor.vitals import save_vitals
-from friendpack.keep.snapshot.plan import (
-    SnapshotPlan,
-    SnapshotRequest,
-    plan_snapshot,
-    unchanged_since,
-)
+from friendpack.keep.snapshot.plan import SnapshotPlan, SnapshotRequest, plan_snapshot
 from friendpack.keep.snapshot.save import Saved, save, saved_context_files
+from friendpack.keep.snapshot.unchanged import unchanged_since
 from friendpack.project.model import Project
 from friendpack.review.gate import Admission, Warnings, admit
 from friendpack.settings.read import Audience

@@ -1,0 +1,1 @@
+"""Delete moments: by retention, by name, or all of a project's."""
