@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
@@ -40,12 +41,24 @@ def checked_output(
     return output.parent.resolve(strict=True) / output.name, format or named or default
 
 
+def numbered_names(name: str) -> Iterator[str]:
+    """An archive's name, and then that name with `-2`, `-3` and so on before its suffixes."""
+    match = ARCHIVE_NAME.fullmatch(name)
+    cut = match.start(1) - 1 if match else len(name)
+    yield name
+    yield from (f"{name[:cut]}-{number}{name[cut:]}" for number in count(2))
+
+
+def damaged_names(name: str) -> Iterator[str]:
+    """What a damaged file may be renamed to, so that it is kept but no longer counts."""
+    return numbered_names(f"{name}.damaged")
+
+
 def free_name(folder: Path, stem: str, format: Format, *, encrypted: bool) -> Path:
     """A name that is taken neither plain nor encrypted, since a sync may encrypt on the way."""
-    names = (f"{stem}{f'-{number}' if number > 1 else ''}.{format}" for number in count(1))
     name = next(
         name
-        for name in names
+        for name in numbered_names(f"{stem}.{format}")
         if not any(os.path.lexists(folder / (name + end)) for end in ("", ENCRYPTED_SUFFIX))
     )
     return folder / (name + ENCRYPTED_SUFFIX if encrypted else name)

@@ -13,7 +13,7 @@ from friendpack.crypto import SIGNATURE_SUFFIX
 from friendpack.errors import FriendpackError
 from friendpack.store.cards import Card, Cards
 from friendpack.store.moment import Moment, Snapshot, snapshot_from_manifest, snapshot_from_name
-from friendpack.store.names import ARCHIVE_NAME
+from friendpack.store.names import ARCHIVE_NAME, damaged_names
 from friendpack.store.order import newest_first
 from friendpack.store.record import Record
 
@@ -62,6 +62,15 @@ class Store:
             yield
         finally:
             lock.release()
+
+    @contextmanager
+    def syncing(self) -> Iterator[None]:
+        """One sync at a time, however long it takes. Saving goes on meanwhile."""
+        from filelock import FileLock
+
+        self.make()
+        with FileLock(self.folder / ".sync-lock", mode=0o600):
+            yield
 
     def record(self) -> Record:
         path = self.folder / RECORD_NAME
@@ -124,6 +133,14 @@ class Store:
             for path in self._side_files(moment.name):
                 path.unlink(missing_ok=True)
         atomic.sync_folder(self.folder)
+
+    def set_aside(self, damaged: Moment, successor: str) -> None:
+        """Rename a damaged snapshot, so that the whole one named `successor` takes its number."""
+        numbers = self.record().numbers
+        if damaged.name in numbers:
+            self.update(numbers={**numbers, successor: numbers[damaged.name]})
+        free = (name for name in damaged_names(damaged.name) if not (self.folder / name).exists())
+        atomic.rename_new(damaged.path, self.folder / next(free))
 
     def reserve_numbers(self, arriving: Iterable[Snapshot]) -> None:
         """Give a new number to each snapshot from elsewhere whose own is taken."""

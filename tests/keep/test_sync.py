@@ -46,8 +46,10 @@ def test_only_what_is_missing_is_copied_and_nothing_there_is_changed(project, di
     assert [copied(), copied()] == [[second.name], []]
     assert before.items() <= read_tree(disk).items()
     assert "was taken just now" in ok("status").out
-    os.truncate(archives(disk)[1], 10)
-    assert (fp("sync").code, archives(disk)[1].stat().st_size) == (3, 10)
+    os.truncate(cut := archives(disk)[1], 10)
+    assert ok("sync", "--json").json["mended"] == [second.name]
+    assert cut.read_bytes() == second.read_bytes()
+    assert cut.with_name(cut.name + ".damaged").stat().st_size == 10
 
 
 def test_damage_travels_in_neither_direction(project, disk, tmp_path, monkeypatch):

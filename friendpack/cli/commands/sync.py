@@ -6,19 +6,19 @@ from typer import Argument, Option
 
 from friendpack.cli import gate, keys, options, terminal
 from friendpack.cli.terminal import Exit, current_project
-from friendpack.entry import Skip
+from friendpack.crypto.keys import Keys
 from friendpack.errors import FriendpackError
 from friendpack.keep.sync.pull import pull
 from friendpack.keep.sync.push import (
     SyncPlan,
-    Target,
     sync,
 )
+from friendpack.keep.sync.target import Exchange
 from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.snapshots import skip_documents, skip_lines
 from friendpack.review.gate import Warnings
-from friendpack.text import count
+from friendpack.text import count, printable, series
 
 
 def command(
@@ -41,8 +41,9 @@ def command(
 ) -> Exit:
     """Copy snapshots off this machine, or back.
 
-    Copies those that DEST lacks, and reads each back before it counts. It never deletes or
-    overwrites anything there, and an interrupted run resumes.
+    Copies those that DEST lacks, and reads each back before it counts. A copy that is damaged at
+    one end is mended from the other. It never deletes or overwrites anything, and an interrupted
+    run resumes.
 
     \b
     Example:
@@ -53,8 +54,9 @@ def command(
     if pulls and (encrypt_to or passphrase):
         raise FriendpackError("--pull copies archives as they are", "Drop the encryption option.")
     project = current_project(user_wide)
+    opening = keys.keys_from(project.settings, None, passphrase_file, ask=False)
     if pulls:
-        return _pull(project, destination, wanted, dry_run, quiet, as_json)
+        return _pull(project, destination, wanted, opening, dry_run, quiet, as_json)
 
     def ask(question: Warnings | SyncPlan) -> bool:
         if isinstance(question, Warnings):
@@ -64,54 +66,58 @@ def command(
             f"All the copies at {there} are encrypted. Send these unencrypted?", yes=yes
         )
 
-    lock, track = (
-        keys.lock_from(encrypt_to, passphrase, passphrase_file),
-        terminal.tracker(quiet=quiet),
-    )
-    plan, names, admission = sync(
-        project, destination, ask, lock=lock, dry_run=dry_run, track=track
-    )
-    gate.mention(admission)
-    target = plan.target
-    verb, how = "Would copy" if dry_run else "Copied", ", encrypted" if plan.lock else ""
-    line = f"{verb} {count(len(names), 'snapshot')} to {style.place(target.name)}{how}."
-    if not names:
-        line = f"Nothing to copy to {style.place(target.name)}."
-    return _report(project, target, names, plan.skipped, [line], dry_run, quiet, as_json)
+    lock = keys.lock_from(encrypt_to, passphrase, passphrase_file)
+    track = terminal.tracker(quiet=quiet)
+    pushed = sync(project, destination, ask, lock=lock, keys=opening, dry_run=dry_run, track=track)
+    gate.mention(pushed.admission)
+    there, how = style.place(pushed.target.name), ", encrypted" if pushed.lock else ""
+    if pushed.lock and not project.encryption(lock):
+        how += f" to {printable(series(pushed.lock.recipients))}, like the copies already there"
+    line = f"{'Would copy' if dry_run else 'Copied'} {count(len(pushed.copied), 'snapshot')}"
+    line = f"{line} to {there}{how}." if pushed.copied else f"Nothing to copy to {there}."
+    return _report(pushed, [line], dry_run, quiet, as_json)
 
 
 def _pull(
     project: Project,
     destination: str | None,
     wanted: str | None,
+    keys: Keys,
     dry_run: bool,
     quiet: bool,
     as_json: bool,
 ) -> Exit:
     track = terminal.tracker(quiet=quiet)
-    plan, names, skipped = pull(project, destination, wanted, dry_run=dry_run, track=track)
-    verb, root = "Would pull" if dry_run else "Pulled", plan.project.root
-    lines = [f"{verb} {count(len(names), 'snapshot')} for {style.place(root)}."]
-    if names and not dry_run:
+    pulled = pull(project, destination, wanted, keys=keys, dry_run=dry_run, track=track)
+    verb, root = "Would pull" if dry_run else "Pulled", pulled.project.root
+    lines = [f"{verb} {count(len(pulled.copied), 'snapshot')} for {style.place(root)}."]
+    if pulled.copied and not dry_run:
         there = "" if root == project.root else f"-C {style.argument(str(root))} "
         lines.append(f"`friendpack {there}list` shows them; `friendpack {there}restore` goes back.")
-    return _report(plan.project, plan.target, names, skipped, lines, dry_run, quiet, as_json)
+    if pulled.others:
+        names = printable(series(pulled.others))
+        lines.append(f"Also there: {names}. `--pull --all` brings every project.")
+    return _report(pulled, lines, dry_run, quiet, as_json)
 
 
-def _report(
-    project: Project,
-    target: Target,
-    names: list[str],
-    skipped: list[Skip],
-    lines: list[str],
-    dry_run: bool,
-    quiet: bool,
-    as_json: bool,
-) -> Exit:
-    terminal.note(skip_lines(skipped, f"{style.warning('warning:')} not copied:"))
+def _report(done: Exchange, lines: list[str], dry_run: bool, quiet: bool, as_json: bool) -> Exit:
+    terminal.note(skip_lines(done.skipped, f"{style.warning('warning:')} not copied:"))
+    verb = "would be mended" if dry_run else "was mended"
+    terminal.note(
+        f"{style.warning('warning:')} a damaged copy of {printable(name)} {verb} from the whole one"
+        for name in done.mended
+    )
     if as_json:
-        outcome = {"copied": names, "skipped": skip_documents(skipped), "dry_run": dry_run}
-        terminal.emit({"destination": target.name, "root": project.root, **outcome})
+        terminal.emit(
+            {
+                "destination": done.target.name,
+                "root": done.project.root,
+                "copied": done.copied,
+                "mended": done.mended,
+                "skipped": skip_documents(done.skipped),
+                "dry_run": dry_run,
+            }
+        )
     elif not quiet:
         terminal.say(lines)
-    return Exit.WARNINGS if skipped else Exit.DONE
+    return Exit.WARNINGS if done.skipped else Exit.DONE

@@ -1,41 +1,40 @@
 """Bring snapshots back from a sync destination, also on a machine that has never seen them."""
 
-import hashlib
 import os
 import re
-import time
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import ExitStack, nullcontext, suppress
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from friendpack import atomic, jsonio, text
+from friendpack import atomic, text
 from friendpack.archive.formats import ENCRYPTED_SUFFIX
 from friendpack.ask import Step, Track, untracked
 from friendpack.crypto import SIGNATURE_SUFFIX
+from friendpack.crypto.keys import Keys
 from friendpack.entry import Progress, Skip, Why
-from friendpack.errors import DamagedError, RefusedError
-from friendpack.keep.sync.push import CARD_SUFFIX, ID_LENGTH, Target, find_target, note_copy
+from friendpack.errors import DamagedError, EncryptedError, RefusedError
+from friendpack.keep.sync.copies import ID_LENGTH, PROJECT_FOLDER, Copies, is_same
+from friendpack.keep.sync.target import Exchange, Target, find_target, note_copy
 from friendpack.project.find import is_declared, project_at, remember_level
 from friendpack.project.model import Project
-from friendpack.store.moment import Snapshot, snapshot_from_name
-from friendpack.store.names import ARCHIVE_NAME, slug
-from friendpack.streams.compression import chunks_of
+from friendpack.settings.read import read_user
+from friendpack.store.integrity import Integrity
+from friendpack.store.moment import Moment, Snapshot
+from friendpack.store.names import numbered_names, slug
+from friendpack.store.places import all_stores
+from friendpack.streams.hashing import Hashing
 
-_FOLDER = re.compile(rf"([^/\\]*)-([0-9a-f]{{{ID_LENGTH}}})")
 _GLOBAL_NAME = "friend-global"
-_MAX_CARD = 1 << 20
 
 
-@dataclass(frozen=True)
-class PullPlan:
-    project: Project
-    """Whose store the snapshots go to. Its root may not exist yet."""
-    target: Target
-    folder: str
-    there: dict[str, int]
-    missing: list[str]
+@dataclass
+class Pulled(Exchange):
+    others: list[str] = field(default_factory=list)
+    """The names of the projects there that this machine does not have."""
 
 
 def pull(
@@ -43,40 +42,80 @@ def pull(
     destination: str | None,
     wanted: str | None,
     *,
+    keys: Keys | None = None,
     dry_run: bool = False,
     track: Track = untracked,
-) -> tuple[PullPlan, list[str], list[Skip]]:
-    """Give the plan, the names of the snapshots that arrived, and those that were damaged."""
-    plan = plan_pull(project, find_target(project, destination), wanted)
-    if dry_run:
-        return plan, plan.missing, []
-    with track(Step.COPYING, sum(plan.there[name] for name in plan.missing)) as progress:
-        return plan, *apply_pull(plan, progress)
+) -> Pulled:
+    target = find_target(project, destination)
+    found = projects_at(target)
+    chosen = _choose(project, target, found, wanted)
+    receiver = _receiver(project, chosen[1])
+    pulled = pull_folder(receiver, target, chosen[0], keys=keys, dry_run=dry_run, track=track)
+    known = {store.project_id()[:ID_LENGTH] for store in all_stores(read_user())}
+    pulled.others = [match[1] for match in found if match is not chosen and match[2] not in known]
+    return pulled
 
 
-def plan_pull(project: Project, target: Target, wanted: str | None) -> PullPlan:
-    folder, name = _choose(project, target, wanted)
-    project = _receiver(project, name)
-    there = target.remote.sizes(folder)
-    here = {snapshot.name.removesuffix(ENCRYPTED_SUFFIX) for snapshot in project.store.snapshots()}
-    names = [one for one in there if ARCHIVE_NAME.fullmatch(one) and os.path.basename(one) == one]
-    missing = [one for one in names if one.removesuffix(ENCRYPTED_SUFFIX) not in here]
-    return PullPlan(project, target, folder, there, sorted(missing, reverse=True))
-
-
-def _choose(project: Project, target: Target, wanted: str | None) -> tuple[str, str]:
-    found = [match for one in target.remote.folders() if (match := _FOLDER.fullmatch(one))]
+def projects_at(target: Target) -> list[re.Match[str]]:
+    """Each project's folder there, with its name and the start of its id as groups."""
+    found = list(filter(None, map(PROJECT_FOLDER.fullmatch, target.remote.folders())))
     if not found:
         hint = "Give the same destination that `friendpack sync` was given."
         raise RefusedError(f"there are no snapshots at {target.name}", hint)
+    return found
+
+
+def pull_folder(
+    project: Project,
+    target: Target,
+    folder: str,
+    *,
+    keys: Keys | None = None,
+    dry_run: bool = False,
+    track: Track = untracked,
+) -> Pulled:
+    store, pulled = project.store, Pulled(project, target)
+    with nullcontext() if dry_run else store.syncing():
+        copies = Copies(store, target, folder)
+        wanted = _wanted(copies, keys)
+        if dry_run:
+            pulled.copied = [cards[0].name for _, cards in wanted]
+            pulled.mended = [damaged.name for damaged, _ in wanted if damaged]
+            return pulled
+        with store.locked():
+            ids = (card.project_id for card in copies.cards if card.project_id)
+            own = store.record().id if store.has_moments() else ""
+            store.update(root=str(project.root), id=own or next(ids, ""))
+        with track(Step.COPYING, sum(cards[0].size for _, cards in wanted)) as progress:
+            _fetch_all(copies, wanted, pulled, keys, progress)
+        copies.remember()
+        if there := [
+            m for m in store.snapshots() if any(c.name in pulled.copied for c in copies.of(m))
+        ]:
+            remember_level(project, there[0].level or project.level)
+            recipients = next((moment.recipients for moment in there if moment.recipients), ())
+            note_copy(store, target, [m for m in store.snapshots() if copies.of(m)], recipients)
+            project.root.mkdir(exist_ok=True)
+    return pulled
+
+
+def mend(copies: Copies, damaged: Moment, card: Snapshot, progress: Progress) -> None:
+    """Put a whole copy in the place of a damaged snapshot, which is renamed and kept."""
+    name = damaged.name.removesuffix(ENCRYPTED_SUFFIX) + ENCRYPTED_SUFFIX * card.encrypted
+    _fetch(copies, card, copies.store.folder / name, None, progress, damaged)
+
+
+def _choose(
+    project: Project, target: Target, found: list[re.Match[str]], wanted: str | None
+) -> re.Match[str]:
     identity = (wanted or project.store.record().id)[:ID_LENGTH]
     name = slug(wanted or project.name, 60).casefold()
-    by_id = [one for one in found if identity == one[2] or wanted == one[0]]
-    matches = by_id or [one for one in found if text.nfc(one[1]).casefold() == name]
+    by_id = [match for match in found if identity == match[2] or wanted == match[0]]
+    matches = by_id or [match for match in found if text.nfc(match[1]).casefold() == name]
     if len(matches) == 1:
-        return matches[0][0], matches[0][1]
+        return matches[0]
     how_many = "several projects" if matches else "no project"
-    choices = text.series([one[0] for one in matches or found], "or")
+    choices = text.series([match[0] for match in matches or found], "or")
     message = f"{target.name} has {how_many} named {wanted or project.name}"
     raise RefusedError(message, f"Choose with --project: {choices}.")
 
@@ -93,57 +132,85 @@ def _receiver(project: Project, name: str) -> Project:
     return project_at((Path.home() if project.is_global else root) / (slug(name, 60) or "project"))
 
 
-def apply_pull(plan: PullPlan, progress: Progress | None = None) -> tuple[list[str], list[Skip]]:
-    project, store = plan.project, plan.project.store
-    pulled, skipped = [], []
-    with store.locked():
-        cards = [_card(plan, name) for name in plan.missing]
-        ids = (one.project_id for one in cards if one.project_id)
-        own = store.record().id if store.has_moments() else ""
-        store.update(root=str(project.root), id=own or next(ids, ""))
-        store.reserve_numbers(cards)
+_Wanted = list[tuple[Moment | None, list[Snapshot]]]
+"""For each moment, the damaged snapshot that it replaces, if any, and its copies there."""
+
+
+def _wanted(copies: Copies, keys: Keys | None) -> _Wanted:
+    left, wanted = sorted(copies.cards, key=copies.is_cut), _Wanted()
+    for stored in copies.store.moments():
+        found = copies.inspect_own(stored, keys) if isinstance(stored, Snapshot) else None
+        same = [card for card in left if is_same(found.moment if found else stored, card)]
+        left = [card for card in left if card not in same]
+        if same and found and found.integrity is Integrity.DAMAGED:
+            wanted.append((stored, same))
+    while left:
+        same = [card for card in left if card is left[0] or is_same(left[0], card)]
+        left = [card for card in left if card not in same]
+        wanted.append((None, same))
+    return wanted
+
+
+def _fetch_all(
+    copies: Copies, wanted: _Wanted, pulled: Pulled, keys: Keys | None, progress: Progress
+) -> None:
+    store = copies.store
+    taken = {name.removesuffix(ENCRYPTED_SUFFIX) for name in os.listdir(store.folder)}
+
+    @cache
+    def place(name: str) -> Path:
+        names = numbered_names(name)
+        free = next(free for free in names if free.removesuffix(ENCRYPTED_SUFFIX) not in taken)
+        taken.add(free.removesuffix(ENCRYPTED_SUFFIX))
+        return store.folder / free
+
+    def reserve(cards: Iterable[Snapshot]) -> None:
+        with store.locked():
+            store.reserve_numbers(replace(card, archive=str(place(card.name))) for card in cards)
+
+    reserve(cards[0] for damaged, cards in wanted if not damaged)
+    for damaged, cards in wanted:
         for card in cards:
-            try:
-                _fetch(plan, card, progress)
-                pulled.append(card)
-            except DamagedError as error:
-                skipped.append(Skip(card.name, Why.UNREAD, error.message))
-        if pulled:
-            newest = max(pulled, key=lambda one: one.created)
-            remember_level(project, newest.level or project.level)
-            recipients = next((one.recipients for one in pulled if one.recipients), ())
-            note_copy(project, plan.target, pulled, recipients)
-            project.root.mkdir(exist_ok=True)
-    return [one.name for one in pulled], skipped
-
-
-def _card(plan: PullPlan, name: str) -> Snapshot:
-    path = plan.project.store.folder / name
-    if plan.there.get(name + CARD_SUFFIX, _MAX_CARD) < _MAX_CARD:
-        with plan.target.remote.reading(f"{plan.folder}/{name}{CARD_SUFFIX}") as stream:
-            data = stream.read()
-        with suppress(ValueError):
-            return replace(jsonio.loads(data, Snapshot), archive=str(path))
-    return snapshot_from_name(path, plan.there[name], time.time())
-
-
-def _fetch(plan: PullPlan, card: Snapshot, progress: Progress | None) -> None:
-    remote, hasher = plan.target.remote, hashlib.sha256()
-    with atomic.writing(card.path) as file:
-        with remote.reading(f"{plan.folder}/{card.name}") as stream:
-            for chunk in chunks_of(stream):
-                hasher.update(chunk)
-                file.write(chunk)
-                if progress:
-                    progress(len(chunk))
-        file.flush()
-        if card.sha256:
-            whole = card.sha256 == hasher.hexdigest()
-            plan.project.store.save_facts(replace(card, sha256=None))
+            with suppress(DamagedError):
+                if damaged:
+                    mend(copies, damaged, card, progress)
+                    pulled.mended.append(damaged.name)
+                else:
+                    reserve([card] * (card is not cards[0]))
+                    _fetch(copies, card, place(card.name), keys, progress)
+                pulled.copied.append(card.name)
+                break
         else:
-            whole = card.encrypted or not replace(card, archive=file.name).open().damage()
+            pulled.skipped.append(Skip(cards[0].name, Why.UNREAD, "the copy there is damaged"))
+
+
+def _fetch(
+    copies: Copies,
+    card: Snapshot,
+    path: Path,
+    keys: Keys | None,
+    progress: Progress,
+    replaces: Moment | None = None,
+) -> None:
+    store = copies.store
+    with ExitStack() as held, atomic.writing(path) as file:
+        hashed = Hashing(file)
+        with copies.reading(card.name) as chunks:
+            for chunk in chunks:
+                hashed.write(chunk)
+                progress(len(chunk))
+        file.flush()
+        whole = hashed.sha256 == card.sha256
+        if whole and not card.project_id:  # It had no card, so its checksum proves nothing.
+            with suppress(EncryptedError):
+                whole = not replace(card, archive=file.name).open(keys).damage()
+        copies.note(card, whole=whole)
         if not whole:
             raise DamagedError("the copy there is damaged")
-    if (signature := card.name + SIGNATURE_SUFFIX) in plan.there:
-        with remote.reading(f"{plan.folder}/{signature}") as stream:
-            atomic.write(card.signature, stream.read(_MAX_CARD))
+        held.enter_context(store.locked())
+        if replaces:
+            store.set_aside(replaces, path.name)
+        if card.project_id:
+            store.save_facts(replace(card, archive=str(path)))
+    if signature := copies.small_file(card.name + SIGNATURE_SUFFIX):
+        atomic.write(Path(f"{path}{SIGNATURE_SUFFIX}"), signature)

@@ -1,21 +1,41 @@
 """The places that snapshots are synced to: a folder, or whatever rclone reaches."""
 
+import errno
 import os
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import IO, Protocol
+from typing import IO, NamedTuple, Protocol
 
 import msgspec
 
 from friendpack import atomic, jsonio
 from friendpack.errors import FriendpackError
+from friendpack.system.programs import find_program, message_text, run, start
 
 _NO_SUCH_FOLDER = 3
+# Any of rclone's flags may be set by a variable. These say how to reach a remote, as do the
+# backends' own. The rest could filter a listing, skip a write or print among the data.
+_CONNECTION = (
+    *("CONFIG", "PASSWORD_COMMAND", "ASK_PASSWORD", "CACHE_DIR", "TEMP_DIR", "BWLIMIT", "TPSLIMIT"),
+    *("CA_CERT", "CLIENT_", "NO_CHECK_CERTIFICATE", "BIND", "CONTIMEOUT", "TIMEOUT", "HEADER"),
+    *("USER_AGENT", "DISABLE_HTTP", "USE_COOKIES", "DSCP"),
+)
+
+
+class Listed(NamedTuple):
+    size: int
+    stamp: str
+    """Changes when the file is written to, as far as the place can tell."""
+
+
+def listed(path: Path) -> Listed:
+    status = path.stat()
+    return Listed(status.st_size, f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
 
 
 class Remote(Protocol):
@@ -23,7 +43,7 @@ class Remote(Protocol):
 
     def folders(self) -> list[str]: ...
 
-    def sizes(self, folder: str) -> dict[str, int]:
+    def files(self, folder: str) -> dict[str, Listed]:
         """The files in a folder, which need not exist."""
         ...
 
@@ -35,7 +55,8 @@ class Remote(Protocol):
         """Write a temporary name, over what an interrupted run left under it."""
         ...
 
-    def rename(self, partial: str, path: str) -> None: ...
+    def rename(self, source: str, path: str) -> None:
+        """Raises FileExistsError if `path` is taken."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +66,13 @@ class Folder:
     def folders(self) -> list[str]:
         return sorted(one.name for one in self.base.glob("*") if one.is_dir())
 
-    def sizes(self, folder: str) -> dict[str, int]:
-        files = (self.base / folder).iterdir() if (self.base / folder).is_dir() else ()
-        return {one.name: one.stat().st_size for one in files if one.is_file()}
+    def files(self, folder: str) -> dict[str, Listed]:
+        found = {}
+        for path in (self.base / folder).iterdir() if (self.base / folder).is_dir() else ():
+            with suppress(FileNotFoundError):  # Another machine may be at work there.
+                if path.is_file():
+                    found[path.name] = listed(path)
+        return found
 
     def reading(self, path: str) -> IO[bytes]:
         return (self.base / path).open("rb")
@@ -67,15 +92,20 @@ class Folder:
                 # So that the check reads the disk, and not the memory of what was sent to it.
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
-    def rename(self, partial: str, path: str) -> None:
-        atomic.rename_new(self.base / partial, self.base / path)
+    def rename(self, source: str, path: str) -> None:
+        atomic.rename_new(self.base / source, self.base / path)
         atomic.sync_folder((self.base / path).parent)
 
 
-class _Listed(msgspec.Struct, rename="pascal"):
+class _Item(msgspec.Struct, rename="pascal"):
     name: str
     size: int
     is_dir: bool
+    mod_time: str = ""
+
+
+class _Backend(msgspec.Struct, rename="pascal"):
+    prefix: str
 
 
 @dataclass(frozen=True)
@@ -87,8 +117,9 @@ class Rclone:
     def folders(self) -> list[str]:
         return sorted(one.name for one in self._list("") if one.is_dir)
 
-    def sizes(self, folder: str) -> dict[str, int]:
-        return {one.name: one.size for one in self._list(folder) if not one.is_dir}
+    def files(self, folder: str) -> dict[str, Listed]:
+        files = (item for item in self._list(folder) if not item.is_dir)
+        return {item.name: Listed(item.size, f"{item.size} {item.mod_time}") for item in files}
 
     @contextmanager
     def reading(self, path: str) -> Iterator[IO[bytes]]:
@@ -102,20 +133,21 @@ class Rclone:
             assert process.stdin
             yield process.stdin
 
-    def rename(self, partial: str, path: str) -> None:
+    def rename(self, source: str, path: str) -> None:
         folder, _, name = path.rpartition("/")
-        if name in self.sizes(folder):
-            message = f"{name} appeared at {self.shown} while it was being copied"
-            raise FriendpackError(message, "Sync again.")
-        with self._running(["moveto", "--immutable"], partial, path):
-            pass
+        if name not in self.files(folder):
+            with self._running(["moveto", "--ignore-existing"], source, path):
+                pass
+            if source.rpartition("/")[2] not in self.files(folder):
+                return
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), name)
 
-    def _list(self, folder: str) -> list[_Listed]:
-        arguments = ["lsjson", "--no-modtime", "--no-mimetype"]
+    def _list(self, folder: str) -> list[_Item]:
+        arguments = ["lsjson", "--use-server-modtime", "--no-mimetype"]
         with self._running(arguments, folder, stdout=subprocess.PIPE) as process:
             assert process.stdout
             output = process.stdout.read()
-        return [] if process.returncode else jsonio.loads(output, list[_Listed])
+        return [] if process.returncode else jsonio.loads(output, list[_Item])
 
     @contextmanager
     def _running(
@@ -125,8 +157,7 @@ class Rclone:
         stdin: int = subprocess.DEVNULL,
         stdout: int = subprocess.DEVNULL,
     ) -> Iterator["subprocess.Popen[bytes]"]:
-        program = shutil.which("rclone")
-        if program is None:
+        if find_program("rclone") is None:
             raise FriendpackError(
                 f"{self.shown} is a remote, and rclone is not installed",
                 "Install rclone. For a folder with a colon in its name, start with ./",
@@ -134,9 +165,12 @@ class Rclone:
         joint = "" if self.base.endswith((":", "/")) else "/"
         places = [self.base + joint + path for path in paths]
         # A stream cannot be sent twice, and the next sync resumes anyway.
-        command = [program, *arguments, "--retries=1", "--low-level-retries=3", "--", *places]
+        words = [*arguments, "--retries=1", "--low-level-retries=3", "--", *places]
+        unset = dict.fromkeys(filter(_is_flag, os.environ))
         with tempfile.TemporaryFile() as log:
-            process = subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=log)
+            process = start(
+                "rclone", words, variables=unset, stdin=stdin, stdout=stdout, stderr=log
+            )
             try:
                 yield process
             except BrokenPipeError:
@@ -155,7 +189,7 @@ class Rclone:
                 _NO_SUCH_FOLDER,
             ):
                 log.seek(0)
-                raise self._failure(log.read().decode(errors="replace"))
+                raise self._failure(message_text(log.read()))
 
     def _failure(self, log: str) -> FriendpackError:
         from friendpack.scan.mask import mask
@@ -164,3 +198,22 @@ class Rclone:
         words = mask(last.lstrip("0123456789/: ").replace(self.base, self.shown))
         hint = "Check the remote with `rclone lsd`, then sync again: it resumes."
         return FriendpackError(f"rclone failed at {self.shown}: {words}", hint)
+
+
+@cache
+def _backends() -> tuple[str, ...]:
+    """How the variables of each backend's options start, after `RCLONE_`."""
+    unset = dict.fromkeys(name for name in os.environ if name.upper().startswith("RCLONE_"))
+    found = run("rclone", ["config", "providers", "--config", ""], variables=unset)
+    try:
+        backends = jsonio.loads(found.stdout, list[_Backend])
+    except ValueError as error:
+        raise FriendpackError("rclone does not list its backends", "Upgrade rclone.") from error
+    return tuple(f"{backend.prefix.upper()}_" for backend in backends)
+
+
+def _is_flag(variable: str) -> bool:
+    lead, _, flag = variable.upper().partition("_")
+    return (
+        lead == "RCLONE" and not flag.startswith(_CONNECTION) and not flag.startswith(_backends())
+    )

@@ -24,7 +24,7 @@ def staged_on_disk(entry: Entry) -> str | None:
 
 
 def staged(data: bytes) -> str | None:
-    """A digest of each entry's mode, object, flags and name. None for anything but a whole index."""
+    """A digest of each entry's mode, object, flags and name. None unless it is a whole index."""
     version = int.from_bytes(data[4:8])
     lengths = [
         length

@@ -1,0 +1,230 @@
+"""One project's folder at a destination: which moments it has copies of, and whether whole."""
+
+import hashlib
+import os
+import platform
+import re
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from friendpack import jsonio
+from friendpack.archive.formats import ENCRYPTED_SUFFIX
+from friendpack.crypto import SIGNATURE_SUFFIX
+from friendpack.crypto.age import encrypting
+from friendpack.crypto.keys import EncryptTo, Keys
+from friendpack.errors import FriendpackError
+from friendpack.keep.sync.remotes import Listed, listed
+from friendpack.keep.sync.target import Target
+from friendpack.store.integrity import Inspected, Integrity, checksum, inspect
+from friendpack.store.moment import Moment, Snapshot, snapshot_from_name
+from friendpack.store.names import ARCHIVE_NAME, damaged_names, numbered_names
+from friendpack.store.store import Store
+from friendpack.streams.compression import chunks_of
+from friendpack.streams.hashing import Hashing, hash_of
+
+CARD_SUFFIX = ".json"
+ID_LENGTH = 12
+MAX_CARD = 1 << 20
+PROJECT_FOLDER = re.compile(rf"([^/\\]*)-([0-9a-f]{{{ID_LENGTH}}})")
+
+
+class _Copy(Struct):
+    stamp: str
+    card: Snapshot
+    whole: bool | None = None
+
+
+class _Checked(Struct):
+    """What earlier runs found. A file is read again when its stamp has changed."""
+
+    there: dict[str, _Copy] = {}
+    here: dict[str, str] = {}
+    """The stamps of the store's own archives, when they were found whole."""
+
+
+def is_same(moment: Moment, copy: Snapshot) -> bool:
+    """Whether a card describes this moment: by checksum, or by its facts where one has none."""
+    if isinstance(moment, Snapshot) and moment.sha256:
+        if ({moment.sha256, moment.origin} - {None}) & {copy.sha256, copy.origin}:
+            return True
+        if copy.origin or copy.encrypted == moment.encrypted:
+            return False
+    facts = ("created", "files", "bytes")
+    return bool(copy.project_id) and all(getattr(moment, f) == getattr(copy, f) for f in facts)
+
+
+def last_known(store: Store, destination: str) -> list[Snapshot]:
+    """The cards of the copies that were whole there at the last sync."""
+    return [copy.card for copy in _read(store, destination).there.values() if copy.whole]
+
+
+def only_encrypted(files: Iterable[str]) -> bool:
+    archives = list(filter(ARCHIVE_NAME.fullmatch, files))
+    return bool(archives) and all(name.endswith(ENCRYPTED_SUFFIX) for name in archives)
+
+
+class Copies:
+    """A copy is known by the card beside it, and its name means nothing."""
+
+    def __init__(self, store: Store, target: Target, folder: str) -> None:
+        self.store, self.target, self.folder = store, target, folder
+        self._remote, self._checked = target.remote, _read(store, target.name)
+        self.files: dict[str, Listed] = {}
+        self.refresh()
+
+    @property
+    def machine(self) -> str:
+        words = jsonio.dumps([platform.node(), self.store.folder])
+        return hashlib.sha256(words).hexdigest()[:ID_LENGTH]
+
+    @property
+    def cards(self) -> list[Snapshot]:
+        """Each has the name of its archive there."""
+        return [copy.card for copy in self._checked.there.values()]
+
+    def refresh(self) -> None:
+        self.files, known = self._remote.files(self.folder), self._checked.there
+        self._checked.there = {}
+        for name in sorted(filter(ARCHIVE_NAME.fullmatch, self.files), reverse=True):
+            if os.path.basename(name) == name:
+                stamp, copy = self._stamp(name), known.get(name)
+                fresh = copy and copy.stamp == stamp
+                self._checked.there[name] = (
+                    copy if copy and fresh else _Copy(stamp, self._card(name))
+                )
+
+    def remember(self) -> None:
+        self.store.cards.cache(_cache_name(self.target.name), None, self._checked)
+
+    def of(self, moment: Moment) -> list[Snapshot]:
+        return [card for card in self.cards if is_same(moment, card)]
+
+    def is_cut(self, card: Snapshot) -> bool:
+        return self.files[card.name].size != card.size
+
+    def is_whole(self, card: Snapshot) -> bool:
+        copy = self._checked.there[card.name]
+        if copy.whole is None:
+            copy.whole = not self.is_cut(card) and self._hash(card.name).sha256 == card.sha256
+        return copy.whole
+
+    def note(self, card: Snapshot, *, whole: bool) -> None:
+        self._checked.there[card.name].whole = whole
+
+    def inspect_own(self, moment: Moment, keys: Keys | None) -> Inspected:
+        """The store's own moment, with its checksum if it is a snapshot that is not damaged."""
+        stamp = listed(moment.path).stamp
+        if not isinstance(moment, Snapshot):
+            return inspect(self.store, moment, keys)
+        if moment.sha256 and self._checked.here.get(moment.name) == stamp:
+            return Inspected(moment, Integrity.WHOLE)
+        found, integrity = inspect(self.store, moment, keys)
+        assert isinstance(found, Snapshot)
+        if integrity is Integrity.WHOLE:
+            if not found.encrypted:
+                found = replace(found, sha256=checksum(found))
+                self.store.add_facts(found, sha256=found.sha256)
+            self._checked.here[moment.name] = stamp
+        elif integrity is Integrity.UNCHECKED:
+            digest = checksum(found)
+            if any(card.sha256 == digest for card in self.cards) or not self.of(found):
+                found = replace(found, sha256=digest)
+        return Inspected(found, integrity)
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[Iterator[bytes]]:
+        with self._remote.reading(self._path(name)) as stream:
+            yield chunks_of(stream)
+
+    def small_file(self, name: str) -> bytes | None:
+        if name not in self.files or self.files[name].size > MAX_CARD:
+            return None
+        with self.reading(name) as chunks:
+            return b"".join(chunks)
+
+    def upload(self, chunks: Iterable[bytes], lock: EncryptTo | None = None) -> Hashing:
+        """Write to this machine's temporary name, and read it back. `settle` gives it its name."""
+        with self._remote.writing(self._path(self._partial)) as file:
+            sent = Hashing(file)
+            with encrypting(sent, lock) as sink:
+                for chunk in chunks:
+                    sink.write(chunk)
+        if self._hash(self._partial).sha256 != sent.sha256:
+            message = f"a copy at {self.target.name} reads back differently"
+            raise FriendpackError(message, "It does not count. Check that disk, then sync again.")
+        return sent
+
+    def settle(self, names: Iterable[str]) -> str:
+        """Give the upload the first of these names that is free."""
+        return self._rename(self._partial, names)
+
+    def complete(self, card: Snapshot, signature: bytes | None) -> bool:
+        """Put the card beside its archive, and say whether the two are there as they were sent."""
+        for suffix, data in ((SIGNATURE_SUFFIX, signature), (CARD_SUFFIX, jsonio.dumps(card))):
+            if data and card.name + suffix not in self.files:
+                self.upload([data])
+                with suppress(FileExistsError):
+                    self.settle([card.name + suffix])
+        self.refresh()
+        copy = self._checked.there.get(card.name)
+        if copy and copy.card.sha256 == card.sha256 and not self.is_cut(card):
+            copy.whole = True
+        return bool(copy and copy.whole and copy.card.sha256 == card.sha256)
+
+    def set_aside(self, card: Snapshot) -> None:
+        """Rename a damaged copy and what lies beside it. Nothing there is ever deleted."""
+        for name in (card.name, card.name + SIGNATURE_SUFFIX, card.name + CARD_SUFFIX):
+            if name in self.files:
+                self._rename(name, damaged_names(name))
+        self.refresh()
+
+    def free_names(self, name: str) -> Iterator[str]:
+        """A name is taken if a plain copy, an encrypted one or a card has it."""
+        ends = [a + b for a in ("", ENCRYPTED_SUFFIX) for b in ("", CARD_SUFFIX)]
+        for free in numbered_names(name):
+            if not any(free.removesuffix(ENCRYPTED_SUFFIX) + end in self.files for end in ends):
+                yield free
+
+    @property
+    def _partial(self) -> str:
+        return f".{self.machine}.partial"
+
+    def _path(self, name: str) -> str:
+        return f"{self.folder}/{name}"
+
+    def _rename(self, source: str, names: Iterable[str]) -> str:
+        for name in names:
+            with suppress(FileExistsError):
+                self._remote.rename(self._path(source), self._path(name))
+                return name
+        raise FileExistsError(source)
+
+    def _stamp(self, name: str) -> str:
+        both = (self.files.get(name + suffix) for suffix in ("", CARD_SUFFIX))
+        return " ".join(file.stamp for file in both if file)
+
+    def _hash(self, name: str) -> Hashing:
+        with self.reading(name) as chunks:
+            return hash_of(chunks)
+
+    def _card(self, name: str) -> Snapshot:
+        """Without one, a copy is known only by the checksum of the bytes that it has now."""
+        with suppress(ValueError):
+            card = jsonio.loads(self.small_file(name + CARD_SUFFIX) or b"", Snapshot)
+            if card.sha256:
+                return replace(card, archive=name)
+        found = self._hash(name)
+        return replace(snapshot_from_name(Path(name), found.size, time.time()), sha256=found.sha256)
+
+
+def _cache_name(destination: str) -> str:
+    return f"copies-{hashlib.sha256(os.fsencode(destination)).hexdigest()[:ID_LENGTH]}"
+
+
+def _read(store: Store, destination: str) -> _Checked:
+    return store.cards.read(_cache_name(destination), None, _Checked) or _Checked()

@@ -1,0 +1,91 @@
+"""A sync destination, and what the store remembers of it."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from friendpack.crypto.keys import EncryptTo
+from friendpack.entry import Skip
+from friendpack.errors import FriendpackError
+from friendpack.keep.sync.remotes import Folder, Rclone, Remote
+from friendpack.policy.destination import destination_of, remote_name
+from friendpack.project.model import Project
+from friendpack.settings.read import expand, read_user
+from friendpack.store.moment import Moment
+from friendpack.store.places import all_stores
+from friendpack.store.record import Copy
+from friendpack.store.store import Store
+
+
+@dataclass(frozen=True)
+class Target:
+    typed: str
+    remote: Remote
+    name: str
+
+
+def find_target(project: Project, typed: str | None) -> Target:
+    """The given destination, else the `sync_to` setting, else the one last synced to."""
+    if not typed and (chosen := project.settings.sync_to):
+        typed = chosen if remote_name(chosen) else str(expand(chosen))
+    if not typed:
+        last = project.store.record().copies[:1]
+        if not last or not last[0].repeatable:
+            hint = (
+                "Give a folder or an rclone remote, or set `sync_to` in ~/.friend/friendpack.toml."
+            )
+            raise FriendpackError("sync needs a destination", hint)
+        typed = last[0].destination
+    name = destination_of(typed, project.settings).name
+    if remote_name(typed):
+        return Target(typed, Rclone(typed, name), name)
+    base = Path(name)
+    if not (base.is_dir() or (base.parent.is_dir() and not base.exists())):
+        raise FriendpackError(f"{base} is not a folder", "Check that its disk is mounted.")
+    return Target(name, Folder(base), name)
+
+
+def remembered_lock(project: Project, target: Target) -> EncryptTo | None:
+    """A destination that got encrypted copies keeps getting them, from every project.
+
+    The project's own recipients come first. Those of other projects count only if they agree.
+    """
+    if own := _recipients(project.store, target):
+        return EncryptTo(own)
+    others = {frozenset(_recipients(store, target)) for store in all_stores(read_user())}
+    others.discard(frozenset())
+    return EncryptTo(tuple(sorted(others.pop()))) if len(others) == 1 else None
+
+
+def note_copy(
+    store: Store, target: Target, there: list[Moment], recipients: tuple[str, ...]
+) -> None:
+    """`there` is the moments that the destination has whole, newest first."""
+    newest = next((moment for moment in there if not moment.safety), there[0]).created
+    repeatable = target.typed.rstrip("/") == target.name
+    with suppress(OSError), store.locked():
+        recipients = recipients or _recipients(store, target)
+        copy = Copy(target.name, datetime.now().astimezone(), newest, recipients, repeatable)
+        others = (other for other in store.record().copies if other.destination != target.name)
+        store.update(copies=(copy, *others))
+
+
+def _recipients(store: Store, target: Target) -> tuple[str, ...]:
+    with suppress(FriendpackError, OSError):
+        for copy in store.record().copies:
+            if copy.destination == target.name:
+                return copy.recipients
+    return ()
+
+
+@dataclass
+class Exchange:
+    """What a sync or a pull did for one project."""
+
+    project: Project
+    target: Target
+    copied: list[str] = field(default_factory=list)
+    mended: list[str] = field(default_factory=list)
+    """Those that were damaged at one end, and were copied again from the other."""
+    skipped: list[Skip] = field(default_factory=list)
