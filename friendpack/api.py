@@ -125,7 +125,10 @@ def restore(
     job = verbs.restore(found, ref, options, lambda job: True, keys=keys, dry_run=dry_run)
     changed, safety = [change.path for change in job.plan.changes], job.safety
     return RestoreResult(
-        job.plan.archive.path, changed, job.plan.left_alone, safety.path if safety else None
+        job.plan.archive.path,
+        changed,
+        [*job.plan.left_alone, *job.refused],
+        safety.path if safety else None,
     )
 
 

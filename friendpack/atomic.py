@@ -4,17 +4,17 @@ import errno
 import os
 import stat
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from friendpack.bundled import cache_folder
+
 TEMPORARY = ".friendpack-tmp-"
 """The start of every temporary name. No file with such a name is a user's."""
-
-
-def temporary_name() -> str:
-    return f"{TEMPORARY}{os.getpid()}-{os.urandom(4).hex()}"
+_LOCK_SUFFIX = ".lock"
 
 
 @contextmanager
@@ -23,24 +23,41 @@ def writing(path: Path, *, replace: bool = False, mode: int = 0o600) -> Iterator
 
     Without `replace`, a file that has the name by then is kept, and FileExistsError is raised.
     """
-    temporary = path.with_name(temporary_name())
-    try:
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if replace:
-            os.replace(temporary, path)
-        else:
-            rename_new(temporary, path)
-        sync_folder(path.parent)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(temporary), temporary):
-            error.filename = str(path)
-        raise
-    finally:
+    with temporary(path.parent) as name:
+        try:
+            with open(name, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                yield file
+                file.flush()
+                sync_file(file.fileno())
+            if replace:
+                _replace(name, path)
+            else:
+                rename_new(name, path)
+            sync_folder(path.parent)
+        except OSError as error:
+            if error.errno and error.filename in (None, str(name), name):
+                error.filename = str(path)
+            raise
+
+
+def _replace(source: Path, path: Path) -> None:
+    """Windows refuses for as long as a reader, or a virus scanner, has either file open."""
+    for _ in range(20 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            return os.replace(source, path)
+        time.sleep(0.05)
+    return os.replace(source, path)
+
+
+def sync_file(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There, fsync leaves the data in the drive's own cache. Not every disk can do better.
         with suppress(OSError):
-            os.unlink(temporary)
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
 
 
 class EarlyFlush:
@@ -65,12 +82,15 @@ def write(path: Path, data: bytes, *, mode: int = 0o600) -> None:
     real = Path(os.path.realpath(path))
     with writing(real, replace=True, mode=mode) as file:
         file.write(data)
-        with suppress(FileNotFoundError):
+        with suppress(OSError):
             os.chmod(file.name, stat.S_IMODE(real.stat().st_mode))
 
 
 def rename_new(source: Path | str, path: Path | str) -> None:
     """Rename, raising FileExistsError rather than replacing anything."""
+    if sys.platform == "win32":
+        os.rename(source, path)  # There it never replaces.
+        return
     try:
         os.link(source, path, follow_symlinks=False)
     except (OSError, NotImplementedError) as error:
@@ -88,7 +108,7 @@ def sync_folder(folder: Path | str) -> None:
         return
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync_file(descriptor)
     except OSError as error:
         if error.errno not in (errno.EINVAL, errno.ENOTSUP):
             raise
@@ -111,31 +131,96 @@ def sync_disk(folder: Path | str) -> None:
 def sweep(folder: Path) -> None:
     """Remove the temporary files that dead processes left in a folder."""
     with suppress(OSError):
-        for path in folder.glob(TEMPORARY + "*"):
-            owner = path.name.removeprefix(TEMPORARY).partition("-")[0]
-            if owner.isdecimal() and not _alive(int(owner)):
-                discard(path)
+        names = [name for name in os.listdir(folder) if name.startswith(TEMPORARY)]
+        for name in names:
+            owner = name.partition(_LOCK_SUFFIX)[0].removesuffix("-journal")
+            if _release(folder / (owner + _LOCK_SUFFIX)):
+                discard(folder / name)
+
+
+def _release(lock: Path) -> bool:
+    """Remove a lock file unless it is held. Windows itself refuses to remove an open file."""
+    try:
+        if sys.platform == "win32":
+            lock.unlink()
+        else:
+            import fcntl
+
+            with lock.open("r+b") as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                lock.unlink()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return True
+
+
+def _notes() -> Path:
+    return cache_folder() / "temporary"
+
+
+def _sweep_noted() -> None:
+    with suppress(OSError):
+        for note in _notes().iterdir():
+            with suppress(OSError, ValueError):
+                path = Path(os.fsdecode(note.read_bytes()), note.name)
+                if note.name.startswith(TEMPORARY) and _release(Path(f"{path}{_LOCK_SUFFIX}")):
+                    discard(path)
+                    note.unlink()
 
 
 def discard(path: Path) -> None:
     """Remove one of our temporary files or folders, as far as the system allows."""
-    if path.is_dir() and not path.is_symlink():
-        import shutil
-
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        with suppress(OSError):
+    with suppress(OSError):
+        mode, is_junction = path.lstat().st_mode, getattr(path.lstat(), "st_reparse_tag", 0)
+        if is_junction or not stat.S_ISDIR(mode):
+            if sys.platform == "win32" and stat.S_ISREG(mode):
+                path.chmod(stat.S_IWRITE)
             path.unlink()
+            return
+        with suppress(OSError):
+            path.chmod(stat.S_IRWXU)
+        for inner in path.iterdir():
+            discard(inner)
+        path.rmdir()
 
 
-def _alive(process: int) -> bool:
-    if sys.platform == "win32":
-        # Windows refuses to delete a file that its writer still has open.
-        return False
+@contextmanager
+def temporary(folder: Path | str) -> Iterator[Path]:
+    """A free name in a folder, for a file or a folder that is removed at the end.
+
+    A lock file beside it shows that its owner is alive. A note in the user's cache says where it
+    is, so that the next writer removes what a killed one left anywhere.
+    """
+    _sweep_noted()
+    sweep(Path(folder))
+    path, lock = _claim(Path(folder))
+    note = _notes() / path.name
     try:
-        os.kill(process, 0)
-    except (ProcessLookupError, OverflowError):
-        return False
-    except PermissionError:
-        pass
-    return True
+        with suppress(OSError):
+            note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            note.write_bytes(os.fsencode(os.path.abspath(folder)))
+        yield path
+    finally:
+        discard(path)
+        os.close(lock)
+        discard(Path(f"{path}{_LOCK_SUFFIX}"))
+        discard(note)
+
+
+def _claim(folder: Path) -> tuple[Path, int]:
+    while True:
+        path = folder / (TEMPORARY + os.urandom(6).hex())
+        name = f"{path}{_LOCK_SUFFIX}"
+        try:
+            lock = os.open(name, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+        except OSError as error:
+            error.filename = str(folder)
+            raise
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):  # On a disk without locks, nothing is ever swept.
+                fcntl.flock(lock, fcntl.LOCK_EX)
+        if os.path.exists(name):  # A sweep may have come between the two calls.
+            return path, lock
+        os.close(lock)

@@ -42,9 +42,11 @@ def _how(old: Entry | None, new: Entry | None) -> How | None:
         return How.ADDED if new else How.REMOVED
     if not same_contents(old, new):
         return How.MODIFIED
-    if old.mode != new.mode:
+    if (old.mode ^ new.mode) & _comparable_bits(old, new):
         return How.MODE
-    return How.TIME if old.mtime_ns != new.mtime_ns else None
+    # Windows keeps times in units of 100 ns.
+    resolution = 100 if old.modeless or new.modeless else 1
+    return How.TIME if old.mtime_ns // resolution != new.mtime_ns // resolution else None
 
 
 def same_contents(one: Entry, other: Entry) -> bool:
@@ -66,3 +68,9 @@ def digest(entry: Entry) -> str:
         while chunk := file.read(min(entry.size + 1, 1 << 20)):
             hasher.update(chunk)
     return hasher.hexdigest()
+
+
+def _comparable_bits(old: Entry, new: Entry) -> int:
+    if not (old.modeless or new.modeless):
+        return 0o7777
+    return 0o200 if old.kind is Kind.FILE else 0

@@ -40,6 +40,8 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     """The SHA-256 that the previous snapshot had for this file, if it has only grown since."""
     vault_note: bool = False
     """Context by its content, which its path alone would not tell."""
+    modeless: bool = False
+    """Its disk has no modes, so `mode` tells only whether it is read-only."""
     disk: str | None = None
     """Where another thread or process can open the same bytes. Never stored."""
     place: str | None = None
@@ -49,7 +51,7 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def stamp(self) -> tuple[int, int, int, int]:
-        """Equal stamps mean equal bytes: no program can set a ctime back."""
+        """Equal stamps mean equal bytes, unless the ctime is 0: then it vouches for nothing."""
         return self.size, self.mtime_ns, self.ctime_ns, self.inode
 
 

@@ -29,6 +29,8 @@ class DamagedError(RefusedError):
         hint: str = "Use another copy. `friendpack verify --all` shows which snapshots are whole.",
     ) -> None:
         super().__init__(message, hint)
+        self.damage = message
+        """What is wrong, without the archive's name."""
 
 
 class NotAnArchiveError(DamagedError):

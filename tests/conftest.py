@@ -5,6 +5,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from friendpack.archive.write import live_files
 from tests.support.trees import CONTEXT, write_tree
 
 TOOL_VARIABLES = ("GIT_", "XDG_", "FRIENDPACK_", "RCLONE_", "OneDrive")
@@ -53,3 +54,9 @@ def project(tmp_path, monkeypatch):
     )
     monkeypatch.chdir(root)
     return root
+
+
+@pytest.fixture
+def settled(monkeypatch):
+    """Trust the stamps of files that the test has only just written, as if a minute had passed."""
+    monkeypatch.setattr(live_files, "SETTLED_NS", 20_000_000)

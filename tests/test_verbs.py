@@ -29,7 +29,7 @@ DOORS = {
     },
 }
 VOLATILE = {"created", "time", "to", "at", "id", "project_id", "size", "states", "sha256", "digest"}
-VOLATILE |= {"mtime_ns", "ctime_ns", "inode"}
+VOLATILE |= {"mtime_ns", "ctime_ns", "inode", "marks"}
 
 
 def steady(value):

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from friendpack import jsonio
 from friendpack.archive.formats import Format
-from friendpack.entry import Entry, Skip
+from friendpack.entry import Entry, Kind, Skip
 from friendpack.errors import DamagedError, UnsupportedError
 from friendpack.reason import Reason
 from friendpack.settings.read import Level
+from friendpack.system.disks import safe_mode
 
 MANIFEST_NAME = ".friendpack-manifest.json"
 FORMAT_VERSION = 1
@@ -77,7 +78,7 @@ def complete(header: Header, entries: list[Entry], skipped: list[Skip]) -> Manif
 def decode_manifest(data: bytes) -> Manifest:
     with suppress(ValueError):
         if (manifest := jsonio.loads(data, Manifest)).format_version <= FORMAT_VERSION:
-            return replace(manifest, skipped=tuple(map(_typed, manifest.skipped)))
+            return _with_safe_modes(replace(manifest, skipped=tuple(map(_typed, manifest.skipped))))
     with suppress(ValueError):
         if (version := jsonio.loads(data, _Versioned).format_version) > FORMAT_VERSION:
             raise UnsupportedError(
@@ -89,3 +90,19 @@ def decode_manifest(data: bytes) -> Manifest:
 
 def _typed(skip: Skip) -> Skip:
     return replace(skip, reason=_STORED_REASONS.get(skip.reason, skip.reason))
+
+
+def _with_safe_modes(manifest: Manifest) -> Manifest:
+    """On Windows the first release recorded the modes that Python makes up, open to everyone."""
+    made_up = (0o777, 0o666, 0o555, 0o444)
+    if manifest.root.mode != 0o777 or any(entry.mode not in made_up for entry in manifest.entries):
+        return manifest
+    root, *entries = (
+        entry
+        if entry.kind is Kind.LINK
+        else replace(
+            entry, mode=safe_mode(entry.mode, is_dir=entry.kind is Kind.DIR), modeless=True
+        )
+        for entry in (manifest.root, *manifest.entries)
+    )
+    return replace(manifest, root=root, entries=tuple(entries))

@@ -1,6 +1,6 @@
 """Turn the encryption options into keys and locks, asking for what is missing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +9,7 @@ from typer import Option
 from friendpack.cli import terminal
 from friendpack.crypto.keys import EncryptTo, Keys, read_recipients
 from friendpack.errors import FriendpackError
+from friendpack.report import style
 from friendpack.settings.read import Settings, expand, read_text
 from friendpack.text import printable
 
@@ -55,6 +56,7 @@ def keys_from(
         passphrase if passphrase_file or asking else None,
         ask_key_passphrase if asking else None,
         ask_identity if asking else None,
+        mention_unusable,
     )
 
 
@@ -86,7 +88,16 @@ def lock_from(
         if not first or terminal.ask_secret("Passphrase again", _FLAG) != first:
             raise FriendpackError("the passphrases are empty or differ", "Try again.")
         return EncryptTo(passphrase=first)
-    return EncryptTo(read_recipients(encrypt_to)) if encrypt_to else None
+    if not encrypt_to:
+        return None
+    lock = read_recipients(encrypt_to)
+    mention_unusable(lock.unusable)
+    return lock
+
+
+def mention_unusable(places: Sequence[str]) -> None:
+    lead = f"{style.warning('warning:')} passed over a key that friendpack cannot use:"
+    terminal.note(f"{lead} {printable(place)}" for place in places)
 
 
 def _read_passphrase(path: Path) -> str:

@@ -39,10 +39,10 @@ def converse(
     plan, safety = job.plan, job.safety
     if not safety:
         show(job, asks=False)
+    terminal.note(skip_lines(job.refused, style.warning("warning:")))
     if as_json:
-        terminal.emit(
-            {**plan_document(plan), "dry_run": dry_run, "safety": safety and safety.archive}
-        )
+        document = plan_document(plan, job.refused)
+        terminal.emit({**document, "dry_run": dry_run, "safety": safety and safety.archive})
     elif not (quiet or (dry_run and plan.changes)):
         terminal.say(outcome_line(plan, safety))
-    return Exit.WARNINGS if plan.unmet else Exit.DONE
+    return Exit.WARNINGS if plan.unmet or job.refused else Exit.DONE

@@ -1,6 +1,5 @@
 """Everything that prints or asks."""
 
-import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,6 +15,7 @@ from friendpack.errors import FriendpackError, RefusedError
 from friendpack.project.find import find_project
 from friendpack.project.model import Project
 from friendpack.report import style
+from friendpack.system.console import is_terminal, shows_colour
 from friendpack.text import printable
 
 
@@ -26,6 +26,9 @@ def current_project(user_wide: bool = False) -> Project:
 
 
 def mention_interruption(project: Project) -> None:
+    if project.moved_from:
+        former = style.place(project.moved_from)
+        note(f"{style.dim('note:')} this project was {former}; its snapshots came along")
     if pending := project.store.record().pending:
         note(
             f"{style.warning('warning:')} the restore of {printable(Path(pending.archive).name)} "
@@ -69,7 +72,7 @@ def write_bytes(data: bytes) -> None:
 
 
 def can_ask() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
+    return is_terminal(sys.stdin)
 
 
 def agrees(question: str, *, yes: bool) -> bool:
@@ -99,7 +102,7 @@ def ask_secret(prompt: str, flag: str) -> str:
 @contextmanager
 def progress(title: str, total: int | None = None, *, quiet: bool = False) -> Iterator[Progress]:
     """A bar on a terminal, which appears only if the work turns out to be long."""
-    if quiet or not sys.stderr.isatty():
+    if quiet or not is_terminal(sys.stderr):
         yield lambda done: None
         return
     from friendpack.cli.bar import bar
@@ -113,7 +116,7 @@ def tracker(*, quiet: bool) -> Track:
 
 
 def _write(stream: TextIO, lines: str | Iterable[str]) -> None:
-    coloured = stream.isatty() and not os.environ.get("NO_COLOR") and os.getenv("TERM") != "dumb"
+    coloured = shows_colour(stream)
     for line in [lines] if isinstance(lines, str) else lines:
         stream.write((line if coloured else _COLOUR.sub("", line)) + "\n")
     stream.flush()

@@ -3,6 +3,7 @@
 import binascii
 import io
 import os
+import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -22,6 +23,8 @@ PASSPHRASE_LIMIT = 512 << 20
 _MAGIC = b"age-encryption.org/"
 _ARMOUR = b"-----BEGIN AGE ENCRYPTED FILE-----"
 _DAMAGED = "the encrypted data is cut short or corrupt"
+# The age command's own limit. Each step doubles the time and memory; this one takes 4 GiB.
+_MOST_WORK = 22
 
 
 class WrongKeyError(NoKeyError):
@@ -40,10 +43,7 @@ def is_encrypted_file(path: Path) -> bool:
 
 def has_passphrase(head: bytes) -> bool:
     """Whether an encrypted file was made with a passphrase rather than for recipients."""
-    if head.startswith(_ARMOUR):
-        with suppress(binascii.Error):
-            head = binascii.a2b_base64(head[len(_ARMOUR) :].lstrip()[:64])
-    return head.partition(b"\n")[2].startswith(b"-> scrypt ")
+    return _header(head).partition(b"\n")[2].startswith(b"-> scrypt ")
 
 
 def _too_large() -> EncryptedError:
@@ -166,6 +166,13 @@ def _with_passphrase(stream: IO[bytes], passphrase: str) -> bytes:
     sealed = stream.read(most + 1)
     if len(sealed) > most:
         raise _too_large()
+    work = re.search(rb"\n-> scrypt \S+ (\d{1,9})", _header(sealed[:256]))
+    too_much = EncryptedError(
+        "its header asks for more work on the passphrase than this machine should do",
+        "It is damaged, or was made on a much faster machine: try `age -d`.",
+    )
+    if work and int(work[1]) > _MOST_WORK:
+        raise too_much
     # Version 1.0 read some UTF-8 passphrase files as Shift_JIS, and encrypted with that reading.
     readings = [passphrase]
     with suppress(UnicodeError):
@@ -174,6 +181,8 @@ def _with_passphrase(stream: IO[bytes], passphrase: str) -> bytes:
         try:
             return bytes(pyrage.passphrase.decrypt(sealed, reading))
         except (pyrage.DecryptError, OSError) as error:
+            if "work" in str(error):
+                raise too_much from error
             # pyrage has one type of error for a wrong key and for a damaged header.
             if str(error) != "Decryption failed":
                 raise DamagedError(_DAMAGED) from error
@@ -203,3 +212,10 @@ def _with_identities(stream: IO[bytes], identities: list[object]) -> Iterator[by
         raise WrongKeyError("the key that was given does not open it", hint) from copier.error
     if copier.error:
         raise DamagedError(_DAMAGED) from copier.error
+
+
+def _header(head: bytes) -> bytes:
+    if head.startswith(_ARMOUR):
+        with suppress(binascii.Error):
+            return binascii.a2b_base64(b"".join(head[len(_ARMOUR) :].split())[:128])
+    return head

@@ -9,7 +9,7 @@ from friendpack import text
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.project.find import project_at
 from friendpack.project.model import Project
-from friendpack.settings.read import Level, Settings, read_user, strictest
+from friendpack.settings.read import Level, Settings, read_user
 from friendpack.store.moment import Snapshot
 from friendpack.store.names import slug
 from friendpack.store.places import all_stores, store_for
@@ -98,23 +98,3 @@ def find_stored(project: Project, old: Path) -> Stored:
             return stored
     hint = "`friendpack list --all` shows every project in the store."
     raise RefusedError(f"the store has no snapshots of another project at {place}", hint)
-
-
-def adopt(project: Project, stored: Stored) -> None:
-    """Merge the two records, and move the other project's files into this one's store."""
-    with project.store.locked(), stored.store.locked():
-        old, own = stored.store.record(), project.store.record()
-        levels = [level for level in (old.level, own.level) if level]
-        project.store.update(
-            root=str(project.root),
-            id=old.id or own.id,
-            level=strictest(*levels) if levels else None,
-            last_number=max(old.last_number, own.last_number),
-            outputs=tuple({*old.outputs, *own.outputs}),
-            rewinds=old.rewinds + own.rewinds,
-            copies=own.copies + old.copies,
-            undo=own.undo or old.undo,
-            pending=own.pending or old.pending,
-        )
-        project.store.take_over(stored.store)
-        stored.store.update(level=None, pending=None, undo=None)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from friendpack.ask import Ask, require_yes
-from friendpack.keep.adopt import Stored, adopt, find_stored
+from friendpack.keep.adopt import Stored, find_stored
 from friendpack.project.declare import declare, to_write
 from friendpack.project.find import project_at
 from friendpack.project.model import Project
+from friendpack.project.moved import move_store
 from friendpack.settings.read import Level
 
 
@@ -34,7 +35,7 @@ def init(
         return plan
     require_yes(ask, plan)
     if stored:
-        adopt(project, stored)
+        move_store(stored.store, project.store, project.root)
     if plan.writes:
         declare(project, level)
     return InitPlan(project_at(project.root), plan.writes, stored)

@@ -50,12 +50,6 @@ def resolve(
     return _by_time(project, history, word)
 
 
-def newer_context(project: Project, found: Moment | Path) -> Moment | None:
-    """A snapshot of the context alone that `latest` passed over on its way to a full one."""
-    newest = next((one for one in project.store.moments() if not one.safety), None)
-    return newest if newest and newest.scope is Scope.CONTEXT and newest != found else None
-
-
 def open_ref(
     found: Moment | Path, keys: "Keys | None" = None, progress: Progress | None = None
 ) -> "Archive":

@@ -49,7 +49,7 @@ def _contents(
     try:
         archive = open_ref(found, keys, progress)
     except DamagedError as error:
-        return Verified(path, damage=error.message.partition(" is damaged: ")[2])
+        return Verified(path, damage=error.damage)
     reason, paths = archive.damage() or (None, ())
     files = {one.path for one in archive.entries.values() if one.kind is Kind.FILE}
     wrong = set(paths)

@@ -7,7 +7,7 @@ from friendpack import atomic
 from friendpack.context import CONTEXT_FOLDER
 from friendpack.project.model import Project
 from friendpack.settings.edit import editing
-from friendpack.settings.read import FILE_NAME, Level, read_root
+from friendpack.settings.read import Level, read_root, settings_file
 
 _TEMPLATE = """\
 # How confidential this project is. Its context and its snapshots inherit the level.
@@ -24,13 +24,13 @@ _TEMPLATE = """\
 
 def to_write(project: Project, level: Level | None) -> list[Path]:
     """What `declare` would create or change."""
-    file, context = project.root / FILE_NAME, project.root / CONTEXT_FOLDER
+    file, context = settings_file(project.root), project.root / CONTEXT_FOLDER
     changes = not file.exists() or (level and read_root(file).get("level") != level)
     return [file] * bool(changes) + [context] * (not os.path.lexists(context))
 
 
 def declare(project: Project, level: Level | None) -> None:
-    file = project.root / FILE_NAME
+    file = settings_file(project.root)
     for path in to_write(project, level):
         if path != file:
             path.mkdir()

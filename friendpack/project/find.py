@@ -10,13 +10,15 @@ from friendpack.context import CONTEXT_FOLDER
 from friendpack.entry import ancestors
 from friendpack.errors import FriendpackError
 from friendpack.project.model import Project
-from friendpack.project.owner import Owners, is_git_root
+from friendpack.project.moved import reattach
+from friendpack.project.owner import Owners, is_git_root, main_tree, upwards
 from friendpack.settings.read import (
     FILE_NAME,
     Level,
     Table,
     combine,
     read_root,
+    settings_file,
     strictest,
     user_folder,
     user_tables,
@@ -35,7 +37,14 @@ def find_project(start: Path | str = ".", *, user_wide: bool = False) -> Project
     owners, shared = Owners(), user_folder().resolve()
     if user_wide or folder == Path.home().resolve() or folder.is_relative_to(shared):
         return replace(project_at(shared, owners), start=folder)
-    return replace(project_at(owners.root_of(folder), owners), start=folder)
+    root, former = owners.root_of(folder), None
+    if not store_for(root, combine(*user_tables(owners.user, root))).has_moments():
+        # A busy or read-only store must not stop an audit; the next command tries again.
+        with suppress(OSError, FriendpackError):
+            former = reattach(upwards(folder), owners.user)
+    if former:
+        root = (owners := Owners()).root_of(folder)
+    return replace(project_at(root, owners), start=folder, moved_from=former)
 
 
 def find_project_to_mend(start: Path) -> Project:
@@ -54,7 +63,10 @@ def project_at(root: Path, owners: Owners | None = None) -> Project:
         return replace(_load(root, owners.user, None, {}), is_global=True)
     above = owners.above(root.parent) if root.parent != root else None
     parent = project_at(above, owners) if above else None
-    return _load(root, owners.user, parent, read_root(root / FILE_NAME))
+    main = main_tree(root)
+    is_usable = main and not main.is_relative_to(root) and not main_tree(main)
+    original = project_at(main, owners) if main and is_usable else None
+    return _load(root, owners.user, parent, read_root(settings_file(root)), original)
 
 
 def nested_roots(project: Project, paths: Iterable[str]) -> list[str]:
@@ -94,10 +106,16 @@ def remember_level(project: Project, level: Level) -> None:
         _remember(project.store, project.root, level)
 
 
-def _load(root: Path, user: Table, parent: Project | None, declared: Table) -> Project:
+def _load(
+    root: Path, user: Table, parent: Project | None, declared: Table, main: Project | None = None
+) -> Project:
+    """`main` is the project that this one is a linked work tree of."""
     general, own = user_tables(user, root)
+    store = store_for(root, combine(general, own))
+    # What the user's file says under another of its paths holds until it is written anew.
+    for other in [*map(Path, store.record().former_roots), *([main.root] if main else [])]:
+        own = own or user_tables(user, other)[1]
     merged = combine(general, own, declared)
-    store = store_for(root, merged)
     remembered = _remembered(store)
 
     candidates = []
@@ -114,6 +132,8 @@ def _load(root: Path, user: Table, parent: Project | None, declared: Table) -> P
             candidates.append((parent.level, f"inherited from {parent.name}"))
         elif "level" in general:
             candidates.append((Level(general["level"]), _USER_FILE))
+    if main:
+        candidates.append((main.level, f"that of its main tree, {main.name}"))
     level = strictest(*(level for level, _ in candidates)) if candidates else Level.PRIVATE
     origin = next((origin for one, origin in candidates if one is level), "the default")
     return Project(root, level, origin, merged, store, parent)

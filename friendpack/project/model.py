@@ -25,6 +25,8 @@ class Project:
     """The root is `~/.friend/`, and everything in it is context."""
     start: Path | None = None
     """The folder that the user is in, from which a typed path is tried first."""
+    moved_from: Path | None = None
+    """Its former root, if its moments have only just been found there."""
 
     @property
     def name(self) -> str:
@@ -39,6 +41,6 @@ class Project:
         """What an archive is encrypted to: `chosen`, else the `recipients` setting, if any."""
         if chosen or not self.settings.recipients:
             return chosen
-        from friendpack.crypto.keys import EncryptTo, read_recipients
+        from friendpack.crypto.keys import read_recipients
 
-        return EncryptTo(read_recipients(self.settings.recipients, Path.home()))
+        return read_recipients(self.settings.recipients, Path.home())

@@ -2,19 +2,20 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from friendpack.context import CONTEXT_FOLDER
-from friendpack.entry import ancestors
-from friendpack.settings.read import FILE_NAME, combine, read_user, user_tables
+from friendpack.entry import ancestors, open_file
+from friendpack.settings.read import FILE_NAME, combine, is_settings_name, read_user, user_tables
 from friendpack.store.places import DIGEST_LENGTH, all_stores, root_digest, store_for
 
 _NEVER_ROOTS = {CONTEXT_FOLDER, ".git", ".."}
 
 
 class Owners:
-    """A root has `.friend/` or friendpack.toml, or the store has its moments or its level."""
+    """A root has a marker, or the store has its moments or its level."""
 
     def __init__(self) -> None:
         self.user = read_user()
@@ -25,7 +26,7 @@ class Owners:
     def above(self, start: Path) -> Path | None:
         """The nearest root at or above `start`. Only a marked one captures a git root below it."""
         in_repository = False
-        for folder in _upwards(start):
+        for folder in upwards(start):
             if has_marker(folder) or (not in_repository and self._in_store(folder)):
                 return folder
             in_repository = in_repository or is_git_root(folder)
@@ -33,7 +34,7 @@ class Owners:
 
     def root_of(self, start: Path) -> Path:
         """The nearest root; failing that the nearest git root, then `start` itself."""
-        return self.above(start) or next(filter(is_git_root, _upwards(start)), start)
+        return self.above(start) or next(filter(is_git_root, upwards(start)), start)
 
     def below(self, base: Path, paths: Iterable[str]) -> list[str]:
         """The roots below `base` that hold any of these paths, each before those inside it.
@@ -60,18 +61,47 @@ class Owners:
 
 
 def has_marker(folder: Path | str) -> bool:
-    """Whether a folder says that it is a root."""
-    context = os.path.join(folder, CONTEXT_FOLDER)
-    if os.path.lexists(context) and (os.path.isdir(context) or os.path.islink(context)):
-        return True
-    return os.path.lexists(os.path.join(folder, FILE_NAME))
+    """Whether a folder says that it is a root: by its context, its settings, or as a work tree."""
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        usual = (CONTEXT_FOLDER, FILE_NAME)
+        names = [name for name in usual if os.path.lexists(os.path.join(folder, name))]
+    for name in names:
+        if name[0] in ".fF":
+            path = os.path.join(folder, name)
+            if name.lower() == CONTEXT_FOLDER:
+                context = os.path.join(folder, CONTEXT_FOLDER)
+                if os.path.isdir(context) or os.path.islink(context):
+                    return True
+            elif is_settings_name(name) or (name == ".git" and main_tree(Path(path).parent)):
+                return True
+    return False
+
+
+def registration(folder: Path) -> Path | None:
+    """For a linked git work tree, its folder in the main repository, which may be gone."""
+    with suppress(OSError), open_file(folder / ".git") as file:
+        lead, _, place = os.fsdecode(file.readline(4096)).strip().partition(" ")
+        found = Path(os.path.normpath(folder / place))
+        if lead == "gitdir:" and found.parent.name == "worktrees":
+            return found
+    return None
+
+
+def main_tree(folder: Path) -> Path | None:
+    """For a linked git work tree, the tree that it belongs to, or the bare repository."""
+    if not (found := registration(folder)):
+        return None
+    repository = found.parent.parent
+    return Path(os.path.realpath(repository.parent if repository.name == ".git" else repository))
 
 
 def is_git_root(folder: Path) -> bool:
     return os.path.lexists(folder / ".git")
 
 
-def _upwards(start: Path) -> list[Path]:
+def upwards(start: Path) -> list[Path]:
     """The home folder is never a root, and a folder above it only if the search starts there."""
     home = Path.home().resolve()
     return [

@@ -12,6 +12,7 @@ from friendpack.entry import Entry, Skip, Why
 from friendpack.errors import cause
 from friendpack.project.model import Project
 from friendpack.sources.tree import Exclude, Listing, Tree
+from friendpack.system.disks import openable
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,8 @@ class Root:
     place: str
 
     def disk(self, path: str) -> str:
-        return os.path.join(self.place, path[len(self.name) :].lstrip("/")).rstrip("/") or "/"
+        inside = path[len(self.name) :].lstrip("/")
+        return openable(os.path.join(self.place, inside) if inside else self.place)
 
     def path_of(self, real: Path) -> str | None:
         if not real.is_relative_to(self.place):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from friendpack.change import Change, How
-from friendpack.entry import Kind, Why, ancestors
+from friendpack.entry import Kind, Skip, Why, ancestors
 from friendpack.report import style
 from friendpack.report.contents import NO_MANIFEST
 from friendpack.report.snapshots import skip_documents, skip_lines, title, when
@@ -14,8 +14,9 @@ from friendpack.text import count, printable, size
 
 if TYPE_CHECKING:
     from friendpack.keep.compare.patch import Patch
+    from friendpack.keep.restore.origin import Origin
     from friendpack.keep.restore.plan import RestorePlan
-    from friendpack.keep.restore.verbs import Origin, Restore
+    from friendpack.keep.restore.verbs import Restore
 
 DIFF_WORDS = {how: how.value for how in How}
 PLAN_WORDS = {
@@ -89,7 +90,14 @@ def origin_lines(origin: "Origin") -> Iterator[str]:
     note, name = style.dim("note:"), title(origin.moment)
     if not origin.archive.manifest and not origin.archive.damage():
         yield f"{note} {name} {NO_MANIFEST}"
-    if newer := origin.newer_context:
+    for found in origin.damage[:_MOST_PER_KIND]:
+        assert found.last_good
+        words = printable(f"in {name}, {found.path} {found.message}.")
+        good = f"The last good copy is in {title(found.last_good)}."
+        yield f"{style.warning('warning:')} {words} {good}"
+    if (newer := origin.newer_context) and origin.archive.overlay:
+        yield f"{note} the context comes from {title(newer)}, which is newer than {name}"
+    elif newer:
         command = f"`friendpack restore {newer.ref}`"
         yield f"{note} {title(newer)} has newer context than {name}. {command} brings that back."
 
@@ -132,13 +140,13 @@ def outcome_line(plan: "RestorePlan", safety: Moment | None) -> str:
     return f"{style.good('Restored.')} `friendpack undo` takes it back{key}."
 
 
-def plan_document(plan: "RestorePlan") -> dict[str, object]:
+def plan_document(plan: "RestorePlan", refused: Sequence[Skip]) -> dict[str, object]:
     return {
         "archive": plan.archive.path,
         "root": plan.project.root,
         "manifest": plan.archive.manifest is not None,
         "changes": change_documents(plan.changes, plan.context),
-        "skipped": skip_documents(plan.left_alone),
+        "skipped": skip_documents([*plan.left_alone, *refused]),
     }
 
 

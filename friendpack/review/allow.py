@@ -20,7 +20,7 @@ from friendpack.scan.mask import mask
 from friendpack.scan.match.rules import PRIVATE_TERM, load_rules
 from friendpack.settings import read
 from friendpack.settings.edit import editing
-from friendpack.settings.read import FILE_NAME, Allow, Audience
+from friendpack.settings.read import FILE_NAME, Allow, Audience, settings_file
 
 _FINGERPRINT = re.compile(r"[0-9a-f]{16}")
 
@@ -75,7 +75,7 @@ def allow(
     if dry_run:
         return exception, exception not in project.settings.allow
     with project.store.locked():
-        with editing(project.root / FILE_NAME) as document:
+        with editing(settings_file(project.root)) as document:
             changed = _put(_own_table(document, project), exception)
         if changed:
             journal.record_exception(project.store, project.level, exception)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +18,7 @@ from friendpack.routes.transfer import WHICH_PACKAGES, Package, Transfer
 from friendpack.settings.read import Audience, Route
 from friendpack.sources.git.index import Addable
 from friendpack.sources.git.repository import Repository, work_tree
+from friendpack.system.programs import find_program
 
 MANIFEST = "Cargo.toml"
 
@@ -68,7 +68,7 @@ def _cargo(folder: Path, *arguments: str) -> str:
     where = ["--offline", "--manifest-path", str(folder / MANIFEST)]
     with tempfile.TemporaryDirectory() as target:
         variables = {"CARGO_TARGET_DIR": target, "RUSTUP_AUTO_INSTALL": "0"}
-        return ask("cargo", [*arguments, *where], Path(folder.anchor), variables)
+        return ask("cargo", [*arguments, *where], Path(folder.anchor), variables, folder)
 
 
 def _published_members(root: Path) -> list[Path]:
@@ -96,7 +96,7 @@ def _borrowed(folder: Path, name: str) -> Path | None:
 
 def _has_filters(root: Path) -> bool:
     """cargo looks for uncommitted changes, which runs the filters that a repository configures."""
-    if not work_tree(root) or not shutil.which("git"):
+    if not work_tree(root) or not find_program("git"):
         return False
     repository = Repository.around(root)
     found = repository.ask("config", "--show-scope", "--name-only", "--get-regexp", r"^filter\.")

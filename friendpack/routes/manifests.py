@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,6 +12,7 @@ from friendpack.errors import FriendpackError
 from friendpack.patterns import Patterns
 from friendpack.routes.route import CannotCheckError
 from friendpack.settings.read import read_text
+from friendpack.system.programs import find_program, message_text, output_text, run
 
 Table = dict[str, Any]
 
@@ -66,29 +66,28 @@ def anchored(globs: Iterable[str], *, ignore_case: bool = False) -> Patterns:
     )
 
 
-def ask(program: str, arguments: list[str], folder: Path, variables: Mapping[str, str]) -> str:
-    """A packager's output."""
-    found = shutil.which(program)
-    if found is None:
-        raise CannotCheckError(f"{program} is not installed")
+def ask(
+    program: str,
+    arguments: Sequence[str],
+    folder: Path,
+    variables: Mapping[str, str | None],
+    outside: Path | None = None,
+) -> str:
+    """A packager's output. It runs in `folder`, and is looked up neither there nor in `outside`."""
     try:
-        done = subprocess.run(
-            [found, *arguments],
-            cwd=folder,
-            env={**os.environ, **variables},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_SECONDS,
-        )
+        found = find_program(program, outside or folder)
+        if found is None:
+            raise CannotCheckError(f"{program} is not installed")
+        done = run(found, arguments, folder=folder, variables=variables, timeout=_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise CannotCheckError(f"{program} gave no answer") from error
     if done.returncode:
         # Only the first complaint: later lines may quote the project's files.
-        lines = os.fsdecode(done.stderr).splitlines()
+        lines = message_text(done.stderr).splitlines()
         errors = (line for line in lines if "error" in line.lower() and " code " not in line)
         said = next(errors, f"exit code {done.returncode}").removeprefix("npm ")
         raise CannotCheckError(f"{program} failed: {said.removeprefix('error').strip(': ')}")
-    return os.fsdecode(done.stdout)
+    return output_text(done.stdout)
 
 
 def nearest(start: Path, name: str) -> Path:

@@ -1,6 +1,5 @@
 """The routes that a project has, what each would carry, and how each is closed."""
 
-import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from friendpack.sources.copied import folder_source
 from friendpack.sources.git.commits import History, Outgoing
 from friendpack.sources.git.index import Staged
 from friendpack.sources.git.repository import work_tree
+from friendpack.system.programs import find_program
 
 _OBJECTS: dict[Route, Callable[[Path], Source]] = {
     Route.STAGED: Staged,
@@ -63,7 +63,7 @@ def carried(
     try:
         if route is not Route.GIT and route not in _OBJECTS:
             return _packagers()[route].carried(root, tool, *filter(None, [dockerfile]))
-        if not shutil.which("git"):
+        if not find_program("git"):
             raise CannotCheckError("git is not installed")
     except CannotCheckError as error:
         skip = Skip(".", Why.UNREAD, f"could not check {route}: {error}")

@@ -123,7 +123,27 @@ def user_folder() -> Path:
 
 
 def user_file() -> Path:
-    return user_folder() / FILE_NAME
+    return settings_file(user_folder())
+
+
+def settings_file(folder: Path) -> Path:
+    """The folder's settings, in whichever letter case they were saved. They need not exist."""
+    try:
+        names = [name for name in os.listdir(folder) if is_settings_name(name)]
+    except OSError:
+        names = []
+    proper = [name for name in names if name.lower() == FILE_NAME]
+    if len(proper) > 1:
+        raise FriendpackError(f"{folder} has {text.series(sorted(proper))}", "Keep one of them.")
+    if names and not proper:
+        message = f"{folder / names[0]} is not read as settings, so its level would not hold"
+        raise FriendpackError(message, f"Rename it to {FILE_NAME}.")
+    return folder / (proper[0] if proper else FILE_NAME)
+
+
+def is_settings_name(name: str) -> bool:
+    """Also with the suffix that Notepad and TextEdit add."""
+    return name.lower() in (FILE_NAME, f"{FILE_NAME}.txt")
 
 
 def expand(path: str) -> Path:

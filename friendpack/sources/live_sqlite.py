@@ -83,9 +83,7 @@ class Consistent:
             if status != sqlite3.SQLITE_DONE and time.monotonic() > deadline:
                 raise sqlite3.OperationalError
 
-        path = self.scratch / atomic.temporary_name() if self.scratch else None
-        if path:
-            cleanup.callback(atomic.discard, path)
+        path = cleanup.enter_context(atomic.temporary(self.scratch)) if self.scratch else None
         try:
             with (
                 closing(

@@ -4,22 +4,21 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
 from typing import IO
 
 from friendpack.context import CONTEXT_FOLDER
-from friendpack.entry import Entry, Kind, Skip, Why, in_git_folder, open_file
+from friendpack.entry import Entry, Kind, Skip, Why, open_file
 from friendpack.errors import cause
 from friendpack.reason import Reason
+from friendpack.sources.regenerable import is_regenerable
+from friendpack.system.disks import WINDOWS, is_link, openable, read_link, safe_mode, traits
 
 Exclude = Callable[[str, bool], str | None]
 """Given a path and whether it is a folder, the reason to leave it out, if any."""
-
-
-_REGENERABLE_NAMES = {"node_modules", "__pycache__"}
-_CACHE_SIGNATURE = b"Signature: 8a477f597d28d172789f06886806bc55"
 
 
 @dataclass(frozen=True)
@@ -35,24 +34,29 @@ class Tree:
 
     def __iter__(self) -> Iterator[Entry | Skip]:
         first_names: dict[tuple[int, int], str] = {}
-        stack = [("", iter(_children(str(self.root))))]
+        stack = [("", iter(_children(openable(str(self.root)))))]
         while stack:
             prefix, children = stack[-1]
             for child in children:
                 path = prefix + child.name
+                disk = openable(child.path) if WINDOWS else child.path
                 try:
                     follow = path == CONTEXT_FOLDER and self.follow_context and child.is_dir()
                     is_dir = follow or child.is_dir(follow_symlinks=False)
+                    if is_dir and WINDOWS and not follow:
+                        is_dir = not is_link(child.stat(follow_symlinks=False))
                     if self.exclude and (reason := self.exclude(path, is_dir)):
                         yield Skip(path, Why.EXCLUDED, reason)
                         continue
-                    status = os.stat(child.path, follow_symlinks=follow)
-                    inside = _children(child.path) if is_dir else []
-                    if is_dir and not self.everything and _regenerable(path, inside):
+                    status = os.stat(disk, follow_symlinks=follow)
+                    inside = _children(disk) if is_dir else []
+                    if is_dir and not self.everything and is_regenerable(path, disk, inside):
                         yield Skip(path, Why.EXCLUDED, Reason.REGENERABLE)
                         continue
-                    yield describe(path, child.path, status, first_names)
+                    yield describe(path, disk, status, first_names)
                 except FileNotFoundError:
+                    if _is_listed(child):
+                        yield Skip(path, Why.UNREAD, "this system cannot open a file of that name")
                     continue
                 except OSError as error:
                     yield Skip(path, Why.UNREAD, cause(error))
@@ -79,7 +83,7 @@ class Listing:
         first_names: dict[tuple[int, int], str] = {}
         for path in self.paths:
             real = self.paths[path] if isinstance(self.paths, Mapping) else path
-            disk = os.path.join(self.root, real)
+            disk = openable(os.path.join(self.root, real))
             try:
                 yield describe(path, disk, os.lstat(disk), first_names)
             except (FileNotFoundError, NotADirectoryError):
@@ -96,6 +100,9 @@ def describe(
 ) -> Entry | Skip:
     """`first_names` collects the first path of each hard-linked file."""
     mode, mtime = stat.S_IMODE(status.st_mode), status.st_mtime_ns
+    has_stamps, has_modes = traits(status.st_dev, disk)
+    if not has_modes:
+        mode = safe_mode(mode, is_dir=stat.S_ISDIR(status.st_mode))
     if stat.S_ISREG(status.st_mode):
         if _online_only(path, status):
             return Skip(path, Why.UNREAD, "online-only placeholder; download the file first")
@@ -107,39 +114,30 @@ def describe(
             size=status.st_size,
             mode=mode,
             mtime_ns=mtime,
-            ctime_ns=status.st_ctime_ns,
+            ctime_ns=status.st_ctime_ns if has_stamps else 0,
             inode=status.st_ino,
             twin=None if first == path else first,
+            modeless=not has_modes,
             disk=disk,
         )
+    if is_link(status):
+        return Entry(path, Kind.LINK, mode=0o777, mtime_ns=mtime, target=read_link(disk), disk=disk)
     if stat.S_ISDIR(status.st_mode):
-        return Entry(path, Kind.DIR, mode=mode, mtime_ns=mtime, disk=disk)
-    if stat.S_ISLNK(status.st_mode):
-        target = os.readlink(disk)
-        return Entry(path, Kind.LINK, mode=0o777, mtime_ns=mtime, target=target, disk=disk)
+        return Entry(path, Kind.DIR, mode=mode, mtime_ns=mtime, modeless=not has_modes, disk=disk)
     return Skip(path, Why.SPECIAL, "a FIFO, socket or device")
+
+
+def _is_listed(child: os.DirEntry[str]) -> bool:
+    """Whether a name that could not be opened is still there, and still cannot be."""
+    with suppress(OSError):
+        folder = child.path[: -len(child.name)]
+        return child.name in os.listdir(folder) and not os.path.lexists(openable(child.path))
+    return False
 
 
 def _children(folder: str) -> list[os.DirEntry[str]]:
     with os.scandir(folder) as listing:
         return sorted(listing, key=attrgetter("name"))
-
-
-def _regenerable(path: str, inside: list[os.DirEntry[str]]) -> bool:
-    parts = path.split("/")
-    names = {child.name: child for child in inside}
-    # A branch may be named node_modules, and `python -m venv .` may be run in a project.
-    if in_git_folder(path) or CONTEXT_FOLDER in names or parts[-1] == CONTEXT_FOLDER:
-        return False
-    if parts[-1] in _REGENERABLE_NAMES or ("pyvenv.cfg" in names and ".git" not in names):
-        return True
-    if "CACHEDIR.TAG" not in names:
-        return False
-    try:
-        with open_file(names["CACHEDIR.TAG"].path) as tag:
-            return tag.read(len(_CACHE_SIGNATURE)) == _CACHE_SIGNATURE
-    except OSError:
-        return False
 
 
 def _online_only(path: str, status: os.stat_result) -> bool:

@@ -49,7 +49,7 @@ class Moment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     bytes: int | None = None
     recipients: tuple[str, ...] = ()
     states: dict[Scope, str] = {}
-    """A digest of the files' metadata, by which a later snapshot sees that nothing changed."""
+    """If it is encrypted, a digest of its files, by which a later one sees that nothing changed."""
     unreadable: bool = False
     gaps: tuple[str, ...] | None = None
     """What it left out within its scope, as `gaps_of` gives it. None if that is not known."""

@@ -14,6 +14,8 @@ class Pending(Struct, frozen=True):
     safety: str
     selection: str
     """The options that it was run with, to know the same request again."""
+    overlay: str | None = None
+    """The snapshot whose context takes the place of the archive's own."""
 
 
 class Rewind(Struct, frozen=True):
@@ -56,3 +58,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     """The most recent first."""
     staging: tuple[str, ...] = ()
     """Where restores keep temporary folders, noted first so that a crash leaves none for long."""
+    inode: int = 0
+    marks: tuple[str, ...] | None = None
+    """With the root's inode, what it is known by after a move: see project/moved.py."""
+    former_roots: tuple[str, ...] = ()

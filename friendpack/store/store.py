@@ -16,6 +16,7 @@ from friendpack.store.moment import Moment, Snapshot, snapshot_from_manifest, sn
 from friendpack.store.names import ARCHIVE_NAME, damaged_names
 from friendpack.store.order import newest_first
 from friendpack.store.record import Record
+from friendpack.system.disks import make_private
 
 RECORD_NAME = "project.json"
 LOCK_WAIT_SECONDS = 600
@@ -43,6 +44,7 @@ class Store:
         """Create the folder, and the store around it, for the owner's eyes only."""
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
+        make_private(self.folder)
 
     @contextmanager
     def locked(self, *, wait: float = LOCK_WAIT_SECONDS) -> Iterator[None]:

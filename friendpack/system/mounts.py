@@ -15,6 +15,7 @@ _NETWORK = {
 _CLIENTS = {"onedriver": "OneDrive", "google-drive-ocamlfuse": "Google Drive"}
 _VIRTUAL_MACHINE = {"vboxsf", "vmhgfs-fuse", "prl_fs"}
 _DRIVE_REMOTE = 4
+MOUNT_TABLE = Path("/proc/self/mountinfo")
 
 
 class NetworkMount(NamedTuple):

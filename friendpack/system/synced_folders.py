@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from friendpack.system import mounts, sync_clients
+from friendpack.system.disks import true_path
+from friendpack.system.mounts import MOUNT_TABLE
 from friendpack.text import nfc
-
-MOUNT_TABLE = Path("/proc/self/mountinfo")
 
 
 class Synced(Struct, frozen=True):
@@ -59,13 +59,13 @@ _NAMES = {
 
 def synced_place(path: Path, *, mount_table: Path = MOUNT_TABLE) -> Synced | None:
     """The best evidence that `path`, which need not exist yet, is copied off this machine."""
-    path = Path(os.path.realpath(path))
+    path = true_path(path)
     found = list(_evidence(path, mounts.mount_of(path, mount_table)))
     return max(found, key=lambda synced: synced.certain, default=None)
 
 
 def _evidence(path: Path, mount: mounts.Mount | None) -> Iterator[Synced]:
-    home = Path(os.path.realpath(Path.home()))
+    home = true_path(Path.home())
     profile = mounts.windows_profile(path, mount)
     yield from _by_location(path, home)
     for claim in sync_clients.claims(home, profile):
@@ -86,7 +86,7 @@ def _synced(provider: str, evidence: str, certain: bool, root: Path) -> Synced:
 
 
 def _holds(root: Path, path: Path, *, ignore_case: bool) -> bool:
-    outer, inner = nfc(os.path.realpath(root)), nfc(str(path))
+    outer, inner = nfc(str(true_path(root))), nfc(str(path))
     if ignore_case:
         outer, inner = outer.lower(), inner.lower()
     return root.is_absolute() and Path(inner).is_relative_to(outer)

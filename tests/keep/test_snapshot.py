@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from friendpack.archive.frames import read_index
+from tests.support.platforms import not_on_windows
 from tests.support.programs import FRIENDPACK, fp, ok, run, unprivileged
 from tests.support.steps import (
     FORMATS,
@@ -252,6 +253,8 @@ def opened_while(monkeypatch, action):
     return {path for path in opened if path.endswith(".bin")}
 
 
+@pytest.mark.usefixtures("settled")
+@not_on_windows("has no stamps to trust")
 def test_a_repeat_reads_only_the_frames_that_changed(large, tmp_path, monkeypatch):
     first = snapshot()
     write_tree(large, {"src/7.bin": "edited"})
@@ -278,6 +281,8 @@ def test_an_edit_that_keeps_size_and_mtime_is_still_saved(project):
         assert ok("show", "latest", "src/main.py").out == f"a = {value}\n"
 
 
+@pytest.mark.usefixtures("settled")
+@not_on_windows("has no stamps to trust")
 def test_damage_in_the_last_snapshot_does_not_spread(large):
     first = snapshot()
     flip(first, first.stat().st_size // 2)

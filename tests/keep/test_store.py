@@ -71,20 +71,22 @@ def test_status_says_what_changed_since_the_last_snapshot(project):
     assert all(part in output for part in (MEMORY, "@1 base", "1 snapshot", "M6 の設計"))
 
 
-@pytest.mark.parametrize("fate", ["renamed", "deleted"])
+@pytest.mark.parametrize("fate", ["taken apart", "deleted"])
 def test_a_moved_project_gets_its_snapshots_back(project, tmp_path, monkeypatch, fate):
     write_tree(project, {"friendpack.toml": 'level = "confidential"'})
     saved = read_tree(project)
     snapshot("old")
-    if fate == "renamed":
-        new = project.rename(tmp_path / "quite-different")
+    if fate == "taken apart":
+        new = write_tree(tmp_path / "quite-different", {})
+        (project / "README.md").rename(new / "README.md")
+        shutil.rmtree(project)
     else:
         shutil.rmtree(project)
         new = write_tree(tmp_path / "elsewhere/app", {})
     monkeypatch.chdir(new)
     assert f"init --adopt {project}" in ok("list").err
     assert "moved or deleted" in ok("list", "--all").out
-    assert ("init --adopt" in ok("snapshot", "new", "-q").err) == (fate == "renamed")
+    assert ("init --adopt" in ok("snapshot", "new", "-q").err) == (fate == "taken apart")
     ok("init", "--adopt", project, "--yes")
     assert sorted(numbers()) == [1, 2]
     assert status()["level"] == "confidential"

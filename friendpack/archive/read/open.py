@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 from friendpack.archive.frames import Frames, read_index
 from friendpack.archive.manifest import Manifest, decode_manifest
 from friendpack.archive.read.safe_paths import arrange
-from friendpack.entry import Entry, Kind, Progress, Skip, open_file
+from friendpack.entry import Entry, Kind, Progress, Skip, open_file, tree_order
 from friendpack.errors import DamagedError, FriendpackError, UnsupportedError
 
 if TYPE_CHECKING:
@@ -38,6 +38,8 @@ class Archive:
     _contents: Callable[[Collection[str]], Contents]
     _check: Callable[[], Damage | None]
     frames: Frames | None = None
+    overlay: Path | None = None
+    """Another archive, which some of the entries come from."""
     _current: Iterator[bytes] = field(default=iter(()), repr=False)
 
     @property
@@ -86,11 +88,35 @@ class Archive:
 
         return stream_of(self._current)
 
+    def overlaid(self, other: "Archive", replaced: Collection[str]) -> "Archive":
+        """With the other's entries in place of the `replaced` ones."""
+        kept = {path: entry for path, entry in self.entries.items() if path not in replaced}
+        newer = {p: e for p, e in other.entries.items() if e.kind is not Kind.DIR or p not in kept}
+        entries, refused = arrange(
+            sorted((kept | newer).values(), key=lambda e: tree_order(e.path))
+        )
+
+        def contents(paths: Collection[str]) -> Contents:
+            yield from self._contents([path for path in paths if path not in newer])
+            yield from other._contents([path for path in paths if path in newer])
+
+        return Archive(
+            self.path,
+            self.manifest,
+            entries,
+            [*self.refused, *other.refused, *refused],
+            contents,
+            lambda: self.damage() or other.damage(),
+            overlay=other.path,
+        )
+
 
 def _named(error: FriendpackError, path: Path, inner: str = "") -> FriendpackError:
     """The same error, with the archive's name in its message."""
     if isinstance(error, DamagedError):
-        return type(error)(f"{path.name} is damaged: {inner}{error}", error.hint)
+        named = type(error)(f"{path.name} is damaged: {inner}{error}", error.hint)
+        named.damage = error.damage
+        return named
     return type(error)(f"cannot open {path.name}: {error}", error.hint)
 
 

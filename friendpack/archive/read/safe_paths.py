@@ -1,6 +1,5 @@
 """Turn an archive's member names into a tree that is safe to write below one folder."""
 
-import sys
 from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
@@ -8,9 +7,10 @@ from msgspec.structs import replace
 from friendpack.archive.manifest import MANIFEST_NAME
 from friendpack.context import CONTEXT_FOLDER
 from friendpack.entry import Entry, Kind, Skip, Why, ancestors
+from friendpack.system.disks import WINDOWS
 
 _LONGEST_PATH = 4096
-_UNSAFE = ("\0", "//", "/./", "/../", *(("\\", ":") if sys.platform == "win32" else ()))
+_UNSAFE = ("\0", "//", "/./", "/../", *('\\:<>"|?*' if WINDOWS else ""))
 
 
 def is_safe(path: str) -> bool:
@@ -53,7 +53,7 @@ def arrange(listed: Iterable[Entry]) -> tuple[dict[str, Entry], list[Skip]]:
     all_safe, folders = _are_safe(latest), {""}
     for path, entry in latest.items():
         if not (all_safe or is_safe(path)) or (entry.target and "\0" in entry.target):
-            reason = "its name is too long, or leads outside the target"
+            reason = "its name is too long, is not valid here, or leads outside the target"
             refused.append(Skip(path[:_LONGEST_PATH], Why.UNREAD, reason))
             continue
         if path.rpartition("/")[0] not in folders:

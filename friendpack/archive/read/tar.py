@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from typing import IO, Any
 
+from friendpack.archive.manifest import MANIFEST_NAME
 from friendpack.archive.member import Member, clean_path
 from friendpack.entry import Entry, Kind, Skip, Why
 from friendpack.errors import DamagedError, LimitError
@@ -13,6 +14,14 @@ from friendpack.streams.compression import CHUNK, Aside, stream_of
 BLOCK = 512
 MAX_HEADER = 16 << 20
 MAX_PADDING = 64 << 20
+_RECORD = 20 * BLOCK
+
+
+class StrayBytesError(DamagedError):
+    """Every member is whole, but the end is not as it should be.
+
+    Old versions of Ant end with one empty block, and fill its record with what the last one held.
+    """
 
 
 def is_tar(head: bytes) -> bool:
@@ -71,15 +80,24 @@ def tar_members(stream: IO[bytes], aside: Aside | None = None) -> Iterator[Membe
     except (tarfile.TarError, ValueError, OverflowError, RecursionError) as error:
         raise DamagedError("the tar data is cut short or corrupt") from error
     # tarfile takes a cut or a bad header for the end.
-    if reader.last != bytes(BLOCK) or reader.read(BLOCK) != bytes(BLOCK):
+    if reader.last != bytes(BLOCK):
         raise DamagedError("the tar data is cut short or has a corrupt header")
-    end = reader.tell()
-    while rest := reader.read(CHUNK):
-        if rest != bytes(len(rest)):
-            raise DamagedError("other data follows the end of the tar archive")
+    end, second = reader.tell(), reader.read(BLOCK)
+    stray, rest = False, second
+    while rest:
+        stray = stray or rest != bytes(len(rest))
+        if MANIFEST_NAME.encode() in rest:
+            raise DamagedError("the tar data has a corrupt header")
         if reader.tell() - end > MAX_PADDING:
             message = f"the tar's padding is past the limit of {MAX_PADDING >> 20} MiB"
             raise LimitError(message, "Check that this is the right file.")
+        rest = reader.read(CHUNK)
+    if second != bytes(BLOCK) and reader.tell() - end >= _RECORD:
+        raise DamagedError("the tar data has a corrupt header")
+    if stray:
+        raise StrayBytesError("other data follows the end of the tar archive")
+    if second != bytes(BLOCK):
+        raise StrayBytesError("the tar archive's end is cut short")
 
 
 def _member(archive: tarfile.TarFile, info: tarfile.TarInfo) -> Member:

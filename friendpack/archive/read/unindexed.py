@@ -1,5 +1,6 @@
 """Archives with no index, which are read from the front: every format but framed tar.zst."""
 
+import codecs
 import hashlib
 import io
 import os
@@ -18,7 +19,7 @@ from friendpack.archive.formats import Format
 from friendpack.archive.manifest import MANIFEST_NAME, MAX_MANIFEST, Manifest, decode_manifest
 from friendpack.archive.member import Member
 from friendpack.archive.read.safe_paths import arrange, is_finder_data, is_safe, top_folder
-from friendpack.archive.read.tar import BLOCK, is_tar, tar_members
+from friendpack.archive.read.tar import BLOCK, StrayBytesError, is_tar, tar_members
 from friendpack.archive.read.zip import is_zip, zip_members
 from friendpack.archive.seal import REACH, has_seal, is_sealed
 from friendpack.archive.write.tar import END, padding
@@ -180,6 +181,11 @@ def _peek(stream: IO[bytes]) -> tuple[bytes, IO[bytes]]:
 
 
 def _untar(head: bytes, stream: IO[bytes]) -> tuple[IO[bytes], Format | None]:
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and not is_tar(head):
+        raise NotAnArchiveError(
+            "it is UTF-16 text, as PowerShell's `>` makes of an archive",
+            "Write it again with the program's own -o option, or copy the original.",
+        )
     container: Format | None = Format.TAR
     if not is_tar(head) and (codec := detect_codec(head)):
         container = {"zstd": Format.TAR_ZST, "gzip": Format.TAR_GZ}.get(codec)
@@ -268,6 +274,9 @@ def open_unindexed(
     )
     if listing.manifest:
         result.manifest = decode_manifest(listing.manifest)
+    elif isinstance(listing.damage, StrayBytesError) and listing.items:
+        result.refused.append(Skip("(the archive's end)", Why.UNREAD, listing.damage.message))
+        listing.damage = None
     framed = listing.container is Format.TAR_ZST
     # Only zstd has checksums for the members that came before the damage.
     if listing.damage and not result.manifest and not (framed and listing.items):

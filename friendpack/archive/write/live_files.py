@@ -3,7 +3,6 @@
 import hashlib
 import os
 import stat
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -21,6 +20,10 @@ _TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
 _WATCH_STEPS, _WATCH_STEP_SECONDS = 50, 0.005
 _FLAGS = os.O_RDONLY | OPEN_GUARDS | getattr(os, "O_BINARY", 0)
+# A stamp vouches only for bytes that were read this long after the file last changed. A write
+# through a memory map moves the stamp only if its page has gone to disk since the write before,
+# which takes the system about half a minute.
+SETTLED_NS = 60 * 10**9
 
 
 class TornError(Exception):
@@ -81,7 +84,6 @@ class Capture:
         fresh = self._began - changed < _tick_ns(changed)
         if fresh and 0 < (wait := changed + _TICK_NS - time.time_ns()) <= _TICK_NS:
             time.sleep(wait / 1e9)
-        checked = time.time_ns()
         if self._now().stamp != self.entry.stamp:
             self._require_growth()
             self._require_same_bytes()
@@ -89,7 +91,7 @@ class Capture:
         if fresh:
             # A write within one tick of the last leaves the stamp as it was.
             self._require_same_bytes()
-        return checked - changed >= _tick_ns(changed)
+        return is_settled(self.entry, self._began)
 
     def _require_growth(self) -> None:
         """A log only grows. A file that is being rewritten is soon seen to shrink."""
@@ -126,9 +128,9 @@ class Capture:
         return replace(
             self._listed,
             size=status.st_size,
-            mode=stat.S_IMODE(status.st_mode),
+            mode=self._listed.mode if self._listed.modeless else stat.S_IMODE(status.st_mode),
             mtime_ns=status.st_mtime_ns,
-            ctime_ns=status.st_ctime_ns,
+            ctime_ns=self._listed.ctime_ns and status.st_ctime_ns,
             inode=status.st_ino,
         )
 
@@ -141,9 +143,11 @@ def stored(entry: Entry) -> Entry:
 def read_whole(source: Source, entry: Entry, earlier: Entry | None) -> tuple[Entry, bytes] | Skip:
     """A small file's bytes, tried a few times."""
     if entry.disk and not (earlier and earlier.size < entry.size):
+        ctime = entry.ctime_ns if is_settled(entry, time.time_ns()) else 0
         with suppress(OSError):
             if (data := _read_unchanged(entry, entry.disk)) is not None:
-                return replace(entry, sha256=hashlib.sha256(data).hexdigest(), disk=None), data
+                digest = hashlib.sha256(data).hexdigest()
+                return replace(entry, sha256=digest, ctime_ns=ctime, disk=None), data
     for _ in range(ATTEMPTS if entry.disk else 1):
         try:
             with closing(Capture(source, entry, earlier)) as capture:
@@ -170,13 +174,17 @@ def _read_unchanged(entry: Entry, disk: str) -> bytes | None:
         after = os.fstat(descriptor)
     finally:
         os.close(descriptor)
-    stamp = after.st_size, after.st_mtime_ns, after.st_ctime_ns, after.st_ino
+    stamp = after.st_size, after.st_mtime_ns, entry.ctime_ns and after.st_ctime_ns, after.st_ino
     return data if stamp == entry.stamp and len(data) == entry.size else None
 
 
 def _changed_ns(entry: Entry) -> int:
-    # On Windows the ctime is the time of creation.
-    return entry.mtime_ns if sys.platform == "win32" else entry.ctime_ns
+    return entry.ctime_ns or entry.mtime_ns
+
+
+def is_settled(entry: Entry, read_ns: int) -> bool:
+    """Whether the stamp that a file has now vouches for bytes read at that time."""
+    return 0 < entry.ctime_ns <= read_ns - SETTLED_NS
 
 
 def _tick_ns(changed: int) -> int:

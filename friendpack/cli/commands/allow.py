@@ -10,7 +10,7 @@ from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
 from friendpack.report import style
 from friendpack.report.wording import describe
-from friendpack.settings.read import FILE_NAME, Audience
+from friendpack.settings.read import Audience, settings_file
 from friendpack.text import fold, printable
 
 _UNCHECKED = "No file was read. If this matches a finding, the next audit lists it as allowed."
@@ -53,7 +53,7 @@ def command(
     exception, changed = allow(
         project, target, reason, rule=rule, until=day, audience=audience, dry_run=dry_run
     )
-    file = project.root / FILE_NAME
+    file = settings_file(project.root)
     if as_json:
         terminal.emit(
             {"exception": exception, "file": file, "changed": changed, "dry_run": dry_run}

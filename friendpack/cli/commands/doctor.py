@@ -4,7 +4,10 @@ from friendpack.cli import options, terminal
 from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.health.doctor.examine import examine
+from friendpack.keep.adopt import adoption_hint
+from friendpack.report import style
 from friendpack.report.health import note_document, note_lines
+from friendpack.text import printable
 
 
 def command(
@@ -25,6 +28,8 @@ def command(
     """
     project = current_project(user_wide)
     notes = examine(project, keys_from(project.settings, identity, passphrase_file, ask=False))
+    if hint := adoption_hint(project, sure=project.store.has_moments()):
+        terminal.note(f"{style.dim('note:')} {printable(hint)}")
     damaged = any(note.is_damage for note in notes)
     if as_json:
         terminal.emit({"notes": [note_document(note, project) for note in notes]})

@@ -1,9 +1,6 @@
 """`friendpack guard`."""
 
 import os
-import shutil
-import signal
-import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -14,6 +11,7 @@ from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError
 from friendpack.settings.read import Audience
+from friendpack.system.programs import become, find_program
 from friendpack.text import printable
 
 CONTEXT_SETTINGS = {"allow_interspersed_args": False}
@@ -44,7 +42,7 @@ def command(
     from friendpack.policy.levels import Action
     from friendpack.share.guard.check import guard
 
-    program = shutil.which(words[0])
+    program = find_program(words[0])
     if program is None:
         # `TOKEN=... npm publish` is a shell's syntax, and its value is not for a message.
         name = words[0].partition("=")[0]
@@ -67,17 +65,4 @@ def command(
         terminal.note(f"Would {'ask, then ' if asks else ''}run {printable(guarded.name)}.")
         return Exit.DONE
     os.environ.update(guarded.environment)
-    return _become(program, words)
-
-
-def _become(program: str, words: list[str]) -> int:
-    """Taking this process's place leaves the command its own streams, signals and exit code."""
-    if sys.platform == "win32":
-        import subprocess
-
-        signal.signal(signal.SIGINT, lambda number, frame: None)
-        return subprocess.call([program, *words[1:]])
-    # Python ignores these two, and an ignored signal stays ignored across exec.
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(number, signal.SIG_DFL)
-    return os.execv(program, words)
+    return become(program, words)

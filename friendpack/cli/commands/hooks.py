@@ -15,6 +15,7 @@ from friendpack.errors import FriendpackError
 from friendpack.report import style
 from friendpack.share.hooks import install as hooks
 from friendpack.share.hooks.install import Hook, HookChange
+from friendpack.system.console import is_terminal
 
 _YES = "FRIENDPACK_YES"
 
@@ -84,8 +85,8 @@ def run(hook: Hook, arguments: Annotated[list[str] | None, typer.Argument()] = N
     from friendpack.share.hooks.check import check_commit, check_push
 
     updates = sys.stdin.buffer.read() if hook is Hook.PRE_PUSH and arguments else b""
-    # Git gives a hook no terminal on its standard input, though the user may be at change.
-    if sys.stderr.isatty():
+    # Git gives a hook no terminal on its standard input, though the user may be at one.
+    if is_terminal(sys.stderr):
         with suppress(OSError):
             name = "CONIN$" if sys.platform == "win32" else os.ttyname(sys.stderr.fileno())
             sys.stdin = open(name, errors="replace")  # noqa: SIM115

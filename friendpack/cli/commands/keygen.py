@@ -13,6 +13,7 @@ from friendpack.cli.terminal import Exit
 from friendpack.crypto.keys import default_identity, new_identity
 from friendpack.errors import FriendpackError
 from friendpack.report import style
+from friendpack.system.disks import make_private
 
 
 def command(
@@ -39,6 +40,7 @@ def command(
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     created = datetime.now().astimezone().isoformat(timespec="seconds")
     with atomic.writing(path) as file:
+        make_private(file.name)
         file.write(f"# created: {created}\n# public key: {public}\n{secret}\n".encode())
     if as_json:
         terminal.emit({"identity": path, "recipient": public})

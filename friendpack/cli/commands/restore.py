@@ -66,7 +66,7 @@ def command(
         with_git=with_git,
         with_nested=with_nested,
     )
-    mends = not user_wide and [Path(path).name for path in selection.only] == [FILE_NAME]
+    mends = not user_wide and [Path(path).name.lower() for path in selection.only] == [FILE_NAME]
     project = find_project_to_mend(Path.cwd()) if mends else find_project(user_wide=user_wide)
     keys = keys_from(project.settings, identity, passphrase_file)
     track = terminal.tracker(quiet=quiet)
@@ -80,7 +80,7 @@ def command(
 
 
 def _report_copy(plan: Extraction, dry_run: bool, quiet: bool, as_json: bool) -> Exit:
-    terminal.note(skip_lines(plan.skipped, f"{style.warning('warning:')} left out"))
+    terminal.note(skip_lines(plan.skipped, style.warning("warning:")))
     summary = f"{totals(plan.entries)} to {style.place(plan.target)}"
     if as_json:
         changes = (Change(entry.path, How.ADDED, None, entry) for entry in plan.entries)

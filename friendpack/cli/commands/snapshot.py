@@ -83,6 +83,8 @@ def command(
     taken = take_snapshot(project, request, ask, dry_run=dry_run, track=track)
     gate.mention(taken.admission)
     plan, saved = taken.plan, taken.saved
+    if plan.lock and not request.lock:
+        keys.mention_unusable(plan.lock.unusable)
     if last := taken.unchanged:
         _report(last, [], f"Nothing has changed since {title(last)}.", quiet, as_json, saved=False)
     elif saved is None:

@@ -12,14 +12,14 @@ from friendpack import text
 from friendpack.change import digest
 from friendpack.context.catalogue import UNSYNCED
 from friendpack.context.copies import in_conflict_with
-from friendpack.entry import Entry, open_file
+from friendpack.entry import Entry
 from friendpack.errors import DamagedError, cause
 from friendpack.finding import Category
 from friendpack.health.doctor import garbling
 from friendpack.health.doctor.diagnosis import Check, Diagnosis, enabled, unreadable
 from friendpack.health.doctor.past import Past, Version
 from friendpack.health.ledger.markdown import FRONT_MATTER, MAX_NOTE
-from friendpack.health.notes import Role, read_disk, roles
+from friendpack.health.notes import Role, roles
 from friendpack.project.find import nested_folders, project_at
 from friendpack.project.model import Project
 from friendpack.streams.compression import Codec, decompress
@@ -90,7 +90,7 @@ class _FileCheck:
             return
         yield from self._conflict_files(entry)
         if self.role.is_note:
-            data = read_disk(entry)
+            data = self.past.read_present(entry)
             if len(data) <= MAX_NOTE and not _is_blank(data):
                 yield from self._garbled(data)
             yield from self._lost(entry, data)
@@ -165,17 +165,19 @@ class _FileCheck:
             )
 
     def _state(self, entry: Entry) -> Iterator[Diagnosis]:
-        if entry.size <= MAX_NOTE and (line := garbling.broken_json(data := read_disk(entry))):
+        if entry.size <= MAX_NOTE and (
+            line := garbling.broken_json(data := self.past.read_present(entry))
+        ):
             before = self.past.last_good(self.path, lambda old: not garbling.broken_json(old))
             # Other tools allow comments in their JSON, so there only a change counts.
             if before or ("ai-interaction" in self.path and data.lstrip().startswith(b"{")):
                 yield self.damage(Check.STATE, "no longer parses as JSON", before, line)
 
     def _rewritten(self, entry: Entry) -> Iterator[Diagnosis]:
-        kept = _prefixes(entry, self.versions)
+        kept = _prefixes(entry, self.versions, self.past)
         for path, other in self.now.items():
             if path.startswith(self.path + ".") and len(kept) < len(self.versions):
-                kept |= _prefixes(other, self.versions)  # The log was rotated.
+                kept |= _prefixes(other, self.versions, self.past)  # The log was rotated.
         longest_kept = 0
         lost = []
         for version in reversed(self.versions):
@@ -194,7 +196,9 @@ class _FileCheck:
         """A dated note's front matter is meant to change: it says when the note was reviewed."""
         if not self.role.is_note or max(entry.size, version.entry.size) > MAX_NOTE:
             return False
-        old, new = (_body(data) for data in (self.past.read(version) or b"", read_disk(entry)))
+        old, new = (
+            _body(data) for data in (self.past.read(version) or b"", self.past.read_present(entry))
+        )
         return new.startswith(old)
 
     def _conflict_files(self, entry: Entry) -> Iterator[Diagnosis]:
@@ -205,7 +209,7 @@ class _FileCheck:
             message = f"is a sync client's conflicting copy of {original}"
             advice = "Merge the two by hand and delete the copy."
             restores = (original, self.path) if original in self.past.versions else (self.path,)
-        elif name == UNSYNCED and not _is_blank(read_disk(entry)):
+        elif name == UNSYNCED and not _is_blank(self.past.read_present(entry)):
             check, message = Check.UNSYNCED_EDITS, "holds edits that were never synced"
             advice, restores = "Make those edits by hand and delete it.", (self.path,)
         else:
@@ -230,7 +234,7 @@ def _body(data: bytes) -> str:
     return "\n".join(line.rstrip() for line in note.strip().splitlines())
 
 
-def _prefixes(entry: Entry, versions: list[Version]) -> set[str | None]:
+def _prefixes(entry: Entry, versions: list[Version], past: Past) -> set[str | None]:
     """The digests of the versions that the file still begins with, in at most one pass over it."""
     kept = {entry.sha256, entry.extends} - {None}
     for version in versions:
@@ -240,7 +244,7 @@ def _prefixes(entry: Entry, versions: list[Version]) -> set[str | None]:
     open_sizes = sorted({old.entry.size for old in versions if old.entry.sha256 not in kept})
     hasher, position = hashlib.sha256(), 0
     rotated = entry.path.endswith(".gz")
-    with open_file(entry.disk or "") as stored, suppress(DamagedError):
+    with past.open_present(entry) as stored, suppress(DamagedError):
         file = decompress(stored, Codec.GZIP) if rotated else stored
         for size in (size for size in open_sizes if rotated or size <= entry.size):
             while position < size and (chunk := file.read(min(1 << 20, size - position))):

@@ -3,14 +3,17 @@
 import os
 from collections.abc import Iterable
 
+from friendpack.archive.read.open import Archive
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry, Kind, Skip, Why
+from friendpack.errors import FriendpackError
 from friendpack.health.doctor.damage import find_damage
 from friendpack.health.doctor.diagnosis import CONFLICTS, Diagnosis, enabled, unreadable
 from friendpack.health.doctor.past import Past, load_past
 from friendpack.health.doctor.vitals import last_before_damage
 from friendpack.project.files import context_files, context_of, project_files
 from friendpack.project.model import Project
+from friendpack.store.moment import Moment
 
 
 def examine(project: Project, keys: Keys | None = None) -> list[Diagnosis]:
@@ -62,3 +65,17 @@ def damage_in(
     notes = enabled([unreadable(path, unread[path].reason) for path in closed], project.settings)
     found = find_damage(project, context, past)
     return notes + [note for note in found if not f"{note.path}/".startswith(passed_over)]
+
+
+def damage_of(project: Project, moment: Moment, archive: Archive, keys: Keys) -> list[Diagnosis]:
+    """What the doctor would have said at a moment, of what has a good copy before it."""
+    past = load_past(project, keys.silent(), moment)
+    past.present = archive
+    left_out = (
+        tuple(f"{skip.path}/" for skip in archive.manifest.skipped) if archive.manifest else ()
+    )
+    try:
+        found = find_damage(project, context_files(project, archive.entries.values()), past)
+    except FriendpackError:
+        return []
+    return [note for note in found if note.last_good and not f"{note.path}/".startswith(left_out)]

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import dropwhile
+from typing import IO, NamedTuple
 
 from friendpack.archive.read.open import Archive
 from friendpack.crypto.keys import Keys, NoKeyError
-from friendpack.entry import Entry
+from friendpack.entry import Entry, open_file
 from friendpack.errors import DamagedError
+from friendpack.health.ledger.markdown import MAX_NOTE
 from friendpack.project.files import saved_context
 from friendpack.project.model import Project
 from friendpack.store.moment import Moment
+from friendpack.streams.compression import stream_of
 
 
 class Version(NamedTuple):
@@ -27,7 +30,20 @@ class Past:
     """By path, the newest first."""
     locked: list[Moment] = field(default_factory=list)
     """Encrypted snapshots that were not looked into."""
+    present: Archive | None = None
+    """The moment that is being judged, if that is not the project on disk."""
     _opened: Archive | None = None
+
+    def open_present(self, entry: Entry) -> IO[bytes]:
+        if self.present is None:
+            return open_file(entry.disk or "")
+        return stream_of(
+            chunk for _, chunks in self.present.files([entry.path]) for chunk in chunks
+        )
+
+    def read_present(self, entry: Entry) -> bytes:
+        with self.open_present(entry) as file:
+            return file.read(MAX_NOTE + 1)
 
     def read(self, version: Version) -> bytes | None:
         """None if that copy is itself damaged."""
@@ -62,11 +78,14 @@ def _first(versions: Sequence[Version], good: Callable[[Version], bool]) -> Vers
     return versions[high] if high < len(versions) else None
 
 
-def load_past(project: Project, keys: Keys | None = None) -> Past:
+def load_past(project: Project, keys: Keys | None = None, before: Moment | None = None) -> Past:
     """What a restore gave up on purpose is no part of a file's past."""
     past = Past(keys)
     rewinds = project.store.record().rewinds
-    for snapshot in project.store.moments():
+    moments = project.store.moments()
+    if before:
+        moments = list(dropwhile(lambda moment: moment.name != before.name, moments))[1:]
+    for snapshot in moments:
         if snapshot.safety or snapshot.unreadable:
             continue
         if snapshot.encrypted and keys is None:

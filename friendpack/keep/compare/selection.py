@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -12,7 +13,7 @@ from friendpack.context import CONTEXT_FOLDER
 from friendpack.entry import Entry, Kind, Skip, ancestors, tree_order, within
 from friendpack.errors import RefusedError
 from friendpack.keep.refs import find_path
-from friendpack.keep.restore.left_alone import Consent, fences
+from friendpack.keep.restore.left_alone import Asked, fences
 from friendpack.project.files import Exclusions, ProjectFiles, context_of, read_exclusions
 from friendpack.project.model import Project
 from friendpack.project.roots import Root, roots_of
@@ -80,9 +81,9 @@ def compare_with(
     where = "the snapshot or the project"
     named = frozenset(find_path(project, typed, known, where) for typed in selection.only)
     context = context_of(project, [*then.values(), *items])
-    consent = Consent(named, selection.with_git, selection.with_nested, with_settings)
+    asked_for = Asked(named, selection.with_git, selection.with_nested, with_settings)
     if scope is None:
-        fenced = fences(files, archive, items, consent)
+        fenced = fences(files, archive, items, asked_for)
     else:
         fenced = {item.path: item for item in items if isinstance(item, Skip)}
     chosen = chooser(archive, selection, named, context, scope)
@@ -138,11 +139,22 @@ def _roots(project: Project, archive: Archive) -> list[Root]:
 
 
 def _look_at(files: ProjectFiles, paths: set[str]) -> list[Entry | Skip]:
-    """These very paths, without passing through anything that has become a link."""
+    """These very paths, in this very spelling, and not through anything that has become a link."""
+
+    @cache
+    def names_in(folder: str) -> set[str] | None:
+        with suppress(OSError):
+            return set(os.listdir(files.disk(folder)))
+        return None
+
     items: list[Entry | Skip] = []
-    folders = {""}
+    folders, roots = {""}, {root.name for root in files.roots}
     for item in files.listing(sorted(paths, key=tree_order)):
-        if item.path.rpartition("/")[0] in folders:
+        parent, _, name = item.path.rpartition("/")
+        if parent not in folders:
+            continue
+        names = names_in(parent)
+        if item.path in roots or names is None or name in names:
             items.append(item)
             if isinstance(item, Entry) and item.kind is Kind.DIR:
                 folders.add(item.path)

@@ -3,8 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
 
 from friendpack import atomic
 from friendpack.archive.manifest import Scope
@@ -14,12 +13,13 @@ from friendpack.crypto.keys import EncryptTo, Keys, NoKeyError
 from friendpack.entry import Entry, Kind, Progress, Skip, ancestors, tree_order, with_ancestors
 from friendpack.errors import FriendpackError, explain
 from friendpack.keep.restore.plan import RestorePlan
-from friendpack.keep.restore.write_files import settle, stage
+from friendpack.keep.restore.write_files import NEW_FOLDER_MODE, Refusals, stage
 from friendpack.keep.snapshot.plan import SnapshotPlan, require_may_keep
 from friendpack.keep.snapshot.save import Saved, save
 from friendpack.project.find import level_with_nested
 from friendpack.store.moment import SAFETY_LABEL, Snapshot
 from friendpack.store.record import Pending, Rewind
+from friendpack.system.disks import allow_removal, openable
 
 RESUME_HINT = "`friendpack restore` finishes it; `friendpack undo` reverses it."
 
@@ -28,33 +28,34 @@ _MOST_REWINDS = 100
 
 def apply_restore(
     plan: RestorePlan, keys: Keys | None = None, progress: Progress | None = None
-) -> Snapshot | None:
-    """Give the safety snapshot, or None if nothing had to change."""
-    store = plan.project.store
+) -> tuple[Snapshot | None, list[Skip]]:
+    """Give the safety snapshot, or None if nothing had to change, and what the disk refused."""
+    store, refusals = plan.project.store, Refusals()
     with store.locked():
         if not plan.changes:
-            _settle_folders(plan, {})
+            _settle_folders(plan, {}, refusals)
             _close_if_done(plan)
-            return None
+            return None, refusals.skips
         lock = _safety_lock(plan, keys or Keys())
-        with _staged(plan, progress) as places:
+        with _staged(plan, refusals, progress) as places:
             safety = _save_safety(plan, lock)
             saved = {entry.path: entry for entry in safety.entries}
             for change in plan.changes:
                 _require_saved(plan, change, saved, "Nothing was changed.")
             undo = plan.finishes.safety if plan.finishes else safety.snapshot.name
+            overlay = str(plan.archive.overlay) if plan.archive.overlay else None
             pending = plan.finishes or Pending(
-                str(plan.archive.path), undo, plan.selection.stored_forms()[0]
+                str(plan.archive.path), undo, plan.selection.stored_forms()[0], overlay
             )
             store.update(pending=pending, undo=undo)
             try:
-                _rename_into_place(plan, places, saved)
+                _rename_into_place(plan, places, saved, refusals)
             except OSError as error:
                 message = f"the restore stopped partway: {explain(error).message}"
                 raise FriendpackError(message, RESUME_HINT) from error
-        _settle_folders(plan, saved)
+        _settle_folders(plan, saved, refusals)
         store.update(pending=None, rewinds=_rewinds(plan, safety.snapshot))
-    return safety.snapshot
+    return safety.snapshot, refusals.skips
 
 
 def _rewinds(plan: RestorePlan, safety: Snapshot) -> tuple[Rewind, ...]:
@@ -99,7 +100,9 @@ def _safety_lock(plan: RestorePlan, keys: Keys) -> EncryptTo | None:
 
 
 @contextmanager
-def _staged(plan: RestorePlan, progress: Progress | None) -> Iterator[dict[str, str]]:
+def _staged(
+    plan: RestorePlan, refusals: Refusals, progress: Progress | None
+) -> Iterator[dict[str, str]]:
     """A rename cannot cross file systems, so each one in the project gets a staging folder."""
     root, disk = str(plan.project.root), plan.files.disk
     homes = {os.stat(root).st_dev: root}
@@ -113,20 +116,19 @@ def _staged(plan: RestorePlan, progress: Progress | None) -> Iterator[dict[str, 
             if (other := plan.files.root_of(parent)).name and folder == root:
                 folder = os.path.dirname(other.place)  # That root has to be made again.
         home_of[parent] = homes.setdefault(os.stat(folder).st_dev, folder)
-    name = atomic.temporary_name()
     plan.project.store.update(root=root, staging=tuple(homes.values()))
-    try:
-        for home in set(home_of.values()):
-            os.mkdir(os.path.join(home, name), 0o700)
+    with ExitStack() as stack:
+        staging = {
+            home: stack.enter_context(atomic.temporary(home)) for home in set(home_of.values())
+        }
+        for made in staging.values():
+            made.mkdir(NEW_FOLDER_MODE)
         places = {
-            path: os.path.join(home_of[path.rpartition("/")[0]], name, str(number))
+            path: openable(f"{staging[home_of[path.rpartition('/')[0]]]}/{number}")
             for number, path in enumerate(paths)
         }
-        stage(plan.archive, places, set(home_of.values()), progress)
+        stage(plan.archive, places, list(staging), refusals, progress)
         yield places
-    finally:
-        for home in homes.values():
-            atomic.discard(Path(home, name))
 
 
 def _is_real_folder(plan: RestorePlan, path: str) -> bool:
@@ -172,40 +174,49 @@ def _require_saved(plan: RestorePlan, change: Change, saved: dict[str, Entry], h
     return True
 
 
-def _rename_into_place(plan: RestorePlan, places: dict[str, str], saved: dict[str, Entry]) -> None:
+def _rename_into_place(
+    plan: RestorePlan, places: dict[str, str], saved: dict[str, Entry], refusals: Refusals
+) -> None:
     disk = plan.files.disk
     for folder in sorted({up for one in plan.changes for up in ancestors(one.path)}):
         held = saved.get(folder)
         if held and held.kind is Kind.DIR and ~held.mode & stat.S_IRWXU:
             os.chmod(disk(folder), held.mode | stat.S_IRWXU)
+    # What cannot be made does not cost what it would have replaced.
+    changes = [change for change in plan.changes if not refusals.blocks(change.path)]
     # Removals come first: a database's stale WAL must never lie beside the restored database.
-    for change in reversed(plan.changes):
+    for change in reversed(changes):
         old, new = change.before, change.after
         in_the_way = old and (new is None or (old.kind is Kind.DIR) != (new.kind is Kind.DIR))
         if old and in_the_way and _require_saved(plan, change, saved, RESUME_HINT):
+            allow_removal(disk(change.path))
             (os.rmdir if old.kind is Kind.DIR else os.unlink)(disk(change.path))
-    for change in plan.changes:
-        if change.after is None:
+    for change in changes:
+        path = change.path
+        if change.after is None or refusals.blocks(path):
             continue
         if change.after.kind is Kind.DIR:
-            if not _is_real_folder(plan, change.path):
-                os.mkdir(disk(change.path), 0o700)
+            if not _is_real_folder(plan, path):
+                with refusals.making(path):
+                    os.mkdir(disk(path), NEW_FOLDER_MODE)
         elif _require_saved(plan, change, saved, RESUME_HINT):
-            os.replace(places[change.path], disk(change.path))
+            allow_removal(disk(path))
+            os.replace(places[path], disk(path))
         else:
-            atomic.rename_new(places[change.path], disk(change.path))
-    for folder in {change.path.rpartition("/")[0] for change in plan.changes}:
-        with suppress(FileNotFoundError, NotADirectoryError):
+            with refusals.making(path):
+                atomic.rename_new(places[path], disk(path))
+    for folder in {change.path.rpartition("/")[0] for change in changes}:
+        if os.path.isdir(disk(folder)):
             atomic.sync_folder(disk(folder))
 
 
-def _settle_folders(plan: RestorePlan, saved: dict[str, Entry]) -> None:
+def _settle_folders(plan: RestorePlan, saved: dict[str, Entry], refusals: Refusals) -> None:
     """Last, and deepest first, since a read-only folder takes no more changes."""
     disk = plan.files.disk
     for path in sorted(plan.folders.keys() | saved.keys(), key=tree_order, reverse=True):
         entry = plan.folders.get(path) or saved[path]
         if entry.kind is Kind.DIR and os.path.isdir(disk(path)) and not os.path.islink(disk(path)):
             if path in plan.folders:
-                settle(disk(path), entry)
+                refusals.settle(disk(path), entry)
             elif ~entry.mode & stat.S_IRWXU:
                 os.chmod(disk(path), entry.mode)

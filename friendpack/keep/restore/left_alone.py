@@ -19,7 +19,7 @@ SNAPSHOT = "a snapshot"
 
 
 @dataclass(frozen=True)
-class Consent:
+class Asked:
     """What the user asked for in so many words."""
 
     named: frozenset[str]
@@ -32,17 +32,19 @@ class Consent:
 
 
 def fences(
-    files: ProjectFiles, archive: Archive, now: list[Entry | Skip], consent: Consent
+    files: ProjectFiles, archive: Archive, now: list[Entry | Skip], asked_for: Asked
 ) -> dict[str, Skip]:
     """An UNREAD fence is one that keeps the restore from doing all that was asked."""
     skips = [
-        *_of_the_snapshot(files, archive, consent),
-        *_of_today(files, archive, now, consent),
+        *_of_the_snapshot(files, archive, now, asked_for),
+        *_of_today(files, archive, now, asked_for),
     ]
     return {skip.path: skip for skip in skips}
 
 
-def _of_the_snapshot(files: ProjectFiles, archive: Archive, consent: Consent) -> Iterator[Skip]:
+def _of_the_snapshot(
+    files: ProjectFiles, archive: Archive, now: list[Entry | Skip], asked_for: Asked
+) -> Iterator[Skip]:
     project, manifest = files.project, archive.manifest
     for skip in manifest.skipped if manifest else ():
         if skip.reason is not Reason.FOLDED:
@@ -52,14 +54,16 @@ def _of_the_snapshot(files: ProjectFiles, archive: Archive, consent: Consent) ->
             yield Skip(entry.path, Why.EXCLUDED, reason)
     # Bringing an old file back must not lower a level that the store remembers.
     remembered = project.store.record().level
-    if remembered and FILE_NAME in archive.entries and consent.protects(FILE_NAME):
-        old = manifest.level if manifest else None
-        if old is None or strictest(old, remembered) is not old:
-            yield Skip(FILE_NAME, Why.EXCLUDED, SETTINGS)
+    old = manifest.level if manifest else None
+    lowers = remembered and (old is None or strictest(old, remembered) is not old)
+    today = [item.path for item in now if item.path.lower() == FILE_NAME]
+    for path in archive.entries:
+        if path.lower() == FILE_NAME and asked_for.protects(path) and (lowers or today):
+            yield Skip(path, Why.EXCLUDED, SETTINGS)
 
 
 def _of_today(
-    files: ProjectFiles, archive: Archive, now: list[Entry | Skip], consent: Consent
+    files: ProjectFiles, archive: Archive, now: list[Entry | Skip], asked_for: Asked
 ) -> Iterator[Skip]:
     project = files.project
     for item in now:
@@ -68,17 +72,17 @@ def _of_today(
             in_the_way = item.why is not Why.EXCLUDED and item.path in archive.entries
             yield Skip(item.path, Why.UNREAD if in_the_way else Why.EXCLUDED, item.reason)
         elif name == ".git":
-            asked = any(item.path in (path, *ancestors(path)) for path in consent.named)
-            if not (consent.with_git or asked):
+            asked = any(item.path in (path, *ancestors(path)) for path in asked_for.named)
+            if not (asked_for.with_git or asked):
                 yield Skip(item.path, Why.EXCLUDED, GIT)
-        elif name == FILE_NAME and consent.protects(item.path):
+        elif name.lower() == FILE_NAME and asked_for.protects(item.path):
             yield Skip(item.path, Why.EXCLUDED, SETTINGS)
         elif item.path == CONTEXT_FOLDER and item.kind is Kind.LINK:
             saved = archive.entries.get(CONTEXT_FOLDER)
             if saved and saved.kind is Kind.DIR and os.path.isdir(item.disk or ""):
                 reason = "a link, which only this project's own snapshots are restored through"
                 yield Skip(item.path, Why.UNREAD, reason)
-    if not consent.with_nested:
+    if not asked_for.with_nested:
         folders = {item.path for item in now if isinstance(item, Entry) and item.kind is Kind.DIR}
         for folder in nested_roots(project, (f"{folder}/" for folder in folders)):
             yield Skip(folder, Why.EXCLUDED, NESTED)

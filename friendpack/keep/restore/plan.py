@@ -20,6 +20,7 @@ from friendpack.project.files import ProjectFiles
 from friendpack.project.model import Project
 from friendpack.sources.live_sqlite import SIDECARS, has_log
 from friendpack.store.record import Pending
+from friendpack.system.disks import is_held, name_key
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,6 +154,9 @@ def _feasible(
         if old and old.kind is Kind.FILE and not os.access(files.disk(path), os.R_OK):
             blocked.append(Skip(path, Why.UNREAD, "unreadable, so it cannot be saved first"))
             continue
+        if old and old.kind is Kind.FILE and is_held(files.disk(path)):
+            blocked.append(Skip(path, Why.UNREAD, "another program holds it open"))
+            continue
         folder_goes = old and old.kind is Kind.DIR and not (new and new.kind is Kind.DIR)
         inside = os.listdir(files.disk(path)) if folder_goes else ()
         if not going.issuperset(f"{path}/{name}" for name in inside):
@@ -167,6 +171,7 @@ def _feasible(
             going.add(path)
         possible.append(change)
 
+    possible = _without_clashes(files, possible, now, going, blocked)
     kept: list[Change] = []
     folders = {"", *(path for path, entry in now.items() if entry.kind is Kind.DIR)}
     for change in reversed(possible):
@@ -197,3 +202,25 @@ def _fences_that_matter(both: Comparison, then: Mapping[str, Entry], held: set[s
         (Skip(one.path, Why.UNREAD, one.reason) if one in asked else one for one in found),
         key=lambda skip: skip.path,
     )
+
+
+def _without_clashes(
+    files: ProjectFiles,
+    changes: list[Change],
+    now: Mapping[str, Entry],
+    going: set[str],
+    blocked: list[Skip],
+) -> list[Change]:
+    """Where a disk ignores case, `a.txt` can come back only if `A.txt` goes altogether."""
+    added = [change.path for change in changes if change.before is None]
+    spellings = {name_key(path): path for path in now} if added else {}
+    staying: set[str] = set()
+    for path in reversed(added):
+        other = spellings.get(name_key(path))
+        stays = other not in going and staying.isdisjoint(ancestors(path))
+        if other and stays and os.path.lexists(files.disk(path)):
+            blocked.append(Skip(path, Why.UNREAD, f"this disk takes it for {other}; rename that"))
+            staying |= {path, other}
+    if not staying:
+        return changes
+    return [one for one in changes if staying.isdisjoint((one.path, *ancestors(one.path)))]

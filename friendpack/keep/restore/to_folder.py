@@ -1,5 +1,6 @@
 """Restore a snapshot into a new or empty folder, which becomes the project's root."""
 
+import dataclasses
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,11 +12,17 @@ from friendpack.errors import FriendpackError, RefusedError
 from friendpack.keep.compare.selection import RestoreOptions, chooser, is_own
 from friendpack.keep.refs import find_path
 from friendpack.keep.restore.plan import require_files, require_usable
-from friendpack.keep.restore.write_files import require_distinct_names, settle, stage
+from friendpack.keep.restore.write_files import (
+    NEW_FOLDER_MODE,
+    Refusals,
+    require_distinct_names,
+    stage,
+)
 from friendpack.project.files import context_of
 from friendpack.project.find import project_at, remember_level
 from friendpack.project.model import Project
 from friendpack.settings.read import Level, strictest
+from friendpack.system.disks import openable
 
 
 @dataclass(frozen=True)
@@ -59,32 +66,38 @@ def _require_empty(target: Path) -> None:
         raise FriendpackError(f"{target} is not empty", "Give --to a new or empty folder.")
 
 
-def extract(plan: Extraction, progress: Progress | None = None) -> None:
+def extract(plan: Extraction, progress: Progress | None = None) -> Extraction:
     """Everything is written and checked in a temporary folder before it gets its name."""
     target, existed = plan.target, plan.target.exists()
     home = target if existed else target.parent
     home.mkdir(parents=True, exist_ok=True)
-    atomic.sweep(home)
-    staging = home / atomic.temporary_name()
     folders = [entry for entry in plan.entries if entry.kind is Kind.DIR]
-    try:
+    refusals = Refusals()
+    with atomic.temporary(home) as staging:
         staging.mkdir()
         for entry in folders:
-            os.mkdir(os.path.join(staging, entry.path), 0o700)
-        others = (entry.path for entry in plan.entries if entry.kind is not Kind.DIR)
-        stage(plan.archive, {path: f"{staging}/{path}" for path in others}, [str(home)], progress)
+            if not refusals.blocks(entry.path):
+                with refusals.making(entry.path):
+                    os.mkdir(openable(f"{staging}/{entry.path}"), NEW_FOLDER_MODE)
+        places = {
+            entry.path: openable(f"{staging}/{entry.path}")
+            for entry in plan.entries
+            if entry.kind is not Kind.DIR and not refusals.blocks(entry.path)
+        }
+        stage(plan.archive, places, [str(home)], refusals, progress)
         _require_empty(target)
         if existed:
             for name in os.listdir(staging):
-                os.rename(staging / name, target / name)
+                os.rename(openable(f"{staging}/{name}"), openable(f"{target}/{name}"))
         else:
             os.rename(staging, target)
-    finally:
-        atomic.discard(staging)
     for entry in reversed(folders):
-        settle(os.path.join(target, entry.path), entry)
+        if not refusals.blocks(entry.path):
+            refusals.settle(openable(f"{target}/{entry.path}"), entry)
     if plan.archive.manifest and not existed:
-        settle(str(target), plan.archive.manifest.root)
+        refusals.settle(str(target), plan.archive.manifest.root)
     atomic.sync_folder(home)
     if plan.level in (Level.CONFIDENTIAL, Level.ISOLATED):
         remember_level(project_at(target), plan.level)
+    entries = [entry for entry in plan.entries if not refusals.blocks(entry.path)]
+    return dataclasses.replace(plan, entries=entries, skipped=plan.skipped + refusals.skips)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from friendpack.crypto.keys import Keys
 from friendpack.keep.compare.selection import RestoreOptions
 from friendpack.keep.refs import open_ref, resolve
+from friendpack.keep.restore.origin import with_context_of
 from friendpack.keep.restore.plan import RestorePlan, plan_restore
 from friendpack.project.model import Project
 from friendpack.store.moment import Moment
@@ -38,5 +39,9 @@ def plan_finish(project: Project, pending: Pending, keys: Keys | None = None) ->
     """Only the paths of the first plan: the rules that it went by may be half restored."""
     manifest = open_ref(resolve(project, pending.safety), keys).manifest
     archive = open_ref(resolve(project, pending.archive), keys)
+    if pending.overlay:
+        archive = with_context_of(
+            project, archive, open_ref(resolve(project, pending.overlay), keys)
+        )
     paths = manifest.paths if manifest else ()
     return plan_restore(project, archive, RestoreOptions(), finishes=pending, exact=paths)

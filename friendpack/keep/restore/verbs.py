@@ -1,32 +1,22 @@
 """The `restore` and `undo` verbs: choose the moment, plan, ask and apply."""
 
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from friendpack.archive.manifest import Scope
-from friendpack.archive.read.open import Archive
 from friendpack.ask import Ask, Step, Track, require_yes, untracked
 from friendpack.crypto.keys import Keys
+from friendpack.entry import Skip
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.keep.compare.selection import RestoreOptions
-from friendpack.keep.refs import newer_context, open_ref, resolve
 from friendpack.keep.restore.apply import apply_restore
+from friendpack.keep.restore.origin import Origin, open_origin
 from friendpack.keep.restore.plan import RestorePlan, plan_restore
 from friendpack.keep.restore.to_folder import Extraction, extract, plan_extraction
 from friendpack.keep.restore.undo import plan_finish, to_finish, undo_snapshot
 from friendpack.project.model import Project
-from friendpack.store.labels import LATEST
 from friendpack.store.moment import Moment
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where the files come from."""
-
-    moment: Moment | Path
-    archive: Archive
-    newer_context: Moment | None = None
-    """A snapshot of the context alone that `latest` passed over."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +28,8 @@ class Restore:
     is_undo: bool = False
     safety: Moment | None = None
     """What takes it back, once anything has been changed."""
+    refused: Sequence[Skip] = ()
+    """What the disk would not do, which no plan can know."""
 
 
 def restore(
@@ -58,7 +50,8 @@ def restore(
         plan = plan_finish(project, pending, keys)
         origin = Origin(Path(pending.archive), plan.archive)
     else:
-        origin = _open(project, ref, options, keys, track)
+        is_empty = not set(os.listdir(project.root)) - {".DS_Store"}
+        origin = open_origin(project, ref, options, keys, track, into_empty=is_empty)
         plan = plan_restore(project, origin.archive, options)
     return _carry_out(Restore(origin, plan), ask, keys, dry_run, track)
 
@@ -74,11 +67,11 @@ def restore_to(
     track: Track = untracked,
 ) -> tuple[Origin, Extraction]:
     """Into a new or empty folder, where nothing can be lost and so nothing is asked."""
-    origin = _open(project, ref, options, keys, track)
+    origin = open_origin(project, ref, options, keys, track, into_empty=True)
     plan = plan_extraction(project, origin.archive, target, options)
     if not dry_run:
         with track(Step.RESTORING, sum(entry.size for entry in plan.entries)) as progress:
-            extract(plan, progress)
+            plan = extract(plan, progress)
     return origin, plan
 
 
@@ -99,19 +92,6 @@ def undo(
     return _carry_out(Restore(origin, plan, is_undo=True), ask, keys, dry_run, track)
 
 
-def _open(
-    project: Project, ref: str | Moment | None, options: RestoreOptions, keys: Keys, track: Track
-) -> Origin:
-    needs = Scope.CONTEXT if options.context else Scope.PROJECT
-    found = (
-        ref if isinstance(ref, Moment) else resolve(project, ref, needs=needs, paths=options.only)
-    )
-    with track(Step.CHECKING, None) as progress:
-        archive = open_ref(found, keys, progress)
-    wants_newest = ref in (None, LATEST) and options.context is not False and not options.only
-    return Origin(found, archive, newer_context(project, found) if wants_newest else None)
-
-
 def _carry_out(job: Restore, ask: Ask[Restore], keys: Keys, dry_run: bool, track: Track) -> Restore:
     if dry_run:
         return job
@@ -119,4 +99,5 @@ def _carry_out(job: Restore, ask: Ask[Restore], keys: Keys, dry_run: bool, track
         require_yes(ask, job)
     total = sum(change.after.size for change in job.plan.changes if change.after)
     with track(Step.RESTORING, total) as progress:
-        return replace(job, safety=apply_restore(job.plan, keys, progress))
+        safety, refused = apply_restore(job.plan, keys, progress)
+    return replace(job, safety=safety, refused=refused)

@@ -1,24 +1,30 @@
 """Write a snapshot's files under temporary names, checked and durable, before any is used."""
 
 import os
+import posixpath
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from friendpack import atomic
 from friendpack.archive.read.open import Archive
-from friendpack.entry import Entry, Kind, Progress
-from friendpack.errors import FriendpackError
+from friendpack.entry import Entry, Kind, Progress, Skip, Why, ancestors
+from friendpack.errors import FriendpackError, cause
+from friendpack.system.disks import WINDOWS, is_refusal, make_link, name_key
 from friendpack.text import nfc
+
+# Private until it gets its own mode. On Windows that would replace the inherited access list.
+NEW_FOLDER_MODE = 0o777 if WINDOWS else 0o700
 
 
 def require_distinct_names(target: Path, paths: Iterable[str]) -> None:
     first_spelling: dict[str, str] = {}
     answers: dict[bool, bool] = {}
     for path in sorted(paths):
-        other = first_spelling.setdefault(nfc(path).casefold(), path)
+        other = first_spelling.setdefault(name_key(path), path)
         if other == path:
             continue
         by_case = nfc(other) != nfc(path)
@@ -32,13 +38,51 @@ def require_distinct_names(target: Path, paths: Iterable[str]) -> None:
 
 
 def _folds(target: Path, one: str, other: str) -> bool:
-    folder = next(place for place in (target, *target.parents) if place.is_dir())
-    stem = str(folder / atomic.temporary_name())
-    os.mkdir(stem + one)
-    try:
-        return os.path.lexists(stem + other)
-    finally:
-        os.rmdir(stem + one)
+    with atomic.temporary(next(up for up in (target, *target.parents) if up.is_dir())) as probe:
+        (probe / one).mkdir(parents=True)
+        return os.path.lexists(probe / other)
+
+
+@dataclass
+class Refusals:
+    """What the disk would not do. Each costs that one thing, and the restore goes on."""
+
+    skips: list[Skip] = field(default_factory=list)
+    absent: set[str] = field(default_factory=set)
+    """The paths that could not be made."""
+
+    @contextmanager
+    def making(self, path: str, what: str = "its name") -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if not is_refusal(error):
+                raise
+            self.absent.add(path)
+            self._note(path, what, error)
+
+    def blocks(self, path: str) -> bool:
+        return bool(self.absent) and not self.absent.isdisjoint((path, *ancestors(path)))
+
+    def settle(self, disk: str | int, entry: Entry, mask: int = 0o7777) -> None:
+        """Give a file, folder or link its time and mode."""
+        is_link = entry.kind is Kind.LINK
+        try:
+            if not is_link or os.utime in os.supports_follow_symlinks:
+                os.utime(disk, ns=(entry.mtime_ns,) * 2, follow_symlinks=not is_link)
+        except (OSError, OverflowError) as error:
+            self._note(entry.path, "its time", error)
+        try:
+            if not is_link:
+                os.chmod(disk, entry.mode & mask)
+        except OSError as error:
+            self._note(entry.path, "its mode", error)
+
+    def _note(self, path: str, what: str, error: OSError | OverflowError) -> None:
+        if isinstance(error, OSError) and not is_refusal(error):
+            raise error
+        why = cause(error) if isinstance(error, OSError) else "out of range"
+        self.skips.append(Skip(path or ".", Why.UNREAD, f"the disk refused {what}: {why}"))
 
 
 _FLAGS = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
@@ -51,7 +95,11 @@ _FLUSH_EVERY = 32 << 20
 
 
 def stage(
-    archive: Archive, places: Mapping[str, str], disks: Iterable[str], progress: Progress | None
+    archive: Archive,
+    places: Mapping[str, str],
+    disks: Iterable[str],
+    refusals: Refusals,
+    progress: Progress | None,
 ) -> None:
     """Create each file or link at its place. `disks` has a folder on each file system used."""
     entries = [archive.entries[path] for path in places]
@@ -59,19 +107,34 @@ def stage(
     files = {one.path for one in entries if one.kind is Kind.FILE} - twins.keys()
     each = sys.platform != "linux" or len(files) <= _FEW
     mask = 0o7777 if archive.manifest else 0o7777 & ~_SET_ID
-    with _flushing([] if each else list(disks)) as wrote:
-        for entry, chunks in archive.files(files):
-            _write(places[entry.path], entry, chunks, mask, durable=each)
-            wrote(entry.size)
-            if progress:
-                progress(entry.size)
-    for path, twin in twins.items():
-        _link_or_copy(places[twin], places[path])
+
+    def write(paths: Collection[str]) -> None:
+        with _flushing([] if each else list(disks)) as wrote:
+            for entry, chunks in archive.files(paths):
+                _write(places[entry.path], entry, chunks, mask, refusals, durable=each)
+                wrote(entry.size)
+                if progress:
+                    progress(entry.size)
+
+    write(files)
+    if copies := [path for path, twin in twins.items() if not _link(places[twin], places[path])]:
+        write(copies)
     for entry in entries:
         if entry.kind is Kind.LINK:
-            os.symlink(entry.target or "", places[entry.path])
-            if os.utime in os.supports_follow_symlinks:
-                os.utime(places[entry.path], ns=(entry.mtime_ns,) * 2, follow_symlinks=False)
+            target = entry.target or ""
+            inside = posixpath.normpath(posixpath.join(posixpath.dirname(entry.path), target))
+            to_folder = archive.entries.get(inside, entry).kind is Kind.DIR or os.path.isdir(target)
+            with refusals.making(entry.path, "a link"):
+                make_link(target, places[entry.path], to_folder=to_folder)
+                refusals.settle(places[entry.path], entry)
+
+
+def _link(first: str, second: str) -> bool:
+    try:
+        os.link(first, second)
+    except OSError:
+        return False
+    return True
 
 
 @contextmanager
@@ -97,14 +160,6 @@ def _flushing(disks: list[str]) -> Iterator[Progress]:
     flush()
 
 
-def settle(disk: str | int, entry: Entry, mask: int = 0o7777) -> None:
-    """Give a file or folder its time and mode, where the file system can hold them."""
-    with suppress(OverflowError, PermissionError):
-        os.utime(disk, ns=(entry.mtime_ns,) * 2)
-    with suppress(PermissionError):
-        os.chmod(disk, entry.mode & mask)
-
-
 def _is_twin(entry: Entry, archive: Archive, places: Mapping[str, str]) -> bool:
     first = archive.entries.get(entry.twin or "")
     if first is None or first.twin or first.path not in places:
@@ -112,17 +167,21 @@ def _is_twin(entry: Entry, archive: Archive, places: Mapping[str, str]) -> bool:
     return (first.kind, first.sha256, first.mode) == (Kind.FILE, entry.sha256, entry.mode)
 
 
-def _link_or_copy(first: str, second: str) -> None:
+def _write(
+    disk: str,
+    entry: Entry,
+    chunks: Iterator[bytes],
+    mask: int,
+    refusals: Refusals,
+    *,
+    durable: bool,
+) -> None:
     try:
-        os.link(first, second)
+        descriptor = os.open(disk, _FLAGS, 0o600)
     except OSError:
-        import shutil
-
-        shutil.copy2(first, second)
-
-
-def _write(disk: str, entry: Entry, chunks: Iterator[bytes], mask: int, *, durable: bool) -> None:
-    descriptor = os.open(disk, _FLAGS, 0o600)
+        with refusals.making(entry.path):
+            raise
+        return
     try:
         holes = False
         for chunk in chunks:
@@ -140,13 +199,13 @@ def _write(disk: str, entry: Entry, chunks: Iterator[bytes], mask: int, *, durab
         if holes:
             os.ftruncate(descriptor, entry.size)
         if _BY_DESCRIPTOR:
-            settle(descriptor, entry, mask)
+            refusals.settle(descriptor, entry, mask)
         if durable:
-            os.fsync(descriptor)
+            atomic.sync_file(descriptor)
     finally:
         os.close(descriptor)
     if not _BY_DESCRIPTOR:
-        settle(disk, entry, mask)
+        refusals.settle(disk, entry, mask)
 
 
 def _write_all(descriptor: int, data: bytes) -> None:

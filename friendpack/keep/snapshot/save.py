@@ -15,7 +15,7 @@ from friendpack.archive.formats import Format
 from friendpack.archive.frames import Frames, read_index
 from friendpack.archive.manifest import Header, Scope, complete
 from friendpack.archive.write.framed import StaleFramesError
-from friendpack.archive.write.live_files import ATTEMPTS, TornError
+from friendpack.archive.write.live_files import ATTEMPTS, TornError, stored
 from friendpack.archive.write.write import Written, write_archive
 from friendpack.context import CONTEXT_FOLDER
 from friendpack.crypto.age import encrypting
@@ -25,7 +25,9 @@ from friendpack.keep.snapshot.plan import SnapshotPlan
 from friendpack.keep.snapshot.space import require_space
 from friendpack.keep.snapshot.unchanged import states_of
 from friendpack.project.files import saved_context
+from friendpack.project.moved import signs_of
 from friendpack.sources.live_sqlite import Consistent
+from friendpack.sources.tree import Listing
 from friendpack.store.cards import Card
 from friendpack.store.moment import Moment, Snapshot, snapshot_from_manifest
 from friendpack.store.names import free_name, slug
@@ -74,8 +76,10 @@ def _header(plan: SnapshotPlan, earlier: list[Moment]) -> Header:
     project = plan.project
     project_id = project.store.project_id() or os.urandom(16).hex()
     places = {root.name: root.place for root in plan.files.roots}
-    project.store.update(id=project_id, root=str(project.root))
-    status = project.root.stat()
+    (root,) = Listing(project.root, [""])
+    assert isinstance(root, Entry)
+    signs = signs_of(project.root, [root, *plan.entries]) if plan.scope is not Scope.PATHS else {}
+    project.store.update(**{"id": project_id, "root": str(project.root), **signs})
     return Header(
         format=plan.format,
         project_id=project_id,
@@ -91,7 +95,7 @@ def _header(plan: SnapshotPlan, earlier: list[Moment]) -> Header:
         exclusions=tuple(line for one in plan.files.exclusions for line in one.lines),
         context_link=places.get(CONTEXT_FOLDER),
         recipients=plan.lock.recipients if plan.lock else (),
-        root=Entry("", Kind.DIR, mode=status.st_mode & 0o7777, mtime_ns=status.st_mtime_ns),
+        root=stored(root),
     )
 
 
@@ -169,7 +173,6 @@ def _attempt(
     frames: Frames | None,
     progress: Progress | None,
 ) -> tuple[Snapshot, Written]:
-    states = states_of(plan)
     # Undo must give back the very bytes, so a safety snapshot keeps a database's files apart.
     source = Consistent(
         items, None if plan.lock else plan.project.store.folder, fold=not header.safety
@@ -191,9 +194,11 @@ def _attempt(
         card = snapshot_from_manifest(
             path, file.tell(), complete(header, written.entries, written.skipped)
         )
-        if _unread(written.skipped) != _unread(plan.items):
-            states = {}  # A file that could not be read this time may be readable the next.
-        card = replace(card, states=states, sha256=hashed.sha256 if plan.lock else None)
+        if plan.lock:
+            card = replace(card, sha256=hashed.sha256)
+            # A file that could not be read this time may be readable the next.
+            if _unread(written.skipped) == _unread(plan.items):
+                card = replace(card, states=states_of(plan, header.created, written.entries))
         if not plan.output:
             # First, because an encrypted archive cannot give its card back without the key.
             plan.project.store.save_facts(card)

@@ -1,13 +1,16 @@
 """Whether a whole snapshot already holds what a new one would."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import datetime
 
 from friendpack import jsonio
 from friendpack.archive.manifest import Scope
 from friendpack.archive.read.open import Archive
-from friendpack.change import Change, How, compare
-from friendpack.entry import Entry, with_ancestors
+from friendpack.archive.write.live_files import is_settled
+from friendpack.change import Change, How, compare, digest
+from friendpack.entry import Entry, Kind, with_ancestors
 from friendpack.errors import FriendpackError
 from friendpack.keep.snapshot.plan import SnapshotPlan
 from friendpack.project.files import context_of
@@ -30,12 +33,13 @@ def unchanged_since(plan: SnapshotPlan) -> Snapshot | None:
     if plan.label not in (None, last.label):
         return None
     try:
-        same = last.states.get(plan.scope) == states_of(plan)[plan.scope]
-        if not same and (last.encrypted or not _holds(last.open(), plan)):
-            return None
+        if last.encrypted:
+            same = last.states.get(plan.scope) == states_of(plan, last.created)[plan.scope]
+        else:
+            same = _holds(last.open(), plan)
     except FriendpackError:
         return None
-    return last if inspect(store, last).is_whole else None
+    return last if same and inspect(store, last).is_whole else None
 
 
 def _holds(archive: Archive, plan: SnapshotPlan) -> bool:
@@ -54,13 +58,21 @@ def is_trivial(change: Change, read: Callable[[str], bytes]) -> bool:
     return change.how is How.TIME
 
 
-def states_of(plan: SnapshotPlan) -> dict[Scope, str]:
-    """For each scope that the plan covers, a digest of its files' metadata."""
+def states_of(plan: SnapshotPlan, taken: datetime, saved: Iterable[Entry] = ()) -> dict[Scope, str]:
+    """For each scope that the plan covers, a digest of its files, as at a snapshot then `taken`.
+
+    A file counts by its stamp or, if that could not vouch for it then, by its bytes.
+    """
+    taken_ns, known = int(taken.timestamp()) * 10**9, {entry.path: entry for entry in saved}
 
     def stamp(entry: Entry) -> object:
-        if plan.lock and is_index(entry) and (digest := staged_on_disk(entry)):
-            return digest  # An encrypted snapshot is not opened to compare it.
-        return entry.ctime_ns and entry.stamp
+        if is_index(entry) and (staging := staged_on_disk(entry)):
+            return staging
+        if entry.kind is not Kind.FILE or is_settled(entry, taken_ns):
+            return entry.ctime_ns and entry.stamp
+        with suppress(OSError):
+            return digest(known.get(entry.path, entry))
+        return entry.stamp
 
     def state(entries: list[Entry]) -> str:
         facts = [(entry.path, entry.mode, entry.target, stamp(entry)) for entry in entries]

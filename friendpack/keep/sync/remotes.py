@@ -84,10 +84,9 @@ class Folder:
         self.base.mkdir(mode=0o700, exist_ok=True)
         path.parent.mkdir(mode=0o700, exist_ok=True)
         with atomic.writing(path, replace=True) as file:
-            atomic.sweep(path.parent)
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            atomic.sync_file(file.fileno())
             if hasattr(os, "posix_fadvise"):
                 # So that the check reads the disk, and not the memory of what was sent to it.
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)

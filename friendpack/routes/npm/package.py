@@ -1,8 +1,6 @@
 """What `npm publish` would ship, as npm itself lists it."""
 
 import json
-import os
-import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,6 +19,7 @@ from friendpack.routes.route import (
     context_among,
 )
 from friendpack.settings.read import Route
+from friendpack.system.programs import idle_shell
 
 MANIFEST = "package.json"
 
@@ -68,11 +67,11 @@ def carried(root: Path, tool: str | None) -> Carried:
 
 def _ask_npm(root: Path) -> list[str]:
     # npm 10 runs `prepare` despite --ignore-scripts, so its shell is one that does nothing.
-    shell = shutil.which("true") or os.devnull
+    shell, variables = idle_shell()
     with tempfile.TemporaryDirectory() as cache:
         quiet = ["--offline", "--no-update-notifier", "--logs-max=0", f"--cache={cache}"]
         listing = ["pack", "--dry-run", "--json", "--ignore-scripts", f"--script-shell={shell}"]
-        output = ask("npm", [*listing, *quiet], root, {"COREPACK_ENABLE_NETWORK": "0"})
+        output = ask("npm", [*listing, *quiet], root, variables | {"COREPACK_ENABLE_NETWORK": "0"})
     try:
         answer = json.loads(output)
         (package,) = answer.values() if isinstance(answer, dict) else answer

@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
@@ -14,6 +13,7 @@ from friendpack.patterns import Patterns
 from friendpack.routes.manifests import Table, anchored, section, strings
 from friendpack.routes.route import CannotCheckError, Shipment
 from friendpack.sources.git.repository import Repository, work_tree
+from friendpack.system.programs import find_program
 
 _LICENCES = ["LICEN[CS]E*", "COPYING*", "NOTICE*", "AUTHORS*"]
 
@@ -172,7 +172,7 @@ def _weight(pattern: str) -> tuple[int, int]:
 
 def _ignored_by_git(root: Path) -> list[str]:
     """poetry does not unquote git's answer, so a path that is not ASCII is never ignored."""
-    if not work_tree(root) or not shutil.which("git"):
+    if not work_tree(root) or not find_program("git"):
         return []
     repository = Repository.around(root)
     if repository.prefix and repository.ask("check-ignore", "--", repository.prefix[:-1]):

@@ -5,7 +5,6 @@ import configparser
 import glob
 import posixpath
 import re
-import shutil
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -15,6 +14,7 @@ from friendpack.routes.python.backends import Prediction, expanded, globbed, tid
 from friendpack.routes.route import THEM, CannotCheckError, Shipment, context_among
 from friendpack.sources.git.index import Addable
 from friendpack.sources.git.repository import work_tree
+from friendpack.system.programs import find_program
 
 _STANDARD = ["README", "README.rst", "README.txt", "README.md", "setup.py", "setup.cfg"]
 _STANDARD += ["MANIFEST.in", "tests/test*.py", "test/test*.py"]
@@ -169,7 +169,7 @@ def _uses_scm(root: Path, settings: Table) -> bool:
 
 
 def _tracked(shipment: Shipment) -> list[str]:
-    if not shutil.which("git"):
+    if not find_program("git"):
         raise CannotCheckError("setuptools-scm asks git, which is not installed")
     root = shipment.root
     tracked = Addable(root).tracked()

@@ -9,9 +9,9 @@ from contextlib import suppress
 from typing import Any
 
 import hyperscan
-import platformdirs
 
 from friendpack import atomic
+from friendpack.bundled import cache_folder
 
 PatternError = hyperscan.error
 
@@ -21,7 +21,7 @@ _DIGEST_BYTES = 32
 def cached(name: str, source: bytes, build: Callable[[], bytes]) -> bytes:
     """What `build` makes of `source`. A damaged or unwritable cache only costs time."""
     digest = hashlib.sha256(source).hexdigest()[:24]
-    path = platformdirs.user_cache_path("friendpack", appauthor=False) / f"{name}-{digest}"
+    path = cache_folder() / f"{name}-{digest}"
     with suppress(OSError):
         stored = path.read_bytes()
         data = stored[_DIGEST_BYTES:]

@@ -17,10 +17,10 @@ from friendpack.policy.exceptions import widest
 from friendpack.policy.verdict import Destination, Passage
 from friendpack.project.find import find_project, project_at
 from friendpack.project.model import Project
-from friendpack.project.owner import Owners, has_marker
+from friendpack.project.owner import Owners, has_marker, main_tree
 from friendpack.review.gate import Admission, Warnings, admit_all, has_passed
 from friendpack.review.judge import Review, prefix_of, review
-from friendpack.settings.read import FILE_NAME, Audience, strictest
+from friendpack.settings.read import Audience, settings_file, strictest
 from friendpack.sources.combined import Renamed
 from friendpack.sources.git.index import Staged
 from friendpack.sources.git.repository import Repository
@@ -109,11 +109,13 @@ def _from_top(url: str, top: Path) -> str | Path:
 
 def _by_project(repository: Repository, source: Source, judge: _Judge) -> Iterator[Review]:
     """A repository that is in no project may hold several, each with its own settings."""
-    top, main_top = repository.top, _main_tree(repository)
+    top, main_top = repository.top, main_tree(repository.top)
     outer = find_project(top)
     if main_top or not top.is_relative_to(outer.root):
         outer = project_at(top)
-    is_project = outer.is_global or has_marker(outer.root)
+    is_project = (
+        outer.is_global or has_marker(main_top or outer.root) or settings_file(top).exists()
+    )
     outer = _with_main(outer, main_top)
     if is_project:
         yield judge(outer, source, prefix_of(outer, top))
@@ -137,20 +139,12 @@ def _from_folder(folder: str, path: str) -> str | None:
     return path[len(folder) + 1 :] if path != folder and within(path, folder) else None
 
 
-def _main_tree(repository: Repository) -> Path | None:
-    """For a linked work tree, the work tree that it was made from."""
-    if not (repository.top / ".git").is_file():
-        return None
-    shared = repository.own_file("").resolve()
-    return shared.parent if shared.name == ".git" else None
-
-
 def _with_main(project: Project, main_root: Path | None) -> Project:
     """A linked work tree lacks the untracked settings, and must not shed the boundary with them."""
     if main_root is None:
         return project
     main = project_at(main_root)
-    if not (project.root / FILE_NAME).exists():
+    if not settings_file(project.root).exists():
         return replace(main, root=project.root, store=project.store)
     approved = project.settings.approved_destinations + main.settings.approved_destinations
     return replace(

@@ -3,9 +3,7 @@
 import os
 import re
 import shlex
-import shutil
 import sys
-import sysconfig
 from enum import StrEnum
 from pathlib import Path
 from string import Template
@@ -14,6 +12,7 @@ from typing import NamedTuple
 from friendpack import atomic
 from friendpack.errors import FriendpackError
 from friendpack.sources.git.repository import Repository, work_tree
+from friendpack.system.programs import own_program
 
 KEPT = ".before-friendpack"
 """The suffix of the hook that was there first, which friendpack's runs before its own check."""
@@ -120,7 +119,7 @@ def _script(hook: Hook, earlier: bytes) -> bytes:
         run_kept = (
             f"""FRIENDPACK_KEPT="$kept" {os.fsdecode(shell[1])} -c '. "$FRIENDPACK_KEPT"' "$0\""""
         )
-    installed = shutil.which("friendpack", path=sysconfig.get_path("scripts"))
+    installed = own_program()
     reads = hook is Hook.PRE_PUSH
     return os.fsencode(
         _SCRIPT.substitute(

@@ -3,7 +3,6 @@
 import errno
 import io
 import os
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from friendpack.errors import FriendpackError
+from friendpack.system.programs import NotInstalledError, message_text, output_text, start
 
 # Only plumbing is run, which starts no pager, filter or diff driver. That leaves fsmonitor and a
 # partial clone's fetches. A push sends the real objects, whatever replaces them locally.
@@ -44,6 +44,8 @@ class Repository:
     """Where git runs. The paths that it takes and gives start here."""
     prefix: str = ""
     """The project's place below `top`: empty, or ending in a slash."""
+    own_folder: Path | None = None
+    """The folder that holds its objects, where git would not find that from `top`."""
 
     @classmethod
     def around(cls, root: Path) -> "Repository":
@@ -76,7 +78,7 @@ class Repository:
                 rest = b""
                 while data := process.stdout.read(_CHUNK):
                     *whole, rest = (rest + data).split(end)
-                    yield from map(os.fsdecode, whole)
+                    yield from map(output_text, whole)
                 # `ls-files` passes over a folder that it cannot open with only this warning,
                 # and has no other way to tell of it.
                 if process.wait() or b"could not open directory" in _said(errors):
@@ -94,7 +96,7 @@ class Repository:
             answer = process.communicate()[0]
             if process.returncode not in (0, 1):
                 raise self.failure(errors)
-            return None if process.returncode else os.fsdecode(answer).removesuffix("\n")
+            return None if process.returncode else output_text(answer).removesuffix("\n")
 
     def resolve(self, revision: str) -> str | None:
         """The id of the object that a revision names, if the repository has it."""
@@ -109,7 +111,7 @@ class Repository:
         if not (work_tree(self.top) or "GIT_DIR" in os.environ or (self.top / "HEAD").exists()):
             hint = "Leave out --via for the folder."
             return FriendpackError("this is not a git repository", hint)
-        lines = os.fsdecode(_said(errors)).splitlines() or ["it stopped without a word"]
+        lines = message_text(_said(errors)).splitlines() or ["it stopped without a word"]
         said = next((line for line in lines if line.startswith("fatal: ")), lines[-1])
         return FriendpackError(
             f"could not check, because git failed: {said.removeprefix('fatal: ')}",
@@ -119,18 +121,23 @@ class Repository:
 
     @contextmanager
     def running(self, *arguments: str, **streams: Any) -> Iterator["subprocess.Popen[bytes]"]:
-        program = shutil.which("git")
-        if program is None:
-            raise FriendpackError("could not check: git is not installed", "Install git.")
-        environment = {**os.environ, **_VARIABLES}
-        if "GIT_DIR" in environment:
+        variables = dict(_VARIABLES)
+        if folder := self.own_folder or os.environ.get("GIT_DIR"):
             # A hook is given paths from its own current folder.
-            environment["GIT_DIR"] = os.path.abspath(environment["GIT_DIR"])
-            environment["GIT_WORK_TREE"] = str(self.top)
-        command = [program, *_OPTIONS, *_STREAMING, *arguments]
-        with subprocess.Popen(
-            command, cwd=self.top, env=environment, stdout=subprocess.PIPE, **streams
-        ) as process:
+            variables |= {"GIT_DIR": os.path.abspath(folder), "GIT_WORK_TREE": str(self.top)}
+        words = [*_OPTIONS, *_STREAMING, *arguments]
+        try:
+            process = start(
+                "git",
+                words,
+                folder=self.top,
+                variables=variables,
+                stdout=subprocess.PIPE,
+                **streams,
+            )
+        except NotInstalledError as error:
+            raise FriendpackError(f"could not check: {error}", error.hint) from error
+        with process:
             try:
                 yield process
             finally:
