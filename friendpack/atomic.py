@@ -30,7 +30,7 @@ def writing(path: Path, *, replace: bool = False, mode: int = 0o600) -> Iterator
                 file.flush()
                 sync_file(file.fileno())
             if replace:
-                _replace(name, path)
+                rename_over(name, path)
             else:
                 rename_new(name, path)
             sync_folder(path.parent)
@@ -40,7 +40,7 @@ def writing(path: Path, *, replace: bool = False, mode: int = 0o600) -> Iterator
             raise
 
 
-def _replace(source: Path, path: Path) -> None:
+def rename_over(source: Path, path: Path) -> None:
     """Windows refuses for as long as a reader, or a virus scanner, has either file open."""
     for _ in range(20 if sys.platform == "win32" else 0):
         with suppress(PermissionError):

@@ -13,7 +13,7 @@ TITLES = {
     "cursor": "Cursor",
     "opencode": "opencode",
 }
-"""Each agent's name, which is also its folder here, and what its makers call it."""
+"""Each agent's name, which is also its module here, and what its makers call it."""
 
 # The variable that moves the folder, what it is by default under the home folder, and the rest.
 _FOLDERS = {

@@ -43,10 +43,15 @@ class Index(Struct, frozen=True):
     manifest: Span
 
 
+def skippable(data: bytes) -> bytes:
+    """A frame that every zstd reader passes over."""
+    return _SKIPPABLE.pack(_SKIPPABLE_MAGIC, len(data)) + data
+
+
 def encode_index(index: Index) -> bytes:
     """Two skippable frames: the index, then a trailer of fixed size that points to it."""
     packed = zstandard.ZstdCompressor().compress(jsonio.dumps(index))
-    frame = _SKIPPABLE.pack(_SKIPPABLE_MAGIC, len(packed)) + packed
+    frame = skippable(packed)
     digest = hashlib.sha256(frame).digest()
     return frame + _TRAILER.pack(_SKIPPABLE_MAGIC, _TRAILER.size - 8, len(frame), digest, _MARK)
 
@@ -68,13 +73,13 @@ def read_index(path: Path) -> Index | None:
     if hashlib.sha256(frame).digest() != digest:
         return None
     try:
-        index = jsonio.loads(_decompress(frame[_SKIPPABLE.size :]), Index)
+        index = jsonio.loads(unpack_frame(frame[_SKIPPABLE.size :]), Index)
     except (ValueError, DamagedError):
         return None
     return index if sum(one.size for one in index.frames) == end - length else None
 
 
-def _decompress(packed: bytes) -> bytes:
+def unpack_frame(packed: bytes) -> bytes:
     try:
         if not 0 <= zstandard.frame_content_size(packed) <= MAX_FRAME:
             raise DamagedError("a frame is larger than any that friendpack writes")
@@ -160,4 +165,4 @@ class Frames:
             yield pieces(span)
 
     def _decode(self, number: int) -> bytes:
-        return _decompress(self.packed(number))
+        return unpack_frame(self.packed(number))

@@ -16,7 +16,8 @@ from friendpack.settings.read import Level
 from friendpack.system.disks import safe_mode
 
 MANIFEST_NAME = ".friendpack-manifest.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""That of an archive with agent context, which version 1 would write into the project."""
 MAX_MANIFEST = 1 << 30
 
 # A manifest stores a reason's words. Add to this table when one is reworded; never remove from it.
@@ -33,10 +34,35 @@ class Scope(StrEnum):
     PATHS = "paths"
 
 
+class Tally(Struct, frozen=True, omit_defaults=True):
+    """How a checkpoint's files differ from the one before, logs and `.git/` aside."""
+
+    added: int = 0
+    removed: int = 0
+    modified: int = 0
+    paths: tuple[str, ...] = ()
+    """The first few of those added or modified."""
+
+
+class Occasion(Struct, frozen=True, omit_defaults=True):
+    """Why a checkpoint was taken, and the figures that `list` shows of it."""
+
+    cause: str = "manual"
+    agent: str | None = None
+    prompt: str | None = None
+    """Its opening words, with secrets masked."""
+    changes: Tally | None = None
+    """None if there was nothing to compare with."""
+    files: int | None = None
+    bytes: int | None = None
+    loss: str | None = None
+    """What was lost since the checkpoint before, which is therefore kept."""
+
+
 class Header(Struct, frozen=True, kw_only=True):
     """What is known of a snapshot before it is written."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
     format: Format
     project_id: str
     project: str
@@ -54,6 +80,15 @@ class Header(Struct, frozen=True, kw_only=True):
     """Where `.friend` led, if it was a link to a folder."""
     recipients: tuple[str, ...] = ()
     """The public keys that the archive is encrypted to."""
+    agents: tuple[str, ...] = ()
+    """The agents whose context in the home folder it covers, even if they had none."""
+    roots: tuple[str, ...] = ()
+    """The working folders by which those agents' conversations know the project."""
+    catalogue: int = 1
+    """The edition of the rules that said what is context. See `ContextRule.since`."""
+    copy_of: int | None = None
+    """The number of the moment that `snapshot --from` made it of."""
+    occasion: Occasion | None = None
     root: Entry
 
 
@@ -106,3 +141,13 @@ def _with_safe_modes(manifest: Manifest) -> Manifest:
         for entry in (manifest.root, *manifest.entries)
     )
     return replace(manifest, root=root, entries=tuple(entries))
+
+
+def manifest_entry(header: Header, size: int) -> Entry:
+    created = int(header.created.timestamp()) * 10**9
+    return Entry(MANIFEST_NAME, size=size, mode=0o600, mtime_ns=created)
+
+
+def with_agents_of(manifest: Manifest, newer: Manifest) -> Manifest:
+    roots = tuple(dict.fromkeys(newer.roots + manifest.roots))
+    return replace(manifest, agents=newer.agents or manifest.agents, roots=roots)

@@ -22,7 +22,18 @@ from friendpack.report import style
 # Only that module is imported, which keeps hooks and `list` quick to start.
 GROUPS = {
     "Start here": ["snapshot", "restore", "audit"],
-    "Keep": ["list", "show", "diff", "search", "browse", "undo", "verify", "prune", "sync"],
+    "Keep": [
+        "checkpoint",
+        "list",
+        "show",
+        "diff",
+        "search",
+        "browse",
+        "undo",
+        "verify",
+        "prune",
+        "sync",
+    ],
     "Share": ["guard", "hooks", "protect", "allow", "journal", "pack", "brief", "keygen"],
     "Project": ["init", "status", "doctor"],
 }
@@ -55,7 +66,7 @@ class _Commands(TyperGroup):
             commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(title):
                 formatter.write_dl(
-                    [(f"{name:8}", commands[name].get_short_help_str(80)) for name in names]
+                    [(f"{name:10}", commands[name].get_short_help_str(80)) for name in names]
                 )
 
 

@@ -32,6 +32,9 @@ def announce(reviews: Sequence["Review"], *, quiet: bool) -> None:
     """What a user should know before a gate's question."""
     for project in {review.project.root: review.project for review in reviews}.values():
         terminal.mention_interruption(project)
+    for why in dict.fromkeys(review.wider for review in reviews if review.wider):
+        words = f"{printable(why)}, so all that the command could send was audited"
+        terminal.note(f"{style.dim('note:')} {words}")
     if not quiet:
         from friendpack.report.audit import unread_lines
 

@@ -32,7 +32,7 @@ Ref = Annotated[
     str | None,
     Argument(
         metavar="[REF]",
-        help="A label, @NUMBER, the start of a timestamp, an archive, or latest (the default).",
+        help="A label, @NUMBER, @-1 for one step back, a timestamp, an archive, or latest.",
         autocompletion=complete_label,
     ),
 ]

@@ -8,6 +8,7 @@ from friendpack.cli.terminal import Exit
 from friendpack.keep.restore.verbs import Restore
 from friendpack.report import style
 from friendpack.report.changes import (
+    afterword_lines,
     heading,
     origin_lines,
     outcome_line,
@@ -40,6 +41,7 @@ def converse(
     if not safety:
         show(job, asks=False)
     terminal.note(skip_lines(job.refused, style.warning("warning:")))
+    terminal.note(afterword_lines(plan) if safety else ())
     if as_json:
         document = plan_document(plan, job.refused)
         terminal.emit({**document, "dry_run": dry_run, "safety": safety and safety.archive})

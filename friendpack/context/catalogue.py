@@ -15,6 +15,8 @@ from friendpack.bundled import policies
 from friendpack.context.copies import is_copy, original
 from friendpack.finding import Category
 
+CATALOGUE = 2
+"""This edition of the rules."""
 HEAD = 64 << 10
 TAIL = 4 << 10
 """How much of a file's start and end `context_content` wants."""
@@ -33,6 +35,14 @@ class ContextRule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     """Memory that its tool means to be shared."""
     append_only: bool = False
     """A record that only ever grows. Never true of a backup or a conflict copy."""
+    private: bool = True
+    """False for instructions, which are worth keeping but are meant to travel."""
+    kept: bool = True
+    """False for what is private but is no context, such as a checkout of the source."""
+    since: int = 1
+    """The edition that brought the rule. An older snapshot of the context did not cover
+    its files.
+    """
     folders: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     beside: tuple[str, ...] = ()
@@ -53,13 +63,18 @@ def content_rules() -> tuple[ContextRule, ...]:
     return _load("context-signatures.toml")
 
 
-def context_paths(paths: Iterable[str], root: Path | None = None) -> dict[str, ContextRule]:
-    """Which of these file paths are context. No file is opened.
+def context_paths(
+    paths: Iterable[str],
+    root: Path | None = None,
+    rule_of: Callable[[str], ContextRule | None] | None = None,
+) -> dict[str, ContextRule]:
+    """Which of these file paths are private context or, with `kept_context`, worth keeping.
 
     An ordinary name such as MEMORY.md counts only beside other evidence: among `paths` or, if they
     are only some of the files below a `root`, there.
     """
-    matches = {path: rule for path in paths if (rule := possible_context(path))}
+    rule_of = rule_of or possible_context
+    matches = {path: rule for path in paths if (rule := rule_of(path))}
     evidence = cache(lambda beside: _folders_with(beside, matches))
     return {
         path: rule
@@ -69,18 +84,26 @@ def context_paths(paths: Iterable[str], root: Path | None = None) -> dict[str, C
 
 
 def possible_context(path: str) -> ContextRule | None:
-    """The rule that a path would fall under if the evidence it may need lay beside it."""
+    """The rule that makes a path private, if the evidence that it may need lies beside it."""
+    return next((rule for rule in _matching(path) if rule.private), None)
+
+
+def kept_context(path: str) -> ContextRule | None:
+    rules = _matching(path)
+    return rules[0] if rules and all(rule.kept for rule in rules) else None
+
+
+def _matching(path: str) -> list[ContextRule]:
     folder, _, name = path.rpartition("/")
     if name.lstrip("#.")[:_KEY].lower() not in _index() and not _keys(folder):
-        return None
-    plain = original(path)
-    index, rules = _index(), path_rules()
-    for number in sorted({number for key in _keys(plain) for number in index[key]}):
-        rule = rules[number]
-        if _regex(rule.folders, rule.files).search(plain):
-            frozen = rule.append_only and plain != path.lower()
-            return msgspec.structs.replace(rule, append_only=False) if frozen else rule
-    return None
+        return []
+    plain, index, rules = original(path), _index(), path_rules()
+    numbers = sorted({number for key in _keys(plain) for number in index[key]})
+    return [
+        msgspec.structs.replace(rule, append_only=False) if plain != path.lower() else rule
+        for rule in (rules[number] for number in numbers)
+        if _regex(rule.folders, rule.files).search(plain)
+    ]
 
 
 def is_note(path: str, category: Category) -> bool:

@@ -13,7 +13,7 @@ from typing import IO
 
 from friendpack.crypto.keys import EncryptTo, Keys, NoKeyError, parse_recipient
 from friendpack.entry import open_file
-from friendpack.errors import DamagedError, EncryptedError
+from friendpack.errors import DamagedError, EncryptedError, FriendpackError
 from friendpack.streams import Sink
 from friendpack.streams.compression import CHUNK, chunks_of, stream_of
 
@@ -207,11 +207,8 @@ def _with_identities(stream: IO[bytes], identities: list[object]) -> Iterator[by
         copier.join()
     if copier.own_error:
         raise copier.own_error
-    if copier.error and "No matching keys" in str(copier.error):
-        hint = "Give the key that it was encrypted to, with --identity FILE."
-        raise WrongKeyError("the key that was given does not open it", hint) from copier.error
     if copier.error:
-        raise DamagedError(_DAMAGED) from copier.error
+        raise _decryption_failure(copier.error) from copier.error
 
 
 def _header(head: bytes) -> bytes:
@@ -219,3 +216,26 @@ def _header(head: bytes) -> bytes:
         with suppress(binascii.Error):
             return binascii.a2b_base64(b"".join(head[len(_ARMOUR) :].split())[:128])
     return head
+
+
+def encrypt_bytes(data: bytes, lock: EncryptTo) -> bytes:
+    """A small age file of its own, for recipients."""
+    import pyrage
+
+    return bytes(pyrage.encrypt(data, [parse_recipient(key) for key in lock.recipients]))
+
+
+def decrypt_bytes(data: bytes, keys: Keys) -> bytes:
+    import pyrage
+
+    try:
+        return bytes(pyrage.decrypt(data, keys.identities))
+    except (pyrage.DecryptError, OSError) as error:
+        raise _decryption_failure(error) from error
+
+
+def _decryption_failure(error: Exception) -> FriendpackError:
+    if "No matching keys" not in str(error):
+        return DamagedError(_DAMAGED)
+    hint = "Give the key that it was encrypted to, with --identity FILE."
+    return WrongKeyError("the key that was given does not open it", hint)

@@ -10,7 +10,7 @@ from friendpack.errors import FriendpackError, RefusedError
 from friendpack.project.find import project_at
 from friendpack.project.model import Project
 from friendpack.settings.read import Level, Settings, read_user
-from friendpack.store.moment import Snapshot
+from friendpack.store.moment import Moment, amount
 from friendpack.store.names import slug
 from friendpack.store.places import all_stores, store_for
 from friendpack.store.store import Store
@@ -24,7 +24,8 @@ class Stored:
 
     store: Store
     root: Path | None
-    snapshots: list[Snapshot]
+    snapshots: list[Moment]
+    """With its checkpoints."""
 
     @property
     def name(self) -> str:
@@ -49,7 +50,7 @@ def stored_projects(*, gone: bool = False) -> list[Stored]:
     for store in all_stores(read_user()):
         with suppress(FriendpackError, OSError):
             root = store.record().root
-            if not (gone and os.path.isdir(root)) and (snapshots := store.snapshots()):
+            if not (gone and os.path.isdir(root)) and (snapshots := store.moments()):
                 found.append(Stored(store, Path(root) if root else None, snapshots))
     return sorted(found, key=lambda one: one.snapshots[0].created, reverse=True)
 
@@ -68,7 +69,7 @@ def adoption_hint(project: Project, *, sure: bool = False) -> str | None:
 
     old = str(likely.root or likely.store.folder)
     return (
-        f"{old} has {text.count(len(likely.snapshots), 'snapshot')} and is no longer there. "
+        f"{old} has {amount(likely.snapshots)} and is no longer there. "
         f"If it moved here: `friendpack init --adopt {shlex.quote(old)}`"
     )
 

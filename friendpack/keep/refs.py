@@ -1,7 +1,8 @@
 """Turn what a user types for a snapshot into that snapshot."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from friendpack.entry import Progress, Skip, Why
 from friendpack.errors import FriendpackError, NotAnArchiveError, RefusedError
 from friendpack.project.model import Project
 from friendpack.store.labels import LATEST
-from friendpack.store.moment import Moment
+from friendpack.store.moment import Checkpoint, Moment, Snapshot
 
 if TYPE_CHECKING:
     from friendpack.archive.read.open import Archive
@@ -22,7 +23,12 @@ _MOST_NEAR = 5
 
 
 def resolve(
-    project: Project, ref: str | None, *, needs: Scope = Scope.CONTEXT, paths: Iterable[str] = ()
+    project: Project,
+    ref: str | None,
+    keys: "Keys | None" = None,
+    *,
+    needs: Scope = Scope.CONTEXT,
+    paths: Iterable[str] = (),
 ) -> Moment | Path:
     """A snapshot in the store, or an archive elsewhere.
 
@@ -31,15 +37,21 @@ def resolve(
     """
     history = project.store.moments()
     word = text.nfc(ref or LATEST).strip()
+    if steps := re.fullmatch(r"@[-ー−](\d{1,9})", text.fold(word)):
+        return steps_back(project, history, int(steps[1]), keys)
     if text.fold(word) == LATEST:
-        ordinary = [one for one in history if not one.safety]
+        ordinary = [one for one in history if isinstance(one, Snapshot) and not one.safety]
+        checkpoints = [one for one in history if isinstance(one, Checkpoint)]
+        if checkpoints and not ordinary:
+            return next(_distinct(project, history, keys), checkpoints[0])
         if not ordinary:
             raise no_snapshots(project)
         if ordinary[0].scope in (Scope.PROJECT, needs) or are_context(project, paths):
             return ordinary[0]
         return next((one for one in ordinary if one.scope is Scope.PROJECT), ordinary[0])
+    folded = text.fold(word)
     for one in history:
-        if word in (one.label, text.nfc(one.name)) or text.fold(word) == one.ref:
+        if word in (one.label, text.nfc(one.name)) or folded == one.ref:
             return one
     if (path := Path(ref or "")).is_file():
         path = path.resolve()
@@ -48,6 +60,39 @@ def resolve(
         if one.label and text.fold(one.label) == text.fold(word):
             return one
     return _by_time(project, history, word)
+
+
+def steps_back(project: Project, history: list[Moment], steps: int, keys: "Keys | None") -> Moment:
+    found = list(islice(_distinct(project, history, keys), steps))
+    if not history:
+        raise no_snapshots(project)
+    if not steps or len(found) < steps:
+        differing = text.count(len(found), "earlier moment differs", "earlier moments differ")
+        message = f"there is no @-{steps}" + f": {differing} from the project as it is" * bool(
+            steps
+        )
+        raise RefusedError(message, "`friendpack list` shows every moment with its number.")
+    return found[-1]
+
+
+def _distinct(project: Project, history: list[Moment], keys: "Keys | None") -> Iterator[Moment]:
+    """Each full moment whose files, logs and `.git/` aside, are not those of the one after it."""
+    from friendpack.keep.compare.changes import difference
+    from friendpack.project.files import logs_among
+
+    following = None
+    for moment in history:
+        if moment.scope is not Scope.PROJECT:
+            continue
+        archive = moment.open(keys)
+        if not project.root.is_dir() and following is None:
+            paths = {""}
+        else:
+            changes = difference(project, archive, following).changes
+            paths = {change.path for change in changes if not change.is_folder}
+        if paths - logs_among(project, paths):
+            yield moment
+        following = archive
 
 
 def open_ref(
@@ -111,6 +156,7 @@ def _by_time(project: Project, history: list[Moment], word: str) -> Moment:
     if digits.isdecimal() and len(digits) >= 4:
         matches = [one for one in history if f"{one.created:%Y%m%d%H%M%S}".startswith(digits)]
         matches = [one for one in matches if not one.safety] or matches
+        matches = [one for one in matches if isinstance(one, Snapshot)] or matches
     if len(matches) == 1:
         return matches[0]
     if matches:

@@ -7,7 +7,8 @@ from friendpack.crypto.keys import Keys, NoKeyError
 from friendpack.entry import Kind, Progress
 from friendpack.errors import DamagedError
 from friendpack.keep.refs import open_ref
-from friendpack.store.moment import Moment
+from friendpack.store.moment import Checkpoint, Moment
+from friendpack.store.store import Store
 
 
 @dataclass(frozen=True)
@@ -65,3 +66,10 @@ def _contents(
     if isinstance(found, Moment) and found.project_id and not archive.manifest:
         reason = reason or "its manifest is missing"
     return Verified(path, len(files), archive.manifest is not None, reason, tuple(sorted(wrong)))
+
+
+def verify_checkpoints(store: Store) -> list[tuple[Checkpoint, Verified]]:
+    """Every one, newest first. Each frame is read once, and no key is needed."""
+    checkpoints = store.checkpoints()
+    damage = store.pool.damage(checkpoints)
+    return [(c, Verified(c.path, c.files, True, damage.get(c.name))) for c in checkpoints]

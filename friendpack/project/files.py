@@ -7,15 +7,25 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from msgspec.structs import replace
 
 from friendpack.archive.manifest import MANIFEST_NAME
 from friendpack.atomic import TEMPORARY
-from friendpack.context.catalogue import HEAD, ContextRule, context_content, context_paths
+from friendpack.context import AGENTS_FOLDER
+from friendpack.context.agent_paths import COPY, is_in_home
+from friendpack.context.catalogue import (
+    CATALOGUE,
+    HEAD,
+    ContextRule,
+    context_content,
+    context_paths,
+    kept_context,
+)
 from friendpack.entry import Entry, Kind, Skip, Why, in_git_folder, open_file, within
 from friendpack.errors import FriendpackError
+from friendpack.finding import Category
 from friendpack.patterns import Patterns
 from friendpack.project.model import Project
 from friendpack.project.roots import Root, linked_context, roots_of
@@ -23,11 +33,12 @@ from friendpack.reason import Reason
 from friendpack.settings.read import read_text
 from friendpack.sources.tree import Listing
 from friendpack.store.cards import Card
-from friendpack.store.moment import Moment
+from friendpack.store.moment import Checkpoint, Moment, Snapshot
 from friendpack.text import nfc
 
 if TYPE_CHECKING:
     from friendpack.crypto.keys import Keys
+    from friendpack.project.home import HomeRoot
 
 IGNORE_FILE = ".friendpackignore"
 
@@ -90,15 +101,29 @@ class ProjectFiles:
                 [Skip(root.name, Why.EXCLUDED, reason)] if reason else root.walk(self.excluded)
             )
 
-        for item in main.walk(self.excluded):
+        def excluded(path: str, is_dir: bool) -> str | None:
+            return Reason.OWN_FILE if path in waiting else self.excluded(path, is_dir)
+
+        for item in main.walk(excluded):
             add(waiting.pop(item.path)) if item.path in waiting else items.append(item)
         for root in waiting.values():
             add(root)
+        reserved = self.project.root / AGENTS_FOLDER
+        if self.home and os.path.lexists(reserved) and not reserved.is_dir():
+            items.append(Skip(COPY, Why.UNREAD, f"the name {AGENTS_FOLDER} is reserved; rename it"))
         return [_marked(item) if "snapshots/" in item.path else item for item in items]
+
+    @cached_property
+    def home(self) -> "HomeRoot | None":
+        return cast(
+            "HomeRoot | None", next((r for r in self.roots if r.name == AGENTS_FOLDER), None)
+        )
 
     def excluded(self, path: str, is_dir: bool) -> str | None:
         if path in self._own or (TEMPORARY in path and f"/{TEMPORARY}" in f"/{path}"):
             return Reason.OWN_FILE
+        if not self.project.settings.agent_context and self.home and is_in_home(path):
+            return "the setting agent_context is off"
         for exclusions in self.exclusions:
             if exclusions.lines and exclusions.exclude(path, is_dir):
                 return Reason.IGNORED
@@ -116,7 +141,8 @@ class ProjectFiles:
     def path_of(self, place: Path) -> str | None:
         """A place on disk as a path in the project, whatever links led to it."""
         real = Path(os.path.realpath(place))
-        return next((path for root in self.roots if (path := root.path_of(real)) is not None), None)
+        paths = (root.path_of(real) for root in reversed(self.roots))
+        return next((path for path in paths if path is not None), None)
 
 
 def _marked(item: Entry | Skip) -> Entry | Skip:
@@ -130,24 +156,45 @@ def _marked(item: Entry | Skip) -> Entry | Skip:
 
 def project_files(project: Project, exclude: Iterable[str] = ()) -> ProjectFiles:
     """What a snapshot taken now would hold."""
-    return ProjectFiles(project, [read_exclusions(project, exclude)], roots_of(project))
+    roots = roots_of(project) + (agent_roots(project) if project.settings.agent_context else [])
+    return ProjectFiles(project, [read_exclusions(project, exclude)], roots)
 
 
-def context_rules(project: Project, items: Iterable[Entry | Skip]) -> dict[str, ContextRule]:
+def agent_roots(
+    project: Project, known_as: Iterable[str] = (), at: str | None = None
+) -> list[Root]:
+    """The home folder's part, and a real folder of its name, such as `restore --to` leaves."""
+    from friendpack.project.home import home_root
+
+    return [home_root(project, known_as, at), Root(COPY, str(project.root / AGENTS_FOLDER))]
+
+
+def context_rules(
+    project: Project, items: Iterable[Entry | Skip], catalogue: int = CATALOGUE
+) -> dict[str, ContextRule]:
     """The catalogue's rule for each file that is context, and each folder that holds only that."""
     asked: dict[str, str] = {}
+    prefix = project.prefix
     for item in items:
         if not in_git_folder(item.path):
-            asked[project.prefix + item.path] = item.path
+            asked[prefix + item.path] = item.path
             if isinstance(item, Skip) or item.kind is not Kind.FILE:
-                asked[f"{project.prefix}{item.path}/_"] = item.path
-    return {asked[name]: rule for name, rule in context_paths(asked).items()}
+                asked[f"{prefix}{item.path}/_"] = item.path
+    found = context_paths(asked, rule_of=kept_context)
+    return {asked[name]: rule for name, rule in found.items() if rule.since <= catalogue}
 
 
-def context_of(project: Project, items: Collection[Entry | Skip]) -> set[str]:
+def logs_among(project: Project, paths: Iterable[str]) -> set[str]:
+    rules = context_rules(project, map(Entry, paths))
+    return {path for path, rule in rules.items() if rule.category is Category.LOG}
+
+
+def context_of(
+    project: Project, items: Collection[Entry | Skip], catalogue: int = CATALOGUE
+) -> set[str]:
     """The paths that are context: by the catalogue, by content, or behind a linked `.friend`."""
     found = {item.path for item in items if isinstance(item, Entry) and item.vault_note}
-    found.update(context_rules(project, items))
+    found.update(context_rules(project, items, catalogue))
     if (real := linked_context(project)) and real.parent.is_relative_to(project.root):
         folder = real.relative_to(project.root).as_posix()
         found.update(item.path for item in items if within(item.path, folder))
@@ -161,18 +208,25 @@ def context_files(project: Project, entries: Collection[Entry]) -> dict[str, Ent
 
 def saved_context(project: Project, moment: Moment, keys: "Keys | None" = None) -> dict[str, Entry]:
     """A moment's context files. Only an encrypted moment has to be opened each time."""
-    cards = project.store.cards
-    if (cached := cards.read(moment.name, Card.CONTEXT, list[Entry])) is not None:
+    cards, log = project.store.cards, project.store.pool.contexts
+    if isinstance(moment, Checkpoint):
+        if moment.name in (known := log.read()):
+            return known[moment.name]
+    elif (cached := cards.read(moment.name, Card.CONTEXT, list[Entry])) is not None:
         return {entry.path: entry for entry in cached}
-    entries = context_files(project, moment.open(keys).entries.values())
-    if not moment.encrypted:
+    entries = context_files(project, (archive := moment.open(keys)).entries.values())
+    if isinstance(moment, Snapshot) and not moment.encrypted:
         cards.cache(moment.name, Card.CONTEXT, list(entries.values()))
+    elif archive.manifest and not moment.encrypted:
+        log.append(moment.name, entries, "", {})
     return entries
 
 
 def spellings(project: Project, typed: str) -> list[str]:
     """What a typed path may mean: one from where the user is, or else one from the root."""
     forms = []
+    if within(typed := typed.removeprefix("./") or ".", AGENTS_FOLDER):
+        forms.append(typed.rstrip("/"))
     for base in (project.start or project.root, project.root):
         whole = Path(os.path.normpath(base / typed))
         for place in (whole, Path(os.path.realpath(whole.parent), whole.name)):

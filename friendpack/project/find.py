@@ -156,3 +156,14 @@ def _remember(store: Store, root: Path, level: Level) -> None:
     # A busy or read-only store must not stop an audit; the next command tries again.
     with suppress(OSError, FriendpackError), store.locked(wait=1):
         store.update(root=str(root), level=level)
+
+
+def agents_project(folder: Path) -> Project | None:
+    """None for the home folder, what lies above it, and a folder that is no project."""
+    if not folder.is_dir():
+        return None
+    project = find_project(folder)
+    is_above = (
+        Path.home().resolve().is_relative_to(project.root) or project.root == project.root.parent
+    )
+    return None if project.is_global or is_above or not is_declared(project) else project

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from friendpack import jsonio
-from friendpack.context import CONTEXT_FOLDER
+from friendpack.context import AGENTS_FOLDER, CONTEXT_FOLDER
 from friendpack.entry import Entry
 from friendpack.errors import FriendpackError
 from friendpack.settings.read import Table, combine, strictest, user_tables
@@ -34,7 +34,9 @@ def _marks(entries: Iterable[Entry]) -> tuple[str, ...]:
     marks = {
         hashlib.sha256(jsonio.dumps([entry.path, entry.mtime_ns])).hexdigest()[:10]
         for entry in entries
-        if "/" not in entry.path.removeprefix(f"{CONTEXT_FOLDER}/") and entry.mtime_ns % 10**9
+        if "/" not in entry.path.removeprefix(f"{CONTEXT_FOLDER}/")
+        and entry.mtime_ns % 10**9
+        and entry.path != AGENTS_FOLDER
     }
     return tuple(sorted(marks)[:_MOST_MARKS])
 
@@ -135,6 +137,7 @@ def move_store(old: Store, new: Store, root: Path, *, wait: float = 5) -> None:
                 outputs=tuple({*record.outputs, *own.outputs}),
                 rewinds=record.rewinds + own.rewinds,
                 copies=own.copies + record.copies,
+                agent_roots=own.agent_roots + record.agent_roots,
                 undo=own.undo or record.undo,
                 pending=own.pending or pending,
             )

@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from friendpack.context import CONTEXT_FOLDER
+from friendpack.context import AGENTS_FOLDER, CONTEXT_FOLDER
 from friendpack.entry import ancestors, open_file
 from friendpack.settings.read import FILE_NAME, combine, is_settings_name, read_user, user_tables
 from friendpack.store.places import DIGEST_LENGTH, all_stores, root_digest, store_for
 
-_NEVER_ROOTS = {CONTEXT_FOLDER, ".git", ".."}
+_NEVER_ROOTS = {CONTEXT_FOLDER, AGENTS_FOLDER, ".git", ".."}
 
 
 class Owners:

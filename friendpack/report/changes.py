@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from friendpack.change import Change, How
+from friendpack.context import AGENTS_FOLDER
 from friendpack.entry import Kind, Skip, Why, ancestors
+from friendpack.project.owner import registration
 from friendpack.report import style
 from friendpack.report.contents import NO_MANIFEST
 from friendpack.report.snapshots import skip_documents, skip_lines, title, when
@@ -111,7 +114,13 @@ def heading(job: "Restore") -> str:
 
 
 def plan_lines(plan: "RestorePlan", *, whole: bool = False) -> Iterator[str]:
-    yield from change_lines(plan.changes, plan.context, PLAN_WORDS, whole=whole)
+    inside = [change for change in plan.changes if not plan.in_home(change.path)]
+    yield from change_lines(inside, plan.context, PLAN_WORDS, whole=whole)
+    if outside := [change for change in plan.changes if plan.in_home(change.path)]:
+        yield style.bold("In the home folder:")
+    for change in outside:
+        place = style.place(plan.files.disk(change.path))
+        yield change_line(change._replace(path=place), PLAN_WORDS)
     yield from skip_lines([s for s in plan.left_alone if s.why is not Why.UNREAD], "Left alone:")
     yield from skip_lines(plan.unmet, style.warning("Cannot restore:"))
     removed = (one for one in plan.changes if one.how is How.REMOVED and not one.is_folder)
@@ -146,6 +155,7 @@ def plan_document(plan: "RestorePlan", refused: Sequence[Skip]) -> dict[str, obj
         "root": plan.project.root,
         "manifest": plan.archive.manifest is not None,
         "changes": change_documents(plan.changes, plan.context),
+        "home": [plan.files.disk(c.path) for c in plan.changes if plan.in_home(c.path)],
         "skipped": skip_documents([*plan.left_alone, *refused]),
     }
 
@@ -157,3 +167,26 @@ def patch_lines(patch: "Patch") -> Iterator[str]:
     for line in patch.lines:
         shown = "\t".join(map(printable, line.removesuffix("\r").split("\t")))
         yield paint[line[0]](shown) if line[0] in paint else shown
+
+
+def afterword_lines(plan: "RestorePlan") -> Iterator[str]:
+    """What the user must still do for something that has come back."""
+    added = [change.path for change in plan.changes if change.how is How.ADDED]
+    yield from work_tree_lines(plan.project.root, added)
+    imports = [
+        p for p in added if plan.in_home(p) and p.startswith(f"{AGENTS_FOLDER}/opencode/conv")
+    ]
+    for path in imports:
+        command = f"opencode import {style.argument(plan.files.disk(path))}"
+        yield f"{style.dim('note:')} opencode's database is never written. Run `{command}`"
+
+
+def work_tree_lines(root: Path, paths: Iterable[str]) -> Iterator[str]:
+    for path in (path for path in paths if f"/{path}".endswith("/.git")):
+        folder = (root / path).parent
+        if (registered := registration(folder)) and not registered.exists():
+            yield (
+                f"{style.warning('warning:')} the work tree {style.place(folder)} is back, but its "
+                "repository no longer knows it. Add one with `git worktree add`, and "
+                "move the files there."
+            )

@@ -33,6 +33,8 @@ def fact_lines(archive: Archive) -> list[str]:
             "Taken": when(manifest.created),
             "Label": printable(manifest.label or ""),
             "Note": printable(manifest.note or ""),
+            "Agent": printable((manifest.occasion and manifest.occasion.agent) or ""),
+            "Prompt": printable((manifest.occasion and manifest.occasion.prompt) or ""),
             "Level": manifest.level,
             "Scope": _SCOPES.get(manifest.scope, ""),
         }

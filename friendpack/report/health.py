@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from friendpack.health.doctor.diagnosis import Check
 from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.snapshots import title
+from friendpack.store.moment import Checkpoint
 from friendpack.text import printable
 
 if TYPE_CHECKING:
@@ -51,10 +53,12 @@ def shift_lines(shift: "Shift") -> list[str]:
 
 
 def restore_command(note: "Diagnosis", project: Project) -> str | None:
-    if not note.last_good:
+    if note.command:
+        return " ".join(map(style.argument, ("friendpack", *note.command)))
+    if not note.last_good or note.check is Check.TORN:
         return None
     words = ["friendpack", "restore", note.last_good.ref, *["--global"] * project.is_global]
-    words += ["--with-nested"] * note.is_nested
+    words += ["--with-nested"] * note.is_nested + ["--context-only"] * (not note.restores)
     for path in note.restores:
         words += ["--only", f"./{path}" if path.startswith("-") else path]
     return " ".join(map(style.argument, words))
@@ -83,9 +87,11 @@ def note_lines(note: "Diagnosis", project: Project) -> Iterator[str]:
     yield f"{style.bold(printable(place))}: {severity}: {printable(note.message)} [{note.check}]"
     if note.advice:
         yield f"    {note.advice}"
-    if note.last_good:
-        yield f"    The last good snapshot is {title(note.last_good)}. To go back to it:"
-        yield f"      {restore_command(note, project)}"
+    if command := restore_command(note, project):
+        if note.last_good:
+            kind = "checkpoint" if isinstance(note.last_good, Checkpoint) else "snapshot"
+            yield f"    The last good {kind} is {title(note.last_good)}. To go back to it:"
+        yield f"      {command}"
     if note.last_good and note.check in _MAY_BE_MEANT:
         yield style.dim(
             f'    If it was meant, add "{note.case}" to doctor.disable in friendpack.toml.'
@@ -110,3 +116,10 @@ def mention(notes: Sequence["Diagnosis"]) -> str:
 
 def _subject(note: "Diagnosis", project: Project) -> str:
     return project.name if note.path == "." else note.path
+
+
+def way_back(notes: Sequence["Diagnosis"], project: Project) -> str:
+    """New damage in one line, for an agent to show its user."""
+    more = f" (and {len(notes) - 1} more)" if notes[1:] else ""
+    words = printable(f"{_subject(notes[0], project)} {notes[0].message}{more}")
+    return f"friendpack: {words}. To go back: {restore_command(notes[0], project)}"

@@ -7,18 +7,22 @@ from urllib.parse import quote
 from friendpack.archive.formats import format_of
 from friendpack.finding import Category, Finding
 from friendpack.policy.levels import Action
-from friendpack.policy.verdict import MARKER, Ruling
+from friendpack.policy.verdict import Ruling
 from friendpack.review.judge import Review
 from friendpack.settings.read import FILE_NAME
 from friendpack.text import printable
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
-_LEVELS = {Action.ALLOW: "note", Action.WARN: "warning", Action.BLOCK: "error"}
+_MOST_RESULTS = 25_000
+_LEVELS = {Action.WARN: "warning", Action.BLOCK: "error"}
 
 
 def sarif(review: Review) -> dict[str, object]:
     verdict = review.verdict
-    rules = {ruling.finding.rule: ruling.finding for ruling in verdict.rulings}
+    # GitHub opens an alert even for a suppressed result, and refuses a run with too many.
+    active = [ruling for ruling in verdict.rulings if ruling.action is not Action.ALLOW]
+    rulings = sorted(active, key=lambda ruling: -ruling.action.severity)[:_MOST_RESULTS]
+    rules = {ruling.finding.rule: ruling.finding for ruling in rulings}
     numbers = {rule: number for number, rule in enumerate(rules)}
     driver = {
         "name": "friendpack",
@@ -27,11 +31,13 @@ def sarif(review: Review) -> dict[str, object]:
     }
     run = {
         "tool": {"driver": driver},
-        "results": [_result(ruling, numbers[ruling.finding.rule]) for ruling in verdict.rulings],
+        "results": [_result(ruling, numbers[ruling.finding.rule]) for ruling in rulings],
         "properties": {
             "verdict": verdict.action,
             "level": verdict.level,
             "audience": verdict.audience,
+            "allowed": len(verdict.rulings) - len(active),
+            "omitted": len(active) - len(rulings),
         },
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
@@ -56,9 +62,6 @@ def _result(ruling: Ruling, rule_number: int) -> dict[str, object]:
         "locations": [{"physicalLocation": _location(finding)}],
         "partialFingerprints": {"friendpack/v1": finding.fingerprint},
     }
-    if ruling.excuse is not None:
-        kind = "inSource" if ruling.excuse == MARKER else "external"
-        result["suppressions"] = [{"kind": kind, "justification": printable(ruling.excuse)}]
     return result
 
 

@@ -5,11 +5,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from friendpack.archive.manifest import Scope
 from friendpack.entry import Skip
 from friendpack.health.ledger.captions import Caption
 from friendpack.report import style
-from friendpack.store.moment import Moment
+from friendpack.store.moment import Checkpoint, Moment, amount
 from friendpack.text import count, printable, size
 
 if TYPE_CHECKING:
@@ -117,8 +119,8 @@ def project_lines(projects: Sequence["Stored"]) -> list[str]:
     rows = [
         [
             printable(one.name),
-            count(len(one.snapshots), "snapshot"),
-            size(sum(snapshot.size for snapshot in one.snapshots)),
+            amount(one.snapshots),
+            size(one.store.size()),
             when(one.snapshots[0].created),
             style.place(one.root or one.store.folder)
             + (" (moved or deleted)" if one.is_gone else ""),
@@ -135,3 +137,56 @@ def decision_lines(plan: Sequence["PruneDecision"]) -> list[str]:
     ]
     lines = style.table(rows, right=(1, 4))
     return [line if line.startswith("keep") else style.bad(line) for line in lines]
+
+
+def change_text(checkpoint: Checkpoint) -> str:
+    """`2 modified, 1 added (app.py, README.md)`."""
+    changes = checkpoint.occasion.changes
+    if changes is None:
+        return count(checkpoint.files, "file") if checkpoint.files is not None else ""
+    counts = {"modified": changes.modified, "added": changes.added, "removed": changes.removed}
+    words = ", ".join(f"{number:,} {how}" for how, number in counts.items() if number)
+    names = [printable(path.rpartition("/")[2]) for path in changes.paths]
+    names += ["…"] * (0 < len(names) < changes.added + changes.modified)
+    return (words or "logs or git only") + (f" ({', '.join(names)})" if names else "")
+
+
+def occasion_text(checkpoint: Checkpoint) -> str:
+    occasion = checkpoint.occasion
+    lead = {"stop": "after ", "command": "before ", "prompt": "before "}.get(occasion.cause, "")
+    words = style.clip(printable(occasion.prompt or ""), 44)
+    if occasion.cause == "command":
+        return lead + (f"`{words}`" if words else "a command")
+    return f'{lead}"{words}"' if words else lead + ("a turn" if lead else occasion.cause)
+
+
+def checkpoint_lines(checkpoints: Sequence[Checkpoint], hows: Sequence[str] = ()) -> list[str]:
+    rows = [
+        [
+            c.ref,
+            when(c.created),
+            c.occasion.agent or "",
+            occasion_text(c),
+            *hows[at : at + 1],
+            f"{change_text(c)} {tags(c)}",
+        ]
+        for at, c in enumerate(checkpoints)
+    ]
+    return style.table(rows, right=(0,))
+
+
+def checkpoint_document(checkpoint: Checkpoint) -> dict[str, object]:
+    occasion = checkpoint.occasion
+    return {
+        "number": checkpoint.number,
+        "created": checkpoint.created,
+        "cause": occasion.cause,
+        "agent": occasion.agent,
+        "prompt": occasion.prompt,
+        "changes": occasion.changes and msgspec.structs.asdict(occasion.changes),
+        "frames": checkpoint.archive,
+        "encrypted": checkpoint.encrypted,
+        "files": checkpoint.files,
+        "bytes": checkpoint.bytes,
+        "added": checkpoint.size,
+    }

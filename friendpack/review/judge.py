@@ -49,6 +49,8 @@ class Review:
     """The routes whose files were audited. Empty for a whole folder or a file."""
     lapsed: Sequence[Allow] = ()
     """The exceptions that would cover a finding, if their last day had not passed."""
+    wider: str | None = None
+    """What was not understood of a command, so that all that it could send was audited."""
 
 
 def review_path(

@@ -22,6 +22,14 @@ class Arguments:
     def last(self, *names: str) -> str | None:
         return next(reversed(self.values(*names)), None)
 
+    def strange(self, *known: Collection[str]) -> str | None:
+        """Words for the first option that is in none of these. Its value may be a password."""
+        for name, _ in self.options:
+            forms = (name, name.replace("--no-", "--", 1))
+            if not any(form in names for names in known for form in forms):
+                return f"the option {name[:40]} is not known"
+        return None
+
     def exactly(self, number: int, program: str) -> list[str]:
         """The operands, of a program with more options than can be listed here."""
         operands = self.operands

@@ -1,9 +1,13 @@
 """What `cargo publish` would ship, as cargo itself lists it."""
 
+import dataclasses
 import json
 import os
+import re
 import tempfile
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
 
 from friendpack.entry import ancestors
@@ -11,10 +15,17 @@ from friendpack.errors import FriendpackError
 from friendpack.patterns import Patterns
 from friendpack.routes.arguments import names, split
 from friendpack.routes.drafts import Drafts, globs, ignore_lines
-from friendpack.routes.manifests import ask, choose, members, nearest, read_table, section, strings
+from friendpack.routes.manifests import (
+    Table,
+    ask,
+    nearest,
+    read_table,
+    section,
+    strings,
+)
 from friendpack.routes.python.backends import expanded
 from friendpack.routes.route import THEM, CannotCheckError, Carried, Shipment, context_among
-from friendpack.routes.transfer import WHICH_PACKAGES, Package, Transfer
+from friendpack.routes.transfer import Package, Transfer, widened
 from friendpack.settings.read import Audience, Route
 from friendpack.sources.git.index import Addable
 from friendpack.sources.git.repository import Repository, work_tree
@@ -40,7 +51,10 @@ def carried(root: Path, tool: str | None = None) -> Carried:
     manifest = read_table(root / MANIFEST)
     shipment = Shipment(root)
     exact = not _has_filters(root)
-    for folder in [root] if "package" in manifest else _published_members(root):
+    crates = [] if "package" in manifest else _metadata(root)[0]
+    for folder in [Path(c["manifest_path"]).parent for c in crates] or [root] * (
+        "package" in manifest
+    ):
         prefix = "" if folder == root else Path(os.path.relpath(folder, root)).as_posix() + "/"
         if not exact:
             shipment.add(prefix + name for name in _predict(folder))
@@ -69,15 +83,6 @@ def _cargo(folder: Path, *arguments: str) -> str:
     with tempfile.TemporaryDirectory() as target:
         variables = {"CARGO_TARGET_DIR": target, "RUSTUP_AUTO_INSTALL": "0"}
         return ask("cargo", [*arguments, *where], Path(folder.anchor), variables, folder)
-
-
-def _published_members(root: Path) -> list[Path]:
-    output = _cargo(root, "metadata", "--no-deps", "--format-version=1")
-    try:
-        packages = json.loads(output)["packages"]
-        return [Path(one["manifest_path"]).parent for one in packages if one["publish"] != []]
-    except (ValueError, TypeError, KeyError) as error:
-        raise CannotCheckError("cargo did not list the workspace's members") from error
 
 
 def _borrowed(folder: Path, name: str) -> Path | None:
@@ -133,29 +138,34 @@ def _named(rules: Patterns, path: str) -> bool:
 
 
 def read_command(words: Sequence[str], folder: Path) -> Transfer | None:
-    given = split([word for word in words if not word.startswith("+")], _CARGO)
+    given = split([word for word in words if not word.startswith("+")], _CARGO, _SWITCHES)
+    start = folder / (given.last("-C") or ".")
     if given.operands[:1] != ["publish"]:
         return None
-    start = folder / (given.last("-C") or ".")
     manifest = given.last("--manifest-path")
     folder = (start / manifest).parent if manifest else nearest(start, MANIFEST)
-    folders, chosen = [folder], given.values("-p", "--package")
-    if chosen or given.has("--workspace") or "package" not in read_table(folder / MANIFEST):
-        crates = _cargo_members(folder)
-        left_out = given.values("--exclude")
-        folders = choose({name: at for name, at in crates.items() if name not in left_out}, chosen)
-    packages = [Package(one, Route.CARGO) for one in folders]
-    unknown = None if packages else WHICH_PACKAGES
-    return Transfer("cargo publish", Audience.PUBLISH, packages=packages, unknown=unknown)
+    transfer = Transfer("cargo publish", Audience.PUBLISH)
+    try:
+        crates, usual = _metadata(folder.resolve())
+    except CannotCheckError as error:
+        return widened(transfer, str(error), folder)
+    wider = given.strange(_CARGO - {"-Z"}, _SWITCHES)
+    specs = [re.split(r"[@:]", spec)[0] for spec in given.values("-p", "--package")]
+    named = [[crate for crate in crates if fnmatchcase(crate["name"], spec)] for spec in specs]
+    if not all(named):
+        wider = "a package that it names is not found by that name"
+    elif given.has("--workspace", "--all"):
+        crates = [crate for crate in crates if crate["name"] not in given.values("--exclude")]
+    elif not wider and (named or usual is not None):
+        crates = [*chain(*named)] or [crate for crate in crates if crate["id"] in (usual or ())]
+    packages = [Package(Path(crate["manifest_path"]).parent, Route.CARGO) for crate in crates]
+    return widened(dataclasses.replace(transfer, packages=packages), wider, folder)
 
 
-def _cargo_members(folder: Path) -> dict[str, Path]:
-    patterns = strings(section(read_table(folder / MANIFEST), "workspace"), "members")
-    packages = {
-        one: section(read_table(one / MANIFEST), "package")
-        for one in [folder, *members(folder, patterns, MANIFEST)]
-    }
-    return {package.get("name", str(one)): one for one, package in packages.items() if package}
+_SWITCHES = names("""
+    -n -q -v --all --all-features --allow-dirty --default-features --dry-run --frozen --keep-going
+    --locked --offline --quiet --verbose --verify --workspace
+""")
 
 
 def exclude(drafts: Drafts, root: Path, holders: Sequence[str]) -> None:
@@ -170,3 +180,15 @@ def exclude(drafts: Drafts, root: Path, holders: Sequence[str]) -> None:
             drafts.add_to_toml(manifest, "package", "include", [f"!/{globs(inside)[0]}{below}"])
         elif package:
             drafts.add_to_toml(manifest, "package", "exclude", ignore_lines(inside))
+
+
+def _metadata(root: Path) -> tuple[list[Table], list[str] | None]:
+    """The workspace's packages that may be published, and the ids of those that cargo
+    takes unasked.
+    """
+    try:
+        answer = json.loads(_cargo(root, "metadata", "--no-deps", "--format-version=1"))
+        packages = [package for package in answer["packages"] if package["publish"] != []]
+        return packages, answer.get("workspace_default_members")
+    except (ValueError, TypeError, KeyError) as error:
+        raise CannotCheckError("cargo did not list the workspace's members") from error

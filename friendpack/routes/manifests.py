@@ -1,7 +1,6 @@
 """Read a packager's settings, and ask the packager itself."""
 
 import json
-import os
 import subprocess
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
@@ -96,17 +95,3 @@ def nearest(start: Path, name: str) -> Path:
     if found is None:
         raise FriendpackError(f"there is no {name} in or above {start}", "Run it in the package.")
     return found
-
-
-def choose(members: dict[str, Path], chosen: Sequence[str]) -> list[Path]:
-    """Those named, by name or by folder, or all. None at all if one of them is not found."""
-    known = {**{str(path.resolve()): path for path in members.values()}, **members}
-    found = [known.get(one) or known.get(os.path.realpath(one)) for one in chosen or members]
-    return [path for path in found if path] if all(found) else []
-
-
-def members(folder: Path, patterns: Sequence[str], name: str) -> list[Path]:
-    found = (path for pattern in patterns for path in folder.glob(f"{pattern}/{name}"))
-    return sorted(
-        {path.parent for path in found if "node_modules" not in path.relative_to(folder).parts}
-    )

@@ -50,19 +50,20 @@ def routes_of(root: Path) -> list[Route]:
     return [Route.GIT, *packaged] if work_tree(root.resolve()) else packaged
 
 
-def carried(
-    root: Path, route: Route, *, tool: str | None = None, dockerfile: Path | None = None
-) -> Carried:
+def carried(root: Path, route: Route, *, tool: str | None = None, **files: Path | None) -> Carried:
     """What `route` would take from `root`, which for Docker is the build context.
 
-    `tool` is npm, pnpm or yarn, or docker or podman; `dockerfile` is what `-f` names.
+    `tool` is npm, pnpm or yarn, or docker or podman; `files` are a builder's `dockerfile` and
+    `ignore_file`.
     """
     root = root.resolve()
     if route is Route.FOLDER:
         return Carried(route, folder_source(root), exact=True)
     try:
         if route is not Route.GIT and route not in _OBJECTS:
-            return _packagers()[route].carried(root, tool, *filter(None, [dockerfile]))
+            return _packagers()[route].carried(
+                root, tool, **{name: path for name, path in files.items() if path}
+            )
         if not find_program("git"):
             raise CannotCheckError("git is not installed")
     except CannotCheckError as error:

@@ -43,6 +43,8 @@ class Carried:
     unbuilt: Unbuilt | None = None
     exact_way: str | None = None
     """For a prediction, a sentence on how to get the exact answer."""
+    wider: str | None = None
+    """Why the packager's own list could not be had, so that this is all that it could take."""
 
     @property
     def context(self) -> list[str]:
@@ -57,6 +59,8 @@ class Carried:
         words = f"ships {text.count(number, 'context file')}" if number else "ships no context"
         why = self.why.replace(THEM, "it" if number == 1 else "them")
         because = f", because {why}" if why else ""
+        if self.wider:
+            return f"{words.replace('ships', 'may ship', bool(number))}: {self.wider}"
         return words + because + ("" if self.exact else " (a prediction)")
 
 

@@ -12,6 +12,9 @@ from friendpack.policy.destination import remote_name
 from friendpack.policy.verdict import Passage
 from friendpack.settings.read import Audience, Route
 
+UNSEEN = "\ufffc"
+"""In a word of a command line, a part that only the running shell would know."""
+
 
 class Sent(NamedTuple):
     """A file or folder that a command is given."""
@@ -19,6 +22,8 @@ class Sent(NamedTuple):
     path: Path
     excludes: Sequence[str] = ()
     """What the command leaves out of a folder, in .gitignore's syntax."""
+    only: Sequence[str] | None = None
+    """The files in the folder that the program itself says it would send."""
 
 
 class Package(NamedTuple):
@@ -29,6 +34,7 @@ class Package(NamedTuple):
     tool: str | None = None
     dockerfile: Path | None = None
     runs_scripts: bool = True
+    ignore_file: Path | None = None
 
 
 class Push(NamedTuple):
@@ -36,6 +42,7 @@ class Push(NamedTuple):
     remote: str
     urls: Sequence[str]
     revisions: Sequence[str]
+    audience: Audience | None = None
 
 
 class Unknown(NamedTuple):
@@ -45,12 +52,6 @@ class Unknown(NamedTuple):
     remedy: str
 
 
-WHICH_PACKAGES = Unknown(
-    "the packages that it would publish are not known",
-    "Guard the command in each package's own folder.",
-)
-
-
 @dataclass(frozen=True)
 class Transfer:
     command: str
@@ -58,11 +59,17 @@ class Transfer:
     audience: Audience = Audience.SHARE
     files: Sequence[Sent] = ()
     packages: Sequence[Package] = ()
-    push: Push | None = None
+    pushes: Sequence[Push] = ()
     unknown: Unknown | None = None
     follow_links: bool = False
     destination: str | None = None
     passage: Passage = Passage.COPY
+    wider: str | None = None
+    """What was not understood, for which this holds all that the command could send."""
+    whole: Sequence[Path] = ()
+    """Folders of which anything could be sent, history included."""
+    piped: bool = False
+    """It sends its standard input."""
 
     def run_in(self, folder: Path) -> "Transfer":
         """The same, with its relative paths starting from this folder."""
@@ -88,3 +95,7 @@ def matching(pattern: str, folder: Path = Path()) -> list[Path]:
         "a file that the command would send does not exist",
         "Check the spelling, or build it first. Write an unusual option as --option=value.",
     )
+
+
+def widened(transfer: Transfer, why: str | None, *folders: Path) -> Transfer:
+    return replace(transfer, wider=why, whole=[*transfer.whole, *folders]) if why else transfer

@@ -37,7 +37,7 @@ def editing(path: Path) -> Iterator[tomlkit.TOMLDocument]:
     except ValueError as error:
         message = f"{path} has a layout that cannot be changed safely"
         raise FriendpackError(message, "Edit it by hand.") from error
-    atomic.write(path, _encoded_like(path, after), mode=0o644)
+    atomic.write(path, encoded_like(path, after), mode=0o644)
 
 
 def with_items(before: str, table: str, key: str, items: Sequence[str]) -> tuple[str, list[str]]:
@@ -86,7 +86,7 @@ def _add_key(table: Any, key: str, items: list[str]) -> None:
     body.extend(reversed(trailing))
 
 
-def _encoded_like(path: Path, content: str) -> bytes:
+def encoded_like(path: Path, content: str) -> bytes:
     saved = path.read_bytes() if path.exists() else b""
     bom = next((bom for bom in _BOMS if saved.startswith(bom)), b"")
     codec = "utf-8" if saved.isascii() else _BOMS.get(bom) or text.encoding_of(saved) or "utf-8"

@@ -106,6 +106,9 @@ class Settings(RootSettings, frozen=True, kw_only=True):
     sync_to: str | None = None
     approved_destinations: tuple[str, ...] = ()
     private_terms: tuple[str, ...] = ()
+    agent_context: bool = True
+    checkpoint_budget_mb: int = 5000
+    checkpoint_limit_mb: int = 2000
 
 
 class _UserFile(Settings, frozen=True, kw_only=True):

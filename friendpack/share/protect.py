@@ -16,12 +16,17 @@ from friendpack.context import CONTEXT_FOLDER
 from friendpack.context.catalogue import context_holder
 from friendpack.entry import Why
 from friendpack.errors import FriendpackError, RefusedError
+from friendpack.finding import CONTEXT_CATEGORIES, Finding
+from friendpack.policy.levels import Action
 from friendpack.project.model import Project
+from friendpack.review.judge import review
 from friendpack.routes.drafts import CannotEditError, Drafts, Edit, current_bytes
-from friendpack.routes.npm import pnpm_yarn
+from friendpack.routes.npm import yarn
 from friendpack.routes.registry import carried, exclude, routes_of
 from friendpack.routes.route import CannotCheckError, Carried, Shipment, context_among
-from friendpack.settings.read import Route
+from friendpack.settings.read import Audience, Route
+from friendpack.sources.combined import Chain
+from friendpack.sources.git.commits import Outgoing, push_remote
 from friendpack.sources.git.index import Addable
 from friendpack.sources.tree import Tree
 
@@ -94,10 +99,12 @@ def protect(project: Project, ask: Ask[Plan], *, dry_run: bool = False) -> Outco
         raise FriendpackError("the user-wide context has no routes", "Run it in a project.")
     plan = _plan(project.root)
     if dry_run or not plan.edits:
-        results = [_result(plan, *pair, pending=bool(plan.edits)) for pair in plan.before.items()]
+        results = [
+            _result(project, plan, *pair, pending=bool(plan.edits)) for pair in plan.before.items()
+        ]
         return Outcome(plan, results, written=False)
     require_yes(ask, plan)
-    return _apply(plan)
+    return _apply(project, plan)
 
 
 def _plan(root: Path) -> Plan:
@@ -117,7 +124,7 @@ def _plan(root: Path) -> Plan:
     return Plan(root, before, list(drafts.edits.values()), tracked, obstacles)
 
 
-def _apply(plan: Plan) -> Outcome:
+def _apply(project: Project, plan: Plan) -> Outcome:
     """Write the edits and list every route again. If that shows any harm, all is put back."""
     with ExitStack() as undo:
         for edit in plan.edits:
@@ -130,7 +137,7 @@ def _apply(plan: Plan) -> Outcome:
         for via in after:
             _refuse_harm(plan, via, after[via])
         undo.pop_all()
-    results = [_result(plan, *pair, pending=False) for pair in after.items()]
+    results = [_result(project, plan, *pair, pending=False) for pair in after.items()]
     return Outcome(plan, results, written=True)
 
 
@@ -150,7 +157,9 @@ def _to_exclude(root: Path, leaving: Carried) -> list[str]:
     return paths
 
 
-def _result(plan: Plan, via: RouteTool, leaving: Carried, *, pending: bool) -> RouteResult:
+def _result(
+    project: Project, plan: Plan, via: RouteTool, leaving: Carried, *, pending: bool
+) -> RouteResult:
     skips = leaving.source.skips if isinstance(leaving.source, Shipment) else []
     unread = next((skip for skip in skips if skip.why is Why.UNREAD), None)
     context, summary = leaving.context, leaving.summary
@@ -159,6 +168,16 @@ def _result(plan: Plan, via: RouteTool, leaving: Carried, *, pending: bool) -> R
         status, remedy = RouteState.UNCHECKED, "Mend that, and run `friendpack protect` again."
         if not leaving.problem:
             summary = f"could not check {unread.path}: {unread.reason}"
+    elif not context and (hidden := _still_found(project, leaving)):
+        context = sorted({finding.path for finding in hidden})
+        summary = f"ships {hidden[0].title} in {hidden[0].path}" + f" ({hidden[0].inner})" * bool(
+            hidden[0].inner
+        )
+        remedy = (
+            "Rewrite the commits that hold it."
+            if hidden[0].committed
+            else "Move it into .friend/, or exclude it by hand."
+        )
     elif not context:
         status, remedy = RouteState.CLOSED, _caveat(leaving)
     elif via.route in plan.obstacles:
@@ -170,6 +189,18 @@ def _result(plan: Plan, via: RouteTool, leaving: Carried, *, pending: bool) -> R
     else:
         remedy = f"No exclusion holds here. Move {context_holder(context[0])}, or narrow that rule."
     return RouteResult(via.route, via.tool, status, summary, leaving.exact, context, remedy)
+
+
+def _still_found(project: Project, leaving: Carried) -> list[Finding]:
+    """The audit that `guard` makes also knows context by its content, in archives and in
+    commits.
+    """
+    sources = [leaving.source]
+    if leaving.route is Route.GIT and push_remote(project.root):
+        sources.append(Outgoing(project.root))
+    verdict = review(project, Chain(sources), Audience.PUBLISH).verdict
+    standing = verdict.findings(Action.BLOCK) + verdict.findings(Action.WARN)
+    return [finding for finding in standing if finding.category in CONTEXT_CATEGORIES]
 
 
 def _caveat(leaving: Carried) -> str | None:
@@ -185,7 +216,7 @@ def _route_tools(root: Path) -> Iterator[RouteTool]:
     for route in routes_of(root):
         yield RouteTool(route)
         if route is Route.NPM:
-            yield from (RouteTool(route, tool) for tool in pnpm_yarn.tools_of(root))
+            yield from (RouteTool(route, tool) for tool in yarn.tools_of(root))
 
 
 def _survey(root: Path, vias: list[RouteTool]) -> dict[RouteTool, Carried]:

@@ -1,13 +1,17 @@
 """Sources made of other sources, and one made of a stream."""
 
+import io
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from friendpack.entry import Entry, Skip, Source
+
+if TYPE_CHECKING:
+    from friendpack.archive.read.open import Archive
 
 
 @dataclass
@@ -81,3 +85,31 @@ class Held:
     def open(self, entry: Entry) -> IO[bytes]:
         self.file.seek(0)
         return open(os.dup(self.file.fileno()), "rb")
+
+
+@dataclass(frozen=True)
+class Whole:
+    """An archive, with what its manifest says was left out: all that a copy of it must have."""
+
+    archive: "Archive"
+
+    def __iter__(self) -> Iterator[Entry | Skip]:
+        yield from self.archive.manifest.skipped if self.archive.manifest else ()
+        yield from self.archive
+
+    def open(self, entry: Entry) -> IO[bytes]:
+        return self.archive.open(entry)
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A text from a command line, as one file."""
+
+    name: str
+    text: str
+
+    def __iter__(self) -> Iterator[Entry | Skip]:
+        yield Entry(self.name, size=len(self.text.encode(errors="replace")))
+
+    def open(self, entry: Entry) -> IO[bytes]:
+        return io.BytesIO(self.text.encode(errors="replace"))

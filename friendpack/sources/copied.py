@@ -1,16 +1,16 @@
 """Folders as they are copied: a project's own, and those that a copying program is given."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import IO
 
-from friendpack.entry import Entry, Kind, Skip, Source, Why, in_git_folder
+from friendpack.entry import Entry, Kind, Skip, Source, in_git_folder
 from friendpack.patterns import Patterns
 from friendpack.reason import Reason
-from friendpack.sources.combined import Renamed
+from friendpack.sources.combined import Chain, Renamed
 from friendpack.sources.tree import Listing, Tree
 
 _EXCLUDED = "the command excludes it"
@@ -68,27 +68,36 @@ class Given:
                 yield item
 
     def _objects(self, folder: Path, name: str) -> Iterator[Entry | Skip]:
-        from friendpack.sources.git.commits import History
+        from friendpack.sources.git.objects import EveryObject, worked_in
 
         if folder.parent.name == "lfs":
             source: Source = Renamed(Tree(folder), partial(_below, name))
-        elif folder.parent.name == ".git":
-            top = "/".join(name.split("/")[:-2])
-            source = Renamed(History(folder.parents[1]), partial(_below, top))
         else:
-            yield Skip(name, Why.UNREAD, "a submodule's history; audit it with --via history")
-            return
+            top = worked_in(name.rpartition("/")[0])
+            source = Renamed(EveryObject(folder.parent), partial(_below, top))
         self._current = source
         yield from source
 
 
+def with_objects(places: Mapping[str, str]) -> Source:
+    """Files by their paths and their places on disk. Git reads the objects among them."""
+    from friendpack.sources.git.objects import EveryObject, repository_of, worked_in
+
+    plain, repositories = {}, {}
+    for path, disk in places.items():
+        own = repository_of(Path(disk).as_posix())
+        if own and os.path.isfile(f"{own}/HEAD") and os.path.isdir(f"{own}/refs"):
+            repositories[own] = worked_in(path.rpartition("objects/")[0].rstrip("/"))
+        else:
+            plain[path] = disk
+    objects = (
+        Renamed(EveryObject(Path(own)), partial(_below, top)) for own, top in repositories.items()
+    )
+    return Chain([Listing(Path(), plain), *objects])
+
+
 def _below(folder: str, path: str) -> str:
     return f"{folder}/{path}" if folder else path
-
-
-def is_git_object(path: str) -> bool:
-    """By the path alone, for a file that may be in an archive."""
-    return "/.git/objects/" in f"/{path}"
 
 
 def _git_objects(base: Path, path: str, is_dir: bool) -> str | None:

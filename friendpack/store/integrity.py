@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from friendpack.crypto.keys import Keys
 from friendpack.errors import DamagedError, FriendpackError
-from friendpack.store.moment import Moment, Snapshot, snapshot_from_manifest
+from friendpack.store.moment import Checkpoint, Moment, Snapshot, snapshot_from_manifest
 from friendpack.store.store import Store
 from friendpack.streams.compression import chunks_of
 from friendpack.streams.hashing import hash_of
@@ -32,6 +32,10 @@ class Inspected(NamedTuple):
 
 
 def inspect(store: Store, moment: Moment, keys: Keys | None = None) -> Inspected:
+    if isinstance(moment, Checkpoint) and moment.listed:
+        return Inspected(
+            moment, Integrity.DAMAGED if store.pool.damage([moment]) else Integrity.WHOLE
+        )
     unopened = Integrity.DAMAGED if moment.unreadable else Integrity.UNCHECKED
     try:
         if isinstance(moment, Snapshot) and moment.encrypted and moment.sha256:
@@ -57,6 +61,6 @@ def inspect(store: Store, moment: Moment, keys: Keys | None = None) -> Inspected
     return Inspected(moment, Integrity.WHOLE)
 
 
-def checksum(moment: Moment) -> str:
+def checksum(moment: Snapshot) -> str:
     with moment.export() as file:
         return hash_of(chunks_of(file)).sha256

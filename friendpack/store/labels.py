@@ -32,3 +32,9 @@ def _masked(words: str) -> str:
     from friendpack.scan.mask import mask
 
     return mask(words)
+
+
+def opening_words(prompt: str | None) -> str | None:
+    """A prompt is masked before it is cut, so that no secret is left too short to know."""
+    words = " ".join(_masked(prompt[:MAX_NOTE]).split()) if prompt else ""
+    return words[:100] or None

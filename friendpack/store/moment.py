@@ -4,6 +4,7 @@ import builtins
 import hashlib
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -11,14 +12,18 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from friendpack import jsonio
 from friendpack.archive.formats import ENCRYPTED_SUFFIX
-from friendpack.archive.manifest import Header, Manifest, Scope
+from friendpack.archive.manifest import Header, Manifest, Occasion, Scope
+from friendpack.archive.pooled import ENCRYPTED_LIST_SUFFIX, encode_list, name_of
+from friendpack.context import AGENTS_FOLDER
 from friendpack.crypto import SIGNATURE_SUFFIX
 from friendpack.entry import Kind, Progress, Skip, Why
 from friendpack.errors import DamagedError
 from friendpack.settings.read import Level
+from friendpack.text import count, series
 
 if TYPE_CHECKING:
     from friendpack.archive.read.open import Archive
@@ -35,7 +40,7 @@ class Moment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """An encrypted moment has no note here, and no name of a file."""
 
     archive: str
-    """The file that names it in the store. Its bytes are reached by `open` and `export` alone."""
+    """The file that names it in the store. Its files are reached by `open` alone."""
     size: int
     created: datetime
     number: int | None = None
@@ -53,6 +58,8 @@ class Moment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     unreadable: bool = False
     gaps: tuple[str, ...] | None = None
     """What it left out within its scope, as `gaps_of` gives it. None if that is not known."""
+    copy_of: int | None = None
+    """The number of the moment that it was made of, whose place in the order it takes."""
     machine: str = ""
     """Tells apart the machines that moments from a sync destination were taken on."""
 
@@ -76,10 +83,6 @@ class Moment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def open(self, keys: "Keys | None" = None, progress: Progress | None = None) -> "Archive":
         raise NotImplementedError
 
-    def export(self) -> IO[builtins.bytes]:
-        """The moment as one self-contained archive."""
-        raise NotImplementedError
-
 
 class Snapshot(Moment, frozen=True, kw_only=True, omit_defaults=True):
     """A moment that is one archive."""
@@ -88,6 +91,9 @@ class Snapshot(Moment, frozen=True, kw_only=True, omit_defaults=True):
     """Of the archive's own bytes. Known if it is encrypted, or has been synced."""
     origin: str | None = None
     """For a copy that was encrypted on its way, the SHA-256 of the archive that it was made of."""
+
+    checkpoint: str | None = None
+    """For one that a sync made of a checkpoint, the digest of that checkpoint's list."""
 
     @property
     def signature(self) -> Path:
@@ -102,11 +108,54 @@ class Snapshot(Moment, frozen=True, kw_only=True, omit_defaults=True):
         return self.path.open("rb")
 
 
+class Checkpoint(Moment, frozen=True, kw_only=True, omit_defaults=True):
+    """A moment whose frames are in the pool. `size` is what it added there."""
+
+    occasion: Occasion = Occasion()
+    """Without the prompt and the paths, if it is encrypted."""
+    listed: str = ""
+    """The digest of its list, by which it is known to be whole without a key."""
+    kept_for: str | None = None
+    """What was lost right after it."""
+
+    @property
+    def encrypted(self) -> bool:
+        return self.archive.endswith(ENCRYPTED_LIST_SUFFIX)
+
+    def open(self, keys: "Keys | None" = None, progress: Progress | None = None) -> "Archive":
+        from friendpack.archive.read.open import open_pooled
+
+        return open_pooled(self.path, keys)
+
+
+def checkpoint_from_header(path: Path, names: list[str], manifest: Manifest) -> Checkpoint:
+    occasion = manifest.occasion or Occasion()
+    if manifest.recipients:
+        changes = occasion.changes and replace(occasion.changes, paths=())
+        occasion = replace(occasion, prompt=None, changes=changes)
+    return Checkpoint(
+        archive=str(path),
+        size=0,
+        created=manifest.created,
+        number=manifest.number,
+        level=manifest.level,
+        project_id=manifest.project_id,
+        recipients=manifest.recipients,
+        files=occasion.files,
+        bytes=occasion.bytes,
+        gaps=gaps_of(manifest, manifest.skipped),
+        occasion=occasion,
+        listed=name_of(encode_list(names)),
+    )
+
+
 def gaps_of(header: Header, skipped: Iterable[Skip]) -> tuple[str, ...]:
     """A digest of each exclusion and each unread path, since a card may hold no file's name."""
     lines = list(header.exclusions)
     if any(line.startswith("!") for line in lines):
         lines = ["\n".join(lines)]  # With a negation, more lines may leave out less.
+    if not header.agents and header.catalogue > 1:
+        lines.append(AGENTS_FOLDER)
     gaps = [*lines, *(f"\0{skip.path}" for skip in skipped if skip.why is Why.UNREAD)]
     digests = (hashlib.sha256(jsonio.dumps([header.project_id, gap])) for gap in gaps)
     return tuple(sorted({digest.hexdigest()[:12] for digest in digests}))
@@ -129,6 +178,7 @@ def snapshot_from_manifest(path: Path, size: int, manifest: Manifest) -> Snapsho
         files=len(sizes),
         bytes=sum(sizes),
         gaps=gaps_of(manifest, manifest.skipped),
+        copy_of=manifest.copy_of,
     )
 
 
@@ -165,3 +215,11 @@ def readable(
     if failures and not found:
         raise failures[0]
     return found, [error.message for error in failures]
+
+
+def amount(moments: Iterable[Moment]) -> str:
+    """`2 snapshots and 40 checkpoints`."""
+    kinds = Counter("checkpoint" if isinstance(m, Checkpoint) else "snapshot" for m in moments)
+    return series(
+        [count(kinds[kind], kind) for kind in sorted(kinds, reverse=True)] or ["no snapshots"]
+    )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -19,7 +20,7 @@ def newest_first(moments: Iterable[M], arrived: Mapping[str, int]) -> list[M]:
     """
     own: list[M] = []
     others: dict[str | None, list[M]] = defaultdict(list)
-    for moment in sorted(moments, key=lambda moment: (moment.number or 0, moment.created)):
+    for moment in sorted(moments, key=_place):
         if moment.name in arrived:
             machine = moment.machine if moment.number else None
             others[machine].append(replace(moment, number=arrived[moment.name]))
@@ -33,3 +34,7 @@ def newest_first(moments: Iterable[M], arrived: Mapping[str, int]) -> list[M]:
             line = own
         ordered.append(line.pop())
     return ordered + own[::-1]
+
+
+def _place(moment: Moment) -> tuple[int, int, datetime]:
+    return moment.copy_of or moment.number or 0, moment.number or 0, moment.created

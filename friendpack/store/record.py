@@ -62,3 +62,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     marks: tuple[str, ...] | None = None
     """With the root's inode, what it is known by after a move: see project/moved.py."""
     former_roots: tuple[str, ...] = ()
+    agent_roots: tuple[str, ...] = ()
+    """The working folders that conversations restored from elsewhere were held in."""
+    brought: dict[str, str] = {}
+    """The SHA-256 of each conversation as the last restore wrote it. Undo takes back no other."""

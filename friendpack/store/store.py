@@ -12,9 +12,16 @@ from friendpack import atomic, jsonio
 from friendpack.crypto import SIGNATURE_SUFFIX
 from friendpack.errors import FriendpackError
 from friendpack.store.cards import Card, Cards
-from friendpack.store.moment import Moment, Snapshot, snapshot_from_manifest, snapshot_from_name
+from friendpack.store.moment import (
+    Checkpoint,
+    Moment,
+    Snapshot,
+    snapshot_from_manifest,
+    snapshot_from_name,
+)
 from friendpack.store.names import ARCHIVE_NAME, damaged_names
 from friendpack.store.order import newest_first
+from friendpack.store.pool import Pool
 from friendpack.store.record import Record
 from friendpack.system.disks import make_private
 
@@ -40,6 +47,10 @@ class Store:
     def packs(self) -> Path:
         return self.folder / "packs"
 
+    @property
+    def pool(self) -> Pool:
+        return Pool(self.folder / "checkpoints")
+
     def make(self) -> None:
         """Create the folder, and the store around it, for the owner's eyes only."""
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -59,7 +70,8 @@ class Store:
             message = "another friendpack is still working on this project"
             raise FriendpackError(message, "Wait for it to finish, then try again.") from error
         try:
-            for folder in (self.folder, self.cards.folder, *map(Path, self.record().staging)):
+            own = (self.folder, self.cards.folder, self.pool.folder)
+            for folder in (*own, *map(Path, self.record().staging)):
                 atomic.sweep(folder)
             yield
         finally:
@@ -97,23 +109,26 @@ class Store:
         return self.record().id or next(filter(None, (m.project_id for m in self.moments())), "")
 
     def has_moments(self) -> bool:
-        return bool(self._archive_names())
+        return bool(self._archive_names() or self.pool.list_names())
 
     def moments(self) -> list[Moment]:
+        """Snapshots and checkpoints alike, newest first."""
+        return newest_first([*self._snapshots(), *self.pool.checkpoints()], self.record().numbers)
+
+    def checkpoints(self) -> list[Checkpoint]:
         """Newest first."""
-        return [*self.snapshots()]
+        return newest_first(self.pool.checkpoints(), self.record().numbers)
 
     def snapshots(self) -> list[Snapshot]:
         """Newest first."""
-        found = []
-        for name in self._archive_names():
-            with suppress(FileNotFoundError):
-                found.append(self._load(name))
-        return newest_first(found, self.record().numbers)
+        return newest_first(self._snapshots(), self.record().numbers)
+
+    def size(self) -> int:
+        return sum(snapshot.size for snapshot in self._snapshots()) + self.pool.size()
 
     def holds(self, path: Path) -> bool:
         """Whether this is the path of one of the project's own moments."""
-        return path.parent == self.folder
+        return path.parent in (self.folder, self.pool.folder)
 
     def next_number(self, known: Iterable[Moment]) -> int:
         return max([self.record().last_number, *(moment.number or 0 for moment in known)]) + 1
@@ -130,11 +145,17 @@ class Store:
     def delete(self, moments: Iterable[Moment]) -> None:
         # A number is never given out twice, even once its moment is gone.
         self.update(last_number=self.next_number(self.moments()) - 1)
+        pooled = []
         for moment in moments:
+            if isinstance(moment, Checkpoint):
+                pooled.append(moment)
+                continue
             os.unlink(moment.path)
             for path in self._side_files(moment.name):
                 path.unlink(missing_ok=True)
         atomic.sync_folder(self.folder)
+        if pooled or self.pool.has_strays:
+            self.pool.delete(pooled)
 
     def set_aside(self, damaged: Moment, successor: str) -> None:
         """Rename a damaged snapshot, so that the whole one named `successor` takes its number."""
@@ -144,7 +165,7 @@ class Store:
         free = (name for name in damaged_names(damaged.name) if not (self.folder / name).exists())
         atomic.rename_new(damaged.path, self.folder / next(free))
 
-    def reserve_numbers(self, arriving: Iterable[Snapshot]) -> None:
+    def reserve_numbers(self, arriving: Iterable[Moment]) -> None:
         """Give a new number to each snapshot from elsewhere whose own is taken."""
         arriving = sorted(arriving, key=lambda snapshot: snapshot.created)
         present = self.moments()
@@ -162,7 +183,8 @@ class Store:
     def take_over(self, other: "Store") -> None:
         """Move its files here one by one, so that running it again finishes an interrupted move."""
         arriving = other.snapshots()
-        self.reserve_numbers(arriving)
+        self.reserve_numbers(other.moments())
+        self.pool.take_over(other.pool)
         self.cards.folder.mkdir(mode=0o700, exist_ok=True)
         for snapshot in arriving:
             path = self.folder / snapshot.name
@@ -179,6 +201,13 @@ class Store:
     def _side_files(self, name: str) -> list[Path]:
         signature = self.folder / (name + SIGNATURE_SUFFIX)
         return [signature, *(self.cards.path(name, kind) for kind in Card)]
+
+    def _snapshots(self) -> list[Snapshot]:
+        found = []
+        for name in self._archive_names():
+            with suppress(FileNotFoundError):
+                found.append(self._load(name))
+        return found
 
     def _archive_names(self) -> list[str]:
         try:

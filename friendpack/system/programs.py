@@ -30,10 +30,10 @@ def find_program(name: str, outside: Path | None = None) -> str | None:
     return _first_program(name, places)
 
 
-def own_program() -> str | None:
-    """The `friendpack` command of this installation."""
+def own_program(name: str = "friendpack") -> str | None:
+    """A command of this installation."""
     schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
-    return _first_program("friendpack", [sysconfig.get_path("scripts", s) for s in schemes])
+    return _first_program(name, [sysconfig.get_path("scripts", s) for s in schemes])
 
 
 def start(

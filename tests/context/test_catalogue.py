@@ -5,15 +5,16 @@ from friendpack.context.catalogue import (
     context_content,
     context_holder,
     context_paths,
+    kept_context,
     path_rules,
 )
 from friendpack.finding import Category
 from tests.support.trees import LOG, write_tree
 
 
-def rule_of(example):
+def rule_of(example, question=None):
     paths = example.split(" + ")
-    return context_paths(paths).get(paths[0])
+    return context_paths(paths, rule_of=question).get(paths[0])
 
 
 @pytest.mark.parametrize("rule", path_rules(), ids=lambda rule: rule.id)
@@ -23,7 +24,10 @@ def test_each_path_rule_matches_its_examples_at_any_depth_and_in_any_case(rule):
     assert rule.counter_examples
     for example in rule.examples:
         deeper = " + ".join(f"a/下/{path}" for path in example.split(" + "))
-        assert [rule_of(one).id for one in (example, example.upper(), deeper)] == [rule.id] * 3
+        question = None if rule.private else kept_context
+        assert [rule_of(one, question).id for one in (example, example.upper(), deeper)] == [
+            rule.id
+        ] * 3
     for example in rule.counter_examples:
         found = rule_of(example)
         assert found is None or (found.id == "friend-note" != rule.id), example

@@ -14,7 +14,7 @@ from tests.support.trees import CONTEXT, write_tree
 
 def kept(*flags):
     plan = ok("prune", "--keep-last", "1", "--yes", "--json", *flags).json
-    return sorted(one["number"] for one in plan["kept"])
+    return sorted(one["number"] for one in plan["kept"] if one["number"])
 
 
 @pytest.mark.parametrize("flaw", ["excludes", "context", "cut", "flipped", "encrypted, no card"])

@@ -71,7 +71,7 @@ def test_a_tar_zst_that_lost_its_end_still_gives_single_files(project):
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    manifest = {"app/.friendpack-manifest.json": b'{"format_version": 2}'}
+    manifest = {"app/.friendpack-manifest.json": b'{"format_version": 99}'}
     result = fp("show", make_tar(tmp_path / "new.tar", manifest))
     assert (result.code, "Upgrade" in result.err) == (2, True)
 

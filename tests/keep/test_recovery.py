@@ -40,7 +40,7 @@ def test_an_empty_folder_gets_the_newest_files_and_the_newest_context(project, t
 
 def test_a_renamed_project_keeps_its_numbers_its_level_and_its_nested_ones(project, tmp_path, home):
     user_settings(home, f"[projects.'{project}']\nlevel = 'confidential'")
-    write_tree(project, {"inner/friendpack.toml": 'level = "isolated"'})
+    write_tree(project, {"inner/friendpack.toml": 'level = "isolated"', "inner/a": ""})
     ok("-C", "inner", "snapshot")
     os.unlink("inner/friendpack.toml")
     snapshot("one")

@@ -108,7 +108,7 @@ def test_context_only_covers_other_tools_and_vault_notes(project):
     }
     write_tree(project, {**others, "CLAUDE.md": "shared", "snapshots/help.md": "usage"})
     snapshot("--context-only")
-    assert held() == {*CONTEXT, *others}
+    assert held() == {*CONTEXT, *others, "CLAUDE.md"}
 
 
 def test_in_the_home_folder_the_subject_is_the_user_wide_context(project, home, monkeypatch):

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from friendpack.archive.frames import Frames, read_index
-from friendpack.archive.manifest import Manifest, decode_manifest
+from friendpack.archive.manifest import Manifest, decode_manifest, with_agents_of
+from friendpack.archive.pooled import ENCRYPTED_LIST_SUFFIX, FrameList, PooledFrames
 from friendpack.archive.read.safe_paths import arrange
 from friendpack.entry import Entry, Kind, Progress, Skip, open_file, tree_order
 from friendpack.errors import DamagedError, FriendpackError, UnsupportedError
 
 if TYPE_CHECKING:
+    from friendpack.archive.read.unindexed import Unindexed
     from friendpack.crypto.keys import Keys
 
 Contents = Iterator[tuple[Entry, Iterator[bytes]]]
@@ -44,7 +46,7 @@ class Archive:
 
     @property
     def encrypted(self) -> bool:
-        return _is_encrypted(self.path)
+        return self.path.name.endswith(ENCRYPTED_LIST_SUFFIX) or _is_encrypted(self.path)
 
     def damage(self) -> Damage | None:
         """Check every stored byte against the archive's checksums."""
@@ -102,7 +104,7 @@ class Archive:
 
         return Archive(
             self.path,
-            self.manifest,
+            self.manifest and other.manifest and with_agents_of(self.manifest, other.manifest),
             entries,
             [*self.refused, *other.refused, *refused],
             contents,
@@ -153,6 +155,28 @@ def open_archive(
             progress or (lambda done: None),
             None if _is_encrypted(path) else path,
         )
+    return _from_front(path, found)
+
+
+def open_pooled(path: Path, keys: "Keys | None" = None) -> Archive:
+    """A checkpoint, by its list of frames. Without its manifest, the whole members still open."""
+    with _naming(path):
+        listed = FrameList(path, keys)
+        with suppress(DamagedError):
+            if archive := _open_framed(PooledFrames(listed), trusted=True):
+                return archive
+        from friendpack.archive.read.unindexed import open_unindexed
+        from friendpack.streams.compression import stream_of
+
+        def opener() -> IO[bytes]:
+            return stream_of(map(listed.packed, range(len(listed.names))))
+
+        found = open_unindexed(opener, None, lambda done: None, None)
+    found.damage = found.damage or ("its list of frames is cut short or corrupt", ())
+    return _from_front(path, found)
+
+
+def _from_front(path: Path, found: "Unindexed") -> Archive:
     damage = Damage(*found.damage) if found.damage else None
     return Archive(path, found.manifest, found.entries, found.refused, found.files, lambda: damage)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from friendpack.archive.manifest import MANIFEST_NAME, Header, encode_manifest
+from friendpack.archive.manifest import Header, encode_manifest, manifest_entry
 from friendpack.archive.write.live_files import SLICE, Capture, read_whole, stored
 from friendpack.entry import Entry, Kind, Progress, Skip, Source
 
@@ -59,8 +59,7 @@ class Batch:
         if not self.header:
             return None
         data = encode_manifest(self.header, self.entries, self.skipped)
-        created = int(self.header.created.timestamp()) * 10**9
-        return Entry(MANIFEST_NAME, size=len(data), mode=0o600, mtime_ns=created), data
+        return manifest_entry(self.header, len(data)), data
 
     def _counted(self, slices: Iterator[bytes]) -> Iterator[bytes]:
         for data in slices:

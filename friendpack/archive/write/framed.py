@@ -199,8 +199,13 @@ def _pack(
     prefix: str | None = None,
     done: int = 0,
 ) -> _Piece:
-    if not hasattr(_per_thread, "compressor"):
-        _per_thread.compressor = zstandard.ZstdCompressor(compression_params=_PARAMETERS)
-    packed = _per_thread.compressor.compress(raw)
+    packed = pack_frame(raw)
     frame = Frame(len(packed), len(raw), hashlib.sha256(packed).hexdigest(), members, prefix)
     return _Piece(frame, packed, done=done)
+
+
+def pack_frame(raw: bytes) -> bytes:
+    if not hasattr(_per_thread, "compressor"):
+        _per_thread.compressor = zstandard.ZstdCompressor(compression_params=_PARAMETERS)
+    packed: bytes = _per_thread.compressor.compress(raw)
+    return packed

@@ -45,7 +45,7 @@ def command(
     projects = sources_of(project, with_parent=with_parent, with_global=with_global)
     if ref is not None:
         unlocking = keys.keys_from(project.settings, identity, passphrase_file)
-        archive = open_ref(resolve(project, ref), unlocking)
+        archive = open_ref(resolve(project, ref, unlocking), unlocking)
     brief = gather(projects, archive)
     terminal.note(skip_lines(brief.skipped, f"{style.warning('warning:')} left out"))
     if not brief.layers:

@@ -51,7 +51,7 @@ def command(
     project = current_project(user_wide)
     keys = keys_from(project.settings, identity, passphrase_file)
     refs = [ref, other] if other else [ref]
-    moments = [resolve(project, one, needs=Scope.PROJECT, paths=only or ()) for one in refs]
+    moments = [resolve(project, one, keys, needs=Scope.PROJECT, paths=only or ()) for one in refs]
     old, *newer = archives = [open_ref(moment, keys) for moment in moments]
     found = difference(project, old, next(iter(newer), None), only or ())
     for archive in archives:

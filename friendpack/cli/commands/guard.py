@@ -30,9 +30,9 @@ def command(
 ) -> int:
     """Audit what a command would send, then run it.
 
-    Knows git push, npm, pnpm and yarn publish, twine upload, uv publish, cargo publish, docker
-    build, scp, rsync and rclone. For any other command it audits the whole folder. Exits 125 if
-    the command was not started, and otherwise as the command does.
+    Knows git push; npm, pnpm, yarn, bun, uv, poetry and cargo publish; twine upload; docker build;
+    gh, vercel and netlify; and curl, scp, rsync and rclone. For any other command it audits the
+    whole folder. Exits 125 if the command was not started, and otherwise as the command does.
 
     \b
     Example:

@@ -1,6 +1,7 @@
 """`friendpack hooks`."""
 
 import os
+import re
 import sys
 from contextlib import suppress
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from friendpack.agents.registry import TITLES
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
@@ -16,6 +18,7 @@ from friendpack.report import style
 from friendpack.share.hooks import install as hooks
 from friendpack.share.hooks.install import Hook, HookChange
 from friendpack.system.console import is_terminal
+from friendpack.text import count, fold, nearest, series
 
 _YES = "FRIENDPACK_YES"
 
@@ -23,7 +26,7 @@ command = typer.Typer(
     name="hooks",
     add_completion=False,
     rich_markup_mode=None,
-    help="""Check each git commit and push.
+    help="""Check each git commit and push, or watch over a coding agent.
 
     Hooks that are already there keep running. A clean commit or push prints nothing.
 
@@ -33,34 +36,84 @@ command = typer.Typer(
     """,
 )
 
+Agents = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--agent", metavar="NAME", help=f"Instead of git's: {', '.join(TITLES)} or all. Repeatable."
+    ),
+]
+
 
 @command.command()
 def install(
-    dry_run: options.DryRun = False, as_json: options.Json = False, quiet: options.Quiet = False
+    agents: Agents = None,
+    dry_run: options.DryRun = False,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
 ) -> Exit:
-    """Add the pre-commit and pre-push hooks.
+    """Add git's pre-commit and pre-push hooks, or an agent's hook.
+
+    An agent's hook takes a checkpoint at every turn, in every project, and audits what the agent
+    would publish.
 
     \b
     Example:
-      friendpack hooks install
+      friendpack hooks install --agent all
     """
+    if agents:
+        return _for_agents(agents, False, dry_run, yes, as_json, quiet)
     changes = hooks.install(_folder(), dry_run=dry_run)
     done = "Would install" if dry_run else "Installed"
     lines = [
         f"{done if change.changed else 'Already installed:'} {style.place(change.path)}"
-        + (
-            f" (the earlier hook runs first, as {change.path.name}{hooks.KEPT})"
-            if change.kept
-            else ""
-        )
+        + f" (the earlier hook goes on running, as {change.path.name}{hooks.KEPT})" * change.kept
         for change in changes
     ]
     return _report(changes, [] if quiet else lines, dry_run=dry_run, as_json=as_json)
 
 
+def _for_agents(
+    typed: list[str], remove: bool, dry_run: bool, yes: bool, as_json: bool, quiet: bool
+) -> Exit:
+    from friendpack.agents.install import SettingsEdit, change_hooks
+    from friendpack.report.agents import edit_lines, outcome_lines
+
+    names = [name for words in typed for name in re.split(r"[,\s]+", fold(words).strip())]
+    if unknown := [name for name in names if name not in (*TITLES, "all")]:
+        near = "".join(f"Did you mean `{guess}`? " for guess in nearest(unknown[0], TITLES))
+        raise FriendpackError(
+            f"there is no agent `{unknown[0]}`",
+            f"{near}It can be {series([*TITLES, 'all'], 'or')}.",
+        )
+    show = terminal.note if as_json else terminal.say
+
+    def ask(edits: list[SettingsEdit]) -> bool:
+        if not (yes and (quiet or as_json)):
+            show(edit_lines(edits))
+        return terminal.agrees(f"Change {count(len(edits), 'file')}?", yes=yes)
+
+    chosen = TITLES if "all" in names else dict.fromkeys(names)
+    edits = change_hooks(chosen, ask, remove=remove, dry_run=dry_run)
+    if as_json:
+        documents = [
+            {"agent": e.agent, "path": e.path, "changed": e.changed, "kept": False} for e in edits
+        ]
+        terminal.emit({"hooks": documents, "dry_run": dry_run})
+    elif dry_run:
+        terminal.say([*edit_lines(edits)] or ["Nothing to change."])
+    elif not quiet:
+        terminal.say(outcome_lines(edits, remove=remove))
+    return Exit.DONE
+
+
 @command.command()
 def remove(
-    dry_run: options.DryRun = False, as_json: options.Json = False, quiet: options.Quiet = False
+    agents: Agents = None,
+    yes: options.Yes = False,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
 ) -> Exit:
     """Take the hooks out, and put back those that were there before.
 
@@ -68,6 +121,8 @@ def remove(
     Example:
       friendpack hooks remove
     """
+    if agents:
+        return _for_agents(agents, True, dry_run, yes, as_json, quiet)
     changes = hooks.remove(_folder(), dry_run=dry_run)
     done = "Would remove" if dry_run else "Removed"
     lines = [

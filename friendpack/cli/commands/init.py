@@ -12,7 +12,8 @@ from friendpack.keep.init import InitPlan, init
 from friendpack.project.find import project_at
 from friendpack.report import style
 from friendpack.settings.read import Level
-from friendpack.text import count, series
+from friendpack.store.moment import amount
+from friendpack.text import count, printable, series
 
 
 def command(
@@ -50,19 +51,21 @@ def command(
 
     def ask(plan: InitPlan) -> bool:
         _mention_old_root(plan)
+        say(_home_lines(plan))
         return terminal.agrees(f"Use this root, and {series(_steps(plan))}?", yes=yes)
 
     plan = init(project, ask, level=level, old_root=adopt, dry_run=dry_run)
     adopted = len(plan.adopts.snapshots) if plan.adopts else 0
     if dry_run:
         _mention_old_root(plan)
+        say(_home_lines(plan))
     if as_json:
         facts = {"written": plan.writes, "adopted": adopted, "dry_run": dry_run}
         terminal.emit({"root": project.root, "level": level or plan.project.level, **facts})
     elif dry_run and _steps(plan):
         say(f"Would {series(_steps(plan))}.")
     elif not quiet:
-        done = f"Adopted {count(adopted, 'snapshot')}" if adopted else "Done"
+        done = f"Adopted {amount(plan.adopts.snapshots)}" if plan.adopts else "Done"
         say(f"{done if _steps(plan) else 'Nothing to do'}. Its level is {plan.project.level}.")
     return Exit.DONE
 
@@ -71,7 +74,11 @@ def _steps(plan: InitPlan) -> list[str]:
     steps = [f"write {series([path.name for path in plan.writes])}"] if plan.writes else []
     if old := plan.adopts:
         place = style.place(old.root or old.store.folder)
-        steps.append(f"take over the {count(len(old.snapshots), 'snapshot')} of {place}")
+        steps.append(f"take over the {amount(old.snapshots)} of {place}")
+    if plan.left_behind:
+        steps.append(
+            f"copy {count(len(plan.left_behind), 'file')} in the home folder for its agents"
+        )
     return steps
 
 
@@ -81,3 +88,7 @@ def _mention_old_root(plan: InitPlan) -> None:
         terminal.note(
             f"{style.warning('warning:')} {place} still exists, and is left with no snapshots"
         )
+
+
+def _home_lines(plan: InitPlan) -> list[str]:
+    return [f"  copy  {printable(path)}" for path in plan.left_behind]

@@ -1,6 +1,7 @@
 """`friendpack list`."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Annotated
 
 from typer import Argument, Option
@@ -11,9 +12,18 @@ from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
 from friendpack.health.ledger.captions import captions
 from friendpack.report import style
-from friendpack.report.snapshots import list_lines, project_lines, snapshot_document
-from friendpack.store.moment import Moment
+from friendpack.report.snapshots import (
+    checkpoint_document,
+    checkpoint_lines,
+    list_lines,
+    project_lines,
+    snapshot_document,
+)
+from friendpack.store.moment import Checkpoint, Moment
+from friendpack.store.pool import unlocked
 from friendpack.text import printable
+
+_RECENT = 8
 
 
 def command(
@@ -21,14 +31,16 @@ def command(
         str | None, Argument(metavar="[PATH]", help="Just the snapshots in which this changed.")
     ] = None,
     everything: Annotated[bool, Option("--all", help="Every project in the store.")] = False,
+    whole: Annotated[bool, Option("--checkpoints", help="Every checkpoint, however old.")] = False,
     user_wide: options.Global = False,
     identity: options.Identity = None,
     passphrase_file: options.PassphraseFile = None,
     as_json: options.Json = False,
 ) -> Exit:
-    """List the snapshots, newest first.
+    """List the recent checkpoints and the snapshots, newest first.
 
-    Each has its number, time, label and size, and the opening line of the summary and the next
+    A snapshot has its number, time, label and size, and the opening line of the summary and the
+    next
     step at that moment.
 
     \b
@@ -41,8 +53,8 @@ def command(
         return _projects(as_json)
     project = current_project(user_wide)
     keys = keys_from(project.settings, identity, passphrase_file)
-    listed: Sequence[Moment] = project.store.snapshots()
-    hows = []
+    listed = project.store.moments()
+    hows = {}
     if not listed:
         from friendpack.keep.refs import no_snapshots
 
@@ -55,17 +67,37 @@ def command(
         terminal.note(
             f"{style.warning('warning:')} passed over: {printable(why)}" for why in unread
         )
-        listed, hows = [one for one, _ in found], [str(how) for _, how in found]
+        listed, hows = [moment for moment, _ in found], {m.name: str(how) for m, how in found}
         if not found:
             terminal.note(f"No snapshot has {printable(path)}.")
-    known = captions(project, listed, keys if identity or passphrase_file else None)
+    given = keys if identity or passphrase_file else None
+    snapshots = [moment for moment in listed if not isinstance(moment, Checkpoint)]
+    checkpoints = [moment for moment in listed if isinstance(moment, Checkpoint)]
+    shown = checkpoints if as_json or path or whole else checkpoints[:_RECENT]
+    shown = [unlocked(checkpoint, given) for checkpoint in shown] if given else shown
+    known = captions(project, snapshots, given)
+
+    def changed(moments: Sequence[Moment]) -> list[str]:
+        return [hows[moment.name] for moment in moments] if hows else []
+
     if as_json:
-        documents = [snapshot_document(one, known[one.name]) for one in listed]
-        for document, how in zip(documents, hows, strict=False):
+        documents = {
+            "snapshots": [snapshot_document(moment, known[moment.name]) for moment in snapshots],
+            "checkpoints": list(map(checkpoint_document, shown)),
+        }
+        for document, how in zip(
+            chain(*documents.values()), changed(snapshots + shown), strict=False
+        ):
             document["change"] = how
-        terminal.emit({"snapshots": documents})
+        terminal.emit(documents)
     else:
-        terminal.say(list_lines(listed, known, hows))
+        if shown:
+            terminal.say([style.bold("Checkpoints"), *checkpoint_lines(shown, changed(shown))])
+        if older := len(checkpoints) - len(shown):
+            terminal.say(style.dim(f"and {older:,} older; --checkpoints lists them all"))
+        if shown and snapshots:
+            terminal.say(["", style.bold("Snapshots")])
+        terminal.say(list_lines(snapshots, known, changed(snapshots)))
     return Exit.NO if path and not listed else Exit.DONE
 
 
@@ -74,8 +106,8 @@ def _projects(as_json: bool) -> Exit:
 
     projects = stored_projects()
     if as_json:
-        known = {one.store: captions(one.project(), one.snapshots) for one in projects}
-        pairs = [(snapshot, one) for one in projects for snapshot in one.snapshots]
+        known = {one.store: captions(one.project(), one.store.snapshots()) for one in projects}
+        pairs = [(snapshot, one) for one in projects for snapshot in one.store.snapshots()]
         listed = [
             {**snapshot_document(snapshot, known[one.store][snapshot.name]), "root": one.root}
             for snapshot, one in sorted(pairs, key=lambda pair: pair[0].created, reverse=True)

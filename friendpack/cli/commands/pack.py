@@ -71,8 +71,8 @@ def command(
     """
     project, archive = current_project(), None
     if ref is not None:
-        found = resolve(project, ref, needs=Scope.PROJECT)
-        archive = open_ref(found, keys.keys_from(project.settings, identity, passphrase_file))
+        unlocking = keys.keys_from(project.settings, identity, passphrase_file)
+        archive = open_ref(resolve(project, ref, unlocking, needs=Scope.PROJECT), unlocking)
         # There the file was the snapshot's key, and need not be the pack's lock as well.
         if archive.encrypted and encrypt_to:
             passphrase_file = None

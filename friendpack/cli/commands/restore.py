@@ -17,7 +17,7 @@ from friendpack.keep.restore.to_folder import Extraction
 from friendpack.keep.restore.verbs import restore, restore_to
 from friendpack.project.find import find_project, find_project_to_mend
 from friendpack.report import style
-from friendpack.report.changes import change_documents, origin_lines
+from friendpack.report.changes import change_documents, origin_lines, work_tree_lines
 from friendpack.report.contents import file_lines, totals
 from friendpack.report.snapshots import skip_documents, skip_lines
 from friendpack.settings.read import FILE_NAME
@@ -81,6 +81,7 @@ def command(
 
 def _report_copy(plan: Extraction, dry_run: bool, quiet: bool, as_json: bool) -> Exit:
     terminal.note(skip_lines(plan.skipped, style.warning("warning:")))
+    terminal.note(work_tree_lines(plan.target, (entry.path for entry in plan.entries)))
     summary = f"{totals(plan.entries)} to {style.place(plan.target)}"
     if as_json:
         changes = (Change(entry.path, How.ADDED, None, entry) for entry in plan.entries)

@@ -35,8 +35,8 @@ def command(
     """
     project = current_project(user_wide)
     needs = Scope.PROJECT if path else Scope.CONTEXT
-    found = resolve(project, ref, needs=needs, paths=[path] if path else [])
-    archive = open_ref(found, keys_from(project.settings, identity, passphrase_file))
+    keys = keys_from(project.settings, identity, passphrase_file)
+    archive = open_ref(resolve(project, ref, keys, needs=needs, paths=[path] if path else []), keys)
     if not archive.frames and not (path and archive.manifest):
         archive.require_whole()
     inner = find_path(project, path, archive.entries, "the snapshot") if path else ""

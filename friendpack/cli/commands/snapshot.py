@@ -8,8 +8,11 @@ from typer import Argument, Option
 from friendpack.archive.formats import Format
 from friendpack.cli import gate, keys, options, terminal
 from friendpack.cli.terminal import Exit, current_project
+from friendpack.context.agent_paths import is_in_home
 from friendpack.entry import Skip, Why
+from friendpack.errors import FriendpackError
 from friendpack.keep.adopt import adoption_hint
+from friendpack.keep.refs import resolve
 from friendpack.keep.snapshot.plan import (
     SnapshotPlan,
     SnapshotRequest,
@@ -18,6 +21,7 @@ from friendpack.keep.snapshot.save import Saved
 from friendpack.keep.snapshot.take import take_snapshot
 from friendpack.reason import Reason
 from friendpack.report import style
+from friendpack.report.agents import agent_lines
 from friendpack.report.contents import totals
 from friendpack.report.health import damage_lines
 from friendpack.report.snapshots import skip_documents, skip_lines, snapshot_document, title
@@ -37,6 +41,10 @@ def command(
         Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not in the store.")
     ] = None,
     context_only: Annotated[bool, Option("--context-only", help="Save just the context.")] = False,
+    ref: Annotated[
+        str | None, Option("--from", metavar="REF", help="Keep that moment, not today's files.")
+    ] = None,
+    identity: options.Identity = None,
     user_wide: options.Global = False,
     exclude: Annotated[
         list[str] | None,
@@ -67,7 +75,15 @@ def command(
       friendpack snapshot before-m6 -m "The parser works; storage is next"
     """
     project = current_project(user_wide)
+    unlocking = keys.keys_from(project.settings, identity, passphrase_file)
+    source = None if ref is None else resolve(project, ref, unlocking)
+    if isinstance(source, Path):
+        raise FriendpackError(
+            "--from takes a moment of this project", "`friendpack list` shows them."
+        )
     request = SnapshotRequest(
+        source=source,
+        keys=unlocking,
         label=label,
         note=note,
         format=format,
@@ -100,7 +116,8 @@ def _saved_line(plan: SnapshotPlan, saved: Saved) -> str:
     snapshot = saved.snapshot
     name = "" if plan.output else " " + " ".join(filter(None, (snapshot.ref, snapshot.label)))
     sizes = f"{totals(saved.entries)} → {size(snapshot.size)}{', encrypted' if plan.lock else ''}"
-    return f"{style.good('Saved' + printable(name))}: {sizes}\n  {style.place(snapshot.path)}"
+    lines = [f"{style.good('Saved' + printable(name))}: {sizes}", style.place(snapshot.path)]
+    return "\n  ".join([*lines, *agent_lines(plan.files, saved.entries)])
 
 
 def _report(
@@ -139,6 +156,17 @@ def _mention_problems(plan: SnapshotPlan, saved: Saved, *, quiet: bool) -> None:
     if ignored and not quiet:
         terminal.note(
             f"{note} an ignore pattern leaves out context: {printable(series(ignored[:3]))}"
+        )
+    if not quiet:
+        terminal.note(
+            skip_lines(
+                [
+                    s
+                    for s in saved.skipped
+                    if is_in_home(s.path) and s.why is Why.EXCLUDED and s.path not in ignored
+                ],
+                f"{note} left out",
+            )
         )
     for link in (one for one in saved.entries if one.target and one.path in plan.context):
         real = Path(plan.files.disk(link.path))

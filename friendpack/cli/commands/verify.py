@@ -1,5 +1,6 @@
 """`friendpack verify`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -11,17 +12,17 @@ from friendpack.cli.terminal import Exit, current_project
 from friendpack.crypto.keys import NoKeyError
 from friendpack.errors import FriendpackError
 from friendpack.keep.refs import no_snapshots, resolve
-from friendpack.keep.verify import Verified, verify
+from friendpack.keep.verify import Verified, verify, verify_checkpoints
 from friendpack.report import style
 from friendpack.report.contents import NO_MANIFEST
 from friendpack.report.snapshots import title
-from friendpack.store.moment import Moment
+from friendpack.store.moment import Checkpoint, Moment
 from friendpack.text import count, printable
 
 
 def command(
     ref: options.Ref = None,
-    everything: Annotated[bool, Option("--all", help="Every snapshot of this project.")] = False,
+    everything: Annotated[bool, Option("--all", help="Every snapshot and checkpoint.")] = False,
     signers: Annotated[
         Path | None,
         Option("--signers", metavar="FILE", help="Check the signature against allowed signers."),
@@ -44,11 +45,12 @@ def command(
         raise FriendpackError("--all takes no REF", "Drop one of the two.")
     project = current_project(user_wide)
     keys = keys_from(project.settings, identity, passphrase_file)
-    chosen: list[Moment | Path] = (
-        [*project.store.moments()] if everything else [resolve(project, ref)]
-    )
-    if not chosen:
+    store = project.store
+    if not (ref or store.has_moments()):
         raise no_snapshots(project)
+    chosen: list[Moment | Path] = [*store.snapshots()] if everything else []
+    if ref or (not everything and store.snapshots()):
+        chosen = [resolve(project, ref, keys)]
     results = []
     for found in chosen:
         with terminal.progress(f"Checking {title(found)}", quiet=quiet) as progress:
@@ -61,6 +63,11 @@ def command(
         results.append(result)
         if not as_json and (result.damage or result.unchecked or not quiet):
             terminal.say(_lines(title(found), result))
+    if not signers and (not ref or (results[0].damage and isinstance(chosen[0], Checkpoint))):
+        pooled = [pair for pair in verify_checkpoints(store) if pair[0] not in chosen]
+        results += [result for _, result in pooled if result.damage or everything or not chosen]
+        if not as_json:
+            terminal.say(_pool_lines(pooled, quiet=quiet))
     damaged, unchecked = any(one.damage for one in results), any(one.unchecked for one in results)
     if as_json:
         terminal.emit({"ok": not (damaged or unchecked), "archives": results})
@@ -84,3 +91,13 @@ def _lines(name: str, result: Verified) -> list[str]:
             + ("" if result.signer else f"; it {NO_MANIFEST}")
         )
     return [f"{style.good('ok')}  {name}: {'; '.join(facts)}"]
+
+
+def _pool_lines(pooled: list[tuple[Checkpoint, Verified]], *, quiet: bool) -> Iterator[str]:
+    damaged = [checkpoint for checkpoint, result in pooled if result.damage]
+    for checkpoint, result in pooled:
+        yield from _lines(title(checkpoint), result) if result.damage else ()
+    if (whole := len(pooled) - len(damaged)) and not quiet:
+        yield f"{style.good('ok')}  {count(whole, 'checkpoint')}: every frame matches its checksum"
+    if damaged:
+        yield "`friendpack checkpoint` writes again the frames that today's files still have."

@@ -42,7 +42,7 @@ def give_advice(
     notes: list[Diagnosis] = []
     for path, role in sorted(roles(project, context.values()).items()):
         entry = context[path]
-        if not role.is_note:
+        if not role.is_note or role.is_instructions:
             continue
         long_term = role.category is Category.MEMORY and not role.is_dated
         if long_term and _LOADED.fullmatch(path):
@@ -152,7 +152,7 @@ def _several_projects(project: Project, entries: Mapping[str, Entry]) -> Iterato
 
 
 def _snapshots_overdue(project: Project, entries: Mapping[str, Entry]) -> Iterator[Diagnosis]:
-    taken = [moment for moment in project.store.snapshots() if not moment.safety]
+    taken = [moment for moment in project.store.moments() if not moment.safety]
     files = (
         entry
         for entry in entries.values()

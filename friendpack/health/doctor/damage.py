@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import islice
 
 from msgspec.structs import replace
 
 from friendpack import text
 from friendpack.change import digest
+from friendpack.context.agent_paths import is_conversation
 from friendpack.context.catalogue import UNSYNCED
 from friendpack.context.copies import in_conflict_with
 from friendpack.entry import Entry
@@ -22,11 +24,18 @@ from friendpack.health.ledger.markdown import FRONT_MATTER, MAX_NOTE
 from friendpack.health.notes import Role, roles
 from friendpack.project.find import nested_folders, project_at
 from friendpack.project.model import Project
-from friendpack.streams.compression import Codec, decompress
+from friendpack.streams.compression import Codec, chunks_of, decompress
+from friendpack.streams.hashing import hash_of
 
 # The share of a note that must be gone at one stroke, and the least bytes. Summaries vary more.
 _SHARP = {Category.MEMORY: (0.3, 400), Category.SUMMARY: (0.15, 1000)}
 _RECOVERED = 0.8
+
+_FEWEST_ENTRIES = 8
+
+_ENTRIES_LEFT = 0.4
+
+_COUNTED = 5
 
 
 def find_damage(project: Project, now: Mapping[str, Entry], past: Past) -> list[Diagnosis]:
@@ -85,6 +94,9 @@ class _FileCheck:
 
     def diagnoses(self) -> Iterator[Diagnosis]:
         entry = self.now.get(self.path)
+        if is_conversation(self.path):
+            yield from self._cut_short(entry)
+            return
         if entry is None:
             yield from self._missing()
             return
@@ -126,6 +138,31 @@ class _FileCheck:
         elif good := self._before_shrinking(entry.size):
             message = f"shrank from {text.size(good.entry.size)} to {text.size(entry.size)}"
             yield self.damage(Check.SHRUNK, message, good)
+        elif self.role.category is Category.MEMORY and len(data) <= MAX_NOTE:
+            yield from self._fewer_entries(entry, data)
+
+    def _fewer_entries(self, entry: Entry, data: bytes) -> Iterator[Diagnosis]:
+        """A few long entries may hide that most are gone. Entries that were merged keep
+        their bytes.
+        """
+        now = following = _entries(data)
+        larger = (v for v in self.versions if entry.size < v.entry.size * _RECOVERED <= MAX_NOTE)
+        for version in islice(larger, _COUNTED):
+            then = _entries(self.past.read(version) or b"")
+            if then >= _FEWEST_ENTRIES and max(now, following) < then * _ENTRIES_LEFT:
+                yield self.damage(Check.SHRUNK, f"went from {then} entries to {now}", version)
+                return
+            following = max(following, then)
+
+    def _cut_short(self, entry: Entry | None) -> Iterator[Diagnosis]:
+        """Agents delete conversations, and some rewrite them. Neither is damage."""
+        longest = max(self.versions, key=lambda version: version.entry.size, default=None)
+        if entry and longest and entry.size < longest.entry.size and self.path.endswith(".jsonl"):
+            with self.past.open_present(entry) as file:
+                now = hash_of(chunks_of(file)).sha256
+            if now == self.past.start_digest(longest, entry.size):
+                sizes = f"{text.size(longest.entry.size)} to {text.size(entry.size)}"
+                yield self.damage(Check.APPEND_ONLY, f"was cut from {sizes}", longest)
 
     def _before_shrinking(self, size: int) -> Version | None:
         """The largest version that fell sharply and has not been made up for since."""
@@ -174,10 +211,10 @@ class _FileCheck:
                 yield self.damage(Check.STATE, "no longer parses as JSON", before, line)
 
     def _rewritten(self, entry: Entry) -> Iterator[Diagnosis]:
-        kept = _prefixes(entry, self.versions, self.past)
+        kept = unchanged_prefixes(entry, self.versions, self.past)
         for path, other in self.now.items():
             if path.startswith(self.path + ".") and len(kept) < len(self.versions):
-                kept |= _prefixes(other, self.versions, self.past)  # The log was rotated.
+                kept |= unchanged_prefixes(other, self.versions, self.past)  # The log was rotated.
         longest_kept = 0
         lost = []
         for version in reversed(self.versions):
@@ -234,7 +271,7 @@ def _body(data: bytes) -> str:
     return "\n".join(line.rstrip() for line in note.strip().splitlines())
 
 
-def _prefixes(entry: Entry, versions: list[Version], past: Past) -> set[str | None]:
+def unchanged_prefixes(entry: Entry, versions: list[Version], past: Past) -> set[str | None]:
     """The digests of the versions that the file still begins with, in at most one pass over it."""
     kept = {entry.sha256, entry.extends} - {None}
     for version in versions:
@@ -252,3 +289,8 @@ def _prefixes(entry: Entry, versions: list[Version], past: Past) -> set[str | No
                 position += len(chunk)
             kept.add(hasher.hexdigest())
     return kept & {version.entry.sha256 for version in versions}
+
+
+def _entries(data: bytes) -> int:
+    lines = (text.decode(data) or "").splitlines()
+    return sum(bool(line.strip()) and not line.lstrip().startswith("#") for line in lines)

@@ -23,6 +23,10 @@ class Check(StrEnum):
     CONFLICT_COPY = "conflict-copy"
     UNSYNCED_EDITS = "unsynced-edits"
     UNREADABLE = "unreadable"
+    TORN = "torn"
+    LEFT_BEHIND = "left-behind"
+    SHARED_MEMORY = "shared-memory"
+    HOOK = "hook"
     BUDGET = "budget"
     STALE_WORDING = "stale-wording"
     BROKEN_LINK = "broken-link"
@@ -47,6 +51,8 @@ class Diagnosis(Struct, frozen=True, kw_only=True):
     last_good: Moment | None = None
     restores: tuple[str, ...] = ()
     """The paths to take from `last_good`."""
+    command: tuple[str, ...] = ()
+    """The arguments of the friendpack command that mends it, if that is no restore."""
 
     @property
     def case(self) -> str | None:

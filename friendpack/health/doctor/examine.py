@@ -1,17 +1,26 @@
 """Run the checks of a project's context: all of them, or the part that another command needs."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import dropwhile
 
 from friendpack.archive.read.open import Archive
+from friendpack.context import AGENTS_FOLDER
+from friendpack.context.agent_paths import is_in_home
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry, Kind, Skip, Why
 from friendpack.errors import FriendpackError
+from friendpack.health.doctor.agents import left_at_former_roots, shared_memories
 from friendpack.health.doctor.damage import find_damage
 from friendpack.health.doctor.diagnosis import CONFLICTS, Diagnosis, enabled, unreadable
+from friendpack.health.doctor.logs import flaw_in_log
 from friendpack.health.doctor.past import Past, load_past
-from friendpack.health.doctor.vitals import last_before_damage
-from friendpack.project.files import context_files, context_of, project_files
+from friendpack.health.doctor.vitals import (
+    conversation_sizes,
+    last_before_damage,
+    locked_conversations,
+)
+from friendpack.project.files import context_files, context_of, logs_among, project_files
 from friendpack.project.model import Project
 from friendpack.store.moment import Moment
 
@@ -20,34 +29,58 @@ def examine(project: Project, keys: Keys | None = None) -> list[Diagnosis]:
     """Damage first, then advice."""
     from friendpack.health.doctor.advice import give_advice
 
-    items = project_files(project).items()
+    files = project_files(project)
+    items = files.items()
     entries = {item.path: item for item in items if isinstance(item, Entry)}
     context, past = context_files(project, entries.values()), load_past(project, keys)
-    advice = enabled(give_advice(project, entries, context, past), project.settings)
-    return damage_in(project, items, context, past) + advice
+    advice = [*give_advice(project, entries, context, past), *shared_memories(files, context)]
+    return all_damage(project, items, context, past) + enabled(advice, project.settings)
 
 
-def last_good_copies(project: Project, keys: Keys | None = None) -> dict[str, str]:
-    """The snapshots that prune must keep, by name, each with the reason."""
-    past = load_past(project, keys)
+def all_damage(
+    project: Project, items: Iterable[Entry | Skip], context: dict[str, Entry], past: Past
+) -> list[Diagnosis]:
+    """Also what takes reading every log, or looking under the project's former roots."""
+    moved, behind = left_at_former_roots(project, context)
+    found = [note for note in damage_in(project, items, context, past) if note.path not in behind]
+    judged = {note.path for note in found}
+    logs = (context[path] for path in sorted(logs_among(project, context) - judged))
+    torn = [note for entry in logs if (note := flaw_in_log(entry, past))]
+    return enabled(moved, project.settings) + found + enabled(torn, project.settings)
+
+
+def last_good_copies(
+    project: Project, moments: Sequence[Moment], keys: Keys | None = None
+) -> dict[str, str]:
+    """Those of the moments that must be kept for their context, by name, each with the reason."""
+    past = load_past(project, keys, moments)
     kept = {
         moment.name: "the notes got worse after it"
         for moment in last_before_damage(project.store, past.locked)
     }
-    for note in _damage_now(project, past):
+    sizes = {moment.name: conversation_sizes(files) for moment, files in past.listings}
+    sizes |= {
+        moment.name: held for moment, held in locked_conversations(project.store, past.locked)
+    }
+    longest: dict[str, tuple[int, str]] = {}
+    for moment in moments:
+        for conversation, size in sizes.get(moment.name, {}).items():
+            if size > longest.get(conversation, (-1, ""))[0]:
+                longest[conversation] = size, moment.name
+    kept |= {name: "last copy of a conversation" for _, name in longest.values()}
+    items = project_files(project).items() if project.root.is_dir() else []
+    context = context_files(project, [item for item in items if isinstance(item, Entry)])
+    for note in all_damage(project, items, context, past):
         if note.last_good:
-            kept[note.last_good.name] = f"last good copy of {note.restores[0]}"
+            kept[note.last_good.name] = f"last good copy of {(note.restores or (note.path,))[0]}"
     return kept
 
 
 def conflicts(project: Project) -> list[Diagnosis]:
-    return [note for note in _damage_now(project, Past(None)) if note.check in CONFLICTS]
-
-
-def _damage_now(project: Project, past: Past) -> list[Diagnosis]:
     items = project_files(project).items()
     context = context_files(project, [item for item in items if isinstance(item, Entry)])
-    return damage_in(project, items, context, past)
+    found = damage_in(project, items, context, Past(None))
+    return [note for note in found if note.check in CONFLICTS]
 
 
 def damage_in(
@@ -59,8 +92,12 @@ def damage_in(
         item.path: item for item in others if isinstance(item, Skip) and item.why is Why.UNREAD
     }
     passed_over = tuple(
-        f"{item.path}/" for item in others if os.path.exists(project.root / item.path)
+        f"{item.path}/"
+        for item in others
+        if is_in_home(item.path) or os.path.exists(project.root / item.path)
     )
+    if not project.settings.agent_context or any(item.path == AGENTS_FOLDER for item in others):
+        passed_over += (f"{AGENTS_FOLDER}/",)
     closed = sorted(context_of(project, unread.values()))
     notes = enabled([unreadable(path, unread[path].reason) for path in closed], project.settings)
     found = find_damage(project, context, past)
@@ -69,11 +106,14 @@ def damage_in(
 
 def damage_of(project: Project, moment: Moment, archive: Archive, keys: Keys) -> list[Diagnosis]:
     """What the doctor would have said at a moment, of what has a good copy before it."""
-    past = load_past(project, keys.silent(), moment)
+    earlier = list(dropwhile(lambda other: other.name != moment.name, project.store.moments()))[1:]
+    past = load_past(project, keys.silent(), earlier)
     past.present = archive
     left_out = (
         tuple(f"{skip.path}/" for skip in archive.manifest.skipped) if archive.manifest else ()
     )
+    if not (archive.manifest and archive.manifest.agents):
+        left_out += (f"{AGENTS_FOLDER}/",)
     try:
         found = find_damage(project, context_files(project, archive.entries.values()), past)
     except FriendpackError:

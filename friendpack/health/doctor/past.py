@@ -1,8 +1,8 @@
 """The earlier versions of a project's context files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import dropwhile
 from typing import IO, NamedTuple
 
 from friendpack.archive.read.open import Archive
@@ -12,8 +12,9 @@ from friendpack.errors import DamagedError
 from friendpack.health.ledger.markdown import MAX_NOTE
 from friendpack.project.files import saved_context
 from friendpack.project.model import Project
-from friendpack.store.moment import Moment
+from friendpack.store.moment import Checkpoint, Moment
 from friendpack.streams.compression import stream_of
+from friendpack.streams.hashing import Hashing
 
 
 class Version(NamedTuple):
@@ -54,6 +55,16 @@ class Past:
         except (DamagedError, KeyError):
             return None
 
+    def start_digest(self, version: Version, size: int) -> str | None:
+        """Of a version's first bytes. None if that copy is damaged."""
+        hashed = Hashing()
+        with suppress(DamagedError, KeyError):
+            for _, chunks in version.snapshot.open(self.keys).files([version.entry.path]):
+                for chunk in chunks:
+                    hashed.write(chunk[: size - hashed.size])
+            return hashed.sha256
+        return None
+
     def last_good(self, path: str, is_good: Callable[[bytes], bool]) -> Version | None:
         """Damage stays until it is mended, so a long history is bisected rather than read."""
 
@@ -78,21 +89,34 @@ def _first(versions: Sequence[Version], good: Callable[[Version], bool]) -> Vers
     return versions[high] if high < len(versions) else None
 
 
-def load_past(project: Project, keys: Keys | None = None, before: Moment | None = None) -> Past:
-    """What a restore gave up on purpose is no part of a file's past."""
+def load_past(
+    project: Project,
+    keys: Keys | None = None,
+    moments: Sequence[Moment] | None = None,
+    known: Mapping[str, dict[str, Entry]] | None = None,
+) -> Past:
+    """Of `moments`, newest first, or of all. `known` has the context of some of them, by name.
+
+    What a restore gave up on purpose is no part of a file's past.
+    """
     past = Past(keys)
     rewinds = project.store.record().rewinds
-    moments = project.store.moments()
-    if before:
-        moments = list(dropwhile(lambda moment: moment.name != before.name, moments))[1:]
-    for snapshot in moments:
+    known = project.store.pool.contexts.read() if known is None else known
+    following: dict[str, Entry] = {}
+    for snapshot in project.store.moments() if moments is None else moments:
         if snapshot.safety or snapshot.unreadable:
             continue
-        if snapshot.encrypted and keys is None:
-            past.locked.append(snapshot)
+        # To open thousands of encrypted checkpoints would take minutes.
+        is_far = (
+            isinstance(snapshot, Checkpoint)
+            and not snapshot.kept_for
+            and len(past.listings) > _OPENED
+        )
+        if snapshot.encrypted and (keys is None or is_far):
+            past.locked += [] if keys else [snapshot]
             continue
         try:
-            files = saved_context(project, snapshot, keys)
+            files = known.get(snapshot.name) or saved_context(project, snapshot, keys)
         except NoKeyError:
             past.locked.append(snapshot)
             continue
@@ -105,8 +129,13 @@ def load_past(project: Project, keys: Keys | None = None, before: Moment | None 
             if rewind.to < snapshot.created < rewind.at
             for path in rewind.paths
         }
-        for path in files.keys() - given_up:
-            versions = past.versions.setdefault(path, [])
-            if not versions or versions[-1].entry.sha256 != files[path].sha256:
-                versions.append(Version(snapshot, files[path]))
+        for path, entry in files.items():
+            if entry is not following.get(path) and path not in given_up:
+                versions = past.versions.setdefault(path, [])
+                if not versions or versions[-1].entry.sha256 != entry.sha256:
+                    versions.append(Version(snapshot, entry))
+        following = {} if given_up else files
     return past
+
+
+_OPENED = 20

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from friendpack.archive.manifest import Scope
 from friendpack.archive.read.open import Archive
 from friendpack.change import Change, How, compare
+from friendpack.context import AGENTS_FOLDER
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry, Kind, Why, in_git_folder, open_file, within
 from friendpack.health.ledger.read import Ledger, Shift, ledger_of, read_ledger, shift
@@ -74,7 +75,8 @@ def difference(
         manifests = [one.manifest for one in (old, new) if one.manifest]
         fenced = {skip.path: skip for one in manifests for skip in one.skipped}
         covered = [
-            chooser(one, RestoreOptions(), named, context, _scope(one)) for one in (old, new)
+            chooser(project, one, RestoreOptions(), named, context, _scope(one))
+            for one in (old, new)
         ]
     fence_of = fence_finder(fenced)
     with_git = any(map(in_git_folder, named))
@@ -89,6 +91,7 @@ def difference(
         }
 
     changes = [one for one in compare(part(old.entries), part(after)) if one.how is not How.TIME]
+    changes = [one for one in changes if not (one.is_folder and within(one.path, AGENTS_FOLDER))]
     changes.sort(key=lambda change: change.path not in context)
     unread = [path for path, skip in fenced.items() if skip.why is Why.UNREAD]
     return Difference(old, new, changes, context, unread)

@@ -9,12 +9,21 @@ from functools import cache
 from friendpack import jsonio
 from friendpack.archive.manifest import Scope
 from friendpack.archive.read.open import Archive
-from friendpack.context import CONTEXT_FOLDER
+from friendpack.context import AGENTS_FOLDER, CONTEXT_FOLDER
+from friendpack.context.agent_paths import is_in_home
+from friendpack.context.catalogue import CATALOGUE
 from friendpack.entry import Entry, Kind, Skip, ancestors, tree_order, within
 from friendpack.errors import RefusedError
 from friendpack.keep.refs import find_path
 from friendpack.keep.restore.left_alone import Asked, fences
-from friendpack.project.files import Exclusions, ProjectFiles, context_of, read_exclusions
+from friendpack.project.files import (
+    Exclusions,
+    ProjectFiles,
+    agent_roots,
+    context_of,
+    context_rules,
+    read_exclusions,
+)
 from friendpack.project.model import Project
 from friendpack.project.roots import Root, roots_of
 
@@ -77,6 +86,8 @@ def compare_with(
     absent = {root.name for root in files.roots if not os.path.isdir(root.place)}
     items = [item for item in items if item.path not in absent]
     now = {item.path: item for item in items if isinstance(item, Entry)}
+    if files.home and AGENTS_FOLDER in then:
+        now[AGENTS_FOLDER] = then[AGENTS_FOLDER]  # It is no real folder, so it never differs.
     known = [*then, *(item.path for item in items), *(scope or ())]
     where = "the snapshot or the project"
     named = frozenset(find_path(project, typed, known, where) for typed in selection.only)
@@ -86,11 +97,12 @@ def compare_with(
         fenced = fences(files, archive, items, asked_for)
     else:
         fenced = {item.path: item for item in items if isinstance(item, Skip)}
-    chosen = chooser(archive, selection, named, context, scope)
+    chosen = chooser(project, archive, selection, named, context, scope)
     return Comparison(files, now, fenced, context, named, chosen)
 
 
 def chooser(
+    project: Project,
     archive: Archive,
     selection: RestoreOptions,
     named: Collection[str],
@@ -102,16 +114,29 @@ def chooser(
     else:
         files = (path for path, entry in archive.entries.items() if entry.kind is not Kind.DIR)
         context_alone = context.issuperset(files)
-    beyond = any(not any(within(path, one) for path in context) for one in named)
+    beyond = any(
+        not any(within(path, one) for path in (*context, *archive.entries)) for one in named
+    )
     if context_alone and (selection.context is False or beyond):
         message = f"{archive.path.name} holds only the context"
         raise RefusedError(message, "Choose a full snapshot from `friendpack list`.")
-    wanted = True if context_alone else selection.context
+    manifest, then = archive.manifest, archive.entries
+    # A snapshot covers what counted as context when it was taken, and only the agents it names.
+    covered = context
+    if context_alone and (edition := manifest.catalogue if manifest else 1) < CATALOGUE:
+        newer = context_rules(project, map(Entry, context))
+        covered = {path for path in context if path not in newer or newer[path].since <= edition}
+    has_agents = scope is not None or bool(
+        manifest and manifest.agents and project.store.holds(archive.path)
+    )
 
     def chosen(path: str) -> bool:
+        is_held = path in then and then[path].kind is not Kind.DIR
         return (
             (scope is None or path in scope)
-            and (wanted is None or (path in context) is wanted)
+            and (not context_alone or is_held or path in covered)
+            and (has_agents or path in then or not within(path, AGENTS_FOLDER))
+            and (selection.context is None or (path in context) is selection.context)
             and (not named or any(within(path, one) for one in named))
         )
 
@@ -132,10 +157,13 @@ def fence_finder(fenced: Mapping[str, Skip]) -> Callable[[str], Skip | None]:
 
 
 def _roots(project: Project, archive: Archive) -> list[Root]:
-    saved = archive.entries.get(CONTEXT_FOLDER)
-    was_followed = archive.manifest and archive.manifest.context_link
-    is_folder = was_followed or (saved and saved.kind is Kind.DIR)
-    return roots_of(project, follow_link=bool(is_folder) and is_own(project, archive))
+    """Only the project's own store leads into the home folder."""
+    saved, manifest = archive.entries.get(CONTEXT_FOLDER), archive.manifest
+    is_folder = (manifest and manifest.context_link) or (saved and saved.kind is Kind.DIR)
+    roots = roots_of(project, follow_link=bool(is_folder) and is_own(project, archive))
+    if manifest and manifest.agents and project.store.holds(archive.path):
+        roots += agent_roots(project, manifest.roots)
+    return roots
 
 
 def _look_at(files: ProjectFiles, paths: set[str]) -> list[Entry | Skip]:
@@ -151,7 +179,9 @@ def _look_at(files: ProjectFiles, paths: set[str]) -> list[Entry | Skip]:
     folders, roots = {""}, {root.name for root in files.roots}
     for item in files.listing(sorted(paths, key=tree_order)):
         parent, _, name = item.path.rpartition("/")
-        if parent not in folders:
+        if files.home and is_in_home(item.path):
+            items.append(item)
+        if parent not in folders or (files.home and is_in_home(item.path)):
             continue
         names = names_in(parent)
         if item.path in roots or names is None or name in names:

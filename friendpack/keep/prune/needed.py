@@ -66,7 +66,7 @@ def still_needed(
     project = inspector.project
     if not going:
         return {}
-    needed = last_good_copies(project, inspector.keys)
+    needed = last_good_copies(project, moments, inspector.keys)
     if undo := undo_snapshot(project, project.store.snapshots()):
         needed[undo.name] = Needed.FOR_UNDO
     if pending := project.store.record().pending:

@@ -4,14 +4,17 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from friendpack import atomic
+from friendpack.agents import origins
 from friendpack.archive.manifest import Scope
 from friendpack.change import Change, same_contents
 from friendpack.crypto.age import WrongKeyError
 from friendpack.crypto.keys import EncryptTo, Keys, NoKeyError
 from friendpack.entry import Entry, Kind, Progress, Skip, ancestors, tree_order, with_ancestors
 from friendpack.errors import FriendpackError, explain
+from friendpack.keep.restore.home import brought_by
 from friendpack.keep.restore.plan import RestorePlan
 from friendpack.keep.restore.write_files import NEW_FOLDER_MODE, Refusals, stage
 from friendpack.keep.snapshot.plan import SnapshotPlan, require_may_keep
@@ -32,6 +35,11 @@ def apply_restore(
     """Give the safety snapshot, or None if nothing had to change, and what the disk refused."""
     store, refusals = plan.project.store, Refusals()
     with store.locked():
+        if plan.files.home and (manifest := plan.archive.manifest):
+            roots = dict.fromkeys([*store.record().agent_roots, *manifest.roots])
+            store.update(
+                agent_roots=tuple(root for root in roots if root != str(plan.project.root))
+            )
         if not plan.changes:
             _settle_folders(plan, {}, refusals)
             _close_if_done(plan)
@@ -47,7 +55,8 @@ def apply_restore(
             pending = plan.finishes or Pending(
                 str(plan.archive.path), undo, plan.selection.stored_forms()[0], overlay
             )
-            store.update(pending=pending, undo=undo)
+            brought = (store.record().brought if plan.finishes else {}) | brought_by(plan.changes)
+            store.update(pending=pending, undo=undo, brought=brought)
             try:
                 _rename_into_place(plan, places, saved, refusals)
             except OSError as error:
@@ -108,9 +117,12 @@ def _staged(
     homes = {os.stat(root).st_dev: root}
     home_of: dict[str, str] = {}
     paths = [one.path for one in plan.changes if one.after and one.after.kind is not Kind.DIR]
+    outside = {path.rpartition("/")[0]: Path(disk(path)) for path in paths if plan.in_home(path)}
     for parent in sorted({path.rpartition("/")[0] for path in paths}, key=tree_order):
         folder = disk(parent)
-        if not _is_real_folder(plan, parent):
+        if parent in outside:
+            folder = str(next(up for up in outside[parent].parents if up.is_dir()))
+        elif not _is_real_folder(plan, parent):
             above = (one for one in ancestors(parent) if _is_real_folder(plan, one))
             folder = disk(next(above, ""))
             if (other := plan.files.root_of(parent)).name and folder == root:
@@ -204,10 +216,15 @@ def _rename_into_place(
             os.replace(places[path], disk(path))
         else:
             with refusals.making(path):
+                for above in reversed(Path(disk(path)).parents) if plan.in_home(path) else ():
+                    if not above.is_dir():
+                        above.mkdir(NEW_FOLDER_MODE)
                 atomic.rename_new(places[path], disk(path))
-    for folder in {change.path.rpartition("/")[0] for change in changes}:
-        if os.path.isdir(disk(folder)):
-            atomic.sync_folder(disk(folder))
+    for parent in {os.path.dirname(disk(change.path)) for change in changes}:
+        if os.path.isdir(parent):
+            atomic.sync_folder(parent)
+    if any(plan.in_home(change.path) for change in changes):
+        origins.forget()
 
 
 def _settle_folders(plan: RestorePlan, saved: dict[str, Entry], refusals: Refusals) -> None:

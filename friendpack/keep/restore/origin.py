@@ -9,6 +9,8 @@ from pathlib import Path
 from friendpack.archive.manifest import Scope
 from friendpack.archive.read.open import Archive
 from friendpack.ask import Step, Track
+from friendpack.context import AGENTS_FOLDER
+from friendpack.context.agent_paths import is_conversation, is_in_home
 from friendpack.crypto.keys import Keys
 from friendpack.entry import within
 from friendpack.errors import FriendpackError
@@ -16,10 +18,10 @@ from friendpack.health.doctor.diagnosis import Diagnosis
 from friendpack.health.doctor.examine import damage_of
 from friendpack.keep.compare.selection import RestoreOptions
 from friendpack.keep.refs import open_ref, resolve
-from friendpack.project.files import context_files, spellings
+from friendpack.project.files import context_files, context_of, spellings
 from friendpack.project.model import Project
 from friendpack.store.labels import LATEST
-from friendpack.store.moment import Moment
+from friendpack.store.moment import Checkpoint, Moment
 from friendpack.text import nfc
 
 
@@ -46,9 +48,12 @@ def open_origin(
 ) -> Origin:
     """Into an empty folder, no REF means the newest files with the newest context."""
     needs = Scope.CONTEXT if options.context else Scope.PROJECT
-    found = (
-        ref if isinstance(ref, Moment) else resolve(project, ref, needs=needs, paths=options.only)
-    )
+    if isinstance(ref, Moment):
+        found: Moment | Path = ref
+    elif ref is None and into_empty and (newest := _newest_checkpoint(project, keys)):
+        found = newest
+    else:
+        found = resolve(project, ref, keys, needs=needs, paths=options.only)
     with track(Step.CHECKING, None) as progress:
         archive = open_ref(found, keys, progress)
     if isinstance(found, Path) or found.safety or options.context is False:
@@ -69,10 +74,15 @@ def open_origin(
 
 def with_context_of(project: Project, full: Archive, context: Archive) -> Archive:
     left_out = [skip.path for skip in context.manifest.skipped] if context.manifest else []
+    edition = context.manifest.catalogue if context.manifest else 1
+    covered = context_of(project, full.entries.values(), edition)
+    if not (context.manifest and context.manifest.agents):
+        covered = {path for path in covered if not is_in_home(path)}
     replaced = {
         path
         for path in context_files(project, full.entries.values())
         if not any(within(path, skipped) for skipped in left_out)
+        and (path in context.entries or (path in covered and not is_conversation(path)))
     }
     return full.overlaid(context, replaced)
 
@@ -84,4 +94,13 @@ def _newer_context(project: Project, found: Moment, keys: Keys) -> tuple[Moment,
                 archive = moment.open(keys.silent())
                 if not (archive.damage() or damage_of(project, moment, archive, keys)):
                     return moment, archive
+    return None
+
+
+def _newest_checkpoint(project: Project, keys: Keys) -> Moment | None:
+    """If one is newer than every full snapshot, and is not of the folder after it was emptied."""
+    full = (moment for moment in project.store.moments() if moment.scope is Scope.PROJECT)
+    for moment in takewhile(lambda moment: isinstance(moment, Checkpoint), full):
+        if not all(within(path, AGENTS_FOLDER) for path in moment.open(keys).entries):
+            return moment
     return None

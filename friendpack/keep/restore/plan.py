@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from friendpack.archive.read.open import Archive
 from friendpack.change import Change, How, compare
+from friendpack.context import AGENTS_FOLDER
+from friendpack.context.agent_paths import is_in_home
 from friendpack.entry import Entry, Kind, Skip, Why, ancestors, tree_order, within
 from friendpack.errors import DamagedError
 from friendpack.keep.compare.selection import (
@@ -15,6 +17,7 @@ from friendpack.keep.compare.selection import (
     fence_finder,
     is_own,
 )
+from friendpack.keep.restore.home import plan_home
 from friendpack.keep.restore.write_files import require_distinct_names
 from friendpack.project.files import ProjectFiles
 from friendpack.project.model import Project
@@ -43,6 +46,9 @@ class RestorePlan:
     def project(self) -> Project:
         return self.files.project
 
+    def in_home(self, path: str) -> bool:
+        return bool(self.files.home) and is_in_home(path)
+
     @property
     def unmet(self) -> list[Skip]:
         return [skip for skip in self.left_alone if skip.why is Why.UNREAD]
@@ -63,6 +69,9 @@ def plan_restore(
     now, then, fence_of = both.now, archive.entries, fence_finder(both.fences)
     chosen = set(filter(both.chosen, now.keys() | then.keys()))
     free = {path for path in chosen if not fence_of(path)}
+    in_home = {path for path in free if both.files.home and is_in_home(path)}
+    archive, home_changes, home_skips = plan_home(both, archive, selection, in_home)
+    free -= {*in_home, *([AGENTS_FOLDER] if both.files.home else [])}
     # A folder above a chosen file must become a folder again, if it is none now.
     above = {folder for path in free & then.keys() for folder in ancestors(path)}
     free |= {path for path in above if path not in now or now[path].kind is not Kind.DIR}
@@ -87,11 +96,16 @@ def plan_restore(
         files=both.files,
         archive=archive,
         selection=selection,
-        changes=changes,
+        changes=changes + home_changes,
         folders=folders if changes or project.store.record().pending else {},
         existing=now,
         context=both.context,
-        left_alone=[*_fences_that_matter(both, then, chosen - free), *blocked, *refused],
+        left_alone=[
+            *_fences_that_matter(both, then, set(filter(fence_of, chosen))),
+            *blocked,
+            *home_skips,
+            *refused,
+        ],
         foreign=not is_own(project, archive),
         finishes=finishes,
     )

@@ -45,7 +45,7 @@ def plan_extraction(
     if archive.manifest is None and archive.damage():
         require_files(archive, named)
     context = context_of(project, archive.entries.values())
-    chosen = chooser(archive, selection, named, context)
+    chosen = chooser(project, archive, selection, named, context)
     paths = with_ancestors(filter(chosen, archive.entries))
     if selection.context and not paths:
         raise RefusedError("the snapshot holds no context", "Drop --context-only.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from friendpack.context.agent_paths import is_conversation
 from friendpack.crypto.keys import Keys
 from friendpack.keep.compare.selection import RestoreOptions
 from friendpack.keep.refs import open_ref, resolve
@@ -30,7 +31,7 @@ def to_finish(
         return pending
     if pending.selection not in selection.stored_forms():
         return None
-    found = resolve(project, ref) if isinstance(ref, str) else ref
+    found = resolve(project, ref, None) if isinstance(ref, str) else ref
     path = found.path if isinstance(found, Moment) else found
     return pending if path is None or str(path) == pending.archive else None
 
@@ -43,5 +44,7 @@ def plan_finish(project: Project, pending: Pending, keys: Keys | None = None) ->
         archive = with_context_of(
             project, archive, open_ref(resolve(project, pending.overlay), keys)
         )
-    paths = manifest.paths if manifest else ()
+    paths = [*(manifest.paths if manifest else ())]
+    if any(map(is_conversation, paths)):
+        paths += filter(is_conversation, archive.entries)  # They may be coming under new ids.
     return plan_restore(project, archive, RestoreOptions(), finishes=pending, exact=paths)

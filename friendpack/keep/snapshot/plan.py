@@ -1,25 +1,33 @@
 """Plan a snapshot: what goes in, and where it goes."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from friendpack.archive.formats import Format
 from friendpack.archive.manifest import Scope
-from friendpack.crypto.keys import EncryptTo
+from friendpack.crypto.keys import EncryptTo, Keys
 from friendpack.entry import Entry, Skip, with_ancestors
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.finding import Report
 from friendpack.policy.destination import destination_of
 from friendpack.policy.levels import Action, load_policy
 from friendpack.policy.verdict import Destination, decide
-from friendpack.project.files import ProjectFiles, context_of, project_files
+from friendpack.project.files import ProjectFiles, agent_roots, context_of, project_files
 from friendpack.project.find import level_with_nested
 from friendpack.project.model import Project
+from friendpack.project.roots import roots_of
 from friendpack.reason import Reason
-from friendpack.settings.read import Audience, Level
+from friendpack.settings.read import Audience, Level, strictest
 from friendpack.store.labels import clean_label, clean_note
+from friendpack.store.moment import Moment
 from friendpack.store.names import checked_output
+
+if TYPE_CHECKING:
+    from friendpack.archive.read.open import Archive
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +42,11 @@ class SnapshotRequest:
     if_changed: bool = False
     rehash: bool = False
     sign: Callable[[Path], Path] | None = None
+    source: Moment | None = None
+    """The moment to copy, instead of the files as they are."""
+    keys: Keys | None = None
+    left_at: str | None = None
+    """A former root, whose agent context is taken instead of today's."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,12 +64,17 @@ class SnapshotPlan:
     lock: EncryptTo | None = None
     leaves_to: Destination | None = None
     """Set if writing the snapshot is a sync."""
+    origin: "Archive | None" = None
+    """The moment that it is a copy of."""
+    copy_of: int | None = None
+    number: int | None = None
+    """For one that is written outside the store, and stands for a moment in it."""
 
     @property
     def project(self) -> Project:
         return self.files.project
 
-    @property
+    @cached_property
     def entries(self) -> list[Entry]:
         return [item for item in self.items if isinstance(item, Entry)]
 
@@ -64,14 +82,25 @@ class SnapshotPlan:
 def plan_snapshot(project: Project, request: SnapshotRequest) -> SnapshotPlan:
     label, note = clean_label(request.label), clean_note(request.note)
     output, format, lock = request.output, request.format, project.encryption(request.lock)
+    files = project_files(project, request.exclude)
+    if project.is_global and files.home and any(files.home.walk(files.excluded)):
+        project.root.mkdir(mode=0o700, exist_ok=True)
     if not project.root.is_dir():
         raise FriendpackError(f"{project.root} does not exist", "There is nothing to save yet.")
     if output and not output.is_dir():
         output, format = checked_output(output, format, Format.TAR_ZST, encrypted=bool(lock))
-    files = project_files(project, request.exclude)
-    items = [item for item in files.items() if getattr(item, "reason", None) is not Reason.OWN_FILE]
+    if request.left_at:
+        roots = roots_of(project) + agent_roots(project, at=request.left_at)
+        files = dataclasses.replace(files, roots=roots)
+    origin, source = None, request.source
+    if source:
+        origin, lock = _open_source(source, request, lock)
+    listed = [*origin.entries.values()] if origin else files.items()
+    items = [item for item in listed if getattr(item, "reason", None) is not Reason.OWN_FILE]
     context = context_of(project, items)
     level = level_with_nested(project, (item.path for item in items))
+    level = strictest(level, (source and source.level) or level)
+    scope = Scope.CONTEXT if request.context_only else source.scope if source else Scope.PROJECT
     if request.context_only:
         if not context:
             hint = "`friendpack init` creates .friend/; without --context-only all is saved."
@@ -84,7 +113,9 @@ def plan_snapshot(project: Project, request: SnapshotRequest) -> SnapshotPlan:
         items=items,
         context=context,
         level=level,
-        scope=Scope.CONTEXT if request.context_only else Scope.PROJECT,
+        scope=scope,
+        origin=origin,
+        copy_of=(source.copy_of or source.number) if source else None,
         label=label,
         note=note,
         format=format or Format.TAR_ZST,
@@ -92,6 +123,25 @@ def plan_snapshot(project: Project, request: SnapshotRequest) -> SnapshotPlan:
         lock=lock,
         leaves_to=require_may_keep(project, level, folder, encrypted=lock is not None),
     )
+
+
+def _open_source(
+    source: Moment, request: SnapshotRequest, lock: EncryptTo | None
+) -> tuple["Archive", EncryptTo | None]:
+    """The copy of an encrypted moment is encrypted too."""
+    if request.context_only or request.exclude or request.if_changed:
+        hint = "Drop --context-only, --exclude and --if-changed."
+        raise FriendpackError("--from copies a moment as it is", hint)
+    keys = request.keys or Keys()
+    archive = source.open(keys)
+    archive.require_whole()
+    if source.safety or not archive.manifest:
+        message = f"{source.ref} does not hold the project as it was at one moment"
+        raise RefusedError(message, "Choose another from `friendpack list`.")
+    if source.encrypted and not lock:
+        recipients = archive.manifest.recipients
+        lock = EncryptTo(recipients) if recipients else keys.lock()
+    return archive, lock
 
 
 def require_may_keep(

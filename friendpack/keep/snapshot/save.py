@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,11 +14,13 @@ from msgspec.structs import replace
 from friendpack import atomic
 from friendpack.archive.formats import Format
 from friendpack.archive.frames import Frames, read_index
-from friendpack.archive.manifest import Header, Scope, complete
+from friendpack.archive.manifest import FORMAT_VERSION, Header, Scope, complete
 from friendpack.archive.write.framed import StaleFramesError
 from friendpack.archive.write.live_files import ATTEMPTS, TornError, stored
 from friendpack.archive.write.write import Written, write_archive
 from friendpack.context import CONTEXT_FOLDER
+from friendpack.context.agent_paths import is_in_home
+from friendpack.context.catalogue import CATALOGUE
 from friendpack.crypto.age import encrypting
 from friendpack.entry import Entry, Kind, Progress, Skip, Why
 from friendpack.errors import FriendpackError
@@ -25,13 +28,27 @@ from friendpack.keep.snapshot.plan import SnapshotPlan
 from friendpack.keep.snapshot.space import require_space
 from friendpack.keep.snapshot.unchanged import states_of
 from friendpack.project.files import saved_context
+from friendpack.project.home import former_roots
+from friendpack.project.model import Project
 from friendpack.project.moved import signs_of
+from friendpack.sources.combined import Whole
 from friendpack.sources.live_sqlite import Consistent
 from friendpack.sources.tree import Listing
 from friendpack.store.cards import Card
 from friendpack.store.moment import Moment, Snapshot, snapshot_from_manifest
 from friendpack.store.names import free_name, slug
 from friendpack.streams.hashing import Hashing
+
+_OF_THE_MOMENT = (
+    "format_version",
+    "created",
+    "exclusions",
+    "context_link",
+    "root",
+    "agents",
+    "roots",
+    "catalogue",
+)
 
 
 @dataclass(frozen=True)
@@ -52,13 +69,13 @@ def save(plan: SnapshotPlan, *, rehash: bool = False, progress: Progress | None 
     store = plan.project.store
     with store.locked():
         earlier = store.moments()
-        header = _header(plan, earlier)
+        header = header_for(plan, earlier)
         path = _free_path(plan, header.created)
         atomic.sweep(path.parent)
         require_space(path.parent, plan.entries, plan.format)
         if plan.output and (inside := plan.files.path_of(path)):
             store.update(outputs=tuple({*store.record().outputs, inside}))
-        saved = _write(plan, header, path, [] if rehash else earlier, progress)
+        saved = _write(plan, header, path, [] if rehash or plan.origin else earlier, progress)
         if not plan.output:
             # The archive is safe by now, and all of this can be read from it again.
             with suppress(OSError):
@@ -72,19 +89,25 @@ def saved_context_files(plan: SnapshotPlan, saved: Saved) -> list[Entry]:
     return [e for e in saved.entries if e.path in plan.context and e.kind is Kind.FILE]
 
 
-def _header(plan: SnapshotPlan, earlier: list[Moment]) -> Header:
+def header_for(plan: SnapshotPlan, earlier: list[Moment]) -> Header:
     project = plan.project
     project_id = project.store.project_id() or os.urandom(16).hex()
     places = {root.name: root.place for root in plan.files.roots}
     (root,) = Listing(project.root, [""])
     assert isinstance(root, Entry)
-    signs = signs_of(project.root, [root, *plan.entries]) if plan.scope is not Scope.PATHS else {}
+    is_now = plan.scope is not Scope.PATHS and not plan.origin
+    signs = signs_of(project.root, [root, *plan.entries]) if is_now else {}
     project.store.update(**{"id": project_id, "root": str(project.root), **signs})
-    return Header(
+    home = plan.files.home
+    has_agents = bool(home) and any(
+        map(is_in_home, chain(plan.paths, (i.path for i in plan.items)))
+    )
+    header = Header(
+        format_version=FORMAT_VERSION if has_agents else 1,
         format=plan.format,
         project_id=project_id,
-        project=project.root.name or project.name,
-        number=None if plan.output else project.store.next_number(earlier),
+        project=top_folder_of(project),
+        number=plan.number if plan.output else project.store.next_number(earlier),
         created=datetime.now().astimezone(),
         label=plan.label,
         note=plan.note,
@@ -95,8 +118,16 @@ def _header(plan: SnapshotPlan, earlier: list[Moment]) -> Header:
         exclusions=tuple(line for one in plan.files.exclusions for line in one.lines),
         context_link=places.get(CONTEXT_FOLDER),
         recipients=plan.lock.recipients if plan.lock else (),
+        agents=tuple(home.layouts) if home else (),
+        roots=(str(project.root), *former_roots(project)) if has_agents else (),
+        catalogue=CATALOGUE,
         root=stored(root),
     )
+    if plan.origin and (then := plan.origin.manifest):
+        return replace(
+            header, **{name: getattr(then, name) for name in _OF_THE_MOMENT}, copy_of=plan.copy_of
+        )
+    return header
 
 
 def _free_path(plan: SnapshotPlan, created: datetime) -> Path:
@@ -174,8 +205,9 @@ def _attempt(
     progress: Progress | None,
 ) -> tuple[Snapshot, Written]:
     # Undo must give back the very bytes, so a safety snapshot keeps a database's files apart.
-    source = Consistent(
-        items, None if plan.lock else plan.project.store.folder, fold=not header.safety
+    scratch = None if plan.lock else plan.project.store.folder
+    source = (
+        Whole(plan.origin) if plan.origin else Consistent(items, scratch, fold=not header.safety)
     )
     with atomic.writing(path) as file:
         # Its checksum is how an encrypted archive is known to be whole without the key.
@@ -197,7 +229,7 @@ def _attempt(
         if plan.lock:
             card = replace(card, sha256=hashed.sha256)
             # A file that could not be read this time may be readable the next.
-            if _unread(written.skipped) == _unread(plan.items):
+            if not plan.origin and _unread(written.skipped) == _unread(plan.items):
                 card = replace(card, states=states_of(plan, header.created, written.entries))
         if not plan.output:
             # First, because an encrypted archive cannot give its card back without the key.
@@ -207,3 +239,7 @@ def _attempt(
 
 def _unread(items: Iterable[Entry | Skip]) -> set[str]:
     return {item.path for item in items if isinstance(item, Skip) and item.why is Why.UNREAD}
+
+
+def top_folder_of(project: Project) -> str:
+    return project.root.name or project.name

@@ -1,5 +1,6 @@
 """The `snapshot` verb, with the gate before it and the check of the context after it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -9,13 +10,14 @@ from friendpack.errors import FriendpackError
 from friendpack.health.doctor.diagnosis import Diagnosis
 from friendpack.health.doctor.examine import damage_in
 from friendpack.health.doctor.past import load_past
-from friendpack.health.doctor.vitals import save_vitals
+from friendpack.health.doctor.vitals import vitals_of
 from friendpack.keep.snapshot.plan import SnapshotPlan, SnapshotRequest, plan_snapshot
 from friendpack.keep.snapshot.save import Saved, save, saved_context_files
 from friendpack.keep.snapshot.unchanged import unchanged_since
 from friendpack.project.model import Project
 from friendpack.review.gate import Admission, Warnings, admit
 from friendpack.settings.read import Audience
+from friendpack.store.cards import Card
 from friendpack.store.moment import Moment
 
 
@@ -42,7 +44,7 @@ def take_snapshot(
     plan = plan_snapshot(project, request)
     if request.if_changed and (last := unchanged_since(plan)):
         return Taken(plan, unchanged=last)
-    admission = _admit_as_sync(plan, ask, dry_run=dry_run)
+    admission = admit_as_sync(plan, ask, dry_run=dry_run)
     if dry_run:
         return Taken(plan, admission=admission)
     with track(Step.SAVING, sum(entry.size for entry in plan.entries)) as progress:
@@ -56,22 +58,30 @@ def take_snapshot(
     return Taken(plan, admission=admission, saved=saved, damage=damage)
 
 
-def _admit_as_sync(plan: SnapshotPlan, ask: Ask[Warnings], *, dry_run: bool) -> Admission:
+def admit_as_sync(plan: SnapshotPlan, ask: Ask[Warnings], *, dry_run: bool) -> Admission:
     """The level allows the place. What the snapshot holds may still call for a question."""
     if plan.leaves_to is None or plan.lock:
         return Admission()
     from friendpack.review.judge import review
-    from friendpack.sources.copied import is_git_object
+    from friendpack.sources.copied import with_objects
+    from friendpack.sources.versions import Versions
 
-    source = plan.files.listing(e.path for e in plan.entries if not is_git_object(e.path))
+    source = with_objects({entry.path: entry.disk for entry in plan.entries if entry.disk})
+    if origin := plan.origin:
+        source = Versions([("", lambda: origin)], plan.project.store.folder)
     found = review(plan.project, source, Audience.SYNC, plan.leaves_to, level=plan.level)
     return admit(found, "snapshot", ask, dry_run=dry_run)
 
 
 def _check_context(plan: SnapshotPlan, saved: Saved) -> list[Diagnosis]:
     project, files = plan.project, saved_context_files(plan, saved)
+    if plan.origin:
+        return []
     context = {entry.path: replace(entry, disk=plan.files.disk(entry.path)) for entry in files}
     damage = damage_in(project, [*plan.items, *saved.skipped], context, load_past(project))
     if plan.lock and not plan.output:
-        save_vitals(project, saved.snapshot, context, damage)
+        with suppress(OSError):
+            project.store.cards.write(
+                saved.snapshot.name, Card.VITALS, vitals_of(project, context, damage)
+            )
     return damage

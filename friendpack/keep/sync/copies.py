@@ -21,7 +21,7 @@ from friendpack.errors import FriendpackError
 from friendpack.keep.sync.remotes import Listed, listed
 from friendpack.keep.sync.target import Target
 from friendpack.store.integrity import Inspected, Integrity, checksum, inspect
-from friendpack.store.moment import Moment, Snapshot, snapshot_from_name
+from friendpack.store.moment import Checkpoint, Moment, Snapshot, snapshot_from_name
 from friendpack.store.names import ARCHIVE_NAME, damaged_names, numbered_names
 from friendpack.store.store import Store
 from friendpack.streams.compression import chunks_of
@@ -49,6 +49,10 @@ class _Checked(Struct):
 
 def is_same(moment: Moment, copy: Snapshot) -> bool:
     """Whether a card describes this moment: by checksum, or by its facts where one has none."""
+    if isinstance(moment, Checkpoint):
+        return moment.listed == copy.checkpoint
+    if isinstance(moment, Snapshot) and moment.checkpoint and moment.checkpoint == copy.checkpoint:
+        return True
     if isinstance(moment, Snapshot) and moment.sha256:
         if ({moment.sha256, moment.origin} - {None}) & {copy.sha256, copy.origin}:
             return True

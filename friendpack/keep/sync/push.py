@@ -1,18 +1,20 @@
 """The `sync` verb: leave a whole copy of each snapshot both here and at a destination."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from friendpack.archive.formats import ENCRYPTED_SUFFIX
+from friendpack.archive.manifest import Scope
 from friendpack.ask import Ask, Step, Track, require_yes, untracked
 from friendpack.crypto.keys import EncryptTo, Keys
 from friendpack.entry import Progress, Skip, Why
 from friendpack.errors import DamagedError, FriendpackError
 from friendpack.finding import Report
 from friendpack.keep.refs import no_snapshots
+from friendpack.keep.sync.checkpoint import archive_name, exported, newest_checkpoint
 from friendpack.keep.sync.copies import (
     CARD_SUFFIX,
     ID_LENGTH,
@@ -23,16 +25,17 @@ from friendpack.keep.sync.copies import (
 from friendpack.keep.sync.pull import mend
 from friendpack.keep.sync.remotes import Folder
 from friendpack.keep.sync.target import Exchange, Target, find_target, note_copy, remembered_lock
-from friendpack.keep.sync.versions import Versions
 from friendpack.policy.destination import destination_of
 from friendpack.policy.levels import Action
 from friendpack.project.model import Project
 from friendpack.review.gate import Admission, Warnings, admit
 from friendpack.review.judge import Review, judge, review
 from friendpack.settings.read import Audience, strictest
+from friendpack.sources.git.objects import repository_of
+from friendpack.sources.versions import Versions
 from friendpack.store.cards import Card
 from friendpack.store.integrity import Integrity
-from friendpack.store.moment import Moment, Snapshot
+from friendpack.store.moment import Checkpoint, Moment, Snapshot
 from friendpack.store.names import slug
 from friendpack.streams.compression import chunks_of
 from friendpack.streams.hashing import Hashing
@@ -91,7 +94,9 @@ def sync(
             admission = admit(_review(plan, track), "sync", ask, dry_run=dry_run)
         mended = [moment.name for moment in plan.missing if plan.copies.of(moment)]
         mended += [moment.name for moment, _ in plan.damaged_here]
-        names = [moment.name for moment in plan.missing]
+        names = [
+            archive_name(project, m) if isinstance(m, Checkpoint) else m.name for m in plan.missing
+        ]
         pushed = Pushed(project, target, names, mended, plan.skipped, lock, admission)
         if dry_run:
             return pushed
@@ -99,7 +104,7 @@ def sync(
             require_yes(ask, plan)
         try:
             with track(Step.COPYING, sum(moment.size for moment in plan.missing)) as progress:
-                pushed.copied = _apply(plan, progress)
+                pushed.copied = _apply(plan, keys, progress)
             return pushed
         finally:
             plan.copies.remember()
@@ -118,6 +123,16 @@ def _plan(
     folders = (folder for folder in target.remote.folders() if folder.endswith(f"-{tag}"))
     copies = Copies(store, target, next(folders, f"{slug(project.name, 60)}-{tag}"))
     plan = SyncPlan(project, copies, lock)
+    if checkpoint := newest_checkpoint(store):
+        if any(map(copies.is_whole, copies.of(checkpoint))):
+            plan.moments.append(checkpoint)
+        elif store.pool.damage([checkpoint]):
+            plan.skipped.append(
+                Skip(checkpoint.ref, Why.UNREAD, "damaged; see `friendpack verify`")
+            )
+        else:
+            plan.moments.append(checkpoint)
+            plan.missing.append(checkpoint)
     for stored in store.snapshots():
         moment, integrity = copies.inspect_own(stored, keys)
         whole = next(filter(copies.is_whole, copies.of(moment)), None)
@@ -150,24 +165,46 @@ def _review(plan: SyncPlan, track: Track) -> Review:
     if not plain or found.verdict.action is Action.BLOCK:
         return found
     with track(Step.READING, None) as progress:
-        source = Versions(plain)
+        archives = [(f"snapshot {moment.ref}", moment.open) for moment in plain]
+        source = Versions(archives, project.store.folder, _objects_there(plan))
         return review(project, source, Audience.SYNC, destination, level=level, progress=progress)
 
 
-def _apply(plan: SyncPlan, progress: Progress) -> list[str]:
+def _objects_there(plan: SyncPlan) -> set[str]:
+    """Git's objects in the newest plain copy. They were asked about when it was sent."""
+    for moment in plan.moments:
+        cards = (
+            []
+            if moment in plan.missing or moment.scope is not Scope.PROJECT
+            else plan.copies.of(moment)
+        )
+        if not moment.encrypted and any(not card.encrypted for card in cards):
+            with suppress(FriendpackError):
+                return set(filter(repository_of, moment.open().entries))
+    return set()
+
+
+def _apply(plan: SyncPlan, keys: Keys | None, progress: Progress) -> list[str]:
     """Give the names of the new copies."""
     copies, copied = plan.copies, []
     recipients = plan.lock.recipients if plan.lock else ()
     there = [moment for moment in plan.moments if moment not in plan.missing]
     for moment in plan.missing:
-        copied.append(_send(copies, moment, None if moment.encrypted else plan.lock, progress))
+        with ExitStack() as held:
+            sent = (
+                held.enter_context(exported(plan.project, moment, keys))
+                if isinstance(moment, Checkpoint)
+                else moment
+            )
+            assert isinstance(sent, Snapshot)
+            copied.append(_send(copies, sent, None if moment.encrypted else plan.lock, progress))
         if len(copied) == 1:
             there = [other for other in plan.moments if other in there or other is moment]
             note_copy(copies.store, plan.target, there, recipients)
     for moment in there:
         # An interrupted run may have left a copy without its card.
         for card in copies.of(moment):
-            if card.name + CARD_SUFFIX not in copies.files:
+            if card.name + CARD_SUFFIX not in copies.files and isinstance(moment, Snapshot):
                 _complete(copies, moment, card.name, card.size, card.sha256, None)
     for moment, whole in plan.damaged_here:
         mend(copies, moment, whole, progress)
@@ -176,13 +213,13 @@ def _apply(plan: SyncPlan, progress: Progress) -> list[str]:
     return copied
 
 
-def _send(copies: Copies, moment: Moment, lock: EncryptTo | None, progress: Progress) -> str:
+def _send(copies: Copies, moment: Snapshot, lock: EncryptTo | None, progress: Progress) -> str:
     """Another machine may take the same name at the same time; then it is sent again."""
     for _ in range(_ATTEMPTS):
         with moment.export() as file:
             read = Hashing()
             sent = copies.upload(_counted(chunks_of(file), read, progress), lock)
-        if isinstance(moment, Snapshot) and read.sha256 != moment.sha256:
+        if read.sha256 != moment.sha256:
             raise DamagedError(f"{moment.name} changed while it was being copied")
         copies.refresh()
         for card in copies.of(moment):

@@ -15,8 +15,9 @@ from friendpack.routes.manifests import raw_lines
 from friendpack.routes.route import THEM, CannotCheckError, Carried, Shipment, context_among
 from friendpack.settings.read import Route
 from friendpack.sources.combined import Chain
-from friendpack.sources.git.commits import History
+from friendpack.sources.git.objects import EveryObject
 
+BUILDKIT, CLASSIC = "buildkit", "classic builder"
 CONTEXT_ONLY = "the build context, not the image"
 
 _OBJECTS = ".git/objects"
@@ -31,6 +32,7 @@ class DockerIgnore:
     def __init__(self, lines: Iterable[str]) -> None:
         self._rules: list[tuple[re.Pattern[str], bool]] = []
         self._exceptions: list[str] = []
+        self._folders: dict[str, list[bool]] = {}
         for line in (one.removeprefix("\ufeff") for one in lines):
             if line.startswith("#") or not (line := line.strip()):
                 continue
@@ -41,7 +43,27 @@ class DockerIgnore:
 
     def ignores(self, path: str) -> bool:
         paths = [path, *ancestors(path)]
-        return next((drops for one, drops in self._rules if any(map(one.fullmatch, paths))), False)
+        last = next((drops for one, drops in self._rules if any(map(one.fullmatch, paths))), False)
+        return last and (not self._exceptions or self._while_walking(path)[0])
+
+    def _while_walking(self, path: str) -> tuple[bool, list[bool]]:
+        """As a builder decides on its way down. Gives also which lines matched, for what lies
+        below.
+
+        It does not try a line that would change nothing for a folder, so that line does not count
+        for the files in it either.
+        """
+        folder = path.rpartition("/")[0]
+        if folder and folder not in self._folders:
+            self._folders[folder] = self._while_walking(folder)[1]
+        is_dropped, matched = False, []
+        for number, (pattern, drops) in enumerate(reversed(self._rules)):
+            matches = bool(folder and self._folders[folder][number]) or (
+                drops != is_dropped and bool(pattern.fullmatch(path))
+            )
+            matched.append(matches)
+            is_dropped = drops if matches else is_dropped
+        return is_dropped, matched
 
     def prunes(self, folder: str) -> bool:
         """Whether nothing below a folder can be sent. An exception can bring files back."""
@@ -57,30 +79,43 @@ def dockerfiles(root: Path) -> list[Path]:
     return [path for path in found if path.is_file() and path.suffix != ".dockerignore"]
 
 
-def ignore_file(root: Path, dockerfile: Path | None, tool: str | None = None) -> Path:
-    """The one that the builder obeys, or would obey if it were there."""
+def ignore_files(root: Path, dockerfile: Path | None, tool: str | None = None) -> list[Path]:
+    """Those that the builder may obey, or would if they were there.
+
+    The classic builder knows no file of the Dockerfile's own, so unless `tool` tells which builder
+    it is, both count.
+    """
     podman = tool == "podman" if tool else bool(dockerfile and dockerfile.name == "Containerfile")
     names = [".containerignore", ".dockerignore"] if podman else [".dockerignore"]
-    own = [Path(f"{dockerfile}{name}") for name in names] if dockerfile else []
-    choices = [*own, *(root / name for name in names)]
-    return next((path for path in choices if path.is_file()), choices[-1])
+    usual = next((root / name for name in names if (root / name).is_file()), root / names[-1])
+    own = [path for name in names if dockerfile and (path := Path(f"{dockerfile}{name}")).is_file()]
+    if not own or tool == CLASSIC:
+        return [usual]
+    return own[:1] if tool == BUILDKIT else [own[0], usual]
 
 
 def is_context(root: Path) -> bool:
     return bool(dockerfiles(root)) or (root / ".dockerignore").is_file()
 
 
-def carried(root: Path, tool: str | None, dockerfile: Path | None = None) -> Carried:
+def carried(
+    root: Path, tool: str | None, dockerfile: Path | None = None, ignore_file: Path | None = None
+) -> Carried:
     dockerfile = dockerfile or next(iter(dockerfiles(root)), None)
-    obeyed = ignore_file(root, dockerfile, tool)
-    rules = DockerIgnore(raw_lines(obeyed))
+    obeyed = [ignore_file] if ignore_file else ignore_files(root, dockerfile, tool)
+    readings = [DockerIgnore(raw_lines(file)) for file in obeyed]
     shipment = Shipment(root)
-    for path in shipment.walk(prune=lambda folder: folder == _OBJECTS or rules.prunes(folder)):
-        if not rules.ignores(path):
-            shipment.files[path] = path
+
+    def prunes(folder: str) -> bool:
+        return folder == _OBJECTS or all(rules.prunes(folder) for rules in readings)
+
+    def ignores(path: str) -> bool:
+        return all(rules.ignores(path) for rules in readings)
+
+    shipment.files = {path: path for path in shipment.walk(prune=prunes) if not ignores(path)}
     in_context = set(shipment.files)
     # The builder gets these two wherever they lie, and whatever the ignore file says.
-    for file in filter(None, [dockerfile, obeyed if obeyed.is_file() else None]):
+    for file in filter(None, [dockerfile, *filter(Path.is_file, obeyed)]):
         name = os.path.relpath(file.parent.resolve() / file.name, root)
         shipment.add_listed([name.replace(os.sep, "/")])
     copies = _copies(dockerfile)
@@ -91,12 +126,14 @@ def carried(root: Path, tool: str | None, dockerfile: Path | None = None) -> Car
     copied = set(filter(in_image, in_context))
     shipment.places = {path: CONTEXT_ONLY for path in shipment.files if path not in copied}
     source: Source = shipment
-    if (root / _OBJECTS).is_dir() and not rules.ignores(f"{_OBJECTS}/pack/pack"):
+    if (root / _OBJECTS).is_dir() and not all(
+        ignores(f"{_OBJECTS}/{name}") for name in ("pack/pack-0.pack", "00/0")
+    ):
         if in_image(_OBJECTS):
-            source = Chain([shipment, History(root)])
+            source = Chain([shipment, EveryObject(root / ".git")])
         else:
             shipment.skips.append(Skip(_OBJECTS, Why.EXCLUDED, Reason.GIT_OBJECTS))
-    why = _why(obeyed, [path in copied for path in context_among(shipment.files)])
+    why = _why(obeyed[-1], [path in copied for path in context_among(shipment.files)])
     paths = tuple(shipment.files)
     return Carried(Route.DOCKER, source, False, why, paths, exact_way=_EXACT_WAY)
 
@@ -154,6 +191,9 @@ def _compile(pattern: str) -> re.Pattern[str]:
 
 
 def exclude(drafts: Drafts, root: Path, holders: Sequence[str]) -> None:
-    obeyed = {ignore_file(root, one) for one in dockerfiles(root)}
+    obeyed = {path for dockerfile in dockerfiles(root) for path in ignore_files(root, dockerfile)}
+    lines = [re.sub(r"^([#!])", r"/\1", line) for line in globs(holders)]
     for path in sorted(obeyed or {root / ".dockerignore"}):
-        drafts.add_lines(path, [re.sub(r"^([#!])", r"/\1", one) for one in globs(holders)])
+        # A line for a folder does not undo a `!` line for something in it.
+        reopens = any(line.lstrip("\ufeff \t").startswith("!") for line in raw_lines(path))
+        drafts.add_lines(path, lines + [f"{line}/**" for line in lines if reopens])

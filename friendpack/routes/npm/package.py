@@ -1,15 +1,14 @@
 """What `npm publish` would ship, as npm itself lists it."""
 
-import json
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from friendpack import text
 from friendpack.errors import FriendpackError
 from friendpack.routes.drafts import Drafts, globs, ignore_lines
-from friendpack.routes.manifests import Table, ask, read_table, section
-from friendpack.routes.npm import pnpm_yarn
+from friendpack.routes.manifests import Table, read_table, section
+from friendpack.routes.npm import yarn
+from friendpack.routes.npm.ask import files_of
 from friendpack.routes.route import (
     THEM,
     CannotCheckError,
@@ -19,7 +18,6 @@ from friendpack.routes.route import (
     context_among,
 )
 from friendpack.settings.read import Route
-from friendpack.system.programs import idle_shell
 
 MANIFEST = "package.json"
 
@@ -27,6 +25,7 @@ _SCRIPTS = {
     "npm": ("prepublishOnly", "prepack", "prepare"),
     "pnpm": ("prepublishOnly", "prepublish", "prepack", "prepare"),
     "yarn": ("prepublishOnly", "prepublish", "prepack", "prepare"),
+    "bun": ("prepublishOnly", "prepack", "prepare"),
 }
 
 
@@ -45,39 +44,42 @@ def carried(root: Path, tool: str | None) -> Carried:
         raise FriendpackError(
             f"there is no {MANIFEST} in {root}", "Run it in the package's folder."
         )
-    tool = tool or "npm"
+    is_modern, tool = tool == yarn.MODERN, "yarn" if tool == yarn.MODERN else tool or "npm"
     if tool not in _SCRIPTS:
         raise CannotCheckError(f"{tool}'s rules are not known")
     package = read_table(root / MANIFEST)
     shipment = Shipment(root)
-    if tool == "npm":
-        shipment.add_listed(_ask_npm(root))
-    else:
-        shipment.add(pnpm_yarn.predict(shipment, package, tool))
+    wider = None
+    if "directory" in section(package, "publishConfig") and tool != "npm":
+        raise CannotCheckError(f"it publishes another folder; audit what `{tool} pack` makes")
+    try:
+        if tool == "yarn":
+            shipment.add(yarn.predict(shipment, package, is_modern=is_modern))
+        else:
+            listed = files_of(tool, root)
+            # pnpm borrows the workspace's licence.
+            shipment.add_listed(
+                p for p in listed if tool == "npm" or "LICEN" not in p or (root / p).exists()
+            )
+    except CannotCheckError as error:
+        if tool == "npm":
+            raise
+        bundles = {"bundleDependencies", "bundledDependencies"} & package.keys()
+        shipment.add(
+            shipment.walk(prune=lambda f: f == ".git" or (f == "node_modules" and not bundles))
+        )
+        wider = str(error)
     way = f"Run `{tool} pack` first, then `friendpack guard -- {tool} publish THAT.tgz`."
     unbuilt = None
     if scripts := [name for name in _SCRIPTS[tool] if section(package, "scripts").get(name)]:
         names = text.series(f"`{name}`" for name in scripts)
         unbuilt = Unbuilt(MANIFEST, f"{names} would run after the audit, and may build files", way)
-    exact = tool == "npm" and not unbuilt
+    exact = tool != "yarn" and not (unbuilt or wider)
     why = _why(root, package, tool) if context_among(shipment.files) else ""
     paths = tuple(shipment.files)
-    return Carried(Route.NPM, shipment, exact, why, paths, None, unbuilt, None if exact else way)
-
-
-def _ask_npm(root: Path) -> list[str]:
-    # npm 10 runs `prepare` despite --ignore-scripts, so its shell is one that does nothing.
-    shell, variables = idle_shell()
-    with tempfile.TemporaryDirectory() as cache:
-        quiet = ["--offline", "--no-update-notifier", "--logs-max=0", f"--cache={cache}"]
-        listing = ["pack", "--dry-run", "--json", "--ignore-scripts", f"--script-shell={shell}"]
-        output = ask("npm", [*listing, *quiet], root, variables | {"COREPACK_ENABLE_NETWORK": "0"})
-    try:
-        answer = json.loads(output)
-        (package,) = answer.values() if isinstance(answer, dict) else answer
-        return [str(file["path"]) for file in package["files"]]
-    except (ValueError, TypeError, KeyError) as error:
-        raise CannotCheckError("npm did not list the files of one package") from error
+    return Carried(
+        Route.NPM, shipment, exact, why, paths, None, unbuilt, None if exact else way, wider
+    )
 
 
 def _why(root: Path, package: Table, tool: str) -> str:
@@ -95,7 +97,7 @@ def exclude(drafts: Drafts, root: Path, holders: Sequence[str]) -> None:
     folders = [one for one in holders if (root / one).is_dir()]
     if "files" not in read_table(root / MANIFEST):
         drafts.add_lines(_npm_ignore_file(root), ignore_lines(holders))
-    elif "yarn" in pnpm_yarn.tools_of(root):
+    elif "yarn" in yarn.tools_of(root):
         # A `!` in `files` makes yarn 1 ship the whole project.
         for folder in folders:
             drafts.add_lines(_npm_ignore_file(root / folder), ["*"])

@@ -1,11 +1,13 @@
 """Read the command lines that upload Python packages."""
 
+import glob
 from collections.abc import Sequence
 from pathlib import Path
 
 from friendpack.routes.arguments import names, split
-from friendpack.routes.transfer import Sent, Transfer, matching
-from friendpack.settings.read import Audience
+from friendpack.routes.manifests import nearest
+from friendpack.routes.transfer import Package, Sent, Transfer, matching
+from friendpack.settings.read import Audience, Route
 
 _TWINE = names("""
     -c -i -p -r -u --cert --client-cert --comment --config-file --identity --password --repository
@@ -16,6 +18,11 @@ _TWINE = names("""
 _UV = names("""
     -p -t -u --allow-insecure-host --cache-dir --check-url --color --config-file --directory --index
     --keyring-provider --password --project --publish-url --token --trusted-publishing --username
+""")
+
+_POETRY = names("""
+    -C -P -p -r -u --cert --client-cert --directory --dist-dir --password --project --repository
+    --username
 """)
 
 
@@ -29,6 +36,21 @@ def uv(words: Sequence[str], folder: Path) -> Transfer | None:
     verb, *patterns = given.operands or [""]
     folder /= given.last("--directory") or "."
     return _upload("uv publish", patterns or ["dist/*"], folder) if verb == "publish" else None
+
+
+def poetry(words: Sequence[str], folder: Path) -> Transfer | None:
+    given = split(words, _POETRY)
+    if given.operands[:1] != ["publish"]:
+        return None
+    root = nearest(
+        folder / (given.last("-C", "--directory") or ".") / (given.last("-P", "--project") or "."),
+        "pyproject.toml",
+    )
+    pattern = f"{glob.escape(given.last('--dist-dir') or 'dist')}/*"
+    if not given.has("--build"):
+        return _upload("poetry publish", [pattern], root)
+    built = [Sent(root / name) for name in glob.glob(pattern, root_dir=root)]
+    return Transfer("poetry publish", Audience.PUBLISH, built, [Package(root, Route.PYTHON)])
 
 
 def _upload(command: str, patterns: Sequence[str], folder: Path) -> Transfer:

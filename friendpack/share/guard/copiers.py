@@ -1,126 +1,281 @@
-"""Read the command lines of scp, rsync and rclone."""
+"""What scp, rsync and rclone would send. The last two are asked, with the user's own filters."""
 
+import glob
+import json
 import os
 import re
-from collections.abc import Iterable, Sequence
+import tempfile
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from friendpack.policy.destination import remote_name
 from friendpack.routes.arguments import Arguments, names, split
-from friendpack.routes.transfer import Sent, Transfer, Unknown, matching
-from friendpack.settings.read import read_text
+from friendpack.routes.manifests import ask
+from friendpack.routes.route import CannotCheckError
+from friendpack.routes.transfer import UNSEEN, Sent, Transfer, matching, widened
 
 _SCP = names("-c -D -F -i -J -l -o -P -S -X")
-_RSYNC = names("""
-    -B -e -f -M -T -@ --address --backup-dir --block-size --bwlimit --cc --checksum-choice
+_SCP_SWITCHES = names("-3 -4 -6 -A -B -C -O -p -q -R -r -s -T -v")
+# For each of the other two: the options that choose files, and those that have no bearing on that.
+_RSYNC_CHOOSING = names("""
+    -f --exclude --exclude-from --files-from --filter --include --include-from --max-size --min-size
+""")
+_RSYNC_FOLLOWING = names("-L -k --copy-links --copy-dirlinks --copy-unsafe-links")
+_RSYNC_CHOOSING_SWITCHES = _RSYNC_FOLLOWING | names("""
+    -0 -a -C -d -F -l -m -r -R -x --archive --cvs-exclude --dirs --from0 --implied-dirs --links
+    --no-d --no-l --no-r --no-R --no-x --one-file-system --prune-empty-dirs --recursive --relative
+    --safe-links
+""")
+_RSYNC_OTHER = names("""
+    -B -e -M -T -@ --address --backup-dir --block-size --bwlimit --cc --checksum-choice
     --checksum-seed --chmod --chown --compare-dest --compress-choice --compress-level
-    --compress-threads --confine-root --contimeout --copy-as --copy-dest --debug --early-input
-    --exclude --exclude-from --files-from --filter --groupmap --iconv --include --include-from
-    --info --link-dest --log-file --log-file-format --max-alloc --max-delete --max-size --min-size
-    --modify-window --only-write-batch --out-format --outbuf --partial-dir --password-file --port
-    --protocol --read-batch --remote-option --rsh --rsync-path --skip-compress --sockopts --stderr
+    --compress-threads --contimeout --copy-as --copy-dest --debug --groupmap --iconv --info
+    --link-dest --log-file --log-file-format --max-alloc --max-delete --modify-window
+    --only-write-batch --out-format --outbuf --partial-dir --password-file --port --protocol
+    --read-batch --remote-option --rsh --rsync-path --skip-compress --sockopts --stderr
     --stop-after --stop-at --suffix --temp-dir --timeout --usermap --write-batch --zc --zl
 """)
-_RCLONE = names("""
-    -f --backup-dir --bwlimit --checkers --config --exclude --exclude-from --files-from --filter
-    --filter-from --include --include-from --log-file --log-level --max-age --max-depth --max-size
-    --min-age --min-size --retries --stats --suffix --transfers
+_RSYNC_OTHER_SWITCHES = names("""
+    -4 -6 -8 -A -b -c -D -E -g -h -H -i -I -J -K -n -N -o -O -p -P -q -s -S -t -u -U -v -W -X -y -z
+    --acls --append --append-verify --backup --checksum --compress --del --delay-updates --delete
+    --delete-after --delete-before --delete-delay --delete-during --delete-excluded --devices
+    --dry-run --executability --existing --force --fuzzy --group --hard-links --human-readable
+    --ignore-errors --ignore-existing --ignore-times --inplace --itemize-changes --keep-dirlinks
+    --mkpath --numeric-ids --omit-dir-times --owner --partial --perms --progress --protect-args
+    --quiet --remove-source-files --size-only --sparse --specials --stats --times --update
+    --verbose --whole-file --xattrs
 """)
-_RCLONE_SWITCHES = names("""
-    --checksum --copy-links --create-empty-src-dirs --dry-run --fast-list --ignore-existing
-    --immutable --interactive --links --no-traverse --progress --quiet --size-only --update
-    --verbose
+_RCLONE_CHOOSING = names("""
+    -f --exclude --exclude-from --exclude-if-present --files-from --files-from-raw --filter
+    --filter-from --include --include-from --max-age --max-depth --max-size --min-size
 """)
+_RCLONE_CHOOSING_SWITCHES = names("-L -l -x --copy-links --ignore-case --links --one-file-system")
+_RCLONE_VERB_SWITCHES = names("--create-empty-src-dirs --delete-empty-src-dirs --resync")
 _RCLONE_VERBS = ("copy", "copyto", "move", "moveto", "sync", "bisync", "rcat")
-_BRINGS_BACK = names("-f -F --files-from --filter --filter-from --include --include-from")
-# What these programs and git would not read alike. Such a pattern excludes nothing from the audit.
-_UNMODELLED = re.compile(r"\*\*|[\\{\[]|^[!#;\s]|^[+-] |\s$|^/?$")
-_FROM_A_PIPE = Unknown("it comes from standard input", "Save it to a file, and give the file.")
+_RCLONE_FLAG = re.compile(r"^ +(?:(-\w), )?(--[\w-]+)( [^ ]+)?(?:  |$)", re.MULTILINE)
+# A remote of these types may stand for a folder of this machine.
+_MAY_BE_LOCAL = names("alias cache chunker combine compress crypt hasher union")
+_LOCAL_BACKEND = re.compile(r":local(?:,[^:]*)?:(.*)", re.DOTALL)
 
 
-def scp(words: Sequence[str]) -> Transfer | None:
-    operands = split(words, _SCP).operands
-    if len(operands) < 2:
+def scp(words: Sequence[str], folder: Path) -> Transfer | None:
+    given = split(words, _SCP)
+    if len(given.operands) < 2:
         return None
-    files = [Sent(path) for word in _local(operands[:-1]) for path in matching(word)]
-    return Transfer("scp", files=files, follow_links=True, destination=operands[-1])
+    *sources, destination = given.operands
+    files = [Sent(path) for word in _local(sources) for path in matching(word, folder)]
+    wider = given.strange(_SCP, _SCP_SWITCHES)
+    return Transfer("scp", files=files, follow_links=True, destination=destination, wider=wider)
 
 
-def rsync(words: Sequence[str]) -> Transfer | None:
-    given = split(words, _RSYNC)
+def rsync(words: Sequence[str], folder: Path) -> Transfer | None:
+    given = split(words, _RSYNC_CHOOSING | _RSYNC_OTHER)
     if len(given.operands) < 2 or given.has("--read-batch"):
         return None
     *sources, destination = given.operands
-    patterns = _excludes(given)
-    if given.has("-R", "--relative"):
-        # Anchored patterns then start from wherever the source's own path does.
-        patterns = [one for one in patterns if not one.startswith("/")]
-    files = [
-        Sent(path, _from_folder(patterns, word))
-        for word in _local(sources)
-        for path in matching(word)
+    wider = given.strange(
+        _RSYNC_CHOOSING, _RSYNC_CHOOSING_SWITCHES, _RSYNC_OTHER, _RSYNC_OTHER_SWITCHES
+    )
+    # After an unknown option, the last word may be its value and the one before the destination.
+    local = [
+        word for word in _local(sources) if not wider or os.path.lexists(word) or glob.glob(word)
     ]
-    listed = given.last("--files-from")
-    if listed and os.path.isfile(listed):
-        lines = re.split(r"[\r\n\0]", os.fsdecode(Path(listed).read_bytes()))
-        paths = (one.path / line.lstrip("/") for one in files for line in lines if line)
-        files = [Sent(path) for path in paths if os.path.lexists(path)]
-    follow = given.has("-L", "-k", "--copy-links", "--copy-dirlinks", "--copy-unsafe-links")
-    return Transfer("rsync", files=files, follow_links=follow, destination=destination)
+    spelled = [name for word in local for name in _spelled(word)]
+    transfer = Transfer("rsync", follow_links=given.has(*_RSYNC_FOLLOWING), destination=destination)
+    try:
+        if not wider:
+            options = _choosing(given, _RSYNC_CHOOSING, _RSYNC_CHOOSING_SWITCHES)
+            return replace(transfer, files=[_ask_rsync(options, name, folder) for name in spelled])
+    except CannotCheckError as error:
+        wider = str(error)
+    return replace(
+        transfer, files=[Sent(folder / name) for name in spelled], follow_links=True, wider=wider
+    )
 
 
-def rclone(words: Sequence[str]) -> Transfer | None:
-    given = split(words, _RCLONE, _RCLONE_SWITCHES)
+def _ask_rsync(options: list[str], source: str, folder: Path) -> Sent:
+    with tempfile.TemporaryDirectory() as empty:
+        listing = [
+            "--dry-run",
+            "--stats",
+            "--8-bit-output",
+            "--out-format=>%n",
+            "--",
+            source,
+            empty,
+        ]
+        output = ask("rsync", [*options, *listing], folder, {"LC_ALL": "C"}).split("\n")
+    if not any(line.startswith("Number of files") for line in output):
+        raise CannotCheckError("this rsync's dry run is not understood")
+    paths = [
+        re.sub(r"\\#([0-3][0-7]{2})", lambda code: chr(int(code[1], 8)), line[1:])
+        for line in output
+        if line.startswith(">") and not line.endswith("/")
+    ]
+    # Its names start where the source's path is cut: see --relative in rsync's manual.
+    whole = folder / source
+    cut = (
+        folder / source.partition("/./")[0]
+        if "/./" in source
+        else Path(os.sep)
+        if os.path.isabs(source)
+        else folder
+    )
+    is_contents = source.rpartition("/")[2] in ("", ".", "..") or any(
+        o.startswith("--files-from") for o in options
+    )
+    modes = [
+        option for option in options if option in ("-R", "--relative", "--no-R", "--no-relative")
+    ]
+    is_relative = modes[-1:] in (["-R"], ["--relative"]) and not any(
+        o.startswith("--files-from") for o in options
+    )
+    base = cut if is_relative else whole if is_contents else whole.parent
+    if not all(os.path.lexists(base / path) for path in paths):
+        raise CannotCheckError("rsync lists files that are not where they were expected")
+    if not whole.is_dir() or (whole.is_symlink() and not is_contents):
+        return Sent(whole, only=None if paths else ())
+    return Sent(
+        whole, only=[Path(os.path.relpath(base / path, whole)).as_posix() for path in paths]
+    )
+
+
+def rclone(words: Sequence[str], folder: Path) -> Transfer | None:
+    if set(_RCLONE_VERBS).isdisjoint(words):
+        return None
+    valued, switches = _rclone_flags(folder)
+    given = split(words, valued, switches)
     at = next((at for at, word in enumerate(given.operands) if word in _RCLONE_VERBS), None)
     if at is None or not given.doubtful.issuperset(range(at)):
         return None
     given.doubtful.discard(at)
     if given.operands[at] == "rcat":
-        return Transfer("rclone rcat", unknown=_FROM_A_PIPE)
+        return Transfer("rclone rcat", piped=True)
     verb, source, destination = given.exactly(3, "rclone")
     if verb == "bisync" and remote_name(source):
         source, destination = destination, source
-    patterns = _rclone_patterns(_excludes(given, strip="/**"))
-    return Transfer(
-        f"rclone {verb}",
-        files=[Sent(path, patterns) for word in _local([source]) for path in matching(word)],
-        follow_links=given.has("-L", "--copy-links"),
-        destination=destination,
+    transfer = Transfer(f"rclone {verb}", follow_links=True, destination=destination)
+    local = False
+    if backend := _LOCAL_BACKEND.fullmatch(source):
+        source, local = backend[1] or ".", True
+    elif not _local([source]):
+        kind = _remote_type(source, given, folder)
+        if kind != "local":
+            why = (
+                "its source may stand for a folder of this machine"
+                if kind in (None, *_MAY_BE_LOCAL)
+                else None
+            )
+            return widened(transfer, why, folder)
+        source, local = source.partition(":")[2] or ".", True
+    paths, wider = matching(source, folder), given.strange(valued, switches)
+    try:
+        if not (wider or local):
+            options = _choosing(given, _RCLONE_CHOOSING, _RCLONE_CHOOSING_SWITCHES)
+            if any(name.startswith("--local-") for name, _ in given.options):
+                raise CannotCheckError("it sets options of the local disk")
+            return replace(transfer, files=[_ask_rclone(options, path, folder) for path in paths])
+    except CannotCheckError as error:
+        wider = str(error)
+    wider = wider or "its source is this machine, with options of its own"
+    return replace(transfer, files=list(map(Sent, paths)), wider=wider)
+
+
+def _rclone_flags(folder: Path) -> tuple[set[str], set[str]]:
+    valued, switches = (
+        set(_RCLONE_CHOOSING | {"--config"}),
+        {*_RCLONE_CHOOSING_SWITCHES, *_RCLONE_VERB_SWITCHES},
     )
+    with suppress(CannotCheckError):
+        for short, long, kind in _RCLONE_FLAG.findall(
+            ask("rclone", ["help", "flags"], folder, _quiet())
+        ):
+            (valued if kind not in ("", " count") else switches).update(filter(None, (short, long)))
+    return valued, switches
+
+
+def _ask_rclone(options: list[str], source: Path, folder: Path) -> Sent:
+    if not source.is_dir():
+        return Sent(source)
+    words = [
+        "lsjson",
+        "-R",
+        "--files-only",
+        "--no-modtime",
+        "--no-mimetype",
+        "--config",
+        "",
+        *options,
+    ]
+    try:
+        listed = json.loads(ask("rclone", [*words, "--", str(source)], folder, _quiet()))
+        paths = [str(item["Path"]).removesuffix(".rclonelink") for item in listed]
+    except (ValueError, TypeError, KeyError) as error:
+        raise CannotCheckError("this rclone's listing is not understood") from error
+    if not all(os.path.lexists(source / path) for path in paths):
+        raise CannotCheckError("rclone lists a name in another form than the disk has it")
+    return Sent(source, only=paths)
+
+
+def _remote_type(source: str, given: Arguments, folder: Path) -> str | None:
+    name = re.split(r"[,:]", source.removeprefix(":"))[0]
+    if source.startswith(":"):
+        return name
+    config = [f"--config={path}" for path in given.values("--config")]
+    variables = {
+        name: value for name, value in _quiet().items() if not name.startswith("RCLONE_CONFIG")
+    }
+    with suppress(CannotCheckError):
+        output = ask(
+            "rclone", ["listremotes", "--long", "--ask-password=false", *config], folder, variables
+        )
+        return dict(re.findall(r"^(.+?): +(\S+)", output, re.MULTILINE)).get(name)
+    return None
+
+
+def _quiet() -> dict[str, None]:
+    """Any of rclone's flags may be set by a variable. Only those that choose files are kept."""
+    kept = {
+        f"RCLONE_{flag[2:].upper().replace('-', '_')}"
+        for flag in _RCLONE_CHOOSING | _RCLONE_CHOOSING_SWITCHES
+    }
+    return dict.fromkeys(
+        name
+        for name in os.environ
+        if name.startswith("RCLONE_") and name not in kept and not name.startswith("RCLONE_LOCAL_")
+    )
+
+
+def _choosing(given: Arguments, valued: Collection[str], switches: Collection[str]) -> list[str]:
+    """The user's options that choose files, in their order."""
+    options = []
+    for name, value in given.options:
+        is_list = name.endswith(("-from", "-from-raw"))
+        if name in valued and (
+            UNSEEN in (value or "")
+            or (is_list and not os.path.isfile(value or ""))
+            or re.search(r"(^|\s)(-$|/dev/|/proc/)", value or "")
+        ):
+            raise CannotCheckError(f"the value of {name} is known only when the command runs")
+        if name in valued or name in switches or name.replace("--no-", "--", 1) in switches:
+            options += (
+                [name]
+                if value is None
+                else [f"{name}={value}"]
+                if name[1] == "-"
+                else [name, value]
+            )
+    return options
+
+
+def _spelled(word: str) -> list[str]:
+    """As a shell would expand it, with any slash at its end."""
+    matching(word)
+    return [word] if os.path.lexists(word) else sorted(glob.glob(word))
 
 
 def _local(operands: Iterable[str]) -> list[str]:
     """A download sends nothing from this machine."""
     return [word for word in operands if remote_name(word) is None or os.path.lexists(word)]
-
-
-def _excludes(given: Arguments, strip: str = "/***") -> list[str]:
-    """The plain exclusions, a folder's with a slash. None count if a filter could undo them."""
-    patterns = given.values("--exclude")
-    for name in given.values("--exclude-from"):
-        if os.path.isfile(name):
-            patterns += (read_text(Path(name)) or "").splitlines()
-    if given.has(*_BRINGS_BACK) or any(one.startswith(("+ ", "!")) for one in patterns):
-        return []
-    plain = (one.removesuffix(strip) + "/" if one.endswith(strip) else one for one in patterns)
-    return [
-        one if one.startswith("/") else f"**/{one}" for one in plain if not _UNMODELLED.search(one)
-    ]
-
-
-def _from_folder(patterns: list[str], source: str) -> list[str]:
-    """Without a trailing slash, rsync anchors patterns above the folder that it is given."""
-    name = source.rpartition("/")[2]
-    if name in ("", ".", ".."):
-        return patterns
-    return [
-        one.removeprefix(f"/{name}")
-        for one in patterns
-        if not one.startswith("/") or (one.startswith(f"/{name}/") and one != f"/{name}/")
-    ]
-
-
-def _rclone_patterns(patterns: list[str]) -> list[str]:
-    """For rclone, a name without a slash after it never matches a folder."""
-    folders = [one for one in patterns if one.endswith("/")]
-    return [*(one for one in patterns if one not in folders), "!*/", *folders]

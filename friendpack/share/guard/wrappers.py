@@ -1,24 +1,16 @@
 """Find the command that another command would run."""
 
-import os
 import re
-import shlex
-from collections.abc import Iterator, Sequence
-from itertools import dropwhile, groupby
-from pathlib import Path
+from collections.abc import Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 from friendpack.routes.arguments import names, split
+from friendpack.share.guard.shell import Command, commands_of
 
+_SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "cmd", "pwsh", "powershell")
 
-class Command(NamedTuple):
-    words: Sequence[str]
-    folder: Path
-    """Where it would run."""
-
-    @property
-    def program(self) -> str:
-        return re.sub(r"(\.exe|\.cmd|\.bat|@.*)$", "", Path(self.words[0]).name.lower())
+_SCRIPT = re.compile(r"[\s();<>|&`]")
 
 
 class _Wrapper(NamedTuple):
@@ -44,7 +36,8 @@ _WRAPPERS = {
     "taskset": _Wrapper(operands=1),
     "stdbuf": _Wrapper("-e -i -o --error --input --output"),
     "caffeinate": _Wrapper("-t -w"),
-    **dict.fromkeys(("nohup", "setsid", "corepack"), _Wrapper()),
+    **dict.fromkeys(("nohup", "setsid", "corepack", "command", "builtin", "bunx"), _Wrapper()),
+    "exec": _Wrapper("-a"),
     "npx": _Wrapper("-p --package"),
     "uvx": _Wrapper(_PYTHON_RUNNER, chdir="--directory"),
     "uv": _Wrapper(_PYTHON_RUNNER, chdir="--directory", verb="run"),
@@ -52,8 +45,6 @@ _WRAPPERS = {
     **dict.fromkeys(("pipx", "pdm", "pipenv"), _Wrapper(_PYTHON_RUNNER, verb="run")),
 }
 _PYTHON = re.compile(r"py|(python|pypy)[\d.]*")
-_OPERATORS = "();<>|&`\n"
-_SCRIPT = re.compile(rf"[\s{_OPERATORS}]")
 _MOST_NESTED = 4
 
 
@@ -63,7 +54,7 @@ def unwrap(command: Command) -> Command | None:
     if _PYTHON.fullmatch(command.program):
         given = split(rest, names("-m -c -W -X"), stop=True)
         module = given.last("-m")
-        return Command([module, *given.operands], command.folder) if module else None
+        return command._replace(words=[module, *given.operands]) if module else None
     wrapper = _WRAPPERS.get(command.program)
     if wrapper is None:
         return None
@@ -75,30 +66,38 @@ def unwrap(command: Command) -> Command | None:
             return None
         before, given = given, split(operands[1:], valued, stop=True)
         given.options[:0] = before.options
-    words = dropwhile(lambda word: "=" in word or word == "-", given.operands[wrapper.operands :])
+    own = given.operands[wrapper.operands :]
+    inner = list(dropwhile(lambda word: "=" in word or word == "-", own))
+    variables = dict(word.split("=", 1) for word in own[: len(own) - len(inner)] if "=" in word)
     folder = command.folder / (given.last(*names(wrapper.chdir)) or "")
-    return Command(inner, folder) if (inner := list(words)) else None
+    if not inner or (given.has("-S", "--split-string") and command.program == "env"):
+        return None
+    return command._replace(
+        words=inner, folder=folder, variables={**command.variables, **variables}
+    )
+
+
+def script_of(command: Command) -> str | None:
+    """What a shell is given to run."""
+    words = command.words
+    if command.program == "eval":
+        return " ".join(words[1:])
+    if command.program not in _SHELLS:
+        return None
+    for at, word in enumerate(words[:-1]):
+        if re.fullmatch(r"-[a-z]*c[a-z]*|/c|-command", word.lower()):
+            rest = [word for word in words[at + 1 :] if word != "--"]
+            return " ".join(rest) if command.program in ("cmd", "pwsh", "powershell") else rest[0]
+    echoed = (
+        " ".join(c.words[1:]) if c.program in ("echo", "printf") else c.text
+        for c in command.feeders
+    )
+    return command.text or next(echoed, None)
 
 
 def mentioned(command: Command, depth: int = 0) -> Iterator[Command]:
     """The command line, and each command of each argument that might be a shell's script."""
     yield command
-    if depth == _MOST_NESTED:
-        return
-    for script in filter(_SCRIPT.search, command.words):
-        folder = command.folder
-        for words in _commands(script):
-            if words[0] in ("cd", "pushd"):
-                folder /= os.path.expanduser(words[-1])
-            yield from mentioned(Command(words, folder), depth + 1)
-
-
-def _commands(script: str) -> list[list[str]]:
-    lexer = shlex.shlex(script.replace("\\\n", ""), posix=True, punctuation_chars=_OPERATORS)
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    try:
-        tokens = list(lexer)
-    except ValueError:  # An odd quote, as in a comment.
-        tokens = re.findall(rf"[{_OPERATORS}]|[^\s{_OPERATORS}'\"]+", script)
-    runs = groupby(tokens, lambda token: bool(token.strip(_OPERATORS)))
-    return [list(words) for are_words, words in runs if are_words]
+    for script in filter(_SCRIPT.search, command.words) if depth < _MOST_NESTED else ():
+        for inner in commands_of(script, command.folder, command.variables):
+            yield from mentioned(inner, depth + 1)

@@ -57,16 +57,22 @@ def check_push(
         remote, url = arguments
         if not (pairs := read_updates(updates)):
             return []
-        commits = Outgoing(repository.top, remote, updates=pairs)
+        commits = Outgoing(repository.top, remote, updates=pairs, urls=[url])
     elif "PRE_COMMIT_REMOTE_URL" in os.environ:
         # The pre-commit framework keeps git's input to itself, and passes on one ref.
         remote, url = os.environ["PRE_COMMIT_REMOTE_NAME"], os.environ["PRE_COMMIT_REMOTE_URL"]
         tip = os.getenv("PRE_COMMIT_TO_REF") or os.getenv("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
         refspec = f"{tip}:{os.getenv('PRE_COMMIT_REMOTE_BRANCH', '')}"
-        commits = Outgoing(repository.top, remote, revisions=[refspec])
+        commits = Outgoing(repository.top, remote, revisions=[refspec], urls=[url])
     else:
         raise FriendpackError("git runs this hook", "By hand, use `friendpack audit --via push`.")
     reviews = review_push(repository, commits, remote, [url])
+    if (repository.top / ".gitmodules").exists():
+        from friendpack.share.guard.git_push import submodule_pushes
+
+        for push in submodule_pushes(repository):
+            inner = Outgoing(push.folder, push.remote, revisions=push.revisions, urls=push.urls)
+            reviews += review_push(Repository(push.folder), inner, push.remote, push.urls)
     announce(reviews)
     return admit_all([found for found in reviews if not has_passed(found)], "git push", ask)
 

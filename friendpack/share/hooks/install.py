@@ -3,7 +3,9 @@
 import os
 import re
 import shlex
+import shutil
 import sys
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from string import Template
@@ -11,35 +13,43 @@ from typing import NamedTuple
 
 from friendpack import atomic
 from friendpack.errors import FriendpackError
+from friendpack.settings.edit import encoded_like
+from friendpack.share.hooks import managers
+from friendpack.share.hooks.managers import contents_of
 from friendpack.sources.git.repository import Repository, work_tree
 from friendpack.system.programs import own_program
 
 KEPT = ".before-friendpack"
-"""The suffix of the hook that was there first, which friendpack's runs before its own check."""
+"""The suffix of the hook that was there first, which friendpack's goes on running."""
 
 _MARK = "# Written by `friendpack hooks install`. `friendpack hooks remove` takes it out."
 _SHELL = re.compile(rb"#! ?(\S*/(?:env +)?(?:ba|da|z|k)?sh(?: +-\w+)*)\s*\n")
 
-# The earlier hook goes first: a formatter may change what is staged.
-_SCRIPT = Template("""\
-#!/bin/sh
-$mark
-${take_input}kept="$$(dirname "$$0")/$hook$suffix"
-if [ -x "$$kept" ]; then
-    $give_input$run_kept "$$@" || exit
-fi
+
+_FIND = """\
 if [ -x $program ]; then
-    set -- $program$arguments hooks run $hook -- "$$@"
+    check() { $program$arguments hooks run $hook -- "$$@"; }
 elif command -v friendpack >/dev/null 2>&1; then
-    set -- friendpack hooks run $hook -- "$$@"
+    check() { friendpack hooks run $hook -- "$$@"; }
 else
     echo "error: friendpack is gone, so this was not checked and was stopped" >&2
     echo "hint: Install friendpack again, or delete $$0." >&2
     exit 1
 fi
-$give_input"$$@"
-""")
-_TAKE_INPUT = 'input=$(cat)\ninput() { [ -z "$input" ] || printf \'%s\\n\' "$input"; }\n'
+kept="$$(dirname "$$0")/$hook$suffix"
+"""
+
+# Before a commit the earlier hook goes first, since a formatter may change what is staged. Before a
+# push it goes last, since it may upload.
+_STEPS = {
+    "pre-commit": '[ ! -x "$$kept" ] || $run_kept "$$@" || exit\ncheck "$$@"\n',
+    "pre-push": """\
+input=$$(cat)
+input() { [ -z "$$input" ] || printf '%s\\n' "$$input"; }
+input | check "$$@" || exit
+[ ! -x "$$kept" ] || input | $run_kept "$$@"
+""",
+}
 
 
 class Hook(StrEnum):
@@ -67,21 +77,30 @@ def _hooks_folder(start: Path) -> Path:
 
 
 def install(start: Path, *, dry_run: bool = False) -> list[HookChange]:
-    """Add the hooks to the repository that holds `start`."""
+    """Add the hooks to the repository that holds `start`. At no moment is a hook missing."""
     folder = _hooks_folder(start)
-    paths = [folder / hook for hook in Hook]
+    managed, paths = _managed(start, folder, check=True), _scripts(folder)
     for path in paths:
         if _is_foreign(path) and os.path.lexists(_kept(path)) and not _same(path, _kept(path)):
             raise FriendpackError(
                 f"{path} and {_kept(path).name} are two different hooks",
                 f"Merge what you need into {path.name}, delete the other, and install again.",
             )
-    return [_install(path, dry_run) for path in paths]
+    if not dry_run:
+        (own := _own_folder(start)).mkdir(exist_ok=True)
+        for hook in Hook:
+            atomic.write(own / hook, _script(hook, b""), mode=0o755)
+        atomic.write(own / "rc", managers.lefthook_rc(Hook).encode(), mode=0o644)
+        for file in managed:
+            if file.after != file.before:
+                atomic.write(file.path, encoded_like(file.path, file.after), mode=0o644)
+    changes = [HookChange(file.path, file.after != file.before, False) for file in managed]
+    return [_install(path, dry_run) for path in paths] + changes
 
 
 def remove(start: Path, *, dry_run: bool = False) -> list[HookChange]:
     folder, changes = _hooks_folder(start), []
-    for path in (folder / hook for hook in Hook):
+    for path in dict.fromkeys([*(folder / hook for hook in Hook), *_scripts(folder)]):
         ours = _is_ours(path)
         kept = ours and os.path.lexists(_kept(path))
         if kept and not dry_run:
@@ -89,25 +108,78 @@ def remove(start: Path, *, dry_run: bool = False) -> list[HookChange]:
         elif ours and not dry_run:
             path.unlink()
         changes.append(HookChange(path, ours, kept))
+    for file in _managed(start, folder, check=False):
+        rest = managers.without_lines(file.before or "")
+        if managers.has_lines(file.before):
+            changes.append(HookChange(file.path, True, False))
+            if not dry_run:
+                atomic.write(
+                    file.path, encoded_like(file.path, rest)
+                ) if rest else file.path.unlink()
+    if not dry_run:
+        atomic.discard(_own_folder(start))
     return changes
+
+
+def git_hooks_state(start: Path) -> dict[str, bool]:
+    """For each hook, whether git would run friendpack's check. Empty if none was ever installed."""
+    with suppress(FriendpackError, OSError):
+        folder, own, state = _hooks_folder(start), _own_folder(start), {}
+        for hook in Hook:
+            path, husky = folder / hook, managers.husky_file(folder, hook)
+            is_direct = _is_ours(path) or (
+                managers.is_pre_commits(path) and _is_ours(Path(f"{path}.legacy"))
+            )
+            is_called = bool(
+                husky and managers.has_lines(husky.before)
+            ) or b"friendpack/rc" in contents_of(path)
+            state[str(hook)] = os.access(path, os.X_OK) and (
+                is_direct or (is_called and (own / hook).exists())
+            )
+        was_there = own.exists() or any(os.path.lexists(_kept(folder / hook)) for hook in Hook)
+        return state if was_there or any(state.values()) else {}
+    return {}
+
+
+def _own_folder(start: Path) -> Path:
+    return Repository.around(start).own_file(managers.FOLDER)
+
+
+def _managed(start: Path, folder: Path, *, check: bool) -> list[managers.Managed]:
+    files = [managers.husky_file(folder, hook) for hook in Hook]
+    files.append(managers.lefthook_file(Repository.around(start).top, Hook, check=check))
+    return [file for file in files if file]
+
+
+def _scripts(folder: Path) -> list[Path]:
+    """Where friendpack's own scripts go in git's hooks folder, unless a manager's call it
+    already.
+    """
+    paths = (folder / hook for hook in Hook if not managers.husky_file(folder, hook))
+    return [
+        Path(f"{path}.legacy") if managers.is_pre_commits(path) else path
+        for path in paths
+        if b"friendpack/rc" not in contents_of(path)
+    ]
 
 
 def _install(path: Path, dry_run: bool) -> HookChange:
     foreign = _is_foreign(path)
     earlier = path if foreign else _kept(path)
-    script = _script(Hook(path.name), _contents(earlier))
+    script = _script(Hook(path.stem), contents_of(earlier))
     change = HookChange(
         path,
-        changed=script != _contents(path) or not os.access(path, os.X_OK),
+        changed=script != contents_of(path) or not os.access(path, os.X_OK),
         kept=os.path.lexists(earlier),
     )
     if change.changed and not dry_run:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if foreign:
+            with atomic.temporary(path.parent) as copy:
+                shutil.copy2(path, copy, follow_symlinks=False)
+                os.replace(copy, _kept(path))
         with atomic.writing(path, replace=True, mode=0o755) as file:
             file.write(script)
-            file.flush()
-            if foreign:
-                os.replace(path, _kept(path))
     return change
 
 
@@ -120,14 +192,10 @@ def _script(hook: Hook, earlier: bytes) -> bytes:
             f"""FRIENDPACK_KEPT="$kept" {os.fsdecode(shell[1])} -c '. "$FRIENDPACK_KEPT"' "$0\""""
         )
     installed = own_program()
-    reads = hook is Hook.PRE_PUSH
     return os.fsencode(
-        _SCRIPT.substitute(
-            mark=_MARK,
+        Template(f"#!/bin/sh\n{_MARK}\n{_FIND}{_STEPS[hook]}").substitute(
             hook=hook,
             suffix=KEPT,
-            take_input=_TAKE_INPUT if reads else "",
-            give_input="input | " if reads else "",
             run_kept=run_kept,
             program=_quoted(Path(installed or sys.executable)),
             # Without -P, a file in the repository could take the place of a module.
@@ -144,19 +212,15 @@ def _quoted(program: Path) -> str:
 
 
 def _kept(path: Path) -> Path:
-    return path.with_name(path.name + KEPT)
-
-
-def _contents(path: Path) -> bytes:
-    return path.read_bytes() if path.is_file() else b""
+    return path.with_name(path.stem + KEPT)
 
 
 def _same(path: Path, other: Path) -> bool:
-    return path.is_file() and _contents(path) == _contents(other)
+    return path.is_file() and contents_of(path) == contents_of(other)
 
 
 def _is_ours(path: Path) -> bool:
-    return _MARK.encode() in _contents(path)
+    return _MARK.encode() in contents_of(path)
 
 
 def _is_foreign(path: Path) -> bool:

@@ -25,6 +25,8 @@ _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # in a parent, which the remote has or which goes out too.
 _DIFF = ("--stdin", "-z", "-r", "-c", "--raw", "--root", "--always", "--no-renames")
 
+EARLIER = "(earlier commits)"
+
 
 class Update(NamedTuple):
     """A line of pre-push's input. An id of zeros means that there is no such ref."""
@@ -129,7 +131,7 @@ class _Commits(ObjectSource):
         shallow = repository.own_file("shallow")
         if shallow.exists() and not set(shallow.read_text().split()).isdisjoint(commits):
             reason = "the clone is shallow; `git fetch --unshallow` gets them"
-            yield Skip("(earlier commits)", Why.UNREAD, reason), ""
+            yield Skip(EARLIER, Why.UNREAD, reason), ""
         place = ""
         words = repository.words("diff-tree", *_DIFF, "--ignore-submodules=none", feed=commits)
         for item in raw_changes(words):
@@ -159,8 +161,8 @@ class Outgoing(_Commits):
     """Every commit that `remote` lacks, of pre-push's `updates`, else of `revisions`, else HEAD.
 
     A revision may be `SOURCE:NAME`, as in a refspec.
-    What the remote has is judged by its remote-tracking refs, with no network. Whole commits
-    leave, so files outside the root are included.
+    A remote on this machine is asked what it has. Another is judged, with no network, by what git
+    told the hook and by its tracking refs. Whole commits leave, so files outside the root count.
     """
 
     def __init__(
@@ -170,31 +172,67 @@ class Outgoing(_Commits):
         *,
         updates: Sequence[Update] | None = None,
         revisions: Sequence[str] | None = None,
+        urls: Sequence[str] | None = None,
     ) -> None:
         super().__init__(root)
         self._root, self._remote = root, remote
-        self._updates, self._revisions = updates, revisions
+        self._updates, self._revisions, self._urls = updates, revisions, urls
 
     def _range(self) -> tuple[list[_Tip], list[str]]:
-        remote = self._remote or push_remote(self._root)
-        folder = f"refs/remotes/{remote}/"
-        tracking = {
-            "refs/heads/" + tip.ref.removeprefix(folder): tip.object
-            for tip in _refs(self.repository)
-            if remote and tip.ref.startswith(folder)
-        }
+        known = self._known(self._remote or push_remote(self._root))
         if self._updates is None:
-            return self._named(tracking), list(tracking.values())
+            return self._named(known), list(known.values())
         updates = [update for update in self._updates if update.local.strip("0")]
-        # A tracked branch that the remote lacks: its URL may now be another repository's.
-        if any(pair.remote_ref in tracking and not pair.remote.strip("0") for pair in updates):
-            tracking = {}
+        # Where git contradicts a tracking ref, the remote was rewound or is another repository.
+        if any(self._contradicts(known, update) for update in updates):
+            known = {}
         theirs = [update.remote for update in self._updates if update.remote.strip("0")]
         tips = [
             _Tip(_telling_name(pair), pair.local, "" if pair.remote.strip("0") else pair.remote_ref)
             for pair in updates
         ]
-        return tips, [*tracking.values(), *_present(self.repository, theirs)]
+        return tips, [*known.values(), *_present(self.repository, theirs)]
+
+    def _known(self, remote: str | None) -> dict[str, str]:
+        """The refs that every place that the push goes to is known to have."""
+        repository = self.repository
+        is_named = remote in repository.lines("remote")
+        fetched = repository.lines("remote", "get-url", "--", remote) if remote and is_named else []
+        urls = self._urls
+        if urls is None:
+            urls = (
+                repository.lines("remote", "get-url", "--push", "--all", "--", remote or "")
+                if fetched
+                else []
+            )
+        folder, answers = f"refs/remotes/{remote}/", []
+        for url in urls:
+            if (refs := _local_refs(repository, url)) is None:
+                tips = [
+                    tip
+                    for tip in _refs(repository)
+                    if tip.ref.startswith(folder) and [url] == fetched
+                ]
+                refs = {"refs/heads/" + tip.ref.removeprefix(folder): tip.object for tip in tips}
+            answers.append(refs)
+        first, *others = answers or [{}]
+        return {
+            ref: name
+            for ref, name in first.items()
+            if all(other.get(ref) == name for other in others)
+        }
+
+    def _contradicts(self, known: dict[str, str], update: Update) -> bool:
+        if known.get(update.remote_ref, update.remote) == update.remote:
+            return False
+        if not (update.remote.strip("0") and self.repository.resolve(update.remote)):
+            return True
+        return (
+            self.repository.ask(
+                "merge-base", "--is-ancestor", known[update.remote_ref], update.remote
+            )
+            is None
+        )
 
     def _named(self, theirs: Collection[str]) -> list[_Tip]:
         repository = self.repository
@@ -244,7 +282,23 @@ def _refs(repository: Repository) -> list[_Tip]:
 
 def _present(repository: Repository, names: Iterable[str]) -> list[str]:
     """Someone else may have pushed a commit that was never fetched."""
-    return [name for name in set(names) if repository.resolve(name)]
+    lines = repository.lines("cat-file", "--batch-check=%(objectname)", feed=set(names))
+    return [line for line in lines if " " not in line]
+
+
+def _local_refs(repository: Repository, url: str) -> dict[str, str] | None:
+    """None unless the remote is a repository on this machine."""
+    place = repository.top / os.path.expanduser(url.removeprefix("file://"))
+    folders = (place / ".git", place, Path(f"{place}.git"))
+    own = next(
+        (f for f in folders if os.path.isfile(f / "HEAD") and os.path.isdir(f / "objects")), None
+    )
+    try:
+        refs = _refs(Repository(own, own_folder=own)) if own else None
+    except FriendpackError:
+        return None
+    present = set(_present(repository, (tip.object for tip in refs))) if refs else ()
+    return None if refs is None else {tip.ref: tip.object for tip in refs if tip.object in present}
 
 
 def _telling_name(update: Update) -> str:

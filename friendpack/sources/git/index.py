@@ -17,7 +17,7 @@ from friendpack.sources.tree import Listing
 SUBMODULE = "a submodule, of which only a commit id leaves; audit it on its own"
 MISSING = "not in this clone, which is partial or damaged"
 
-_GITLINK, _SYMLINK = 0o160000, 0o120000
+GITLINK, _SYMLINK = 0o160000, 0o120000
 _POINTER_BYTES = 1024
 _POINTER = re.compile(rb"version https://\S+/spec/v1\r?\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})")
 
@@ -52,7 +52,7 @@ class ObjectSource:
     def _load(self, objects: Objects, version: Blob, place: str | None) -> Entry | Skip:
         path = self.repository.from_root(version.path)
         where = f" ({place})" if place else ""
-        if version.mode == _GITLINK:
+        if version.mode == GITLINK:
             return Skip(path, Why.EXCLUDED, SUBMODULE)
         blob = objects.get(version.object)
         if blob is None:
@@ -86,7 +86,11 @@ class Staged(ObjectSource):
 
     def __iter__(self) -> Iterator[Entry | Skip]:
         repository = self.repository
-        versions = _changes(repository) if self._changes_only else _index(repository)
+        versions = (
+            _not_from_remote(repository, _changes(repository))
+            if self._changes_only
+            else index_blobs(repository)
+        )
         with objects_of(repository) as objects:
             for version in versions:
                 yield self._load(objects, version, None)
@@ -96,7 +100,7 @@ class Addable(ObjectSource):
     """Tracked files and those that `git add .` would take, with staged versions that differ."""
 
     def tracked(self) -> list[str]:
-        return [self.repository.from_root(blob.path) for blob in _index(self.repository)]
+        return [self.repository.from_root(blob.path) for blob in index_blobs(self.repository)]
 
     def tracked_though_ignored(self) -> list[str]:
         return self._listed("-zci")
@@ -115,7 +119,7 @@ class Addable(ObjectSource):
         root = repository.top / repository.prefix
         changed = set(_changes(repository))
         with objects_of(repository) as objects:
-            for version in _index(repository):
+            for version in index_blobs(repository):
                 path = repository.from_root(version.path)
                 found = next(iter(Listing(root, [path])), None)
                 if found is None or (isinstance(found, Entry) and found.kind is Kind.DIR):
@@ -143,7 +147,7 @@ def raw_changes(words: Iterator[str]) -> Iterator[str | Blob]:
             yield Blob(path, mode, fields[-2])
 
 
-def _index(repository: Repository) -> Iterator[Blob]:
+def index_blobs(repository: Repository) -> Iterator[Blob]:
     for word in repository.words("ls-files", "-z", "--stage", *repository.scope):
         fields, _, path = word.partition("\t")
         mode, name, _ = fields.split()
@@ -152,10 +156,24 @@ def _index(repository: Repository) -> Iterator[Blob]:
 
 def _changes(repository: Repository) -> Iterator[Blob]:
     if repository.resolve("HEAD") is None:
-        return _index(Repository(repository.top))
+        return index_blobs(Repository(repository.top))
     options = ["--no-renames", "--ignore-submodules=none", "--ita-invisible-in-index"]
     words = repository.words("diff-index", "--cached", "-z", *options, "HEAD", "--")
     return (item for item in raw_changes(words) if isinstance(item, Blob))
+
+
+def _not_from_remote(repository: Repository, changes: Iterator[Blob]) -> Iterator[Blob]:
+    """In a merge, without the files that are as some remote has them in what is being merged."""
+    own = repository.top / ".git"
+    if (own.is_dir() and not (own / "MERGE_HEAD").exists()) or not repository.resolve("MERGE_HEAD"):
+        return changes
+    local = repository.lines("rev-list", "--boundary", "MERGE_HEAD", "--not", "--remotes")
+    theirs = set()
+    for commit in [line[1:] for line in local if line.startswith("-")] if local else ["MERGE_HEAD"]:
+        for word in repository.words("ls-tree", "-rz", "--full-tree", commit):
+            fields, _, path = word.partition("\t")
+            theirs.add((path, fields.split()[2]))
+    return (blob for blob in changes if (blob.path, blob.object) not in theirs)
 
 
 def _same(found: Entry | Skip, version: Blob) -> bool:

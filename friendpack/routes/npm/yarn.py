@@ -1,39 +1,83 @@
-"""Predict what pnpm and yarn would ship. Asking either may run hooks or download itself."""
+"""Predict what yarn would ship. It cannot be asked: it would run the project's plugins."""
 
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 from friendpack.entry import ancestors
 from friendpack.patterns import Patterns
-from friendpack.routes.manifests import Table, anchored, raw_lines, section, strings
+from friendpack.routes.manifests import Table, anchored, raw_lines, strings
 from friendpack.routes.route import CannotCheckError, Shipment
-from friendpack.sources.git.ignore import nested_rules
 
 _VCS = {".git", ".svn", ".hg", "CVS"}
 _CRUFT = [".npmignore", ".gitignore", ".npmrc", ".DS_Store", "._*", "npm-debug.log", "yarn.lock"]
-_PNPM_CRUFT = [*_CRUFT, ".*.swp", "*.orig", "/package-lock.json", "/pnpm-lock.yaml"]
 _YARN_CRUFT = [*_CRUFT, "*.swp", "yarn-error.log", ".yarnrc", ".yarnrc.yml"]
 _ALWAYS = ["package.json", "readme*", "license*", "licence*"]
 _MOST_GLOBS = 10_000
 
+MODERN = "yarn 2+"
 
-def predict(shipment: Shipment, package: Table, tool: str) -> list[str]:
+
+def predict(shipment: Shipment, package: Table, *, is_modern: bool) -> set[str]:
     root = shipment.root
     if package.get("bundleDependencies") or package.get("bundledDependencies"):
-        raise CannotCheckError(f"it bundles dependencies; audit what `{tool} pack` makes")
-    if "directory" in section(package, "publishConfig"):
-        raise CannotCheckError(f"it publishes another folder; audit what `{tool} pack` makes")
-    paths = [
-        path
-        for path in shipment.walk(prune=lambda f: f == "node_modules" or f.split("/")[-1] in _VCS)
-        if not (root / path).is_symlink()
+        raise CannotCheckError("it bundles dependencies")
+    walk = shipment.walk(prune=lambda f: f == "node_modules" or f.split("/")[-1] in _VCS)
+    paths = list(walk)
+    files = [path for path in paths if not (root / path).is_symlink()]
+    # Where the signs of a later version are there, the program on PATH may still be either.
+    is_later = _near(root, ".yarnrc.yml") or re.match(
+        r"yarn@(?!1\.)", str(package.get("packageManager"))
+    )
+    found = set() if is_modern else set(_yarn(root, package, files))
+    return found.union(_modern(root, package, files) if is_modern or is_later else ())
+
+
+def _modern(root: Path, package: Table, paths: list[str]) -> Iterator[str]:
+    """The nearest list decides, a `!` line outweighs the others in it, and `files` is the root's.
+
+    A pattern with no slash but at its end matches at any depth.
+    """
+    listed = _globs(strings(package, "files"))
+    entries = [package.get(key) for key in ("main", "module", "browser", "bin")]
+    entries += [
+        path for entry in entries if isinstance(entry, dict) for path in (*entry, *entry.values())
     ]
-    # Later versions of yarn, known by their settings file, let the last line win, as pnpm does.
-    model = _yarn if tool == "yarn" and not _near(root, ".yarnrc.yml") else _pnpm
-    return list(model(root, package, paths))
+    named = [entry for entry in entries if isinstance(entry, str)]
+    required = anchored([*_ALWAYS, "changelog*", *named], ignore_case=True)
+
+    @cache
+    def rules_in(folder: str) -> tuple[Patterns, Patterns]:
+        own = root / folder / ".npmignore"
+        lines = _lines(own if own.is_file() else root / folder / ".gitignore")
+        keeps = [line[1:] for line in lines if line[:1] == "!"]
+        drops = [
+            line
+            for line in lines
+            if (line[:1] != "!" and "/" not in line.strip("/")[1:]) or line[:1] == "/"
+        ]
+        if not folder and "files" in package:
+            keeps, drops = [re.sub(r"^\./", "/", line) for line in listed if line[:1] != "!"], ["*"]
+        keeps = [line.rstrip("/") for line in keeps]
+        return Patterns(keeps, ignore_case=True), Patterns(drops)
+
+    refused = Patterns(
+        line[1:]
+        for line in takewhile(lambda line: line[:1] == "!", reversed(listed))
+        if line.startswith("!**/")
+    )
+    for path in paths:
+        is_kept = True
+        for folder in (*ancestors(path), ""):
+            (keeps, drops), below = rules_in(folder), posixpath.relpath(path, folder or ".")
+            if keeps.ignores(below) or drops.ignores(below):
+                is_kept = keeps.ignores(below) and (bool(folder) or not refused.ignores(path))
+                break
+        if is_kept or required.decide(path, False):
+            yield path
 
 
 def tools_of(root: Path) -> list[str]:
@@ -44,38 +88,6 @@ def tools_of(root: Path) -> list[str]:
 
 def _near(root: Path, name: str) -> bool:
     return any((folder / name).is_file() for folder in (root, *root.parents))
-
-
-def _pnpm(root: Path, package: Table, paths: list[str]) -> Iterator[str]:
-    """Unlike npm's, a line that ends in a slash holds only in its own folder."""
-    listed = _globs(strings(package, "files"))
-
-    def rules_in(folder: str) -> Patterns:
-        if not folder and "files" in package:
-            return Patterns([])
-        own = root / folder / ".npmignore"
-        lines = _lines(own if own.is_file() else root / folder / ".gitignore")
-        tied = (re.sub(r"^(!?)([^/]+/)$", r"\1/\2", line) for line in lines)
-        return Patterns(tied, ignore_case=True)
-
-    ignored = nested_rules(rules_in, Patterns(_PNPM_CRUFT))
-    programs = package.get("bin")
-    entries = [package.get("main"), package.get("browser")]
-    entries += programs.values() if isinstance(programs, dict) else [programs]
-    named = [one for one in entries + listed if isinstance(one, str) and (root / one).is_file()]
-    always = anchored([*_ALWAYS, "copying*", "npm-shrinkwrap.json", *named], ignore_case=True)
-    choices = [(anchored([one.lstrip("!")], ignore_case=True), one[:1] != "!") for one in listed]
-
-    def chosen(path: str) -> bool:
-        # pnpm turns what a negation matches back into patterns, and these then miss an odd name.
-        odd = re.search(r"[\[{(\\]", path)
-        matches = (takes for glob, takes in reversed(choices) if glob.ignores(path))
-        verdicts = (takes for takes in matches if takes or not odd)
-        return next(verdicts, "files" not in package)
-
-    for path in paths:
-        if always.decide(path, False) or (chosen(path) and not ignored(path, False)):
-            yield path
 
 
 def _yarn(root: Path, package: Table, paths: list[str]) -> Iterator[str]:

@@ -1,0 +1,76 @@
+"""Copilot CLI: a folder for each conversation, whose workspace.yaml names the working folder."""
+
+import dataclasses
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from friendpack import jsonio
+from friendpack.agents.layout import Found, Layout, files_below, names_in
+from friendpack.agents.origins import owned
+from friendpack.agents.records import Record, Speaker, Turn, called, spoken, table, tables
+from friendpack.context.agent_paths import CONVERSATIONS
+
+_WORKSPACE = "workspace.yaml"
+# It writes one plain or quoted scalar a line.
+_FOLDER = re.compile(rb"^(cwd|git_root): *(.*?)\r?$", re.MULTILINE)
+_BOOKKEEPING = ("session.", "assistant.", "system.", "tool.", "hook.", "subagent.", "permission.")
+
+
+class Copilot(Layout):
+    name = "copilot"
+    kept = r"conversations/[^/]+/(?:events\.jsonl|workspace\.yaml|plan\.md|checkpoints/[^/]+\.md)"
+    user_wide = r"copilot-instructions\.md|instructions/.+\.md"
+    user_folders = ("instructions",)
+    one_for_all = True
+
+    def files(self) -> Iterator[Found]:
+        place, home = dataclasses.replace(self.place, former=()), self.disk("", CONVERSATIONS)
+        for name in owned(place, home, names_in(home), _cwd)[0]:
+            yield from files_below(os.path.join(home, name), "", f"{CONVERSATIONS}{name}/")
+
+    def disk(self, sub: str, inner: str) -> str:
+        return os.path.join(self.folder, "session-state", inner.removeprefix(CONVERSATIONS))
+
+    def rewrite(self, inner: str, lines: Iterator[bytes]) -> Iterator[bytes] | None:
+        def moved(found: re.Match[bytes]) -> bytes:
+            before = _scalar(found[2])
+            if (folder := self.place.moved(before)) == before:
+                return found[0]
+            is_plain = re.fullmatch(r"[\w/.@+-]+", folder)
+            return found[1] + b": " + (os.fsencode(folder) if is_plain else jsonio.dumps(folder))
+
+        return (_FOLDER.sub(moved, line) for line in lines) if inner.endswith(_WORKSPACE) else None
+
+
+def _cwd(folder: str) -> str | None:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        found = dict(_FOLDER.findall(Path(folder, _WORKSPACE).read_bytes()))
+        return _scalar(found.get(b"cwd", b""))
+    return None
+
+
+def _scalar(written: bytes) -> str:
+    value = os.fsdecode(written)
+    with suppress(ValueError):
+        if value.startswith('"'):
+            return str(json.loads(value))
+    return value[1:-1].replace("''", "'") if value.startswith("'") else value
+
+
+def turns(record: Record) -> list[Turn] | None:
+    data, kind = table(record.get("data")), str(record.get("type"))
+    match kind:
+        case "user.message":
+            return spoken(Speaker.USER, data.get("content"))
+        case "assistant.message":
+            calls = [
+                called(c.get("name"), c.get("arguments")) for c in tables(data.get("toolRequests"))
+            ]
+            return spoken(Speaker.ASSISTANT, data.get("content")) + calls
+        case "tool.execution_complete":
+            return spoken(Speaker.RESULT, table(data.get("result")).get("content"))
+    return [] if kind.startswith(_BOOKKEEPING) else None

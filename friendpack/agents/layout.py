@@ -1,0 +1,117 @@
+"""What each agent's module says: where its files lie, and how they move to another folder."""
+
+import dataclasses
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from friendpack.agents.registry import agent_folder
+from friendpack.context.agent_paths import USER
+from friendpack.entry import within
+from friendpack.text import nfc
+
+Found = tuple[str, str, str]
+"""A file's subfolder and inner path, as in AgentPath, and where it is on disk."""
+
+
+def comparable(folder: str) -> str:
+    return nfc(os.path.normcase(folder)).replace("\\", "/").rstrip("/")
+
+
+@dataclass(frozen=True)
+class Place:
+    """A project, as agents know it: by the folders that they work in."""
+
+    root: str
+    former: tuple[str, ...] = ()
+    """The roots that it had before, on this machine or another."""
+    repository: str | None = None
+    """The main git root that it lies in."""
+    owns: Callable[[str], bool] = lambda sub: True
+    """False for a subfolder that is another project's."""
+
+    def folder(self, sub: str) -> str:
+        return os.path.join(self.root, *sub.split("/")) if sub else self.root
+
+    def sub_of(self, folder: str, roots: Iterable[str] = ()) -> str | None:
+        """Where a working folder lies below the root, or below one of `roots`."""
+        for root in map(comparable, roots or [self.root]):
+            if within(comparable(folder), root) or (
+                comparable(folder).lower() == root.lower() and ":" in root
+            ):
+                sub = "/".join(re.split(r"[\\/]", folder.rstrip("\\/"))[root.count("/") + 1 :])
+                return sub if self.owns(sub) else None
+        return None
+
+    def moved(self, folder: str) -> str:
+        """Today's form of a working folder that a conversation names."""
+        roots = sorted((self.root, *self.former), key=len, reverse=True)
+        sub = dataclasses.replace(self, owns=lambda sub: True).sub_of(folder, roots)
+        return folder if sub is None else self.folder(sub)
+
+
+class Layout:
+    """One agent's files for one project."""
+
+    name: ClassVar[str]
+    kept: ClassVar[str] = "(?!)"
+    """The allow-list: an expression for the inner paths. No other file is read or written."""
+    user_wide: ClassVar[str] = "(?!)"
+    """The same for the user-wide files, from the agent's folder."""
+    user_folders: ClassVar[tuple[str, ...]] = ()
+    """The folders that those may lie in, besides the agent's own."""
+    one_for_all: ClassVar[bool] = False
+    """Its conversations lie together, whatever their project, so one id has one working folder."""
+
+    def __init__(self, place: Place) -> None:
+        self.place, self.folder = place, agent_folder(self.name)
+        self.shared_with: str | None = None
+        """Set by `files`, if the memory is also that of this other folder."""
+        self.ambiguous: str | None = None
+        """Set by `files`, if the conversations cannot be told from this other folder's."""
+
+    def files(self) -> Iterator[Found]:
+        """The project's own, among which the caller keeps those of the allow-list."""
+        raise NotImplementedError
+
+    def disk(self, sub: str, inner: str) -> str:
+        raise NotImplementedError
+
+    def rewrite(self, inner: str, lines: Iterator[bytes]) -> Iterator[bytes] | None:
+        """A conversation as the agent needs it in order to go on here. None if as it is."""
+        return None
+
+    def companions(self, sub: str) -> dict[str, bytes]:
+        """What the agent needs beside restored files in order to find them, by inner path."""
+        return {}
+
+    def user_files(self) -> Iterator[Found]:
+        for name in names_in(self.folder):
+            if re.fullmatch(self.user_wide, name):
+                yield "", USER + name, os.path.join(self.folder, name)
+        for name in self.user_folders:
+            yield from files_below(os.path.join(self.folder, name), "", f"{USER}{name}/")
+
+
+def names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def files_below(folder: str, sub: str, lead: str) -> Iterator[Found]:
+    """No link to a folder is followed."""
+    for name in names_in(folder):
+        disk = os.path.join(folder, name)
+        if os.path.isdir(disk) and not os.path.islink(disk):
+            yield from files_below(disk, sub, f"{lead}{name}/")
+        else:
+            yield sub, lead + name, disk
+
+
+def slug_of(folder: str) -> str:
+    """Each UTF-16 unit that is no ASCII letter or digit becomes a dash."""
+    return re.sub(r"[^A-Za-z0-9]", lambda found: "--" if found[0] > "\uffff" else "-", folder)

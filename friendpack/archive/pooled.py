@@ -1,0 +1,122 @@
+"""A framed tar.zst whose frames are files in a pool, and the list that names them in order.
+
+The tar's members come first. The manifest's frames follow, each with a skippable frame that says
+how some of the members' frames are laid out, and the last says how many of those there are.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from msgspec import Struct
+
+from friendpack import jsonio
+from friendpack.archive.frames import Frame, Frames, Index, skippable, unpack_frame
+from friendpack.archive.manifest import Manifest, decode_manifest
+from friendpack.errors import DamagedError
+
+if TYPE_CHECKING:
+    from friendpack.crypto.keys import Keys
+
+T = TypeVar("T")
+
+POOL = "pool"
+LIST_SUFFIX, ENCRYPTED_LIST_SUFFIX = ".txt", ".age.txt"
+FRAME_NAME = re.compile(r"[0-9a-f]{24}")
+_LINE = re.compile(rf"^{POOL}/({FRAME_NAME.pattern})\r?$", re.MULTILINE)
+
+Layout = list[tuple[int, tuple[int, ...]]]
+"""For each of some frames, its `Frame.raw` and its `Frame.members`."""
+
+
+class Ending(Struct, frozen=True):
+    """What the last frame says."""
+
+    frames: int
+    """How many frames the manifest has before this one."""
+    listed: str
+    """The digest of the list without this frame's line."""
+    start: int
+    """Where the manifest's text starts in its first frame."""
+
+
+def name_of(stored: bytes) -> str:
+    return hashlib.sha256(stored).hexdigest()[:24]
+
+
+def encode_list(names: Iterable[str]) -> bytes:
+    return "".join(f"{POOL}/{name}\n" for name in names).encode()
+
+
+def read_list(path: Path) -> list[str]:
+    """A line that names no frame is passed over here, and noticed by the list's digest."""
+    return _LINE.findall(path.read_bytes().decode("ascii", "replace"))
+
+
+def read_frame(pool: Path, name: str) -> bytes:
+    try:
+        stored = (pool / name).read_bytes()
+    except FileNotFoundError as error:
+        raise DamagedError(f"frame {name} is missing") from error
+    if name_of(stored) != name:
+        raise DamagedError(f"frame {name} does not match its checksum")
+    return stored
+
+
+def note_frame(note: Layout | Ending) -> bytes:
+    """Goes after a zstd frame. It ends with its length, so that it is found from the end."""
+    data = jsonio.dumps(note)
+    return skippable(data + len(data).to_bytes(4, "little"))
+
+
+def _note(packed: bytes, shape: type[T]) -> T:
+    try:
+        return jsonio.loads(packed[-4 - int.from_bytes(packed[-4:], "little") : -4], shape)
+    except ValueError as error:
+        raise DamagedError("its list of frames is cut short or corrupt") from error
+
+
+class FrameList:
+    """Every frame is checked against its name as it is read."""
+
+    def __init__(self, path: Path, keys: "Keys | None") -> None:
+        self.path, self.names, self._keys = path, read_list(path), keys
+        self.encrypted = path.name.endswith(ENCRYPTED_LIST_SUFFIX)
+
+    def packed(self, number: int) -> bytes:
+        stored = read_frame(self.path.parent / POOL, self.names[number])
+        if not self.encrypted:
+            return stored
+        from friendpack.crypto.age import decrypt_bytes
+        from friendpack.crypto.keys import Keys
+
+        return decrypt_bytes(stored, self._keys or Keys())
+
+    @cached_property
+    def ending(self) -> Ending:
+        ending = _note(self.packed(-1) if self.names else b"", Ending)
+        if ending.listed != name_of(encode_list(self.names[:-1])):
+            raise DamagedError("its list of frames is cut short or corrupt")
+        return ending
+
+    def header(self) -> Manifest:
+        """The manifest without its entries, from two small frames."""
+        head = unpack_frame(self.packed(-1 - self.ending.frames))
+        return decode_manifest(head[self.ending.start :] + b"]}")
+
+
+class PooledFrames(Frames):
+    def __init__(self, listed: FrameList) -> None:
+        self._listed = listed
+        packed = [listed.packed(number) for number in range(-1 - listed.ending.frames, 0)]
+        data = b"".join(map(unpack_frame, packed))[listed.ending.start :].rstrip(b"\0")
+        self.manifest = decode_manifest(data)
+        layouts = (frame for piece in packed[:-1] for frame in _note(piece, Layout))
+        frames = tuple(Frame(0, raw, "", members) for raw, members in layouts)
+        super().__init__(listed.path, Index(frames, (0, 0)))
+
+    def packed(self, number: int) -> bytes:
+        return self._listed.packed(number)

@@ -1,0 +1,1 @@
+"""What runs when an agent calls friendpack's hook."""

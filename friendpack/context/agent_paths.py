@@ -1,0 +1,59 @@
+"""The paths under which an archive holds what agents keep in the home folder.
+
+.friendpack-agents/AGENT/conversations/…   held in the project's root
+.friendpack-agents/AGENT/memory/…
+.friendpack-agents/AGENT/in/SUB/…          the same two, for a subfolder
+.friendpack-agents/AGENT/user/…            user-wide instructions and memory
+.friendpack-agents/copy/…                  a real folder of that name in the project
+"""
+
+import re
+from typing import NamedTuple
+
+from friendpack.context import AGENTS_FOLDER
+from friendpack.entry import within
+
+COPY = f"{AGENTS_FOLDER}/copy"
+CONVERSATIONS, MEMORY, USER = "conversations/", "memory/", "user/"
+
+_PATH = re.compile(r"[^/]+/([^/]+)/(?:in/([^/]+)/)?(.+)", re.DOTALL)
+_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+class AgentPath(NamedTuple):
+    agent: str
+    sub: str
+    """The subfolder of the project that the agent was started in. Empty for the root."""
+    inner: str
+
+    def __str__(self) -> str:
+        sub = "in/" + self.sub.replace("%", "%25").replace("/", "%2F") + "/" if self.sub else ""
+        return f"{AGENTS_FOLDER}/{self.agent}/{sub}{self.inner}"
+
+    @property
+    def is_conversation(self) -> bool:
+        return self.inner.startswith(CONVERSATIONS)
+
+    @property
+    def conversation(self) -> str:
+        """The id of the conversation that the file is, or is a part of."""
+        if found := _ID.search(self.inner):
+            return found[0]
+        parts = self.inner.split("/")[1:]
+        name = next((part for part in parts if not part.isdecimal()), parts[-1])
+        return re.sub(r"\.jsonl?(?:\.zst)?$", "", name)
+
+
+def is_in_home(path: str) -> bool:
+    """Whether a path stands for a place in the home folder, or for a folder of such paths."""
+    return path.startswith(AGENTS_FOLDER + "/") and not within(path, COPY)
+
+
+def agent_path(path: str) -> AgentPath | None:
+    if not (is_in_home(path) and (match := _PATH.fullmatch(path))):
+        return None
+    return AgentPath(match[1], (match[2] or "").replace("%2F", "/").replace("%25", "%"), match[3])
+
+
+def is_conversation(path: str) -> bool:
+    return bool((parsed := agent_path(path)) and parsed.is_conversation)

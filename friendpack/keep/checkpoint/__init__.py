@@ -1,0 +1,1 @@
+"""Save a project often and cheaply, as frames that its checkpoints share."""

@@ -1,0 +1,74 @@
+"""What the next checkpoint needs to know of the last, in order to share its frames."""
+
+import os
+
+from msgspec import Struct
+
+from friendpack.archive.write.pooled import Part, Section
+from friendpack.entry import Entry
+from friendpack.health.doctor.vitals import Vitals
+from friendpack.store.pool import Pool
+from friendpack.system.state import read_state, write_state
+
+_NAME = "basis.json"
+_SECRET = "digest-key"
+
+
+class Basis(Struct, frozen=True, kw_only=True):
+    """A cache. Without it every file is read again, and plain frames are still shared."""
+
+    terms: str = ""
+    """A digest of all that makes frames unusable when it changes, such as their recipients."""
+    checkpoint: str = ""
+    sections: list[Section] = []
+    others: list[Part] = []
+    context: dict[str, Entry] = {}
+    """Empty if the checkpoint is encrypted."""
+    vitals: Vitals | None = None
+    """Only if it is."""
+    size: int = 0
+    """Of the whole pool, about."""
+    thinned: float = 0
+    thinned_size: int = 0
+
+    @property
+    def parts(self) -> list[Part]:
+        pieces = (section.piece for section in self.sections if section.piece)
+        return [
+            *(part for section in self.sections for part in section.parts),
+            *pieces,
+            *self.others,
+        ]
+
+
+def read_basis(pool: Pool, terms: str) -> Basis:
+    basis = pool.cards.read(_NAME, None, Basis)
+    return basis if basis and basis.terms == terms else Basis(terms=terms, size=pool.size())
+
+
+def write_basis(pool: Pool, basis: Basis) -> None:
+    pool.cards.cache(_NAME, None, basis)
+
+
+def sound_parts(pool: Pool, basis: Basis) -> tuple[dict[str, Part], bool]:
+    """By key, and whether that is all of them. A frame touched since is read again."""
+    parts = {part.name: part for part in basis.parts}
+    written = (pool.folder / _NAME).stat().st_mtime_ns if parts else 0
+    lead, bad = os.path.join(pool.frames, ""), set()
+    for name, part in parts.items():
+        try:
+            status = os.stat(lead + name)
+        except OSError:
+            bad.add(part.key)
+            continue
+        is_touched = max(status.st_mtime_ns, status.st_ctime_ns) >= written
+        if status.st_size != part.size or (is_touched and pool.is_damaged(name)):
+            bad.add(part.key)
+    return {part.key: part for part in parts.values() if part.key not in bad}, not bad
+
+
+def digest_secret() -> bytes:
+    """It lies outside the store, so that the digests beside encrypted frames tell nothing."""
+    if not (secret := read_state(_SECRET)):
+        write_state(_SECRET, secret := os.urandom(32))
+    return secret

@@ -1,0 +1,91 @@
+"""Thin checkpoints out by age, and then to fit the disk budget."""
+
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from friendpack.archive.pooled import read_list
+from friendpack.keep.checkpoint.basis import Basis, write_basis
+from friendpack.keep.checkpoint.marks import Loss
+from friendpack.keep.prune.needed import Inspector, still_needed
+from friendpack.project.model import Project
+from friendpack.store.moment import Checkpoint
+from friendpack.store.pool import Pool
+
+# From each age on, the newest of each period is kept. All younger ones are.
+_PERIODS = [
+    (timedelta(days=60), "%G-%V"),
+    (timedelta(days=7), "%Y-%m-%d"),
+    (timedelta(days=2), "%Y-%m-%d %H"),
+]
+_EVERY_SECONDS = 3600
+# Whatever the budget: those of the last turn, and so many of those before a loss.
+_ALWAYS, _LOSSES = 3, 10
+_RECENT = 20
+_ROOM = 0.9
+
+
+def thin_if_due(project: Project, basis: Basis) -> None:
+    """The caller holds the store's lock."""
+    pool, budget = project.store.pool, project.settings.checkpoint_budget_mb * 10**6
+    is_over = basis.size > max(budget, basis.thinned_size * 1.02)
+    if is_over or not 0 <= time.time() - basis.thinned < _EVERY_SECONDS or pool.has_strays:
+        thin(project, datetime.now(UTC))
+        size = pool.size()
+        write_basis(pool, replace(basis, size=size, thinned=time.time(), thinned_size=size))
+
+
+def thin(project: Project, now: datetime) -> None:
+    store, budget = project.store, project.settings.checkpoint_budget_mb * 10**6
+    checkpoints = store.checkpoints()
+    losses = _losses(checkpoints)
+    kept = {checkpoint.name for checkpoint in _by_age(checkpoints, now)} | losses.keys()
+    kept |= {checkpoint.name for checkpoint in checkpoints[:_ALWAYS]}
+    if store.pool.size() > budget:
+        candidates = [checkpoint for checkpoint in checkpoints if checkpoint.name in kept]
+        kept = _within(budget * _ROOM, store.pool, candidates, losses)
+    going = {checkpoint.name for checkpoint in checkpoints} - kept
+    going -= still_needed(Inspector(project), checkpoints, going).keys()
+    if going or store.pool.has_strays:
+        store.delete(checkpoint for checkpoint in reversed(checkpoints) if checkpoint.name in going)
+
+
+def _losses(checkpoints: list[Checkpoint]) -> dict[str, str]:
+    """Those after which something was lost, newest first. A lost card is made up for by
+    the next.
+    """
+    pairs = pairwise(checkpoints)
+    return {old.name: loss for new, old in pairs if (loss := old.kept_for or new.occasion.loss)}
+
+
+def _by_age(checkpoints: list[Checkpoint], now: datetime) -> Iterator[Checkpoint]:
+    filled = set()
+    for checkpoint in checkpoints:
+        form = next((form for age, form in _PERIODS if now - checkpoint.created > age), None)
+        period = form and checkpoint.created.strftime(form)
+        if not period or period not in filled:
+            filled.add(period)
+            yield checkpoint
+
+
+def _within(
+    budget: float, pool: Pool, checkpoints: list[Checkpoint], losses: dict[str, str]
+) -> set[str]:
+    """The last few come first, then each day's last, then the rest from the newest on."""
+    sure = {checkpoint.name for checkpoint in checkpoints[:_ALWAYS]} | set(list(losses)[:_LOSSES])
+    sure |= {name for name, loss in losses.items() if loss == Loss.CONVERSATION}
+    days = {checkpoint.created.date(): checkpoint.name for checkpoint in reversed(checkpoints)}
+    first = {*days.values(), *losses, *(checkpoint.name for checkpoint in checkpoints[:_RECENT])}
+    unused, kept = pool.frame_sizes(), set()
+    for checkpoint in sorted(checkpoints, key=lambda c: (c.name not in sure, c.name not in first)):
+        new = unused.keys() & read_list(checkpoint.path)
+        cost = checkpoint.path.stat().st_size + sum(unused[name] for name in new)
+        if cost <= budget or checkpoint.name in sure:
+            budget -= cost
+            kept.add(checkpoint.name)
+            for name in new:
+                del unused[name]
+    return kept
