@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench bench-detection
 
 demo: $(VENV)/.installed
 	@PATH="$(abspath $(BIN)):$$PATH" sh examples/demo.sh
@@ -19,6 +19,10 @@ lint: $(VENV)/.installed-lint
 bench: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet kingfisher-bin
 	$(BIN)/python -m tests.bench $(ARGS)
+
+bench-detection: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet kingfisher-bin
+	$(BIN)/python -m tests.bench.detection $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
