@@ -18,6 +18,12 @@ class Category(StrEnum):
     PERSONAL = "personal"
 
 
+class Confidence(StrEnum):
+    HIGH = "high"
+    LOW = "low"
+    """A secret that is probably a sample, a test value or a development default."""
+
+
 CONTEXT_CATEGORIES = (Category.LOG, Category.MEMORY, Category.STATE, Category.SUMMARY)
 
 
@@ -37,6 +43,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     fingerprint: str
     preview: str = ""
     """The masked value or, for `unscanned`, the reason."""
+    confidence: Confidence = Confidence.HIGH
     shareable: bool = False
     """Memory that its tool means to be shared."""
     marked: bool = False

@@ -31,6 +31,13 @@ def left(kind: str, folder: str) -> str:
     return read_state(_name(kind, folder)).decode(errors="replace")
 
 
+def forget(folder: str) -> None:
+    ending, place = _name("", folder), os.path.dirname(state_path("_"))
+    for name in os.listdir(place) if os.path.isdir(place) else ():
+        if name.endswith(ending):
+            write_state(name, None)
+
+
 def _name(kind: str, folder: str) -> str:
     data = os.fsencode(os.path.realpath(folder))
     return f"{kind}-{zlib.crc32(data):08x}{zlib.adler32(data):08x}"

@@ -3,7 +3,6 @@
 import gc
 import io
 import os
-import re
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +15,7 @@ from friendpack import text
 from friendpack.cli import terminal
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError, RefusedError, explain
+from friendpack.project.find import project_at
 from friendpack.report import style
 
 # Command NAME is `command` in the module cli/commands/NAME.py: a function, or a Typer of its own.
@@ -34,10 +34,35 @@ GROUPS = {
         "prune",
         "sync",
     ],
-    "Share": ["guard", "hooks", "protect", "allow", "journal", "pack", "brief", "keygen"],
+    "Share": [
+        "guard",
+        "hooks",
+        "protect",
+        "allow",
+        "journal",
+        "pack",
+        "brief",
+        "transcript",
+        "redact",
+        "keygen",
+    ],
     "Project": ["init", "status", "doctor"],
 }
 _NAMES = [name for names in GROUPS.values() for name in names]
+_NEED_NO_FILES = (
+    "list",
+    "show",
+    "diff",
+    "search",
+    "browse",
+    "restore",
+    "verify",
+    "prune",
+    "sync",
+    "journal",
+    "transcript",
+    "status",
+)
 _CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 
@@ -94,7 +119,14 @@ def _start(
 
         terminal.say(f"friendpack {metadata.version('friendpack')}")
         raise typer.Exit
-    if folder:
+    if folder and not os.path.lexists(folder) and project_at(folder).store.has_moments():
+        if ctx.invoked_subcommand not in _NEED_NO_FILES:
+            again = f"friendpack -C {style.argument(str(folder))} restore"
+            raise FriendpackError(
+                f"{folder} has been moved or deleted", f"`{again}` brings it back."
+            )
+        terminal.run.gone = folder
+    elif folder:
         os.chdir(folder)
     if ctx.invoked_subcommand is None:
         terminal.say(ctx.get_help())
@@ -118,6 +150,7 @@ def main() -> None:
 def run(arguments: list[str]) -> int:
     """Run one command line and give its exit code."""
     invoked: list[str] = []
+    terminal.begin(reveals="--reveal" in arguments)
     try:
         code = typer.main.get_command(app).main(
             arguments, "friendpack", standalone_mode=False, windows_expand_args=False, obj=invoked
@@ -130,14 +163,14 @@ def run(arguments: list[str]) -> int:
 
             traceback.print_exc()
         own = arguments[: arguments.index("--")] if "--" in arguments else arguments
-        _report(_explained(error, invoked), as_json="--json" in own)
+        terminal.report(explained(error, invoked), as_json="--json" in own)
         if invoked == ["guard"]:
             return Exit.NOT_STARTED
         return Exit.NO if isinstance(error, RefusedError) else Exit.ERROR
     return int(code or Exit.DONE)
 
 
-def _explained(error: Exception, invoked: list[str]) -> FriendpackError:
+def explained(error: Exception, invoked: list[str]) -> FriendpackError:
     if isinstance(error, RefusedError):
         from friendpack.cli.gate import show_block
         from friendpack.review.gate import BlockedError
@@ -155,22 +188,3 @@ def _explained(error: Exception, invoked: list[str]) -> FriendpackError:
         f"friendpack has a bug ({type(error).__name__})",
         "Run it again with FRIENDPACK_DEBUG=1, and report the traceback.",
     )
-
-
-def _report(error: FriendpackError, *, as_json: bool) -> None:
-    message, hint = _masked(error.message), _masked(error.hint)
-    if as_json:
-        terminal.emit({"error": {"message": message, "hint": hint}})
-    terminal.note(f"{style.bad('error:')} {text.printable(message)}")
-    if hint:
-        terminal.note(f"{style.dim('hint:')} {text.printable(hint)}")
-
-
-def _masked(words: str) -> str:
-    """An error quotes what was typed, and a key may have been typed in the wrong place."""
-    if not re.search(r"[A-Za-z0-9]{16}|://", words):
-        return words
-    from friendpack.scan.mask import masked_names
-    from friendpack.scan.match.rules import load_rules
-
-    return masked_names({words}, load_rules()).get(words, words)

@@ -15,6 +15,10 @@ Global = Annotated[bool, Option("--global", help="Work on the user-wide context,
 Everything = Annotated[
     bool, Option("--everything", help="Read regenerable folders too, such as node_modules.")
 ]
+WithAgents = Annotated[
+    bool, Option("--with-agents", help="Include what agents keep in the home folder.")
+]
+Every = Annotated[bool, Option("--all", help="Do it for every project in the store.")]
 Reveal = Annotated[bool, Option("--reveal", help="Show secrets instead of masking them.")]
 
 

@@ -1,26 +1,60 @@
 """Everything that prints or asks."""
 
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
-from typing import TextIO
+from typing import IO, TextIO
 
-from friendpack import jsonio
+from friendpack import jsonio, text
 from friendpack.ask import Track
 from friendpack.entry import Progress
 from friendpack.errors import FriendpackError, RefusedError
-from friendpack.project.find import find_project
+from friendpack.project.find import find_project, project_at
 from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.system.console import is_terminal, shows_colour
 from friendpack.text import printable
 
+# Agents that give a command a terminal of their own set these.
+_IN_AN_AGENT = ("GEMINI_CLI", "CODEX_THREAD_ID", "COPILOT_CLI", "CURSOR_AGENT", "OPENCODE")
+# Checksums, fingerprints and times are passed over, so that most commands never load the rules.
+_MAY_BE_SECRET = re.compile(
+    r"(?<![A-Za-z0-9])(?=[0-9a-f]*[g-zA-Z])(?=[A-Za-z]*\d|[a-z]*[A-Z]+[a-z]+[A-Z])[A-Za-z0-9]{12}"
+    r"|[_=-][0-9a-f]{24}|(?i:pass\w*|secret|token|key)[=:]\S{6}|://[^\s/]*@"
+)
+
+
+run = _Run()
+
+
+def begin(*, reveals: bool) -> None:
+    vars(run).update(vars(_Run(reveals)))
+
+
+def chosen_project(user_wide: bool = False) -> Project:
+    return project_at(run.gone) if run.gone and not user_wide else find_project(user_wide=user_wide)
+
+
+@dataclass
+class _Run:
+    """What one command line has chosen."""
+
+    reveals: bool = False
+    gone: Path | None = None
+    """A project that -C names, and whose folder is no longer there."""
+    heading: str | None = None
+    """Printed before the next output, if there is any."""
+    documents: list[Mapping[str, object]] | None = None
+    """Collects each project's document, under --all."""
+
 
 def current_project(user_wide: bool = False) -> Project:
-    project = find_project(user_wide=user_wide)
+    project = chosen_project(user_wide)
     mention_interruption(project)
     return project
 
@@ -62,7 +96,28 @@ def note(lines: str | Iterable[str]) -> None:
 
 def emit(document: Mapping[str, object]) -> None:
     """The command's one JSON document."""
-    write_bytes(jsonio.dumps({"schema": 1, **document}, indent=2) + b"\n")
+    if run.documents is not None:
+        run.documents.append(document)
+        return
+    lines = jsonio.dumps({"schema": 1, **document}, indent=2).decode().split("\n")
+    places = [
+        at for at, line in enumerate(lines) if line.lstrip().startswith(('"path"', '"target"'))
+    ]
+    for at, line in zip(
+        places, _safe([lines[at] for at in places], r'"((?:[^"\\]|\\.)*)",?$'), strict=True
+    ):
+        lines[at] = line
+    write_bytes("\n".join(lines).encode() + b"\n")
+
+
+def copy_out(file: IO[bytes]) -> None:
+    while chunk := file.read(1 << 20):
+        write_bytes(chunk)
+
+
+def is_users_own() -> bool:
+    """Whether results go to a terminal that a person is reading."""
+    return is_terminal(sys.stdout) and not any(map(os.getenv, _IN_AN_AGENT))
 
 
 def write_bytes(data: bytes) -> None:
@@ -117,6 +172,49 @@ def tracker(*, quiet: bool) -> Track:
 
 def _write(stream: TextIO, lines: str | Iterable[str]) -> None:
     coloured = shows_colour(stream)
-    for line in [lines] if isinstance(lines, str) else lines:
-        stream.write((line if coloured else _COLOUR.sub("", line)) + "\n")
+    shown = _safe(
+        [lines] if isinstance(lines, str) else list(lines), r"(?:\x1b\[[0-9;]*m)*([^\s\x1b]+)"
+    )
+    if shown and run.heading:
+        shown, run.heading = [run.heading, *shown], None
+    stream.writelines((line if coloured else _COLOUR.sub("", line)) + "\n" for line in shown)
     stream.flush()
+
+
+def _safe(lines: list[str], name: str) -> list[str]:
+    """With no secret in a file's name, wherever it is printed. `name` finds what may be one."""
+    doubtful = [] if run.reveals else [line for line in lines if _MAY_BE_SECRET.search(line)]
+    names = {
+        word for line in doubtful for word in re.findall(name, line) if _MAY_BE_SECRET.search(word)
+    }
+    if not names:
+        return lines
+    from friendpack.scan.mask import masked_names
+    from friendpack.scan.match.rules import load_rules
+
+    if not (shown := masked_names(names, load_rules())):
+        return lines
+
+    def masked(match: re.Match[str]) -> str:
+        return match[0].replace(match[1], shown.get(match[1], match[1]))
+
+    return [re.sub(name, masked, line) for line in lines]
+
+
+def report(error: FriendpackError, *, as_json: bool) -> None:
+    message, hint = _masked(error.message), _masked(error.hint)
+    if as_json:
+        emit({"error": {"message": message, "hint": hint}})
+    note(f"{style.bad('error:')} {text.printable(message)}")
+    if hint:
+        note(f"{style.dim('hint:')} {text.printable(hint)}")
+
+
+def _masked(words: str) -> str:
+    """An error quotes what was typed, and a key may have been typed in the wrong place."""
+    if not re.search(r"[A-Za-z0-9]{16}|://", words):
+        return words
+    from friendpack.scan.mask import masked_names
+    from friendpack.scan.match.rules import load_rules
+
+    return masked_names({words}, load_rules()).get(words, words)

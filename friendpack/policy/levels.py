@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from friendpack import bundled
-from friendpack.finding import Category, Finding
+from friendpack.finding import Category, Confidence, Finding
 from friendpack.settings.read import Audience, Level
 
 
@@ -60,8 +60,12 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
         return _cell(self.boundary[audience])
 
     def cell(self, finding: Finding, audience: Audience) -> Cell:
-        shared = finding.category is Category.MEMORY and finding.shareable
-        return _cell(self.contents["shared-memory" if shared else finding.category][audience])
+        row: str = finding.category
+        if finding.category is Category.MEMORY and finding.shareable:
+            row = "shared-memory"
+        elif finding.confidence is Confidence.LOW:
+            row = "low-confidence"
+        return _cell(self.contents[row][audience])
 
 
 @cache

@@ -1,6 +1,7 @@
 """Agent context and agents' hooks, in words."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -10,10 +11,12 @@ from friendpack.context.agent_paths import AgentPath, agent_path
 from friendpack.entry import Entry, Kind
 from friendpack.project.files import ProjectFiles
 from friendpack.report import style
+from friendpack.report.snapshots import when
 from friendpack.text import count, printable, series
 
 if TYPE_CHECKING:
     from friendpack.agents.install import SettingsEdit
+    from friendpack.project.conversations import Conversation
 
 _HOOK = re.compile(r'"((?:[^"\\\n]|\\.)*friendpack-hook(?:[^"\\\n]|\\.)*)"')
 _APPROVALS = {
@@ -73,3 +76,25 @@ def outcome_lines(edits: Sequence["SettingsEdit"], *, remove: bool) -> Iterator[
     if not remove:
         yield from (f"  {_APPROVALS[agent]}" for agent in changed if agent in _APPROVALS)
         yield "It holds from each agent's next start. `friendpack status` shows when it last ran."
+
+
+def short_id(conversation: str) -> str:
+    """Enough of a UUID to type. Codex's start with the time, so two groups are kept."""
+    if re.fullmatch(r"[0-9a-f-]{36}", conversation):
+        return conversation[:13]
+    return printable(re.sub(r"^session-.*-(?=[0-9a-f]{8}$)", "", conversation))
+
+
+def conversation_lines(found: Sequence["Conversation"]) -> list[str]:
+    short = Counter(short_id(conversation.id) for conversation in found)
+    rows = [
+        [
+            short_id(c.id) if short[short_id(c.id)] == 1 else printable(c.id),
+            when(c.heading[0]),
+            c.agent,
+            style.clip(printable(c.heading[1] or ""), 60)
+            + (f" (only in {c.moment.ref})" if c.moment else ""),
+        ]
+        for c in found
+    ]
+    return style.table(rows)

@@ -57,6 +57,7 @@ def _finding(ruling: Ruling) -> dict[str, object]:
         "category": finding.category,
         "rule": finding.rule,
         "action": ruling.action,
+        "confidence": finding.confidence,
         "fingerprint": finding.fingerprint,
         "preview": finding.preview,
         "title": finding.title,
@@ -65,10 +66,13 @@ def _finding(ruling: Ruling) -> dict[str, object]:
     }
 
 
-def audit_lines(review: Review, around: Surroundings, *, whole: bool) -> list[str]:
+def audit_lines(
+    review: Review, around: Surroundings, *, whole: bool, each_secret: bool = False
+) -> list[str]:
     rulings = review.verdict.rulings
     sections = [
-        finding_lines(rulings, review.base, whole=whole) + lapsed_lines(review.lapsed),
+        finding_lines(rulings, review.base, whole=whole, each_secret=each_secret)
+        + lapsed_lines(review.lapsed),
         allowed_lines(rulings, review.base, whole=whole),
         list(synced_lines(around.synced)),
         list(_route_lines(around.routes)),

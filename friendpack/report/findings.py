@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding
+from friendpack.finding import CONTEXT_CATEGORIES, Category, Confidence, Finding
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling
 from friendpack.report import style
@@ -23,16 +23,20 @@ _SHOWN = 24
 _RULES_PER_CATEGORY = 10
 _ALLOWED_SHOWN = 6
 _OTHER_PLACES = 2
+_LOW_SHOWN = 3
 _CATEGORIES = list(Category)
 
 
 def finding_lines(
-    rulings: Sequence[Ruling], base: Path | None, *, whole: bool = False
+    rulings: Sequence[Ruling], base: Path | None, *, whole: bool = False, each_secret: bool = False
 ) -> list[str]:
     """Blocks, then warnings. Unless `whole`, what does not fit is counted instead."""
     place = _placer(base)
+    standing = [one for one in rulings if one.action is not Action.ALLOW]
+    low = [one.finding for one in standing if one.finding.confidence is Confidence.LOW]
+    collapse = len(low) > _LOW_SHOWN and not whole
     active = sorted(
-        (one for one in rulings if one.action is not Action.ALLOW),
+        (one for one in standing if not collapse or one.finding.confidence is Confidence.HIGH),
         key=lambda one: (-one.action.severity, _CATEGORIES.index(one.finding.category)),
     )
     categories = [
@@ -44,15 +48,30 @@ def finding_lines(
     each = len(active) if whole else _fair_share([len(_distinct(rule)) for rule in printed])
     lines: list[str] = []
     for rules in categories:
-        for rule in rules[:most_rules]:
-            lines += _rule_lines(rule, place, each, len(active) if whole else _OTHER_PLACES)
+        in_full = each_secret and rules[0][0].finding.category is Category.SECRET
+        shown, most = (len(rules), len(active)) if in_full else (most_rules, each)
+        for rule in rules[:shown]:
+            lines += _rule_lines(rule, place, most, len(active) if whole else _OTHER_PLACES)
             first = rule[0].finding
             # All context has one remedy, which the verdict gives.
             if first.remedy and (whole or first.category not in CONTEXT_CATEGORIES):
                 lines.append("    " + style.dim(printable(first.remedy)))
-        if rest := rules[most_rules:]:
+        if rest := rules[shown:]:
             lines.append(_other_rules(rest))
-    return lines
+    return [*lines, *_low_lines(low, place)] if collapse else lines
+
+
+def _low_lines(low: list[Finding], place: Callable[[Finding], str]) -> Iterator[str]:
+    files: dict[str, list[Finding]] = {}
+    for finding in low:
+        files.setdefault(finding.path, []).append(finding)
+    groups = sorted(files.values(), key=len, reverse=True)
+    for group in groups[:_LOW_SHOWN]:
+        values = count(len(group), "likely sample or default", "likely samples or defaults")
+        yield f"{style.bold(place(group[0]) + ':')} {style.warning('warn:')} {values}"
+    if rest := groups[_LOW_SHOWN:]:
+        yield f"    ... and {sum(map(len, rest)):,} more, in {count(len(rest), 'file')}"
+    yield "    " + style.dim("They do not block. `friendpack audit --all` lists each one.")
 
 
 def allowed_lines(
@@ -109,6 +128,8 @@ def _headline(ruling: Ruling, place: Callable[[Finding], str]) -> str:
     finding = ruling.finding
     action = COLOURS[ruling.action](f"{ruling.action}:")
     what = printable(f"{finding.title}: {finding.preview}" if finding.preview else finding.title)
+    if finding.confidence is Confidence.LOW:
+        what += " (likely a sample or a default)"
     line = f"{style.bold(place(finding) + ':')} {action} {what}"
     if finding.category is Category.BOUNDARY:
         return line

@@ -86,7 +86,7 @@ def note_lines(note: "Diagnosis", project: Project) -> Iterator[str]:
     severity = style.warning("warning") if note.is_damage else "advice"
     yield f"{style.bold(printable(place))}: {severity}: {printable(note.message)} [{note.check}]"
     if note.advice:
-        yield f"    {note.advice}"
+        yield f"    {printable(note.advice)}"
     if command := restore_command(note, project):
         if note.last_good:
             kind = "checkpoint" if isinstance(note.last_good, Checkpoint) else "snapshot"
@@ -108,10 +108,15 @@ def damage_lines(damage: Sequence["Diagnosis"] | Exception) -> list[str]:
 
 
 def mention(notes: Sequence["Diagnosis"]) -> str:
+    return f"{style.warning('warning:')} {in_brief(notes)}; see `friendpack doctor`"
+
+
+def in_brief(notes: Sequence["Diagnosis"]) -> str:
     """All of them in one line."""
     more = f" (and {len(notes) - 1} more)" if notes[1:] else ""
-    words = printable(f"{notes[0].path} {notes[0].message}{more}")
-    return f"{style.warning('warning:')} {words}; see `friendpack doctor`"
+    return printable(
+        f"{'the project' if notes[0].path == '.' else notes[0].path} {notes[0].message}{more}"
+    )
 
 
 def _subject(note: "Diagnosis", project: Project) -> str:

@@ -10,7 +10,7 @@ from friendpack.report.contents import totals
 from friendpack.report.snapshots import skip_documents
 from friendpack.share.pack.choose import ContextChoice
 from friendpack.share.pack.plan import PackPlan
-from friendpack.text import count, printable, size
+from friendpack.text import count, printable, series, size
 
 _MOST_NAMED = 6
 _ROUTINE = (Reason.GIT_HISTORY, Reason.GIT_IGNORED, Reason.CONTEXT)
@@ -43,8 +43,8 @@ def plan_lines(plan: PackPlan) -> Iterator[str]:
     if plan.redacted:
         places = count(sum(plan.redacted.values()), "place")
         yield f"{style.dim(f'Redacted ({places}):')} {_named(list(plan.redacted), _MOST_NAMED)}"
-    if Reason.CONTEXT in by_reason and plan.request.context is ContextChoice.NONE:
-        yield style.dim("`--context notes` would add the memory and the summary.")
+    if plan.request.context is ContextChoice.NONE and plan.notes_left_out:
+        yield style.dim(f"`--context notes` would add {series(plan.notes_left_out)}.")
 
 
 def result_lines(plan: PackPlan, path: Path, signature: Path | None, *, written: bool) -> list[str]:

@@ -61,6 +61,7 @@ def _result(ruling: Ruling, rule_number: int) -> dict[str, object]:
         "message": {"text": _message(finding)},
         "locations": [{"physicalLocation": _location(finding)}],
         "partialFingerprints": {"friendpack/v1": finding.fingerprint},
+        "properties": {"confidence": finding.confidence},
     }
     return result
 

@@ -12,10 +12,11 @@ from friendpack.entry import Skip
 from friendpack.health.ledger.captions import Caption
 from friendpack.report import style
 from friendpack.store.moment import Checkpoint, Moment, amount
-from friendpack.text import count, printable, size
+from friendpack.text import count, printable, series, size
 
 if TYPE_CHECKING:
     from friendpack.keep.adopt import Stored
+    from friendpack.keep.prune.named import Deletion
     from friendpack.keep.prune.verbs import PruneDecision
 
 MOST_LISTED = 10
@@ -190,3 +191,41 @@ def checkpoint_document(checkpoint: Checkpoint) -> dict[str, object]:
         "bytes": checkpoint.bytes,
         "added": checkpoint.size,
     }
+
+
+def deletion_lines(plan: "Deletion") -> Iterator[str]:
+    project = plan.project
+    if plan.everything:
+        yield f"This deletes {style.place(project.store.folder)}. The working files stay."
+    else:
+        yield from map(
+            style.bad, style.table([["delete", *_cells(m)] for m in plan.moments], right=(1, 4))
+        )
+    if plan.only_here:
+        files = count(len(plan.only_here), "file")
+        yield style.warning(f"On this machine, nothing else holds these versions of {files}:")
+        yield from (f"  {printable(path)}" for path in plan.only_here[:MOST_LISTED])
+        yield from [f"  and {len(plan.only_here) - MOST_LISTED:,} more"] * bool(
+            plan.only_here[MOST_LISTED:]
+        )
+    elif not plan.unread:
+        yield "Every file in them is also on disk or in a moment that stays."
+    if plan.unread:
+        yield style.warning(
+            f"{amount(plan.unread)} could not be opened, and may hold the only copy."
+        )
+    for destination, moments in plan.elsewhere.items():
+        if moments or plan.everything:
+            copies = amount(moments) if moments else "earlier snapshots"
+            yield f"Copies of {copies} stay at {style.place(destination)}."
+    if not any(plan.elsewhere.values()) and not (plan.everything and plan.elsewhere):
+        yield "No copy elsewhere is known."
+    if plan.everything and project.parent and project.parent.store.has_moments():
+        yield f"The snapshots of {style.place(project.parent.root)} hold this project too, and stay."
+
+
+def deleted_amount(plan: "Deletion") -> str:
+    if not plan.everything:
+        return amount(plan.moments)
+    packs = [count(plan.packs, "pack")] * bool(plan.packs)
+    return series([*amount(plan.moments).split(" and "), *packs, "the journal"])

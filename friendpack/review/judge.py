@@ -59,6 +59,7 @@ def review_path(
     via: Route | str | None = None,
     *,
     everything: bool = False,
+    with_agents: bool = False,
     keys: "Keys | None" = None,
     progress: Progress | None = None,
 ) -> Review:
@@ -72,6 +73,10 @@ def review_path(
         path = user_folder()
     subject = locate(path)
     project = subject.project
+    if with_agents and subject.path != project.root:
+        raise FriendpackError(
+            "--with-agents is about a whole project", "Drop PATH, or give its root."
+        )
     if not subject.path.is_dir():
         if via not in (None, Route.FOLDER):
             raise FriendpackError(f"--via {via} needs a folder", "Audit a file without --via.")
@@ -83,6 +88,10 @@ def review_path(
     sources = [route.source for route in routes]
     if Route.FOLDER in named:
         sources.insert(0, folder_source(subject.path, everything=everything))
+    if with_agents:
+        from friendpack.project.conversations import AgentContext
+
+        sources.append(AgentContext(project, keys))
     source = sources[0] if len(sources) == 1 else Chain(sources)
     prefix = prefix_of(project, subject.path)
     level = snapshot_level(subject.path)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from friendpack.context.catalogue import ContextRule, context_paths
 from friendpack.entry import Entry, Kind, Skip, Why
-from friendpack.finding import Category, Finding
+from friendpack.finding import Category, Confidence, Finding
 from friendpack.scan.location import Location
 from friendpack.scan.mask import as_line
 from friendpack.scan.match.rules import Rules
@@ -79,7 +79,13 @@ class Classifier:
             if rule := classes.get(here.name, result.signature):
                 findings.append(here.classed(rule))
                 # An assistant repeats what it reads, so a marker in context is nobody's decision.
-                found = [replace(f, marked=False) if f.marked else f for f in found]
+                # And people paste the passwords that they really use.
+                found = [
+                    replace(f, marked=False, confidence=Confidence.HIGH)
+                    if f.marked or f.confidence is Confidence.LOW
+                    else f
+                    for f in found
+                ]
             elif here.rule and not here.personal:
                 found = [f for f in found if f.category is not Category.PERSONAL]
             findings += found

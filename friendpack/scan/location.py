@@ -15,6 +15,7 @@ from friendpack.text import nfc
 
 # The one top folder of an npm package, an sdist or a crate.
 _RELEASE_FOLDER = re.compile(r"(?:package|[^/]+-\d+\.[^/]+)/")
+DAMAGED = "damaged"
 ENCRYPTED = "encrypted"
 """The id of the rule for what no key opened."""
 _UNSCANNED = {
@@ -27,7 +28,7 @@ _UNSCANNED = {
         "a container that friendpack cannot open",
         "Unpack it and audit that, or record it with `friendpack allow`.",
     ),
-    "damaged": ("a damaged container", "Replace it with a whole copy, or leave it out."),
+    DAMAGED: ("a damaged container", "Replace it with a whole copy, or leave it out."),
     "past-limit": ("a file past a limit", "Unpack or split it and audit that, or leave it out."),
 }
 
@@ -96,6 +97,7 @@ class Location(Struct, frozen=True, gc=False):
             fingerprint=fingerprint(hit, self.identity),
             preview=preview(hit),
             marked=hit.marked,
+            confidence=hit.confidence,
         )
 
     def classed(self, rule: ContextRule) -> Finding:
@@ -125,7 +127,7 @@ class Location(Struct, frozen=True, gc=False):
 
 def _unscanned_rule(problem: Problem) -> str:
     if isinstance(problem, errors.DamagedError):
-        return "damaged"
+        return DAMAGED
     if isinstance(problem, errors.EncryptedError) or problem is Reason.ZIP_PASSWORD:
         return ENCRYPTED
     if isinstance(problem, errors.LimitError) or problem is Reason.LARGE_PAGE:

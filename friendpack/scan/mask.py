@@ -1,6 +1,7 @@
 """Hide the secrets in a text that is about to be shown."""
 
 import io
+import re
 
 from friendpack.scan.match.rules import Rules, load_rules
 from friendpack.scan.match.stream import detect, preview
@@ -11,11 +12,18 @@ _SLASH = "\t/\t"
 def mask(text: str, rules: Rules | None = None, *, name: str = "") -> str:
     """The text with each secret replaced by its preview. The number of lines stays the same.
 
-    `name` is the path that the text came from, for the rules that go by a file's name.
+    `name` is the path that the text came from. It can only widen what is masked.
     """
+    rules = rules or load_rules()
+    return _masked(_masked(text, rules, name) if rules.for_file(name) else text, rules, "")
+
+
+def _masked(text: str, rules: Rules, name: str) -> str:
     data = text.encode("utf-8", "surrogatepass")
     pieces, done = [], 0
-    for hit in detect(io.BytesIO(data), rules or load_rules(), name=name):
+    for hit in detect(io.BytesIO(data), rules, name=name):
+        if hit.whole_file and name:
+            return re.sub(r"[^\n]+", "********", text)
         if not hit.whole_file:
             breaks = b"\n" * data.count(b"\n", hit.start, hit.end)
             pieces += [data[done : hit.start], preview(hit).encode(), breaks]

@@ -2,28 +2,28 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from friendpack import text
 from friendpack.archive.read.open import Archive
-from friendpack.context import CONTEXT_FOLDER
+from friendpack.context import AGENTS_FOLDER, CONTEXT_FOLDER
 from friendpack.context.catalogue import context_paths, is_note
+from friendpack.crypto.scratch import Scratch
 from friendpack.entry import Entry, Kind, Skip, Why, open_file, within
 from friendpack.errors import cause
-from friendpack.finding import Report
 from friendpack.project.files import project_files
 from friendpack.project.find import find_project, nested_projects
 from friendpack.project.model import Project
-from friendpack.review.gate import admit
-from friendpack.review.judge import Review, judge
 from friendpack.scan.mask import mask
 from friendpack.scan.match.rules import load_rules
-from friendpack.scan.redact import Redactor, edited
-from friendpack.settings.read import Audience, read_text, strictest, user_folder
-from friendpack.share.pack.clean import learn_private_files
+from friendpack.scan.redact import Redactor
+from friendpack.settings.read import read_text, user_folder
+from friendpack.share.redact import admit_reading, cleaned, learn_private_files
 
 MAX_NOTE = 4 << 20
 FOUNDATION = "foundation"
@@ -76,21 +76,24 @@ def sources_of(project: Project, *, with_parent: bool, with_global: bool) -> lis
     return projects
 
 
-def _boundary(projects: list[Project], archive: Archive | None) -> Review:
-    """Whether the text may be shared at all, which the strictest of its sources decides."""
-    levels = [one.level for one in projects]
-    if archive and archive.manifest:
-        levels.append(archive.manifest.level)
-    return judge(projects[-1], Report(), Audience.SHARE, level=strictest(*levels))
-
-
-def gather(projects: list[Project], archive: Archive | None) -> Brief:
-    """`archive` stands in for the last project's files. Asking for a brief is the consent."""
-    admit(_boundary(projects, archive), "brief", lambda warnings: True)
+def gather(
+    projects: list[Project],
+    archive: Archive | None,
+    *,
+    with_agents: bool = False,
+    own_eyes: bool = False,
+) -> Brief:
+    """`archive` stands in for the last project's files. `own_eyes` is for the user's terminal."""
+    levels = [project.level for project in projects]
+    levels += [archive.manifest.level] if archive and archive.manifest else []
+    admit_reading(projects[-1], levels, "brief", own_eyes=own_eyes)
     brief, layers = Brief(), list[Section]()
     for project in projects:
         own = archive if project is projects[-1] else None
-        layers += _foundation(own) if project.is_global else _notes(project, own, brief.skipped)
+        if project.is_global:
+            layers += _foundation(own)
+        else:
+            layers += _notes(project, own, brief.skipped, with_agents)
     layers.sort(key=lambda layer: list(_TITLES).index(layer.kind))
     return _redacted(brief, [layer for layer in layers if layer.text.strip()], projects)
 
@@ -104,9 +107,11 @@ def _foundation(archive: Archive | None) -> list[Section]:
     return [Section(FOUNDATION, "all projects", name, words or "")]
 
 
-def _notes(project: Project, archive: Archive | None, skipped: list[Skip]) -> Iterator[Section]:
+def _notes(
+    project: Project, archive: Archive | None, skipped: list[Skip], with_agents: bool
+) -> Iterator[Section]:
     items = list(archive.entries.values()) if archive else project_files(project).items()
-    by_path = {item.path: item for item in items}
+    by_path = {i.path: i for i in items if with_agents or not within(i.path, AGENTS_FOLDER)}
     nested = nested_projects(project, by_path)
     classes = context_paths(by_path)
     # friend's own two notes come first, then the other tools'.
@@ -145,15 +150,17 @@ def _redacted(brief: Brief, layers: list[Section], projects: list[Project]) -> B
     # Each project's private terms hold for the whole text.
     terms = tuple(term for one in projects for term in one.settings.private_terms)
     rules = load_rules(replace(projects[-1].settings, private_terms=terms))
-    redactor = Redactor(rules)
-    files = [io.BytesIO(layer.text.encode(errors="replace")) for layer in layers]
-    edits = [redactor.edits(file, "", personal=True) for file in files]
+    redactor = Redactor(rules, unread_too=True)
+    files = [partial(io.BytesIO, layer.text.encode(errors="replace")) for layer in layers]
+    for file in files:
+        redactor.learn(file, "", personal=True)
     for source in projects:
         learn_private_files(redactor, source)
-    for layer, file, own in zip(layers, files, edits, strict=True):
-        words = b"".join(edited(file, [*own, *redactor.echoes(file)])).decode(errors="replace")
+    for layer, file in zip(layers, files, strict=True):
+        with closing(Scratch()) as scratch:
+            words = cleaned(redactor, file, "", scratch)().read().decode(errors="replace")
         lines = ("\t".join(map(text.printable, line.split("\t"))) for line in words.splitlines())
-        project, path = (mask(name, rules) for name in (layer.project, layer.path))
+        project, path = (mask(redactor.path(name), rules) for name in (layer.project, layer.path))
         brief.layers.append(Section(layer.kind, project, path, "\n".join(lines).strip("\n")))
     brief.redacted = len(redactor.markers)
     return brief

@@ -237,6 +237,26 @@ class Store:
             self.save_facts(rebuilt)
         return rebuilt
 
+    def empty(self, but: Record | None) -> None:
+        """Delete all that it holds. The record goes last, so that it can be done again."""
+        self.delete(self.moments())
+        for path in sorted(self.folder.iterdir(), key=lambda path: path.name == RECORD_NAME):
+            if path.name != ".lock":
+                atomic.discard(path)
+        if left := [path.name for path in self.folder.iterdir() if path.name != ".lock"]:
+            raise FriendpackError(
+                f"cannot delete {self.folder / left[0]}", "Check its permissions."
+            )
+        if but:
+            self.update(root=but.root, level=but.level)
+
+    def remove_if_empty(self) -> None:
+        """Windows cannot delete the lock while it is held, so this comes afterwards."""
+        with suppress(OSError):
+            if os.listdir(self.folder) == [".lock"]:
+                (self.folder / ".lock").unlink()
+            self.folder.rmdir()
+
 
 def _move(source: Path, path: Path) -> None:
     if not source.exists() or (path.exists() and not path.samefile(source)):

@@ -248,3 +248,17 @@ def _zstd(stream: IO[bytes], max_window: int, held_back: int, aside: Aside) -> I
         except zstandard.ZstdError as error:
             raise DamagedError("the zstd data is corrupt") from error
         yield from held
+
+
+def is_zlib(head: bytes) -> bool:
+    """Two bytes prove little, so the start must also inflate, and be no text that does so by
+    chance.
+    """
+    if len(head) < 8 or head[0] & 0x8F != 8 or int.from_bytes(head[:2]) % 31:
+        return False
+    inflater = zlib.decompressobj()
+    try:
+        start = inflater.decompress(head[:1024], 1 << 20)
+    except zlib.error:
+        return False
+    return bool(start) and (inflater.eof or not head[:1024].isascii())

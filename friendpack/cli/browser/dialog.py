@@ -1,4 +1,4 @@
-"""A restore's plan and question, over the timeline."""
+"""A restore's plan and question, a diff or a conversation, over the timeline."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""One project's snapshots on the left, and the chosen one on the right."""
+"""One project's moments on the left, and the chosen one on the right."""
 
 import asyncio
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ from textual.screen import Screen
 from textual.widgets import Footer, Input, OptionList, Static
 
 from friendpack.cli.browser.dialog import Dialog, hanging, styled
-from friendpack.cli.browser.moment import Details, failure_lines, load_details
+from friendpack.cli.browser.moment import Details, failure_lines, ledger_texts, load_details
 from friendpack.crypto.keys import Keys
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.health.ledger.captions import captions
@@ -24,16 +24,19 @@ from friendpack.keep.restore.verbs import Restore, restore
 from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.changes import heading, outcome_line, plan_lines, plan_question
-from friendpack.report.snapshots import caption_text, tags, when
-from friendpack.store.moment import Moment
+from friendpack.report.snapshots import caption_text, occasion_text, tags, when
+from friendpack.store.moment import Checkpoint, Moment
 from friendpack.text import fold, printable
 
-VIEWS = ("Ledger", "Files", "Changes")
+VIEWS = ("Ledger", "Files", "Changes", "Conversations")
+_EMPTY = ("", "It holds no files.", "Nothing has changed since.", "It holds no conversations.")
 _MOST_ROWS = 500
 
 
 def matches(typed: str, words: str) -> bool:
-    return all(part in fold(words) for part in fold(typed).split())
+    parts = fold(typed).split()
+    folded = fold(words) if parts else ""
+    return all(part in folded for part in parts)
 
 
 class Rows(OptionList, can_focus=False):
@@ -67,6 +70,7 @@ class Timeline(Screen[None]):
         Binding("pagedown", "page(1)", show=False, priority=True),
         Binding("tab", "view(1)", "View", priority=True),
         Binding("shift+tab", "view(-1)", show=False, priority=True),
+        Binding("enter", "read", "Read", priority=True),
         Binding("ctrl+r", "restore('all')", "Restore all", priority=True),
         Binding("ctrl+t", "restore('context')", "Context", priority=True),
         Binding("ctrl+o", "restore('file')", "One file", priority=True),
@@ -78,6 +82,7 @@ class Timeline(Screen[None]):
         self._project, self._keys = project, keys
         self._rows: list[tuple[Moment, str]] = []
         self._listed: list[Moment] = []
+        self._ledgers: dict[str, str] = {}
         self._paths: list[str] = []
         self._details = Details([])
         self._view = 0
@@ -91,6 +96,7 @@ class Timeline(Screen[None]):
             yield Vertical(Rows(id="snapshots"), id="left")
             with Vertical(id="right"):
                 yield VerticalScroll(Static(id="ledger"), can_focus=False)
+                yield Static(id="empty")
                 yield Rows(id="paths")
         yield Footer(show_command_palette=False)
 
@@ -104,24 +110,59 @@ class Timeline(Screen[None]):
         return None if index is None else self._listed[index]
 
     def _reload(self) -> None:
-        history = self._project.store.snapshots()
-        known = captions(self._project, history)
-        self._rows = [(one, caption_text(one, known[one.name])) for one in history]
+        history = self._project.store.moments()
+        known = captions(self._project, [m for m in history if not isinstance(m, Checkpoint)])
+        self._rows = [
+            (m, occasion_text(m) if isinstance(m, Checkpoint) else caption_text(m, known[m.name]))
+            for m in history
+        ]
         self._show_snapshots()
+        self._load_ledgers(history)
+
+    @work(exclusive=True, group="ledgers")
+    async def _load_ledgers(self, history: list[Moment]) -> None:
+        self._ledgers = await asyncio.to_thread(ledger_texts, self._project, history, self._keys)
+        if self._filters[0]:
+            self._show_snapshots()
 
     def _show_snapshots(self) -> None:
         chosen, self._listed, rows = self.chosen, [], []
-        for one, caption in self._rows:
-            label = tags(one) if one.safety else f"{printable(one.label or '')} {tags(one)}"
-            head = f"{one.ref} {when(one.created)[5:]} {label}"
-            if matches(self._filters[0], f"{head} {when(one.created)} {one.note or ''} {caption}"):
-                self._listed.append(one)
-                rows.append(Text.assemble((head, "dim" if one.safety else "bold"), "\n  ", caption))
-        ordinary = (index for index, one in enumerate(self._listed) if not one.safety)
+        for moment, caption in self._rows:
+            label, words = "" if moment.safety else moment.label, moment.note
+            if isinstance(moment, Checkpoint):
+                label, words = moment.occasion.agent, moment.occasion.prompt
+            head = (
+                f"{moment.ref} {when(moment.created)[5:]} {printable(label or '')} {tags(moment)}"
+            )
+            known_by = [
+                head,
+                when(moment.created),
+                words or "",
+                caption,
+                self._ledgers.get(moment.name, ""),
+            ]
+            if matches(self._filters[0], " ".join(known_by)):
+                self._listed.append(moment)
+                weight = (
+                    "dim" if moment.safety else "" if isinstance(moment, Checkpoint) else "bold"
+                )
+                rows.append(Text.assemble((" ".join(head.split()), weight), "\n  ", caption))
+        ordinary = (index for index, moment in enumerate(self._listed) if not moment.safety)
         index = self._listed.index(chosen) if chosen in self._listed else next(ordinary, 0)
         self.query_one("#snapshots", Rows).show(rows, index)
         self._details = Details([] if rows else ["No snapshot matches."])
         self._show_moment()
+
+    @work(exclusive=True, group="read")
+    async def action_read(self) -> None:
+        index, read = self.query_one("#paths", Rows).highlighted, self._details.read
+        if index is None or read is None:
+            self.notify("Press Tab, and choose a change or a conversation.")
+        else:
+            lines = await asyncio.to_thread(
+                read, self._paths[index], VIEWS[self._view] == "Conversations"
+            )
+            self.app.push_screen(Dialog(lines))
 
     @on(OptionList.OptionHighlighted, "#snapshots")
     @work(exclusive=True, group="moment")
@@ -138,16 +179,27 @@ class Timeline(Screen[None]):
     def _show_moment(self) -> None:
         names = (Text(f" {name} ", "reverse" * (name == VIEWS[self._view])) for name in VIEWS)
         self.query_one("#right").border_title = Text("").join(names)
-        what = "files" if self._view else "snapshots"
+        what = VIEWS[self._view].lower() if self._view else "by label, prompt or ledger"
         self.query_one(Input).placeholder = f" Type to filter {what}; ↑↓ chooses"
         self.query_one("#ledger", Static).update(hanging(self._details.ledger))
         self.query_one(VerticalScroll).display = not self._view
-        lines = ({}, self._details.files, self._details.changes)[self._view]
-        wanted = (path for path in lines if matches(self._filters[1], path))
+        details = self._details
+        lines = ({}, details.files, details.changes, details.conversations)[self._view]
+        wanted = (
+            path for path, line in lines.items() if matches(self._filters[1], f"{path} {line}")
+        )
         self._paths = list(islice(wanted, _MOST_ROWS))
         paths = self.query_one("#paths", Rows)
         paths.display = bool(self._view)
         paths.show(styled([lines[path]]) for path in self._paths)
+        empty = self.query_one("#empty", Static)
+        empty.display = bool(self._view) and not self._paths
+        why = (
+            ["Nothing matches." if lines else _EMPTY[self._view]]
+            if details.read
+            else details.ledger
+        )
+        empty.update(styled(why))
         counted = f"{len(self._paths):,} of {len(lines):,}" if self._view else ""
         self.query_one("#right").border_subtitle = counted
 

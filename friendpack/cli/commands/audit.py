@@ -39,6 +39,7 @@ def command(
         FailOn, Option("--fail-on", case_sensitive=False, help="With `block`, a warning exits 0.")
     ] = FailOn.WARN,
     everything: options.Everything = False,
+    with_agents: options.WithAgents = False,
     whole: Annotated[bool, Option("--all", help="Print every finding, however many.")] = False,
     user_wide: options.Global = False,
     identity: options.Identity = None,
@@ -68,8 +69,9 @@ def command(
         raise FriendpackError("PATH is empty", "Leave it out to audit the whole project.")
     if user_wide and path:
         raise FriendpackError("--global takes no PATH", "Drop one of the two.")
-    if path == "-" and via:
-        raise FriendpackError("standard input has no route", "Drop --via.")
+    if path == "-" and (via or with_agents):
+        what, flag = ("route", "--via") if via else ("agents", "--with-agents")
+        raise FriendpackError(f"standard input has no {what}", f"Drop {flag}.")
     target = Path.home() if user_wide else Path(path) if path else None
     keys = _keys(target, identity, passphrase_file)
     with terminal.progress("Reading", quiet=quiet) as progress:
@@ -80,7 +82,13 @@ def command(
         else:
             place = target or starting_point(find_project(), via)
             review = review_path(
-                place, audience, via, everything=everything, keys=keys, progress=progress
+                place,
+                audience,
+                via,
+                everything=everything,
+                with_agents=with_agents,
+                keys=keys,
+                progress=progress,
             )
     mention_interruption(review.project)
 
@@ -98,7 +106,7 @@ def command(
         if as_json:
             terminal.emit(audit_document(review, around))
         else:
-            terminal.say(audit_lines(review, around, whole=whole))
+            terminal.say(audit_lines(review, around, whole=whole, each_secret=with_agents))
     warned = Exit.DONE if fail_on is FailOn.BLOCK else Exit.WARNINGS
     return {Action.BLOCK: Exit.NO, Action.WARN: warned}.get(review.verdict.action, Exit.DONE)
 

@@ -24,6 +24,7 @@ def command(
     with_global: Annotated[
         bool, Option("--with-global", help="Begin with ~/.friend/foundation.md.")
     ] = False,
+    with_agents: options.WithAgents = False,
     check: Annotated[
         bool, Option("--check", help="Ask the reader to point out requests that go against it.")
     ] = False,
@@ -35,7 +36,7 @@ def command(
     """Print the context as one text, for a colleague or another assistant.
 
     It holds the memory, then the summary, with secrets and personal data redacted, and never the
-    log. A confidential or isolated project refuses.
+    log. A confidential or isolated project's goes only to your own terminal.
 
     \b
     Example:
@@ -46,7 +47,7 @@ def command(
     if ref is not None:
         unlocking = keys.keys_from(project.settings, identity, passphrase_file)
         archive = open_ref(resolve(project, ref, unlocking), unlocking)
-    brief = gather(projects, archive)
+    brief = gather(projects, archive, with_agents=with_agents, own_eyes=terminal.is_users_own())
     terminal.note(skip_lines(brief.skipped, f"{style.warning('warning:')} left out"))
     if not brief.layers:
         hint = "A brief is made of the notes in .friend/; `friendpack status` shows what is there."

@@ -16,11 +16,11 @@ def command(
     identity: options.Identity = None,
     passphrase_file: options.PassphraseFile = None,
 ) -> Exit:
-    """Look through the snapshots, and restore with one key.
+    """Look through the snapshots and checkpoints, and restore with one key.
 
-    Typing filters, and Tab turns from the ledger to the files and the changes. Ctrl+R restores
-    everything, Ctrl+T the context and Ctrl+O the chosen file, each after its plan and question.
-    Outside a project it starts from all projects in the store.
+    Typing filters. Tab turns from the ledger to the files, the changes and the conversations, and
+    Enter reads one. Ctrl+R restores everything, Ctrl+T the context and Ctrl+O the chosen file, each
+    after its plan and question. Outside a project it starts from all projects in the store.
 
     \b
     Example:

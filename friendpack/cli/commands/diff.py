@@ -1,7 +1,5 @@
 """`friendpack diff`."""
 
-from collections.abc import Iterable
-from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
@@ -10,10 +8,9 @@ from friendpack.archive.manifest import Scope
 from friendpack.cli import options, terminal
 from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
-from friendpack.keep.compare.changes import Difference, difference, shift_of
-from friendpack.keep.compare.patch import Patch, patches
+from friendpack.keep.compare.changes import difference, shift_of
+from friendpack.keep.compare.patch import masked_patches
 from friendpack.keep.refs import open_ref, resolve
-from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.changes import change_documents, change_lines, patch_lines, tally
 from friendpack.report.contents import NO_MANIFEST
@@ -60,7 +57,7 @@ def command(
     if found.unread:
         terminal.note(f"{style.dim('note:')} not compared: {printable(series(found.unread[:5]))}")
     shift = shift_of(project, found, reveal=reveal)
-    hunks = _patches(project, found, reveal) if patch else []
+    hunks = masked_patches(project, found, reveal=reveal) if patch else []
     if as_json:
         terminal.emit(
             {
@@ -78,12 +75,3 @@ def command(
     for one in hunks:
         terminal.say(["", *patch_lines(one)])
     return Exit.DONE
-
-
-def _patches(project: Project, found: Difference, reveal: bool) -> Iterable[Patch]:
-    if reveal:
-        return patches(found, str)
-    from friendpack.scan.mask import mask
-    from friendpack.scan.match.rules import load_rules
-
-    return patches(found, partial(mask, rules=load_rules(project.settings)))

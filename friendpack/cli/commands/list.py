@@ -40,8 +40,7 @@ def command(
     """List the recent checkpoints and the snapshots, newest first.
 
     A snapshot has its number, time, label and size, and the opening line of the summary and the
-    next
-    step at that moment.
+    next step at that moment.
 
     \b
     Example:

@@ -44,6 +44,7 @@ def command(
         ContextChoice,
         Option(case_sensitive=False, help="notes adds memory and summary; all adds log and state."),
     ] = ContextChoice.NONE,
+    with_agents: options.WithAgents = False,
     redact: Annotated[
         bool, Option("--redact", help="Replace secrets, and personal data in context, by markers.")
     ] = False,
@@ -80,6 +81,7 @@ def command(
         project=project,
         audience=Audience(receiver),
         context=context,
+        with_agents=with_agents,
         redact=redact,
         archive=archive,
         lock=keys.lock_from(encrypt_to, passphrase, passphrase_file),

@@ -8,14 +8,16 @@ from typer import Option
 
 from friendpack.change import Change, How
 from friendpack.cli import options, terminal
+from friendpack.cli.every import for_each, refuse_with_all, stored_loaders
 from friendpack.cli.keys import keys_from
 from friendpack.cli.restoring import converse
 from friendpack.cli.terminal import Exit, mention_interruption
 from friendpack.errors import FriendpackError
 from friendpack.keep.compare.selection import RestoreOptions
 from friendpack.keep.restore.to_folder import Extraction
-from friendpack.keep.restore.verbs import restore, restore_to
-from friendpack.project.find import find_project, find_project_to_mend
+from friendpack.keep.restore.verbs import is_vacant, restore, restore_to
+from friendpack.project.find import find_project_to_mend
+from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.changes import change_documents, origin_lines, work_tree_lines
 from friendpack.report.contents import file_lines, totals
@@ -36,6 +38,9 @@ def command(
     with_git: Annotated[bool, Option("--with-git", help="Rewind an existing .git/ too.")] = False,
     with_nested: Annotated[
         bool, Option("--with-nested", help="Rewind existing nested projects too.")
+    ] = False,
+    every: Annotated[
+        bool, Option("--all", help="Fill every project whose folder is missing or empty.")
     ] = False,
     user_wide: options.Global = False,
     identity: options.Identity = None,
@@ -66,13 +71,27 @@ def command(
         with_git=with_git,
         with_nested=with_nested,
     )
-    mends = not user_wide and [Path(path).name.lower() for path in selection.only] == [FILE_NAME]
-    project = find_project_to_mend(Path.cwd()) if mends else find_project(user_wide=user_wide)
-    keys = keys_from(project.settings, identity, passphrase_file)
     track = terminal.tracker(quiet=quiet)
-    if to is None:
+
+    def in_place(project: Project) -> Exit:
+        keys = keys_from(project.settings, identity, passphrase_file)
         verb = partial(restore, project, ref, selection, keys=keys, dry_run=dry_run, track=track)
         return converse(verb, dry_run=dry_run, yes=yes, quiet=quiet, as_json=as_json)
+
+    def if_vacant(project: Project) -> Exit:
+        if is_vacant(project.root) or project.store.record().pending:
+            return in_place(project)
+        terminal.say([] if quiet or as_json else "Left alone: it has files.")
+        return Exit.DONE
+
+    if every:
+        refuse_with_all({"a REF": ref, "--to": to, "--only": only, "--global": user_wide})
+        return for_each(stored_loaders(), if_vacant, quiet=quiet, as_json=as_json)
+    mends = not user_wide and [Path(path).name.lower() for path in selection.only] == [FILE_NAME]
+    project = find_project_to_mend(Path.cwd()) if mends else terminal.chosen_project(user_wide)
+    if to is None:
+        return in_place(project)
+    keys = keys_from(project.settings, identity, passphrase_file)
     mention_interruption(project)
     origin, plan = restore_to(project, ref, selection, to, keys=keys, dry_run=dry_run, track=track)
     terminal.note(origin_lines(origin))

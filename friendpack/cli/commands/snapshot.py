@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from friendpack.archive.formats import Format
 from friendpack.cli import gate, keys, options, terminal
-from friendpack.cli.terminal import Exit, current_project
+from friendpack.cli.every import refuse_with_all, run_for
+from friendpack.cli.terminal import Exit
 from friendpack.context.agent_paths import is_in_home
 from friendpack.entry import Skip, Why
 from friendpack.errors import FriendpackError
@@ -19,6 +20,7 @@ from friendpack.keep.snapshot.plan import (
 )
 from friendpack.keep.snapshot.save import Saved
 from friendpack.keep.snapshot.take import take_snapshot
+from friendpack.project.model import Project
 from friendpack.reason import Reason
 from friendpack.report import style
 from friendpack.report.agents import agent_lines
@@ -45,6 +47,7 @@ def command(
         str | None, Option("--from", metavar="REF", help="Keep that moment, not today's files.")
     ] = None,
     identity: options.Identity = None,
+    every: options.Every = False,
     user_wide: options.Global = False,
     exclude: Annotated[
         list[str] | None,
@@ -74,42 +77,54 @@ def command(
     Example:
       friendpack snapshot before-m6 -m "The parser works; storage is next"
     """
-    project = current_project(user_wide)
-    unlocking = keys.keys_from(project.settings, identity, passphrase_file)
-    source = None if ref is None else resolve(project, ref, unlocking)
-    if isinstance(source, Path):
-        raise FriendpackError(
-            "--from takes a moment of this project", "`friendpack list` shows them."
+    lock, signer = keys.lock_from(encrypt_to, passphrase, passphrase_file), keys.signer_from(sign)
+
+    def job(project: Project) -> Exit:
+        unlocking = keys.keys_from(project.settings, identity, passphrase_file)
+        source = None if ref is None else resolve(project, ref, unlocking)
+        if isinstance(source, Path):
+            raise FriendpackError(
+                "--from takes a moment of this project", "`friendpack list` shows them."
+            )
+        request = SnapshotRequest(
+            source=source,
+            keys=unlocking,
+            label=label,
+            note=note,
+            format=format,
+            output=output,
+            context_only=context_only,
+            exclude=exclude or (),
+            lock=lock,
+            if_changed=if_changed,
+            rehash=rehash,
+            sign=signer,
         )
-    request = SnapshotRequest(
-        source=source,
-        keys=unlocking,
-        label=label,
-        note=note,
-        format=format,
-        output=output,
-        context_only=context_only,
-        exclude=exclude or (),
-        lock=keys.lock_from(encrypt_to, passphrase, passphrase_file),
-        if_changed=if_changed,
-        rehash=rehash,
-        sign=keys.signer_from(sign),
+        ask, track = gate.asker(yes=yes), terminal.tracker(quiet=quiet)
+        taken = take_snapshot(project, request, ask, dry_run=dry_run, track=track)
+        gate.mention(taken.admission)
+        plan, saved = taken.plan, taken.saved
+        if plan.lock and not request.lock:
+            keys.mention_unusable(plan.lock.unusable)
+        if last := taken.unchanged:
+            _report(
+                last, [], f"Nothing has changed since {title(last)}.", quiet, as_json, saved=False
+            )
+        elif saved is None:
+            _report_plan(plan, as_json)
+        else:
+            _report(
+                saved.snapshot, saved.skipped, _saved_line(plan, saved), quiet, as_json, saved=True
+            )
+            _mention_problems(plan, saved, quiet=quiet)
+            terminal.note(damage_lines(taken.damage))
+        return Exit.WARNINGS if saved and saved.unread else Exit.DONE
+
+    if every:
+        refuse_with_all({"--output": output, "--from": ref})
+    return run_for(
+        job, every=every, user_wide=user_wide, quiet=quiet, as_json=as_json, needs_files=True
     )
-    ask, track = gate.asker(yes=yes), terminal.tracker(quiet=quiet)
-    taken = take_snapshot(project, request, ask, dry_run=dry_run, track=track)
-    gate.mention(taken.admission)
-    plan, saved = taken.plan, taken.saved
-    if plan.lock and not request.lock:
-        keys.mention_unusable(plan.lock.unusable)
-    if last := taken.unchanged:
-        _report(last, [], f"Nothing has changed since {title(last)}.", quiet, as_json, saved=False)
-    elif saved is None:
-        _report_plan(plan, as_json)
-    else:
-        _report(saved.snapshot, saved.skipped, _saved_line(plan, saved), quiet, as_json, saved=True)
-        _mention_problems(plan, saved, quiet=quiet)
-        terminal.note(damage_lines(taken.damage))
-    return Exit.WARNINGS if saved and saved.unread else Exit.DONE
 
 
 def _saved_line(plan: SnapshotPlan, saved: Saved) -> str:

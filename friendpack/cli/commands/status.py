@@ -5,6 +5,7 @@ from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.keep.status import read_status
 from friendpack.report.status import status_document, status_lines
+from friendpack.share.hooks.install import git_hooks_state
 
 
 def command(
@@ -14,10 +15,10 @@ def command(
     passphrase_file: options.PassphraseFile = None,
     as_json: options.Json = False,
 ) -> Exit:
-    """Show where the project stands.
+    """Show whether the project is safe, and where it stands.
 
-    Its root, level and context, its last snapshot and what changed since, and the decisions,
-    open questions and next steps in its notes.
+    Damage, the last checkpoint and snapshot, the hooks, the last copy elsewhere and the disk used,
+    with the next step if one is needed. Then the decisions, questions and tasks in its notes.
 
     \b
     Example:
@@ -25,7 +26,7 @@ def command(
     """
     project = current_project(user_wide)
     keys = keys_from(project.settings, identity, passphrase_file, ask=False)
-    status = read_status(project, keys, reveal=reveal)
+    status = read_status(project, keys, reveal=reveal, git_hooks=git_hooks_state(project.root))
     if as_json:
         terminal.emit(status_document(status))
     else:

@@ -1,19 +1,24 @@
 """`friendpack sync`."""
 
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from friendpack.cli import gate, keys, options, terminal
+from friendpack.cli.every import for_each, refuse_with_all, run_for
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.crypto.keys import Keys
 from friendpack.errors import FriendpackError
-from friendpack.keep.sync.pull import pull
+from friendpack.keep.restore.verbs import is_vacant
+from friendpack.keep.sync.pull import pull, pull_folder, receivers
 from friendpack.keep.sync.push import (
     SyncPlan,
     sync,
 )
-from friendpack.keep.sync.target import Exchange
+from friendpack.keep.sync.target import Exchange, find_target
+from friendpack.project.find import project_at
 from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.snapshots import skip_documents, skip_lines
@@ -33,6 +38,7 @@ def command(
     encrypt_to: keys.Recipients = None,
     passphrase: keys.Passphrase = False,
     passphrase_file: options.PassphraseFile = None,
+    every: options.Every = False,
     user_wide: options.Global = False,
     dry_run: options.DryRun = False,
     yes: options.Yes = False,
@@ -53,10 +59,37 @@ def command(
         raise FriendpackError("--project goes with --pull", "Use -C DIR to sync another project.")
     if pulls and (encrypt_to or passphrase):
         raise FriendpackError("--pull copies archives as they are", "Drop the encryption option.")
-    project = current_project(user_wide)
-    opening = keys.keys_from(project.settings, None, passphrase_file, ask=False)
+    track = terminal.tracker(quiet=quiet)
+
+    def opening(project: Project) -> Keys:
+        return keys.keys_from(project.settings, None, passphrase_file, ask=False)
+
+    if pulls and every:
+        refuse_with_all({"--project": wanted, "--global": user_wide})
+        target = find_target(current_project(), destination)
+        folders = receivers(target, Path.cwd())
+
+        def pull_one(project: Project) -> Exit:
+            folder = folders[project.root]
+            done = pull_folder(
+                project, target, folder, keys=opening(project), dry_run=dry_run, track=track
+            )
+            return _report(
+                done,
+                [f"{'Would pull' if dry_run else 'Pulled'} {_amount(done)}."],
+                dry_run,
+                quiet,
+                as_json,
+            )
+
+        loaders = {root: partial(project_at, root) for root in sorted(folders)}
+        code = for_each(loaders, pull_one, quiet=quiet, as_json=as_json)
+        if not (quiet or as_json or dry_run) and any(map(is_vacant, folders)):
+            terminal.say("`friendpack restore --all` fills their folders.")
+        return code
     if pulls:
-        return _pull(project, destination, wanted, opening, dry_run, quiet, as_json)
+        project = current_project(user_wide)
+        return _pull(project, destination, wanted, opening(project), dry_run, quiet, as_json)
 
     def ask(question: Warnings | SyncPlan) -> bool:
         if isinstance(question, Warnings):
@@ -66,16 +99,38 @@ def command(
             f"All the copies at {there} are encrypted. Send these unencrypted?", yes=yes
         )
 
+    def push(project: Project) -> Exit:
+        pushed = sync(
+            project,
+            destination,
+            ask,
+            lock=lock,
+            keys=opening(project),
+            dry_run=dry_run,
+            track=track,
+        )
+        gate.mention(pushed.admission)
+        there, how = style.place(pushed.target.name), ", encrypted" if pushed.lock else ""
+        if pushed.lock and not project.encryption(lock):
+            how += f" to {printable(series(pushed.lock.recipients))}, like the copies already there"
+        line = f"{'Would copy' if dry_run else 'Copied'} {_amount(pushed)} to {there}{how}."
+        return _report(
+            pushed,
+            [line if pushed.copied else f"Nothing to copy to {there}."],
+            dry_run,
+            quiet,
+            as_json,
+        )
+
     lock = keys.lock_from(encrypt_to, passphrase, passphrase_file)
-    track = terminal.tracker(quiet=quiet)
-    pushed = sync(project, destination, ask, lock=lock, keys=opening, dry_run=dry_run, track=track)
-    gate.mention(pushed.admission)
-    there, how = style.place(pushed.target.name), ", encrypted" if pushed.lock else ""
-    if pushed.lock and not project.encryption(lock):
-        how += f" to {printable(series(pushed.lock.recipients))}, like the copies already there"
-    line = f"{'Would copy' if dry_run else 'Copied'} {count(len(pushed.copied), 'snapshot')}"
-    line = f"{line} to {there}{how}." if pushed.copied else f"Nothing to copy to {there}."
-    return _report(pushed, [line], dry_run, quiet, as_json)
+    return run_for(push, every=every, user_wide=user_wide, quiet=quiet, as_json=as_json)
+
+
+def _amount(done: Exchange) -> str:
+    checkpoints = sum("-checkpoint." in name for name in done.copied)
+    snapshots = len(done.copied) - checkpoints
+    parts = [count(snapshots, "snapshot")] * bool(snapshots or not checkpoints)
+    return series(parts + [count(checkpoints, "checkpoint")] * bool(checkpoints))
 
 
 def _pull(
@@ -90,7 +145,7 @@ def _pull(
     track = terminal.tracker(quiet=quiet)
     pulled = pull(project, destination, wanted, keys=keys, dry_run=dry_run, track=track)
     verb, root = "Would pull" if dry_run else "Pulled", pulled.project.root
-    lines = [f"{verb} {count(len(pulled.copied), 'snapshot')} for {style.place(root)}."]
+    lines = [f"{verb} {_amount(pulled)} for {style.place(root)}."]
     if pulled.copied and not dry_run:
         there = "" if root == project.root else f"-C {style.argument(str(root))} "
         lines.append(f"`friendpack {there}list` shows them; `friendpack {there}restore` goes back.")

@@ -1,7 +1,7 @@
 """Run the checks of a project's context: all of them, or the part that another command needs."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import dropwhile
 
 from friendpack.archive.read.open import Archive
@@ -25,16 +25,21 @@ from friendpack.project.model import Project
 from friendpack.store.moment import Moment
 
 
-def examine(project: Project, keys: Keys | None = None) -> list[Diagnosis]:
+def examine(
+    project: Project, keys: Keys | None = None, git_hooks: Mapping[str, bool] | None = None
+) -> list[Diagnosis]:
     """Damage first, then advice."""
     from friendpack.health.doctor.advice import give_advice
+    from friendpack.health.doctor.hooks import hook_notes
 
     files = project_files(project)
     items = files.items()
     entries = {item.path: item for item in items if isinstance(item, Entry)}
     context, past = context_files(project, entries.values()), load_past(project, keys)
     advice = [*give_advice(project, entries, context, past), *shared_memories(files, context)]
-    return all_damage(project, items, context, past) + enabled(advice, project.settings)
+    hooks = [] if project.is_global else list(hook_notes(project, git_hooks or {}))
+    others = sorted(enabled(hooks + advice, project.settings), key=lambda note: not note.is_damage)
+    return all_damage(project, items, context, past) + others
 
 
 def all_damage(

@@ -1,4 +1,4 @@
-"""The `prune` verbs. Nothing else ever deletes a snapshot."""
+"""The `prune` verb, by retention."""
 
 from typing import NamedTuple
 
@@ -37,7 +37,7 @@ def prune(
 
 def _plan(project: Project, retention: Retention, keys: Keys | None) -> list[PruneDecision]:
     if not retention.is_given:
-        hint = "Give --keep-last, --keep-daily, --keep-weekly or --keep-monthly."
+        hint = "Give --keep-last, --keep-daily, --keep-weekly or --keep-monthly, or name a REF."
         raise FriendpackError("prune needs to be told what to keep", hint)
     inspector = Inspector(project, keys)
     for found in project.store.snapshots():

@@ -1,14 +1,15 @@
 """The `restore` and `undo` verbs: choose the moment, plan, ask and apply."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from friendpack.ask import Ask, Step, Track, require_yes, untracked
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Skip
-from friendpack.errors import FriendpackError, RefusedError
+from friendpack.errors import RefusedError
 from friendpack.keep.compare.selection import RestoreOptions
 from friendpack.keep.restore.apply import apply_restore
 from friendpack.keep.restore.origin import Origin, open_origin
@@ -43,17 +44,16 @@ def restore(
     track: Track = untracked,
 ) -> Restore:
     """Asked with no REF, or for the same thing again, it finishes an interrupted restore."""
-    if not project.root.is_dir():
-        hint = "Restore one of its archives with `friendpack restore ARCHIVE --to DIR`."
-        raise FriendpackError(f"{project.root} has been moved or deleted", hint)
-    if pending := to_finish(project, ref, options):
-        plan = plan_finish(project, pending, keys)
-        origin = Origin(Path(pending.archive), plan.archive)
-    else:
-        is_empty = not set(os.listdir(project.root)) - {".DS_Store"}
-        origin = open_origin(project, ref, options, keys, track, into_empty=is_empty)
-        plan = plan_restore(project, origin.archive, options)
-    return _carry_out(Restore(origin, plan), ask, keys, dry_run, track)
+    with _made(project.root):
+        if pending := to_finish(project, ref, options):
+            plan = plan_finish(project, pending, keys)
+            origin = Origin(Path(pending.archive), plan.archive)
+        else:
+            origin = open_origin(
+                project, ref, options, keys, track, into_empty=is_vacant(project.root)
+            )
+            plan = plan_restore(project, origin.archive, options)
+        return _carry_out(Restore(origin, plan), ask, keys, dry_run, track)
 
 
 def restore_to(
@@ -101,3 +101,20 @@ def _carry_out(job: Restore, ask: Ask[Restore], keys: Keys, dry_run: bool, track
     with track(Step.RESTORING, total) as progress:
         safety, refused = apply_restore(job.plan, keys, progress)
     return replace(job, safety=safety, refused=refused)
+
+
+def is_vacant(root: Path) -> bool:
+    return not (os.path.lexists(root) and set(os.listdir(root)) - {".DS_Store"})
+
+
+@contextmanager
+def _made(root: Path) -> Iterator[None]:
+    """The root and its parents, which are taken away again if they stay empty."""
+    made = [folder for folder in (root, *root.parents) if not os.path.lexists(folder)]
+    root.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            for folder in made:
+                folder.rmdir()

@@ -21,7 +21,7 @@ from friendpack.keep.sync.copies import ID_LENGTH, PROJECT_FOLDER, Copies, is_sa
 from friendpack.keep.sync.target import Exchange, Target, find_target, note_copy
 from friendpack.project.find import is_declared, project_at, remember_level
 from friendpack.project.model import Project
-from friendpack.settings.read import read_user
+from friendpack.settings.read import read_user, user_folder
 from friendpack.store.integrity import Integrity
 from friendpack.store.moment import Moment, Snapshot
 from friendpack.store.names import numbered_names, slug
@@ -63,6 +63,28 @@ def projects_at(target: Target) -> list[re.Match[str]]:
         hint = "Give the same destination that `friendpack sync` was given."
         raise RefusedError(f"there are no snapshots at {target.name}", hint)
     return found
+
+
+def receivers(target: Target, parent: Path) -> dict[Path, str]:
+    """Each project's folder there, by its root here: the one it has, or a subfolder of `parent`."""
+    known = {
+        store.project_id()[:ID_LENGTH]: store.record().root for store in all_stores(read_user())
+    }
+    found: dict[Path, str] = {}
+    for match in sorted(projects_at(target), key=lambda match: not known.get(match[2])):
+        name = slug(match[1], 60) or "project"
+        root = Path(os.path.realpath(user_folder() if name == _GLOBAL_NAME else parent / name))
+        if known.get(match[2]):
+            root = Path(known[match[2]])
+        elif root in found or (name != _GLOBAL_NAME and not _is_free(root)):
+            root = Path(os.path.realpath(parent / f"{name}-{match[2]}"))
+        found[root] = match[0]
+    return found
+
+
+def _is_free(root: Path) -> bool:
+    """A folder with files of its own may be a fresh clone, but not another project in the store."""
+    return not root.is_file() and not project_at(root).store.has_moments()
 
 
 def pull_folder(

@@ -22,8 +22,8 @@ _DOCKER = names("-c -H -l --config --context --host --log-level --tlscacert --tl
 _BUILD = names("""
     -c -f -m -o -t --add-host --allow --annotation --attest --build-arg --build-context --builder
     --cache-from --cache-to --call --cgroup-parent --file --ignorefile --iidfile --label --memory
-    --metadata-file --network --no-cache-filter --output --platform --progress --secret --shm-size --ssh
-    --tag --target --ulimit
+    --metadata-file --network --no-cache-filter --output --platform --progress --secret --shm-size
+    --ssh --tag --target --ulimit
 """)
 
 

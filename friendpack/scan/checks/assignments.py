@@ -45,13 +45,15 @@ _NOT_SECRET = frozenset(
     continuation pagination cursor sync csrf xsrf cancel pad eos bos unk sep cls mask object row
     storage translation message resume change lock dedup routing host gpg search websocket render
     first second last compile multi no is has use show hide example sample dummy fake mock hashed
-    invalid wrong bad""".split()
+    invalid wrong bad authenticity forgery antiforgery verification asset content file blob s3 item
+    record entity node parent unique index lookup dedupe build image product project issue event
+    ssh pgp verify verifying""".split()
 )
 _SECRET_KINDS = frozenset(
     b"""api secret access private master encryption encrypt signing sign license licence app client
     auth account subscription service consumer shared session refresh bearer bot admin deploy hmac
     jwt aes crypto cipher validation decryption hash webhook integration application personal oauth
-    security write""".split()
+    security write preshared unseal""".split()
 )
 
 _RESOURCE = r"[a-z]+(?:-[a-z]+)+-?\d*$"
@@ -131,6 +133,8 @@ def key(candidate: Candidate) -> bool:
     if kind is FileKind.CREDENTIALS and (qualified or exported) and not name.after:
         return len(value) >= 8 and grade(value) >= Grade.WORD
     in_query = name.word == b"key" and candidate.before(1) in (b"?", b"&")
+    if name.before and not name.after and name.word == b"key" and _is_issued(candidate, name):
+        return meets_grade(value, kind, Grade.RANDOM)
     if not (
         qualified or exported or in_query or name.word == b"token" or kind is FileKind.CREDENTIALS
     ):
@@ -153,6 +157,11 @@ def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
     if kind is not FileKind.CREDENTIALS and not meets_grade(candidate.value, kind, Grade.WORD):
         return None
     name = _whole_name(candidate.before(60), lead.removesuffix(separator))
+    if separator == b":" and holds(candidate.before(80) + lead, r"\$\{\w+:\Z"):
+        # ${NAME:?why} and ${NAME:+word} hold no value of NAME. ${NAME:-value} does.
+        if candidate.value.startswith((b"?", b"+")):
+            return None
+        candidate.start += candidate.value.startswith(b"-")
     candidate.key = name.strip(b"-.").decode()
     last = name.rpartition(b".")[2]
     last = name if last.lower() in (b"key", b"token") else last
@@ -165,6 +174,8 @@ def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
     if before[-2:] == [b"public", b"key"]:
         return None
     if _ABOUT_IT.intersection(after) or len(after) > 2:
+        return None
+    if words[index].startswith(b"csrf"):
         return None
     if _NOT_SECRET.intersection(before[-1:]) and not _names_a_service(name, candidate.value):
         return None
@@ -179,6 +190,22 @@ def _names_a_service(name: bytes, value: bytes) -> bool:
     return holds(name, _SERVICE_KEY) and len(value) >= 32 and is_scrambled(value)
 
 
+def _is_issued(candidate: Candidate, name: _Key) -> bool:
+    """Whether a key named only after its provider, as `acme_key` is, looks machine-made."""
+    if starts(candidate.value, r"[0-9a-f]{32,64}$"):
+        return candidate.kind is FileKind.SETTINGS and name.separator.strip() == b"="
+    return starts(candidate.value, r"(?=.*\d)[\w-]{24,}$") and is_scrambled(candidate.value)
+
+
+def _in_connection_string(candidate: Candidate, name: _Key) -> bool:
+    """Whether it is one of a string's pairs, as in "host=db password=x" or "Pwd=x;Uid=app"."""
+    before = candidate.before(200)
+    if name.separator != b"=" or not holds(before, r"""["'`]"""):
+        return False
+    after_pair = holds(before, r"""\w=[^\s"'`,;=]+[; &] ?\w*\Z""")
+    return after_pair or starts(candidate.after(40), r";[A-Za-z ]+=| [a-z]+=\w")
+
+
 def _joins_key_and_value(candidate: Candidate, separator: bytes) -> bool:
     """A space does so after a flag and in Gradle, a comma in a setter, and a bar in a table."""
     if not separator:
@@ -187,7 +214,9 @@ def _joins_key_and_value(candidate: Candidate, separator: bytes) -> bool:
         )
     if separator.endswith(b","):
         return holds(candidate.before(80), _SETTER) or holds(candidate.before(40), _FLAG)
-    return separator != b"|" or candidate.lead.endswith(b" ")
+    # In a wider table the next cell is another column, and no value of this one.
+    in_pair = candidate.lead.endswith(b" ") and candidate.before(400).count(b" | ") < 2
+    return separator != b"|" or in_pair
 
 
 def _whole_name(before: bytes, matched: bytes) -> bytes:
@@ -210,6 +239,8 @@ def _is_literal(candidate: Candidate, name: _Key) -> bool:
         return candidate.kind is FileKind.CREDENTIALS and starts(value, r"\w+$")
     if candidate.kind not in (FileKind.CODE, FileKind.SAMPLE):
         return True
+    if _in_connection_string(candidate, name):
+        return not holds(value, r"[(\[{]")
     # In a program, a bare word is a value only inside a string or a comment.
     if not holds(candidate.before(120), r"""["'`#;?&]|//"""):
         return False

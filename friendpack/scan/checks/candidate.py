@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from friendpack.scan.checks.file_kinds import FileKind
-from friendpack.scan.checks.strength import compiled
+from friendpack.scan.checks.strength import compiled, holds
 
 _QUOTED = (
     r"(?:[bru@]|\*\*)?(?:"
@@ -21,6 +21,8 @@ _NEXT_THING = (
 # No bare value holds an escape or a double quote, so none reaches out of a JSON string.
 _NO_ESCAPE = r"\\(?![bfnrtu0]|x1|e\[|[wds]\W)[\w!#$%&*@]"
 _BARE = rf"(?:\*\*)?((?:[A-Za-z0-9]|{_NO_ESCAPE}|(?!{_NEXT_THING})[!#-/:-@\[\]^_{{-~]){{1,2048}})"
+_CONTROL = r"[\x00-\x06\x0e-\x1a\x1c-\x1f]"
+_LONGEST_LEAD = 400
 
 
 class Candidate(Struct):
@@ -64,3 +66,15 @@ class Candidate(Struct):
                     value = value.rstrip(closer + b",;'")
             self.start, self.end = bare.start(1), bare.start(1) + len(value)
         return bool(quoted)
+
+    def is_noise(self, *, sentence: bool) -> bool:
+        """Whether it lies in binary data, and is no text from its cue to its value."""
+        start, end = min(self.start, self.match_start), max(self.end, self.match_start)
+        start = max(start, end - _LONGEST_LEAD)
+        if not holds(self.data[max(0, start - 32) : end + 32], _CONTROL):
+            return False
+        words = self.data[start:end]
+        is_text = not holds(words, _CONTROL) and words.decode(errors="ignore").encode() == words
+        return not is_text or (
+            sentence and not holds(words, r"(?i)pass|secret|token|key| |[\x80-\xff]")
+        )

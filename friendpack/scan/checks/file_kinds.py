@@ -3,6 +3,22 @@
 import re
 from enum import Enum, auto
 
+_LOCK_FILE = re.compile(
+    r"(?i)[.-]lock(?:file|\.json|\.ya?ml|\.hcl)?$|(?:^|/)go(?:\.work)?\.sum$|\.resolved$"
+)
+_PROGRAM = re.compile(
+    rb"\x7fELF|\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe|MZ\x90\0|\0asm|.[\x0c-\x0f]\r\n.\0\0\0", re.DOTALL
+)
+
+
+def is_program(head: bytes) -> bool:
+    return bool(_PROGRAM.match(head))
+
+
+def is_lock_file(path: str) -> bool:
+    """Whether it pairs the names of packages, which may hold any word, with checksums."""
+    return bool(_LOCK_FILE.search(path))
+
 
 class FileKind(Enum):
     CREDENTIALS = auto()
@@ -41,7 +57,7 @@ _ONLY_COMMENTS = re.compile(rb"(?:#[^\n]*\n|\s)*r?")
 _LONGEST_DOCSTRING = 30_000
 
 
-def _is_sample(path: str) -> bool:
+def is_sample(path: str) -> bool:
     path = path.lower()
     return bool(_SAMPLE_NAME.search(path.rpartition("/")[2]) or _SAMPLE_FOLDER.search(path))
 
@@ -68,9 +84,9 @@ def in_documentation(data: bytes, position: int) -> bool:
 
 def kind_of(path: str, *, credentials: bool, context: bool) -> FileKind:
     extension = path.rpartition(".")[2].lower().encode(errors="replace")
-    if extension in _CODE and (_is_sample(path) or _TEST_NAME.search(path)):
+    if extension in _CODE and (is_sample(path) or _TEST_NAME.search(path)):
         return FileKind.SAMPLE
-    if _is_sample(path) and not context:
+    if is_sample(path) and not context:
         return FileKind.SETTINGS if credentials and not is_template(path) else FileKind.SAMPLE
     if credentials:
         return FileKind.CREDENTIALS

@@ -1,7 +1,7 @@
 """Tell personal data from the numbers and addresses that only look like it."""
 
 from friendpack.scan.checks.candidate import Candidate
-from friendpack.scan.checks.strength import holds, starts
+from friendpack.scan.checks.strength import compiled, holds, starts
 
 _IMPERSONAL_DOMAIN = (
     r"(?i)(?:^|\.)(?:example(?:\.[a-z.]{2,6})?|test|invalid|local|localhost|localdomain|internal"
@@ -14,7 +14,7 @@ _STOCK_LOGINS = frozenset(
     b"""user username users you your yourname your_name your-name your-username your_username me
     name foo bar example test runner ubuntu ec2-user admin administrator node app vscode shared
     public default guest linuxbrew jovyan vagrant docker git www all xxx someone myuser
-    runneradmin""".split()
+    runneradmin redacted""".split()
 )
 _CARD = r"4\d{15}$|(?:5[1-5]|2[2-7]|35|6[025])\d{14}$|3[47]\d{13}$|3[068]\d{12}$"
 _NAMES_A_NUMBER = r"(?i)(?:id|time|stamp|_[anmu]?[st]|seed|size)\W{1,4}\Z"
@@ -83,4 +83,22 @@ def _stands_alone(candidate: Candidate) -> bool:
 def _in_series(candidate: Candidate) -> bool:
     return holds(candidate.before(6), r"(?<![\d:/-])\d{4} \Z") or starts(
         candidate.after(6), r" \d{4}(?![\d/-])"
+    )
+
+
+def person(candidate: Candidate) -> bool:
+    """The name that git and mail programs write before an address."""
+    mailbox = compiled(r'"? ?<([^@]*)@([\w.-]*)').match(candidate.after(160))
+    if not mailbox or starts(mailbox[1], _IMPERSONAL_MAILBOX) or b"[" in candidate.value:
+        return False
+    return mailbox[2].endswith(b"noreply.github.com") or not holds(mailbox[2], _IMPERSONAL_DOMAIN)
+
+
+def address(candidate: Candidate) -> bool:
+    """With no postal code or prefecture, it must not be a date or a score after some words."""
+    value = candidate.value
+    if starts(value, r"〒|\d") or holds(value, "都|道|府|県|丁目|番地"):
+        return True
+    return holds(value, r"(?:市|区)(?:[\xe4-\xe9]..){2,}\d{1,2}-\d{1,2}-\d{1,3}") and not holds(
+        value, r"\d{4}-"
     )

@@ -29,7 +29,7 @@ _BEHIND = 300
 _MOST_WORDS = 12
 
 _WORD_START = r"""[(:=]*(?=[!#-\[\]-~]|"(?![,:}\]])|「|『|“|‘)"""
-_SENTENCE_END = r"""\.\s|\?\s|。|\n|\\|\x00|\x1b|"[,:}\]]"""
+_SENTENCE_END = r"""\.\s|\?\s|。|\n|\\|\x00|\x1b|"[,:}\]]|</(?:title|h\d|div|label|button)>"""
 _OWN_LINE = r'[ \t]*\r?\n\s{0,8}(?:```\w*\r?\n\s{0,8})?(?=[!-~]{6,2000}[ \t]*(?:[\r\n"]|$))'
 _OFFERED = r"(?i)\bhere(?: is|'s) (?:\w+ ){1,3}\Z"
 # A sentence may announce the value and leave it to the next one, or to a line of its own.

@@ -19,6 +19,7 @@ from friendpack.scan.checks.strength import (
     is_random,
     is_scrambled,
     is_stock,
+    is_strong,
     is_technical,
     is_wordy,
     key_shape,
@@ -44,6 +45,14 @@ _POINTS_AT_IT = rf"(?:(?:{_KEY_CUE})\w*|\b(?:is|to|value)|[:=]|[\x80-\xff])\W{{0
 # A later field of the same record, a path's next part, or the commit that an action is pinned to.
 _ANOTHER_THING = r'",\s*"\w+":.*",|[/@]\Z'
 _NOT_A_KEY = r"(?:(?i:commit|sha\d*|hash|[\W_]id|uuid|version|tenant|public\w*)|[a-z]Id)\W{0,6}\Z"
+_TAKES_A_SECRET = (
+    r"(?i)pass|secret|token|key|login|auth|credential|vault|unlock|sudo -S|kinit|gpg|cryptsetup"
+    r"|\benv(?::| )(?:add|set)"
+)
+_TEXT_FILTER = (
+    r"\s*(?:e?grep|sed|awk|cut|tr|wc|sort|head|tail|jq|rev|xxd|od|base64 -+[dD]|\w+sum)\b"
+)
+_BLOB = r"(?=.*[A-Z].*[A-Z])[\w+/-]"
 
 
 def _token(candidate: Candidate) -> bool:
@@ -66,9 +75,18 @@ def _token(candidate: Candidate) -> bool:
 
 def _amid_base64(candidate: Candidate, before: bytes) -> bool:
     """In a long run of base64, a short prefix turns up by chance."""
-    if len(before) == 40:
-        return starts(before, r"(?=.*[A-Z].*[A-Z])[\w+/-]{40}") and is_random(before)
+    if len(before) == 40 and starts(before, _BLOB + "{40}") and is_random(before):
+        return True
     rest = compiled(r"[+/][A-Za-z0-9+/]*").match(candidate.after(40))
+    folded = compiled(r"([A-Za-z0-9+/]{40})(?:\\n|\r?\n)[A-Za-z0-9+/]{0,76}\Z").search(
+        candidate.data, max(0, candidate.start - 120), candidate.start
+    )
+    if folded and candidate.value.isalnum() and is_scrambled(folded[1]):
+        return bool(rest or starts(candidate.after(42), r"(?:\\n|\r?\n)[A-Za-z0-9+/]{40}"))
+    if (run := compiled(_BLOB + r"{24,}\Z").search(before)) and starts(
+        candidate.after(8), r"[\w-]{8}"
+    ):
+        return is_scrambled(run[0])
     if not rest or not candidate.value.isalnum() or not starts(before, r"[\w+/-]*$"):
         return False
     return b"+" in rest[0] or is_scrambled(before + rest[0])
@@ -139,6 +157,19 @@ def _given_key(candidate: Candidate) -> bool:
     return bool(key_shape(value)) and meets_grade(value, candidate.kind, Grade.RANDOM)
 
 
+def _piped(candidate: Candidate) -> bool:
+    """What is given on standard input. Unless the command speaks of a secret, it must be strong."""
+    here_text = candidate.lead.startswith(b"<<")
+    command = candidate.before(160) if here_text else candidate.after(200).partition(b"|")[2]
+    command = compiled(r"\n|;|&&|\\n").split(command)[-here_text]
+    value = candidate.value
+    if starts(command, _TEXT_FILTER) or is_public(value) or starts(value, r"\w+=[^=]|[{\[<$]"):
+        return False
+    if holds(command, _TAKES_A_SECRET):
+        return _chosen(candidate) or bool(key_shape(value) and _given(candidate))
+    return is_strong(value) and not is_technical(value)
+
+
 def _url(candidate: Candidate) -> bool:
     # In http://host:8080/@name the digits are a port.
     if starts(candidate.value, r"\d{1,5}[/?#,]|.*//|[^@]*[{<$]\w*[}>]"):
@@ -204,20 +235,23 @@ class Check(NamedTuple):
     """A few characters that an overlapping find leaves of it are still a secret."""
     inferred: bool = False
     """A sentence or a heading only points to it, so it gives way to other rules."""
-    in_folder_names: bool = False
-    """Tools put the value in the name of a project's folder."""
+    by_name: bool = False
+    """Only a name beside it says that the value is a secret."""
+    names_a_person: bool = False
+    """Redaction replaces the value wherever else it stands for that person."""
 
 
 CHECKS = {
     "none": Check(lambda _: True, literal=True),
     "token": Check(_token, Origin.PROVIDER, prefixed=True, wraps=True),
-    "near": Check(_near, Origin.PROVIDER),
+    "near": Check(_near, Origin.PROVIDER, by_name=True),
     "private-key": Check(_private_key, Origin.PROVIDER, prefixed=True, block=True),
     "jwt": Check(_jwt, Origin.PROVIDER, prefixed=True, wraps=True),
     "given": Check(_given, password=True),
     "chosen": Check(_chosen),
     "prose-login": Check(_signing_in, inferred=True),
     "given-key": Check(_given_key),
+    "piped": Check(_piped),
     "url": Check(_url, password=True),
     "basic": Check(_basic),
     "bearer": Check(_bearer, Origin.EITHER),
@@ -226,14 +260,16 @@ CHECKS = {
     "table": Check(tables.passwords, password=True, inferred=True),
     "long-table": Check(tables.is_long),
     "passphrase": Check(prose.passphrase),
-    "password": Check(assignments.password, password=True),
-    "key": Check(assignments.key, Origin.EITHER),
+    "password": Check(assignments.password, password=True, by_name=True),
+    "key": Check(assignments.key, Origin.EITHER, by_name=True),
     "prose-password": Check(prose.password, password=True, inferred=True),
     "prose-japanese": Check(prose.japanese, inferred=True),
     "prose-key": Check(prose.key, Origin.EITHER, inferred=True),
-    "email": Check(personal.email),
+    "email": Check(personal.email, names_a_person=True),
     "phone": Check(personal.phone),
     "card": Check(personal.card),
     "my-number": Check(personal.my_number),
-    "home-folder": Check(personal.home_folder, in_folder_names=True),
+    "home-folder": Check(personal.home_folder, names_a_person=True),
+    "person": Check(personal.person, names_a_person=True),
+    "address": Check(personal.address),
 }

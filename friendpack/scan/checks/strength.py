@@ -9,6 +9,19 @@ from itertools import pairwise
 from friendpack.scan.checks.file_kinds import FileKind
 from friendpack.scan.decode.base64_hex import from_base64
 
+# Interpolation: the shell's ${NAME:?why}, Symfony, Ruby, ERB, Jinja, Concourse, Swift and Azure.
+_INTERPOLATION = (
+    r"\$\{[A-Za-z_]\w*:?[-?+=]|%env\(|#\{[\w@:.\[\]'()]+\}|<%[=-]|\{[{%]-?(?: |[\w.]+\}\})"
+    r"|\(\([\w./-]+\)\)$|\\\([\w.]+\)|\$\([\w.]+\)$|@Microsoft\.KeyVault"
+)
+_NEVER_GENERATED = r"\*{3}|\.{3}|://|[^!-~]|^\$\{.*\}$|^ENC"
+# A call, a list of strings, a class's constant, a declaration of CSS or a colour.
+_CODE = (
+    r"[A-Za-z_][\w.]*\((?:[a-z_$]+\)*|\))$|\[['\x22][a-z]|\w+::[a-z]{4}"
+    r"|(?:style=)?[a-z]{3,}(?:-[a-z]+)*:(?:#[\da-fA-F]{3}|-?[\d.]+(?:px|r?em|pt|%)|[\w-]+;[a-z-]+:)"
+    r"|#[\da-fA-F]{6}(?:;|$)|[\d.]+(?:px|r?em|pt)\b"
+)
+
 
 class Grade(IntEnum):
     NONE = 0
@@ -185,7 +198,7 @@ def grade(value: bytes) -> Grade:
         return Grade.NONE
     if not holds(value, r"[A-Za-z0-9].*[A-Za-z0-9]"):
         return Grade.NONE
-    if value.startswith(b"arn:"):
+    if value.startswith(b"arn:") or starts(value, _INTERPOLATION) or starts(value, _CODE):
         return Grade.NONE
     if len(value) >= 40 and len(set(value) & _SYMBOLS) >= 8 and not is_wordy(value):
         return Grade.NONE if holds(value, _CODE_OR_PROSE) else Grade.RANDOM
@@ -210,7 +223,7 @@ def _is_gibberish(letters: bytes) -> bool:
 
 def _is_generated(value: bytes) -> bool:
     """Generated passwords hold every symbol, and so can start as a reference or a call does."""
-    if len(value) < 10 or holds(value, r"\*{3}|\.{3}|://|[^!-~]|^\$\{.*\}$|^ENC"):
+    if len(value) < 10 or holds(value, _NEVER_GENERATED):
         return False
     mixed = compiled(r"[A-Za-z]\d+[A-Za-z]|[a-z][A-Z]{2}|[A-Z][#%^@&*!]|[#%^@&*!][A-Z\d]")
     return len(mixed.findall(value)) >= 2 and not holds(value, r"[a-z]{6}|[A-Z]{6}|[a-z]-[a-z]\w-")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from friendpack.scan.checks.candidate import Candidate
+from friendpack.scan.checks.file_kinds import FileKind
 from friendpack.scan.checks.strength import (
     Grade,
     compiled,
@@ -19,21 +20,31 @@ LONG = 50_000
 """A table of more bytes may go on past what is in view, so it cannot be redacted."""
 
 _HEADING = (
-    r"""(?i)[\s"`*\[]*(?:\w{0,20}[_ ])?(?:password|passwd|パスワード|初期パスワード)[\s"`*\]]*$"""
+    r"""(?i)[\s"`*\[~!]*(?:_\. ?)?(?:[\w-]{0,20}[_ ])?"""
+    r"""(?:password|passwd|(?:初期|仮|ログイン)?パスワード)[\s"`*\]]*$"""
 )
 _LOGIN = r"(?i)user|name|login|\bid\b|mail|url|account|host|ユーザ|アカウント|名|メール|サービス"
 _LABELS = r"[^{}=;\\<>]*$"
 _RULE = r"[ |+:]*-[-|+: ]*\r?\n"
+_LINE_END = r"\r\n?|\n"
+_EMPTY_ROWS = r"(?:[ ,;\t]*(?:\r\n?|\n)){1,20}"
+_HTML_CELL = (
+    r"(?is)<(t[dh])\b[^>]{0,400}>(?:\s|<(?!/?t[dhr]\b)[^>]{1,400}>){0,40}+([^<]{0,2000})"
+    r"|</(tr|table)>"
+)
 _CELL = r""" *+(?:"((?:[^"]|""){0,20000}+)"|`([^`\n]{1,200})`|([^%s"\r\n]{0,2000})) *(%s)?"""
 _SQL_CELL = r"\s*+(?:N?'((?:[^'\\]|''|\\.)*+)'\s*+|(?:[^,()']|\([^()]{0,200}\)){0,200}+)([,)])"
 _SQL_ROW = r"\s{0,80},?\s{0,80}\("
 _NOT_A_COLUMN = r"(?i)\s*(?:primary|unique|key|constraint|foreign|index)\b"
 _WIDEST_HEADING = 600
 _DEFINITION_REACH = 8192
+# Confluence and Jira, Backlog and PukiWiki, and Textile.
+_WIKI_HEADING = r"^\|\||\|h$|^\|~|^\|_\."
 
 
 def passwords(candidate: Candidate) -> bool:
-    least = Grade.CHOSEN if b"|" in candidate.lead + candidate.after(40) else Grade.WORD
+    is_prose = holds(candidate.before(2) + candidate.after(40), r"[|<!]|^, ")
+    least = Grade.CHOSEN if is_prose else Grade.WORD
     found = [
         (start, end)
         for start, end in _column(candidate)
@@ -77,36 +88,87 @@ def _is_heading(line: bytes) -> bool:
 
 
 def _under_heading(candidate: Candidate) -> Iterator[Span]:
-    rest, newline, _ = candidate.after(_WIDEST_HEADING).partition(b"\n")
+    if starts(candidate.after(80), r"(?i)(?:\s|</\w+>)*</t[hd]>"):
+        return _under_html_heading(candidate)
+    rest, *later = compiled(f"({_LINE_END})").split(candidate.after(_WIDEST_HEADING), maxsplit=1)
     # In a transcript, the heading may follow the opening of a JSON string.
-    before = compiled(r'": ?"').split(candidate.before(_WIDEST_HEADING))[-1]
+    before = compiled(r'": ?"|\r').split(candidate.before(_WIDEST_HEADING))[-1]
     if b"|" in before and rest.rstrip().endswith(b"|"):
         before = before[before.index(b"|") :]  # A prompt or a speaker may stand before it.
     line = before + candidate.value + rest
-    if not newline or len(line) >= _WIDEST_HEADING or not _is_heading(line):
-        return
-    delimiter = next((mark for mark in "|\t," if mark.encode() in line), ",")
-    position = candidate.end + len(rest) + 1
+    if not later or len(line) >= _WIDEST_HEADING:
+        return iter(())
+    position = candidate.end + len(rest) + len(later[0])
+    if b"!!" in line:
+        return _mediawiki_rows(candidate.data, position, _index(line.split(b"!!")))
+    delimiter = next((mark for mark in "|\t,;" if mark.encode() in line), ",")
     if delimiter == "|":
-        if not (rule := compiled(_RULE).match(candidate.data, position, position + 2000)):
-            return
-        position = rule.end()
-    headings = line.split(delimiter.encode())
-    if (index := _index(headings)) >= 0 and len(headings) > 1:
-        yield from _rows(candidate.data, position, delimiter, index)
+        if rule := compiled(_RULE).match(candidate.data, position, position + 2000):
+            position = rule.end()
+        elif not holds(line, _WIKI_HEADING):
+            return iter(())
+    headings = line.replace(b"||", b"|").split(delimiter.encode())
+    if (
+        (index := _index(headings)) < 0
+        or len(headings) < 2
+        or not starts(b"".join(headings), _LABELS)
+    ):
+        return iter(())
+    # With no column for the user, or with spaces, it may be a sentence: the rows must match it.
+    is_sure = holds(line, _LOGIN) and delimiter != ";" and not (delimiter == "," and b", " in line)
+    if not is_sure and (
+        candidate.kind is FileKind.CODE
+        or any(h.count(b" ") > 3 for h in map(bytes.strip, headings))
+    ):
+        return iter(())
+    return _rows(candidate.data, position, delimiter, index, len(headings), exactly=not is_sure)
 
 
-def _rows(data: bytes, position: int, delimiter: str, index: int) -> Iterator[Span]:
+def _under_html_heading(candidate: Candidate) -> Iterator[Span]:
+    data = candidate.data
+    earliest = max(0, candidate.start - _DEFINITION_REACH)
+    row = data[earliest : candidate.start].lower().rfind(b"<tr")
+    index, column, in_heading = -1, 0, True
+    for cell in compiled(_HTML_CELL).finditer(data, earliest + row) if row >= 0 else ():
+        if cell[3]:
+            if index < 0 or cell[3].lower() == b"table":
+                return
+            column, in_heading = 0, False
+            continue
+        if starts(cell[2], _HEADING):
+            if not in_heading:
+                return
+            index = column
+        elif column == index and not in_heading:
+            yield cell.start(2), cell.start(2) + len(cell[2].rstrip())
+        column += 1
+
+
+def _mediawiki_rows(data: bytes, position: int, index: int) -> Iterator[Span]:
+    while index >= 0 and (row := compiled(r"\|-.*\n\|(.*)\n").match(data, position)):
+        cells = list(
+            compiled(r" *((?:[^|\r]|\|(?!\|))*?) *(?:\|\||\r?$)").finditer(data, *row.span(1))
+        )
+        yield from (cell.span(1) for cell in cells[index : index + 1])
+        position = row.end()
+
+
+def _rows(
+    data: bytes, position: int, delimiter: str, index: int, width: int = 0, *, exactly: bool = False
+) -> Iterator[Span]:
+    """With `exactly`, and in any case after an empty row, a row must have `width` cells."""
     cell = compiled(_CELL % ((re.escape(delimiter),) * 2))
     while True:
         cells = []
+        if empty := compiled(_EMPTY_ROWS).match(data, position):
+            position = empty.end()
         while match := cell.match(data, position):
             start, end = next(match.span(group) for group in (1, 2, 3) if match[group] is not None)
             cells.append((start, start + len(data[start:end].rstrip())))
             position = match.end()
             if not match[4]:
                 break
-        if len(cells) <= max(index, 1):
+        if len(cells) <= max(index, 1) or ((exactly or empty) and len(cells) != width):
             return
         # The next heading starts a table of its own.
         texts = [data[start:end] for start, end in cells]
@@ -114,7 +176,7 @@ def _rows(data: bytes, position: int, delimiter: str, index: int) -> Iterator[Sp
         if b"from stdin;" in line.lower() or (_index(texts) >= 0 and _is_heading(line)):
             return
         yield cells[index]
-        if not (line_end := compiled(r"\r?\n").match(data, position)):
+        if not (line_end := compiled(_LINE_END).match(data, position)):
             return
         position = line_end.end()
 

@@ -31,6 +31,8 @@ class PartKind(Enum):
     """Bytes with no name, which may be another container."""
     TEXT = auto()
     """Text to be scanned as it is."""
+    EVIDENCE = auto()
+    """Bytes that may show the whole container to be context. They are not scanned."""
     RESIDUE = auto()
     """Bytes that may repeat other parts. Only the secrets that are new in them are reported."""
 

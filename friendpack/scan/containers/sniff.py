@@ -1,16 +1,15 @@
 """Tell from a file's bytes, never from its name, which reader takes it apart."""
 
 import re
-import zlib
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 
 from friendpack.errors import EncryptedError, UnsupportedError
-from friendpack.scan.containers import office, streams
+from friendpack.scan.containers import appended, office, streams
 from friendpack.scan.containers.content import Content, Parts
 from friendpack.scan.containers.streams import Unlock
-from friendpack.streams.compression import detect_codec
+from friendpack.streams.compression import detect_codec, is_zlib
 
 Reader = Callable[[Content], Parts]
 """It raises FriendpackError, after the parts that it could read, if there is more."""
@@ -20,6 +19,7 @@ _READABLE = re.compile(
     rb"(?P<zip>PK\x03\x04|PK\x05\x06|PK\x07\x08PK\x03\x04)"
     rb"|(?P<pdf>(?:\xef\xbb\xbf)?\s{0,64}%PDF-\d)"
     rb"|(?P<sqlite>SQLite format 3\0|\x37\x7f\x06[\x82\x83]\0\x2d\xe2\x18)"
+    rb"|(?P<png>\x89PNG\r\n\x1a\n)"
     rb"|(?P<ole>\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1)"
     rb"|(?P<repomix>(?:\xef\xbb\xbf)?(?:[<{][^\0]{0,120})?This file is a merged representation of )"
 )
@@ -59,7 +59,7 @@ def reader_for(content: Content, unlock: Unlock | None = None) -> Reader | None:
         return _imported("tar")
     if codec := detect_codec(head):
         return partial(streams.compressed_parts, codec)
-    if _is_zlib(head):
+    if is_zlib(head):
         return streams.zlib_parts
     if head.startswith(_AGE):
         return partial(streams.age_parts, unlock)
@@ -70,8 +70,12 @@ def reader_for(content: Content, unlock: Unlock | None = None) -> Reader | None:
         name = "zip"
     if name:
         return office.compound_parts if name == "ole" else _imported(name)
-    error = _opaque(content)
-    return partial(streams.opaque_parts, error) if error else None
+    if error := _opaque(content):
+        return partial(streams.opaque_parts, error)
+    if streams.is_brotli(content):
+        return streams.brotli_parts
+    start = appended.start_of(head)
+    return partial(appended.parts, start) if start else None
 
 
 def ends_in_zip(tail: bytes, *, exactly: bool = False) -> bool:
@@ -85,16 +89,6 @@ def ends_in_zip(tail: bytes, *, exactly: bool = False) -> bool:
     if tail[at - 20 : at - 16] == b"PK\x06\x07" or (directory < 0 and b"PK\x01\x02" in tail):
         return True
     return directory >= 0 and tail.startswith(b"PK\x01\x02", directory)
-
-
-def _is_zlib(head: bytes) -> bool:
-    """Two bytes prove little, so the start must also inflate."""
-    if not head.startswith((b"\x78\x01", b"\x78\x9c", b"\x78\xda")):
-        return False
-    try:
-        return bool(zlib.decompressobj().decompress(head[:1024], 4096))
-    except zlib.error:
-        return False
 
 
 def _opaque(content: Content) -> UnsupportedError | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
+from friendpack.context.catalogue import HEAD, context_content
 from friendpack.errors import DamagedError, LimitError
 from friendpack.scan.containers.content import Content, Effort, Part, PartKind, Parts
 from friendpack.scan.containers.sniff import reader_for
@@ -13,7 +14,7 @@ from friendpack.scan.containers.sqlite_pages import MAX_VALUE, Pages
 from friendpack.streams.compression import CHUNK, Slice
 
 _IN_MEMORY = 32 << 20
-_SMALLEST_CONTAINER = 20
+_SMALLEST_CONTAINER, _SMALLEST_TRANSCRIPT = 20, 60
 _EFFORT_PER_VALUE = 100
 
 Row = Iterable[tuple[bytes, object]]
@@ -64,6 +65,10 @@ def _tables(content: Content) -> Parts:
         # Views, virtual tables and computed columns store nothing, and reading them runs code.
         listing = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"
         stored = "SELECT name FROM pragma_table_xinfo(?) WHERE hidden != 2"
+        schema = database.execute("SELECT sql FROM sqlite_master WHERE type = 'table'").fetchall()
+        yield Part(
+            PartKind.EVIDENCE, "", [b"SQLite schema\n", *(sql + b"\n" for (sql,) in schema if sql)]
+        )
         for (table,) in database.execute(listing).fetchall():
             columns = [name for (name,) in database.execute(stored, [table.decode()])]
             query = f"SELECT {', '.join(map(_quoted, columns))} FROM {_quoted(table)} NOT INDEXED"
@@ -89,6 +94,7 @@ def _labelled(columns: list[bytes], row: tuple[object, ...]) -> Iterator[tuple[b
 def _rows(kind: PartKind, place: str, rows: Iterable[Row], *, numbered: bool) -> Parts:
     """Rows as lines of `column: value`, many to a part. A container in a value is its own part."""
     text, starts, first, values = bytearray(), list[int](), 1, 0
+    is_log = False
 
     def where(number: int) -> str:
         return f"{place}, row {number}" if numbered else place
@@ -107,6 +113,8 @@ def _rows(kind: PartKind, place: str, rows: Iterable[Row], *, numbered: bool) ->
                 value = b"%d" % value
             if not isinstance(value, bytes):
                 continue
+            if not is_log and len(value) >= _SMALLEST_TRANSCRIPT and (is_log := _is_context(value)):
+                yield Part(PartKind.EVIDENCE, "", [value])
             if _is_container(value):
                 yield Part(PartKind.INSIDE, where(number), [value])
             else:
@@ -119,3 +127,7 @@ def _rows(kind: PartKind, place: str, rows: Iterable[Row], *, numbered: bool) ->
 
 def _is_container(value: bytes) -> bool:
     return len(value) >= _SMALLEST_CONTAINER and reader_for(Content(value)) is not None
+
+
+def _is_context(value: bytes) -> bool:
+    return (b"\n" in value or b'"' in value) and context_content("", value[:HEAD]) is not None

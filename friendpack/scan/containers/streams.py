@@ -1,12 +1,14 @@
 """The layers that wrap one stream: compression and encryption."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
+import brotli
+
 from friendpack.errors import DamagedError, EncryptedError, FriendpackError
-from friendpack.scan.containers.content import Content, Margins, Part, PartKind, Parts
-from friendpack.streams.compression import Codec, Feed, chunks_of, decompressed, stream_of
+from friendpack.scan.containers.content import END, Content, Margins, Part, PartKind, Parts
+from friendpack.streams.compression import CHUNK, Codec, Feed, chunks_of, decompressed, stream_of
 
 Unlock = Callable[[IO[bytes]], IO[bytes]]
 """Decrypts an age stream. It, or reading its result, raises FriendpackError on failure."""
@@ -39,3 +41,33 @@ def age_parts(unlock: Unlock | None, content: Content) -> Parts:
 def opaque_parts(error: FriendpackError, content: Content) -> Parts:
     yield Part(PartKind.TEXT, "", content.chunks())
     raise error
+
+
+def is_brotli(content: Content) -> bool:
+    """It has no signature, so its start must decode: to the very end, or to more than it was."""
+    head = content.head[:END]
+    if head[:32].isascii() and min(head[:32], default=9) >= 9:
+        return False
+    decoder = brotli.Decompressor()
+    try:
+        start = decoder.process(head, output_buffer_limit=4 * END)
+    except brotli.error:
+        return False
+    return len(start) > len(head) or (bool(start) and decoder.is_finished())
+
+
+def brotli_parts(content: Content) -> Parts:
+    yield Part(PartKind.PAYLOAD, "Brotli data", _from_brotli(content.chunks()))
+
+
+def _from_brotli(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    decoder = brotli.Decompressor()
+    try:
+        for chunk in chunks:
+            while data := decoder.process(chunk, output_buffer_limit=CHUNK):
+                yield data
+                chunk = b""
+    except brotli.error as error:
+        raise DamagedError("the Brotli data is corrupt, or other data follows it") from error
+    if not decoder.is_finished():
+        raise DamagedError("the Brotli data is cut short")

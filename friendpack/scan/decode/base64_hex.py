@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from friendpack.scan.decode.escapes import Layer, Span, substitute
+from friendpack.streams.compression import is_zlib
 
 # Three bytes of ASCII text make four digits, of which the first three are each one of about half
 # the alphabet. Names and random data rarely keep that up for sixteen digits.
@@ -25,12 +26,20 @@ BASE64_TRIGGER = _RARE_QUAD + _TEXT * 3 + rb"[\w+/-]*(?:[^\w+/-]|\Z)"
 WIDE_BASE64_TRIGGER = rb"[I-Za-f][AQgw][AB][\w+/]A[C-H][\w+/]A" * 3
 HEX_TRIGGER = rb"(?:[2-7][0-9a-fA-F]){20}(?:[^2-7]|.?\z)"
 
-_MAGIC = (b"\x1f\x8b\x08", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh9", b"%PDF-")
+_MAGIC = (
+    *(b"\x1f\x8b\x08", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"%PDF-"),
+    *(b"BZh%d" % level for level in range(1, 10)),
+    *(b"7z\xbc\xaf\x27\x1c", b"Rar!\x1a\x07", b"\xd0\xcf\x11\xe0\xa1\xb1", b"\x04\x22\x4d\x18"),
+)
+# A header's `ustar`, and how many digits from the header's start it ends.
+TAR_TRIGGER = rb"AAB1c3Rhc[gi]"
 _MAGIC_DIGITS = [
     *(binascii.b2a_base64(magic)[: len(magic) * 4 // 3] for magic in _MAGIC),
     *(magic.hex().encode() for magic in _MAGIC),
     *(magic.hex().upper().encode() for magic in _MAGIC),
     b"U1FMaXRlIGZvcm1h",  # SQLite
+    # zlib, whose two bytes prove little.
+    *(b"eA[E-H]", b"eF[4-7]", b"eJ[w-z]", b"eN[o-r]", b"78(?:9c|da|5e|9C|DA|5E)"),
 ]
 _CONTAINER_PROOF = 20
 CONTAINER_TRIGGER = rb"(?:\A|[^A-Za-z0-9+/]|\\n)(?:%s)[\w+/%%\\-]{%d}" % (
@@ -56,6 +65,7 @@ _STANDARD = bytes.maketrans(b"-_", b"+/")
 _IS_TEXT = bytes(byte in b"\0\t\n\r" or 32 <= byte < 127 for byte in range(256))
 _SHORTEST_FOLD = 20
 _STEP = 512
+_TAR_DIGITS = 350
 
 
 def runs(data: bytes, ends: list[int]) -> Iterator[Span]:
@@ -151,15 +161,28 @@ def _counted(data: bytes, digits: Layer, skip: int, bits: int) -> Layer:
     return Layer(data, origin)
 
 
-def containers(data: bytes, ends: list[int]) -> Iterator[tuple[Span, bytes]]:
+def containers(data: bytes, ends: list[int], tar_ends: list[int]) -> Iterator[tuple[Span, bytes]]:
     """The span and the decoded bytes of each container whose start was a trigger."""
     done = 0
-    for end in sorted(ends):
+    for end, is_tar in sorted(
+        [*((end, False) for end in ends), *((end, True) for end in tar_ends)]
+    ):
         magic = _CONTAINER_START.search(data, max(done, end - _CONTAINER_PROOF - 16), end)
-        if magic:
-            done = _run_end(data, magic.start())
-            digits = _digits(data[magic.start() : done]).data
-            done += len(padding := data[done : done + 2]) - len(padding.lstrip(b"="))
-            hexadecimal = _HEX.match(digits) if _HEX.fullmatch(magic[0]) else None
-            decoded = _from_hex(hexadecimal[0]) if hexadecimal else from_base64(digits)
-            yield (magic.start(), done), decoded
+        start = _tar_start(data, done, end) if is_tar else magic.start() if magic else None
+        if start is None:
+            continue
+        is_hex = bool(magic and not is_tar and _HEX.fullmatch(magic[0]))
+        stop = _run_end(data, start)
+        digits = _digits(data[start:stop]).data
+        hexadecimal = _HEX.match(digits) if is_hex else None
+        decoded = _from_hex(hexadecimal[0]) if hexadecimal else from_base64(digits)
+        if is_tar or not decoded.startswith(b"\x78") or is_zlib(decoded):
+            done = stop + len(padding := data[stop : stop + 2]) - len(padding.lstrip(b"="))
+            yield (start, done), decoded
+
+
+def _tar_start(data: bytes, earliest: int, end: int) -> int | None:
+    first = max(earliest, end - 3 * _TAR_DIGITS)
+    digits = _digits(data[first:end])
+    at = len(digits.data) - _TAR_DIGITS
+    return first + digits.origin([(at, at + 1)])[0][0] if at >= 0 else None

@@ -1,5 +1,6 @@
 """Take one layer of escapes or one character set off some bytes, and find the way back."""
 
+import binascii
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
@@ -7,6 +8,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 Span = tuple[int, int]
+_QUOTED_PRINTABLE = re.compile(rb"=(?:\r?\n|[0-9A-F]{2})")
+_BINARY = bytes([*range(1, 7), *range(14, 27)])
 
 
 class Layer(NamedTuple):
@@ -129,7 +132,7 @@ def substitute(data: bytes, pattern: re.Pattern[bytes], decode: Callable[[bytes]
 
 def shift_jis(data: bytes) -> Layer | None:
     """As UTF-8, if it reads better as Shift_JIS. Either may have been cut inside a character."""
-    if data.isascii():
+    if data.isascii() or len(data.translate(None, _BINARY)) < 0.97 * len(data):
         return None
     errors = data.decode("utf-8", "replace").count("\ufffd")
     if not errors or data.decode("cp932", "replace").count("\ufffd") >= errors:
@@ -190,3 +193,7 @@ def merged(spans: Iterable[Span]) -> list[Span]:
         elif end > joined[-1][1]:
             joined[-1] = (joined[-1][0], end)
     return joined
+
+
+def quoted_printable(data: bytes) -> Layer:
+    return substitute(data, _QUOTED_PRINTABLE, binascii.a2b_qp)

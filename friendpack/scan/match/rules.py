@@ -17,6 +17,7 @@ from friendpack.scan.checks.strength import compiled
 from friendpack.scan.decode import base64_hex, escapes
 from friendpack.scan.match import user_rules
 from friendpack.scan.match.hyperscan import Matcher, cached, literal
+from friendpack.scan.match.known import Known
 from friendpack.settings.read import Settings, UserRule
 
 
@@ -62,15 +63,20 @@ TOO_DEEP = Rule(
 )
 
 ESCAPE, BASE64, HEX, CONTAINER, MARK = "escape", "base64", "hex", "container", "mark"
+TAR, MAIL = "tar", "mail"
 
-Target = Rule | tuple[Rule, user_rules.Pattern] | str
-"""What a trigger stands for: a bundled rule, a user's rule with its pattern, or a layer."""
+Target = Rule | tuple[Rule, user_rules.Pattern] | Known | str
+"""What a trigger stands for: a bundled rule, a user's rule with its pattern, a known value, or a
+layer.
+"""
 
 _LAYERS: tuple[tuple[bytes, Target], ...] = (
     *((trigger, ESCAPE) for trigger in escapes.ESCAPE_TRIGGERS),
     (base64_hex.WIDE_BASE64_TRIGGER, BASE64),
     (base64_hex.HEX_TRIGGER, HEX),
     (base64_hex.CONTAINER_TRIGGER, CONTAINER),
+    (base64_hex.TAR_TRIGGER, TAR),
+    (rb"(?i)encoding: ?quoted-printable", MAIL),
 )
 _FIRST_LONG_REPEAT = re.compile(r"\{([89]|\d\d+)(?:,\d*)?\}")
 _BEFORE_UNDERSCORE = re.compile(r"[:|]((?:[a-z0-9]|\[[a-z]+\]){2,})_")
@@ -104,8 +110,10 @@ class Prescan(Struct, frozen=True):
 class Rules:
     """Ready to match. Safe to share between threads, and to pickle for another process."""
 
-    def __init__(self, own: tuple[UserRule, ...], terms: tuple[str, ...]) -> None:
-        self._settings = (own, terms)
+    def __init__(
+        self, own: tuple[UserRule, ...], terms: tuple[str, ...], known: tuple[Known, ...] = ()
+    ) -> None:
+        self._settings, self._known = (own, terms), known
         self.bundled = _bundled()
         self._always = [_secret_triggers(), _base64_trigger()]
         if pairs := [
@@ -114,9 +122,15 @@ class Rules:
         ]:
             targets = [(pattern.expression, (rule, pattern)) for pattern, rule in pairs]
             self._always.append(Triggers([*targets, (user_rules.ESCAPED_LETTER, ESCAPE)]))
+        if known:
+            self._always.append(Triggers([(literal(one.spelling), one) for one in known]))
+
+    def knowing(self, known: Iterable[Known]) -> "Rules":
+        """These rules, which also find those values with nothing around them to tell."""
+        return Rules(*self._settings, tuple(known))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _load, self._settings
+        return (Rules, (*self._settings, self._known)) if self._known else (_load, self._settings)
 
     def prescan(self, data: bytes, personal: bool) -> Prescan:
         sets = [*self._always, _personal_triggers()] if personal else self._always
@@ -158,6 +172,12 @@ def regex(rule: Rule) -> re.Pattern[bytes]:
     if not rule.near:
         return compiled(rule.pattern)
     return compiled(rf"(?i:{rule.near})[^\n]{{0,90}}?(?<![\w+/-])({rule.pattern})(?![\w+/-])")
+
+
+@cache
+def repeat_of(rule: str, category: Category) -> Rule:
+    title, remedy = "a value that is private elsewhere", "Remove it."
+    return Rule(id=rule, title=title, remedy=remedy, category=category, check="none", generic=True)
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import IO
 from msgspec import Struct
 
 from friendpack import text
-from friendpack.finding import Category
+from friendpack.finding import Category, Confidence
 from friendpack.scan.checks import strength
 from friendpack.scan.checks.file_kinds import is_template
 from friendpack.scan.checks.registry import Origin
@@ -38,6 +38,8 @@ class Hit(Struct, frozen=True, kw_only=True):
     value: bytes
     """Decoded, as UTF-8."""
     key: str = ""
+    confidence: Confidence = Confidence.HIGH
+    """As it would be outside context."""
     marked: bool = False
     """Its line carries an inline allow marker."""
     encoding: str = "utf-8"
@@ -90,6 +92,7 @@ def detect(
                 line=line,
                 value=found.value,
                 key=found.key,
+                confidence=Confidence.LOW if found.sample else Confidence.HIGH,
                 marked=window.marked(found),
                 encoding=codec,
             )

@@ -11,22 +11,34 @@ from msgspec import Struct
 
 from friendpack.finding import Category
 from friendpack.scan.checks.candidate import Candidate
-from friendpack.scan.checks.file_kinds import FileKind, in_documentation, kind_of
+from friendpack.scan.checks.confidence import is_sample_value
+from friendpack.scan.checks.file_kinds import (
+    FileKind,
+    in_documentation,
+    is_lock_file,
+    is_program,
+    kind_of,
+)
+from friendpack.scan.checks.registry import Origin
 from friendpack.scan.checks.strength import is_strong
 from friendpack.scan.decode import base64_hex, multiline
 from friendpack.scan.decode import escapes as layers
 from friendpack.scan.decode.escapes import Layer, Span, merged
+from friendpack.scan.match.known import Known
 from friendpack.scan.match.rules import (
     BASE64,
     CONTAINER,
     ESCAPE,
     HEX,
+    MAIL,
     PRIVATE_TERM,
+    TAR,
     TOO_DEEP,
     Prescan,
     Rule,
     Rules,
     regex,
+    repeat_of,
 )
 
 _SHORTEST_REST = 6
@@ -41,6 +53,8 @@ class Found(Struct, kw_only=True):
     value: bytes
     key: str = ""
     codec: str | None = None
+    sample: bool = False
+    """Outside context, it would be a sample, a test value or a development default."""
     escaped: bool = False
     """It starts inside what may be an escape, so a match in the decoded text is truer."""
 
@@ -107,11 +121,7 @@ _AROUND_ESCAPE = 200
 _BESIDE = 8
 """An escape this near to a value may have cut it short."""
 _LONGEST_WORD = 8192
-_PROGRAM = re.compile(
-    rb"\x7fELF|\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe|MZ\x90\0|\0asm|.[\x0c-\x0f]\r\n.\0\0\0", re.DOTALL
-)
-"""A compiled program's messages lie end to end, and read as sentences that nobody wrote."""
-_REDACTED = re.compile(rb"\[REDACTED:[\w.-]{1,64}:\d+\]")
+_REDACTED = re.compile(rb"\[REDACTED:[\w.-]{1,64}:\d+\]|REDACTED-[\w.-]{1,64}-\d+")
 _WORD_END = re.compile(rb"\s|\Z")
 
 
@@ -123,7 +133,7 @@ class Search:
     ) -> None:
         self._rules, self._prescan = rules, prescan
         self._path, self._personal, self._named = path, personal, named
-        self._program = False
+        self._program = self._is_mail = False
 
     @cached_property
     def _kind(self) -> FileKind:
@@ -134,7 +144,8 @@ class Search:
 
     def window(self, data: bytes, codec: str | None) -> list[Found]:
         """In order. Only containers overlap other finds."""
-        self._program = self._program or bool(_PROGRAM.match(data))
+        # A compiled program's messages lie end to end, and read as sentences that nobody wrote.
+        self._program = self._program or is_program(data)
         found = self._scan(data, 0, named=not codec, narrow=bool(codec))
         if codec:
             layer = layers.wide(data, codec)
@@ -149,9 +160,17 @@ class Search:
         return documented and not is_strong(hit.value)
 
     def _scan(
-        self, data: bytes, depth: int, *, named: bool = False, narrow: bool = False
+        self,
+        data: bytes,
+        depth: int,
+        *,
+        named: bool = False,
+        narrow: bool = False,
+        unquoted: bool = False,
     ) -> list[Found]:
-        """`named` adds the rules for this file's name; `narrow` skips the search for UTF-16."""
+        """`named` adds the rules for this file's name; `narrow` skips the search for UTF-16, and
+        `unquoted` that for quoted-printable.
+        """
         prescan = self._prescan
         if prescan is None or prescan.data is not data:
             prescan = self._rules.prescan(data, self._personal)
@@ -167,12 +186,18 @@ class Search:
         if found:
             suspect += ((max(0, hit.start - _BESIDE), hit.end + _BESIDE) for hit in found)
             found = [hit for hit in found if not _in_marker(data, hit)]
-        if depth < MAX_LAYERS and (signs or suspect or wide):
+        if depth < MAX_LAYERS and (signs or suspect or wide or self._is_mail):
             stretches = layers.wide_stretches(data) if wide else ()
+            self._is_mail = self._is_mail or MAIL in signs
+            if self._is_mail and (MAIL in signs or not depth) and not unquoted:
+                mail = layers.quoted_printable(data)
+                found += _lift(self._scan(mail.data, depth + 1, unquoted=True), mail, 0)
             for offset, layer in chain(_layers(data, suspect, signs), stretches):
                 inner = self._scan(layer.data, depth + 1, narrow=bool(layer.codec))
                 found += _lift(inner, layer, offset)
-            for (start, end), content in base64_hex.containers(data, signs.get(CONTAINER, [])):
+            for (start, end), content in base64_hex.containers(
+                data, signs.get(CONTAINER, []), signs.get(TAR, [])
+            ):
                 found.append(Found(rule=None, start=start, end=end, value=content))
         elif signs.keys() & {BASE64, HEX} and not found:
             found.append(_found(TOO_DEEP, data, 0, len(data)))
@@ -194,6 +219,8 @@ class Search:
                 suspect += spans
                 if target.traits.wraps and not target.near:
                     wrapped += (hit for span in spans for hit in self._wrapped(target, data, *span))
+            elif isinstance(target, Known):
+                found += self._repeats(target, data, ends)
             else:
                 rule, pattern = target
                 found += (_found(rule, data, *span) for span in pattern.spans(data, ends))
@@ -217,13 +244,35 @@ class Search:
                 candidate = Candidate(data, whole.start(), start, end, self._kind)
                 if keyed:
                     candidate.key = (whole["key"] or b"").decode(errors="replace")
-                if check(candidate):
-                    spans = [*candidate.others, (candidate.start, candidate.end)]
-                    yield from (_found(rule, data, *span, candidate.key) for span in spans)
+                if check(candidate) and not self._is_chance(rule, candidate):
+                    for span in (*candidate.others, (candidate.start, candidate.end)):
+                        hit = _found(rule, data, *span, candidate.key)
+                        hit.sample = self._is_sample(rule, hit, data)
+                        yield hit
                     position = max(candidate.end, whole.start() + 1)
                 elif whole.start() < start and end - start < rule.behind:
                     # The value that was turned down may hold the next key.
                     position = start
+
+    def _is_chance(self, rule: Rule, candidate: Candidate) -> bool:
+        """Whether what looks like a key and its value is binary data, or a package's checksum."""
+        traits = rule.traits
+        if not (traits.by_name or traits.inferred):
+            return False
+        return is_lock_file(self._path) or candidate.is_noise(sentence=traits.inferred)
+
+    def _is_sample(self, rule: Rule, hit: Found, data: bytes) -> bool:
+        if rule.category is not Category.SECRET or rule.traits.origin is Origin.PROVIDER:
+            return False
+        return not rule.whole_file and is_sample_value(
+            hit.value, data, hit.start, self._path, self._kind
+        )
+
+    def _repeats(self, known: Known, data: bytes, ends: list[int]) -> Iterator[Found]:
+        rule, size = repeat_of(known.rule, known.category), len(known.spelling)
+        for end in ends if self._personal or known.category is Category.SECRET else ():
+            if known.stands_at(data, end - size):
+                yield Found(rule=rule, start=end - size, end=end, value=known.value)
 
 
 def _found(rule: Rule, data: bytes, start: int, end: int, key: str = "") -> Found:
@@ -241,9 +290,9 @@ def _drop_overlapping(wrapped: list[Found], found: list[Found]) -> list[Found]:
 
 def _in_marker(data: bytes, hit: Found) -> bool:
     """Whether it lies in a marker that redaction wrote."""
-    start = data.rfind(b"[REDACTED:", max(0, hit.start - 80), hit.start + 10)
-    marker = start >= 0 and _REDACTED.match(data, start)
-    return bool(marker and marker.end() > hit.start)
+    start = data.rfind(b"REDACTED", max(0, hit.start - 80), hit.start + 9)
+    marker = start >= 0 and _REDACTED.search(data, max(0, start - 1), start + 100)
+    return bool(marker and marker.start() <= hit.start < marker.end())
 
 
 def _around(ends: list[int], before: int, after: int) -> list[Span]:

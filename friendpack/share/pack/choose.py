@@ -1,13 +1,18 @@
 """Choose by name what goes into a pack, and give the reason for everything that does not."""
 
+import os
 import posixpath
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
+from typing import NamedTuple
 
 from friendpack import text
 from friendpack.archive.read.open import Archive
-from friendpack.context import CONTEXT_FOLDER
+from friendpack.context import AGENTS_FOLDER, CONTEXT_FOLDER
+from friendpack.context.agent_paths import is_in_home
 from friendpack.context.catalogue import context_paths, possible_context
 from friendpack.entry import Entry, Kind, Skip, Source, Why, ancestors, in_git_folder, within
 from friendpack.finding import Category
@@ -20,10 +25,16 @@ from friendpack.scan.match.stream import is_credential_file
 from friendpack.sources.combined import Renamed
 from friendpack.sources.git.ignore import git_ignored, nested_rules
 from friendpack.sources.tree import Listing, Tree
+from friendpack.system.programs import find_program, run
 
 _PRIVATE_IGNORE = ".git/info/exclude"
 
 Ignored = Callable[[str, bool], object]
+# Files that may hold credentials, but that projects also commit for their other settings.
+_SHARED_SETTINGS = re.compile(
+    r"(?:^|/)(?:\.npmrc|\.flaskenv|\.envrc|\.env(?:\.\w+)?|\w+\.env|\.pypirc|\.my\.cnf"
+    r"|terraform\.tfvars|secrets\.ya?ml|wp-config\.php|settings\.xml|gradle\.properties)$"
+)
 
 
 class ContextChoice(StrEnum):
@@ -31,9 +42,21 @@ class ContextChoice(StrEnum):
     NOTES = "notes"
     ALL = "all"
 
-    def includes(self, category: Category) -> bool:
+
+class Wanted(NamedTuple):
+    context: ContextChoice
+    with_agents: bool = False
+    """With no choice of context, it means all that agents keep."""
+
+    def includes(self, category: Category, path: str) -> bool:
+        if within(path, AGENTS_FOLDER) and (
+            not self.with_agents or self.context is ContextChoice.NONE
+        ):
+            return self.with_agents
         is_note = category in (Category.MEMORY, Category.SUMMARY)
-        return self is ContextChoice.ALL or (self is ContextChoice.NOTES and is_note)
+        return self.context is ContextChoice.ALL or (
+            self.context is ContextChoice.NOTES and is_note
+        )
 
 
 @dataclass(frozen=True)
@@ -43,9 +66,7 @@ class PackContents:
     skipped: list[Skip]
 
 
-def select(
-    project: Project, archive: Archive | None, wanted: ContextChoice, rules: Rules
-) -> PackContents:
+def select(project: Project, archive: Archive | None, wanted: Wanted, rules: Rules) -> PackContents:
     """From the archive if there is one, else from the project as it is now."""
     items: list[Entry | Skip]
     if archive:
@@ -64,7 +85,10 @@ def select(
             skipped.append(Skip(path, Why.EXCLUDED, reason))
         else:
             chosen.add(path)
-    source: Source = Listing(project.root, sorted(chosen))
+    source: Source = Listing(
+        project.root,
+        {path: entries[path].disk or str(project.root / path) for path in sorted(chosen)},
+    )
     if archive:
         source = Renamed(archive, lambda path: path if path in chosen else None)
     return PackContents(source, skipped)
@@ -101,14 +125,14 @@ def condensed(skipped: Iterable[Skip], kept: Iterable[str]) -> list[Skip]:
     return sorted(set(map(widest, skipped)), key=lambda skip: skip.path)
 
 
-def _walk(project: Project, ignored: Ignored, wanted: ContextChoice) -> list[Entry | Skip]:
+def _walk(project: Project, ignored: Ignored, wanted: Wanted) -> list[Entry | Skip]:
     working = project_files(project)
 
     def exclude(path: str, is_dir: bool) -> str | None:
         if path.rpartition("/")[2].lower() == ".git":
             return Reason.GIT_HISTORY
         # Context is usually ignored, and may lie below any folder that is.
-        if is_dir and wanted is ContextChoice.NONE and ignored(path, is_dir):
+        if is_dir and wanted.context is ContextChoice.NONE and ignored(path, is_dir):
             return (
                 Reason.CONTEXT
                 if possible_context(f"{project.prefix}{path}/_")
@@ -116,7 +140,10 @@ def _walk(project: Project, ignored: Ignored, wanted: ContextChoice) -> list[Ent
             )
         return working.excluded(path, is_dir)
 
-    return list(Tree(project.root, exclude))
+    items = list(Tree(project.root, exclude))
+    if wanted.with_agents and working.home:
+        items += (item for item in working.home.walk(working.excluded) if is_in_home(item.path))
+    return items
 
 
 def _ignored_in(archive: Archive) -> Ignored:
@@ -141,7 +168,7 @@ def _chooser(
     project: Project,
     entries: dict[str, Entry],
     ignored: Ignored,
-    wanted: ContextChoice,
+    wanted: Wanted,
     rules: Rules,
 ) -> Callable[[Entry], str | None]:
     def name_of(entry: Entry) -> str:
@@ -152,14 +179,33 @@ def _chooser(
     link = entries.get(CONTEXT_FOLDER)
     linked = _place_of(link.target, project) if link and link.target else None
 
+    def may_be_harmless(path: str) -> bool:
+        """Such a file goes in if the audit finds no secret in it."""
+        return (
+            bool(_SHARED_SETTINGS.search(path)) and not ignored(path, False) and path in tracked()
+        )
+
+    @cache
+    def tracked() -> set[str]:
+        found = (
+            run("git", ["-C", str(project.root), "ls-files", "-z"]) if find_program("git") else None
+        )
+        return set(map(os.fsdecode, found.stdout.split(b"\0"))) if found else set()
+
     def reason_for(entry: Entry) -> str | None:
         path, rule = entry.path, classes.get(name_of(entry))
         if in_git_folder(path.lower()):
             return Reason.GIT_HISTORY
-        if is_credential_file(path, rules) and entry.kind is not Kind.DIR:
+        if within(path, AGENTS_FOLDER) and not wanted.with_agents:
+            return Reason.CONTEXT
+        if (
+            is_credential_file(path, rules)
+            and entry.kind is not Kind.DIR
+            and not may_be_harmless(path)
+        ):
             return Reason.CREDENTIALS
         if rule:
-            return None if wanted.includes(rule.category) else Reason.CONTEXT
+            return None if wanted.includes(rule.category, path) else Reason.CONTEXT
         if linked and within(path, linked):
             return Reason.CONTEXT
         return Reason.GIT_IGNORED if ignored(path, entry.kind is Kind.DIR) else None

@@ -1,15 +1,15 @@
 """Audit a pack's files, leave out those whose content must not go, and redact the rest."""
 
+import io
+import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
-from friendpack.context.catalogue import context_paths
-from friendpack.entry import Entry, Kind, Progress, Source, open_file
+from friendpack.entry import Kind, Progress, Source
 from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding, Report
-from friendpack.project.files import project_files
 from friendpack.project.model import Project
 from friendpack.reason import Reason
 from friendpack.review.judge import Review
@@ -17,22 +17,11 @@ from friendpack.scan.audit import audit
 from friendpack.scan.mask import masked_names
 from friendpack.scan.match.rules import load_rules
 from friendpack.scan.match.stream import is_credential_file
-from friendpack.scan.redact import REDACTABLE, Redactor, edited, is_redactable, json_documents
-from friendpack.share.pack.choose import ContextChoice, stray_links
+from friendpack.scan.redact import REDACTABLE, Redactor
+from friendpack.share.pack.choose import Wanted, stray_links
 from friendpack.share.pack.hold import HeldFiles
+from friendpack.share.redact import learn_private_files
 from friendpack.sources.combined import Renamed
-
-
-def learn_private_files(redactor: Redactor, project: Project, but: Collection[str] = ()) -> None:
-    """A password that the log or `.env` gives away is still one where it stands alone."""
-    items = (item for item in project_files(project).items() if item.path not in but)
-    files = {project.prefix + i.path: i for i in items if isinstance(i, Entry) and i.disk}
-    context, rules = context_paths(files), load_rules(project.settings)
-    for name, entry in files.items():
-        if entry.kind is Kind.FILE and (name in context or is_credential_file(name, rules)):
-            # It stays behind in any case, so one that cannot be read holds nothing up.
-            with suppress(OSError), open_file(entry.disk or "") as file:
-                redactor.learn(file, name, personal=name in context)
 
 
 class Cleaning:
@@ -44,19 +33,18 @@ class Cleaning:
         progress: Progress,
     ) -> None:
         self._project, self._held, self._judge, self._progress = project, held, judge, progress
-        self._rules = load_rules(project.settings)
+        self.rules = load_rules(project.settings)
+        """With redaction, they come to know each value that was replaced."""
         self._report = Report()
         self._shown: dict[str, str] = {}
         self.redacted: dict[str, int] = {}
 
-    def run(self, wanted: ContextChoice, *, redact: bool) -> Review:
+    def run(self, wanted: Wanted, *, redact: bool) -> Review:
         """The verdict on what is held once this is done."""
         self._drop_links()
-        self._shown = masked_names({item.path for item in self._held}, self._rules)
-        self._report = self._audit(self._held)
+        self._audit_all()
         self._drop_unwanted(wanted)
         if redact:
-            self._drop_secret_names()
             self._redact()
             # Whatever a fresh audit still finds is in a file that could not be redacted.
             for path, findings in self._by_file(self._standing()).items():
@@ -70,11 +58,15 @@ class Cleaning:
             self._report = self._audit(self._held)
         return self._review()
 
+    def _audit_all(self) -> None:
+        self._shown = masked_names({item.path for item in self._held}, self.rules)
+        self._report = self._audit(self._held)
+
     def _audit(self, source: Source) -> Report:
         project = self._project
         return audit(
             source,
-            self._rules,
+            self.rules,
             prefix=project.prefix,
             personal=project.settings.personal,
             progress=self._progress,
@@ -114,42 +106,63 @@ class Cleaning:
             for path in self._shown:
                 self._held.drop(path, Reason.SECRET_NAME)
 
-    def _drop_unwanted(self, wanted: ContextChoice) -> None:
-        whole_file = {rule.id for rule in self._rules.bundled if rule.whole_file}
+    def _drop_unwanted(self, wanted: Wanted) -> None:
+        whole_file = {rule.id for rule in self.rules.bundled if rule.whole_file}
         for path, findings in self._by_file(self._report.findings).items():
             unwanted = [
                 f
                 for f in findings
-                if f.category in CONTEXT_CATEGORIES and not wanted.includes(f.category)
+                if f.category in CONTEXT_CATEGORIES and not wanted.includes(f.category, path)
             ]
+            has_secret = any(f.category in (Category.SECRET, Category.UNSCANNED) for f in findings)
             if unwanted:
                 self._held.drop(path, Reason.HOLDS_CONTEXT if unwanted[0].inner else Reason.CONTEXT)
-            elif any(f.rule in whole_file and not f.inner for f in findings):
+            elif any(f.rule in whole_file and not f.inner for f in findings) or (
+                has_secret and is_credential_file(path, self.rules)
+            ):
                 self._held.drop(path, Reason.CREDENTIALS)
 
     def _redact(self) -> None:
-        held, standing = self._held, self._standing()
-        allowed = {f.fingerprint for f in self._report.findings}
-        redactor = Redactor(self._rules, allowed - {f.fingerprint for f in standing})
-        edits = {}
-        for path, findings in self._by_file(standing).items():
-            entry, categories = held.entries[path], {f.category for f in findings}
-            if entry.kind is Kind.FILE and is_redactable(file := held.open(entry)):
-                name, personal = self._project.prefix + path, Category.PERSONAL in categories
-                edits[path] = redactor.edits(file, name, personal=personal)
-        learn_private_files(redactor, self._project, but=held.entries)
+        held, prefix, standing = self._held, self._project.prefix, self._standing()
+        allowed = {f.fingerprint for f in self._report.findings} - {f.fingerprint for f in standing}
+        redactor, marked = Redactor(self.rules, allowed), self._by_file(standing)
+        context = self._by_file(
+            f for f in self._report.findings if f.category in CONTEXT_CATEGORIES
+        )
         # A file that has only allowed findings is meant to go as it is.
-        excused = self._by_file(f for f in self._report.findings if f.category in REDACTABLE)
-        for path in sorted(held.entries.keys() - (excused.keys() - edits.keys())):
-            if path not in held.entries or held.entries[path].kind is not Kind.FILE:
-                continue
-            file = held.open(entry := held.entries[path])
-            changes = [*edits.get(path, ()), *redactor.echoes(file)]
-            if changes and is_redactable(file):
-                held.put(entry, edited(file, changes))
-                self.redacted[path] = len({edit.start for edit in changes})
-                if json_documents(held.open(entry)) < json_documents(file):
-                    held.drop(path, Reason.UNREDACTABLE)
+        redactable = self._by_file(f for f in self._report.findings if f.category in REDACTABLE)
+        excused = redactable.keys() - marked.keys()
+        for path, findings in marked.items():
+            if held.entries[path].kind is Kind.FILE and any(
+                f.category in REDACTABLE for f in findings
+            ):
+                personal = any(f.category is Category.PERSONAL for f in findings)
+                redactor.learn(
+                    partial(held.open, held.entries[path]), prefix + path, personal=personal
+                )
+        redactor.learn(partial(io.BytesIO, os.fsencode("\n".join(context))), "", personal=True)
+        learn_private_files(redactor, self._project, but=held.entries)
+        if redactor.rules is not self.rules:
+            self.rules = redactor.rules
+            held.rename({path: redactor.path(path) for path in context})
+            self._audit_all()
+            kept = (
+                f
+                for f in self._report.findings
+                if f.path not in excused or f.fingerprint in allowed
+            )
+            self._report = replace(self._report, findings=tuple(kept))
+        self._drop_secret_names()
+        for path, findings in self._by_file(self._standing()).items():
+            entry, categories = held.entries[path], {f.category for f in findings}
+            if entry.kind is Kind.FILE and not categories.isdisjoint(REDACTABLE):
+                personal = Category.PERSONAL in categories
+                copy = redactor.redact(
+                    partial(held.open, entry), prefix + path, held.scratch, personal=personal
+                )
+                if copy and copy[1]:
+                    held.put(entry, copy[0])
+                    self.redacted[path] = copy[1]
         self._audit_again(self.redacted)
 
     def _audit_again(self, paths: Collection[str]) -> None:

@@ -15,14 +15,17 @@ from friendpack.archive.formats import Format
 from friendpack.archive.read.open import Archive
 from friendpack.archive.write.write import write_archive
 from friendpack.ask import Ask, Step, Track, untracked
+from friendpack.context import AGENTS_FOLDER
+from friendpack.context.catalogue import context_paths
 from friendpack.crypto.age import encrypting
 from friendpack.crypto.keys import EncryptTo
 from friendpack.crypto.scratch import Scratch
-from friendpack.entry import Entry, Kind, Progress, Skip, Why
+from friendpack.entry import Entry, Kind, Progress, Skip, Why, within
 from friendpack.errors import FriendpackError, RefusedError
-from friendpack.finding import Report
+from friendpack.finding import Category, Report
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Destination
+from friendpack.project.files import project_files
 from friendpack.project.model import Project
 from friendpack.reason import Reason
 from friendpack.review.gate import Admission, Warnings, admit
@@ -30,10 +33,11 @@ from friendpack.review.judge import Review, judge
 from friendpack.scan.mask import masked_names
 from friendpack.scan.match.rules import load_rules
 from friendpack.settings.read import Audience
-from friendpack.share.pack.choose import ContextChoice, condensed, select
+from friendpack.share.pack.choose import ContextChoice, Wanted, condensed, select
 from friendpack.share.pack.clean import Cleaning
 from friendpack.share.pack.hold import HeldFiles
 from friendpack.store.names import checked_output, free_name, slug
+from friendpack.text import series
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +47,7 @@ class PackRequest:
     project: Project
     audience: Audience = Audience.SHARE
     context: ContextChoice = ContextChoice.NONE
+    with_agents: bool = False
     redact: bool = False
     archive: Archive | None = None
     """The snapshot to pack instead of the project as it is."""
@@ -68,6 +73,8 @@ class PackPlan:
     skipped: list[Skip]
     redacted: dict[str, int]
     """How many replacements each changed file has."""
+    notes_left_out: list[str]
+    """Which of the memory and the summary the project has, and the pack lacks."""
 
     @property
     def files(self) -> list[Entry]:
@@ -130,8 +137,10 @@ def _nothing_to_pack(plan: PackPlan) -> RefusedError:
     request = plan.request
     name = request.archive.path.name if request.archive else request.project.name
     hint = "Everything in it was left out." if plan.skipped else "It holds no files."
-    if any(skip.reason is Reason.CONTEXT for skip in plan.skipped):
-        hint += " --context notes adds the memory and the summary, and --context all the rest."
+    if plan.notes_left_out:
+        hint += f" --context notes adds {series(plan.notes_left_out)}."
+    elif any(skip.reason is Reason.CONTEXT for skip in plan.skipped):
+        hint += " --context all adds the context."
     return RefusedError(f"{name} has nothing to pack", hint)
 
 
@@ -149,17 +158,26 @@ def _destination(request: PackRequest) -> tuple[Path, Format]:
 def _planned(request: PackRequest, progress: Progress) -> Iterator[PackPlan]:
     """The plan holds a temporary file, and is good until the block ends."""
     project, rules = request.project, load_rules(request.project.settings)
-    selection = select(project, request.archive, request.context, rules)
+    wanted = Wanted(request.context, request.with_agents)
+    selection = select(project, request.archive, wanted, rules)
     with closing(Scratch()) as scratch:
         staged = HeldFiles(scratch)
         staged.fill(selection.source, progress)
         cleaning = Cleaning(project, staged, request.judge, progress)
-        review = cleaning.run(request.context, redact=request.redact)
+        review = cleaning.run(wanted, redact=request.redact)
         skipped = condensed([*selection.skipped, *staged.skipped], staged.entries)
-        shown = masked_names({skip.path for skip in skipped}, rules)
+        shown = masked_names({skip.path for skip in skipped}, cleaning.rules)
         skipped = [replace(skip, path=shown.get(skip.path, skip.path)) for skip in skipped]
         redacted = {path: n for path, n in cleaning.redacted.items() if path in staged.entries}
-        yield PackPlan(request, staged, _top(project), review, skipped, redacted)
+        yield PackPlan(
+            request,
+            staged,
+            _top(project),
+            review,
+            skipped,
+            redacted,
+            _notes(request, selection.skipped),
+        )
 
 
 def _write(plan: PackPlan, path: Path, format: Format, progress: Progress | None = None) -> None:
@@ -178,3 +196,15 @@ def _top(project: Project) -> str:
     """The project's name, unless that is itself a private term."""
     is_private = masked_names({project.name}, load_rules(project.settings))
     return "project" if is_private else project.name
+
+
+def _notes(request: PackRequest, skipped: list[Skip]) -> list[str]:
+    project, archive = request.project, request.archive
+    left_out = {skip.path for skip in skipped if skip.reason is Reason.CONTEXT}
+    if not left_out:
+        return []
+    items = archive.entries.values() if archive else project_files(project).items()
+    files = (i.path for i in items if isinstance(i, Entry) and i.kind is Kind.FILE)
+    rules = context_paths(project.prefix + p for p in files if not within(p, AGENTS_FOLDER))
+    kinds = {rule.category for rule in rules.values()}
+    return [f"the {kind}" for kind in (Category.MEMORY, Category.SUMMARY) if kind in kinds]

@@ -1,0 +1,1 @@
+"""Find a text in today's files and in every moment."""
