@@ -29,17 +29,6 @@ _MAY_BE_SECRET = re.compile(
 )
 
 
-run = _Run()
-
-
-def begin(*, reveals: bool) -> None:
-    vars(run).update(vars(_Run(reveals)))
-
-
-def chosen_project(user_wide: bool = False) -> Project:
-    return project_at(run.gone) if run.gone and not user_wide else find_project(user_wide=user_wide)
-
-
 @dataclass
 class _Run:
     """What one command line has chosen."""
@@ -51,6 +40,17 @@ class _Run:
     """Printed before the next output, if there is any."""
     documents: list[Mapping[str, object]] | None = None
     """Collects each project's document, under --all."""
+
+
+run = _Run()
+
+
+def begin(*, reveals: bool) -> None:
+    vars(run).update(vars(_Run(reveals)))
+
+
+def chosen_project(user_wide: bool = False) -> Project:
+    return project_at(run.gone) if run.gone and not user_wide else find_project(user_wide=user_wide)
 
 
 def current_project(user_wide: bool = False) -> Project:

@@ -221,7 +221,7 @@ def deletion_lines(plan: "Deletion") -> Iterator[str]:
     if not any(plan.elsewhere.values()) and not (plan.everything and plan.elsewhere):
         yield "No copy elsewhere is known."
     if plan.everything and project.parent and project.parent.store.has_moments():
-        yield f"The snapshots of {style.place(project.parent.root)} hold this project too, and stay."
+        yield f"The snapshots of {style.place(project.parent.root)} hold it too, and stay."
 
 
 def deleted_amount(plan: "Deletion") -> str:

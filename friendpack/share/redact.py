@@ -1,6 +1,6 @@
 """The `redact` verb, and the redacting of one text that `brief` and `transcript` share."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import IO, NamedTuple
 
@@ -24,6 +24,8 @@ from friendpack.settings.read import Audience, Level, strictest
 from friendpack.streams.compression import chunks_of
 
 _PASSES = 3
+# As an audit reads a file of that name, and as it reads context, with its personal data.
+_READINGS = (False, True)
 
 
 class Redacted(NamedTuple):
@@ -36,10 +38,11 @@ def redact(project: Project, source: IO[bytes], name: str, scratch: Scratch) -> 
     """A copy in `scratch` in which a fresh audit finds nothing. The source is read once."""
     held = partial(scratch.open, scratch.add(chunks_of(source)))
     redactor = Redactor(load_rules(project.settings))
-    redactor.learn(held, name, personal=True)
+    for personal in _READINGS:
+        redactor.learn(held, name, personal=personal)
     if is_declared(project):
         learn_private_files(redactor, project)
-    return Redacted(cleaned(redactor, held, name, scratch), len(redactor.markers))
+    return Redacted(cleaned(redactor, held, name, scratch, _READINGS), len(redactor.markers))
 
 
 def learn_private_files(redactor: Redactor, project: Project, but: Collection[str] = ()) -> None:
@@ -54,20 +57,31 @@ def learn_private_files(redactor: Redactor, project: Project, but: Collection[st
             redactor.learn(partial(open_file, entry.disk or ""), name, personal=name in context)
 
 
-def cleaned(redactor: Redactor, opener: Opener, name: str, scratch: Scratch) -> Opener:
+def cleaned(
+    redactor: Redactor,
+    opener: Opener,
+    name: str,
+    scratch: Scratch,
+    readings: Sequence[bool] = (True,),
+) -> Opener:
     """A replacement can make a secret of the word beside it, so it may take several passes."""
     for _ in range(_PASSES):
-        if copy := redactor.redact(opener, name, scratch, personal=True):
-            opener = partial(scratch.open, copy[0])
-        if not (left := leftovers(redactor, opener, name)):
+        before = opener
+        for personal in readings:
+            if (copy := redactor.redact(opener, name, scratch, personal=personal)) and copy[1]:
+                opener = partial(scratch.open, copy[0])
+        left = [f for personal in readings for f in leftovers(redactor, opener, name, personal)]
+        if not left:
             return opener
-        if not (copy and copy[1]):
+        if opener is before:
             break
     raise refusal(left, name)
 
 
-def leftovers(redactor: Redactor, opener: Opener, name: str) -> list[Finding]:
-    here = Location(name, name, name, personal=True)
+def leftovers(
+    redactor: Redactor, opener: Opener, name: str, personal: bool = True
+) -> list[Finding]:
+    here = Location(name, name, name, personal=personal)
     found = Unwrapper(redactor.rules).file(Entry(name), lambda _: opener(), here).findings
     return [finding for finding in found if finding.category not in CONTEXT_CATEGORIES]
 

@@ -102,8 +102,8 @@ def _draft(transcript: Transcript) -> Iterator[str]:
         if turn.speaker in (Speaker.CALL, Speaker.RESULT):
             fence = "`" * max([2, *map(len, re.findall("`+", words))]) + "`"
             title = re.sub(r"[^\w.-]", " ", turn.tool) or "result"
-            yield f"{_OWN}\n{_OWN}<details><summary>{title}</summary>\n{_OWN}\n{_OWN}{fence}\n{words}\n"
-            yield f"{_OWN}{fence}\n{_OWN}\n{_OWN}</details>\n"
+            yield f"{_OWN}\n{_OWN}<details><summary>{title}</summary>\n{_OWN}\n{_OWN}{fence}\n"
+            yield f"{words}\n{_OWN}{fence}\n{_OWN}\n{_OWN}</details>\n"
         else:
             yield f"{_OWN}\n{words}\n"
 

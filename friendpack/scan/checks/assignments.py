@@ -215,7 +215,7 @@ def _joins_key_and_value(candidate: Candidate, separator: bytes) -> bool:
     if separator.endswith(b","):
         return holds(candidate.before(80), _SETTER) or holds(candidate.before(40), _FLAG)
     # In a wider table the next cell is another column, and no value of this one.
-    in_pair = candidate.lead.endswith(b" ") and candidate.before(400).count(b" | ") < 2
+    in_pair = candidate.lead.endswith(b" ") and candidate.before(2000).count(b" | ") < 2
     return separator != b"|" or in_pair
 
 

@@ -24,7 +24,7 @@ from friendpack.scan.decode.base64_hex import from_base64
 
 _DEVELOPMENT = re.compile(
     r"(?:^|[/_.-])(?:dev|develop|development|devcontainer|test|testing|ci|e2e|demos?|seed(?:er)?s?"
-    r"|compose|vagrantfile|tiltfile|travis|circleci|workflows|appveyor|gitpod|cypress|factories"
+    r"|compose|dockerfile|makefile|vagrantfile|tiltfile|travis|circleci|workflows|appveyor|gitpod|cypress|factories"
     r"|stories|playground|quickstart|guides?|manuals?|how-?tos?|cookbook|lessons?|chapters?\d*)"
     r"(?:[/_.-]|$)|\.(?:adoc|mdx|http)$"
 )
@@ -44,7 +44,10 @@ _SAYS_SO = (
 _SAMPLE_KEY = r"(?i)(?:dummy|fake|mock|sample|example|demo)\w*[\"']? ?[:=]+ ?[\"']?\Z"
 _FALLBACK = r"\$\{\w+:[-=]?\Z"
 _BASE64 = r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
-_NEAR = 600
+_NEAR, _LONGEST_LISTING = 600, 1 << 17
+_NOTES = re.compile(
+    r"\.(?:md|markdown|txt|org|[ct]sv|eml|html?|rtf|docx?|xlsx?)$|(?:^|/)\.?[^./]*$"
+)
 
 
 class _Place(Enum):
@@ -64,14 +67,18 @@ def is_sample_value(value: bytes, data: bytes, start: int, path: str, kind: File
     if starts(value, r"\$\w+\$|pbkdf2|\{S?SHA"):
         return place is _Place.DEVELOPMENT or holds(before, _SAMPLE_KEY)
     value = _decoded(value)
-    if _is_made_up(value):
+    if _is_made_up(value, is_likely=place is _Place.DEVELOPMENT):
         return True
     if _is_strong(value):
         return False
     if place is _Place.DEVELOPMENT or holds(before, _FALLBACK) or holds(before, _SAMPLE_KEY):
         return True
     is_word = grade(value) <= Grade.WORD and not value.isdigit()
-    return (is_word and place is _Place.ORDINARY) or _repeats_a_name(value, data, start, path)
+    in_listing = (
+        path.endswith(".md") and data.count(b"\n```", max(0, start - _LONGEST_LISTING), start) % 2
+    )
+    is_ordinary = place is _Place.ORDINARY or bool(in_listing)
+    return (is_word and is_ordinary) or _repeats_a_name(value, data, start, path)
 
 
 @lru_cache(maxsize=64)
@@ -83,21 +90,23 @@ def _place(path: str, kind: FileKind) -> _Place:
         return _Place.LIVE
     if kind is FileKind.SAMPLE or is_sample(path) or _DEVELOPMENT.search(path):
         return _Place.DEVELOPMENT
-    return _Place.ORDINARY if kind in (FileKind.CODE, FileKind.SETTINGS) else _Place.PERSONAL
+    is_personal = kind is FileKind.CREDENTIALS or (kind is FileKind.NOTES and _NOTES.search(path))
+    return _Place.PERSONAL if is_personal else _Place.ORDINARY
 
 
 def _decoded(value: bytes) -> bytes:
     """Kubernetes writes even the weakest password in base64."""
     plain = from_base64(value.rstrip(b"=")).rstrip() if starts(value, _BASE64) else b""
-    return plain if starts(plain, r"[!-~]{4,}$") and is_wordy(plain) else value
+    return plain if starts(plain, r"[!-~]{4,}$") else value
 
 
-def _is_made_up(value: bytes) -> bool:
+def _is_made_up(value: bytes, *, is_likely: bool) -> bool:
     """Whether it is nothing but stock words, or is words that say that it is no secret."""
     plain = compiled(r"\d{0,5}\W{0,2}$").sub(b"", value[:200].lower()).translate(_LEET)
     if starts(plain, rf"(?:{_STOCK_WORDS}[\W_]{{0,3}}){{1,5}}$"):
         return True
-    return holds(plain, _SAYS_SO) and is_wordy(plain) and password_shape(value) < Shape.STRONG
+    says_so = holds(plain, _SAYS_SO) and is_wordy(plain)
+    return says_so and (is_likely or password_shape(value) < Shape.STRONG)
 
 
 def _is_strong(value: bytes) -> bool:

@@ -81,7 +81,7 @@ def _amid_base64(candidate: Candidate, before: bytes) -> bool:
     folded = compiled(r"([A-Za-z0-9+/]{40})(?:\\n|\r?\n)[A-Za-z0-9+/]{0,76}\Z").search(
         candidate.data, max(0, candidate.start - 120), candidate.start
     )
-    if folded and candidate.value.isalnum() and is_scrambled(folded[1]):
+    if folded and candidate.value.isalnum() and not is_wordy(folded[1]):
         return bool(rest or starts(candidate.after(42), r"(?:\\n|\r?\n)[A-Za-z0-9+/]{40}"))
     if (run := compiled(_BLOB + r"{24,}\Z").search(before)) and starts(
         candidate.after(8), r"[\w-]{8}"

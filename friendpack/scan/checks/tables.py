@@ -7,11 +7,13 @@ from friendpack.scan.checks.candidate import Candidate
 from friendpack.scan.checks.file_kinds import FileKind
 from friendpack.scan.checks.strength import (
     Grade,
+    Shape,
     compiled,
     holds,
     is_expression,
     is_technical,
     meets_grade,
+    password_shape,
     starts,
 )
 from friendpack.scan.decode.escapes import Span
@@ -121,7 +123,10 @@ def _under_heading(candidate: Candidate) -> Iterator[Span]:
         or any(h.count(b" ") > 3 for h in map(bytes.strip, headings))
     ):
         return iter(())
-    return _rows(candidate.data, position, delimiter, index, len(headings), exactly=not is_sure)
+    rows = _rows(candidate.data, position, delimiter, index, len(headings), exactly=not is_sure)
+    if holds(line, _LOGIN):
+        return rows
+    return (span for span in rows if password_shape(candidate.data[slice(*span)]) >= Shape.LIKELY)
 
 
 def _under_html_heading(candidate: Candidate) -> Iterator[Span]:

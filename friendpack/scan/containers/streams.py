@@ -48,12 +48,14 @@ def is_brotli(content: Content) -> bool:
     head = content.head[:END]
     if head[:32].isascii() and min(head[:32], default=9) >= 9:
         return False
-    decoder = brotli.Decompressor()
+    size = 0
     try:
-        start = decoder.process(head, output_buffer_limit=4 * END)
-    except brotli.error:
+        for data in _from_brotli([head]):
+            if (size := size + len(data)) > len(head):
+                return True
+    except DamagedError:
         return False
-    return len(start) > len(head) or (bool(start) and decoder.is_finished())
+    return bool(size)
 
 
 def brotli_parts(content: Content) -> Parts:

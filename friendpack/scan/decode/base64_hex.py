@@ -171,7 +171,7 @@ def containers(data: bytes, ends: list[int], tar_ends: list[int]) -> Iterator[tu
         start = _tar_start(data, done, end) if is_tar else magic.start() if magic else None
         if start is None:
             continue
-        is_hex = bool(magic and not is_tar and _HEX.fullmatch(magic[0]))
+        is_hex = bool(magic and not is_tar and len(magic[0]) > 3 and _HEX.fullmatch(magic[0]))
         stop = _run_end(data, start)
         digits = _digits(data[start:stop]).data
         hexadecimal = _HEX.match(digits) if is_hex else None
