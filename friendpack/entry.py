@@ -44,6 +44,8 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     """Its disk has no modes, so `mode` tells only whether it is read-only."""
     disk: str | None = None
     """Where another thread or process can open the same bytes. Never stored."""
+    offset: int | None = None
+    """If `disk` is a framed archive, where the bytes are in its tar. Never stored."""
     place: str | None = None
     """Where in the source this version is, such as `commit 1a2b3c4`. Never stored."""
     committed: bool = False

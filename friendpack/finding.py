@@ -27,7 +27,7 @@ class Confidence(StrEnum):
 CONTEXT_CATEGORIES = (Category.LOG, Category.MEMORY, Category.STATE, Category.SUMMARY)
 
 
-class Finding(Struct, frozen=True, kw_only=True):
+class Finding(Struct, frozen=True, kw_only=True, gc=False):
     """One occurrence. No field ever holds a whole secret."""
 
     path: str

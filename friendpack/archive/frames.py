@@ -139,6 +139,9 @@ class Frames:
         answers = in_order(is_corrupt, range(len(self.index.frames)))
         return {number for number, answer in enumerate(answers) if answer}
 
+    def start_of(self, number: int) -> int:
+        return self._starts[number]
+
     def covering(self, span: Span) -> range:
         """The numbers of the frames that hold a span."""
         offset, size = span

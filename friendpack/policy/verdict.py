@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from friendpack.entry import ancestors
 from friendpack.finding import Category, Finding, Report
@@ -54,7 +55,7 @@ class Destination(Struct, frozen=True, kw_only=True):
 UNKNOWN = Destination()
 
 
-class Ruling(Struct, frozen=True):
+class Ruling(Struct, frozen=True, gc=False):
     finding: Finding
     action: Action
     excuse: str | None = None
@@ -69,8 +70,8 @@ class Verdict(Struct, frozen=True, kw_only=True):
 
     @property
     def action(self) -> Action:
-        actions = {ruling.action for ruling in self.rulings}
-        return max(actions, key=lambda action: action.severity, default=Action.ALLOW)
+        actions = [ruling.action for ruling in self.rulings]
+        return next((action for action in reversed(Action) if action in actions), Action.ALLOW)
 
     def findings(self, action: Action) -> list[Finding]:
         return [ruling.finding for ruling in self.rulings if ruling.action is action]
@@ -98,11 +99,15 @@ def decide(
         if (ruling := _boundary(folder, own, audience, destination))
     ]
     conditions = destination.conditions
+    judged: dict[Finding, tuple[Action, str | None]] = {}
     for finding in report.findings:
-        own = next((nested[up] for up in ancestors(finding.path) if up in nested), policy)
-        action = own.cell(finding, audience).action_given(conditions)
-        excuse = None if action is Action.ALLOW else _excuse(finding, exceptions, prefix)
-        rulings.append(Ruling(finding, action if excuse is None else Action.ALLOW, excuse))
+        # A transcript repeats one finding on thousands of lines.
+        if (key := replace(finding, line=None)) not in judged:
+            own = next((nested[up] for up in ancestors(finding.path) if up in nested), policy)
+            action = own.cell(finding, audience).action_given(conditions)
+            excuse = None if action is Action.ALLOW else _excuse(finding, exceptions, prefix)
+            judged[key] = action if excuse is None else Action.ALLOW, excuse
+        rulings.append(Ruling(finding, *judged[key]))
     return Verdict(
         level=policy.level, audience=audience, destination=destination, rulings=tuple(rulings)
     )

@@ -35,13 +35,11 @@ def finding_lines(
     standing = [one for one in rulings if one.action is not Action.ALLOW]
     low = [one.finding for one in standing if one.finding.confidence is Confidence.LOW]
     collapse = len(low) > _LOW_SHOWN and not whole
-    active = sorted(
-        (one for one in standing if not collapse or one.finding.confidence is Confidence.HIGH),
-        key=lambda one: (-one.action.severity, _CATEGORIES.index(one.finding.category)),
-    )
+    active = [one for one in standing if not collapse or one.finding.confidence is Confidence.HIGH]
+    groups = _grouped(active, lambda one: (one.action, one.finding.category))
     categories = [
-        list(_grouped(group, lambda one: one.finding.rule).values())
-        for group in _grouped(active, lambda one: (one.action, one.finding.category)).values()
+        list(_grouped(groups[key], lambda one: one.finding.rule).values())
+        for key in sorted(groups, key=lambda key: (-key[0].severity, _CATEGORIES.index(key[1])))
     ]
     most_rules = len(active) if whole else _RULES_PER_CATEGORY
     printed = [rule for rules in categories for rule in rules[:most_rules]]

@@ -34,10 +34,32 @@ def audit(
     `prefix` leads from the project's root to the source. `root` is that root on disk, where a
     source that holds only some of the files may find the evidence that a name like MEMORY.md needs.
     """
-    classifier, left_out, size = Classifier(rules), [], 0
+    classifier, left_out, files, size = Classifier(rules), [], 0, 0
     everywhere = personal is Personal.EVERYWHERE
-    locations: list[Location] = []
+    numbered: list[tuple[Location, Classifier]] = []
+    snapshots: list[tuple[Location, Classifier]] = []
     results: dict[int, FileResult] = {}
+
+    def add(item: Entry | Skip, here: Location, owner: Classifier) -> None:
+        owner.add_name(here, item.path)
+        if isinstance(item, Skip) or item.kind is not Kind.FILE:
+            owner.add_empty(here, item)
+        elif item.path.endswith(".tar.zst") and (members := _members(item)):
+            snapshots.append((here, inner := Classifier(rules)))
+            for member in members:
+                add(member, replace(here, depth=1).member(member.path), inner)
+        elif item.disk:
+            numbered.append((here, owner))
+            for task in split(
+                Task(len(numbered) - 1, item.disk, item.size, here, offset=item.offset)
+            ):
+                workers.add(task)
+        else:
+            results[len(numbered)] = Unwrapper(rules, unlock, progress).file(
+                item, source.open, here
+            )
+            numbered.append((here, owner))
+
     with Workers(rules, unlock, progress) as workers:
         for item in source:
             if isinstance(item, Skip) and item.why is not Why.UNREAD:
@@ -47,23 +69,17 @@ def audit(
             here = Location.of(item.path, prefix, place, personal=everywhere)
             if isinstance(item, Entry) and item.committed:
                 here = replace(here, committed=True)
-            classifier.add_name(here, item.path)
-            if isinstance(item, Skip) or item.kind is not Kind.FILE:
-                classifier.add_empty(here, item)
-                continue
-            number, size = len(locations), size + item.size
-            locations.append(here)
-            if not item.disk:
-                results[number] = Unwrapper(rules, unlock, progress).file(item, source.open, here)
-                continue
-            for task in split(Task(number, item.disk, item.size, here)):
-                workers.add(task)
+            if isinstance(item, Entry) and item.kind is Kind.FILE:
+                files, size = files + 1, size + item.size
+            add(item, here, classifier)
         workers.finish()
     results |= joined(workers.done)
-    for number, here in enumerate(locations):
+    for number, (here, owner) in enumerate(numbered):
         if here.rule or number in results:
-            classifier.add(here, results.get(number) or FileResult([]))
-    return _report(classifier.findings(root), left_out, rules, files=len(locations), size=size)
+            owner.add(here, results.get(number) or FileResult([]))
+    for here, inner in snapshots:
+        classifier.add(here, FileResult(inner.findings()))
+    return _report(classifier.findings(root), left_out, rules, files=files, size=size)
 
 
 def _report(
@@ -78,3 +94,9 @@ def _report(
         ]
         left_out = [replace(skip, path=shown.get(skip.path, skip.path)) for skip in left_out]
     return Report(findings=tuple(findings), files=files, bytes=size, left_out=tuple(left_out))
+
+
+def _members(entry: Entry) -> list[Entry] | None:
+    from friendpack.scan.framed import members_of
+
+    return members_of(entry)

@@ -14,9 +14,10 @@ from friendpack.scan.containers.content import END, Content
 from friendpack.scan.containers.sniff import reader_for
 from friendpack.scan.decode.escapes import Span
 from friendpack.scan.location import Location
-from friendpack.scan.match.known import Known, name_spellings, secret_spellings
+from friendpack.scan.match.known import Known
 from friendpack.scan.match.rules import Rules
 from friendpack.scan.match.stream import Embedded, Hit, detect, fingerprint
+from friendpack.scan.spellings import name_spellings, secret_spellings
 from friendpack.scan.syntax import Syntax, documents
 from friendpack.scan.unwrap import Unwrapper
 from friendpack.streams.compression import CHUNK

@@ -14,6 +14,7 @@ from friendpack.context.catalogue import ContextRule, opens_like_context
 from friendpack.entry import OPEN_GUARDS, Entry, Progress, open_file
 from friendpack.scan.classify import FileResult
 from friendpack.scan.containers.content import IN_MEMORY, Content
+from friendpack.scan.containers.office import is_office_xml
 from friendpack.scan.containers.sniff import reader_for
 from friendpack.scan.containers.streams import Unlock
 from friendpack.scan.location import Location, Problem
@@ -21,7 +22,7 @@ from friendpack.scan.match.rules import Prescan, Rules
 from friendpack.scan.match.stream import has_no_triggers
 from friendpack.scan.unwrap import MAX_FINDINGS, Unwrapper, signature_of, squeezed
 
-RANGE = 8 << 20
+RANGE = 4 << 20
 OVERLAP = 128 << 10
 """How much is read on either side of a range: more than any value with what introduces it."""
 
@@ -41,6 +42,15 @@ class Task(Struct, frozen=True, gc=False):
     """None for the whole file."""
     signature: ContextRule | None = None
     """For a range, the class that the ends of its file show."""
+    offset: int | None = None
+    """If `disk` is a framed archive, where the file is in it."""
+
+    def open(self) -> IO[bytes]:
+        if self.offset is None:
+            return open_file(self.disk)
+        from friendpack.archive.read.random_access import open_at
+
+        return open_at(self.disk, self.offset, self.file_size)
 
     @property
     def size(self) -> int:
@@ -64,7 +74,9 @@ def perform(
     plain: list[tuple[Task, Content]] = []
     others: list[Task] = []
     for task, content in [(task, _small(task)) for task in tasks]:
-        if content and not reader_for(content):
+        if content and not (
+            reader_for(content) or (task.location.depth and is_office_xml(content.head))
+        ):
             plain.append((task, content))
         else:
             others.append(task)
@@ -99,6 +111,10 @@ def _small(task: Task) -> Content | None:
     if task.span or task.file_size > IN_MEMORY:
         return None
     try:
+        if task.offset is not None:
+            from friendpack.archive.read.random_access import read_at
+
+            return Content(read_at(task.disk, task.offset, task.file_size))
         descriptor = os.open(task.disk, _FLAGS)
         try:
             status = os.fstat(descriptor)
@@ -116,11 +132,9 @@ def _perform_one(
     task: Task, rules: Rules, unlock: Unlock | None, progress: Progress | None
 ) -> TaskResult:
     if task.span is None:
-        entry = Entry(task.location.path, size=task.file_size, disk=task.disk)
+        entry = Entry(task.location.path, size=task.file_size, disk=task.disk, offset=task.offset)
         unwrapper = Unwrapper(rules, unlock, progress)
-        return TaskResult(
-            task, unwrapper.file(entry, lambda _: open_file(task.disk), task.location)
-        )
+        return TaskResult(task, unwrapper.file(entry, lambda _: task.open(), task.location))
     try:
         return _range(task, task.span, rules)
     except OSError as error:
@@ -137,19 +151,21 @@ def failed(task: Task, problem: Problem) -> TaskResult:
 def split(task: Task) -> list[Task]:
     """A huge plain text as ranges. Anything else stays whole."""
     whole = [task]
+    # In an archive, the frame at each cut is decoded three times.
+    size = RANGE if task.offset is None else 6 * RANGE
     if task.file_size < 2 * RANGE:
         return whole
     try:
-        with open_file(task.disk) as file:
+        with task.open() as file:
             content = Content.of_file(file, task.disk, task.file_size)
             if b"\0" in content.head or reader_for(content):
                 return whole
-            cuts = [_cut(file, near) for near in range(RANGE, task.file_size - OVERLAP, RANGE)]
+            cuts = [_cut(file, near) for near in range(size, task.file_size - OVERLAP, size)]
             edges = [0, *filter(None, cuts), file.seek(0, 2)]
     except OSError:
         return whole
     spans = [range(*pair) for pair in pairwise(edges)]
-    if not all(0 < len(span) <= 3 * RANGE for span in spans):
+    if not all(0 < len(span) <= size + 2 * RANGE for span in spans):
         return whole
     signature = signature_of(content, task.location)
     here = replace(task.location, personal=True) if signature else task.location
@@ -178,7 +194,7 @@ def _cut(file: IO[bytes], near: int) -> int | None:
 
 def _range(task: Task, span: range, rules: Rules) -> TaskResult:
     lead = min(span.start, OVERLAP)
-    with open_file(task.disk) as file:
+    with task.open() as file:
         file.seek(span.start - lead)
         data = file.read(lead + len(span) + OVERLAP)
     share = max(_FEWEST_FINDINGS, MAX_FINDINGS * len(span) // task.file_size)

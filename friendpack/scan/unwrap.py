@@ -69,7 +69,9 @@ class Unwrapper:
         try:
             with open(entry) as stream:
                 if entry.disk and stream.seekable():
-                    self._outermost = Content.of_file(stream, entry.disk, entry.size)
+                    self._outermost = Content.of_file(
+                        stream, entry.disk if entry.offset is None else None, entry.size
+                    )
                 else:
                     self._outermost = Content.of_chunks(chunks_of(stream))
                 signature = self._read(self._outermost, here, found)
@@ -229,6 +231,7 @@ class Unwrapper:
         hits = detect(
             stream, self._rules, name=here.name, personal=personal, on_container=on_container
         )
+        made: dict[object, Finding] = {}
         for hit in hits:
             if hit.line and own:
                 self.last_line = hit.start, hit.line
@@ -244,8 +247,13 @@ class Unwrapper:
                 continue
             if here.depth and hit.rule.category is Category.SECRET:
                 self._remember([hit.value])
-            exact = here.at(locate(hit.start)) if locate else here
-            found.append(exact.found(hit, None if locate else hit.line))
+            if locate:
+                found.append(here.at(locate(hit.start)).found(hit, None))
+                continue
+            # A transcript repeats one home folder in every record.
+            if (key := (hit.rule.id, hit.value, hit.key, hit.marked, hit.confidence)) not in made:
+                made[key] = here.found(hit, hit.line)
+            found.append(replace(made[key], line=here.line or hit.line))
 
     def _credential_file(self, content: Content, here: Location) -> list[Finding]:
         """A container can be one by its name or its start: a browser's password store, say."""

@@ -21,9 +21,9 @@ from friendpack.scan.tasks import Task, TaskResult, failed, perform
 
 MAX_PROCESSES = 8
 
-_BATCH = 8 << 20
+_BATCH = 4 << 20
 _COST_PER_FILE = 16 << 10
-_WORTH_STARTING = 5
+_WORTH_STARTING = 8
 """This many batches take longer than an interpreter takes to start."""
 _MAX_WAITING = 256
 _START = (

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -51,6 +52,13 @@ class Versions:
                 ]
                 # What a log held earlier is still in it.
                 seen.update((e.path, digest) for e in files for digest in (e.sha256, e.extends))
+                if archive.frames and not (archive.encrypted or archive.overlay):
+                    # Any process can read these, so every core takes a share.
+                    spans, disk = archive.frames.spans, str(archive.path)
+                    for path in filterfalse(repository_of, new):
+                        entry = archive.entries[path]
+                        yield replace(entry, place=place or None, disk=disk, offset=spans[path][0])
+                    new = list(filter(repository_of, new))
                 for entry, self._chunks in archive.files(new):
                     if own := repository_of(entry.path):
                         copy = repositories.setdefault(own, folder / str(len(repositories)))
@@ -61,6 +69,10 @@ class Versions:
                 yield from self._objects(own, copy)
 
     def open(self, entry: Entry) -> IO[bytes]:
+        if entry.disk and entry.offset is not None:
+            from friendpack.archive.read.random_access import open_at
+
+            return open_at(entry.disk, entry.offset, entry.size)
         return self._current.open(entry) if self._current else stream_of(self._chunks)
 
     def _put(self, copy: Path, inner: str) -> None:

@@ -12,11 +12,14 @@ import tempfile
 from pathlib import Path
 
 import friendpack
-from tests.bench import parts
+from tests.bench import checkpoints, parts
 from tests.bench.timing import Bench
 
 PARTS = {
     "keep": parts.keep,
+    "checkpoints": checkpoints.checkpoints,
+    "hooks": checkpoints.hooks,
+    "many": checkpoints.many,
     "audit": parts.audit,
     "startup": parts.startup,
     "growth": parts.growth,

@@ -59,9 +59,21 @@ def audit(bench):
     peer = "kingfisher scan . --no-validate --no-update-check --git-history none"
     jobs = {"friendpack": AUDIT, "kingfisher": Job(peer, codes=(0, 200))}
     results = bench.compare("Audit", bench.workload(bench.scale), jobs, 3 * bench.runs)
-    bench.judge_times(results, {"kingfisher": 1})
-    write_transcript(bench.folder / "chat/.friend/session.jsonl")
-    bench.compare("Audit of a 50 MB JSONL transcript", bench.folder / "chat", jobs)
+    bench.judge_times(results, {"kingfisher": 0.7})
+    for folder, escaped, most in (("chat", False, 1), ("escaped", True, 1.25)):
+        write_transcript(bench.folder / folder / ".friend/session.jsonl", escaped)
+        title = "Audit of a 50 MB JSONL transcript" + ", with \\uXXXX Japanese" * escaped
+        bench.judge_times(bench.compare(title, bench.folder / folder, jobs), {"kingfisher": most})
+    project = bench.workload(bench.scale)
+    bench.sh("rm -rf $FRIENDPACK_STORE && friendpack snapshot", project)
+    jobs = {
+        "friendpack": Job("friendpack audit $FRIENDPACK_STORE/*/*.tar.zst", codes=(1, 3)),
+        "sync": Job("friendpack sync --dry-run $B/copies"),
+        "the folder": AUDIT,
+    }
+    results = bench.compare("Audit of that project's snapshot", project, jobs)
+    bench.judge_times(results, {"the folder": 1.3})
+    bench.judge("sync, × the folder", results["sync"].seconds / results["the folder"].seconds, 1.3)
 
 
 def startup(bench):

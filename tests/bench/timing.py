@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 MEMORY_LIMIT = 250
+_UNSET = ("XDG_", "GIT_", "PYTHON", "CLAUDE", "CODEX", "GEMINI", "COPILOT", "CURSOR", "OPENCODE")
 
 
 class Job(NamedTuple):
@@ -28,7 +29,7 @@ class Bench:
     def __init__(self, folder, runs, scale):
         self.folder, self.runs, self.scale = folder, runs, scale
         self.judged = self.missed = 0
-        kept = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "GIT_", "PYTHON"))}
+        kept = {k: v for k, v in os.environ.items() if not k.startswith(_UNSET)}
         self.env = kept | {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "HOME": str(folder / "home"),
@@ -56,6 +57,8 @@ class Bench:
         project = self.folder / f"scale{scale}" / "project"
         if not project.exists():
             self.sh(f"python {Path(__file__).with_name('workload.py')} {project} --scale {scale}")
+            # A file that has only just been written is read again, however it looks.
+            time.sleep(65)
         return project
 
     def compare(self, title, cwd, jobs, runs=None):
@@ -77,7 +80,7 @@ class Bench:
         for name, found in samples.items():
             times, peaks = zip(*found[-rounds:], strict=True)
             results[name] = Measure(statistics.median(times), max(peaks))
-            print(f"  {name:14}{results[name].seconds:8.3f} s{max(peaks):7.0f} MB", flush=True)
+            print(f"  {name:16}{results[name].seconds:8.3f} s{max(peaks):7.0f} MB", flush=True)
         return results
 
     def judge(self, what, value, most):

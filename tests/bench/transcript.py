@@ -9,7 +9,7 @@ from tests.bench.workload import REQUESTS, library_sources
 SIZE = 50_000_000
 
 
-def write_transcript(path):
+def write_transcript(path, escaped=False):
     rng = random.Random(0)
     texts = [body.decode(errors="ignore").splitlines() for body in library_sources().values()]
     path.parent.mkdir(parents=True)
@@ -22,4 +22,4 @@ def write_transcript(path):
                     "cwd": "/Users/hanako/work/app",
                     "message": {"role": role, "content": text},
                 }
-                log.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+                log.write(json.dumps(record, ensure_ascii=escaped).encode() + b"\n")

@@ -81,7 +81,7 @@ def test_sarif_places_each_result_and_names_its_rule(project):
     secret = by_uri["src/%E8%A8%AD%E8%A8%88%20%5B1%5D.py"]
     assert secret["level"] == "error"
     assert secret["locations"][0]["physicalLocation"]["region"] == {"startLine": 2}
-    assert by_uri[MEMORY]["suppressions"] == [{"kind": "external", "justification": "on purpose"}]
+    assert MEMORY not in by_uri  # GitHub would open an alert even for a suppressed result.
     assert by_uri["friendpack.toml"]["level"] == "warning"
 
 

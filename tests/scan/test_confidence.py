@@ -31,7 +31,7 @@ LOW = [
     ("secret.yaml", "password: cXVvYnl0ZQ=="),
     (".env", "DB_USER=bookshop\nDB_PASSWORD=bookshop"),
     (".env.development", "DB_PASSWORD=tanuki42"),
-    ("settings.py", 'SECRET_KEY = "dev-only-0x"'),
+    ("settings.py", 'PASSWORD = "devsecret42"'),
     ("db/seeds.rb", "password: 'Password123!'"),
     ("crud.py", 'DUMMY_HASH = "$2b$12${alnum:53}"'),
 ]

@@ -174,7 +174,8 @@ def count_in_new_process(cache):
 @pytest.mark.skipif(sys.platform != "linux", reason="the cache is placed with XDG_CACHE_HOME")
 def test_the_cache_holds_no_term_and_may_be_damaged_or_unwritable(tmp_path):
     assert count_in_new_process(tmp_path / "cache") == 2
-    sound = {path: path.read_bytes() for path in (tmp_path / "cache/friendpack").iterdir()}
+    cached = (tmp_path / "cache/friendpack").iterdir()
+    sound = {path: path.read_bytes() for path in cached if path.is_file()}
     assert len(sound) == 3
     for path, data in sound.items():
         assert b"heron" not in data.lower()

@@ -1,22 +1,27 @@
 import base64
+import gzip
 import os
 import random
 import subprocess
 import sys
 import threading
 from functools import partial
+from operator import itemgetter
 
 import pytest
 
 from friendpack.crypto.age import decrypt
 from friendpack.crypto.keys import Keys
+from friendpack.entry import Entry
 from friendpack.scan import tasks, workers
 from friendpack.scan.audit import audit
+from friendpack.scan.framed import members_of
 from friendpack.scan.match.rules import load_rules
 from friendpack.sources.tree import Tree
 from tests.scan.test_audit import Streams
-from tests.support.programs import run
-from tests.support.trees import write_tree
+from tests.support.programs import fp, run
+from tests.support.steps import TOKEN, flip, noise, snapshot
+from tests.support.trees import LOG, write_tree
 from tests.support.wrappings import audited, only, token
 
 pytestmark = pytest.mark.skipif((os.cpu_count() or 1) < 2, reason="there is only one core")
@@ -103,3 +108,26 @@ def test_an_unguarded_script_runs_once_and_the_audited_folder_is_not_imported(tm
     assert subprocess.check_output([sys.executable, script], cwd=root).strip() == b"()"
     assert (tmp_path / "runs").read_text() == "x"
     assert not (root / "imported").exists()
+
+
+def test_a_snapshot_read_by_its_index_gives_what_reading_it_through_does(project):
+    log = (
+        f"user: the key is {TOKEN}\n"
+        + "filler, and more of it\n" * 1_200_000
+        + f"/home/hanako {TOKEN}"
+    )
+    files = {
+        LOG: log,
+        "noise": noise(3 << 20),
+        "a.gz": gzip.compress(TOKEN.encode()),
+        f"{TOKEN}/x": "",
+    }
+    write_tree(project, files)
+    archive = snapshot()
+    assert members_of(Entry(archive.name, size=archive.stat().st_size, disk=str(archive)))
+    by_index = fp("audit", archive, "--json").json["findings"]
+    through = fp("audit", "-", "--json", stdin=archive.read_bytes()).json["findings"]
+    fields = itemgetter("inner", "line", "rule")
+    assert sorted(map(fields, by_index), key=str) == sorted(map(fields, through), key=str)
+    flip(archive, archive.stat().st_size // 2)
+    assert "unscanned" in {f["category"] for f in fp("audit", archive, "--json").json["findings"]}

@@ -24,7 +24,12 @@ def started(tmp_path, monkeypatch):
     folder = tmp_path / "stand-ins"
     folder.mkdir()
     for name in ("twine", "uv", "uvx", "docker", "scp", "rsync", "rclone", "yarn", "send"):
-        (folder / name).write_text(f'#!/bin/sh\nprintf "%s\\n" "$@" > {shlex.quote(str(record))}\n')
+        script = f'printf "%s\\n" "$@" > {shlex.quote(str(record))}'
+        if name in ("rsync", "rclone"):
+            # friendpack asks the real one what it would send, which names no remote.
+            ask = f'exec {shlex.quote(need(name))} "$@"'
+            script = f'case "$*" in *host:*|*nas:*) {script};; *) {ask};; esac'
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
         (folder / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
     return record
@@ -314,7 +319,9 @@ def test_a_broken_manifest_is_named(project, manifest):
     write_tree(project, {"package.json": manifest})
     result = fp("guard", "-n", "--", "yarn", "publish", "--workspaces")
     assert result.code == 125
-    assert result.err.endswith("hint: Correct it, then try again.\n")
+    assert result.err.startswith("note: ")
+    assert "so all that the command could send was audited" in result.err
+    assert ("package.json" in result.err.splitlines()[0]) == ("workspaces" not in manifest)
 
 
 def test_cargo_publishes_the_chosen_package(tmp_path):

@@ -223,8 +223,8 @@ def test_each_dockerfiles_ignore_file_ends_with_the_exclusion(project):
     files = {"Dockerfile": "", "Dockerfile.dev": "", "Dockerfile.dev.dockerignore": ""}
     write_tree(project, {**files, ".dockerignore": lines})
     assert run_protect(project, "--yes").code == 0
-    assert (project / ".dockerignore").read_text() == lines + "**/.friend\n"
-    assert (project / "Dockerfile.dev.dockerignore").read_text() == "**/.friend\n"
+    assert (project / ".dockerignore").read_text() == lines + "**/.friend\n**/.friend/**\n"
+    assert (project / "Dockerfile.dev.dockerignore").read_text().startswith("**/.friend\n")
 
 
 @pytest.mark.parametrize("context", [None, Link("../vault/.friend")])

@@ -147,7 +147,8 @@ def test_messages_and_tags_of_every_kind_go_out(repo):
     [
         ("refs/heads/main {new} refs/heads/main {old}", ["new"]),
         ("refs/heads/main {new} refs/heads/topic " + ZERO, ["new"]),
-        ("refs/heads/main {new} refs/heads/main " + "1" * 40, ["new"]),
+        # The remote is at a commit that we lack, so it may have been rewritten.
+        ("refs/heads/main {new} refs/heads/main " + "1" * 40, ["old.txt", "new"]),
         ("(delete) " + ZERO + " refs/heads/main {old}", []),
         # The remote lacks a branch that we track, so our idea of it is out of date.
         ("refs/heads/main {new} refs/heads/main " + ZERO, ["old.txt", "new"]),

@@ -109,7 +109,8 @@ _USED = (
 # The cue only describes another noun, as in "password manager".
 _COMPOUND = (
     r"(?i) (?:manager|validat|error|prompt|polic|field|reset|hash|strength|screen|page|form|input"
-    r"|column|regex|auth|rotation|database|file|change\b|box|length|limit|count|(?:var)?char\(|text not)"
+    r"|column|regex|auth|rotation|database|file|change\b|box|length|limit|count"
+    r"|(?:var)?char\(|text not)"
     r"|(?:の)?(?:入力|認証|リセット|ポリシー|管理|欄|画面|方式|再設定|なし|付き|ハッシュ|バリデ|件)"
 )
 _OWNER = r"(?i)(?:^|\W\W|\x22|\b(?:the|my|our|new|old|admin|root|db|ssh|ftp|vpn|wi-?fi|and) )\Z"

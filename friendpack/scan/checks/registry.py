@@ -237,6 +237,8 @@ class Check(NamedTuple):
     """A sentence or a heading only points to it, so it gives way to other rules."""
     by_name: bool = False
     """Only a name beside it says that the value is a secret."""
+    in_each_record: bool = False
+    """Transcripts repeat it thousands of times."""
     names_a_person: bool = False
     """Redaction replaces the value wherever else it stands for that person."""
 
@@ -269,7 +271,7 @@ CHECKS = {
     "phone": Check(personal.phone),
     "card": Check(personal.card),
     "my-number": Check(personal.my_number),
-    "home-folder": Check(personal.home_folder, names_a_person=True),
+    "home-folder": Check(personal.home_folder, in_each_record=True, names_a_person=True),
     "person": Check(personal.person, names_a_person=True),
     "address": Check(personal.address),
 }

@@ -83,7 +83,7 @@ class Content:
             self.tail = file.read(END)
 
     @classmethod
-    def of_file(cls, file: IO[bytes], disk: str, size: int) -> "Content":
+    def of_file(cls, file: IO[bytes], disk: str | None, size: int) -> "Content":
         wanted = size + 1 if size <= IN_MEMORY else END
         head = file.read(wanted)
         if len(head) < wanted:

@@ -39,13 +39,16 @@ _MAGIC_DIGITS = [
     *(magic.hex().upper().encode() for magic in _MAGIC),
     b"U1FMaXRlIGZvcm1h",  # SQLite
     # zlib, whose two bytes prove little.
-    *(b"eA[E-H]", b"eF[4-7]", b"eJ[w-z]", b"eN[o-r]", b"78(?:9c|da|5e|9C|DA|5E)"),
+    *b"eAE eAF eAG eAH eF4 eF5 eF6 eF7 eJw eJx eJy eJz eNo eNp eNq eNr".split(),
+    *b"789c 789C 78da 78DA 785e 785E".split(),
 ]
 _CONTAINER_PROOF = 20
-CONTAINER_TRIGGER = rb"(?:\A|[^A-Za-z0-9+/]|\\n)(?:%s)[\w+/%%\\-]{%d}" % (
-    b"|".join(_MAGIC_DIGITS).replace(b"/", rb"(?:\\?/|_)"),
-    _CONTAINER_PROOF,
-)
+# Apart, so that hyperscan finds a literal in each.
+CONTAINER_TRIGGERS = [
+    rb"(?:\A|[^A-Za-z0-9+/]|\\n)%s[\w+/%%\\-]{%d}"
+    % (digits.replace(b"/", rb"(?:\\?/|_)"), _CONTAINER_PROOF)
+    for digits in dict.fromkeys(_MAGIC_DIGITS)
+]
 _CONTAINER_START = re.compile(b"|".join(_MAGIC_DIGITS).replace(b"/", rb"(?:\\?/|_)"))
 
 _DIGITS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/_-"

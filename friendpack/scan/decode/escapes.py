@@ -10,6 +10,8 @@ from typing import NamedTuple
 Span = tuple[int, int]
 _QUOTED_PRINTABLE = re.compile(rb"=(?:\r?\n|[0-9A-F]{2})")
 _BINARY = bytes([*range(1, 7), *range(14, 27)])
+# A line that goes on, an equals sign, or Japanese. They count once a mail's header has said so.
+QUOTED_TRIGGERS = (rb"[^\s=]=\r?\n|\S =\r?\n", rb"=3D", rb"=E3=8[1-3]=")
 
 
 class Layer(NamedTuple):
@@ -26,16 +28,15 @@ ESCAPE_TRIGGERS = (
     rb"\\(?:u001[bB]|x1[bB]|033|e)\[",
     rb"\\u00[2-7][0-9a-fA-F]",
     rb"\w\\040\S",  # a space, in a database client's history
-    # The end of some Japanese, and the cues that are one character: は, を, が, 鍵, ： and ＝.
-    rb"\\u[3-9fF]\w{3}\\{1,8}u[3-9fF]\w{3}(?:[^\\]|\\+(?:[^u\\]|u[0-2a-eA-E])|\z)",
-    rb"\\u(?:306[fF]|3092|304[cC]|9375|[fF][fF]1[aAdD])(?:[^\\]|\\+(?:[^u\\]|u[0-2]))",
+    # Japanese, whose last digit would seem to belong to the token, number or cue that follows.
+    rb"\\u[3-9fF]\w{3}(?:[\w-]{12}|\d{4} |(?i:pw|pin|pass|ps))",
     rb"[\w:]\\{1,7}/",
     # One by one, so that hyperscan does not stop at every percent sign.
     *(rb"%%%s[\w%%]" % digits for digits in _URL_ESCAPES.split()),
     rb"&(?:#[0-9]{2,5}|#[xX][0-9a-fA-F]{2,4}|quot|apos);",
     rb"(?i)(?:pass|word|key|token|secret)&gt;",
 )
-"""Escapes that can hide the very characters by which a rule would be set off."""
+"""Escapes that can hide the very ASCII by which a rule would be set off."""
 
 _BACKSLASHED = re.compile(
     rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
@@ -81,7 +82,10 @@ def unescape(data: bytes) -> Layer | None:
 
 def inside_escape(data: bytes, position: int) -> bool:
     """Whether the byte there may belong to an escape, as the n of a backslash-n does."""
-    return bool(_OPEN_ESCAPE.search(data, max(0, position - 24), position))
+    last = data[max(0, position - 1) : position]
+    return last in b"\\%[0123456789;" and bool(
+        _OPEN_ESCAPE.search(data, max(0, position - 24), position)
+    )
 
 
 @lru_cache(maxsize=8192)

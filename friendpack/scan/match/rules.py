@@ -63,7 +63,7 @@ TOO_DEEP = Rule(
 )
 
 ESCAPE, BASE64, HEX, CONTAINER, MARK = "escape", "base64", "hex", "container", "mark"
-TAR, MAIL = "tar", "mail"
+TAR, MAIL, QUOTED, ALLOW = "tar", "mail", "quoted", "allow"
 
 Target = Rule | tuple[Rule, user_rules.Pattern] | Known | str
 """What a trigger stands for: a bundled rule, a user's rule with its pattern, a known value, or a
@@ -74,9 +74,11 @@ _LAYERS: tuple[tuple[bytes, Target], ...] = (
     *((trigger, ESCAPE) for trigger in escapes.ESCAPE_TRIGGERS),
     (base64_hex.WIDE_BASE64_TRIGGER, BASE64),
     (base64_hex.HEX_TRIGGER, HEX),
-    (base64_hex.CONTAINER_TRIGGER, CONTAINER),
+    *((trigger, CONTAINER) for trigger in base64_hex.CONTAINER_TRIGGERS),
     (base64_hex.TAR_TRIGGER, TAR),
     (rb"(?i)encoding: ?quoted-printable", MAIL),
+    (rb"(?:friendpack|gitleaks):allow|list (?:nextline )?secret", ALLOW),
+    *((trigger, QUOTED) for trigger in escapes.QUOTED_TRIGGERS),
 )
 _FIRST_LONG_REPEAT = re.compile(r"\{([89]|\d\d+)(?:,\d*)?\}")
 _BEFORE_UNDERSCORE = re.compile(r"[:|]((?:[a-z0-9]|\[[a-z]+\]){2,})_")
@@ -248,6 +250,7 @@ def _triggers_of(category: Category) -> Iterator[tuple[bytes, Target]]:
                     yield trigger.encode(), rule
                 else:
                     yield from ((_spelt(trigger, codec), rule) for codec in ("utf-8", "cp932"))
+                    yield _escaped(trigger), ESCAPE
 
 
 def _start(rule: Rule) -> str:
@@ -258,3 +261,15 @@ def _start(rule: Rule) -> str:
 
 def _spelt(trigger: str, codec: str) -> bytes:
     return b"".join(c.encode() if c.isascii() else literal(c.encode(codec)) for c in trigger)
+
+
+def _escaped(trigger: str) -> bytes:
+    """As JSON writes it in ASCII. Japanese is decoded only around such a cue."""
+
+    def escape(letter: str) -> str:
+        digits = (f"[{d}{d.upper()}]" if d.isalpha() else d for d in f"{ord(letter):04x}")
+        return rf"(?:\\+u{''.join(digits)})"
+
+    # A character takes six bytes there, or more.
+    widened = re.sub(r"(?<=\[\^\\n\])\{0,\d+\}", "{0,240}", trigger)
+    return "".join(c if c.isascii() else escape(c) for c in widened).encode()

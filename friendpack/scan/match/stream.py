@@ -14,8 +14,9 @@ from friendpack.scan.checks import strength
 from friendpack.scan.checks.file_kinds import is_template
 from friendpack.scan.checks.registry import Origin
 from friendpack.scan.decode import escapes
+from friendpack.scan.match.found import Found
 from friendpack.scan.match.rules import Prescan, Rule, Rules
-from friendpack.scan.match.window import Found, Search
+from friendpack.scan.match.window import Search
 
 WINDOW = 2 << 20
 MARGIN = 64 << 10
@@ -29,7 +30,7 @@ _NEXT_LINE_MARKER = "allowlist nextline secret"
 _PUBLIC_START = re.compile(rb"-----BEGIN [A-Z0-9 ]+-----|(?:[A-Za-z]{2,10}[_-]){1,2}|[A-Za-z]{3,4}")
 
 
-class Hit(Struct, frozen=True, kw_only=True):
+class Hit(Struct, frozen=True, kw_only=True, gc=False):
     rule: Rule
     start: int
     end: int
@@ -77,7 +78,8 @@ def detect(
     store = next((rule for rule in named if rule.whole_file), None) if window.data else None
     if store:
         yield _whole_file(store)
-    for found in _finds(window, Search(rules, name, personal, named, prescan), bool(on_container)):
+    search = Search(rules, name, personal, named, prescan)
+    for found in _finds(window, search, bool(on_container)):
         start, end = window.offset + found.start, window.offset + found.end
         line, codec = window.line_at(found.start), found.codec or window.codec or "utf-8"
         if found.rule is None:
@@ -93,7 +95,7 @@ def detect(
                 value=found.value,
                 key=found.key,
                 confidence=Confidence.LOW if found.sample else Confidence.HIGH,
-                marked=window.marked(found),
+                marked=search.has_markers and window.marked(found),
                 encoding=codec,
             )
         elif not store and (start == 0 or not found.rule.traits.literal):

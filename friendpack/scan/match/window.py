@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 
-from msgspec import Struct
-
 from friendpack.finding import Category
 from friendpack.scan.checks.candidate import Candidate
 from friendpack.scan.checks.confidence import is_sample_value
@@ -24,14 +22,16 @@ from friendpack.scan.checks.strength import is_strong
 from friendpack.scan.decode import base64_hex, multiline
 from friendpack.scan.decode import escapes as layers
 from friendpack.scan.decode.escapes import Layer, Span, merged
+from friendpack.scan.match.found import Found, without_overlaps
 from friendpack.scan.match.known import Known
 from friendpack.scan.match.rules import (
+    ALLOW,
     BASE64,
     CONTAINER,
     ESCAPE,
     HEX,
     MAIL,
-    PRIVATE_TERM,
+    QUOTED,
     TAR,
     TOO_DEEP,
     Prescan,
@@ -41,78 +41,6 @@ from friendpack.scan.match.rules import (
     repeat_of,
 )
 
-_SHORTEST_REST = 6
-
-
-class Found(Struct, kw_only=True):
-    """A match, or a container if it has no rule. Its span is rewritten at each layer."""
-
-    rule: Rule | None
-    start: int
-    end: int
-    value: bytes
-    key: str = ""
-    codec: str | None = None
-    sample: bool = False
-    """Outside context, it would be a sample, a test value or a development default."""
-    escaped: bool = False
-    """It starts inside what may be an escape, so a match in the decoded text is truer."""
-
-
-def without_overlaps(found: list[Found]) -> list[Found]:
-    """One find for each occurrence, in order. Only containers overlap other finds."""
-    if len(found) < 2:
-        return found
-    matches = _apart(hit for hit in found if hit.rule)
-    containers = _apart(hit for hit in found if not hit.rule)
-    return sorted([*matches, *containers], key=lambda hit: hit.start)
-
-
-def _apart(found: Iterable[Found]) -> list[Found]:
-    kept: list[Found] = []
-    for hit in sorted(found, key=lambda hit: (hit.start, -hit.end)):
-        if not kept or hit.start >= kept[-1].end:
-            kept.append(hit)
-        elif hit.start + 1 == kept[-1].end < hit.end - 1:
-            # Neighbours in base64 can share a digit.
-            hit.start += 1
-            kept.append(hit)
-        else:
-            winner, loser = (hit, kept[-1]) if _rank(hit) > _rank(kept[-1]) else (kept[-1], hit)
-            if _leaves_a_secret(winner, loser):
-                winner.start, winner.end = kept[-1].start, max(winner.end, loser.end)
-            kept[-1] = winner
-    return kept
-
-
-def _leaves_a_secret(winner: Found, loser: Found) -> bool:
-    """Whether the winner alone would leave behind a part of the loser that matters."""
-    if not loser.rule or loser.escaped:
-        return False
-    rest = max(winner.start - loser.start, loser.end - winner.end)
-    traits = loser.rule.traits
-    if traits.literal or traits.block or winner.rule is PRIVATE_TERM:
-        return True
-    return traits.password and rest >= _SHORTEST_REST
-
-
-def _rank(hit: Found) -> tuple[int, ...]:
-    rule, size = hit.rule, hit.end - hit.start
-    if rule is None:
-        return (size,)
-    return (
-        rule.category is Category.SECRET,
-        rule is not PRIVATE_TERM,
-        not rule.generic and not rule.near,
-        not hit.escaped,
-        bool(hit.codec),
-        # A generic value takes in the punctuation after it, which a known shape does not.
-        size + (0 if rule.generic else _SHORTEST_REST),
-        not rule.traits.inferred,
-        -hit.value.count(b"\\") - hit.value.count(b"\x1b"),
-    )
-
-
 MAX_LAYERS = 8
 
 _LINE_START = 160
@@ -121,6 +49,7 @@ _AROUND_ESCAPE = 200
 _BESIDE = 8
 """An escape this near to a value may have cut it short."""
 _LONGEST_WORD = 8192
+_MANY, _LONGEST_PATH = 500, 300
 _REDACTED = re.compile(rb"\[REDACTED:[\w.-]{1,64}:\d+\]|REDACTED-[\w.-]{1,64}-\d+")
 _WORD_END = re.compile(rb"\s|\Z")
 
@@ -134,6 +63,9 @@ class Search:
         self._rules, self._prescan = rules, prescan
         self._path, self._personal, self._named = path, personal, named
         self._program = self._is_mail = False
+        self._paths: dict[bytes, Found | None] = {}
+        self.has_markers = False
+        """Whether an inline allow marker may have been met so far."""
 
     @cached_property
     def _kind(self) -> FileKind:
@@ -150,48 +82,44 @@ class Search:
         if codec:
             layer = layers.wide(data, codec)
             found += _lift(self._scan(layer.data, 1, named=True), layer, 0)
-        return without_overlaps([hit for hit in found if not self._is_illustration(hit, data)])
+        if found and self._kind is FileKind.CODE:
+            found = [hit for hit in found if not self._is_illustration(hit, data)]
+        return without_overlaps(found)
 
     def _is_illustration(self, hit: Found, data: bytes) -> bool:
         """Whether it is a weak value in a docstring or a block comment."""
         if not hit.rule or not hit.rule.generic or hit.rule.traits.literal:
             return False
-        documented = self._kind is FileKind.CODE and in_documentation(data, hit.start)
-        return documented and not is_strong(hit.value)
+        return in_documentation(data, hit.start) and not is_strong(hit.value)
 
     def _scan(
-        self,
-        data: bytes,
-        depth: int,
-        *,
-        named: bool = False,
-        narrow: bool = False,
-        unquoted: bool = False,
+        self, data: bytes, depth: int, *, named: bool = False, narrow: bool = False
     ) -> list[Found]:
-        """`named` adds the rules for this file's name; `narrow` skips the search for UTF-16, and
-        `unquoted` that for quoted-printable.
-        """
+        """`named` adds the rules for this file's name; `narrow` skips the search for UTF-16."""
         prescan = self._prescan
         if prescan is None or prescan.data is not data:
             prescan = self._rules.prescan(data, self._personal)
         wide = not narrow and b"\0" in data
         if not (prescan.met or wide or named):
             return []
-        found, suspect, signs = self._match(prescan)
+        recalled: list[Found] = []
+        found, suspect, signs = self._match(prescan, recalled)
+        self.has_markers |= ALLOW in signs
         if named and self._named:
             # Blank lines take the place of a BOM, so that the first line starts as any other does.
             lines = b"\n\n\n" + data[3:] if data.startswith(codecs.BOM_UTF8) else data
             for rule in self._named:
                 found += self._confirm(rule, lines, 0, len(data)) if rule.pattern else ()
         if found:
-            suspect += ((max(0, hit.start - _BESIDE), hit.end + _BESIDE) for hit in found)
-            found = [hit for hit in found if not _in_marker(data, hit)]
-        if depth < MAX_LAYERS and (signs or suspect or wide or self._is_mail):
-            stretches = layers.wide_stretches(data) if wide else ()
+            doubtful = (hit for hit in found if not _is_plain(data, hit))
+            suspect += ((max(0, hit.start - _BESIDE), hit.end + _BESIDE) for hit in doubtful)
+            if len(found) < _MANY or b"REDACTED" in data:
+                found = [hit for hit in found if not _in_marker(data, hit)]
+        if depth < MAX_LAYERS and (signs or suspect or wide):
+            stretches: Iterable[tuple[int, Layer]] = layers.wide_stretches(data) if wide else ()
             self._is_mail = self._is_mail or MAIL in signs
-            if self._is_mail and (MAIL in signs or not depth) and not unquoted:
-                mail = layers.quoted_printable(data)
-                found += _lift(self._scan(mail.data, depth + 1, unquoted=True), mail, 0)
+            if self._is_mail and QUOTED in signs:
+                stretches = chain(stretches, _unquoted(data, signs[QUOTED]))
             for offset, layer in chain(_layers(data, suspect, signs), stretches):
                 inner = self._scan(layer.data, depth + 1, narrow=bool(layer.codec))
                 found += _lift(inner, layer, offset)
@@ -201,10 +129,15 @@ class Search:
                 found.append(Found(rule=None, start=start, end=end, value=content))
         elif signs.keys() & {BASE64, HEX} and not found:
             found.append(_found(TOO_DEEP, data, 0, len(data)))
-        return found
+        return found + recalled
 
-    def _match(self, prescan: Prescan) -> tuple[list[Found], list[Span], dict[str, list[int]]]:
-        """The matches, the stretches where a rule was set off, and where each layer was."""
+    def _match(
+        self, prescan: Prescan, recalled: list[Found]
+    ) -> tuple[list[Found], list[Span], dict[str, list[int]]]:
+        """The matches, the stretches where a rule was set off, and where each layer was.
+
+        `recalled` gets the matches that need no closer look.
+        """
         found: list[Found] = []
         suspect: list[Span] = []
         wrapped: list[Found] = []
@@ -214,9 +147,16 @@ class Search:
             if isinstance(target, str):
                 signs[target] = signs.get(target, []) + ends
             elif isinstance(target, Rule):
+                if target.traits.in_each_record:
+                    ends = self._recalled(target, data, ends, recalled)
                 spans = _around(ends, target.behind, target.reach)
-                found += (hit for span in spans for hit in self._confirm(target, data, *span))
-                suspect += spans
+                hits = [hit for span in spans for hit in self._confirm(target, data, *span)]
+                found += hits
+                suspect += (
+                    _unexplained(target, data, ends, hits)
+                    if target.traits.names_a_person
+                    else spans
+                )
                 if target.traits.wraps and not target.near:
                     wrapped += (hit for span in spans for hit in self._wrapped(target, data, *span))
             elif isinstance(target, Known):
@@ -273,6 +213,26 @@ class Search:
         for end in ends if self._personal or known.category is Category.SECRET else ():
             if known.stands_at(data, end - size):
                 yield Found(rule=rule, start=end - size, end=end, value=known.value)
+
+    def _recalled(self, rule: Rule, data: bytes, ends: list[int], found: list[Found]) -> list[int]:
+        """Judge a path that is a JSON string of its own only once. Gives the other triggers."""
+        others = []
+        for end in ends:
+            start = data.rfind(b'"', max(0, end - rule.behind), end)
+            path = data[start : data.find(b'"', end, end + _LONGEST_PATH) + 1]
+            if path not in self._paths and len(self._paths) < _MANY and start >= 0:
+                hits = list(self._confirm(rule, path, 0, len(path)))
+                is_simple = path.count(b"/") > 1 and b" " not in path and not layers.may_hide(path)
+                self._paths[path] = (
+                    hits[0] if is_simple and len(hits) == 1 and b"REDACTED" not in path else None
+                )
+            if start >= 0 and (hit := self._paths.get(path)):
+                found.append(
+                    Found(rule=rule, start=start + hit.start, end=start + hit.end, value=hit.value)
+                )
+            else:
+                others.append(end)
+        return others
 
 
 def _found(rule: Rule, data: bytes, start: int, end: int, key: str = "") -> Found:
@@ -334,6 +294,11 @@ def _whole_words(data: bytes, spans: list[Span]) -> list[Span]:
     return merged(widened)
 
 
+def _unquoted(data: bytes, ends: list[int]) -> Iterator[tuple[int, Layer]]:
+    for start, end in _whole_words(data, _around(ends, _AROUND_ESCAPE, _AROUND_ESCAPE)):
+        yield start, layers.quoted_printable(data[start:end])
+
+
 def _lift(found: list[Found], layer: Layer, offset: int) -> list[Found]:
     """The finds with their spans as they lay before `layer` was taken off."""
     if not found:
@@ -344,3 +309,21 @@ def _lift(found: list[Found], layer: Layer, offset: int) -> list[Found]:
         for hit, (start, end) in zip(group, spans, strict=True):
             hit.start, hit.end, hit.codec = offset + start, offset + end, layer.codec
     return found
+
+
+def _is_plain(data: bytes, hit: Found) -> bool:
+    """Whether it is a name that no escape can have cut short, as in each record of a log."""
+    is_name = bool(hit.rule and hit.rule.traits.names_a_person) and hit.value.isascii()
+    return (
+        is_name
+        and data[hit.start - 1 : hit.start] in b'/ "<'
+        and data[hit.end : hit.end + 1] in b'/ ">'
+    )
+
+
+def _unexplained(rule: Rule, data: bytes, ends: list[int], hits: list[Found]) -> list[Span]:
+    """The stretches around the triggers that did not end inside a plain find."""
+    plain = [hit for hit in hits if _is_plain(data, hit)]
+    starts = [hit.start for hit in plain]
+    left = [end for end in ends if not (at := bisect(starts, end)) or plain[at - 1].end < end]
+    return _around(left, rule.behind, rule.reach)

@@ -1,0 +1,68 @@
+"""Open one file of a plain, framed archive by its offset, in any process."""
+
+import errno
+import io
+import os
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from friendpack.archive.frames import Frames, read_index, unpack_frame
+from friendpack.archive.pooled import LIST_SUFFIX, FrameList, PooledFrames
+from friendpack.errors import DamagedError, FriendpackError
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+
+def open_at(archive: str, offset: int, size: int) -> IO[bytes]:
+    """Its frames are checked as they are read. Damage is raised as OSError, like a disk's."""
+    return io.BufferedReader(_Member(archive, range(offset, offset + size)))
+
+
+def read_at(archive: str, offset: int, size: int) -> bytes:
+    try:
+        frames = _frames(archive, os.stat(archive).st_mtime_ns)
+        pieces = []
+        for number in frames.covering((offset, size)):
+            start = offset - frames.start_of(number)
+            pieces.append(_decoded(frames, number)[max(start, 0) : start + size])
+    except FriendpackError as error:
+        raise OSError(errno.EIO, error.message) from error
+    return b"".join(pieces)
+
+
+@lru_cache(maxsize=2)
+def _frames(archive: str, stamp: int) -> Frames:
+    if archive.endswith(LIST_SUFFIX):
+        return PooledFrames(FrameList(Path(archive), None))
+    if not (index := read_index(Path(archive))):
+        raise DamagedError("the archive has lost its index")
+    return Frames(Path(archive), index)
+
+
+@lru_cache(maxsize=3)
+def _decoded(frames: Frames, number: int) -> bytes:
+    return unpack_frame(frames.packed(number))
+
+
+class _Member(io.RawIOBase):
+    def __init__(self, archive: str, span: range) -> None:
+        self._archive, self._span, self._at = archive, span, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._at = max(0, offset + (0, self._at, len(self._span))[whence])
+        return self._at
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer)
+        wanted = self._span[self._at : self._at + len(view)]
+        view[: len(wanted)] = read_at(self._archive, wanted.start, len(wanted)) if wanted else b""
+        self._at += len(wanted)
+        return len(wanted)

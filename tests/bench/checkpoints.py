@@ -1,0 +1,100 @@
+"""What checkpoints and hooks cost, and their targets."""
+
+import json
+import uuid
+
+from tests.bench.timing import Job
+
+ROUNDS = 20
+EDIT = (
+    'for f in $(find src -name "*.py" | shuf -n 3); do echo "# $(date +%N)" >> $f; done; '
+    "head -c 20000 $f >> .friend/ai-interaction.log"
+)
+SHADOW = "git --git-dir=$B/shadow --work-tree=. -c user.name=a -c user.email=a@example.com"
+CHECKPOINT = Job("friendpack checkpoint")
+MANY = """
+import sys
+from pathlib import Path
+from friendpack.keep.checkpoint.take import take_checkpoint
+from friendpack.project.find import find_project
+for number in range(int(sys.argv[1])):
+    Path("main.py").write_text(f"a = {number}")
+    with open(".friend/ai-interaction.log", "a") as log:
+        log.write(f"user: turn {number}\\n")
+    take_checkpoint(find_project(), lambda warnings: True)
+"""
+
+
+def checkpoints(bench):
+    project = bench.workload(bench.scale)
+    jobs = {
+        "friendpack": CHECKPOINT,
+        "restic": Job("restic backup -q ."),
+        "shadow git": Job(f"{SHADOW} add -A && {SHADOW} commit -qm turn"),
+    }
+    bench.sh("rm -rf store restic shadow && restic init && git init -q --bare shadow")
+    bench.sh(" && ".join(job.command for job in jobs.values()), project)
+    first = _used(bench)
+    jobs["friendpack"] = CHECKPOINT._replace(before=EDIT)
+    results = bench.compare(
+        "A checkpoint, three files edited and a longer log", project, jobs, ROUNDS
+    )
+    bench.judge_times(results, {"restic": 0.4})
+    each = [(now - then) / (ROUNDS + 1) for now, then in zip(_used(bench), first, strict=True)]
+    for title, sizes, most in (("at first", first, 1.05), ("each round", each, 1)):
+        print("  MB {}: friendpack {:.2f}, restic {:.2f}, shadow git {:.2f}".format(title, *sizes))
+        bench.judge(f"disk {title}, × restic", sizes[0] / sizes[1], most)
+    _among_other_conversations(bench, project)
+
+
+def _used(bench):
+    return [
+        int(bench.sh(f"du -sb {name}").split()[0]) / 1e6 for name in ("store", "restic", "shadow")
+    ]
+
+
+def _among_other_conversations(bench, project):
+    for number in range(5000):
+        record = {
+            "type": "session_meta",
+            "payload": {"id": str(number), "cwd": f"/srv/{number % 50}"},
+        }
+        day = f"2026/{number % 12 + 1:02}/{number % 28 + 1:02}"
+        path = bench.folder / f"codex/sessions/{day}/rollout-{uuid.UUID(int=number)}.jsonl"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(record) + "\n")
+    jobs = {
+        "friendpack": Job("CODEX_HOME=$B/codex friendpack checkpoint", EDIT),
+        "with none": CHECKPOINT._replace(before=EDIT),
+    }
+    results = bench.compare("A checkpoint among 5,000 conversations of others", project, jobs, 11)
+    bench.judge_times(results, {"with none": 1.1})
+
+
+def hooks(bench):
+    bench.sh("mkdir -p hooked/.friend && friendpack hooks install --agent claude --yes")
+    settings = json.loads((bench.folder / "home/.claude/settings.json").read_text())
+    event = {
+        "cwd": str(bench.folder / "hooked"),
+        "tool_name": "Bash",
+        "tool_input": {"command": "ls -l"},
+    }
+    (bench.folder / "event").write_text(json.dumps({"hook_event_name": "PreToolUse", **event}))
+    command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+    jobs = {"friendpack": Job(f"({command}) < $B/event"), "python": Job("python -c pass")}
+    results = bench.compare("The hook before a harmless command", bench.folder / "hooked", jobs, 41)
+    bench.judge_times(results, {"python": 3})
+
+
+def many(bench):
+    (bench.folder / "many.py").write_text(MANY)
+    jobs = {}
+    for number in (20, 2000):
+        bench.sh(f"mkdir -p n{number}/.friend && cd n{number} && python ../many.py {number}")
+        for command in ("checkpoint", "list", "doctor"):
+            edit = f"date +%N > n{number}/main.py"
+            jobs[f"{command} {number}"] = Job(f"friendpack -C n{number} {command}", edit)
+    results = bench.compare("With 20 and 2,000 checkpoints", bench.folder, jobs, 11)
+    for command in ("checkpoint", "list", "doctor"):
+        ratio = results[f"{command} 2000"].seconds / results[f"{command} 20"].seconds
+        bench.judge(f"{command}, × with 20", ratio, 1.5)
