@@ -2,13 +2,21 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench bench-detection
+.PHONY: demo test test-windows lint docs bench bench-detection
 
 demo: $(VENV)/.installed
 	@PATH="$(abspath $(BIN)):$$PATH" sh examples/demo.sh
 
 test: $(VENV)/.installed-test
 	$(BIN)/python -m pytest -n auto $(ARGS)
+
+test-windows:
+	.ci/install-windows-python $(VENV)/windows
+	$(VENV)/windows/python.sh -m pytest -n 2 -p no:cacheprovider $(ARGS)
+
+docs: $(VENV)/.installed-test
+	$(BIN)/python -m tests.manual.rule_list
+	$(BIN)/python -m tests.manual.pictures
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .

@@ -1,8 +1,8 @@
-;;; friendpack.el --- Snapshot a project's context from Emacs  -*- lexical-binding: t -*-
+;;; friendpack.el --- Save a project from Emacs  -*- lexical-binding: t -*-
 
 ;;; Commentary:
-;; M-x friendpack-snapshot saves the whole project.  Saving a file under .friend/ saves the
-;; context alone, in the background, and only if it has changed.
+;; M-x friendpack-snapshot keeps the project under a label.  Saving a file in a project that has
+;; a .friend/ takes a checkpoint in the background.
 
 ;;; Code:
 
@@ -13,13 +13,12 @@
     (call-process "friendpack" nil t nil "snapshot" "--" label)
     (message "%s" (string-trim (buffer-string)))))
 
-(defun friendpack-snapshot-context ()
-  "Save the context if the current buffer is part of it."
-  (when (string-match-p "/\\.friend/" (or buffer-file-name ""))
-    (start-process "friendpack" "*friendpack*"
-                   "friendpack" "snapshot" "--context-only" "--if-changed" "-q")))
+(defun friendpack-checkpoint ()
+  "Take a checkpoint if the current buffer is in a project with a context."
+  (when (locate-dominating-file default-directory ".friend")
+    (start-process "friendpack" "*friendpack*" "friendpack" "checkpoint" "-q")))
 
-(add-hook 'after-save-hook #'friendpack-snapshot-context)
+(add-hook 'after-save-hook #'friendpack-checkpoint)
 
 (provide 'friendpack)
 ;;; friendpack.el ends here

@@ -28,6 +28,7 @@ _BOOKKEEPING = (
     "file-history",
     "tools-used",
     "atis-latch",
+    "cost-state",
     "custom-title",
     "ai-title",
 )

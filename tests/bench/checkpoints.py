@@ -10,7 +10,7 @@ EDIT = (
     'for f in $(find src -name "*.py" | shuf -n 3); do echo "# $(date +%N)" >> $f; done; '
     "head -c 20000 $f >> .friend/ai-interaction.log"
 )
-SHADOW = "git --git-dir=$B/shadow --work-tree=. -c user.name=a -c user.email=a@example.com"
+SHADOW = "git --git-dir=$B/shadow --work-tree=. -c gc.auto=0 -c user.name=a -c user.email=a@a.test"
 CHECKPOINT = Job("friendpack checkpoint")
 MANY = """
 import sys
@@ -36,11 +36,14 @@ def checkpoints(bench):
     bench.sh(" && ".join(job.command for job in jobs.values()), project)
     first = _used(bench)
     jobs["friendpack"] = CHECKPOINT._replace(before=EDIT)
+    shadow = jobs.pop("shadow git")
     results = bench.compare(
         "A checkpoint, three files edited and a longer log", project, jobs, ROUNDS
     )
     bench.judge_times(results, {"restic": 0.4})
     each = [(now - then) / (ROUNDS + 1) for now, then in zip(_used(bench), first, strict=True)]
+    bench.compare("One such round", project, {"shadow git": shadow._replace(before=EDIT)}, 1)
+    each[2] = _used(bench)[2] - first[2]
     for title, sizes, most in (("at first", first, 1.05), ("each round", each, 1)):
         print("  MB {}: friendpack {:.2f}, restic {:.2f}, shadow git {:.2f}".format(title, *sizes))
         bench.judge(f"disk {title}, × restic", sizes[0] / sizes[1], most)
@@ -92,9 +95,9 @@ def many(bench):
     for number in (20, 2000):
         bench.sh(f"mkdir -p n{number}/.friend && cd n{number} && python ../many.py {number}")
         for command in ("checkpoint", "list", "doctor"):
-            edit = f"date +%N > n{number}/main.py"
-            jobs[f"{command} {number}"] = Job(f"friendpack -C n{number} {command}", edit)
-    results = bench.compare("With 20 and 2,000 checkpoints", bench.folder, jobs, 11)
+            edit = f"date +%N > $B/n{number}/main.py"
+            jobs[f"{command} {number}"] = Job(f"friendpack -C $B/n{number} {command}", edit)
+    results = bench.compare("With 20 and 2,000 checkpoints", bench.folder / "n20", jobs, 11)
     for command in ("checkpoint", "list", "doctor"):
         ratio = results[f"{command} 2000"].seconds / results[f"{command} 20"].seconds
         bench.judge(f"{command}, × with 20", ratio, 1.5)

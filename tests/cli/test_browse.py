@@ -5,11 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from friendpack.archive.manifest import Occasion
 from friendpack.cli.browser.app import Browser
 from friendpack.cli.browser.dialog import Dialog
 from friendpack.crypto.keys import Keys
 from friendpack.keep.adopt import stored_projects
+from friendpack.keep.checkpoint.take import take_checkpoint
 from friendpack.project.find import find_project
+from tests.support.conversations import claude_talk
 from tests.support.programs import fp, ok
 from tests.support.steps import listed, snapshot
 from tests.support.trees import CONTEXT, MEMORY, SUMMARY, read_tree, write_tree
@@ -89,3 +92,19 @@ def test_outside_a_project_it_starts_from_all_of_them(project, history, tmp_path
 
 def test_it_needs_a_terminal(project):
     assert fp("browse").code == 2
+
+
+def test_the_ledger_and_prompts_filter_and_enter_reads_a_diff_or_a_conversation(project, history):
+    claude_talk(project, "about the heron")
+    take_checkpoint(
+        find_project(), bool, Occasion(cause="prompt", agent="claude", prompt="add a walrus")
+    )
+    _, screen = drive(find_project(), ([*"保存は"], "Since then"), ([], "@1"))
+    assert "@2" not in screen
+    drive(find_project(), ([*"保存は"], "tar で行う"), (["tab", "tab", *"tsx", "enter"], "+new"))
+    to_the_talk = [
+        (["tab", "tab"], "Nothing has changed since."),
+        (["tab", *"heron"], "1 of 2"),
+        (["enter"], "## User"),
+    ]
+    drive(find_project(), ([*"walrus"], "Since then: no changes"), *to_the_talk)

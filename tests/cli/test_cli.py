@@ -2,7 +2,6 @@
 
 import os
 import re
-import resource
 import subprocess
 from pathlib import Path
 
@@ -14,7 +13,9 @@ from tests.support.steps import listed, noise, snapshot
 from tests.support.trees import read_tree, write_tree
 
 COMMANDS = [name for names in GROUPS.values() for name in names]
-DOCS = "".join(path.read_text() for path in (Path(__file__).parents[2] / "docs").glob("*.md"))
+DOCS = "".join(
+    path.read_text("utf-8") for path in (Path(__file__).parents[2] / "docs").glob("*.md")
+)
 
 
 def test_help_starts_with_the_main_job():
@@ -43,6 +44,7 @@ def test_an_error_is_a_line_and_a_hint_and_json_changes_no_exit_code(arguments):
 
 @pytest.mark.parametrize("command", [["snapshot"], ["restore", "--yes"]])
 def test_a_disk_that_takes_no_more_is_one_line_and_changes_nothing(project, command):
+    resource = pytest.importorskip("resource", reason="Windows has no limit on a file's size")
     write_tree(project, {"big": noise(2 << 20)})
     snapshot()
     write_tree(project, {"big": noise(2 << 20, 1), "README.md": "edited"})

@@ -1,6 +1,5 @@
 import re
 import tomllib
-from pathlib import Path
 
 import pytest
 
@@ -44,14 +43,6 @@ def test_rules_are_well_formed():
     for rule in rules:
         assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", rule.id)
         assert rule.remedy.endswith(".")
-
-
-def test_the_manual_lists_every_rule_under_its_file():
-    manual = (Path(__file__).parents[2] / "docs/rules.md").read_text("utf-8")
-    for path in FILES:
-        ids = [rule["id"] for rule in tomllib.loads(path.read_text("utf-8"))["rules"]]
-        section = manual.partition(f"(`{path.name}`)\n")[2].partition("\n#")[0]
-        assert re.findall(r"^\| `([\w-]+)` \|", section, re.MULTILINE) == ids
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)

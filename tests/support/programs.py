@@ -4,11 +4,11 @@ import contextlib
 import io
 import json
 import os
-import pty
 import select
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -17,8 +17,8 @@ import pytest
 
 from friendpack.cli import app
 
-BIN = Path(sys.executable).parent
-FRIENDPACK = str(BIN / "friendpack")
+BIN = Path(sysconfig.get_path("scripts"))
+FRIENDPACK = str(BIN / ("friendpack" + sysconfig.get_config_var("EXE")))
 
 
 class Result(NamedTuple):
@@ -56,7 +56,9 @@ def spawn(*arguments, stdin=b"", **options):
 
 def at_terminal(*arguments, answers):
     """Run the installed command on a pseudo-terminal, answering each (prompt, reply) in turn."""
-    ours, theirs = pty.openpty()
+    if not hasattr(os, "openpty"):
+        pytest.skip("Windows has no pseudo-terminal for a test")
+    ours, theirs = os.openpty()
     process = subprocess.Popen(
         [FRIENDPACK, *map(str, arguments)],
         stdin=theirs,
@@ -81,7 +83,7 @@ def at_terminal(*arguments, answers):
 
 def missing(what):
     """Skip for want of an outside program. CI installs them all, so there it is a failure."""
-    if os.environ.get("REQUIRE_PROGRAMS"):
+    if os.environ.get("REQUIRE_PROGRAMS") and sys.platform == "linux":
         pytest.fail(f"{what} is not installed")
     pytest.skip(f"{what} is not installed")
 
@@ -108,6 +110,8 @@ def ok(*arguments, **options):
 
 def unprivileged(*arguments):
     """Run the installed command so that permissions bind it, even when the tests run as root."""
+    if sys.platform == "win32":
+        pytest.skip("Windows has no mode that keeps a file from its owner")
     drop = ["--bounding-set=-dac_override,-dac_read_search,-fowner"]
     prefix = [need("setpriv"), *drop] if os.geteuid() == 0 else []
     done = subprocess.run([*prefix, FRIENDPACK, *map(str, arguments)], capture_output=True)

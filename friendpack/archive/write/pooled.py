@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import groupby
+from itertools import groupby, zip_longest
 from operator import attrgetter, call
 
 from msgspec import Struct
@@ -26,7 +26,7 @@ from friendpack.entry import Entry, Kind, Skip
 from friendpack.streams.parallel import in_order
 
 FRAME = 256 << 10
-_BIG_FRAME = 1 << 20
+_BIG_FRAME, _GROWING_FRAME = 1 << 20, 64 << 10
 # One path in so many ends a section, or a frame. The first is a multiple of the second.
 _SECTION_ODDS, _FRAME_ODDS = 128, 32
 _MOST_IN_SECTION = 1024
@@ -175,7 +175,7 @@ class PoolWriter:
     def _whole(self, run: list[Entry]) -> tuple[list[Part], list[tuple[int, ...]], list[Entry]]:
         parts, members, saved = [], [], []
         raw, offsets = bytearray(), []
-        for listed in run:
+        for listed, following in zip_longest(run, run[1:]):
             try:
                 read = self.batch.read_small(listed)
             except TornError as torn:
@@ -188,7 +188,9 @@ class PoolWriter:
                 offsets.append(len(raw))
                 raw += data + padding(len(data))
                 saved.append(entry)
-            if raw and (len(raw) >= FRAME or listed is run[-1] or _ends(listed, _FRAME_ODDS)):
+            # A large file starts a frame, so that its small neighbours can change without it.
+            is_last = following is None or following.size > FRAME // 2
+            if raw and (len(raw) >= FRAME or is_last or _ends(listed, _FRAME_ODDS)):
                 parts.append(self._part(bytes(raw)))
                 members.append(tuple(offsets))
                 raw, offsets = bytearray(), []
@@ -215,7 +217,7 @@ class PoolWriter:
                 yield parts.copy
             else:
                 is_growing = len(data) < SLICE and capture.entry.path in self.context
-                step = FRAME if is_growing else _BIG_FRAME
+                step = _GROWING_FRAME if is_growing else _BIG_FRAME
                 yield partial(self._cut, data + padding(len(data)), step, prefix)
 
     def _cut(self, data: bytes, step: int, prefix: str) -> list[Part]:

@@ -9,6 +9,7 @@ from friendpack.change import Change, How, compare
 from friendpack.context import AGENTS_FOLDER
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry, Kind, Why, in_git_folder, open_file, within
+from friendpack.errors import FriendpackError
 from friendpack.health.ledger.read import Ledger, Shift, ledger_of, read_ledger, shift
 from friendpack.health.notes import main_notes, read_disk
 from friendpack.keep.compare.selection import RestoreOptions, chooser, compare_with, fence_finder
@@ -60,6 +61,10 @@ def difference(
     for archive in filter(None, (old, new)):
         if not archive.frames:
             archive.require_whole()
+    if new is None and not project.root.is_dir():
+        raise FriendpackError(
+            f"{project.root} has been moved or deleted", "Give two REFs to compare."
+        )
     if new is None:
         selection = RestoreOptions(only=tuple(only), with_git=True, with_nested=True)
         both = compare_with(project, old, selection, with_settings=True)

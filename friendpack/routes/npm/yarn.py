@@ -54,11 +54,12 @@ def _modern(root: Path, package: Table, paths: list[str]) -> Iterator[str]:
         own = root / folder / ".npmignore"
         lines = _lines(own if own.is_file() else root / folder / ".gitignore")
         keeps = [line[1:] for line in lines if line[:1] == "!"]
-        drops = [
-            line
-            for line in lines
-            if (line[:1] != "!" and "/" not in line.strip("/")[1:]) or line[:1] == "/"
-        ]
+        drops = [line for line in lines if line[:1] != "!" and "/" not in line]
+        if not folder:
+            # A slash at either end ties a name to the top. Other lines are taken to drop nothing.
+            drops += [
+                f"/{line.lstrip('/')}" for line in lines if re.fullmatch(r"/.+|[^!/]+/", line)
+            ]
         if not folder and "files" in package:
             keeps, drops = [re.sub(r"^\./", "/", line) for line in listed if line[:1] != "!"], ["*"]
         keeps = [line.rstrip("/") for line in keeps]
@@ -91,7 +92,7 @@ def _near(root: Path, name: str) -> bool:
 
 
 def _yarn(root: Path, package: Table, paths: list[str]) -> Iterator[str]:
-    """In yarn 1 every ignore file counts, and whatever a `!` line or `files` matches ships."""
+    """In yarn 1, whatever a `!` line or `files` matches ships, whatever their order."""
     # It reads `!x` in `files` as "take all that is not x".
     listed = ["**" if one.startswith("!") else one for one in _globs(strings(package, "files"))]
     always = [*_ALWAYS, "changes*", "changelog*", "history*", *strings(package, "main")]
@@ -99,7 +100,8 @@ def _yarn(root: Path, package: Table, paths: list[str]) -> Iterator[str]:
 
     @cache
     def rules_in(folder: str) -> tuple[Patterns, Patterns]:
-        names = (".yarnignore", ".npmignore", ".gitignore")
+        names = [name for name in (".yarnignore", ".npmignore") if (root / folder / name).is_file()]
+        names = names or [".gitignore"]
         lines = [one.rstrip("/") for name in names for one in _lines(root / folder / name)]
         drops = [one for one in lines if one[:1] != "!"]
         keeps = [one[1:] for one in lines if one[:1] == "!"]

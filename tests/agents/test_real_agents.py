@@ -1,0 +1,108 @@
+"""The real Claude Code, Codex, Gemini CLI and Copilot CLI, against a mock model on loopback."""
+
+import os
+import re
+import time
+from pathlib import Path
+
+import pytest
+
+from friendpack.project.find import find_project
+from tests.support.agents import REAL_AGENTS, Agent
+from tests.support.leaks import PUBLIC, commit, refs_in, repository
+from tests.support.platforms import only_on
+from tests.support.programs import ok
+from tests.support.trees import CONTEXT, LOG, MEMORY, write_tree
+
+pytestmark = only_on("linux", "the agents run in a network namespace of their own")
+CREDENTIALS = {
+    "claude": ".claude/.credentials.json",
+    "codex": ".codex/.credentials.json",
+    "gemini": ".gemini/oauth_creds.json",
+    "copilot": ".copilot/mcp-config.json",
+}
+
+
+@pytest.fixture(params=REAL_AGENTS)
+def agent(request, home):
+    return Agent(request.param, home)
+
+
+def after_the_hooks(cause):
+    """A checkpoint at a turn's end is taken while the agent goes on."""
+    for _ in range(300):
+        if cause in [found["cause"] for found in ok("list", "--json").json["checkpoints"][:1]]:
+            break
+        time.sleep(0.1)
+    with find_project().store.locked():
+        pass
+
+
+def test_a_turn_that_destroys_work_is_undone(agent, tmp_path):
+    repository(project := tmp_path / "app")
+    commit({".gitignore": ".env\n.friend\n"})
+    write_tree(project, {**CONTEXT, ".env": "DEBUG=1\n"})
+    ok("hooks", "install", "--agent", agent.name, "--yes")
+    agent.ask(project, "write it RUN[[echo hello > new.txt]]")
+    agent.ask(project, "tidy up RUN[[git clean -fdx]]", resume=True)
+    assert sorted(os.listdir()) == [".git", ".gitignore", "README.md"]
+    assert not agent.model_saw("friendpack")
+    after_the_hooks("stop")
+    ok("restore", "@-1", "--yes")
+    assert [Path(p).read_text() for p in ("new.txt", ".env", MEMORY)] == [
+        "hello\n",
+        "DEBUG=1\n",
+        CONTEXT[MEMORY],
+    ]
+    assert [hook["state"] for hook in ok("status", "--json").json["hooks"]] == ["active"]
+
+
+def test_a_conversation_goes_on_at_a_new_path_on_a_new_machine(agent, home, tmp_path, monkeypatch):
+    ours, theirs = (write_tree(tmp_path / name, CONTEXT) for name in ("家計", "日記"))
+    agent.ask(theirs, "about the walrus")
+    agent.ask(ours, "about the heron RUN[[echo grey]]")
+    write_tree(home, {CREDENTIALS[agent.name]: '{"planted": "narwhal"}'})
+    os.chdir(ours)
+    archive = ok("snapshot", "--format", "tar", "--json").json["archive"]
+    assert re.findall(rb"heron|walrus|narwhal", Path(archive).read_bytes()).count(b"heron") > 0
+    assert not re.search(rb"walrus|narwhal", Path(archive).read_bytes())
+    (talk,) = (
+        c for c in ok("transcript", "--json").json["conversations"] if c["agent"] == agent.name
+    )
+    printed = ok("transcript", talk["id"])
+    assert (
+        printed.out.count("about the heron"),
+        printed.out.count("mock reply"),
+        printed.err.count("unknown"),
+    ) == (1, 1, 0)
+    ok("sync", tmp_path / "copies", "--yes")
+
+    new_home, moved = (
+        write_tree(tmp_path / "new-home", {}),
+        write_tree(tmp_path / "else/budget", {}),
+    )
+    monkeypatch.setenv("HOME", str(new_home))
+    monkeypatch.setenv("FRIENDPACK_STORE", str(tmp_path / "new-store"))
+    again = Agent(agent.name, new_home)
+    os.chdir(moved)
+    ok("sync", tmp_path / "copies", "--pull", "--project", "家計")
+    ok("restore", "--yes")
+    again.ask(moved, "go on RUN[[touch here.txt]]", resume=True)
+    assert again.model_saw("about the heron")
+    assert ((moved / "here.txt").exists(), (ours / "here.txt").exists()) == (True, False)
+
+
+def test_a_push_of_a_log_is_denied_and_a_clean_one_goes_through(agent, tmp_path):
+    remote = repository(project := tmp_path / "app")
+    commit(PUBLIC)
+    ok("hooks", "install", "--agent", agent.name, "--yes")
+    agent.ask(project, "RUN[[git push origin main]]")
+    assert refs_in(remote) == ["refs/heads/main"]
+    commit({LOG: CONTEXT[LOG]})
+    agent.ask(project, "RUN[[git push --no-verify origin main:leak]]")
+    assert refs_in(remote) == ["refs/heads/main"]
+    assert agent.model_saw("friendpack blocked")
+    assert not agent.model_saw("friendpack allow")
+    (decision,) = ok("journal", "--json").json["decisions"]
+    assert (decision["event"], decision["findings"][0]["path"]) == ("blocked", LOG)
+    after_the_hooks("stop")
