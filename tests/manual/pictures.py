@@ -1,4 +1,4 @@
-"""Draw docs/demo.svg, a recording of the demo, and docs/browse.png. The latter needs rsvg-convert."""
+"""Draw docs/demo.svg, a recording of the demo, and with rsvg-convert docs/browse.png."""
 
 import html
 import os
@@ -53,9 +53,8 @@ def row(line, number):
         extra = ' font-weight="bold"' * bool(style and style.bold) + ' opacity=".6"' * bool(
             style and style.dim
         )
-        spans.append(
-            f'<tspan x="{16 + column * WIDTH:.1f}" fill="{colour}"{extra}>{html.escape(words)}</tspan>'
-        )
+        left = f"{16 + column * WIDTH:.1f}"
+        spans.append(f'<tspan x="{left}" fill="{colour}"{extra}>{html.escape(words)}</tspan>')
         column += cell_len(words)
     return f'<text y="{28 + number * HEIGHT}">{"".join(spans)}</text>'
 
@@ -82,7 +81,8 @@ def recording(screen):
         now = end
     size = f'width="{COLUMNS * WIDTH + 32:.0f}" height="{ROWS * HEIGHT + 24}"'
     font = 'font-family="Menlo, Consolas, monospace" font-size="14" xml:space="preserve"'
-    frame = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}><rect {size} rx="8" fill="#1c2128"/>'
+    frame = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>'
+    frame += f'<rect {size} rx="8" fill="#1c2128"/>'
     return "\n".join([frame, *groups, "</svg>\n"])
 
 
