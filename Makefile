@@ -10,9 +10,11 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed-test
 	$(BIN)/python -m pytest -n auto $(ARGS)
 
+# Wine's own temporary folder lies in this checkout, where the tests would find its repository.
 test-windows:
 	.ci/install-windows-python $(VENV)/windows
-	$(VENV)/windows/python.sh -m pytest -n 2 -p no:cacheprovider $(ARGS)
+	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && \
+	$(VENV)/windows/python.sh -m pytest -n 2 -p no:cacheprovider --basetemp "Z:$$work" $(ARGS)
 
 docs: $(VENV)/.installed-test
 	$(BIN)/python -m tests.manual.rule_list
