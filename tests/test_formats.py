@@ -1,20 +1,24 @@
 """What a released friendpack stored still opens. The files under formats/ never change."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.support.programs import ok
+from tests.support.conversations import claude_folder
+from tests.support.platforms import not_on_windows
+from tests.support.programs import BIN, ok, run
 from tests.support.steps import listed, store
 from tests.support.trees import CONTEXT, Link, read_tree, write_tree
 
-VERSIONS = sorted((Path(__file__).parent / "formats").iterdir())
+FORMATS = Path(__file__).parent / "formats"
 TREE = {**CONTEXT, "README.md": "# App\n", "メモ/空": None, "link": Link("README.md")}
+MEMORY = "- Round half up\n"
 PASSPHRASE = "format one"  # friendpack:allow
 
 
-@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
+@pytest.mark.parametrize("version", sorted(FORMATS.iterdir()), ids=lambda path: path.name)
 def test_a_store_its_settings_and_a_pack_still_open(version, tmp_path, monkeypatch):
     expected = read_tree(write_tree(tmp_path / "expected", TREE), metadata=False)
     key = ["--passphrase-file", write_tree(tmp_path, {"pass": PASSPHRASE}) / "pass"]
@@ -26,6 +30,10 @@ def test_a_store_its_settings_and_a_pack_still_open(version, tmp_path, monkeypat
     assert [one["label"] for one in snapshots] == ["age", "zip", "tar", "tar.gz", "tar.zst"]
     for one in snapshots:
         ok("restore", one["label"], "--to", tmp_path / one["label"], *key)
+        if version.name != "1":
+            agents = tmp_path / one["label"] / ".friendpack-agents"
+            assert (agents / "claude/memory/MEMORY.md").read_text() == MEMORY
+            shutil.rmtree(agents)
         assert read_tree(tmp_path / one["label"], metadata=False) == expected
     ok("undo", "--yes", *key)
     assert Path("README.md").read_text() == "edited\n"
@@ -37,3 +45,30 @@ def test_a_store_its_settings_and_a_pack_still_open(version, tmp_path, monkeypat
         0,
     )
     assert ok("show", version / "pack.zip", "README.md").out == "edited\n"
+
+
+@pytest.mark.parametrize("caches", ["kept", "lost"])
+def test_checkpoints_of_version_2_come_back_with_their_conversation(caches, tmp_path, monkeypatch):
+    expected = write_tree(tmp_path / "expected", {**TREE, "src/new.py": "a = 1\n"})
+    monkeypatch.chdir(root := write_tree(tmp_path / "app", {}))
+    left_out = ["*.age", *["cards.json", "basis.json", "contexts.jsonl"] * (caches == "lost")]
+    shutil.copytree(FORMATS / "2/store", store(), ignore=shutil.ignore_patterns(*left_out))
+
+    ok("verify", "--all")
+    ok("restore", "@2", "--yes")
+    assert read_tree(root, metadata=False) == read_tree(expected, metadata=False)
+    assert (claude_folder(root) / "memory/MEMORY.md").read_text() == MEMORY
+    (talk,) = claude_folder(root).glob("*.jsonl")
+    assert "Which rounding do we use?" in ok("transcript", talk.stem).out
+
+
+@not_on_windows("gets other command lines")
+def test_an_installed_hook_of_version_2_still_runs_and_can_be_removed(project, home):
+    installed = (FORMATS / "2/claude-settings.json").read_text().replace("/srv/bin", str(BIN))
+    write_tree(home, {".claude/settings.json": installed})
+    line = json.loads(installed)["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+    call = {"cwd": str(project), "tool_input": {"command": "rm -r src"}}
+    run("sh", "-c", line, input=json.dumps(call).encode())
+    assert len(ok("list", "--json").json["checkpoints"]) == 1
+    ok("hooks", "remove", "--agent", "claude", "--yes")
+    assert "friendpack" not in "".join(p.read_text() for p in home.glob(".claude/*.json"))

@@ -130,14 +130,16 @@ def _hook_state(hook: HookState) -> str:
 
 
 def _hooks(status: Status) -> list[str]:
-    lines = []
+    lines, idle = [], []
     for hook in status.hooks:
-        how = (
-            f"active, last ran {ago(hook.last_run)}"
-            if hook.last_run
-            else "installed, but has not run yet"
-        )
-        lines.append(f"{TITLES[hook.agent]}: {style.warning('gone') if hook.is_gone else how}")
+        title = TITLES[hook.agent]
+        if hook.is_gone:
+            lines.append(f"{title}: {style.warning('gone')}")
+        elif hook.last_run:
+            lines.append(f"{title}: active, last ran {ago(hook.last_run)}")
+        else:
+            idle.append(title)
+    lines += [f"{', '.join(idle)}: installed, but not run yet"] * bool(idle)
     git = [
         name if is_live else style.warning(f"{name} is gone")
         for name, is_live in status.git_hooks.items()

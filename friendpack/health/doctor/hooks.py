@@ -14,16 +14,19 @@ from friendpack.project.model import Project
 def hook_notes(project: Project, git_hooks: Mapping[str, bool]) -> Iterator[Diagnosis]:
     """`git_hooks` says of each whether git would still run it."""
     note = partial(Diagnosis, check=Check.HOOK, path=".")
+    idle = []
     for state in hook_states():
-        title = TITLES[state.agent]
         if state.is_gone:
             command = ("hooks", "install", "--agent", state.agent)
-            yield note(message=f"has lost its hook in {title}", is_damage=True, command=command)
+            message = f"has lost its hook in {TITLES[state.agent]}"
+            yield note(message=message, is_damage=True, command=command)
         elif not state.last_run:
-            advice = "Start it once. " + (
-                "Approve the hook under /hooks." if state.agent == "codex" else ""
-            )
-            yield note(message=f"has a hook in {title} that has not run yet", advice=advice.strip())
+            idle.append(state.agent)
+    if idle:
+        titles = text.series([TITLES[agent] for agent in idle])
+        advice = "Start each that you use once."
+        advice += " In Codex, approve the hook under /hooks." * ("codex" in idle)
+        yield note(message=f"has a hook that has not run yet in {titles}", advice=advice)
     if failure := activity.left(activity.FAILURE, str(project.root)):
         cause, _, advice = failure.partition(". ")
         yield note(
