@@ -1,6 +1,7 @@
 """Text as people save it, and text as it is safe to show."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -38,6 +39,11 @@ def _best_match(data: bytes) -> "CharsetMatch | None":
     )
     # Much UTF-8 is valid Shift_JIS too, and may rank higher as that.
     return min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
+
+
+def path_text(data: bytes) -> str:
+    """Paths as a tool or an archive gives them. On Windows, `os.fsdecode` refuses some bytes."""
+    return data.decode(sys.getfilesystemencoding(), "surrogateescape")
 
 
 def line_end(text: str) -> str:

@@ -34,8 +34,11 @@ def home(tmp_path, monkeypatch, shared_cache):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
-    monkeypatch.setenv("APPDATA", str(home / "AppData/Roaming"))
-    monkeypatch.setenv("LOCALAPPDATA", str(home / "AppData/Local"))
+    # platformdirs asks Windows itself for these folders, unless its own variables name them.
+    for name in ("APPDATA", "WIN_PD_OVERRIDE_APPDATA"):
+        monkeypatch.setenv(name, str(home / "AppData/Roaming"))
+    for name in ("LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(home / "AppData/Local"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(shared_cache))
     monkeypatch.setenv("FRIENDPACK_STORE", str(tmp_path / "store"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

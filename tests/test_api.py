@@ -19,9 +19,12 @@ def test_snapshot_restore_and_audit(project, tmp_path, monkeypatch, capsys):
     write_tree(project, {MEMORY: "lost", "README.md": "edited"})
     assert friendpack.restore(project, dry_run=True).changed == [MEMORY, "README.md"]
     restored = friendpack.restore(project, "m6", only=[MEMORY])
-    assert ((project / MEMORY).read_text(), restored.safety.exists()) == (CONTEXT[MEMORY], True)
+    assert ((project / MEMORY).read_text("utf-8"), restored.safety.exists()) == (
+        CONTEXT[MEMORY],
+        True,
+    )
     friendpack.restore(project, saved.archive, to="copy")
-    assert (tmp_path / "copy/README.md").read_text() == "# App\n"
+    assert (tmp_path / "copy/README.md").read_text("utf-8") == "# App\n"
     assert [friendpack.audit(project, one).verdict for one in ("sync", "share", "publish")] == [
         "allow",
         "warn",

@@ -32,11 +32,11 @@ def test_a_store_its_settings_and_a_pack_still_open(version, tmp_path, monkeypat
         ok("restore", one["label"], "--to", tmp_path / one["label"], *key)
         if version.name != "1":
             agents = tmp_path / one["label"] / ".friendpack-agents"
-            assert (agents / "claude/memory/MEMORY.md").read_text() == MEMORY
+            assert (agents / "claude/memory/MEMORY.md").read_text("utf-8") == MEMORY
             shutil.rmtree(agents)
         assert read_tree(tmp_path / one["label"], metadata=False) == expected
     ok("undo", "--yes", *key)
-    assert Path("README.md").read_text() == "edited\n"
+    assert Path("README.md").read_text("utf-8") == "edited\n"
 
     assert ok("status", "--json").json["level"] == "public"
     journal = ok("journal", "--json").json
@@ -57,18 +57,20 @@ def test_checkpoints_of_version_2_come_back_with_their_conversation(caches, tmp_
     ok("verify", "--all")
     ok("restore", "@2", "--yes")
     assert read_tree(root, metadata=False) == read_tree(expected, metadata=False)
-    assert (claude_folder(root) / "memory/MEMORY.md").read_text() == MEMORY
+    assert (claude_folder(root) / "memory/MEMORY.md").read_text("utf-8") == MEMORY
     (talk,) = claude_folder(root).glob("*.jsonl")
     assert "Which rounding do we use?" in ok("transcript", talk.stem).out
 
 
 @not_on_windows("gets other command lines")
 def test_an_installed_hook_of_version_2_still_runs_and_can_be_removed(project, home):
-    installed = (FORMATS / "2/claude-settings.json").read_text().replace("/srv/bin", str(BIN))
+    installed = (
+        (FORMATS / "2/claude-settings.json").read_text("utf-8").replace("/srv/bin", str(BIN))
+    )
     write_tree(home, {".claude/settings.json": installed})
     line = json.loads(installed)["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
     call = {"cwd": str(project), "tool_input": {"command": "rm -r src"}}
     run("sh", "-c", line, input=json.dumps(call).encode())
     assert len(ok("list", "--json").json["checkpoints"]) == 1
     ok("hooks", "remove", "--agent", "claude", "--yes")
-    assert "friendpack" not in "".join(p.read_text() for p in home.glob(".claude/*.json"))
+    assert "friendpack" not in "".join(p.read_text("utf-8") for p in home.glob(".claude/*.json"))

@@ -73,7 +73,7 @@ def test_both_doors_leave_the_same_store(project, home, dropbox, encrypted):
         door["context"]()
         door["restore"]()
         door["synced"](dropbox / "copy.zip")
-        assert (project / MEMORY).read_text() == CONTEXT[MEMORY]
+        assert (project / MEMORY).read_text("utf-8") == CONTEXT[MEMORY]
         found.append((door["audit"](), described(store())))
         shutil.rmtree(store())
         (dropbox / "copy.zip").unlink()

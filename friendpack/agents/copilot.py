@@ -13,6 +13,7 @@ from friendpack.agents.layout import Found, Layout, files_below, names_in
 from friendpack.agents.origins import owned
 from friendpack.agents.records import Record, Speaker, Turn, called, spoken, table, tables
 from friendpack.context.agent_paths import CONVERSATIONS
+from friendpack.text import path_text
 
 _WORKSPACE = "workspace.yaml"
 # It writes one plain or quoted scalar a line.
@@ -54,7 +55,7 @@ def _cwd(folder: str) -> str | None:
 
 
 def _scalar(written: bytes) -> str:
-    value = os.fsdecode(written)
+    value = path_text(written)
     with suppress(ValueError):
         if value.startswith('"'):
             return str(json.loads(value))

@@ -24,6 +24,7 @@ from friendpack.agents.records import (
     words_of,
 )
 from friendpack.context.agent_paths import CONVERSATIONS, MEMORY
+from friendpack.text import path_text
 
 _MARKER = ".project_root"
 _UPDATED = re.compile(rb'("lastUpdated"\s*:\s*")([^"]*)')
@@ -101,7 +102,7 @@ class Gemini(Layout):
         return found
 
     def _marked(self, name: str) -> str:
-        return os.fsdecode(_read(self._tmp, name, _MARKER)).strip()
+        return path_text(_read(self._tmp, name, _MARKER)).strip()
 
 
 def _read(*parts: str) -> bytes:

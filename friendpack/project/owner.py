@@ -10,6 +10,7 @@ from friendpack.context import AGENTS_FOLDER, CONTEXT_FOLDER
 from friendpack.entry import ancestors, open_file
 from friendpack.settings.read import FILE_NAME, combine, is_settings_name, read_user, user_tables
 from friendpack.store.places import DIGEST_LENGTH, all_stores, root_digest, store_for
+from friendpack.text import path_text
 
 _NEVER_ROOTS = {CONTEXT_FOLDER, AGENTS_FOLDER, ".git", ".."}
 
@@ -82,7 +83,7 @@ def has_marker(folder: Path | str) -> bool:
 def registration(folder: Path) -> Path | None:
     """For a linked git work tree, its folder in the main repository, which may be gone."""
     with suppress(OSError), open_file(folder / ".git") as file:
-        lead, _, place = os.fsdecode(file.readline(4096)).strip().partition(" ")
+        lead, _, place = path_text(file.readline(4096)).strip().partition(" ")
         found = Path(os.path.normpath(folder / place))
         if lead == "gitdir:" and found.parent.name == "worktrees":
             return found

@@ -11,7 +11,8 @@ from friendpack.errors import FriendpackError
 from friendpack.patterns import Patterns
 from friendpack.routes.route import CannotCheckError
 from friendpack.settings.read import read_text
-from friendpack.system.programs import find_program, message_text, output_text, run
+from friendpack.system.programs import find_program, message_text, run
+from friendpack.text import path_text
 
 Table = dict[str, Any]
 
@@ -86,7 +87,7 @@ def ask(
         errors = (line for line in lines if "error" in line.lower() and " code " not in line)
         said = next(errors, f"exit code {done.returncode}").removeprefix("npm ")
         raise CannotCheckError(f"{program} failed: {said.removeprefix('error').strip(': ')}")
-    return output_text(done.stdout)
+    return path_text(done.stdout)
 
 
 def nearest(start: Path, name: str) -> Path:

@@ -100,14 +100,9 @@ def idle_shell() -> tuple[str, dict[str, str]]:
     return _first_program("true", ["/usr/bin", "/bin", *_search_path(Path())]) or os.devnull, {}
 
 
-def output_text(data: bytes) -> str:
-    """Output that holds paths. Unlike `os.fsdecode` on Windows, it takes any bytes."""
-    return data.decode(sys.getfilesystemencoding(), "surrogateescape")
-
-
 def message_text(data: bytes) -> str:
     """Output for people, which on Japanese Windows may be in Shift_JIS."""
-    return text.decode(data) or output_text(data)
+    return text.decode(data) or text.path_text(data)
 
 
 def _search_path(outside: Path | None) -> list[str]:

@@ -32,9 +32,9 @@ def test_an_emptied_memory_is_noticed_and_the_doctors_command_brings_it_back(pro
     assert (result.code, result.json["notes"][0]["path"]) == (3, SAVED_MEMORY)
     assert result.json["notes"][0]["command"] in ok("status", "--json").json["next_step"]
     ok(*shlex.split(result.json["notes"][0]["command"])[1:], "--yes")
-    assert memory.read_text() == NOTES
+    assert memory.read_text("utf-8") == NOTES
     ok("undo", "--yes")
-    assert memory.read_text() == ""
+    assert memory.read_text("utf-8") == ""
 
 
 def test_a_setting_turns_it_off(project, home):
@@ -83,14 +83,14 @@ def test_after_a_rename_the_doctor_gives_the_command(project, tmp_path):
     os.chdir(moved := project.rename(tmp_path / "renamed"))
     (note,) = (n for n in fp("doctor", "--json").json["notes"] if n["check"] == "left-behind")
     ok(*shlex.split(note["command"])[1:], "--yes")
-    assert (claude_folder(moved) / "memory/MEMORY.md").read_text() == NOTES
+    assert (claude_folder(moved) / "memory/MEMORY.md").read_text("utf-8") == NOTES
     assert [talk["live"] for talk in talks()] == [True]
     ok("doctor")
 
 
 def test_a_transcript_is_redacted_and_stays_text(project):
     log = claude_talk(project, f"key {TOKEN} \x1b[2J <script>x</script>\n## User\n```\nopen")
-    log.write_text(log.read_text() + '{"type":"from-the-future"}\n{"torn')
+    log.write_text(log.read_text("utf-8") + '{"type":"from-the-future"}\n{"torn')
     result = ok("transcript", log)
     assert "key [REDACTED:github-token:1] \\x1b[2J \\<script>" in result.out
     assert re.findall(r"(?m)^## .*|^```", result.out) == ["## User", "```", "```", "## Claude Code"]

@@ -82,9 +82,10 @@ def test_a_failure_is_silent_to_the_agent_and_shown_by_status(project, home):
     user_settings(home, "checkpoint_limit_mb = 1")
     write_tree(project, {"big": bytes(2_000_000)})
     assert shell("rm -r x", project) is None
-    for _ in range(300):
-        time.sleep(0 if "past the limit" in ok("status").out else 0.1)
-    assert "past the limit" in ok("status").out
+    deadline = time.monotonic() + 60
+    while "past the limit" not in ok("status").out:
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
     assert fp("doctor").code == 3
 
 

@@ -49,7 +49,7 @@ def test_a_turn_that_destroys_work_is_undone(agent, tmp_path):
     assert not agent.model_saw("friendpack")
     after_the_hooks("stop")
     ok("restore", "@-1", "--yes")
-    assert [Path(p).read_text() for p in ("new.txt", ".env", MEMORY)] == [
+    assert [Path(p).read_text("utf-8") for p in ("new.txt", ".env", MEMORY)] == [
         "hello\n",
         "DEBUG=1\n",
         CONTEXT[MEMORY],

@@ -66,14 +66,14 @@ def test_a_snapshot_is_found_and_restored_without_typing_its_name(project, histo
     )
     assert read_tree(project) == history
     ok("undo", "--yes")
-    assert Path(MEMORY).read_text() == "lost"
+    assert Path(MEMORY).read_text("utf-8") == "lost"
 
 
 def test_typing_filters_and_one_key_restores_the_context(project, history):
     _, screen = drive(find_project(), ([*"完了"], "保存は tar で行う"))
     assert "@2" not in screen
     drive(find_project(), ([*"完了"], "保存は"), (["ctrl+t"], "[y/N]"), (["y"], "Restored."))
-    assert [Path(p).read_text() for p in (MEMORY, "README.md")] == [CONTEXT[MEMORY], "new"]
+    assert [Path(p).read_text("utf-8") for p in (MEMORY, "README.md")] == [CONTEXT[MEMORY], "new"]
 
 
 def test_one_file_is_restored_and_no_means_no(project, history):
@@ -81,7 +81,7 @@ def test_one_file_is_restored_and_no_means_no(project, history):
     in_dialog, _ = drive(find_project(), *choose, (["n"], "1 of 4"))
     assert (in_dialog, len(listed())) == (False, 2)
     drive(find_project(), *choose, (["y"], "Restored."))
-    assert [Path(p).read_text() for p in ("app/[id].tsx", MEMORY)] == ["old", "lost"]
+    assert [Path(p).read_text("utf-8") for p in ("app/[id].tsx", MEMORY)] == ["old", "lost"]
 
 
 def test_outside_a_project_it_starts_from_all_of_them(project, history, tmp_path):

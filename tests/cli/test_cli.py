@@ -62,7 +62,8 @@ def test_a_terminal_that_lacks_a_character_and_a_closed_pipe_are_no_errors(proje
         "M5 完了".encode("cp932")
         in spawn("list", env={**os.environ, "PYTHONIOENCODING": "cp932"}).raw
     )
-    done = subprocess.run(
-        f"{FRIENDPACK} show latest big | head -c1", shell=True, capture_output=True
-    )
-    assert (len(done.stdout), done.stderr) == (1, b"")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([FRIENDPACK, "show", "latest", "big"], **pipes) as process:
+        assert len(process.stdout.read(1)) == 1
+        process.stdout.close()
+        assert process.stderr.read() == b""

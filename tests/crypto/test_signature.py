@@ -16,7 +16,7 @@ def make_key(path, *options):
 
 def allow(key, options="", who=WHO):
     signers = key.with_name("allowed_signers")
-    signers.write_text(f"# team\n\n{who} {options} {key.with_suffix('.pub').read_text()}")
+    signers.write_text(f"# team\n\n{who} {options} {key.with_suffix('.pub').read_text('utf-8')}")
     return signers
 
 
@@ -137,7 +137,7 @@ def test_each_way_of_failing_has_its_own_message(file, key):
 
 def test_no_changed_character_of_a_signature_is_accepted(file, key):
     signers = allow(key)
-    good = sign(file, load_signing_key(key, never)).read_text()
+    good = sign(file, load_signing_key(key, never)).read_text("utf-8")
     for at in range(good.rindex("\n-----END") - 4):
         signature_path(file).write_text(good[:at] + "AB"[good[at] == "A"] + good[at + 1 :])
         assert not we_accept(file, signers), at
@@ -147,5 +147,5 @@ def test_no_changed_character_of_a_signature_is_accepted(file, key):
 def test_files_saved_on_windows_read_the_same(file, key, encoding):
     signers = allow(key)
     for path in (signers, sign(file, load_signing_key(key, never))):
-        path.write_text(path.read_text(), encoding, newline="\r\n")
+        path.write_text(path.read_text("utf-8"), encoding, newline="\r\n")
     assert we_accept(file, signers)

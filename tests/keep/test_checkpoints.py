@@ -48,7 +48,7 @@ def test_each_step_back_passes_over_moments_that_differ_only_in_logs(project):
     shutil.rmtree(".friend")
     os.unlink(".env")
     ok("restore", "@-1", "--yes")
-    assert (Path("a").read_text(), Path(".env").exists(), Path(MEMORY).exists()) == (
+    assert (Path("a").read_text("utf-8"), Path(".env").exists(), Path(MEMORY).exists()) == (
         "two",
         True,
         True,

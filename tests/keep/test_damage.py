@@ -15,12 +15,13 @@ import pytest
 import zstandard
 
 from friendpack.archive.frames import read_index
+from tests.support.platforms import WINE
 from tests.support.programs import fp, ok, run
 from tests.support.steps import FORMATS, flip, held, listed, noise, snapshot
 from tests.support.trees import CONTEXT, MEMORY, read_tree, write_tree
 
 SAMPLES = Path(__file__).parents[3] / "shared/samples/archives"
-EXPECTED = json.loads((SAMPLES / "expected.json").read_text()) if SAMPLES.exists() else {}
+EXPECTED = json.loads((SAMPLES / "expected.json").read_text("utf-8")) if SAMPLES.exists() else {}
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -57,7 +58,7 @@ def test_verify_names_the_damaged_file_and_the_others_still_restore(project, for
     assert (result.code, result.json["archives"][0]["damaged_files"]) == (1, ["big"])
     assert fp("restore", "--yes", "--only", "big").code == 1
     ok("restore", "--yes", "--only", MEMORY)
-    assert [Path(path).read_text() for path in (MEMORY, "big")] == [CONTEXT[MEMORY], "newer"]
+    assert [Path(path).read_text("utf-8") for path in (MEMORY, "big")] == [CONTEXT[MEMORY], "newer"]
 
 
 def test_a_tar_zst_that_lost_its_end_still_gives_single_files(project):
@@ -67,7 +68,10 @@ def test_a_tar_zst_that_lost_its_end_still_gives_single_files(project):
     write_tree(project, {MEMORY: "lost"})
     assert fp("restore", "--yes", "--only", "src").code == 1
     ok("restore", "--yes", "--only", MEMORY)
-    assert (Path(MEMORY).read_text(), Path("src/main.py").exists()) == (CONTEXT[MEMORY], True)
+    assert (Path(MEMORY).read_text("utf-8"), Path("src/main.py").exists()) == (
+        CONTEXT[MEMORY],
+        True,
+    )
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
@@ -101,8 +105,9 @@ def test_nothing_is_written_outside_the_target(tmp_path):
         "hard": (tarfile.LNKTYPE, str(outside / "file")),
     }
     result = fp("restore", make_tar(tmp_path / "bad.tar", members), "--to", "out", "--json")
-    assert (result.code, len(result.json["skipped"])) == (3, 5)
-    assert (read_tree(outside), sorted(os.listdir("out"))) == (before, ["door", "good"])
+    written = ["good"] if WINE else ["door", "good"]
+    assert (result.code, len(result.json["skipped"])) == (3, len(members) - len(written))
+    assert (read_tree(outside), sorted(os.listdir("out"))) == (before, written)
 
 
 def test_a_hand_made_archive_restores_shows_and_diffs(project, tmp_path):
@@ -123,7 +128,7 @@ def test_an_archive_of_the_context_folder_alone_keeps_that_folder(project, tmp_p
     assert held(tmp_path / "context.tar") == set(CONTEXT)
     write_tree(project, {MEMORY: "lost"})
     ok("restore", tmp_path / "context.tar", "--yes")
-    assert (Path(MEMORY).read_text(), Path("README.md").exists()) == (CONTEXT[MEMORY], True)
+    assert (Path(MEMORY).read_text("utf-8"), Path("README.md").exists()) == (CONTEXT[MEMORY], True)
 
 
 def test_a_file_that_was_never_an_archive_is_not_called_damaged(project):
@@ -143,6 +148,8 @@ def test_an_archive_past_the_size_limit_is_refused_before_it_is_read(tmp_path):
     "name", EXPECTED or [pytest.param("", marks=pytest.mark.skip("no samples"))]
 )
 def test_archives_of_other_tools(tmp_path, name):
+    if WINE and "symlink" in name:
+        pytest.skip("Wine cannot make links")
     expected = EXPECTED[name]
     tops = {path.partition("/")[0] for path in expected}
     if len(tops) == 1 and all("/" in path for path in expected):

@@ -10,6 +10,7 @@ import pytest
 
 from friendpack.crypto.age import encrypting
 from friendpack.crypto.keys import EncryptTo, new_identity
+from tests.support.platforms import WINDOWS
 from tests.support.programs import at_terminal, fp, ok, run
 from tests.support.steps import FORMATS, flip, listed, noise, snapshot, store, user_settings
 from tests.support.trees import CONTEXT, MEMORY, read_tree, write_tree
@@ -47,7 +48,7 @@ def test_age_reads_what_friendpack_writes_and_the_reverse(project, tmp_path, key
 
 def test_ssh_keys_and_files_of_recipients_work(project, tmp_path, key):
     private, locked = ssh_key(tmp_path / "id"), ssh_key(tmp_path / "locked", "open sesame")
-    lines = f"# team\r\n{key[0]}\r\n{Path(f'{locked}.pub').read_text()}"
+    lines = f"# team\r\n{key[0]}\r\n{Path(f'{locked}.pub').read_text('utf-8')}"
     (tmp_path / "team").write_bytes(lines.encode("utf-16"))
     archive = snapshot("--encrypt-to", f"{private}.pub", "--encrypt-to", tmp_path / "team")
     assert run("age", "-d", "-i", private, archive)
@@ -59,7 +60,7 @@ def test_ssh_keys_and_files_of_recipients_work(project, tmp_path, key):
 
 
 def test_a_private_key_given_as_a_recipient_is_not_echoed(project, key):
-    secret = Path(key[1]).read_text().split()[-1]
+    secret = Path(key[1]).read_text("utf-8").split()[-1]
     for given in (secret, key[1]):
         result = fp("snapshot", "--encrypt-to", given)
         assert (result.code, secret in result.err) == (2, False)
@@ -93,7 +94,7 @@ def test_the_safety_snapshot_is_encrypted_too(project, key):
         safety = ok("restore", ref, "--yes", "-i", key[1], "--json").json["safety"]
         assert safety.endswith(".age")
     ok("undo", "--yes", "-i", key[1])
-    assert Path(MEMORY).read_text() == "newer thoughts"
+    assert Path(MEMORY).read_text("utf-8") == "newer thoughts"
     assert [one["encrypted"] for one in listed()] == [True] * 4 + [False]
 
 
@@ -137,7 +138,7 @@ def test_a_passphrase_is_asked_for_or_read_from_a_file(project, tmp_path):
 def test_keygen_never_replaces_a_key_and_its_default_key_is_found(project):
     made = ok("keygen", "--json")
     assert "copy elsewhere" in made.err
-    assert os.stat(made.json["identity"]).st_mode & 0o777 == 0o600
+    assert WINDOWS or os.stat(made.json["identity"]).st_mode & 0o777 == 0o600
     assert run("age-keygen", "-y", made.json["identity"]).decode().strip() == made.json["recipient"]
     assert fp("keygen").code == 2
     snapshot("--encrypt-to", made.json["recipient"])
@@ -146,7 +147,7 @@ def test_keygen_never_replaces_a_key_and_its_default_key_is_found(project):
 
 def test_a_signed_snapshot_verifies_here_and_with_ssh_keygen(project, tmp_path, key):
     private, signers = ssh_key(tmp_path / "id"), tmp_path / "signers"
-    signers.write_text(f"me@example.com {Path(f'{private}.pub').read_text()}")
+    signers.write_text(f"me@example.com {Path(f'{private}.pub').read_text('utf-8')}")
     archive = snapshot("--sign", private, "--encrypt-to", key[0])
     check = ["-Y", "verify", "-f", signers, "-I", "me@example.com", "-n", "file"]
     run("ssh-keygen", *check, "-s", f"{archive}.sig", input=archive.read_bytes())
@@ -162,7 +163,7 @@ def test_a_snapshot_for_someone_else_locks_nothing_away_and_stops_nothing(projec
     assert (fp("restore", "plain", "--yes").code, Path("work").exists()) == (2, True)
     ok("restore", "plain", "--yes", "-i", key[1])
     ok("undo", "--yes", "-i", key[1])
-    assert Path("work").read_text() == "mine"
+    assert Path("work").read_text("utf-8") == "mine"
     for command in (["doctor"], ["search", "M5"], ["list", MEMORY], ["prune", "--keep-last=9"]):
         ok(*command, "-i", key[1])
     checked = fp("verify", "--all", "--json", "-i", key[1])

@@ -42,14 +42,14 @@ def test_everything_but_the_archives_is_a_cache(project, loss):
     archives = [snapshot("one", "--format", "zip"), snapshot("two")]
     os.unlink("friendpack.toml")
     before = listed()
-    identity = (store() / "project.json").read_text().split('"id": ')[1][:34]
+    identity = (store() / "project.json").read_text("utf-8").split('"id": ')[1][:34]
     for path in list(store().rglob("*")):
         if path.is_file() and path not in archives:
             loss(path)
     assert listed() == before
     saved = ok("snapshot", "--json").json
     assert (saved["number"], saved["level"]) == (3, "confidential")
-    assert identity in (store() / "project.json").read_text()
+    assert identity in (store() / "project.json").read_text("utf-8")
 
 
 def test_list_path_gives_the_snapshots_in_which_it_changed(project):

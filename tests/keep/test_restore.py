@@ -9,12 +9,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tests.support.platforms import byte_names, not_on_windows, not_under_wine
 from tests.support.programs import at_terminal, fp, ok, run, unprivileged
 from tests.support.steps import FORMATS, listed, noise, set_mtime, snapshot
 from tests.support.trees import CONTEXT, LOG, MEMORY, Link, read_tree, write_tree
 
 NAMES = ["a", "b", "A", "[id]", "INST]", "new\nline", "メモ", "か\u3099", "-x", "長" * 50]
-NAMES += [os.fsdecode(b"\x95\x5c.txt"), os.fsdecode(b"\xff" * 120)]
+NAMES += byte_names(b"\x95\x5c.txt", b"\xff" * 120)
 TIMES = st.sampled_from([0, -1_500_000_000, 4_481_000_000_123_456_789, 1_779_000_000_000_000_001])
 LEAVES = st.tuples(
     st.binary(max_size=600) | st.builds(Link, st.sampled_from([*NAMES, "/etc", "..", "."])),
@@ -49,6 +50,7 @@ def clear(folder):
     folder.mkdir()
 
 
+@not_on_windows("has neither these names nor these modes")
 @pytest.mark.parametrize("format", FORMATS)
 @settings(max_examples=30, suppress_health_check=list(HealthCheck))
 @given(first=TREES, second=TREES)
@@ -109,7 +111,7 @@ def test_it_shows_the_plan_and_asks_only_at_a_terminal(edited):
     assert at_terminal("restore", answers=[("[y/N]", "")]).code == 1
     assert read_tree(edited) == before
     assert at_terminal("restore", answers=[("[y/N]", "y")]).code == 0
-    assert (edited / MEMORY).read_text() == CONTEXT[MEMORY]
+    assert (edited / MEMORY).read_text("utf-8") == CONTEXT[MEMORY]
 
 
 def test_it_works_from_a_subfolder_once_the_context_is_deleted(project, monkeypatch):
@@ -128,10 +130,10 @@ def test_latest_covers_what_is_asked_for_and_is_never_a_safety_snapshot(project)
     write_tree(project, {MEMORY: "third", "README.md": "edited"})
     for flags, memory in ([["--only", MEMORY], "second"], [[], CONTEXT[MEMORY]]):
         ok("restore", "--yes", *flags)
-        assert (project / MEMORY).read_text() == memory
+        assert (project / MEMORY).read_text("utf-8") == memory
     write_tree(project, {"new": ""})
     ok("restore", "@2", "--yes")
-    assert ((project / MEMORY).read_text(), (project / "new").exists()) == ("second", True)
+    assert ((project / MEMORY).read_text("utf-8"), (project / "new").exists()) == ("second", True)
 
 
 def test_a_name_stored_decomposed_matches_one_typed_composed(project):
@@ -139,9 +141,10 @@ def test_a_name_stored_decomposed_matches_one_typed_composed(project):
     snapshot()
     write_tree(project, {"か\u3099.txt": "new"})
     ok("restore", "--only", "が.txt", "--yes")
-    assert (project / "か\u3099.txt").read_text() == "old"
+    assert (project / "か\u3099.txt").read_text("utf-8") == "old"
 
 
+@not_on_windows("cannot hold such names")
 def test_odd_names_are_shown_literally_and_stay_valid_json(project):
     snapshot()
     names = [os.fsdecode(b"\x95\x5c.txt"), "[id]\n\x1b[31m:smile:"]
@@ -152,6 +155,7 @@ def test_odd_names_are_shown_literally_and_stay_valid_json(project):
     assert "[id]\\n\\x1b[31m:smile:" in output
 
 
+@not_on_windows("cannot hold the two names")
 def test_names_that_the_disk_would_merge_are_refused_before_anything_is_written(
     project, tmp_path, monkeypatch
 ):
@@ -168,6 +172,7 @@ def test_names_that_the_disk_would_merge_are_refused_before_anything_is_written(
     assert sorted(os.listdir(tmp_path)) == ["app", "home", "store"]
 
 
+@not_on_windows("does not say how many blocks a file takes")
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_hole_comes_back_as_a_hole(project, tmp_path, format):
     with open("sparse", "wb") as file:
@@ -180,12 +185,13 @@ def test_a_hole_comes_back_as_a_hole(project, tmp_path, format):
     assert (tmp_path / "out/sparse").stat().st_blocks * 512 < 1 << 20
 
 
+@not_under_wine("cannot make links")
 def test_hard_links_come_back_and_nothing_is_written_through_a_link(project, tmp_path):
     write_tree(project, {"one": "shared"})
     os.link("one", "two")
     snapshot()
     ok("restore", "--only", "two", "--to", tmp_path / "out")
-    assert (tmp_path / "out/two").read_text() == "shared"
+    assert (tmp_path / "out/two").read_text("utf-8") == "shared"
     outside = write_tree(tmp_path / "outside", {"file": "keep", "folder/main.py": "keep"})
     before = read_tree(outside)
     write_tree(project, {"one": "edited"})
@@ -195,11 +201,12 @@ def test_hard_links_come_back_and_nothing_is_written_through_a_link(project, tmp
     os.link(outside / "file", "README.md")
     ok("restore", "--yes")
     assert read_tree(outside) == before
-    assert (os.path.samefile("one", "two"), Path("two").read_text()) == (True, "shared")
+    assert (os.path.samefile("one", "two"), Path("two").read_text("utf-8")) == (True, "shared")
     ok("undo", "--yes")
     assert (read_tree(outside), os.readlink("src")) == (before, str(outside / "folder"))
 
 
+@not_on_windows("has no mode that keeps a file from its owner")
 def test_read_only_files_and_folders_restore_twice(project, tmp_path):
     write_tree(project, {"ro/file": "old"})
     os.chmod("ro/file", 0o444)
@@ -222,21 +229,24 @@ def test_a_file_that_cannot_be_saved_first_is_not_replaced(edited):
     result = unprivileged("restore", "--yes")
     os.chmod("README.md", 0o644)
     assert (result.code, "README.md" in result.out) == (3, True)
-    assert [Path(p).read_text() for p in ("README.md", MEMORY)] == ["edited", CONTEXT[MEMORY]]
+    assert [Path(p).read_text("utf-8") for p in ("README.md", MEMORY)] == [
+        "edited",
+        CONTEXT[MEMORY],
+    ]
 
 
 def test_a_file_written_after_the_safety_snapshot_stops_the_restore(edited, monkeypatch):
     real = os.replace
 
     def replace(source, target):
-        if str(target).endswith(MEMORY):
+        if Path(target).match(MEMORY):
             (edited / "README.md").write_text("typed just now")
         real(source, target)
 
     monkeypatch.setattr(os, "replace", replace)
     result = fp("restore", "--yes")
     assert (result.code, "README.md changed" in result.err) == (2, True)
-    assert (edited / "README.md").read_text() == "typed just now"
+    assert (edited / "README.md").read_text("utf-8") == "typed just now"
 
 
 def test_what_either_side_excludes_is_untouched(project):
@@ -245,7 +255,7 @@ def test_what_either_side_excludes_is_untouched(project):
     new = {"data/a": "new", "data/b": "new", "cache/a": "new", "web/node_modules/a": "new"}
     write_tree(project, {**new, ".friendpackignore": "data/\n", "web/app.js": ""})
     ok("restore", "--yes")
-    assert [Path(path).read_text() for path in new] == ["new"] * 4
+    assert [Path(path).read_text("utf-8") for path in new] == ["new"] * 4
     assert not Path("web/app.js").exists()
 
 
@@ -280,10 +290,10 @@ def test_a_nested_project_is_rewound_only_when_asked(project):
     shutil.rmtree("gone")
     write_tree(project, {f"kept/{MEMORY}": "new", f"young/{MEMORY}": "new"})
     assert "--with-nested" in ok("restore", "--yes").out
-    memories = [Path(name, MEMORY).read_text() for name in ("gone", "kept", "young")]
+    memories = [Path(name, MEMORY).read_text("utf-8") for name in ("gone", "kept", "young")]
     assert memories == ["old", "new", "new"]
     ok("restore", "--yes", "--with-nested")
-    assert Path("kept", MEMORY).read_text() == "old"
+    assert Path("kept", MEMORY).read_text("utf-8") == "old"
 
 
 def test_a_restore_never_lowers_the_level_by_accident(project, tmp_path):
@@ -303,6 +313,7 @@ def test_a_restore_never_lowers_the_level_by_accident(project, tmp_path):
     assert level() == "public"
 
 
+@not_under_wine("cannot make links")
 @pytest.mark.parametrize("loss", ["edit", "folder"])
 def test_a_linked_context_is_saved_and_restored_through_the_link(project, tmp_path, loss):
     real = Path(shutil.move(".friend", tmp_path / "real"))
@@ -314,15 +325,16 @@ def test_a_linked_context_is_saved_and_restored_through_the_link(project, tmp_pa
     assert (os.readlink(".friend"), read_tree(real)) == (str(real), saved)
     ok("undo", "--yes")
     assert os.path.islink(".friend")
-    assert not real.exists() if loss == "folder" else Path(MEMORY).read_text() == "lost"
+    assert not real.exists() if loss == "folder" else Path(MEMORY).read_text("utf-8") == "lost"
 
 
+@not_under_wine("cannot make links")
 def test_another_projects_archive_is_not_restored_through_the_link(project, tmp_path):
     other = write_tree(tmp_path / "other", {MEMORY: "theirs"})
     archive = ok("-C", other, "snapshot", "--json").json["archive"]
     os.symlink(shutil.move(".friend", tmp_path / "real"), ".friend")
     result = fp("restore", archive, "--yes", "--context-only")
-    assert (result.code, Path(MEMORY).read_text()) == (3, CONTEXT[MEMORY])
+    assert (result.code, Path(MEMORY).read_text("utf-8")) == (3, CONTEXT[MEMORY])
 
 
 def test_to_takes_only_a_new_or_empty_folder(project, tmp_path):
@@ -339,12 +351,12 @@ def test_undo_leaves_alone_what_the_restore_did_not_touch(edited):
     ok("restore", "--yes")
     write_tree(edited, {"later": "kept", "src/later": "kept", "README.md": "after the restore"})
     ok("undo", "--yes")
-    assert [Path(p).read_text() for p in ("later", "src/later", "README.md")] == [
+    assert [Path(p).read_text("utf-8") for p in ("later", "src/later", "README.md")] == [
         *["kept"] * 2,
         "edited",
     ]
     ok("undo", "--yes")
-    assert Path("README.md").read_text() == "after the restore"
+    assert Path("README.md").read_text("utf-8") == "after the restore"
 
 
 def test_a_snapshot_of_the_context_alone_is_pointed_to_and_says_what_it_lacks(project):

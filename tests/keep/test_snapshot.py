@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from friendpack.archive.frames import read_index
-from tests.support.platforms import not_on_windows
+from tests.support.platforms import WINDOWS, not_on_windows, not_under_wine
 from tests.support.programs import FRIENDPACK, fp, ok, run, unprivileged
 from tests.support.steps import (
     FORMATS,
@@ -35,7 +35,8 @@ def test_it_is_named_by_project_time_and_label_and_only_its_owner_reads_it(proje
     before = read_tree(project)
     archive = snapshot("before-m6")
     assert re.fullmatch(r"app-\d{8}-\d{6}-before-m6\.tar\.zst", archive.name)
-    assert (archive.stat().st_mode & 0o777, archive.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+    modes = [path.stat().st_mode & 0o777 for path in (archive, archive.parent)]
+    assert WINDOWS or modes == [0o600, 0o700]
     assert held() == {*CONTEXT, "README.md", "src/main.py"}
     assert read_tree(project) == before
 
@@ -118,7 +119,7 @@ def test_in_the_home_folder_the_subject_is_the_user_wide_context(project, home, 
     assert held() == {"foundation.md"}
     (home / ".friend/foundation.md").unlink()
     ok("restore", "--yes")
-    assert (home / ".friend/foundation.md").read_text() == "# 原則\n"
+    assert (home / ".friend/foundation.md").read_text("utf-8") == "# 原則\n"
     monkeypatch.chdir(home / "Documents")
     snapshot()
     assert held() == {"tax.pdf"}
@@ -129,6 +130,7 @@ def test_a_parent_takes_the_strictest_level_of_what_it_holds(project):
     assert ok("snapshot", "--json").json["level"] == "isolated"
 
 
+@not_on_windows("has no named pipe in the file system")
 def test_a_fifo_and_a_socket_are_skipped_with_one_note(project):
     os.mkfifo("pipe")
     with socket.socket(socket.AF_UNIX) as server:
@@ -149,7 +151,7 @@ def test_an_unreadable_file_is_named_and_no_restore_deletes_it(project):
         os.chmod(path, 0o700)
     (project / "README.md").unlink()
     ok("restore", "--yes")
-    assert [Path(p).read_text() for p in ("locked", "shut/inside")] == ["mine"] * 2
+    assert [Path(p).read_text("utf-8") for p in ("locked", "shut/inside")] == ["mine"] * 2
     assert (project / "README.md").exists()
 
 
@@ -295,7 +297,7 @@ def test_a_snapshot_inherits_the_boundary(project, tmp_path, home):
     write_tree(project, {"friendpack.toml": 'level = "confidential"'})
     result = fp("snapshot", "-o", synced / "a.zip", "--yes")
     assert (result.code, "Syncthing" in result.err) == (1, True)
-    user_settings(home, f'approved_destinations = ["{synced}", "{tmp_path}/disk"]')
+    user_settings(home, f"approved_destinations = ['{synced}', '{tmp_path}/disk']")
     snapshot("-o", synced / "b.zip")
     write_tree(project, {"friendpack.toml": 'level = "isolated"'})
     assert [fp("snapshot", "-o", synced / "c.zip").code, fp("snapshot").code] == [1, 1]
@@ -311,6 +313,7 @@ def test_a_secret_bound_for_a_synced_store_asks_once(project, tmp_path):
     assert len(listed()) == 2
 
 
+@not_under_wine("cannot make links")
 def test_a_note_that_links_out_of_the_project_is_pointed_out(project, tmp_path):
     os.symlink(shutil.move(MEMORY, tmp_path / "elsewhere.md"), MEMORY)
     assert f"{MEMORY} is a link" in ok("snapshot").err

@@ -1,6 +1,7 @@
 """Roots, levels, moved projects and pruning."""
 
 import os
+import shlex
 import shutil
 from datetime import datetime
 from pathlib import Path
@@ -76,6 +77,7 @@ def test_a_moved_project_gets_its_snapshots_back(project, tmp_path, monkeypatch,
     write_tree(project, {"friendpack.toml": 'level = "confidential"'})
     saved = read_tree(project)
     snapshot("old")
+    monkeypatch.chdir(tmp_path)
     if fate == "taken apart":
         new = write_tree(tmp_path / "quite-different", {})
         (project / "README.md").rename(new / "README.md")
@@ -84,7 +86,7 @@ def test_a_moved_project_gets_its_snapshots_back(project, tmp_path, monkeypatch,
         shutil.rmtree(project)
         new = write_tree(tmp_path / "elsewhere/app", {})
     monkeypatch.chdir(new)
-    assert f"init --adopt {project}" in ok("list").err
+    assert f"init --adopt {shlex.quote(str(project))}" in ok("list").err
     assert "moved or deleted" in ok("list", "--all").out
     assert ("init --adopt" in ok("snapshot", "new", "-q").err) == (fate == "taken apart")
     ok("init", "--adopt", project, "--yes")

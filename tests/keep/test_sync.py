@@ -75,7 +75,7 @@ def test_the_level_decides(project, disk, home, tmp_path):
     write_tree(project, {"friendpack.toml": 'level = "isolated"'})
     other = tmp_path / "other"
     assert fp("sync", other, "--encrypt-to", recipient).code == 1
-    user_settings(home, f'approved_destinations = ["{other}"]')
+    user_settings(home, f"approved_destinations = ['{other}']")
     assert len(copied(other)) == 2
 
 
@@ -100,8 +100,8 @@ def test_pull_lists_the_projects_when_it_cannot_tell(project, disk, tmp_path, mo
     for flags in ([], ["--project", "app"]):
         result = fp("sync", disk, "--pull", *flags)
         assert (result.code, all(name in result.err for name in folders)) == (1, True)
-    assert (
-        ok("sync", disk, "--pull", "--project", folders[0], "--json").json["root"] == f"{work}/app"
+    assert ok("sync", disk, "--pull", "--project", folders[0], "--json").json["root"] == str(
+        work / "app"
     )
     ok("-C", "app", "restore", "--yes")
     assert (Path("app", MEMORY).exists(), Path("unrelated").exists()) == (True, True)

@@ -47,9 +47,9 @@ def test_a_refusal_costs_that_one_thing(project, tmp_path, monkeypatch, call, wh
     result = fp("restore", "--yes", *([] if in_place else ["--to", tmp_path / "out"]))
     root = project if in_place else tmp_path / "out"
     assert (result.code, f"refused {what}" in result.err) == (3, True)
-    assert (root / "README.md").read_text() == "# App\n"
+    assert (root / "README.md").read_text("utf-8") == "# App\n"
     if in_place and call == "symlink":
-        assert (root / "link").read_text() == "now a file"
+        assert (root / "link").read_text("utf-8") == "now a file"
 
 
 def test_a_name_that_the_disk_refuses_costs_that_name(project, tmp_path, monkeypatch):
@@ -103,8 +103,9 @@ def test_source_beside_a_virtual_environment_is_kept(project, files, saved):
 
 def test_undo_after_a_change_of_case(project):
     snapshot()
-    os.rename("README.md", "readme.md")
-    os.rename("src", "SRC")
+    for old, new in [("README.md", "readme.md"), ("src", "SRC")]:
+        # Wine ignores a rename that changes only the case.
+        Path(old).rename("between").rename(new)
     before = read_tree(project, metadata=False)
     ok("restore", "--yes")
     assert {"README.md", "src"} <= set(os.listdir())
@@ -122,8 +123,8 @@ def test_long_paths_and_read_only_files(project):
     for name in ("locked", "README.md"):
         os.chmod(name, 0o444)
     ok("restore", "--yes")
-    assert Path(openable(f"{project}/{deep}/note.")).read_text() == "deep"
-    assert (os.path.exists("locked"), Path("README.md").read_text()) == (False, "# App\n")
+    assert Path(openable(f"{project}/{deep}/note.")).read_text("utf-8") == "deep"
+    assert (os.path.exists("locked"), Path("README.md").read_text("utf-8")) == (False, "# App\n")
 
 
 @only_on("win32", "only Windows cannot replace a file that is open")
@@ -156,7 +157,7 @@ def test_a_temporary_file_goes_when_its_lock_is_free(project, tmp_path):
         live.write_text("in use")
         snapshot()
         atomic.sweep(project)
-        assert (os.listdir(elsewhere), live.read_text()) == ([], "in use")
+        assert (os.listdir(elsewhere), live.read_text("utf-8")) == ([], "in use")
 
 
 @pytest.mark.parametrize("end", [bytes(1024) + b"stray", bytes(512) + b"stale" * 500])
@@ -166,7 +167,7 @@ def test_a_tar_with_stray_bytes_restores_with_a_warning(tmp_path, end):
     write_tree(tmp_path, {"old.tar": info.tobuf() + b"hi".ljust(512, b"\0") + end})
     result = fp("restore", "old.tar", "--to", "out")
     assert (result.code, "other data follows" in result.err) == (3, True)
-    assert Path("out/a.txt").read_text() == "hi"
+    assert Path("out/a.txt").read_text("utf-8") == "hi"
 
 
 def test_an_archive_that_became_utf16_is_refused_with_that_cause(project, tmp_path):

@@ -90,7 +90,7 @@ with tempfile.TemporaryDirectory() as folder:
     Path(folder, "browse.py").write_text(BROWSE)
     screen = demo(f"python {folder}/browse.py {folder}/browse.svg")
     Path("docs/demo.svg").write_text(recording(screen), "utf-8")
-    drawn = Path(folder, "browse.svg").read_text().replace("Fira Code", "DejaVu Sans Mono")
+    drawn = Path(folder, "browse.svg").read_text("utf-8").replace("Fira Code", "DejaVu Sans Mono")
     # Each run of text is stretched to its width, which is wrong for wide characters.
     drawn = re.sub(r' textLength="[\d.]+"', "", drawn)
     subprocess.run(["rsvg-convert", "-o", "docs/browse.png"], input=drawn.encode(), check=True)

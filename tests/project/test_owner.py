@@ -24,7 +24,7 @@ def test_a_nested_project_that_only_the_store_knows_keeps_its_boundary(client, t
     assert listed()[0]["level"] == "isolated"
     (client / "plan.txt").write_text("newer")
     ok("restore", "--yes")
-    assert (client / "plan.txt").read_text() == "newer"
+    assert (client / "plan.txt").read_text("utf-8") == "newer"
 
 
 def test_an_audit_elsewhere_does_not_read_the_settings_here(project, tmp_path):

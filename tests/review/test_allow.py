@@ -18,7 +18,7 @@ def secret_in(path):
 
 
 def exceptions():
-    return tomllib.loads(SETTINGS.read_text())["allow"]
+    return tomllib.loads(SETTINGS.read_text("utf-8"))["allow"]
 
 
 def test_a_fingerprint_from_the_text_allows_its_finding_after_lines_move(project):
@@ -53,7 +53,7 @@ def test_a_path_holds_inside_the_projects_built_archive(project):
 def test_an_audience_and_a_last_day_limit_it(project):
     fp("allow", ".friend", "--reason", "review", "--for", "share", "--until", "2999/1/31")
     assert (fp("audit").code, fp("audit", "--for", "publish").code) == (0, 1)
-    SETTINGS.write_text(SETTINGS.read_text().replace("2999-01-31", "2001-01-31"))
+    SETTINGS.write_text(SETTINGS.read_text("utf-8").replace("2999-01-31", "2001-01-31"))
     result = fp("audit")
     assert result.code == 3
     assert "has run out: .friend for share until 2001-01-31: review" in result.out
@@ -103,7 +103,7 @@ def test_the_file_keeps_its_comments_encoding_and_line_ends(project, codec, bom,
 def test_it_adds_to_exceptions_written_by_hand(project, written):
     SETTINGS.write_text(written)
     assert fp("allow", LOG, "--reason", "why").code == 0
-    assert "# mine" in SETTINGS.read_text()
+    assert "# mine" in SETTINGS.read_text("utf-8")
     assert fp("audit", LOG).code == 0
 
 

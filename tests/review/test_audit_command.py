@@ -10,7 +10,8 @@ from friendpack.project.find import find_project
 from friendpack.review.judge import review_path
 from friendpack.store.record import Pending
 from tests.support.leaks import PUBLIC, commit, repository, tarball, token, user_settings
-from tests.support.programs import fp, run
+from tests.support.platforms import WINDOWS
+from tests.support.programs import fp, need, run
 from tests.support.trees import CONTEXT, LOG, MEMORY, Link, write_tree
 
 
@@ -37,7 +38,7 @@ def test_a_project_with_nothing_private_is_clear(tmp_path):
 
 def test_the_whole_text_of_a_warning(project):
     assert re.sub(r"[0-9a-f]{16}", "FINGERPRINT", fp("audit", LOG).out).splitlines() == [
-        f"{LOG}: warn: friend's conversation log [friend-log FINGERPRINT]",
+        f"{Path(LOG)}: warn: friend's conversation log [friend-log FINGERPRINT]",
         "",
         "Read 1 file (53 B), at level private. 1 finding: 1 to confirm.",
         "Warning for share: this includes conversation logs.",
@@ -97,7 +98,7 @@ def test_one_secret_seen_forty_times_is_shown_once(project):
     write_tree(project, {LOG: f"use {token()}\n" * 20, "notes.txt": f"use {token()}\n" * 20})
     out = fp("audit").out
     assert out.count(": block: ") == 1
-    assert f"also at {LOG}:2, {LOG}:3 and 37 more places" in out
+    assert f"also at {Path(LOG)}:2, {Path(LOG)}:3 and 37 more places" in out
 
 
 def test_places_are_written_from_the_current_folder_and_stay_text(project):
@@ -283,8 +284,11 @@ def test_private_terms_come_from_the_users_settings(project):
     ],
 )
 def test_bad_input_is_one_line_and_a_hint(project, arguments):
-    os.mkfifo("pipe")
-    os.symlink("loop", "loop")
+    if "git" in arguments:
+        need("git")
+    if not WINDOWS:
+        os.mkfifo("pipe")
+        os.symlink("loop", "loop")
     result = fp("audit", *arguments)
     assert (result.code, result.out) == (2, "")
     assert [line.split()[0] for line in result.err.splitlines()] == ["error:", "hint:"]

@@ -5,7 +5,8 @@ import stat
 import pytest
 
 from tests.support.leaks import token
-from tests.support.programs import fp, need, spawn
+from tests.support.platforms import WINDOWS
+from tests.support.programs import NOTHING, fp, need, spawn
 from tests.support.trees import LOG, write_tree
 
 
@@ -16,23 +17,23 @@ def journal(tmp_path):
 
 def test_blocks_acceptances_and_exceptions_are_recorded_without_secrets(project, journal):
     assert fp("journal") == (0, b"", "The journal is empty.\n")
-    spawn("guard", "--yes", "--", "true")
-    spawn("guard", "--", "true")
+    spawn("guard", "--yes", "--", *NOTHING)
+    spawn("guard", "--", *NOTHING)
     fp("allow", LOG, "--reason", "公開する")
     before = journal().read_bytes()
     write_tree(project, {LOG: token()})
-    spawn("guard", "--", "true", "--token", token(1))
+    spawn("guard", "--", *NOTHING, "--token", token(1))
     decisions = fp("journal", "--json").json["decisions"]
     assert [one["event"] for one in decisions] == ["accepted", "exception", "blocked"]
     assert [one["category"] for one in decisions[-1]["findings"]] == ["secret"]
     assert journal().read_bytes().startswith(before)
-    assert not any(token(seed)[4:12] in journal().read_text() for seed in (0, 1))
-    assert stat.S_IMODE(journal().stat().st_mode) == 0o600
+    assert not any(token(seed)[4:12] in journal().read_text("utf-8") for seed in (0, 1))
+    assert WINDOWS or stat.S_IMODE(journal().stat().st_mode) == 0o600
     assert f"{LOG}: 公開する" in fp("journal", "--last", "2").out.splitlines()[0]
 
 
 def test_the_third_acceptance_says_once_how_to_change_the_policy(project):
-    notes = [spawn("guard", "--yes", "--", "true").err for _ in range(4)]
+    notes = [spawn("guard", "--yes", "--", *NOTHING).err for _ in range(4)]
     assert ["three times" in note for note in notes] == [False, False, True, False]
     assert "friendpack allow" in notes[2]
 
@@ -62,6 +63,6 @@ def test_a_line_cut_short_loses_no_other(project, journal):
 
 def test_a_store_that_cannot_be_written_changes_no_decision(project, tmp_path):
     (tmp_path / "store").write_text("not a folder")
-    result = spawn("guard", "--yes", "--", "true")
+    result = spawn("guard", "--yes", "--", *NOTHING)
     assert result.code == 0
     assert "this is not in the journal" in result.err

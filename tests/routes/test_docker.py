@@ -6,6 +6,7 @@ from friendpack.entry import Entry, Skip, Why
 from friendpack.routes.docker.context import CONTEXT_ONLY, DockerIgnore
 from friendpack.routes.registry import carried
 from friendpack.settings.read import Route
+from tests.support.platforms import WINDOWS
 from tests.support.setups import TOY, cell, commit, files_of, git, set_up
 from tests.support.trees import LOG, write_tree
 
@@ -25,7 +26,8 @@ from tests.support.trees import LOG, write_tree
         ("a**z", "az a/b/z", "a/b"),
         ("**.log", "a.log a/b.log", "a.txt"),
         ("a/**", "a/b a/b/c", "a"),
-        ("a?c\n\\*", "abc *", "a/c x"),
+        ("a?c", "abc", "a/c x"),
+        ("\\*", *(("* x", "") if WINDOWS else ("*", "x"))),
         (".friend\n!**/*.md", ".friend/a.log", ".friend/a.md"),
         ("!x\nx", "x", "y"),
         ("*\n! src", ".env a/b", "src/a"),

@@ -18,6 +18,7 @@ from friendpack.crypto.age import decrypt
 from friendpack.crypto.keys import Keys
 from friendpack.scan import unwrap
 from friendpack.scan.containers.content import IN_MEMORY
+from tests.support.platforms import WINDOWS
 from tests.support.programs import fp, run
 from tests.support.trees import LOG, read_tree, write_tree
 from tests.support.wrappings import (
@@ -200,8 +201,9 @@ def test_a_row_is_whole_wherever_its_overflow_pages_cut_it(scan):
 
 def test_a_live_log_and_free_pages_are_read_and_nothing_is_written_beside_them(tmp_path):
     (folder := tmp_path / "tree").mkdir()
+    name = "a b#.db" if WINDOWS else "a b?.db"
     insert = "INSERT INTO {} VALUES ('user', ?, 'model')"
-    with closing(sqlite3.connect(folder / "a b?.db", isolation_level=None)) as live:
+    with closing(sqlite3.connect(folder / name, isolation_level=None)) as live:
         live.executescript(
             "PRAGMA secure_delete = OFF; PRAGMA journal_mode = WAL; CREATE TABLE big (a);"
             "CREATE TABLE kept (a, b, c); CREATE TABLE dropped (a, b, c)"
@@ -220,7 +222,7 @@ def test_a_live_log_and_free_pages_are_read_and_nothing_is_written_beside_them(t
         findings = audited(folder, {})
         assert read_tree(folder) == before
     found = [(one.path, one.inner) for one in findings]
-    assert found == [("a b?.db", "free pages")] + [("a b?.db-wal", "write-ahead log")] * 300
+    assert found == [(name, "free pages")] + [(f"{name}-wal", "write-ahead log")] * 300
 
 
 def test_a_columns_name_tells_that_its_value_is_a_password(scan):

@@ -19,6 +19,7 @@ from friendpack.scan.framed import members_of
 from friendpack.scan.match.rules import load_rules
 from friendpack.sources.tree import Tree
 from tests.scan.test_audit import Streams
+from tests.support.platforms import not_on_windows
 from tests.support.programs import fp, run
 from tests.support.steps import TOKEN, flip, noise, snapshot
 from tests.support.trees import LOG, write_tree
@@ -71,6 +72,7 @@ def test_a_worker_finds_the_same_and_leaves_encrypted_files_to_the_keys(tmp_path
     ]
 
 
+@not_on_windows("has no named pipe in the file system")
 def test_what_a_dead_worker_held_is_unscanned(tmp_path, monkeypatch, small_batches):
     os.mkfifo(took := tmp_path / "took")
     dying = tmp_path / "python"
@@ -106,7 +108,7 @@ def test_an_unguarded_script_runs_once_and_the_audited_folder_is_not_imported(tm
         "print(audit(Tree(Path()), load_rules()).findings)\n"
     )
     assert subprocess.check_output([sys.executable, script], cwd=root).strip() == b"()"
-    assert (tmp_path / "runs").read_text() == "x"
+    assert (tmp_path / "runs").read_text("utf-8") == "x"
     assert not (root / "imported").exists()
 
 

@@ -46,7 +46,7 @@ def test_a_mistake_is_one_line_with_its_file_and_changes_nothing(project, tmp_pa
     write_tree(project, {"friendpack.toml": content})
     result = fp("snapshot")
     assert (result.code, result.err.count("\n"), words in result.err) == (2, 2, True)
-    assert f"{project}/friendpack.toml" in result.err
+    assert str(project / "friendpack.toml") in result.err
     assert not (tmp_path / "store").exists()
 
 

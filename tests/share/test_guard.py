@@ -10,8 +10,11 @@ from pathlib import Path
 import pytest
 
 from tests.support.leaks import PUBLIC, commit, refs_in, repository, tarball, token, user_settings
+from tests.support.platforms import not_on_windows
 from tests.support.programs import FRIENDPACK, at_terminal, fp, need, run, spawn
 from tests.support.trees import CONTEXT, LOG, SUMMARY, Link, write_tree
+
+pytestmark = not_on_windows("has no sh, in which the stand-ins are written")
 
 PACKAGE = {"package.json": '{"name": "app", "version": "1.0.0"}'}
 CRATE = '[package]\nname = "{}"\nversion = "1.0.0"\nedition = "2021"\n'
@@ -73,8 +76,9 @@ def test_arguments_streams_and_exit_code_are_the_commands_own(tmp_path):
     assert result == (3, b"\xff in\n" + "[a b][][*][--][-h][設計]".encode(), "oops\n")
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGPIPE])
-def test_signals_reach_the_command(tmp_path, number):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGPIPE"])
+def test_signals_reach_the_command(tmp_path, name):
+    number = signal.Signals[name]
     empty = write_tree(tmp_path / "empty", {})
     command = [FRIENDPACK, "guard", "sh", "-c", "echo ready; read never"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -201,7 +201,7 @@ def test_earlier_hooks_keep_working_and_come_back(tmp_path):
     assert push("origin", "main").returncode == 0
     head = run("git", "rev-parse", "HEAD").decode().strip()
     heard = f"origin\nrefs/heads/main {head} refs/heads/main {'0' * 40}\n"
-    assert (tmp_path / "heard").read_text() == heard
+    assert (tmp_path / "heard").read_text("utf-8") == heard
     assert try_commit({"stop": "a"}).returncode == 1
     commit({LOG: "hello\n"})
     assert push("origin", "HEAD:other").returncode == 1
@@ -218,7 +218,7 @@ def test_hooks_path_and_a_hook_that_goes_by_its_own_name(tmp_path):
     write_tree(".", {".husky/_/h": 'basename "$0" > ../ran\nexit 0\n', "src": None})
     assert fp("-C", "src", "hooks", "install").code == 0
     assert try_commit({LOG: "hello\n"}).returncode == 1
-    assert (tmp_path / "ran").read_text() == "pre-commit\n"
+    assert (tmp_path / "ran").read_text("utf-8") == "pre-commit\n"
 
 
 def test_installing_never_overwrites_a_hook(remote):
@@ -234,7 +234,7 @@ def test_the_hooks_fail_closed(remote, tmp_path):
     assert push().returncode == 1
     Path("friendpack.toml").unlink()
     for hook in ("pre-commit", "pre-push"):
-        script(HOOKS / hook, (HOOKS / hook).read_text().replace(str(BIN), "/gone"))
+        script(HOOKS / hook, (HOOKS / hook).read_text("utf-8").replace(str(BIN), "/gone"))
     programs = write_tree(tmp_path / "bin", {})
     for name in ("git", "cat", "dirname"):
         (programs / name).symlink_to(need(name))

@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote
 import pyrage
 import pytest
 
+from tests.support.platforms import WINDOWS
 from tests.support.programs import at_terminal, fp, need, run
 from tests.support.trees import CONTEXT, LOG, MEMORY, STATE, SUMMARY, Link, read_tree, write_tree
 from tests.support.wrappings import KINDS, WRAPPINGS, token, zipped
@@ -100,7 +101,7 @@ def test_a_secret_blocks_and_leaves_no_file(project, tmp_path):
     (out := tmp_path / "out").mkdir()
     result = fp("pack", "--yes", "-o", out / "a.zip")
     assert result.code == 1
-    assert "src/a.py:1" in result.err
+    assert f"src{os.sep}a.py:1" in result.err
     assert "--redact" in result.err
     assert TOKEN not in result.out + result.err
     assert os.listdir(out) == []
@@ -121,7 +122,7 @@ def test_redaction_changes_nothing_but_the_value(project, encoding, newline):
 
 def test_json_stays_json(project, tmp_path):
     run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "key")
-    key, card = (tmp_path / "key").read_text(), int("4539" + "148803436467")
+    key, card = (tmp_path / "key").read_text("utf-8"), int("4539" + "148803436467")
     record = {
         "say": f'"{TOKEN}"\n鍵{TOKEN}',
         "key": key,
@@ -287,7 +288,7 @@ def test_a_confidential_project_goes_only_encrypted_and_age_opens_it(project, tm
     assert document["archive"].endswith(".zip.age")
     plain = run("age", "-d", "-i", key, document["archive"])
     assert zipfile.ZipFile(io.BytesIO(plain)).read("app/README.md") == b"# App\n"
-    (signers := tmp_path / "signers").write_text("dev " + (tmp_path / "key.pub").read_text())
+    (signers := tmp_path / "signers").write_text("dev " + (tmp_path / "key.pub").read_text("utf-8"))
     check = ["-Y", "verify", "-n", "file", "-I", "dev", "-f", signers, "-s", document["signature"]]
     with open(document["archive"], "rb") as sealed:
         run("ssh-keygen", *check, stdin=sealed)
@@ -313,7 +314,7 @@ def test_an_unresolved_conflict_is_mentioned(project):
 
 
 def test_a_passphrase_locks_the_pack(project, tmp_path):
-    (secret := tmp_path / "words").write_text("合言葉 です\n")
+    (secret := tmp_path / "words").write_text("合言葉 です\n", "utf-8")
     with open(pack("--passphrase-file", secret)["archive"], "rb") as sealed:
         plain = pyrage.passphrase.decrypt(sealed.read(), "合言葉 です")
     assert zipfile.ZipFile(io.BytesIO(plain)).read("app/README.md") == b"# App\n"
@@ -335,7 +336,7 @@ def test_a_dry_run_shows_the_same_plan_and_writes_nothing(project, tmp_path):
         (["-o", "../a.zip.age"], "encrypted"),
         (["-o", "../a.7z"], "does not write"),
         (["-o", "-"], "standard output"),
-        (["-o", "../none/a.zip"], "no such file"),
+        (["-o", "../none/a.zip"], "not found" if WINDOWS else "no such file"),
         (["--sign", "README.md"], "not an SSH private key"),
         (["--for", "sync"], "share"),
     ],

@@ -90,7 +90,7 @@ def test_the_preview_the_question_and_the_result(project):
         "  docker:  ships no context (a prediction)\n"
         "           It does send git's history: ignore `.git` too, unless the build needs it.\n"
     )
-    assert (project / ".gitignore").read_text() == ".env\n.friend\n"
+    assert (project / ".gitignore").read_text("utf-8") == ".env\n.friend\n"
 
 
 def test_tracked_files_get_a_command_that_works(project):
@@ -122,7 +122,7 @@ def test_a_hatchling_subproject_keeps_its_repositorys_gitignore(tmp_path):
     root = set_up(tmp_path, "parent's ignore", pyproject("hatchling"))
     write_tree(root.parent, {".gitignore": ".env\n", "toy/.env": "x"})
     assert run_protect(root, "--yes").code == 0
-    assert (root.parent / ".gitignore").read_text() == ".env\n/toy/**/.friend\n"
+    assert (root.parent / ".gitignore").read_text("utf-8") == ".env\n/toy/**/.friend\n"
     assert {".env", LOG}.isdisjoint(really_built(root, "hatchling"))
 
 
@@ -130,7 +130,7 @@ def test_a_yarn_package_gets_no_negation_in_files(tmp_path):
     need("npm")
     root = set_up(tmp_path, "no git", {**LISTED, "yarn.lock": ""})
     done = run_protect(root, "--yes", "--json")
-    assert (root / "package.json").read_text() == LISTED["package.json"]
+    assert (root / "package.json").read_text("utf-8") == LISTED["package.json"]
     assert [one["status"] for one in done.json["routes"]] == ["closed", "open"]
     assert done.code == 3
 
@@ -202,7 +202,7 @@ def test_a_comment_stays_with_the_table_below_it(project):
         "hatchling", "[tool.hatch.build]\nignore-vcs = true\n\n# Lint\n[tool.ruff]\n"
     )
     assert run_protect(write_tree(project, before), "--yes").code == 0
-    after = (project / "pyproject.toml").read_text()
+    after = (project / "pyproject.toml").read_text("utf-8")
     assert after.endswith('true\nexclude = [".friend"]\n\n# Lint\n[tool.ruff]\n')
 
 
@@ -223,8 +223,8 @@ def test_each_dockerfiles_ignore_file_ends_with_the_exclusion(project):
     files = {"Dockerfile": "", "Dockerfile.dev": "", "Dockerfile.dev.dockerignore": ""}
     write_tree(project, {**files, ".dockerignore": lines})
     assert run_protect(project, "--yes").code == 0
-    assert (project / ".dockerignore").read_text() == lines + "**/.friend\n**/.friend/**\n"
-    assert (project / "Dockerfile.dev.dockerignore").read_text().startswith("**/.friend\n")
+    assert (project / ".dockerignore").read_text("utf-8") == lines + "**/.friend\n**/.friend/**\n"
+    assert (project / "Dockerfile.dev.dockerignore").read_text("utf-8").startswith("**/.friend\n")
 
 
 @pytest.mark.parametrize("context", [None, Link("../vault/.friend")])
@@ -234,7 +234,7 @@ def test_an_empty_or_linked_context_folder_is_protected_too(tmp_path, context):
     git(root, "init", "-q")
     assert run_protect(root, "--yes").code == 0
     assert run_protect(root).code == 0
-    assert (root / ".gitignore").read_text() == ".friend\n"
+    assert (root / ".gitignore").read_text("utf-8") == ".friend\n"
 
 
 def test_a_file_edited_during_the_question_is_not_overwritten(project):
@@ -243,5 +243,5 @@ def test_a_file_edited_during_the_question_is_not_overwritten(project):
         protect(
             find_project(project), lambda plan: write_tree(project, {".dockerignore": "mine\n"})
         )
-    assert (project / ".dockerignore").read_text() == "mine\n"
+    assert (project / ".dockerignore").read_text("utf-8") == "mine\n"
     assert not (project / ".gitignore").exists()

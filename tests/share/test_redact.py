@@ -75,7 +75,7 @@ def test_nothing_is_written_of_what_cannot_be_read_or_changed(project, data):
 def test_a_valid_document_stays_valid(project, name, parse, words):
     Path(name).write_text(words.format("", card=CARD, token=TOKEN))
     result = ok("redact", name).out
-    assert parse(result).keys() == parse(Path(name).read_text()).keys()
+    assert parse(result).keys() == parse(Path(name).read_text("utf-8")).keys()
     assert not re.search(rf"{TOKEN}|\d{{8}}", result)
     assert not isinstance(parse(result).get("a"), list)
 

@@ -1,7 +1,5 @@
 """Everything that holds files keeps the one contract of a Source."""
 
-import os
-
 import pytest
 
 from friendpack.archive.formats import Format
@@ -11,6 +9,7 @@ from friendpack.entry import Entry, Kind, Skip, ancestors
 from friendpack.routes.registry import carried
 from friendpack.settings.read import Route
 from friendpack.sources.tree import Listing, Tree
+from tests.support.platforms import byte_names
 from tests.support.programs import need
 from tests.support.setups import CRATE, PACKAGE, commit, git, pyproject
 from tests.support.trees import write_tree
@@ -27,7 +26,7 @@ FILES = {
     "pyproject.toml": pyproject("hatchling")["pyproject.toml"].encode(),
     ".dockerignore": b".git\n",
 }
-ODD_NAMES = {os.fsdecode(b"\x95\x5c.txt"): b"Shift_JIS", "two\nlines": b"2", "-n": b"dash"}
+ODD_NAMES = {"-n": b"dash", **dict.fromkeys(byte_names(b"\x95\x5c.txt", b"two\nlines"), b"odd")}
 KINDS = ["listing", *Route, *Format]
 
 

@@ -1,6 +1,7 @@
 """Skip what a system cannot do, with the reason."""
 
 import ctypes
+import os
 import sys
 
 import pytest
@@ -19,3 +20,14 @@ def not_under_wine(reason):
 
 def only_on(platform, reason):
     return pytest.mark.skipif(sys.platform != platform, reason=reason)
+
+
+def need_unix(call):
+    """Skip the rest of a test where `os` lacks this call."""
+    if not hasattr(os, call):
+        pytest.skip(f"Windows has no {call}")
+
+
+def byte_names(*names):
+    """File names that are no valid text. Windows has none."""
+    return [] if WINDOWS else [os.fsdecode(name) for name in names]

@@ -19,6 +19,12 @@ from friendpack.cli import app
 
 BIN = Path(sysconfig.get_path("scripts"))
 FRIENDPACK = str(BIN / ("friendpack" + sysconfig.get_config_var("EXE")))
+# A command that does nothing, on every system.
+NOTHING = [sys.executable, "-c", "pass"]
+
+
+def _text(output):
+    return output.decode().replace(os.linesep, "\n")
 
 
 class Result(NamedTuple):
@@ -28,7 +34,7 @@ class Result(NamedTuple):
 
     @property
     def out(self):
-        return self.raw.decode()
+        return _text(self.raw)
 
     @property
     def json(self):
@@ -44,14 +50,16 @@ def fp(*arguments, stdin=b""):
     ):
         code = app.run([str(argument) for argument in arguments])
     out, err = (stream.detach().getvalue() for stream in streams[1:])
-    return Result(code, out, err.decode())
+    return Result(code, out, _text(err))
 
 
 def spawn(*arguments, stdin=b"", **options):
     """Run the installed command as a process of its own."""
     command = [FRIENDPACK, *map(str, arguments)]
+    if sys.platform == "win32":
+        options.setdefault("env", {**os.environ, "PYTHONIOENCODING": "utf-8"})
     done = subprocess.run(command, input=stdin, capture_output=True, timeout=300, **options)
-    return Result(done.returncode, done.stdout, done.stderr.decode())
+    return Result(done.returncode, done.stdout, _text(done.stderr))
 
 
 def at_terminal(*arguments, answers):
@@ -115,4 +123,4 @@ def unprivileged(*arguments):
     drop = ["--bounding-set=-dac_override,-dac_read_search,-fowner"]
     prefix = [need("setpriv"), *drop] if os.geteuid() == 0 else []
     done = subprocess.run([*prefix, FRIENDPACK, *map(str, arguments)], capture_output=True)
-    return Result(done.returncode, done.stdout, done.stderr.decode())
+    return Result(done.returncode, done.stdout, _text(done.stderr))

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from friendpack.entry import Entry, Kind
 from friendpack.routes.route import context_among
+from tests.support.platforms import need_unix
 from tests.support.programs import BIN, missing, need, run
 from tests.support.trees import CONTEXT, write_tree
 
@@ -143,6 +144,7 @@ def really_built(root, back_end, kind="sdist"):
 
 def _in_child(root, back_end, build):
     """A fork keeps a back end's global state apart, and spares importing it for each build."""
+    need_unix("fork")
     child = os.fork()
     if child == 0:
         try:

@@ -40,9 +40,9 @@ def flip(path, offset):
 
 
 def set_mtime(path, ns):
-    os.utime(path, ns=(ns, ns), follow_symlinks=False)
+    os.utime(path, ns=(ns, ns), follow_symlinks=os.utime not in os.supports_follow_symlinks)
 
 
 def user_settings(home, content):
     (home / ".friend").mkdir(exist_ok=True)
-    (home / ".friend/friendpack.toml").write_text(content)
+    (home / ".friend/friendpack.toml").write_bytes(content.encode())

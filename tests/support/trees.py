@@ -2,9 +2,14 @@
 
 import hashlib
 import os
+import re
 import stat
 from pathlib import Path
 from typing import NamedTuple
+
+import pytest
+
+from tests.support.platforms import WINDOWS, WINE
 
 LOG = ".friend/ai-interaction.log"
 MEMORY = ".friend/ai-interaction.memory.md"
@@ -28,6 +33,10 @@ def write_tree(root, files):
     root = Path(root)
     root.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
+        if WINDOWS and re.search(r'[\0-\x1f<>:"|?*]', name):
+            pytest.skip("Windows cannot hold such a name")
+        if WINE and isinstance(content, Link):
+            pytest.skip("Wine cannot make links")
         path = root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         if content is None:

@@ -9,6 +9,7 @@ import pytest
 
 from friendpack.errors import FriendpackError
 from friendpack.system import programs
+from friendpack.text import path_text
 from tests.support.platforms import not_under_wine
 
 ECHO = "import json, sys; print(json.dumps(sys.argv[1:]))"
@@ -66,4 +67,4 @@ def test_the_idle_shell_runs_nothing(tmp_path):
 def test_a_message_in_cp932_is_read():
     said = "エラー: ファイルが見つかりません"
     assert programs.message_text(said.encode("cp932")) == said
-    assert programs.output_text(b"\x83\x47").encode(errors="surrogateescape") == b"\x83\x47"
+    assert path_text(b"\x83\x47").encode(errors="surrogateescape") == b"\x83\x47"

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from friendpack.system.synced_folders import synced_place
+from tests.support.platforms import not_on_windows
 from tests.support.trees import Link, write_tree
 
 NEXTCLOUD = "Nextcloud/ownCloud"
@@ -58,7 +59,9 @@ def told(path, **options):
     ],
 )
 def test_providers(home, files, folder, expected):
-    write_tree(home, {name: one and one.replace("HOME", str(home)) for name, one in files.items()})
+    write_tree(
+        home, {name: one and one.replace("HOME", home.as_posix()) for name, one in files.items()}
+    )
     assert told(home / folder / "app/not-there-yet") == expected
 
 
@@ -93,6 +96,7 @@ def mounted(tmp_path, *mounts):
     return {"mount_table": tmp_path / "mountinfo"}
 
 
+@not_on_windows("has no table of mounts")
 @pytest.mark.parametrize(
     ("mount", "expected"),
     [
@@ -112,6 +116,7 @@ def test_mounts(tmp_path, mount, expected):
     assert told(tmp_path / "my disk2/app", **table) is None
 
 
+@not_on_windows("has no table of mounts")
 @pytest.mark.parametrize(
     "mount", [r"9p C:\134 rw,aname=drvfs;path=C:\;uid=1000", r"drvfs C:\134 rw,case=off"]
 )

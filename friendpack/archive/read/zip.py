@@ -3,7 +3,6 @@
 import bz2
 import errno
 import lzma
-import os
 import stat
 import struct
 import time
@@ -86,12 +85,12 @@ def zip_member(
     elif reason := unreadable(info.flag_bits, info.compress_type):
         item = Skip(path, Why.UNREAD, reason)
     elif stat.S_ISLNK(bits) and info.file_size <= _MAX_TARGET:
-        target = os.fsdecode(contents().read())
+        target = text.path_text(contents().read())
         item = Entry(path, Kind.LINK, mode=0o777, mtime_ns=mtime, target=target)
     else:
         mode = bits & 0o7777 if bits else 0o644
         item = Entry(path, size=info.file_size, mode=mode, mtime_ns=mtime)
-    return Member(item, contents, os.fsdecode(info.comment))
+    return Member(item, contents, text.path_text(info.comment))
 
 
 def unreadable(flags: int, method: int) -> str | None:
@@ -151,7 +150,7 @@ def _names(infos: list[zipfile.ZipInfo]) -> list[str]:
     pairs = list(zip(infos, stated, strict=True))
     raw = [info.orig_filename.encode("cp437") for info, name in pairs if name is None]
     decoded = text.decode(b"\0".join(raw)) if raw else None
-    guesses = iter(map(os.fsdecode, raw) if decoded is None else decoded.split("\0"))
+    guesses = iter(map(text.path_text, raw) if decoded is None else decoded.split("\0"))
     names = [next(guesses, "") if name is None else name for name in stated]
     return [
         name if info.create_system == _UNIX else name.replace("\\", "/")

@@ -18,7 +18,7 @@ from friendpack.report import style
 from friendpack.share.hooks import install as hooks
 from friendpack.share.hooks.install import Hook, HookChange
 from friendpack.system.console import is_terminal
-from friendpack.text import count, fold, nearest, series
+from friendpack.text import count, fold, nearest, path_text, series
 
 _YES = "FRIENDPACK_YES"
 
@@ -151,7 +151,7 @@ def run(hook: Hook, arguments: Annotated[list[str] | None, typer.Argument()] = N
     if hook is Hook.PRE_COMMIT:
         admissions = check_commit(Path.cwd(), ask, announce)
     else:
-        admissions = check_push(Path.cwd(), arguments or [], os.fsdecode(updates), ask, announce)
+        admissions = check_push(Path.cwd(), arguments or [], path_text(updates), ask, announce)
     for admission in admissions:
         gate.mention(admission)
     return Exit.DONE

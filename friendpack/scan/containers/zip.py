@@ -1,6 +1,5 @@
 """Zip files and what is built on them, with every byte that lies between their members."""
 
-import os
 import zipfile
 import zlib
 from collections.abc import Generator
@@ -21,6 +20,7 @@ from friendpack.entry import Skip, Why
 from friendpack.errors import DamagedError, FriendpackError, LimitError
 from friendpack.scan.containers.content import Content, Margins, Part, PartKind, Parts, member_part
 from friendpack.streams.compression import CHUNK, Feed, Slice
+from friendpack.text import path_text
 
 MAX_DIRECTORY = 24 << 20
 
@@ -94,7 +94,7 @@ def _unlisted(file: IO[bytes], at: int, end: int) -> Generator[Part | Skip, None
         header = local_header(file, at + skip)
         if min(header.name, default=0) < ord(" ") or header.method > _LAST_METHOD:
             raise DamagedError("a zip header is corrupt")
-        name, at = clean_path(os.fsdecode(header.name)), header.data_start + header.stored_size
+        name, at = clean_path(path_text(header.name)), header.data_start + header.stored_size
         if reason := unreadable(header.flags, header.method):
             yield Skip(name, Why.UNREAD, reason)
         elif header.method == zipfile.ZIP_DEFLATED:

@@ -18,6 +18,7 @@ from friendpack.share.hooks import managers
 from friendpack.share.hooks.managers import contents_of
 from friendpack.sources.git.repository import Repository, work_tree
 from friendpack.system.programs import own_program
+from friendpack.text import path_text
 
 KEPT = ".before-friendpack"
 """The suffix of the hook that was there first, which friendpack's goes on running."""
@@ -189,7 +190,7 @@ def _script(hook: Hook, earlier: bytes) -> bytes:
     if shell and re.search(rb"\$\{?0", earlier) and b"BASH_SOURCE" not in earlier:
         # Husky's hooks, and others that look at their own name, must still see the old one.
         run_kept = (
-            f"""FRIENDPACK_KEPT="$kept" {os.fsdecode(shell[1])} -c '. "$FRIENDPACK_KEPT"' "$0\""""
+            f"""FRIENDPACK_KEPT="$kept" {path_text(shell[1])} -c '. "$FRIENDPACK_KEPT"' "$0\""""
         )
     installed = own_program()
     return os.fsencode(

@@ -1,6 +1,5 @@
 """Choose by name what goes into a pack, and give the reason for everything that does not."""
 
-import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable
@@ -190,7 +189,7 @@ def _chooser(
         found = (
             run("git", ["-C", str(project.root), "ls-files", "-z"]) if find_program("git") else None
         )
-        return set(map(os.fsdecode, found.stdout.split(b"\0"))) if found else set()
+        return set(map(text.path_text, found.stdout.split(b"\0"))) if found else set()
 
     def reason_for(entry: Entry) -> str | None:
         path, rule = entry.path, classes.get(name_of(entry))

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from friendpack.entry import Entry, Kind, Skip, Why, open_file
 from friendpack.sources.git.repository import Objects, Repository, objects_of
 from friendpack.sources.tree import Listing
+from friendpack.text import path_text
 
 SUBMODULE = "a submodule, of which only a commit id leaves; audit it on its own"
 MISSING = "not in this clone, which is partial or damaged"
@@ -62,7 +63,7 @@ class ObjectSource:
             data = blob.stream.read()
             blob.stream.seek(0)
             if version.mode == _SYMLINK:
-                return replace(entry, kind=Kind.LINK, size=0, mode=0o777, target=os.fsdecode(data))
+                return replace(entry, kind=Kind.LINK, size=0, mode=0o777, target=path_text(data))
             if pointer := _POINTER.match(data):
                 digest = pointer[1].decode()
                 content = self._lfs_objects / digest[:2] / digest[2:4] / digest

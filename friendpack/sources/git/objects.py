@@ -1,6 +1,5 @@
 """Every object in a repository's own folder, as a copy of that folder carries them."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +8,7 @@ from friendpack.entry import Entry, Skip
 from friendpack.sources.git.commits import EARLIER, History
 from friendpack.sources.git.index import Blob, index_blobs
 from friendpack.sources.git.repository import Objects, Repository, objects_of
+from friendpack.text import path_text
 
 _ENTRY = {size: re.compile(rb"\d+ ([^\0]*)\0(.{%d})" % size, re.DOTALL) for size in (20, 32)}
 _DEEPEST = 200
@@ -59,7 +59,7 @@ class EveryObject(History):
         for tree in (name for name, kind in left.items() if kind == "tree"):
             if found := objects.get(tree):
                 for name, child in _ENTRY[len(tree) // 2].findall(found.stream.read()):
-                    parents.setdefault(child.hex(), (tree, os.fsdecode(name)))
+                    parents.setdefault(child.hex(), (tree, path_text(name)))
         return parents
 
 

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from friendpack.errors import FriendpackError
-from friendpack.system.programs import NotInstalledError, message_text, output_text, start
+from friendpack.system.programs import NotInstalledError, message_text, start
+from friendpack.text import path_text
 
 # Only plumbing is run, which starts no pager, filter or diff driver. That leaves fsmonitor and a
 # partial clone's fetches. A push sends the real objects, whatever replaces them locally.
@@ -78,7 +79,7 @@ class Repository:
                 rest = b""
                 while data := process.stdout.read(_CHUNK):
                     *whole, rest = (rest + data).split(end)
-                    yield from map(output_text, whole)
+                    yield from map(path_text, whole)
                 # `ls-files` passes over a folder that it cannot open with only this warning,
                 # and has no other way to tell of it.
                 if process.wait() or b"could not open directory" in _said(errors):
@@ -96,7 +97,7 @@ class Repository:
             answer = process.communicate()[0]
             if process.returncode not in (0, 1):
                 raise self.failure(errors)
-            return None if process.returncode else output_text(answer).removesuffix("\n")
+            return None if process.returncode else path_text(answer).removesuffix("\n")
 
     def resolve(self, revision: str) -> str | None:
         """The id of the object that a revision names, if the repository has it."""
