@@ -110,6 +110,8 @@ def test_javascript_packagers(drawn, tool, tmp_path, monkeypatch):
     manifest |= {"files": drawn.patterns()} if drawn.rng.random() < 0.5 else {}
     write_tree(".", {"package.json": json.dumps(manifest)})
     drawn.ignore_files(".gitignore", ".npmignore", "lib/.npmignore", "lib/.gitignore")
+    if drawn.rng.random() < 0.5:
+        write_tree(".", {f"{name}/.gitignore": "*" for name in (".friend", "notes", "lib/deep")})
     drawn.check(*PACKERS[tool])
 
 

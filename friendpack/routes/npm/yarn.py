@@ -39,7 +39,8 @@ def predict(shipment: Shipment, package: Table, *, is_modern: bool) -> set[str]:
 def _modern(root: Path, package: Table, paths: list[str]) -> Iterator[str]:
     """The nearest list decides, a `!` line outweighs the others in it, and `files` is the root's.
 
-    A pattern with no slash but at its end matches at any depth.
+    A pattern with no slash but at its end matches at any depth. Yarn still walks an ignored folder,
+    without reading its list, so an outer list that keeps the file itself is taken to win.
     """
     listed = _globs(strings(package, "files"))
     entries = [package.get(key) for key in ("main", "module", "browser", "bin")]
@@ -71,13 +72,15 @@ def _modern(root: Path, package: Table, paths: list[str]) -> Iterator[str]:
         if line.startswith("!**/")
     )
     for path in paths:
-        is_kept = True
+        is_kept = None
         for folder in (*ancestors(path), ""):
             (keeps, drops), below = rules_in(folder), posixpath.relpath(path, folder or ".")
-            if keeps.ignores(below) or drops.ignores(below):
-                is_kept = keeps.ignores(below) and (bool(folder) or not refused.ignores(path))
+            if keeps.ignores(below) if is_kept is None else keeps.decide(below, False):
+                is_kept = bool(folder) or not refused.ignores(path)
                 break
-        if is_kept or required.decide(path, False):
+            if drops.ignores(below):
+                is_kept = False
+        if is_kept is not False or required.decide(path, False):
             yield path
 
 
