@@ -174,7 +174,7 @@ class PoolWriter:
 
     def _whole(self, run: list[Entry]) -> tuple[list[Part], list[tuple[int, ...]], list[Entry]]:
         parts, members, saved = [], [], []
-        raw, offsets = bytearray(), []
+        raw, outline, offsets = bytearray(), bytearray(), []
         for listed, following in zip_longest(run, run[1:]):
             try:
                 read = self.batch.read_small(listed)
@@ -184,16 +184,17 @@ class PoolWriter:
                 self.batch.skipped.append(read)
             else:
                 entry, data = read
-                raw += tar_header(self.batch.name(entry), entry)
+                raw += (head := tar_header(self.batch.name(entry), entry))
+                outline += head + (entry.sha256 or "").encode()
                 offsets.append(len(raw))
                 raw += data + padding(len(data))
                 saved.append(entry)
             # A large file starts a frame, so that its small neighbours can change without it.
             is_last = following is None or following.size > FRAME // 2
             if raw and (len(raw) >= FRAME or is_last or _ends(listed, _FRAME_ODDS)):
-                parts.append(self._part(bytes(raw)))
+                parts.append(self._part(bytes(raw), key=self.digest(b"outline" + outline)))
                 members.append(tuple(offsets))
-                raw, offsets = bytearray(), []
+                raw, outline, offsets = bytearray(), bytearray(), []
         return parts, members, saved
 
     def _sliced(self, entry: Entry) -> tuple[list[Part], list[tuple[int, ...]], list[Entry]]:
@@ -237,9 +238,10 @@ class PoolWriter:
             if prefix and all(part.key in self.sound for part in parts)
         }
 
-    def _part(self, raw: bytes, note: Layout | Ending | None = None) -> Part:
+    def _part(self, raw: bytes, note: Layout | Ending | None = None, key: str = "") -> Part:
+        """`key` spares hashing files a second time."""
         after = b"" if note is None else note_frame(note)
-        if known := self.sound.get(key := self.digest(raw + after)):
+        if known := self.sound.get(key := key or self.digest(raw + after)):
             return replace(known, prefix="")
         return Part(key, *self.put(pack_frame(raw) + after), len(raw))
 
