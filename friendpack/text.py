@@ -6,13 +6,15 @@ import unicodedata
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from friendpack import lazy
+
 if TYPE_CHECKING:
     from charset_normalizer import CharsetMatch
 
 ENCODINGS = "UTF-8, UTF-16 or Shift_JIS"
 
 # Control characters, line separators, direction overrides and bytes that are not UTF-8.
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = lazy.pattern(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def decode(data: bytes) -> str | None:

@@ -4,12 +4,11 @@ import io
 import os
 import tempfile
 from collections.abc import Iterable
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
+from friendpack.streams.ranges import RangeFile
 
 _BLOCK = 16
 
@@ -33,7 +32,7 @@ class Scratch:
         return range(start, end)
 
     def open(self, span: range) -> IO[bytes]:
-        return io.BufferedReader(_View(self, span))
+        return io.BufferedReader(RangeFile(self.read, span))
 
     def read(self, offset: int, size: int) -> bytes:
         self._file.seek(offset)
@@ -45,29 +44,3 @@ class Scratch:
         cipher = Cipher(self._key, modes.CTR(block.to_bytes(_BLOCK))).encryptor()
         cipher.update(bytes(skipped))
         return cipher.update(data)
-
-
-class _View(io.RawIOBase):
-    def __init__(self, scratch: Scratch, span: range) -> None:
-        self._scratch, self._span, self._at = scratch, span, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._at = max(0, offset + (0, self._at, len(self._span))[whence])
-        return self._at
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        view = memoryview(buffer)
-        wanted = self._span[self._at : self._at + len(view)]
-        data = self._scratch.read(wanted.start, len(wanted))
-        view[: len(data)] = data
-        self._at += len(data)
-        return len(data)
-
-    def readall(self) -> bytes:
-        return self.read(max(0, len(self._span) - self._at)) or b""

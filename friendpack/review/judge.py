@@ -13,7 +13,6 @@ from typing import IO, TYPE_CHECKING
 import msgspec
 
 from friendpack.archive.formats import format_of
-from friendpack.crypto.age import is_encrypted_file
 from friendpack.entry import Progress, Source
 from friendpack.errors import FriendpackError
 from friendpack.finding import Finding, Report
@@ -213,6 +212,8 @@ def _review_file(
     path = subject.path
     if not path.is_file():
         raise FriendpackError(f"{path} is not a file or a folder", "`audit -` reads a stream.")
+    from friendpack.crypto.age import is_encrypted_file
+
     return review(
         subject.project,
         Listing(path.parent, {path.name: os.path.realpath(path)}),

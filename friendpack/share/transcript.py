@@ -122,8 +122,10 @@ def _finished(draft: IO[bytes]) -> Iterator[str]:
         elif fence:
             fence = "" if found and found[1].startswith(fence) and not found[2].strip() else fence
         elif not is_own:
-            line = _CODE_OR_TAG.sub(lambda match: match[0] if match[1] else f"\\{match[0]}", line)
-            line = re.sub(r"^#{1,2}(?= )", "###", line)
+            if "<" in line or "![" in line:
+                line = _CODE_OR_TAG.sub(lambda hit: hit[0] if hit[1] else f"\\{hit[0]}", line)
+            if line.startswith(("# ", "## ")):
+                line = "###" + line.lstrip("#")
         yield (
             line if line.isprintable() else "\t".join(map(text.printable, line.split("\t")))
         ) + "\n"

@@ -3,21 +3,19 @@
 import errno
 import io
 import os
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from friendpack.archive.frames import Frames, read_index, unpack_frame
 from friendpack.archive.pooled import LIST_SUFFIX, FrameList, PooledFrames
 from friendpack.errors import DamagedError, FriendpackError
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
+from friendpack.streams.ranges import RangeFile
 
 
 def open_at(archive: str, offset: int, size: int) -> IO[bytes]:
     """Its frames are checked as they are read. Damage is raised as OSError, like a disk's."""
-    return io.BufferedReader(_Member(archive, range(offset, offset + size)))
+    return io.BufferedReader(RangeFile(partial(read_at, archive), range(offset, offset + size)))
 
 
 def read_at(archive: str, offset: int, size: int) -> bytes:
@@ -44,25 +42,3 @@ def _frames(archive: str, stamp: int) -> Frames:
 @lru_cache(maxsize=3)
 def _decoded(frames: Frames, number: int) -> bytes:
     return unpack_frame(frames.packed(number))
-
-
-class _Member(io.RawIOBase):
-    def __init__(self, archive: str, span: range) -> None:
-        self._archive, self._span, self._at = archive, span, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._at = max(0, offset + (0, self._at, len(self._span))[whence])
-        return self._at
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        view = memoryview(buffer)
-        wanted = self._span[self._at : self._at + len(view)]
-        view[: len(wanted)] = read_at(self._archive, wanted.start, len(wanted)) if wanted else b""
-        self._at += len(wanted)
-        return len(wanted)

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,10 +15,12 @@ from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
 from friendpack.report import style
-from friendpack.share.hooks import install as hooks
-from friendpack.share.hooks.install import Hook, HookChange
+from friendpack.share.hooks import Hook
 from friendpack.system.console import is_terminal
 from friendpack.text import count, fold, nearest, path_text, series
+
+if TYPE_CHECKING:
+    from friendpack.share.hooks.install import HookChange
 
 _YES = "FRIENDPACK_YES"
 
@@ -61,6 +63,8 @@ def install(
     Example:
       friendpack hooks install --agent all
     """
+    from friendpack.share.hooks import install as hooks
+
     if agents:
         return _for_agents(agents, False, dry_run, yes, as_json, quiet)
     changes = hooks.install(_folder(), dry_run=dry_run)
@@ -121,6 +125,8 @@ def remove(
     Example:
       friendpack hooks remove
     """
+    from friendpack.share.hooks import install as hooks
+
     if agents:
         return _for_agents(agents, True, dry_run, yes, as_json, quiet)
     changes = hooks.remove(_folder(), dry_run=dry_run)
@@ -164,7 +170,7 @@ def _folder() -> Path:
     return Path.cwd()
 
 
-def _report(changes: list[HookChange], lines: list[str], *, dry_run: bool, as_json: bool) -> Exit:
+def _report(changes: list["HookChange"], lines: list[str], *, dry_run: bool, as_json: bool) -> Exit:
     if as_json:
         terminal.emit({"hooks": [change._asdict() for change in changes], "dry_run": dry_run})
     else:

@@ -3,10 +3,10 @@
 A value is of low confidence only on evidence: from the value, its key, or the place where it is.
 """
 
-import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from friendpack import lazy
 from friendpack.scan.checks.file_kinds import FileKind, is_sample
 from friendpack.scan.checks.strength import (
     Grade,
@@ -22,15 +22,15 @@ from friendpack.scan.checks.strength import (
 )
 from friendpack.scan.decode.base64_hex import from_base64
 
-_DEVELOPMENT = re.compile(
+_DEVELOPMENT = lazy.pattern(
     r"(?:^|[/_.-])(?:dev|develop|development|devcontainer|test|testing|ci|e2e|demos?|seed(?:er)?s?"
     r"|compose|dockerfile|makefile|vagrantfile|tiltfile|travis|circleci|workflows|appveyor|gitpod|cypress|factories"
     r"|stories|playground|quickstart|guides?|manuals?|how-?tos?|cookbook|lessons?|chapters?\d*)"
     r"(?:[/_.-]|$)|\.(?:adoc|mdx|http)$"
 )
-_PRODUCTION = re.compile(r"(?:^|[/_.-])(?:prod|production|prd|staging|stg|live)(?:[/_.-]|$)|本番")
-_LOG = re.compile(r"[._](?:log|jsonl|ndjson|har|out|history)(?:[.-][\w.-]*)?$|(?:^|/)logs?/")
-_ENV = re.compile(r"(?:^|/)(?:\.env(?:\.[^/]*)?|[^/]*\.env|\.flaskenv|\.envrc)$")
+_PRODUCTION = lazy.pattern(r"(?:^|[/_.-])(?:prod|production|prd|staging|stg|live)(?:[/_.-]|$)|本番")
+_LOG = lazy.pattern(r"[._](?:log|jsonl|ndjson|har|out|history)(?:[.-][\w.-]*)?$|(?:^|/)logs?/")
+_ENV = lazy.pattern(r"(?:^|/)(?:\.env(?:\.[^/]*)?|[^/]*\.env|\.flaskenv|\.envrc)$")
 _LEET = bytes.maketrans(b"@$0143", b"asoiae")
 _STOCK_WORDS = (
     r"(?:pass(?:w(?:or)?d)?|pwd?|secret|key|token|admin|root|user|guest|super|strong|very|top|my|some"
@@ -45,7 +45,7 @@ _SAMPLE_KEY = r"(?i)(?:dummy|fake|mock|sample|example|demo)\w*[\"']? ?[:=]+ ?[\"
 _FALLBACK = r"\$\{\w+:[-=]?\Z"
 _BASE64 = r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
 _NEAR, _LONGEST_LISTING = 600, 1 << 17
-_NOTES = re.compile(
+_NOTES = lazy.pattern(
     r"\.(?:md|markdown|txt|org|[ct]sv|eml|html?|rtf|docx?|xlsx?)$|(?:^|/)\.?[^./]*$"
 )
 

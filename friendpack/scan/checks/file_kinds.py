@@ -3,10 +3,12 @@
 import re
 from enum import Enum, auto
 
-_LOCK_FILE = re.compile(
+from friendpack import lazy
+
+_LOCK_FILE = lazy.pattern(
     r"(?i)[.-]lock(?:file|\.json|\.ya?ml|\.hcl)?$|(?:^|/)go(?:\.work)?\.sum$|\.resolved$"
 )
-_PROGRAM = re.compile(
+_PROGRAM = lazy.pattern(
     rb"\x7fELF|\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe|MZ\x90\0|\0asm|.[\x0c-\x0f]\r\n.\0\0\0", re.DOTALL
 )
 
@@ -41,19 +43,19 @@ _SETTINGS = frozenset(
     b"""env ini cfg conf config cnf properties toml yaml yml json xml plist tf tfvars hcl sh bash
     zsh fish ps1 bat cmd service""".split()
 )
-_SAMPLE_FOLDER = re.compile(
+_SAMPLE_FOLDER = lazy.pattern(
     r"(?:^|/)t/|(?:^|[/_.-])(?:tests?|testing|testdata|specs?|fixtures?|mocks?|examples?"
     r"|samples?|demos?|docs?(?:[_-]src)?|documentation|tutorials?|bench(?:es|marks?)?|locales?|i18n"
     r"|dist-info|egg-info)_{0,2}/"
 )
-_SAMPLE_NAME = re.compile(
+_SAMPLE_NAME = lazy.pattern(
     r"(?:^|[_.-])(?:example|sample|template|dist)(?:[_.-]|$)|\.d\.[mc]?ts$|\.rst$"
     r"|^(?:readme|changelog|changes|history|news|conftest|contributing|pkg-info|metadata)(?:\.|$)"
 )
-_TEST_NAME = re.compile(r"(?i)(?:^|[/_.-])(?:tests?|spec|mock)[_.-][^/]*$|(?-i:Tests?)\.\w+$")
-_TEMPLATE = re.compile(r"(?i)[._-](?:example|sample|template|tmpl|dist|defaults?)(?:\.\w+)?$")
-_OPENS_DEFINITION = re.compile(rb"(?:[)\]]|-> \S+|class \w+):\s+r?\Z")
-_ONLY_COMMENTS = re.compile(rb"(?:#[^\n]*\n|\s)*r?")
+_TEST_NAME = lazy.pattern(r"(?i)(?:^|[/_.-])(?:tests?|spec|mock)[_.-][^/]*$|(?-i:Tests?)\.\w+$")
+_TEMPLATE = lazy.pattern(r"(?i)[._-](?:example|sample|template|tmpl|dist|defaults?)(?:\.\w+)?$")
+_OPENS_DEFINITION = lazy.pattern(rb"(?:[)\]]|-> \S+|class \w+):\s+r?\Z")
+_ONLY_COMMENTS = lazy.pattern(rb"(?:#[^\n]*\n|\s)*r?")
 _LONGEST_DOCSTRING = 30_000
 
 

@@ -1,22 +1,22 @@
 """Office and OpenDocument files: their XML, and the older compound files."""
 
-import re
 from collections.abc import Iterable, Iterator
 
+from friendpack import lazy
 from friendpack.errors import EncryptedError
 from friendpack.scan.containers.content import Content, Part, PartKind, Parts
 from friendpack.streams.compression import chunks_of
 
-_MARKUP = re.compile(
+_MARKUP = lazy.pattern(
     rb"(?:\xef\xbb\xbf)?\s*(?=<)[^\0]{0,2000}?<(?:[wap]:|office:|(?:\w+:)?(?:sst|worksheet|comments)\b)"
 )
 # Paragraphs, cells and breaks. Deleted text, phonetic guides and field codes stand apart too.
-_BREAK = re.compile(
+_BREAK = lazy.pattern(
     rb"</(?:\w+:)?(?:p|h|si|is|c|f|comment|del|rPh|rt|instrText)>"
     rb"|<(?:\w+:)?(?:br|cr|line-break|del|rPh|rt)\b[^<>]*>"
 )
-_SPACE = re.compile(rb"<(?:w:tab|text:tab|text:s)\b[^<>]*>")
-_TAG = re.compile(rb"<[^<>]*>")
+_SPACE = lazy.pattern(rb"<(?:w:tab|text:tab|text:s)\b[^<>]*>")
+_TAG = lazy.pattern(rb"<[^<>]*>")
 _LONGEST_TAG = 64 << 10
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 

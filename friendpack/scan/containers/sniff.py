@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 
+from friendpack import lazy
 from friendpack.errors import EncryptedError, UnsupportedError
 from friendpack.scan.containers import appended, office, streams
 from friendpack.scan.containers.content import Content, Parts
@@ -15,7 +16,7 @@ Reader = Callable[[Content], Parts]
 """It raises FriendpackError, after the parts that it could read, if there is more."""
 
 # Each reader is `parts` in the module of that name, which is imported when it is first needed.
-_READABLE = re.compile(
+_READABLE = lazy.pattern(
     rb"(?P<zip>PK\x03\x04|PK\x05\x06|PK\x07\x08PK\x03\x04)"
     rb"|(?P<pdf>(?:\xef\xbb\xbf)?\s{0,64}%PDF-\d)"
     rb"|(?P<sqlite>SQLite format 3\0|\x37\x7f\x06[\x82\x83]\0\x2d\xe2\x18)"
@@ -48,8 +49,8 @@ _OPAQUE = _ENCRYPTED | {
     rb"LZIP\x01|\x5d\0\0.[\0-\x04](?:\xff{8}|.{5}\0\0\0)\0": "LZMA data",
     rb"\x1f\x9d[\x89-\x90]|\xff\x06\0\0sNaPpY": "compressed data of an old or rare kind",
 }
-_ANY_OPAQUE = re.compile(b"|".join(b"(%s)" % pattern for pattern in _OPAQUE), re.DOTALL)
-_TAR_CHECKSUM = re.compile(rb"[ 0-7]{6}(?:[ 0-7]\0|\0 |\0\0|[0-7] )")
+_ANY_OPAQUE = lazy.pattern(b"|".join(b"(%s)" % pattern for pattern in _OPAQUE), re.DOTALL)
+_TAR_CHECKSUM = lazy.pattern(rb"[ 0-7]{6}(?:[ 0-7]\0|\0 |\0\0|[0-7] )")
 
 
 def reader_for(content: Content, unlock: Unlock | None = None) -> Reader | None:

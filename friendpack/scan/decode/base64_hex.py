@@ -1,10 +1,10 @@
 """Decode the runs of base64 and hex that hold text or a container."""
 
 import binascii
-import re
 from collections.abc import Iterator
 from itertools import chain
 
+from friendpack import lazy
 from friendpack.scan.decode.escapes import Layer, Span, substitute
 from friendpack.streams.compression import is_zlib
 
@@ -49,7 +49,7 @@ CONTAINER_TRIGGERS = [
     % (digits.replace(b"/", rb"(?:\\?/|_)"), _CONTAINER_PROOF)
     for digits in dict.fromkeys(_MAGIC_DIGITS)
 ]
-_CONTAINER_START = re.compile(b"|".join(_MAGIC_DIGITS).replace(b"/", rb"(?:\\?/|_)"))
+_CONTAINER_START = lazy.pattern(b"|".join(_MAGIC_DIGITS).replace(b"/", rb"(?:\\?/|_)"))
 
 _DIGITS = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/_-"
 _ESCAPED_DIGIT = rb"\\{1,7}/|%2[BbFf]|\\{1,4}u002[BbFf]"
@@ -57,13 +57,13 @@ _FOLD = (
     rb"""(?:(?:\\{1,4}r)?\\{1,4}n(?:",\r?\n[ \t]{0,40}")?|(?:["'] ?\+?)?\r?\n[ \t>]{0,40}["']?)"""
     rb"[ \t]{0,40}"
 )
-_LINE = re.compile(rb"[\w+/-]*(?:(?:%s)[\w+/-]*){0,4096}" % _ESCAPED_DIGIT)
-_NEXT_LINE = re.compile(_FOLD)
-_LAST_LINE_END = re.compile(rb"""={0,2}(?:[\r\n"'`<\\]|\Z)""")
-_NOT_DIGITS = re.compile(
+_LINE = lazy.pattern(rb"[\w+/-]*(?:(?:%s)[\w+/-]*){0,4096}" % _ESCAPED_DIGIT)
+_NEXT_LINE = lazy.pattern(_FOLD)
+_LAST_LINE_END = lazy.pattern(rb"""={0,2}(?:[\r\n"'`<\\]|\Z)""")
+_NOT_DIGITS = lazy.pattern(
     rb"""[\\%\s"',>](?:(?<=\\)\\*(?:/|u002[BbFf]|[rn])|(?<=%)2[BbFf]|(?<=["']) ?\+(?=\s)|)"""
 )
-_HEX = re.compile(rb"[0-9a-fA-F]+")
+_HEX = lazy.pattern(rb"[0-9a-fA-F]+")
 _STANDARD = bytes.maketrans(b"-_", b"+/")
 _IS_TEXT = bytes(byte in b"\0\t\n\r" or 32 <= byte < 127 for byte in range(256))
 _SHORTEST_FOLD = 20

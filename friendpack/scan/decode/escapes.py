@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from friendpack import lazy
+
 Span = tuple[int, int]
-_QUOTED_PRINTABLE = re.compile(rb"=(?:\r?\n|[0-9A-F]{2})")
+_QUOTED_PRINTABLE = lazy.pattern(rb"=(?:\r?\n|[0-9A-F]{2})")
 _BINARY = bytes([*range(1, 7), *range(14, 27)])
 # A line that goes on, an equals sign, or Japanese. They count once a mail's header has said so.
 QUOTED_TRIGGERS = (rb"[^\s=]=\r?\n|\S =\r?\n", rb"=3D", rb"=E3=8[1-3]=")
@@ -38,19 +40,19 @@ ESCAPE_TRIGGERS = (
 )
 """Escapes that can hide the very ASCII by which a rule would be set off."""
 
-_BACKSLASHED = re.compile(
+_BACKSLASHED = lazy.pattern(
     rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
     rb"|(?P<run>u[3-9fF][0-9a-fA-F]{3}(?:\\u[3-9fF][0-9a-fA-F]{3}){1,100})|u[0-9a-fA-F]{4}"
     rb"""|x1[bB]|033|040|e(?=\[)|[nrt"'/\\_])"""
 )
-_COLOUR = re.compile(rb"\x1b(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B)")
-_PERCENT = re.compile(rb"%[0-9a-fA-F]{2}")
-_ENTITY = re.compile(rb"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-z]{2,8});")
-_SHIFT_JIS = re.compile(rb"[\x81-\x9f\xe0-\xfc][\x40-\x7e\x80-\xfc]|[\xa1-\xdf]")
+_COLOUR = lazy.pattern(rb"\x1b(?:\[[0-9;:?]{0,40}[A-Za-z]|\(B)")
+_PERCENT = lazy.pattern(rb"%[0-9a-fA-F]{2}")
+_ENTITY = lazy.pattern(rb"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-z]{2,8});")
+_SHIFT_JIS = lazy.pattern(rb"[\x81-\x9f\xe0-\xfc][\x40-\x7e\x80-\xfc]|[\xa1-\xdf]")
 _ZERO_OR_ASCII = b"0" + b"-" * 8 + b"a" * 118 + b"-" * 129
-_WIDE_RUN = re.compile(rb"0a0a0a0a0a0(?:a0)*")
-_CONTROL = re.compile(r"[\x00-\x06\x0e-\x19]")
-_OPEN_ESCAPE = re.compile(rb"(?:\\|%|(?:\x1b|\\u001[bB])\[[0-9;]*)\Z")
+_WIDE_RUN = lazy.pattern(rb"0a0a0a0a0a0(?:a0)*")
+_CONTROL = lazy.pattern(r"[\x00-\x06\x0e-\x19]")
+_OPEN_ESCAPE = lazy.pattern(rb"(?:\\|%|(?:\x1b|\\u001[bB])\[[0-9;]*)\Z")
 _SHORT_ESCAPES = {
     b"n": b"\n",
     b"r": b"\r",

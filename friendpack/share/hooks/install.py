@@ -6,7 +6,6 @@ import shlex
 import shutil
 import sys
 from contextlib import suppress
-from enum import StrEnum
 from pathlib import Path
 from string import Template
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from typing import NamedTuple
 from friendpack import atomic
 from friendpack.errors import FriendpackError
 from friendpack.settings.edit import encoded_like
-from friendpack.share.hooks import managers
+from friendpack.share.hooks import Hook, managers
 from friendpack.share.hooks.managers import contents_of
 from friendpack.sources.git.repository import Repository, work_tree
 from friendpack.system.programs import own_program
@@ -51,11 +50,6 @@ input | check "$$@" || exit
 [ ! -x "$$kept" ] || input | $run_kept "$$@"
 """,
 }
-
-
-class Hook(StrEnum):
-    PRE_COMMIT = "pre-commit"
-    PRE_PUSH = "pre-push"
 
 
 class HookChange(NamedTuple):

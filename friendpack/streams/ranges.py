@@ -1,0 +1,32 @@
+"""A range of some larger store of bytes, as a seekable file."""
+
+import io
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+
+class RangeFile(io.RawIOBase):
+    def __init__(self, read_at: Callable[[int, int], bytes], span: range) -> None:
+        """`read_at` takes an offset and a size."""
+        self._read_at, self._span, self._at = read_at, span, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._at = max(0, offset + (0, self._at, len(self._span))[whence])
+        return self._at
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer)
+        wanted = self._span[self._at : self._at + len(view)]
+        view[: len(wanted)] = self._read_at(wanted.start, len(wanted)) if wanted else b""
+        self._at += len(wanted)
+        return len(wanted)
