@@ -32,7 +32,7 @@ class Known(Struct, frozen=True):
             return True
         end = start + len(self.spelling)
         before, after = data[max(0, start - 60) : start], data[end : end + 16]
-        if self.spelling[:1] != b"\\" and (holds(before, _IN_A_WORD) or after[:1].isalnum()):
+        if self.spelling[:1] != b"\\" and (holds(before[-6:], _IN_A_WORD) or after[:1].isalnum()):
             return False
         around = before[-16:] + after
         if starts(around, r"[A-Za-z0-9+/]{32}") and is_scrambled(around):
