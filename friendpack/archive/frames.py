@@ -9,7 +9,6 @@ from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
-import zstandard
 from msgspec import Struct
 
 from friendpack import jsonio
@@ -50,6 +49,8 @@ def skippable(data: bytes) -> bytes:
 
 def encode_index(index: Index) -> bytes:
     """Two skippable frames: the index, then a trailer of fixed size that points to it."""
+    import zstandard
+
     packed = zstandard.ZstdCompressor().compress(jsonio.dumps(index))
     frame = skippable(packed)
     digest = hashlib.sha256(frame).digest()
@@ -80,6 +81,8 @@ def read_index(path: Path) -> Index | None:
 
 
 def unpack_frame(packed: bytes) -> bytes:
+    import zstandard
+
     try:
         if not 0 <= zstandard.frame_content_size(packed) <= MAX_FRAME:
             raise DamagedError("a frame is larger than any that friendpack writes")

@@ -3,7 +3,6 @@
 import codecs
 import os
 import re
-import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from pathlib import Path
@@ -12,6 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from friendpack.bundled import policies
+from friendpack.cache import toml_tables
 from friendpack.context.copies import is_copy, original
 from friendpack.finding import Category
 
@@ -146,7 +146,7 @@ def context_holder(path: str) -> str:
 
 
 def _load(name: str) -> tuple[ContextRule, ...]:
-    table = tomllib.loads((policies() / "rules" / name).read_text("utf-8"))
+    (table,) = toml_tables("context", [(policies() / "rules" / name).read_bytes()])
     rules = [{"remedy": table["remedies"][rule["category"]], **rule} for rule in table["rule"]]
     return msgspec.convert(rules, tuple[ContextRule, ...])
 

@@ -1,6 +1,5 @@
 """Each level's table, read from policies/<level>.toml."""
 
-import tomllib
 from enum import StrEnum
 from functools import cache
 
@@ -8,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from friendpack import bundled
+from friendpack.cache import toml_tables
 from friendpack.finding import Category, Confidence, Finding
 from friendpack.settings.read import Audience, Level
 
@@ -70,7 +70,7 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
 
 @cache
 def load_policy(level: Level) -> Policy:
-    table = tomllib.loads((bundled.policies() / f"{level}.toml").read_text("utf-8"))
+    (table,) = toml_tables("level", [(bundled.policies() / f"{level}.toml").read_bytes()])
     return msgspec.convert({"level": level, **table}, Policy)
 
 

@@ -176,7 +176,7 @@ def test_the_cache_holds_no_term_and_may_be_damaged_or_unwritable(tmp_path):
     assert count_in_new_process(tmp_path / "cache") == 2
     cached = (tmp_path / "cache/friendpack").iterdir()
     sound = {path: path.read_bytes() for path in cached if path.is_file()}
-    assert len(sound) == 3
+    assert {path.name.split("-")[0] for path in sound} == {"base64", "context", "rules", "secrets"}
     for path, data in sound.items():
         assert b"heron" not in data.lower()
         path.write_bytes(data[:500] + bytes(500) + data[1000:])

@@ -1,37 +1,16 @@
-"""Find where many expressions end in one linear pass, and keep what is slow to build."""
+"""Find where many expressions end in one linear pass."""
 
-import hashlib
 import platform
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Any
 
 import hyperscan
 
-from friendpack import atomic
-from friendpack.bundled import cache_folder
+from friendpack.cache import cached
 
 PatternError = hyperscan.error
-
-_DIGEST_BYTES = 32
-
-
-def cached(name: str, source: bytes, build: Callable[[], bytes]) -> bytes:
-    """What `build` makes of `source`. A damaged or unwritable cache only costs time."""
-    digest = hashlib.sha256(source).hexdigest()[:24]
-    path = cache_folder() / f"{name}-{digest}"
-    with suppress(OSError):
-        stored = path.read_bytes()
-        data = stored[_DIGEST_BYTES:]
-        if stored[:_DIGEST_BYTES] == hashlib.sha256(source + data).digest():
-            return data
-    data = build()
-    with suppress(OSError):
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        atomic.write(path, hashlib.sha256(source + data).digest() + data)
-    return data
 
 
 class Matcher:

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from friendpack import bundled, text
+from friendpack.cache import toml_tables
 from friendpack.context.catalogue import content_rules
 from friendpack.context.copies import original
 from friendpack.errors import FriendpackError
@@ -16,7 +17,7 @@ from friendpack.scan.checks.registry import CHECKS, Check
 from friendpack.scan.checks.strength import compiled
 from friendpack.scan.decode import base64_hex, escapes
 from friendpack.scan.match import user_rules
-from friendpack.scan.match.hyperscan import Matcher, cached, literal
+from friendpack.scan.match.hyperscan import Matcher, literal
 from friendpack.scan.match.known import Known
 from friendpack.settings.read import Settings, UserRule
 
@@ -186,14 +187,8 @@ def repeat_of(rule: str, category: Category) -> Rule:
 def _bundled() -> tuple[Rule, ...]:
     paths = sorted((bundled.policies() / "rules").glob("*.toml"))
     sources = [path.read_bytes() for path in paths if not path.name.startswith("context")]
-
-    def parse() -> bytes:
-        import tomllib
-
-        tables = (tomllib.loads(source.decode()) for source in sources)
-        return msgspec.json.encode([rule for table in tables for rule in table["rules"]])
-
-    return msgspec.json.decode(cached("rules", b"".join(sources), parse), type=tuple[Rule, ...])
+    rules = [rule for table in toml_tables("rules", sources) for rule in table["rules"]]
+    return msgspec.convert(rules, tuple[Rule, ...])
 
 
 @lru_cache(maxsize=4096)

@@ -1,0 +1,45 @@
+"""Keep what is slow to build in the user's cache folder."""
+
+import hashlib
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from friendpack import atomic
+from friendpack.bundled import cache_folder
+
+_CHECK_BYTES = 4
+
+
+def cached(name: str, source: bytes, build: Callable[[], bytes]) -> bytes:
+    """What `build` makes of `source`. A damaged or unwritable cache only costs time."""
+    digest = hashlib.sha256(source).digest()
+    path = cache_folder() / f"{name}-{digest.hex()[:24]}"
+
+    def check(data: bytes) -> bytes:
+        return zlib.crc32(data, zlib.crc32(digest)).to_bytes(_CHECK_BYTES)
+
+    with suppress(OSError):
+        stored = path.read_bytes()
+        if stored[:_CHECK_BYTES] == check(data := stored[_CHECK_BYTES:]):
+            return data
+    data = build()
+    with suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        atomic.write(path, check(data) + data)
+    return data
+
+
+def toml_tables(name: str, sources: list[bytes]) -> list[dict[str, Any]]:
+    """The bundled files, parsed. Reading them back as JSON is many times quicker."""
+
+    def parse() -> bytes:
+        import tomllib
+
+        return msgspec.json.encode([tomllib.loads(source.decode()) for source in sources])
+
+    stored = cached(name, b"".join(sources), parse)
+    return msgspec.json.decode(stored, type=list[dict[str, Any]])
