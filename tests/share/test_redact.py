@@ -36,7 +36,7 @@ def test_a_pipe_and_a_file_come_out_redacted(project):
     words = f"key {TOKEN}\r\nDB_PASSWORD={PASSWORD}\r\nuse {PASSWORD} there\r\n"
     clean = "key [REDACTED:github-token:1]\r\nDB_PASSWORD={0}\r\nuse {0} there\r\n"
     clean = clean.format("[REDACTED:password-assignment:1]")
-    assert ok("redact", stdin=words.encode()).out == clean
+    assert ok("redact", stdin=words.encode()).raw.decode() == clean
     Path("in.txt").write_bytes(words.encode("utf-16"))
     ok("redact", "in.txt", "-o", "out.txt")
     assert Path("out.txt").read_bytes().decode("utf-16") == clean
