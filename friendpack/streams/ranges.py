@@ -30,3 +30,6 @@ class RangeFile(io.RawIOBase):
         view[: len(wanted)] = self._read_at(wanted.start, len(wanted)) if wanted else b""
         self._at += len(wanted)
         return len(wanted)
+
+    def readall(self) -> bytes:
+        return self.read(max(0, len(self._span) - self._at)) or b""
