@@ -1,7 +1,6 @@
 """Keep what is slow to build in the user's cache folder."""
 
 import hashlib
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -11,7 +10,7 @@ import msgspec
 from friendpack import atomic
 from friendpack.bundled import cache_folder
 
-_CHECK_BYTES = 4
+_CHECK_BYTES = 32
 
 
 def cached(name: str, source: bytes, build: Callable[[], bytes]) -> bytes:
@@ -20,7 +19,7 @@ def cached(name: str, source: bytes, build: Callable[[], bytes]) -> bytes:
     path = cache_folder() / f"{name}-{digest.hex()[:24]}"
 
     def check(data: bytes) -> bytes:
-        return zlib.crc32(data, zlib.crc32(digest)).to_bytes(_CHECK_BYTES)
+        return hashlib.sha256(digest + data).digest()
 
     with suppress(OSError):
         stored = path.read_bytes()
