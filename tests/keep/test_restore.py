@@ -3,13 +3,14 @@
 import os
 import shutil
 import tempfile
+import zipfile
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.support.platforms import byte_names, not_on_windows, not_under_wine
+from tests.support.platforms import byte_names, needs_byte_names, not_on_windows, not_under_wine
 from tests.support.programs import at_terminal, fp, ok, run, unprivileged
 from tests.support.steps import FORMATS, listed, noise, set_mtime, snapshot
 from tests.support.trees import CONTEXT, LOG, MEMORY, Link, read_tree, write_tree
@@ -144,7 +145,7 @@ def test_a_name_stored_decomposed_matches_one_typed_composed(project):
     assert (project / "か\u3099.txt").read_text("utf-8") == "old"
 
 
-@not_on_windows("cannot hold such names")
+@needs_byte_names
 def test_odd_names_are_shown_literally_and_stay_valid_json(project):
     snapshot()
     names = [os.fsdecode(b"\x95\x5c.txt"), "[id]\n\x1b[31m:smile:"]
@@ -382,3 +383,15 @@ def test_many_files_are_flushed_together_and_come_back(project, tmp_path):
     snapshot()
     ok("restore", "--to", tmp_path / "out")
     assert read_tree(tmp_path / "out") == read_tree(project)
+
+
+@needs_byte_names
+def test_a_zip_with_a_shift_jis_name_opens_again(project, tmp_path):
+    (name,) = byte_names("テスト.txt".encode("cp932"))
+    write_tree(project, {name: "sjis", "テスト.txt": "utf-8"})
+    archive = snapshot("--format", "zip")
+    ok("verify")
+    ok("restore", "--to", tmp_path / "out")
+    assert read_tree(tmp_path / "out", metadata=False) == read_tree(project, metadata=False)
+    with zipfile.ZipFile(archive, metadata_encoding="cp932") as opened:
+        assert opened.namelist().count("app/テスト.txt") == 2

@@ -8,6 +8,11 @@ import pytest
 
 WINDOWS = sys.platform == "win32"
 WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
+HAS_BYTE_NAMES = sys.platform not in ("win32", "darwin")
+
+needs_byte_names = pytest.mark.skipif(
+    not HAS_BYTE_NAMES, reason="Windows and APFS refuse a name that is not valid text"
+)
 
 
 def not_on_windows(reason):
@@ -29,5 +34,5 @@ def need_unix(call):
 
 
 def byte_names(*names):
-    """File names that are no valid text. Windows has none."""
-    return [] if WINDOWS else [os.fsdecode(name) for name in names]
+    """File names that are no valid text, where a disk can hold them."""
+    return [os.fsdecode(name) for name in names] if HAS_BYTE_NAMES else []

@@ -54,7 +54,8 @@ class Section(Struct, frozen=True, array_like=True, gc=False):
     marks: bytes
     """What the caller's `mark` gave for each entry."""
     files: int
-    bytes: int
+    size: int
+    """Of its files together."""
 
 
 @dataclass
@@ -98,7 +99,7 @@ class PoolWriter:
                 found.append(self._section(run, ""))  # It is good only until the next entry.
             elif stamps in reusable and not any(lacking):
                 found.append(reusable[stamps])
-                self.batch.progress(reusable[stamps].bytes)
+                self.batch.progress(reusable[stamps].size)
             else:
                 found.append(None)
                 waiting.append(partial(self._section, run, stamps))

@@ -16,6 +16,7 @@ from friendpack.streams import Sink
 _TYPES = {Kind.FILE: stat.S_IFREG, Kind.DIR: stat.S_IFDIR, Kind.LINK: stat.S_IFLNK}
 _FIRST_SECOND, _LAST_SECOND = 315532800, 4354819198  # 1980 and 2107
 _UNIX, _DOS_FOLDER = 3, 0x10
+_UTF8 = 0x800
 
 
 class _Info(zipfile.ZipInfo):
@@ -23,7 +24,8 @@ class _Info(zipfile.ZipInfo):
         """zipfile refuses a name that is not UTF-8; Info-ZIP stores its bytes, unflagged."""
         raw = self.filename.encode("utf-8", "surrogateescape")
         utf8 = not raw.isascii() and raw.decode("utf-8", "replace") == self.filename
-        return raw, self.flag_bits | (0x800 if utf8 else 0)
+        # From Python 3.13 on, zipfile has set the flag already, whatever the name.
+        return raw, self.flag_bits | _UTF8 if utf8 else self.flag_bits & ~_UTF8
 
 
 def write_zip(batch: Batch, sink: Sink) -> None:

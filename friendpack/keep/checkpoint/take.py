@@ -168,7 +168,7 @@ class _Saving:
             prompt=opening_words(occasion.prompt),
             changes=tally if self.last else None,
             files=sum(section.files for section in sections),
-            bytes=sum(section.bytes for section in sections),
+            bytes=sum(section.size for section in sections),
             loss=loss or (Loss.NOTES if damage or worse else None),
         )
         checkpoint = self._save(
