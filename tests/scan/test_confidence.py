@@ -96,6 +96,37 @@ def test_a_table_is_read_as_spreadsheets_and_wikis_save_it(table):
     assert values(table.format(*passwords)) == passwords
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        *["EMAIL_HOST_PASSWORD", "SSH_PASSWORD", "CACHE_PASSWORD", "SITE_PASSWORD", "STORAGE_PASS"],
+        *["GPG_PASSPHRASE", "S3_SECRET", "SECOND_PASSWORD", "SAMPLE_PASSWORD", "PASSWORD_EMAIL"],
+        *["DB_PASSWORD_USER", "PASSWORD_FOR_THE_OLD_HOST", "PASSWORD_STORE", "PASSWORD_AUTH"],
+    ],
+)
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [(".env", "{}=Qm83hZt1{{}}LwV6cRb9"), ("settings.py", '{} = "Qm83hZt1{{}}LwV6cRb9"')],
+)
+def test_no_word_in_its_name_dismisses_a_generated_password(name, path, line):
+    assert secrets_in(path, line.format(name)) != set()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "PASSWORD_FILE=/run/secrets/db2",
+        "PASSWORD_RESET_EMAIL=help2@shop.test",
+        "PASSWORD_PATTERN=^[A-Za-z0-9!@#]+$",
+        "PASSWORD_HASHER=Argon2id",
+        "SHOW_PASSWORD=toggle",
+        "SECRET_ID=Qm83hZt1{}LwV6cRb9",
+    ],
+)
+def test_a_value_that_is_only_about_a_password_is_no_finding(line):
+    assert secrets_in("app.ini", line) == set()
+
+
 def test_many_low_findings_take_a_few_lines():
     write_tree("tree", {f"{n}/compose.yml": "DB_PASSWORD: bookshop\n" for n in range(40)})
     result = fp("audit", "tree")

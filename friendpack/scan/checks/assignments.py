@@ -40,14 +40,19 @@ _ABOUT_IT = frozenset(
     fingerprint thumbprint digest checksum sha md5 hash hashed rate through thru address mint user
     username email icon button column table scope scopes audience issuer source region""".split()
 )
-_NOT_SECRET = frozenset(
-    b"""public pub publishable site primary foreign sort partition cache idempotency page next prev
-    continuation pagination cursor sync csrf xsrf cancel pad eos bos unk sep cls mask object row
-    storage translation message resume change lock dedup routing host gpg search websocket render
-    first second last compile multi no is has use show hide example sample dummy fake mock hashed
-    invalid wrong bad authenticity forgery antiforgery verification asset content file blob s3 item
+# Any other word before `password` says whose it is.
+_NOT_WHOSE = frozenset(
+    b"""render first second last next prev compile multi no is has use show hide mask change verify
+    example sample dummy fake mock hashed invalid wrong bad""".split()
+)
+# These make a `key` or a `token` something else than a credential.
+_NOT_SECRET = _NOT_WHOSE | frozenset(
+    b"""public pub publishable site primary foreign sort partition cache idempotency page
+    continuation pagination cursor sync csrf xsrf cancel pad eos bos unk sep cls object row
+    storage translation message resume lock dedup routing host gpg search websocket
+    authenticity forgery antiforgery verification asset content file blob s3 item
     record entity node parent unique index lookup dedupe build image product project issue event
-    ssh pgp verify verifying""".split()
+    ssh pgp verifying""".split()
 )
 _SECRET_KINDS = frozenset(
     b"""api secret access private master encryption encrypt signing sign license licence app client
@@ -76,15 +81,17 @@ class _Key(NamedTuple):
     after: list[bytes]
     separator: bytes
     quoted: bool
+    is_doubtful: bool = False
+    """Another of its words may mean that it is only about a password, as in `password_hint`."""
 
 
 def password(candidate: Candidate) -> bool:
     name = _assignment(candidate, _PASSWORD_WORD)
-    if name is None or any(starts(word, _KEY_WORD) for word in name.after):
-        return False
-    if holds(candidate.before(120), r"\barn:\S*\Z"):
+    if name is None or holds(candidate.before(120), r"\barn:\S*\Z"):
         return False
     value, kind = candidate.value, candidate.kind
+    if name.is_doubtful:
+        return _is_unmistakable_password(value) and meets_grade(value, kind, Grade.CHOSEN)
     if kind is FileKind.CREDENTIALS and not name.after and name.word != b"pwd":
         return grade(value) >= Grade.STOCK
     if _is_something_else(candidate, name):
@@ -98,6 +105,13 @@ def password(candidate: Candidate) -> bool:
     return meets_grade(value, kind, Grade.CHOSEN) and (
         plain or holds(value, r"\d") or is_scrambled(value)
     )
+
+
+def _is_unmistakable_password(value: bytes) -> bool:
+    """Whether it is spelt as no label, path, address, pattern or digest is."""
+    if holds(value, r"^[$^]|://|@[\w-]+\.[a-z]|\\|[\]})][{+*]|=$"):
+        return False
+    return password_shape(value) is Shape.SURE and not has_name_word(value)
 
 
 def _is_something_else(candidate: Candidate, name: _Key) -> bool:
@@ -171,17 +185,23 @@ def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
         return None
     before = words[:index]
     after = [word for word in words[index + 1 :] if word not in (b"base", b"value")]
-    if before[-2:] == [b"public", b"key"]:
+    if before[-2:] == [b"public", b"key"] or words[index].startswith(b"csrf"):
         return None
-    if _ABOUT_IT.intersection(after) or len(after) > 2:
-        return None
-    if words[index].startswith(b"csrf"):
-        return None
-    if _NOT_SECRET.intersection(before[-1:]) and not _names_a_service(name, candidate.value):
-        return None
+    is_about_it = bool(_ABOUT_IT.intersection(after)) or len(after) > 2
+    is_doubtful = False
+    if wanted == _PASSWORD_WORD:
+        names_a_key = any(starts(word, _KEY_WORD) for word in after)
+        # A `secret_id` or a `secret_name` is often machine-made too, and is no secret.
+        if words[index].endswith(b"secret") and (is_about_it or names_a_key):
+            return None
+        is_doubtful = is_about_it or names_a_key or bool(_NOT_WHOSE.intersection(before[-1:]))
+    else:
+        is_no_credential = _NOT_SECRET.intersection(before[-1:])
+        if is_about_it or (is_no_credential and not _names_a_service(name, candidate.value)):
+            return None
     if not before and holds(candidate.before(8), r"(?i)(?:api|access|secret|auth|license) $"):
         before = [b"api"]
-    found = _Key(before, words[index], after, separator, quoted)
+    found = _Key(before, words[index], after, separator, quoted, is_doubtful)
     return found if _is_literal(candidate, found) else None
 
 
