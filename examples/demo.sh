@@ -39,7 +39,7 @@ echo 'LIMIT = 50_000' > kakeibo/budget.py
 hook shell '"tool_input":{"command":"git clean -fdx"}' 2
 git clean -qfdx
 step 0 "friendpack list"
-step 0 "friendpack restore @-1 --yes"
+step 0 "friendpack restore '@-1' --yes"
 diff -r "$example/.friend" .friend
 test -f kakeibo/budget.py
 step 0 "friendpack snapshot before-m6"

@@ -16,7 +16,7 @@ from friendpack.cli import terminal
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError, RefusedError, explain
 from friendpack.project.find import project_at
-from friendpack.report import style
+from friendpack.system import shell
 
 # Command NAME is `command` in the module cli/commands/NAME.py: a function, or a Typer of its own.
 # Only that module is imported, which keeps hooks and `list` quick to start.
@@ -121,7 +121,7 @@ def _start(
         raise typer.Exit
     if folder and not os.path.lexists(folder) and project_at(folder).store.has_moments():
         if ctx.invoked_subcommand not in _NEED_NO_FILES:
-            again = f"friendpack -C {style.argument(str(folder))} restore"
+            again = f"friendpack -C {shell.argument(str(folder))} restore"
             raise FriendpackError(
                 f"{folder} has been moved or deleted", f"`{again}` brings it back."
             )

@@ -36,7 +36,7 @@ Ref = Annotated[
     str | None,
     Argument(
         metavar="[REF]",
-        help="A label, @NUMBER, @-1 for one step back, a timestamp, an archive, or latest.",
+        help="A label, a number, '@-1' for one step back, a time, an archive, or latest.",
         autocompletion=complete_label,
     ),
 ]

@@ -25,7 +25,7 @@ def converse(
     def show(job: Restore, *, asks: bool) -> None:
         if not (job.is_undo or job.plan.finishes):
             terminal.mention_interruption(job.plan.project)
-            terminal.note(origin_lines(job.origin))
+            terminal.note(origin_lines(job.origin, job.plan.project.store))
         if asks or not (quiet or as_json):
             lines = [heading(job)] * bool(job.plan.changes) + [*plan_lines(job.plan, whole=dry_run)]
             (terminal.note if as_json else terminal.say)(lines)

@@ -14,6 +14,7 @@ from friendpack.store.moment import Moment, amount
 from friendpack.store.names import slug
 from friendpack.store.places import all_stores, store_for
 from friendpack.store.store import Store
+from friendpack.system import shell
 
 _SAME_FILES = 4
 
@@ -65,12 +66,10 @@ def adoption_hint(project: Project, *, sure: bool = False) -> str | None:
     if max(likeness, default=0) < (_SAME_FILES if sure else 1):
         return None
     likely = gone[likeness.index(max(likeness))]
-    import shlex
-
     old = str(likely.root or likely.store.folder)
     return (
         f"{old} has {amount(likely.snapshots)} and is no longer there. "
-        f"If it moved here: `friendpack init --adopt {shlex.quote(old)}`"
+        f"If it moved here: `friendpack init --adopt {shell.argument(old)}`"
     )
 
 

@@ -14,6 +14,7 @@ from friendpack.errors import FriendpackError, NotAnArchiveError, RefusedError
 from friendpack.project.model import Project
 from friendpack.store.labels import LATEST
 from friendpack.store.moment import Checkpoint, Moment, Snapshot
+from friendpack.system import shell
 
 if TYPE_CHECKING:
     from friendpack.archive.read.open import Archive
@@ -59,6 +60,10 @@ def resolve(
     for one in history:
         if one.label and text.fold(one.label) == text.fold(word):
             return one
+    if folded.isdecimal() and not any(one.is_spelt(folded) for one in history):
+        for one in history:
+            if one.ref == f"@{folded}":
+                return one
     return _by_time(project, history, word)
 
 
@@ -160,20 +165,19 @@ def _by_time(project: Project, history: list[Moment], word: str) -> Moment:
     if len(matches) == 1:
         return matches[0]
     if matches:
-        raise RefusedError(f"`{word}` matches {len(matches)} snapshots", _choices(matches))
+        hint = _choices(matches)
+        if any(one.ref == f"@{digits}" for one in history):
+            hint = f"For the moment with that number, write {shell.argument(f'@{digits}')}. {hint}"
+        raise RefusedError(f"`{word}` matches {len(matches)} snapshots", hint)
     if not history:
         raise RefusedError(f"there is no snapshot or file `{word}`", no_snapshots(project).hint)
     labels = text.nearest(word, {one.label for one in history if one.label}, _MOST_NEAR)
-    near = [
-        one
-        for one in history
-        if one.label in labels or word in (one.label or "") or one.ref == f"@{word}"
-    ]
+    near = [one for one in history if one.label in labels or word in (one.label or "")]
     raise RefusedError(f"there is no snapshot or file `{word}`", _choices(near or history))
 
 
 def _choices(near: list[Moment]) -> str:
-    shown = [f"{one.ref} ({one.label or f'{one.created:%Y-%m-%d %H:%M:%S}'})" for one in near]
+    shown = [f"{one.shown_ref} ({one.label or f'{one.created:%Y-%m-%d %H:%M:%S}'})" for one in near]
     return (
         f"Did you mean {text.series(shown[:_MOST_NEAR], 'or')}? `friendpack list` shows them all."
     )

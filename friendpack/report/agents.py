@@ -93,7 +93,7 @@ def conversation_lines(found: Sequence["Conversation"]) -> list[str]:
             when(c.heading[0]),
             c.agent,
             style.clip(printable(c.heading[1] or ""), 60)
-            + (f" (only in {c.moment.ref})" if c.moment else ""),
+            + (f" (only in {c.moment.shown_ref})" if c.moment else ""),
         ]
         for c in found
     ]

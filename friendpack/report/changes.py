@@ -13,6 +13,8 @@ from friendpack.report import style
 from friendpack.report.contents import NO_MANIFEST
 from friendpack.report.snapshots import skip_documents, skip_lines, title, when
 from friendpack.store.moment import Moment
+from friendpack.store.store import Store
+from friendpack.system import shell
 from friendpack.text import count, printable, size
 
 if TYPE_CHECKING:
@@ -89,7 +91,7 @@ def change_lines(
                 yield style.dim(f"  … {words[how]} {len(same) - most:,} more; --dry-run lists all")
 
 
-def origin_lines(origin: "Origin") -> Iterator[str]:
+def origin_lines(origin: "Origin", store: Store) -> Iterator[str]:
     note, name = style.dim("note:"), title(origin.moment)
     if not origin.archive.manifest and not origin.archive.damage():
         yield f"{note} {name} {NO_MANIFEST}"
@@ -101,7 +103,7 @@ def origin_lines(origin: "Origin") -> Iterator[str]:
     if (newer := origin.newer_context) and origin.archive.overlay:
         yield f"{note} the context comes from {title(newer)}, which is newer than {name}"
     elif newer:
-        command = f"`friendpack restore {newer.ref}`"
+        command = f"`friendpack restore {shell.argument(store.ref_to_type(newer))}`"
         yield f"{note} {title(newer)} has newer context than {name}. {command} brings that back."
 
 
@@ -177,7 +179,7 @@ def afterword_lines(plan: "RestorePlan") -> Iterator[str]:
         p for p in added if plan.in_home(p) and p.startswith(f"{AGENTS_FOLDER}/opencode/conv")
     ]
     for path in imports:
-        command = f"opencode import {style.argument(plan.files.disk(path))}"
+        command = f"opencode import {shell.argument(plan.files.disk(path))}"
         yield f"{style.dim('note:')} opencode's database is never written. Run `{command}`"
 
 

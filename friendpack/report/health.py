@@ -8,6 +8,7 @@ from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.snapshots import title
 from friendpack.store.moment import Checkpoint
+from friendpack.system import shell
 from friendpack.text import printable
 
 if TYPE_CHECKING:
@@ -54,14 +55,16 @@ def shift_lines(shift: "Shift") -> list[str]:
 
 def restore_command(note: "Diagnosis", project: Project) -> str | None:
     if note.command:
-        return " ".join(map(style.argument, ("friendpack", *note.command)))
+        return shell.command_line(("friendpack", *note.command))
     if not note.last_good or note.check is Check.TORN:
         return None
-    words = ["friendpack", "restore", note.last_good.ref, *["--global"] * project.is_global]
+    words = ["friendpack", "restore", project.store.ref_to_type(note.last_good)]
+    if project.is_global:
+        words.append("--global")
     words += ["--with-nested"] * note.is_nested + ["--context-only"] * (not note.restores)
     for path in note.restores:
         words += ["--only", f"./{path}" if path.startswith("-") else path]
-    return " ".join(map(style.argument, words))
+    return shell.command_line(words)
 
 
 def note_document(note: "Diagnosis", project: Project) -> dict[str, object]:

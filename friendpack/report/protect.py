@@ -6,6 +6,7 @@ from pathlib import Path
 
 from friendpack.report import style
 from friendpack.share.protect import Outcome, Plan, RouteState
+from friendpack.system import shell
 from friendpack.system.synced_folders import Synced
 from friendpack.text import count, printable
 
@@ -48,7 +49,7 @@ def render_result(outcome: Outcome, synced: Synced | None) -> Iterator[str]:
     if plan.untrack:
         yield ""
         yield f"Git tracks {count(len(plan.tracked), 'context file')}. To untrack and keep on disk:"
-        yield "  " + " ".join(map(style.argument, plan.untrack))
+        yield "  " + shell.command_line(plan.untrack)
         them = "it" if len(plan.tracked) == 1 else "them"
         yield f"History still has {them}, and so does any remote that you have pushed to."
         yield f"Take a snapshot first: checking out an older commit overwrites {them} unasked."

@@ -39,7 +39,9 @@ def title(found: Moment | Path) -> str:
     """`@3 before-m6 (2026-05-21 10:15)`."""
     if isinstance(found, Path):
         return printable(found.name)
-    return printable(" ".join(filter(None, (found.ref, found.label, f"({when(found.created)})"))))
+    return printable(
+        " ".join(filter(None, (found.shown_ref, found.label, f"({when(found.created)})")))
+    )
 
 
 def tags(snapshot: Moment) -> str:
@@ -94,7 +96,7 @@ def caption_text(snapshot: Moment, caption: Caption) -> str:
 
 def _cells(snapshot: Moment) -> list[str]:
     label = "" if snapshot.safety else style.clip(printable(snapshot.label or ""), _LABEL_WIDTH)
-    number = "?" if snapshot.number is None else snapshot.ref
+    number = "?" if snapshot.number is None else snapshot.shown_ref
     return [
         number,
         when(snapshot.created),
@@ -164,7 +166,7 @@ def occasion_text(checkpoint: Checkpoint) -> str:
 def checkpoint_lines(checkpoints: Sequence[Checkpoint], hows: Sequence[str] = ()) -> list[str]:
     rows = [
         [
-            c.ref,
+            c.shown_ref,
             when(c.created),
             c.occasion.agent or "",
             occasion_text(c),

@@ -24,6 +24,7 @@ from friendpack.report.snapshots import (
 )
 from friendpack.report.wording import synced_lines
 from friendpack.store.moment import amount
+from friendpack.system import shell
 from friendpack.text import printable, size
 
 _MOST_FILES = 6
@@ -118,9 +119,9 @@ def _damage(status: Status) -> list[str]:
 
 
 def _checkpoint(status: Status) -> list[str]:
-    lines = [f"{c.ref}, {ago(c.created)}, {occasion_text(c)}" for c in status.checkpoints[:1]] or [
-        "none"
-    ]
+    lines = [
+        f"{c.shown_ref}, {ago(c.created)}, {occasion_text(c)}" for c in status.checkpoints[:1]
+    ] or ["none"]
     failure = activity.left(activity.FAILURE, str(status.project.root)).partition(". ")[0]
     return lines + [style.warning(f"the last hook took none: {printable(failure)}")] * bool(failure)
 
@@ -153,7 +154,7 @@ def _changes(status: Status) -> list[str]:
     changes, context = status.since.changes, status.since.context
     own = sum(change.path in context and not change.is_folder for change in changes)
     in_context = f" ({own:,} in the context)" if own else ""
-    return [f"{tally(changes) or 'none'} since {status.compared.ref}{in_context}"]
+    return [f"{tally(changes) or 'none'} since {status.compared.shown_ref}{in_context}"]
 
 
 def _copy(status: Status) -> list[str]:
@@ -167,7 +168,7 @@ def _next_step(status: Status) -> str | None:
     """The most pressing one alone."""
     project, moments = status.project, [*status.snapshots, *status.checkpoints]
     if not project.root.is_dir():
-        return f"`friendpack -C {style.argument(str(project.root))} restore` brings it back."
+        return f"`friendpack -C {shell.argument(str(project.root))} restore` brings it back."
     if note := next((note for note in status.notes if note.is_damage), None):
         return (
             f"`{command}`"

@@ -1,7 +1,6 @@
 """Colour and alignment. The terminal drops the colour where it is not wanted."""
 
 import os
-import shlex
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,13 +35,6 @@ def place(path: Path | str) -> str:
     home = os.path.join(Path.home(), "")
     shown = str(path)
     return printable(f"~{os.sep}{shown[len(home) :]}" if shown.startswith(home) else shown)
-
-
-def argument(word: str) -> str:
-    """A user's text as one argument of a command that they may paste into a shell."""
-    if printable(word) != word:
-        return "$'" + printable(word.replace("\\", "\\\\").replace("'", "\\'")) + "'"
-    return word if word.translate(dict.fromkeys(b"_-./@:+=,")).isalnum() else shlex.quote(word)
 
 
 def width(words: str) -> int:

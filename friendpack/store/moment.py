@@ -1,6 +1,5 @@
 """A saved moment of a project: what is known of it without opening it."""
 
-import builtins
 import hashlib
 import os
 import re
@@ -23,7 +22,8 @@ from friendpack.crypto import SIGNATURE_SUFFIX
 from friendpack.entry import Kind, Progress, Skip, Why
 from friendpack.errors import DamagedError
 from friendpack.settings.read import Level
-from friendpack.text import count, series
+from friendpack.system.disks import WINDOWS
+from friendpack.text import count, fold, series
 
 if TYPE_CHECKING:
     from friendpack.archive.read.open import Archive
@@ -80,6 +80,16 @@ class Moment(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """The REF that always means this moment."""
         return self.name if self.number is None else f"@{self.number}"
 
+    @property
+    def shown_ref(self) -> str:
+        """The REF as a person sees it. On Windows it has no @, since PowerShell drops `@12`."""
+        return self.ref.removeprefix("@") if WINDOWS else self.ref
+
+    def is_spelt(self, digits: str) -> bool:
+        """Whether its label or its time has this spelling, which then is no moment's number."""
+        is_time = len(digits) >= 4 and f"{self.created:%Y%m%d%H%M%S}".startswith(digits)
+        return is_time or fold(self.label or "") == digits
+
     def open(self, keys: "Keys | None" = None, progress: Progress | None = None) -> "Archive":
         raise NotImplementedError
 
@@ -104,7 +114,7 @@ class Snapshot(Moment, frozen=True, kw_only=True, omit_defaults=True):
 
         return open_archive(self.path, keys, trusted=True, progress=progress)
 
-    def export(self) -> IO[builtins.bytes]:
+    def export(self) -> IO[bytes]:
         return self.path.open("rb")
 
 

@@ -130,6 +130,13 @@ class Store:
         """Whether this is the path of one of the project's own moments."""
         return path.parent in (self.folder, self.pool.folder)
 
+    def ref_to_type(self, moment: Moment) -> str:
+        """The REF for a suggested command: the bare number, unless that means something else."""
+        digits = str(moment.number)
+        if moment.number is None or any(other.is_spelt(digits) for other in self.moments()):
+            return moment.ref
+        return digits
+
     def next_number(self, known: Iterable[Moment]) -> int:
         return max([self.record().last_number, *(moment.number or 0 for moment in known)]) + 1
 

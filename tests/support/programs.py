@@ -109,6 +109,17 @@ def run(program, *arguments, **options):
     return done.stdout
 
 
+def in_shell(shell, script, stdin=b"", **options):
+    """Run a script in `sh` or in `pwsh`, the real PowerShell."""
+    flags = ["-NoProfile", "-NonInteractive"] if shell == "pwsh" else []
+    quiet = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+    env = {**options.pop("env", os.environ), **quiet, "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+    command = [need(shell), *flags, "-c", script]
+    return subprocess.run(
+        command, input=stdin, capture_output=True, timeout=300, env=env, **options
+    )
+
+
 def ok(*arguments, **options):
     """Run a command line that must succeed."""
     result = fp(*arguments, **options)

@@ -132,7 +132,8 @@ class Timeline(Screen[None]):
             if isinstance(moment, Checkpoint):
                 label, words = moment.occasion.agent, moment.occasion.prompt
             head = (
-                f"{moment.ref} {when(moment.created)[5:]} {printable(label or '')} {tags(moment)}"
+                f"{moment.shown_ref} {when(moment.created)[5:]} "
+                f"{printable(label or '')} {tags(moment)}"
             )
             known_by = [
                 head,

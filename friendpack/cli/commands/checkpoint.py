@@ -90,7 +90,7 @@ def _line(done: Checkpointed) -> str:
     if not done.saved:
         return f"Nothing has changed since {title(checkpoint)}."
     what = change_text(checkpoint) if checkpoint.occasion.changes else totals(done.plan.entries)
-    return f"{style.good(f'Saved {checkpoint.ref}')}: {what} → {size(checkpoint.size)} added"
+    return f"{style.good(f'Saved {checkpoint.shown_ref}')}: {what} → {size(checkpoint.size)} added"
 
 
 def _document(done: Checkpointed) -> dict[str, object]:

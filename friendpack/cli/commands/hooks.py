@@ -17,6 +17,7 @@ from friendpack.errors import FriendpackError
 from friendpack.report import style
 from friendpack.share.hooks import Hook
 from friendpack.system.console import is_terminal
+from friendpack.system.disks import WINDOWS
 from friendpack.text import count, fold, nearest, path_text, series
 
 if TYPE_CHECKING:
@@ -151,7 +152,7 @@ def run(hook: Hook, arguments: Annotated[list[str] | None, typer.Argument()] = N
         with suppress(OSError):
             name = "CONIN$" if sys.platform == "win32" else os.ttyname(sys.stderr.fileno())
             sys.stdin = open(name, errors="replace")  # noqa: SIM115
-    hint = f"A hook takes no --yes. To answer yes, run `{_YES}=1 git {hook.removeprefix('pre-')}`."
+    hint = f"A hook takes no --yes. To answer yes, run `{_git_with_yes(hook)}`."
     ask = gate.asker(yes=os.getenv(_YES) == "1", yes_hint=hint)
     announce = partial(gate.announce, quiet=True)
     if hook is Hook.PRE_COMMIT:
@@ -161,6 +162,14 @@ def run(hook: Hook, arguments: Annotated[list[str] | None, typer.Argument()] = N
     for admission in admissions:
         gate.mention(admission)
     return Exit.DONE
+
+
+def _git_with_yes(hook: Hook) -> str:
+    """PowerShell cannot set a variable for one command, and Windows has no `env`."""
+    verb = hook.removeprefix("pre-")
+    if WINDOWS:
+        return f"git -c 'alias.yes=!{_YES}=1 git' yes {verb}"
+    return f"env {_YES}=1 git {verb}"
 
 
 def _folder() -> Path:

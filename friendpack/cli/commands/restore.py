@@ -94,7 +94,7 @@ def command(
     keys = keys_from(project.settings, identity, passphrase_file)
     mention_interruption(project)
     origin, plan = restore_to(project, ref, selection, to, keys=keys, dry_run=dry_run, track=track)
-    terminal.note(origin_lines(origin))
+    terminal.note(origin_lines(origin, project.store))
     return _report_copy(plan, dry_run, quiet, as_json)
 
 

@@ -109,7 +109,7 @@ def _holders(found: SearchResult, match: Match) -> list[str]:
     )
     if total > _MOST_NAMED:
         moments[-2:] = [found.moments[match.held_by.bit_length() - 2]]
-    names = [" ".join(filter(None, (moment.ref, moment.label))) for moment in moments]
+    names = [" ".join(filter(None, (moment.shown_ref, moment.label))) for moment in moments]
     if total > _MOST_NAMED:
         names.insert(-1, f"{total - len(moments)} more")
     return ["today's files"] * match.is_current + names

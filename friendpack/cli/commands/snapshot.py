@@ -129,7 +129,7 @@ def command(
 
 def _saved_line(plan: SnapshotPlan, saved: Saved) -> str:
     snapshot = saved.snapshot
-    name = "" if plan.output else " " + " ".join(filter(None, (snapshot.ref, snapshot.label)))
+    name = "" if plan.output else " " + " ".join(filter(None, (snapshot.shown_ref, snapshot.label)))
     sizes = f"{totals(saved.entries)} → {size(snapshot.size)}{', encrypted' if plan.lock else ''}"
     lines = [f"{style.good('Saved' + printable(name))}: {sizes}", style.place(snapshot.path)]
     return "\n  ".join([*lines, *agent_lines(plan.files, saved.entries)])

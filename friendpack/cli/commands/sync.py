@@ -23,6 +23,7 @@ from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.snapshots import skip_documents, skip_lines
 from friendpack.review.gate import Warnings
+from friendpack.system import shell
 from friendpack.text import count, printable, series
 
 
@@ -147,7 +148,7 @@ def _pull(
     verb, root = "Would pull" if dry_run else "Pulled", pulled.project.root
     lines = [f"{verb} {_amount(pulled)} for {style.place(root)}."]
     if pulled.copied and not dry_run:
-        there = "" if root == project.root else f"-C {style.argument(str(root))} "
+        there = "" if root == project.root else f"-C {shell.argument(str(root))} "
         lines.append(f"`friendpack {there}list` shows them; `friendpack {there}restore` goes back.")
     if pulled.others:
         names = printable(series(pulled.others))

@@ -50,7 +50,7 @@ def all_damage(
     found = [note for note in damage_in(project, items, context, past) if note.path not in behind]
     judged = {note.path for note in found}
     logs = (context[path] for path in sorted(logs_among(project, context) - judged))
-    torn = [note for entry in logs if (note := flaw_in_log(entry, past))]
+    torn = [note for entry in logs if (note := flaw_in_log(entry, past, project.store))]
     return enabled(moved, project.settings) + found + enabled(torn, project.settings)
 
 

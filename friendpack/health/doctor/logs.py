@@ -13,12 +13,14 @@ from friendpack.health.doctor import garbling
 from friendpack.health.doctor.damage import unchanged_prefixes
 from friendpack.health.doctor.diagnosis import Check, Diagnosis, unreadable
 from friendpack.health.doctor.past import Past
+from friendpack.store.store import Store
+from friendpack.system import shell
 
 _TEXT = (".log", ".jsonl", ".md", ".txt")
 _LINE = 64 << 20
 
 
-def flaw_in_log(entry: Entry, past: Past) -> Diagnosis | None:
+def flaw_in_log(entry: Entry, past: Past, store: Store) -> Diagnosis | None:
     if not entry.path.lower().endswith(_TEXT):
         return None
     try:
@@ -38,7 +40,8 @@ def flaw_in_log(entry: Entry, past: Past) -> Diagnosis | None:
     good = next((v for v in versions if v.entry.size > offset and v.entry.sha256 not in kept), None)
     advice = "No snapshot has that part whole. Take the line out by hand; the rest is sound."
     if good:
-        advice = f"`friendpack show {good.snapshot.ref} {entry.path}` prints it as it was."
+        words = ["friendpack", "show", store.ref_to_type(good.snapshot), entry.path]
+        advice = f"`{shell.command_line(words)}` prints it as it was."
     return Diagnosis(
         check=Check.TORN,
         path=entry.path,

@@ -102,7 +102,7 @@ def _safety_lock(plan: RestorePlan, keys: Keys) -> EncryptTo | None:
         except NoKeyError as error:
             if isinstance(error, WrongKeyError) and newest.recipients:
                 return keys.lock()
-            message = f"{newest.ref} is encrypted, so the safety snapshot must be too"
+            message = f"{newest.shown_ref} is encrypted, so the safety snapshot must be too"
             raise NoKeyError(message, error.hint) from error
     recipients = model.manifest.recipients if model.manifest else ()
     return EncryptTo(recipients) if recipients else keys.lock()

@@ -136,7 +136,7 @@ def _open_source(
     archive = source.open(keys)
     archive.require_whole()
     if source.safety or not archive.manifest:
-        message = f"{source.ref} does not hold the project as it was at one moment"
+        message = f"{source.shown_ref} does not hold the project as it was at one moment"
         raise RefusedError(message, "Choose another from `friendpack list`.")
     if source.encrypted and not lock:
         recipients = archive.manifest.recipients

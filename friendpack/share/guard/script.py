@@ -261,7 +261,9 @@ def _folder_of(command: Command) -> Path:
 
 def _lifts(command: Command) -> Iterator[str]:
     words = command.words
-    if {"FRIENDPACK_YES", "FRIENDPACK_ACCEPTED"} & command.variables.keys():
+    answers = ("FRIENDPACK_YES", "FRIENDPACK_ACCEPTED")
+    aliases = " ".join(word for word in words if word.startswith("alias."))
+    if any(name in command.variables or name in aliases for name in answers):
         yield "answer yes to a warning"
     touched = [*command.writes, *(words[1:] if command.program in _CHANGERS else ())]
     edits = (
