@@ -34,7 +34,7 @@ def command(
 
     A checkpoint holds what a snapshot would, but stores only what is new, and old ones thin out by
     themselves. `friendpack hooks install --agent all` takes one at every agent turn, and
-    `friendpack restore @-1` goes one step back.
+    `friendpack restore '@-1'` goes one step back.
 
     \b
     Example:
