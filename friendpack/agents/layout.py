@@ -1,15 +1,17 @@
-"""What each agent's module says: where its files lie, and how they move to another folder."""
+"""What each agent's layout says: where its files lie, and how they move to another folder."""
 
 import dataclasses
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from importlib import import_module
+from typing import ClassVar, NamedTuple
 
-from friendpack.agents.registry import agent_folder
+from friendpack.agents.profiles import Profile
 from friendpack.context.agent_paths import USER
-from friendpack.entry import within
+from friendpack.entry import Why, within
+from friendpack.errors import cause
 from friendpack.text import nfc
 
 Found = tuple[str, str, str]
@@ -31,6 +33,8 @@ class Place:
     """The main git root that it lies in."""
     owns: Callable[[str], bool] = lambda sub: True
     """False for a subfolder that is another project's."""
+    is_project: Callable[[str], bool] = lambda folder: False
+    """Whether any folder on this machine is the root of a project."""
 
     def folder(self, sub: str) -> str:
         return os.path.join(self.root, *sub.split("/")) if sub else self.root
@@ -52,10 +56,19 @@ class Place:
         return folder if sub is None else self.folder(sub)
 
 
-class Layout:
-    """One agent's files for one project."""
+class LeftOut(NamedTuple):
+    """A file or folder that may be the project's, and is not among its files."""
 
-    name: ClassVar[str]
+    sub: str
+    inner: str
+    """Empty for all that the agent has."""
+    why: Why
+    reason: str
+
+
+class Layout:
+    """One agent's files for one project, in one profile."""
+
     kept: ClassVar[str] = "(?!)"
     """The allow-list: an expression for the inner paths. No other file is read or written."""
     user_wide: ClassVar[str] = "(?!)"
@@ -65,12 +78,14 @@ class Layout:
     one_for_all: ClassVar[bool] = False
     """Its conversations lie together, whatever their project, so one id has one working folder."""
 
-    def __init__(self, place: Place) -> None:
-        self.place, self.folder = place, agent_folder(self.name)
+    def __init__(self, place: Place, profile: Profile) -> None:
+        self.place, self.profile = place, profile
+        self.folder = profile.place
+        self.user_folder = profile.agent.settings_folder(profile.variables)
         self.shared_with: str | None = None
         """Set by `files`, if the memory is also that of this other folder."""
-        self.ambiguous: str | None = None
-        """Set by `files`, if the conversations cannot be told from this other folder's."""
+        self.left_out: list[LeftOut] = []
+        """Filled by `files`."""
 
     def files(self) -> Iterator[Found]:
         """The project's own, among which the caller keeps those of the allow-list."""
@@ -87,12 +102,52 @@ class Layout:
         """What the agent needs beside restored files in order to find them, by inner path."""
         return {}
 
+    def resume_commands(self, disk: str) -> list[list[str]]:
+        """What the user must run before the agent can go on with a restored conversation."""
+        return []
+
+    def note_conversation(self, conversation: str, transcript: str) -> None:
+        """A hook has told that this conversation is held in the project."""
+
+    def forget(self) -> None:
+        """Delete what friendpack keeps outside the store about this agent and this project."""
+
     def user_files(self) -> Iterator[Found]:
-        for name in names_in(self.folder):
+        for name in names_in(self.user_folder):
             if re.fullmatch(self.user_wide, name):
-                yield "", USER + name, os.path.join(self.folder, name)
+                yield "", USER + name, os.path.join(self.user_folder, name)
         for name in self.user_folders:
-            yield from files_below(os.path.join(self.folder, name), "", f"{USER}{name}/")
+            yield from self.files_below(os.path.join(self.user_folder, name), "", f"{USER}{name}/")
+
+    def files_below(self, folder: str, sub: str, lead: str) -> Iterator[Found]:
+        """No link to a folder is followed."""
+        for name in self.names_in(folder, sub, lead):
+            disk = os.path.join(folder, name)
+            if os.path.isdir(disk) and not os.path.islink(disk):
+                yield from self.files_below(disk, sub, f"{lead}{name}/")
+            else:
+                yield sub, lead + name, disk
+
+    def names_in(self, folder: str, sub: str, inner: str) -> list[str]:
+        """A folder that cannot be listed is left out, and costs no other."""
+        try:
+            return names_in(folder)
+        except OSError as error:
+            self.leave_unread(sub, inner, error)
+            return []
+
+    def leave_unread(self, sub: str, inner: str, error: OSError) -> None:
+        self.left_out.append(LeftOut(sub, inner.rstrip("/"), Why.UNREAD, cause(error)))
+
+    def leave_unknown(self, sub: str, inner: str) -> None:
+        reason = "it is in a form that this friendpack does not know"
+        self.left_out.append(LeftOut(sub, inner, Why.UNREAD, reason))
+
+
+def layout_of(place: Place, profile: Profile) -> Layout:
+    module = import_module(f"friendpack.agents.{profile.agent.name}.layout")
+    layout: Layout = module.LAYOUT(place, profile)
+    return layout
 
 
 def names_in(folder: str) -> list[str]:
@@ -100,16 +155,6 @@ def names_in(folder: str) -> list[str]:
         return os.listdir(folder)
     except (FileNotFoundError, NotADirectoryError):
         return []
-
-
-def files_below(folder: str, sub: str, lead: str) -> Iterator[Found]:
-    """No link to a folder is followed."""
-    for name in names_in(folder):
-        disk = os.path.join(folder, name)
-        if os.path.isdir(disk) and not os.path.islink(disk):
-            yield from files_below(disk, sub, f"{lead}{name}/")
-        else:
-            yield sub, lead + name, disk
 
 
 def slug_of(folder: str) -> str:

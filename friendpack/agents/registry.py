@@ -1,33 +1,24 @@
-"""The agents that friendpack knows, and where each keeps its settings.
-
-The hook's entry point reads this before every shell command, so it imports nothing heavy.
-"""
+"""The agents that friendpack knows. A new one is a package here, and a name in this list."""
 
 import os
 
-TITLES = {
-    "claude": "Claude Code",
-    "codex": "Codex",
-    "gemini": "Gemini CLI",
-    "copilot": "Copilot CLI",
-    "cursor": "Cursor",
-    "opencode": "opencode",
-}
-"""Each agent's name, which is also its module here, and what its makers call it."""
+from friendpack.agents.agent import Agent
+from friendpack.agents.claude import Claude
+from friendpack.agents.codex import Codex
+from friendpack.agents.copilot import Copilot
+from friendpack.agents.cursor import Cursor
+from friendpack.agents.gemini import Gemini
+from friendpack.agents.opencode import Opencode
 
-# The variable that moves the folder, what it is by default under the home folder, and the rest.
-_FOLDERS = {
-    "claude": ("CLAUDE_CONFIG_DIR", ".claude", ""),
-    "codex": ("CODEX_HOME", ".codex", ""),
-    "gemini": ("GEMINI_CLI_HOME", "", ".gemini"),
-    "copilot": ("COPILOT_HOME", ".copilot", ""),
-    "cursor": ("", ".cursor", ""),
-    "opencode": ("XDG_CONFIG_HOME", ".config", "opencode"),
+AGENTS: dict[str, Agent] = {
+    agent.name: agent for agent in (Claude(), Codex(), Gemini(), Copilot(), Cursor(), Opencode())
 }
 
 
-def agent_folder(name: str) -> str:
-    """The agent's own folder for this user, such as `~/.claude`. It may not exist."""
-    variable, default, rest = _FOLDERS[name]
-    start = os.environ.get(variable) or os.path.join("~", default)
-    return os.path.abspath(os.path.join(os.path.expanduser(start), rest))
+def title_of(name: str) -> str:
+    """An archive from a later release may name an agent that this one does not know."""
+    return AGENTS[name].title if name in AGENTS else name
+
+
+def is_run_by_agent() -> bool:
+    return any(os.getenv(name) for agent in AGENTS.values() for name in agent.command_variables)

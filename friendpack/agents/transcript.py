@@ -8,22 +8,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from importlib import import_module
 from typing import IO
 
 from friendpack import text
-from friendpack.agents import claude, codex, copilot, cursor, gemini, opencode
+from friendpack.agents.gemini.transcript import replay
 from friendpack.agents.records import Record, Speaker, Turn, parse_record, spoken, table, tables
+from friendpack.agents.registry import AGENTS
 from friendpack.streams.compression import decompress, detect_codec, stream_of
 
 MAX_RECORD = 24 << 20
 _BLOCK = 1 << 16
-_READERS = {
-    "claude": claude.turns,
-    "codex": codex.turns,
-    "gemini": gemini.turns,
-    "copilot": copilot.turns,
-    "cursor": cursor.turns,
-    "opencode": opencode.turns,
+_READERS: dict[str, Callable[[Record], list[Turn] | None]] = {
+    name: import_module(f"friendpack.agents.{name}.transcript").turns for name in AGENTS
 }
 _SPEAKER = re.compile(
     r"(?:\[([^\]\n]{0,40})\] *)?(?:(user|you|ユーザー?)|friend|assistant|ai|アシスタント)[:：] ?",
@@ -58,7 +55,7 @@ class Transcript:
             return
         self.unknown, seen = 0, set[str]()
         is_gemini = b'"projectHash"' in head[:1000]
-        for record in gemini.replay(self._records) if is_gemini else self._records():
+        for record in replay(self._records) if is_gemini else self._records():
             self.started = self.started or _time_of(record)
             if not (found := turns_of(record)):
                 self.unknown += 1
@@ -119,10 +116,11 @@ def _document(data: bytes) -> list[Record]:
     if data.startswith(b"["):
         data = b'{"messages":%s}' % data
     record = parse_record(data) or {}
-    if "type" in record or not isinstance(record.get("messages"), list):
+    key = "history" if "history" in record else "messages"
+    if "type" in record or not isinstance(record.get(key), list):
         return [record]
-    messages = tables(record.pop("messages"))
-    return [record] * bool(record) + messages
+    messages = tables(record.pop(key))
+    return [record, *messages] if record else messages
 
 
 def _time_of(record: Record) -> datetime | None:

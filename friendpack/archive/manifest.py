@@ -82,6 +82,8 @@ class Header(Struct, frozen=True, kw_only=True):
     """The public keys that the archive is encrypted to."""
     agents: tuple[str, ...] = ()
     """The agents whose context in the home folder it covers, even if they had none."""
+    profiles: dict[str, dict[str, str]] = {}
+    """For each of those, the environment variables that chose the place that was read."""
     roots: tuple[str, ...] = ()
     """The working folders by which those agents' conversations know the project."""
     catalogue: int = 1
@@ -150,4 +152,5 @@ def manifest_entry(header: Header, size: int) -> Entry:
 
 def with_agents_of(manifest: Manifest, newer: Manifest) -> Manifest:
     roots = tuple(dict.fromkeys(newer.roots + manifest.roots))
-    return replace(manifest, agents=newer.agents or manifest.agents, roots=roots)
+    profiles = manifest.profiles | newer.profiles
+    return replace(manifest, agents=newer.agents or manifest.agents, profiles=profiles, roots=roots)

@@ -14,8 +14,9 @@ from typer.core import TyperGroup
 from friendpack import text
 from friendpack.cli import terminal
 from friendpack.cli.terminal import Exit
-from friendpack.errors import FriendpackError, RefusedError, explain
+from friendpack.errors import FriendpackError, RefusedError
 from friendpack.project.find import project_at
+from friendpack.store.access import explain_with_store
 from friendpack.system import shell
 
 # Command NAME is `command` in the module cli/commands/NAME.py: a function, or a Typer of its own.
@@ -179,7 +180,7 @@ def explained(error: Exception, invoked: list[str]) -> FriendpackError:
     if isinstance(error, FriendpackError):
         return error
     if isinstance(error, OSError):
-        return explain(error)
+        return explain_with_store(error)
     if isinstance(error, typer.TyperException):
         command = " ".join(["friendpack", *invoked[:1]])
         return FriendpackError(error.format_message(), f"`{command} -h` shows the options.")

@@ -1,6 +1,5 @@
 """Everything that prints or asks."""
 
-import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import IO, TextIO
 
 from friendpack import jsonio, text
+from friendpack.agents.registry import is_run_by_agent
 from friendpack.ask import Track
 from friendpack.entry import Progress
 from friendpack.errors import FriendpackError, RefusedError
@@ -20,8 +20,6 @@ from friendpack.report import style
 from friendpack.system.console import is_terminal, shows_colour
 from friendpack.text import printable
 
-# Agents that give a command a terminal of their own set these.
-_IN_AN_AGENT = ("GEMINI_CLI", "CODEX_THREAD_ID", "COPILOT_CLI", "CURSOR_AGENT", "OPENCODE")
 # Checksums, fingerprints and times are passed over, so that most commands never load the rules.
 _MAY_BE_SECRET = re.compile(
     r"(?<![A-Za-z0-9])(?=[0-9a-f]*[g-zA-Z])(?=[A-Za-z]*\d|[a-z]*[A-Z]+[a-z]+[A-Z])[A-Za-z0-9]{12}"
@@ -117,7 +115,7 @@ def copy_out(file: IO[bytes]) -> None:
 
 def is_users_own() -> bool:
     """Whether results go to a terminal that a person is reading."""
-    return is_terminal(sys.stdout) and not any(map(os.getenv, _IN_AN_AGENT))
+    return is_terminal(sys.stdout) and not is_run_by_agent()
 
 
 def write_bytes(data: bytes) -> None:

@@ -2,9 +2,12 @@
 
 .friendpack-agents/AGENT/conversations/…   held in the project's root
 .friendpack-agents/AGENT/memory/…
-.friendpack-agents/AGENT/in/SUB/…          the same two, for a subfolder
+.friendpack-agents/AGENT/plans/…           those that the conversations name
+.friendpack-agents/AGENT/in/SUB/…          conversations and memory, for a subfolder
 .friendpack-agents/AGENT/user/…            user-wide instructions and memory
 .friendpack-agents/copy/…                  a real folder of that name in the project
+
+For an agent's second profile in a project, AGENT has a tag, as in `claude@work`.
 """
 
 import re
@@ -14,21 +17,31 @@ from friendpack.context import AGENTS_FOLDER
 from friendpack.entry import within
 
 COPY = f"{AGENTS_FOLDER}/copy"
-CONVERSATIONS, MEMORY, USER = "conversations/", "memory/", "user/"
+CONVERSATIONS, MEMORY, PLANS, USER = "conversations/", "memory/", "plans/", "user/"
+PROFILE_MARK = "@"
 
 _PATH = re.compile(r"[^/]+/([^/]+)/(?:in/([^/]+)/)?(.+)", re.DOTALL)
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class AgentPath(NamedTuple):
-    agent: str
+    profile: str
+    """The agent's name, with a tag if this is not its first profile in the project."""
     sub: str
     """The subfolder of the project that the agent was started in. Empty for the root."""
     inner: str
 
     def __str__(self) -> str:
         sub = "in/" + self.sub.replace("%", "%25").replace("/", "%2F") + "/" if self.sub else ""
-        return f"{AGENTS_FOLDER}/{self.agent}/{sub}{self.inner}"
+        return f"{AGENTS_FOLDER}/{self.profile}/{sub}{self.inner}"
+
+    @property
+    def agent(self) -> str:
+        return self.profile.partition(PROFILE_MARK)[0]
+
+    @property
+    def is_plan(self) -> bool:
+        return self.inner.startswith(PLANS)
 
     @property
     def is_conversation(self) -> bool:
@@ -57,3 +70,7 @@ def agent_path(path: str) -> AgentPath | None:
 
 def is_conversation(path: str) -> bool:
     return bool((parsed := agent_path(path)) and parsed.is_conversation)
+
+
+def is_plan(path: str) -> bool:
+    return bool((parsed := agent_path(path)) and parsed.is_plan)

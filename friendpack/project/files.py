@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, cast
 
 from msgspec.structs import replace
 
-from friendpack.archive.manifest import MANIFEST_NAME
+from friendpack.archive.manifest import MANIFEST_NAME, Manifest
 from friendpack.atomic import TEMPORARY
 from friendpack.context import AGENTS_FOLDER
 from friendpack.context.agent_paths import COPY, is_in_home
@@ -161,12 +161,12 @@ def project_files(project: Project, exclude: Iterable[str] = ()) -> ProjectFiles
 
 
 def agent_roots(
-    project: Project, known_as: Iterable[str] = (), at: str | None = None
+    project: Project, saved: Manifest | None = None, at: str | None = None
 ) -> list[Root]:
     """The home folder's part, and a real folder of its name, such as `restore --to` leaves."""
     from friendpack.project.home import home_root
 
-    return [home_root(project, known_as, at), Root(COPY, str(project.root / AGENTS_FOLDER))]
+    return [home_root(project, saved, at), Root(COPY, str(project.root / AGENTS_FOLDER))]
 
 
 def context_rules(

@@ -138,6 +138,7 @@ def move_store(old: Store, new: Store, root: Path, *, wait: float = 5) -> None:
                 rewinds=record.rewinds + own.rewinds,
                 copies=own.copies + record.copies,
                 agent_roots=own.agent_roots + record.agent_roots,
+                profiles=record.profiles | own.profiles,
                 undo=own.undo or record.undo,
                 pending=own.pending or pending,
             )

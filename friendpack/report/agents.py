@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from friendpack.agents.dialects import EVENTS
-from friendpack.agents.registry import TITLES
-from friendpack.context.agent_paths import AgentPath, agent_path
+from friendpack.agents.agent import APPROVED_HOOK, TRUSTED_FOLDER
+from friendpack.agents.registry import title_of
+from friendpack.context.agent_paths import PROFILE_MARK, AgentPath, agent_path
 from friendpack.entry import Entry, Kind
 from friendpack.project.files import ProjectFiles
 from friendpack.report import style
@@ -19,31 +19,36 @@ if TYPE_CHECKING:
     from friendpack.project.conversations import Conversation
 
 _HOOK = re.compile(r'"((?:[^"\\\n]|\\.)*friendpack-hook(?:[^"\\\n]|\\.)*)"')
-_APPROVALS = {
-    "claude": "Claude Code runs hooks once you have trusted the folder.",
-    "codex": "Codex needs your approval: start it and open /hooks. Until then it skips the hook.",
-    "gemini": "Gemini CLI runs hooks in a trusted folder.",
-    "copilot": "Copilot CLI runs hooks in a trusted folder.",
-    "cursor": "Cursor runs hooks in a trusted workspace.",
+_NEEDS = {
+    TRUSTED_FOLDER: "{title} runs hooks once you have trusted the folder.",
+    APPROVED_HOOK: (
+        "{title} needs your approval: start it and open /hooks. Until then it skips the hook."
+    ),
 }
 
 
 def agent_lines(files: ProjectFiles, entries: Iterable[Entry], lead: str = "with ") -> list[str]:
     """`with Claude Code's memory and 3 conversations`, a line for each agent."""
-    by_agent: dict[str, list[AgentPath]] = {}
+    by_profile: dict[str, list[AgentPath]] = {}
     for entry in entries if files.home else ():
         if entry.kind is Kind.FILE and (parsed := agent_path(entry.path)):
-            by_agent.setdefault(parsed.agent, []).append(parsed)
+            by_profile.setdefault(parsed.profile, []).append(parsed)
     lines = []
-    for agent, paths in by_agent.items():
+    for profile, paths in by_profile.items():
         parts = []
-        if any(not path.is_conversation for path in paths):
-            other = files.home and files.home.shared.get(agent)
+        if any(not (path.is_conversation or path.is_plan) for path in paths):
+            other = files.home and files.home.shared.get(profile)
             what = "instructions and memory" if files.project.is_global else "memory"
             parts.append(what + (f" (shared with {style.place(other)})" if other else ""))
         if conversations := {path.conversation for path in paths if path.is_conversation}:
             parts.append(count(len(conversations), "conversation"))
-        lines.append(f"{lead}{TITLES.get(agent, printable(agent))}'s {series(parts)}")
+        if plans := sum(path.is_plan for path in paths):
+            parts.append(count(plans, "plan"))
+        line = f"{lead}{printable(title_of(paths[0].agent))}'s {series(parts)}"
+        known = files.home.profiles.get(profile) if files.home else None
+        if known and any(PROFILE_MARK in name for name in by_profile):
+            line += f", in {style.place(known.place)}"
+        lines.append(line)
     return lines
 
 
@@ -52,29 +57,31 @@ def edit_lines(edits: Iterable["SettingsEdit"]) -> Iterator[str]:
     for edit in (edit for edit in edits if edit.changed):
         state = " (new)" if edit.before is None else " (deleted)" if edit.after is None else ""
         yield f"{style.bold(style.place(edit.path))}{style.dim(state)}"
-        if edit.agent == "opencode":
+        if edit.agent.has_plugin:
             yield "  a plugin that runs friendpack-hook at each turn and before each command"
             continue
         old, new = (dict.fromkeys(_HOOK.findall(side or "")) for side in (edit.before, edit.after))
         for sign, paint, these, others in (("-", style.bad, old, new), ("+", style.good, new, old)):
             for command in (command for command in these if command not in others):
-                events = EVENTS[edit.agent].items()
+                events = edit.agent.events.items()
                 event = next(
-                    (name for key, name in events if f"{edit.agent} {key}" in command), "hook"
+                    (name for key, name in events if f"{edit.agent.name} {key}" in command), "hook"
                 )
                 yield paint(f"  {sign} {event}: {printable(command)}")
 
 
 def outcome_lines(edits: Sequence["SettingsEdit"], *, remove: bool) -> Iterator[str]:
-    if not (changed := [edit.agent for edit in edits if edit.changed]):
+    if not (changed := list(dict.fromkeys(edit.agent for edit in edits if edit.changed))):
         yield "No such hook is installed." if remove else "Already installed."
         return
     yield (
         f"{style.good('Removed' if remove else 'Installed')} for "
-        f"{series(TITLES[a] for a in changed)}."
+        f"{series(agent.title for agent in changed)}."
     )
     if not remove:
-        yield from (f"  {_APPROVALS[agent]}" for agent in changed if agent in _APPROVALS)
+        for agent in changed:
+            if agent.needs:
+                yield "  " + _NEEDS[agent.needs].format(title=agent.title)
         yield "It holds from each agent's next start. `friendpack status` shows when it last ran."
 
 

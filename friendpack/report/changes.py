@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from friendpack.change import Change, How
-from friendpack.context import AGENTS_FOLDER
 from friendpack.entry import Kind, Skip, Why, ancestors
 from friendpack.project.owner import registration
 from friendpack.report import style
@@ -15,7 +14,7 @@ from friendpack.report.snapshots import skip_documents, skip_lines, title, when
 from friendpack.store.moment import Moment
 from friendpack.store.store import Store
 from friendpack.system import shell
-from friendpack.text import count, printable, size
+from friendpack.text import count, printable, series, size
 
 if TYPE_CHECKING:
     from friendpack.keep.compare.patch import Patch
@@ -175,12 +174,15 @@ def afterword_lines(plan: "RestorePlan") -> Iterator[str]:
     """What the user must still do for something that has come back."""
     added = [change.path for change in plan.changes if change.how is How.ADDED]
     yield from work_tree_lines(plan.project.root, added)
-    imports = [
-        p for p in added if plan.in_home(p) and p.startswith(f"{AGENTS_FOLDER}/opencode/conv")
-    ]
-    for path in imports:
-        command = f"opencode import {shell.argument(plan.files.disk(path))}"
-        yield f"{style.dim('note:')} opencode's database is never written. Run `{command}`"
+    home = plan.files.home
+    for path in added:
+        if home and (parsed := home.allowed(path)) and parsed.is_conversation:
+            layout = home.layouts[parsed.profile]
+            commands = layout.resume_commands(plan.files.disk(path))
+            if commands:
+                ways = series([f"`{shell.command_line(words)}`" for words in commands], "or")
+                title = layout.profile.agent.title
+                yield f"{style.dim('note:')} {title}'s database is never written. Run {ways}"
 
 
 def work_tree_lines(root: Path, paths: Iterable[str]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from friendpack.agents import activity
 from friendpack.agents.install import HookState
-from friendpack.agents.registry import TITLES, agent_folder
+from friendpack.agents.registry import AGENTS
 from friendpack.context.agent_paths import is_in_home
 from friendpack.health.doctor.diagnosis import Check
 from friendpack.keep.compare.changes import Difference
@@ -63,7 +63,12 @@ def status_document(status: Status) -> dict[str, object]:
         else None,
         "damage": [note_document(note, project) for note in status.notes if note.is_damage],
         "hooks": [
-            {"agent": hook.agent, "state": _hook_state(hook), "last_run": hook.last_run}
+            {
+                "agent": hook.agent.name,
+                "state": _hook_state(hook),
+                "outdated": hook.is_outdated,
+                "last_run": hook.last_run,
+            }
             for hook in status.hooks
         ],
         "git_hooks": dict(status.git_hooks),
@@ -133,9 +138,11 @@ def _hook_state(hook: HookState) -> str:
 def _hooks(status: Status) -> list[str]:
     lines, idle = [], []
     for hook in status.hooks:
-        title = TITLES[hook.agent]
+        title = hook.agent.title
         if hook.is_gone:
             lines.append(f"{title}: {style.warning('gone')}")
+        elif hook.is_outdated:
+            lines.append(f"{title}: {style.warning('out of date')}")
         elif hook.last_run:
             lines.append(f"{title}: active, last ran {ago(hook.last_run)}")
         else:
@@ -177,10 +184,13 @@ def _next_step(status: Status) -> str | None:
         )
     if status.adoption:
         return status.adoption
+    if outdated := [hook.agent.name for hook in status.hooks if hook.is_outdated]:
+        flags = " ".join(f"--agent {name}" for name in outdated)
+        return f"`friendpack hooks install {flags}` renews what is out of date."
     if not moments:
         return "`friendpack snapshot` takes the first."
     if not (status.hooks or project.is_global) and any(
-        map(os.path.isdir, map(agent_folder, TITLES))
+        os.path.isdir(agent.settings_folder(os.environ)) for agent in AGENTS.values()
     ):
         return "`friendpack hooks install --agent all` takes a checkpoint at every turn."
     if note := next((note for note in status.notes if note.check in _PRESSING), None):

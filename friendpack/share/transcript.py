@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 
 from friendpack import text
 from friendpack.agents.records import Speaker
-from friendpack.agents.registry import TITLES
+from friendpack.agents.registry import title_of
 from friendpack.agents.transcript import Transcript
 from friendpack.crypto.scratch import Scratch
 from friendpack.errors import RefusedError
@@ -88,7 +88,7 @@ def _level_of_folder(head: bytes) -> Level | None:
 def _draft(transcript: Transcript) -> Iterator[str]:
     heading = None
     for turn in transcript:
-        agent = TITLES.get(transcript.agent or "", FRIEND)
+        agent = title_of(transcript.agent or FRIEND)
         if heading is None:
             started = f", {transcript.started:%Y-%m-%d %H:%M}" if transcript.started else ""
             yield f"{_OWN}# A conversation with {agent}{started}\n"

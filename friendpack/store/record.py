@@ -64,5 +64,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     former_roots: tuple[str, ...] = ()
     agent_roots: tuple[str, ...] = ()
     """The working folders that conversations restored from elsewhere were held in."""
+    profiles: dict[str, dict[str, str]] = {}
+    """The agents' profiles that have held something of the project. See agents/profiles.py."""
     brought: dict[str, str] = {}
     """The SHA-256 of each conversation as the last restore wrote it. Undo takes back no other."""

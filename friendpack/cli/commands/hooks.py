@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from friendpack.agents.registry import TITLES
+from friendpack.agents.registry import AGENTS
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
@@ -42,7 +42,7 @@ command = typer.Typer(
 Agents = Annotated[
     list[str] | None,
     typer.Option(
-        "--agent", metavar="NAME", help=f"Instead of git's: {', '.join(TITLES)} or all. Repeatable."
+        "--agent", metavar="NAME", help=f"Instead of git's: {', '.join(AGENTS)} or all. Repeatable."
     ),
 ]
 
@@ -85,11 +85,11 @@ def _for_agents(
     from friendpack.report.agents import edit_lines, outcome_lines
 
     names = [name for words in typed for name in re.split(r"[,\s]+", fold(words).strip())]
-    if unknown := [name for name in names if name not in (*TITLES, "all")]:
-        near = "".join(f"Did you mean `{guess}`? " for guess in nearest(unknown[0], TITLES))
+    if unknown := [name for name in names if name not in (*AGENTS, "all")]:
+        near = "".join(f"Did you mean `{guess}`? " for guess in nearest(unknown[0], AGENTS))
         raise FriendpackError(
             f"there is no agent `{unknown[0]}`",
-            f"{near}It can be {series([*TITLES, 'all'], 'or')}.",
+            f"{near}It can be {series([*AGENTS, 'all'], 'or')}.",
         )
     show = terminal.note if as_json else terminal.say
 
@@ -98,11 +98,12 @@ def _for_agents(
             show(edit_lines(edits))
         return terminal.agrees(f"Change {count(len(edits), 'file')}?", yes=yes)
 
-    chosen = TITLES if "all" in names else dict.fromkeys(names)
+    chosen = AGENTS.values() if "all" in names else [AGENTS[name] for name in dict.fromkeys(names)]
     edits = change_hooks(chosen, ask, remove=remove, dry_run=dry_run)
     if as_json:
         documents = [
-            {"agent": e.agent, "path": e.path, "changed": e.changed, "kept": False} for e in edits
+            {"agent": e.agent.name, "path": e.path, "changed": e.changed, "kept": False}
+            for e in edits
         ]
         terminal.emit({"hooks": documents, "dry_run": dry_run})
     elif dry_run:

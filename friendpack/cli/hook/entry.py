@@ -8,11 +8,19 @@ import json
 import os
 import sys
 
-from friendpack.agents import activity, dialects, triggers
-from friendpack.agents.registry import TITLES
+from friendpack.agents import activity, triggers
+from friendpack.agents.agent import HOOK_SECONDS, SHELL, Agent
+from friendpack.agents.registry import AGENTS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+Job = dict[str, "Any"]
+"""The fields of the worker's Job."""
 
 _CHECKPOINT_SECONDS, _DAMAGE_SECONDS = 4, 3
-_AUDIT_SECONDS = dialects.HOOK_SECONDS - 10
+_AUDIT_SECONDS = HOOK_SECONDS - 10
 _TOO_LONG = (
     "friendpack could not finish its audit of this command in time, so it was not run. "
     "Ask the user to run it with `friendpack guard --` in front."
@@ -20,51 +28,66 @@ _TOO_LONG = (
 
 
 def main() -> None:
-    if len(sys.argv) != 3 or sys.argv[1] not in TITLES:
+    if len(sys.argv) != 3 or sys.argv[1] not in AGENTS:
         sys.stderr.write("Agents run this. See `friendpack hooks install --help`.\n")
         return
+    agent, event = AGENTS[sys.argv[1]], sys.argv[2]
     try:
-        if answer := _handle(sys.argv[1], sys.argv[2], json.loads(sys.stdin.buffer.read())):
+        # Cursor on Windows puts up to two byte order marks first.
+        payload = json.loads(sys.stdin.buffer.read().lstrip(b"\xef\xbb\xbf"))
+        if answer := _handle(agent, event, payload):
             sys.stdout.write(json.dumps(answer))
     except Exception as error:
-        activity.leave(
-            activity.FAILURE, "/", f"{TITLES[sys.argv[1]]}'s hook failed ({type(error).__name__})"
-        )
+        failure = f"{agent.title}'s hook failed ({type(error).__name__})"
+        activity.leave(activity.FAILURE, "/", failure)
 
 
-def _handle(agent: str, event: str, given: dict[str, object]) -> dict[str, object] | None:
-    if agent == "claude" and (caller := _borrower(given)):
-        if activity.last_run(caller):
+def _handle(agent: Agent, event: str, payload: dict[str, object]) -> dict[str, object] | None:
+    if borrower := _borrower(agent, payload):
+        if activity.last_run(borrower.name):
             return None  # It has a hook of its own.
-        agent = caller
+        agent = borrower
     else:
-        activity.note_run(agent)
-    roots = given.get("workspace_roots")
-    start = roots[0] if isinstance(roots, list) and roots else None
-    start = start or (agent == "claude" and os.getenv("CLAUDE_PROJECT_DIR")) or given.get("cwd")
-    folder = str(given.get("cwd") or start or os.getcwd())
-    job = {"agent": agent, "cause": event, "folder": folder, "start": str(start or folder)}
-    if event == dialects.SHELL:
-        return _before_command(agent, job | {"cause": "command"}, _arguments(given))
-    return _at_turn(agent, job | {"words": str(given.get("prompt") or "")})
+        activity.note_run(agent.name)
+    starts = [_native(folder) for folder in agent.project_folders(payload)]
+    folder = _native(str(payload.get("cwd") or (starts[0] if starts else os.getcwd())))
+    job: Job = {
+        "agent": agent.name,
+        "cause": event,
+        "folder": folder,
+        "starts": starts or [folder],
+        "conversation": str(payload.get("conversation_id") or ""),
+        "transcript": str(payload.get("transcript_path") or ""),
+    }
+    if event == SHELL:
+        return _before_command(agent, job | {"cause": "command"}, _arguments(payload))
+    return _at_turn(agent, job | {"words": str(payload.get("prompt") or "")})
 
 
-def _borrower(given: dict[str, object]) -> str | None:
-    """Copilot and Cursor also run the hooks in Claude's settings."""
-    if "cursor_version" in given:
-        return "cursor"
-    return "copilot" if "transcript_path" not in given and os.getenv("COPILOT_CLI") else None
+def _borrower(owner: Agent, payload: dict[str, object]) -> Agent | None:
+    """The agent that is calling, if it has taken this hook from another agent's settings."""
+    for agent in AGENTS.values():
+        if agent.borrows_hooks_of == owner.name and agent.is_caller(payload):
+            return agent
+    return None
 
 
-def _arguments(given: dict[str, object]) -> dict[str, object]:
-    arguments = given.get("tool_input") or given.get("toolArgs") or given
+def _native(folder: str) -> str:
+    """An editor on Windows writes `/c:/Users`."""
+    if sys.platform == "win32" and folder[:1] == "/" and folder[2:3] == ":":
+        return folder[1:]
+    return folder
+
+
+def _arguments(payload: dict[str, object]) -> dict[str, object]:
+    arguments = payload.get("tool_input") or payload.get("toolArgs") or payload
     if isinstance(arguments, str):
         arguments = json.loads(arguments) if arguments.startswith("{") else {}
     return arguments if isinstance(arguments, dict) else {}
 
 
 def _before_command(
-    agent: str, job: dict[str, str], arguments: dict[str, object]
+    agent: Agent, job: Job, arguments: dict[str, object]
 ) -> dict[str, object] | None:
     command = arguments.get("command")
     if isinstance(command, list):
@@ -82,18 +105,18 @@ def _before_command(
     output = _work("gate", job, _AUDIT_SECONDS)
     # The worker writes one line once it knows that the command publishes, and then its answer.
     if output is None or output == b"\n":
-        return dialects.refusal(agent, _TOO_LONG, ask=False)
+        return agent.refusal(_TOO_LONG, ask=False)
     if not output.strip() or not (answer := json.loads(output)):
         return None
-    return dialects.refusal(agent, answer["reason"], ask=answer["ask"])
+    return agent.refusal(answer["reason"], ask=answer["ask"])
 
 
-def _at_turn(agent: str, job: dict[str, str]) -> dict[str, object] | None:
-    shows = agent in dialects.SHOWS_MESSAGES
-    _work("checkpoint", job, _DAMAGE_SECONDS if shows and _notes_shrank(job["start"]) else 0)
-    if not (shows and (message := activity.left(activity.MESSAGE, job["start"]))):
+def _at_turn(agent: Agent, job: Job) -> dict[str, object] | None:
+    shows = agent.shows_messages
+    _work("checkpoint", job, _DAMAGE_SECONDS if shows and _notes_shrank(job["starts"][0]) else 0)
+    if not (shows and (message := activity.left(activity.MESSAGE, job["starts"][0]))):
         return None
-    activity.leave(activity.MESSAGE, job["start"], None)
+    activity.leave(activity.MESSAGE, job["starts"][0], None)
     return {"systemMessage": message}
 
 
@@ -106,7 +129,7 @@ def _notes_shrank(folder: str) -> bool:
     return False
 
 
-def _work(task: str, job: dict[str, str], seconds: float) -> bytes | None:
+def _work(task: str, job: Job, seconds: float) -> bytes | None:
     """The worker's output, or None if it is not done by then. A checkpoint goes on by itself."""
     import subprocess
 
@@ -134,5 +157,5 @@ def _work(task: str, job: dict[str, str], seconds: float) -> bytes | None:
             worker.kill() if sys.platform == "win32" else os.killpg(worker.pid, 9)
         else:
             words = f"a checkpoint was not done within {seconds} seconds, and the agent went on"
-            activity.leave(activity.FAILURE, job["start"], words)
+            activity.leave(activity.FAILURE, job["starts"][0], words)
         return None

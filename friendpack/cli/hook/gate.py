@@ -5,8 +5,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from friendpack.agents.dialects import CAN_ASK
-from friendpack.agents.registry import TITLES
+from friendpack.agents.agent import Agent
 from friendpack.errors import FriendpackError, explain
 from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding
 from friendpack.policy.levels import Action
@@ -21,7 +20,7 @@ _SHOWN = 8
 _NOT_YOURS = "Do not work around this: what may leave is the user's decision. Tell them."
 
 
-def answer(agent: str, script: str, folder: Path) -> dict[str, object] | None:
+def answer(agent: Agent, script: str, folder: Path) -> dict[str, object] | None:
     """None lets it run. The words never suggest an exception, or another way past the gate."""
 
     @cache
@@ -41,7 +40,7 @@ def answer(agent: str, script: str, folder: Path) -> dict[str, object] | None:
     for name, found in sorted(judged.reviews, key=lambda pair: -pair[1].verdict.action.severity):
         if found.verdict.action is Action.BLOCK:
             with suppress(BlockedError):
-                admit(found, f"{name}, by {TITLES[agent]}", lambda warnings: False)
+                admit(found, f"{name}, by {agent.title}", lambda warnings: False)
             lines = _lines(
                 f"friendpack blocked `{name}`", found, found.verdict.findings(Action.BLOCK)
             )
@@ -56,7 +55,7 @@ def answer(agent: str, script: str, folder: Path) -> dict[str, object] | None:
         lines += _lines("friendpack has a warning", warnings.review, warnings.findings)
     if not lines:
         return None
-    asks = agent in CAN_ASK
+    asks = agent.can_ask
     last = (
         "It needs the user's consent." if asks else "Only the user can consent. Ask them to run it."
     )

@@ -7,7 +7,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from friendpack import jsonio
-from friendpack.agents import activity, dialects
+from friendpack.agents import activity
+from friendpack.agents.agent import PROMPT, STOP
+from friendpack.agents.registry import AGENTS
 from friendpack.archive.manifest import Occasion
 from friendpack.errors import FriendpackError, RefusedError, explain
 from friendpack.project.find import agents_project
@@ -22,41 +24,61 @@ class Job(Struct):
     cause: str
     folder: str
     """Where the agent is now."""
-    start: str
-    """Where it was started."""
+    starts: list[str]
+    """Where it was started: a workspace may have several folders."""
+    conversation: str = ""
+    transcript: str = ""
     words: str = ""
     """The prompt, or the command."""
 
+    @property
+    def start(self) -> str:
+        return self.starts[0]
+
 
 def checkpoint(job: Job) -> None:
-    failure, roots = None, set()
-    for folder in dict.fromkeys((job.start, job.folder)):
+    """Save each project that the agent works in. One that fails costs no other."""
+    saved: set[Path] = set()
+    failures = []
+    for folder in dict.fromkeys((*job.starts, job.folder)):
+        project, failure = None, None
         try:
             project = agents_project(Path(folder))
-            if project and project.root not in roots:
-                roots.add(project.root)
-                _checkpoint(project, job)
-        except (FriendpackError, OSError) as error:
-            explained = explain(error) if isinstance(error, OSError) else error
-            from friendpack.scan.mask import mask
-
-            failure = mask(f"{explained.message}. {explained.hint}")
+            if project is None or project.root in saved:
+                continue
+            saved.add(project.root)
+            _checkpoint(project, job)
         except Exception as error:
-            failure = (
-                f"friendpack has a bug ({type(error).__name__}). `friendpack checkpoint` shows it."
-            )
-    for place in (job.start, *map(str, roots)):
-        activity.leave(activity.FAILURE, place, failure)
+            failure = _words_for(error)
+            failures.append(failure)
+        if project:
+            activity.leave(activity.FAILURE, str(project.root), failure)
+    activity.leave(activity.FAILURE, job.start, failures[0] if failures else None)
+
+
+def _words_for(error: Exception) -> str:
+    from friendpack.scan.mask import mask
+
+    if isinstance(error, OSError):
+        error = explain(error)
+    if isinstance(error, FriendpackError):
+        return mask(f"{error.message}. {error.hint}")
+    return f"friendpack has a bug ({type(error).__name__}). `friendpack checkpoint` shows it."
 
 
 def _checkpoint(project: Project, job: Job) -> None:
     from friendpack.keep.checkpoint.take import Checkpointed, take_checkpoint
+    from friendpack.project.home import home_root
 
+    if job.conversation:
+        for layout in home_root(project).layouts.values():
+            if layout.profile.agent.name == job.agent:
+                layout.note_conversation(job.conversation, job.transcript)
     words = job.words
     # The end of a turn is known by the prompt that began it. No plain copy lies beside encryption.
-    if job.cause == dialects.PROMPT and not project.settings.recipients:
+    if job.cause == PROMPT and not project.settings.recipients:
         activity.leave(f"{activity.PROMPT}-{job.agent}", job.start, opening_words(words))
-    elif job.cause == dialects.STOP:
+    elif job.cause == STOP:
         words = words or activity.left(f"{activity.PROMPT}-{job.agent}", job.start)
 
     def refuse(warnings: object) -> bool:
@@ -91,7 +113,7 @@ def main() -> None:
         return
     from friendpack.cli.hook.gate import answer
 
-    sys.stdout.buffer.write(jsonio.dumps(answer(job.agent, job.words, Path(job.folder))))
+    sys.stdout.buffer.write(jsonio.dumps(answer(AGENTS[job.agent], job.words, Path(job.folder))))
 
 
 if __name__ == "__main__":

@@ -4,8 +4,9 @@ import os
 from collections.abc import Collection, Iterator
 
 from friendpack import text
-from friendpack.agents.registry import TITLES
+from friendpack.agents.registry import title_of
 from friendpack.context import AGENTS_FOLDER
+from friendpack.context.agent_paths import agent_path
 from friendpack.entry import within
 from friendpack.health.doctor.diagnosis import Check, Diagnosis
 from friendpack.project.files import ProjectFiles
@@ -21,7 +22,9 @@ def left_at_former_roots(
     for root in project.store.record().former_roots if project.settings.agent_context else ():
         if not os.path.isdir(root) and (behind := left_behind(project, root, context)):
             paths.update(behind)
-            agents = dict.fromkeys(TITLES[path.split("/")[1]] for path in behind)
+            agents = dict.fromkeys(
+                title_of(parsed.agent) for path in behind if (parsed := agent_path(path))
+            )
             message = f"has moved, and {text.series(agents)} still looks for it at {root}"
             notes.append(
                 Diagnosis(
@@ -37,12 +40,15 @@ def left_at_former_roots(
 
 def shared_memories(files: ProjectFiles, context: Collection[str]) -> Iterator[Diagnosis]:
     """`files` has been walked."""
-    for agent, other in files.home.shared.items() if files.home else ():
-        memory = f"{AGENTS_FOLDER}/{agent}/memory"
+    if not files.home:
+        return
+    for profile, other in files.home.shared.items():
+        memory = f"{AGENTS_FOLDER}/{profile}/memory"
+        title = files.home.profiles[profile].agent.title
         if any(within(path, memory) for path in context):
             yield Diagnosis(
                 check=Check.SHARED_MEMORY,
                 path=memory,
-                message=f"is shared with {other}: {TITLES[agent]} keeps one memory for both",
+                message=f"is shared with {other}: {title} keeps one memory for both",
                 advice="A restore rewinds it only when --only names it.",
             )

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from friendpack import text
 from friendpack.change import digest
-from friendpack.context.agent_paths import is_conversation
+from friendpack.context.agent_paths import is_conversation, is_plan
 from friendpack.context.catalogue import UNSYNCED
 from friendpack.context.copies import in_conflict_with
 from friendpack.entry import Entry
@@ -97,6 +97,8 @@ class _FileCheck:
         if is_conversation(self.path):
             yield from self._cut_short(entry)
             return
+        if is_plan(self.path):
+            return  # Its agent rewrites it, and deletes it with its conversation.
         if entry is None:
             yield from self._missing()
             return

@@ -5,8 +5,8 @@ from functools import partial
 
 from friendpack import text
 from friendpack.agents import activity
+from friendpack.agents.agent import APPROVED_HOOK
 from friendpack.agents.install import hook_states
-from friendpack.agents.registry import TITLES
 from friendpack.health.doctor.diagnosis import Check, Diagnosis
 from friendpack.project.model import Project
 
@@ -16,16 +16,19 @@ def hook_notes(project: Project, git_hooks: Mapping[str, bool]) -> Iterator[Diag
     note = partial(Diagnosis, check=Check.HOOK, path=".")
     idle = []
     for state in hook_states():
+        title, command = state.agent.title, ("hooks", "install", "--agent", state.agent.name)
         if state.is_gone:
-            command = ("hooks", "install", "--agent", state.agent)
-            message = f"has lost its hook in {TITLES[state.agent]}"
-            yield note(message=message, is_damage=True, command=command)
+            yield note(message=f"has lost its hook in {title}", is_damage=True, command=command)
+        elif state.is_outdated:
+            yield note(message=f"has a hook that is out of date in {title}", command=command)
         elif not state.last_run:
             idle.append(state.agent)
     if idle:
-        titles = text.series([TITLES[agent] for agent in idle])
+        titles = text.series([agent.title for agent in idle])
         advice = "Start each that you use once."
-        advice += " In Codex, approve the hook under /hooks." * ("codex" in idle)
+        for agent in idle:
+            if agent.needs == APPROVED_HOOK:
+                advice += f" In {agent.title}, approve the hook under /hooks."
         yield note(message=f"has a hook that has not run yet in {titles}", advice=advice)
     if failure := activity.left(activity.FAILURE, str(project.root)):
         cause, _, advice = failure.partition(". ")

@@ -162,7 +162,7 @@ def _roots(project: Project, archive: Archive) -> list[Root]:
     is_folder = (manifest and manifest.context_link) or (saved and saved.kind is Kind.DIR)
     roots = roots_of(project, follow_link=bool(is_folder) and is_own(project, archive))
     if manifest and manifest.agents and project.store.holds(archive.path):
-        roots += agent_roots(project, manifest.roots)
+        roots += agent_roots(project, manifest)
     return roots
 
 

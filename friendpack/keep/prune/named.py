@@ -6,9 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from friendpack import atomic
 from friendpack.agents import activity
-from friendpack.agents.opencode import exports_of
 from friendpack.ask import Ask, require_yes
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry, Kind, in_git_folder, open_file
@@ -16,6 +14,7 @@ from friendpack.errors import DamagedError, FriendpackError, RefusedError
 from friendpack.keep.refs import resolve
 from friendpack.keep.sync.copies import is_same, last_known
 from friendpack.project.files import project_files
+from friendpack.project.home import home_root
 from friendpack.project.model import Project
 from friendpack.settings.read import Level, settings_file
 from friendpack.store.integrity import inspect
@@ -87,13 +86,15 @@ def forget(project: Project, ask: Ask[Deletion], *, keys: Keys, dry_run: bool = 
     with store.locked():
         if {moment.name for moment in store.moments()} - {moment.name for moment in plan.moments}:
             raise FriendpackError("the store changed since the plan was made", "Prune again.")
+        layouts = home_root(project).layouts.values()
         store.empty(
             Record(str(project.root), level=project.level)
             if is_strict and is_only_remembered
             else None
         )
     store.remove_if_empty()
-    atomic.discard(exports_of(str(project.root)))
+    for layout in layouts:
+        layout.forget()
     activity.forget(str(project.root))
     return plan
 

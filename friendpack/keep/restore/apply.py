@@ -38,7 +38,10 @@ def apply_restore(
         if plan.files.home and (manifest := plan.archive.manifest):
             roots = dict.fromkeys([*store.record().agent_roots, *manifest.roots])
             store.update(
-                agent_roots=tuple(root for root in roots if root != str(plan.project.root))
+                agent_roots=tuple(root for root in roots if root != str(plan.project.root)),
+                profiles=plan.files.home.remembering(
+                    store.record().profiles, (change.path for change in plan.changes)
+                ),
             )
         if not plan.changes:
             _settle_folders(plan, {}, refusals)

@@ -44,7 +44,7 @@ class _Planner:
     """For each of those entries, the archive's file that it is made of, if any, and how."""
 
     def conversation(self, path: str, parsed: AgentPath) -> Change | None:
-        layout, target = self.home.layouts[parsed.agent], self.target(path, parsed)
+        layout, target = self.home.layouts[parsed.profile], self.target(path, parsed)
         old, saved = self.on_disk(target), self.archive.entries[path]
         if old and (old.size > saved.size or same_contents(old, saved)):
             return None
@@ -65,7 +65,7 @@ class _Planner:
         """An id that is taken by the conversation's copy for another folder gives way to
         a new one.
         """
-        layout, now = self.home.layouts[parsed.agent], self.both.now
+        layout, now = self.home.layouts[parsed.profile], self.both.now
         if not layout.one_for_all or path in now:
             return path
         manifest, project = self.archive.manifest, self.both.files.project
@@ -151,21 +151,32 @@ def plan_home(
                 changes.append(change)
         elif parsed.is_conversation:
             changes += filter(None, [planner.conversation(path, parsed)] if change.after else [])
-        elif change.how is How.ADDED or not (other := home.shared.get(parsed.agent)) or both.named:
+        elif parsed.is_plan and change.how is How.REMOVED and not is_undo:
+            continue  # Its conversation stays, and goes on naming it.
+        elif change.how is How.ADDED or both.named or not (why := _why_kept(home, parsed, is_undo)):
             changes.append(change)
         elif change.how is not How.TIME:
-            skips.append(Skip(path, Why.EXCLUDED, f"shared with {other}; name it with --only"))
-    for agent, sub in {
+            skips.append(Skip(path, Why.EXCLUDED, f"{why}; name it with --only"))
+    for profile, sub in {
         known[p][:2] for p in known.keys() & then if not is_undo and changes and not home.user_wide
     }:
-        for inner, data in home.layouts[agent].companions(sub).items():
-            if not planner.on_disk(path := str(AgentPath(agent, sub, inner))):
+        for inner, data in home.layouts[profile].companions(sub).items():
+            if not planner.on_disk(path := str(AgentPath(profile, sub, inner))):
                 changes.append(planner.companion(path, data))
     if planner.entries:
         archive = dataclasses.replace(
             archive, entries=then | planner.entries, _contents=planner.contents
         )
     return Homebound(archive, sorted(changes, key=lambda change: tree_order(change.path)), skips)
+
+
+def _why_kept(home: HomeRoot, path: AgentPath, is_undo: bool) -> str | None:
+    """Why a file in the home folder may be another's, and so is not replaced unasked."""
+    if home.layouts[path.profile].profile.is_guessed and not is_undo:
+        return "it may have been saved from another profile"
+    if not path.is_plan and (other := home.shared.get(path.profile)):
+        return f"shared with {other}"
+    return None
 
 
 def brought_by(changes: Iterable[Change]) -> dict[str, str]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from friendpack import atomic
+from friendpack.agents.profiles import profiles_as_variables
 from friendpack.archive.formats import Format
 from friendpack.archive.frames import Frames, read_index
 from friendpack.archive.manifest import FORMAT_VERSION, Header, Scope, complete
@@ -46,6 +47,7 @@ _OF_THE_MOMENT = (
     "context_link",
     "root",
     "agents",
+    "profiles",
     "roots",
     "catalogue",
 )
@@ -102,6 +104,10 @@ def header_for(plan: SnapshotPlan, earlier: list[Moment]) -> Header:
     has_agents = bool(home) and any(
         map(is_in_home, chain(plan.paths, (i.path for i in plan.items)))
     )
+    if home and has_agents and is_now:
+        remembered = project.store.record().profiles
+        paths = (entry.path for entry in plan.entries if entry.kind is Kind.FILE)
+        project.store.update(profiles=home.remembering(remembered, paths))
     header = Header(
         format_version=FORMAT_VERSION if has_agents else 1,
         format=plan.format,
@@ -119,6 +125,7 @@ def header_for(plan: SnapshotPlan, earlier: list[Moment]) -> Header:
         context_link=places.get(CONTEXT_FOLDER),
         recipients=plan.lock.recipients if plan.lock else (),
         agents=tuple(home.layouts) if home else (),
+        profiles=profiles_as_variables(home.profiles) if home else {},
         roots=(str(project.root), *former_roots(project)) if has_agents else (),
         catalogue=CATALOGUE,
         root=stored(root),

@@ -4,46 +4,45 @@ import hashlib
 import itertools
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from friendpack.agents.layout import Found, Layout, Place, files_below, names_in
+from friendpack.agents.layout import Found, Layout, Place, names_in
+from friendpack.agents.profiles import Profile
 from friendpack.agents.records import (
-    Record,
-    Speaker,
-    Turn,
-    called,
     encode_record,
     parse_record,
-    spoken,
     table,
-    tables,
-    words_of,
 )
 from friendpack.context.agent_paths import CONVERSATIONS, MEMORY
 from friendpack.text import path_text
 
 _MARKER = ".project_root"
+# What `/chat save TAG` writes lies beside the folder of the other conversations.
+_SAVED_BY_NAME = "checkpoint-"
 _UPDATED = re.compile(rb'("lastUpdated"\s*:\s*")([^"]*)')
 _FRESH = timedelta(hours=12)
 
 
-class Gemini(Layout):
-    name = "gemini"
+class GeminiLayout(Layout):
     kept = r"conversations/.+\.jsonl?|memory/.+\.(?:md|txt)|\.project_root"
     user_wide = r"GEMINI\.md"
 
-    def __init__(self, place: Place) -> None:
-        super().__init__(place)
+    def __init__(self, place: Place, profile: Profile) -> None:
+        super().__init__(place, profile)
         self._now = datetime.now(UTC)
 
     def files(self) -> Iterator[Found]:
         for sub in list(self._names):
             for lead in (CONVERSATIONS, MEMORY):
-                yield from files_below(self.disk(sub, lead), sub, lead)
+                yield from self.files_below(self.disk(sub, lead), sub, lead)
+            own = self.disk(sub, "")
+            for name in self.names_in(own, sub, ""):
+                if name.startswith(_SAVED_BY_NAME) and name.endswith(".json"):
+                    yield sub, CONVERSATIONS + name, os.path.join(own, name)
 
     def disk(self, sub: str, inner: str) -> str:
         if sub not in self._names:
@@ -53,9 +52,11 @@ class Gemini(Layout):
             taken = {*names_in(self._tmp), *self._registry.values(), *self._names.values()}
             names = itertools.chain([base], (f"{base}-{n}" for n in itertools.count(1)))
             self._names[sub] = next(name for name in names if name not in taken)
-        return os.path.join(
-            self._tmp, self._names[sub], re.sub(f"^{CONVERSATIONS}", "chats/", inner)
-        )
+        if inner.startswith(CONVERSATIONS + _SAVED_BY_NAME):
+            inner = inner.removeprefix(CONVERSATIONS)
+        elif inner.startswith(CONVERSATIONS):
+            inner = "chats/" + inner.removeprefix(CONVERSATIONS)
+        return os.path.join(self._tmp, self._names[sub], inner)
 
     def companions(self, sub: str) -> dict[str, bytes]:
         return {_MARKER: os.fsencode(os.path.normcase(self.place.folder(sub)))}
@@ -106,48 +107,10 @@ class Gemini(Layout):
 
 
 def _read(*parts: str) -> bytes:
-    with suppress(FileNotFoundError, NotADirectoryError):
+    """The registry and the markers say the same, so one that cannot be read is done without."""
+    with suppress(OSError):
         return Path(*parts).read_bytes()
     return b""
 
 
-def replay(records: Callable[[], Iterator[Record]]) -> Iterator[Record]:
-    """The messages as the log leaves them. It is read twice, so that little is held in memory."""
-    final: dict[str, int] = {}
-    patches: dict[str, Record] = {}
-    for position, record in enumerate(_flattened(records())):
-        if "$rewindTo" in record and (target := str(record["$rewindTo"])) in final:
-            while final.popitem()[0] != target:
-                pass
-        for update in tables(table(record.get("$patch")).get("updates")):
-            patches[str(update.get("id"))] = (
-                {"content": words_of(update.get("content"))} if "content" in update else {}
-            )
-        if "id" in record:
-            final[str(record["id"])] = position
-            patches.pop(str(record["id"]), None)
-    for position, record in enumerate(_flattened(records())):
-        if "id" not in record:
-            yield record
-        elif final.get(str(record["id"])) == position:
-            yield record | patches.get(str(record["id"]), {})
-
-
-def _flattened(records: Iterator[Record]) -> Iterator[Record]:
-    for record in records:
-        yield record
-        yield from tables(table(record.get("$set")).get("messages"))
-
-
-def turns(record: Record) -> list[Turn] | None:
-    kind = record.get("type")
-    if kind not in ("user", "gemini") or "content" not in record:
-        is_edit = not record.keys().isdisjoint(("$set", "$patch", "$rewindTo", "projectHash"))
-        return [] if is_edit or kind in ("info", "warning", "error") else None
-    found = spoken(Speaker.USER if kind == "user" else Speaker.ASSISTANT, record["content"])
-    for call in tables(record.get("toolCalls")):
-        found.append(called(call.get("name"), call.get("args")))
-        for part in tables(call.get("result")):
-            response = table(table(part.get("functionResponse")).get("response"))
-            found += spoken(Speaker.RESULT, response.get("output") or response.get("error"))
-    return found
+LAYOUT = GeminiLayout

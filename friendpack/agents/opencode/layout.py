@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 from friendpack import atomic, jsonio
 from friendpack.agents.layout import Found, Layout, Place, names_in
-from friendpack.agents.records import Record, Speaker, Turn, called, spoken, table, tables
+from friendpack.agents.profiles import Profile
+from friendpack.agents.records import Record
 from friendpack.bundled import cache_folder
 from friendpack.context.agent_paths import CONVERSATIONS
 
@@ -28,15 +29,13 @@ _INFO = {"id": "id", "slug": "slug", "projectID": "project_id", "parentID": "par
 _INFO |= {"directory": "directory", "title": "title", "version": "version"}
 
 
-class Opencode(Layout):
-    name = "opencode"
+class OpencodeLayout(Layout):
     kept = r"conversations/[\w-]+\.json"
     user_wide = r"AGENTS\.md"
 
-    def __init__(self, place: Place) -> None:
-        super().__init__(place)
-        base = os.getenv("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
-        self._database = Path(base, "opencode", "opencode.db")
+    def __init__(self, place: Place, profile: Profile) -> None:
+        super().__init__(place, profile)
+        self._database = Path(self.folder, "opencode.db")
         self._imports = self._database.with_name("friendpack-import") / _tag(place.root)
         self._exports = exports_of(place.root)
 
@@ -50,6 +49,12 @@ class Opencode(Layout):
     def disk(self, sub: str, inner: str) -> str:
         name = inner.removeprefix(CONVERSATIONS)
         return str((self._exports if (self._exports / name).exists() else self._imports) / name)
+
+    def resume_commands(self, disk: str) -> list[list[str]]:
+        return [["opencode", "import", disk]]
+
+    def forget(self) -> None:
+        atomic.discard(self._exports)
 
     def _export(self) -> set[str]:
         import sqlite3
@@ -105,18 +110,4 @@ def _data(name: str, data: str) -> Record:
     return jsonio.loads(data.encode(), dict[str, Any]) | {"id": name}
 
 
-def turns(record: Record) -> list[Turn] | None:
-    if "info" not in record:
-        return None
-    speaker = Speaker.USER if table(record["info"]).get("role") == "user" else Speaker.ASSISTANT
-    found = []
-    for part in tables(record.get("parts")):
-        if part.get("type") == "text" and not part.get("synthetic"):
-            found += spoken(speaker, part.get("text"))
-        elif part.get("type") == "tool":
-            state = table(part.get("state"))
-            found += [
-                called(part.get("tool"), state.get("input")),
-                *spoken(Speaker.RESULT, state.get("output")),
-            ]
-    return found
+LAYOUT = OpencodeLayout

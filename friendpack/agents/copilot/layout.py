@@ -9,20 +9,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from friendpack import jsonio
-from friendpack.agents.layout import Found, Layout, files_below, names_in
-from friendpack.agents.origins import owned
-from friendpack.agents.records import Record, Speaker, Turn, called, spoken, table, tables
+from friendpack.agents.layout import Found, Layout, names_in
+from friendpack.agents.origins import Origin, attribute, mentions
 from friendpack.context.agent_paths import CONVERSATIONS
 from friendpack.text import path_text
 
 _WORKSPACE = "workspace.yaml"
 # It writes one plain or quoted scalar a line.
 _FOLDER = re.compile(rb"^(cwd|git_root): *(.*?)\r?$", re.MULTILINE)
-_BOOKKEEPING = ("session.", "assistant.", "system.", "tool.", "hook.", "subagent.", "permission.")
 
 
-class Copilot(Layout):
-    name = "copilot"
+class CopilotLayout(Layout):
     kept = r"conversations/[^/]+/(?:events\.jsonl|workspace\.yaml|plan\.md|checkpoints/[^/]+\.md)"
     user_wide = r"copilot-instructions\.md|instructions/.+\.md"
     user_folders = ("instructions",)
@@ -30,8 +27,15 @@ class Copilot(Layout):
 
     def files(self) -> Iterator[Found]:
         place, home = dataclasses.replace(self.place, former=()), self.disk("", CONVERSATIONS)
-        for name in owned(place, home, names_in(home), _cwd)[0]:
-            yield from files_below(os.path.join(home, name), "", f"{CONVERSATIONS}{name}/")
+        found = attribute(place, home, names_in(home), _origin)
+        for name, error in found.unreadable.items():
+            self.leave_unread("", CONVERSATIONS + name, error)
+        for name in found.unplaced:
+            with suppress(OSError):
+                if mentions(os.path.join(home, name, _WORKSPACE), place.root):
+                    self.leave_unknown("", CONVERSATIONS + name)
+        for name in found.own:
+            yield from self.files_below(os.path.join(home, name), "", f"{CONVERSATIONS}{name}/")
 
     def disk(self, sub: str, inner: str) -> str:
         return os.path.join(self.folder, "session-state", inner.removeprefix(CONVERSATIONS))
@@ -47,10 +51,11 @@ class Copilot(Layout):
         return (_FOLDER.sub(moved, line) for line in lines) if inner.endswith(_WORKSPACE) else None
 
 
-def _cwd(folder: str) -> str | None:
+def _origin(folder: str) -> Origin | None:
     with suppress(FileNotFoundError, NotADirectoryError):
         found = dict(_FOLDER.findall(Path(folder, _WORKSPACE).read_bytes()))
-        return _scalar(found.get(b"cwd", b""))
+        if found.get(b"cwd"):
+            return Origin(_scalar(found[b"cwd"]))
     return None
 
 
@@ -62,16 +67,4 @@ def _scalar(written: bytes) -> str:
     return value[1:-1].replace("''", "'") if value.startswith("'") else value
 
 
-def turns(record: Record) -> list[Turn] | None:
-    data, kind = table(record.get("data")), str(record.get("type"))
-    match kind:
-        case "user.message":
-            return spoken(Speaker.USER, data.get("content"))
-        case "assistant.message":
-            calls = [
-                called(c.get("name"), c.get("arguments")) for c in tables(data.get("toolRequests"))
-            ]
-            return spoken(Speaker.ASSISTANT, data.get("content")) + calls
-        case "tool.execution_complete":
-            return spoken(Speaker.RESULT, table(data.get("result")).get("content"))
-    return [] if kind.startswith(_BOOKKEEPING) else None
+LAYOUT = CopilotLayout

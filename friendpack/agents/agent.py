@@ -1,0 +1,83 @@
+"""The record that says all that the rest of friendpack knows about one coding agent.
+
+The hook imports this before every tool call, so it imports nothing that takes time.
+"""
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+PROMPT, STOP, SHELL = "prompt", "stop", "shell"
+"""The events, as `friendpack-hook` is told them."""
+
+HOOK_SECONDS = 60
+"""How long an agent is told to wait before a shell command. Only an audit takes so long."""
+
+TRUSTED_FOLDER, APPROVED_HOOK = "trusted-folder", "approved-hook"
+"""What an agent may need from its user before it runs a hook."""
+
+
+class Agent:
+    """Each agent's package sets these in a subclass, and has two modules beside it.
+
+    `layout.py` has a `LAYOUT`, which finds the agent's files for a project. `transcript.py` has
+    `turns`, which reads one record of a conversation.
+    """
+
+    name: str
+    """What the user types, and the name of its package."""
+    title: str
+    """What its makers call it."""
+
+    profile_variables: tuple[str, ...]
+    """The environment variables that choose where it keeps its settings and conversations."""
+    command_variables: tuple[str, ...]
+    """Those that it sets for a command that it runs. They show that a model reads the output."""
+
+    settings_file: str
+    """The file that holds the hook, from `settings_folder`."""
+    has_plugin = False
+    """That file is the `plugin.js` of this package, and not a JSON table of hooks."""
+    owns_settings_file = False
+    """The file holds nothing but friendpack's hooks, and is deleted with them."""
+    events: dict[str, str]
+    """Its own name for each event."""
+    shell_tools = ""
+    """The matcher for its shell tools. An agent without matchers has a flat list of hooks."""
+    timeout_units_per_second = 1
+    wraps_command = False
+    """The hook's command may be put behind a pipe, or have a here-document appended."""
+    needs: str | None = TRUSTED_FOLDER
+    borrows_hooks_of: str | None = None
+    """The agent whose hooks it runs as well as its own."""
+
+    can_ask = True
+    """It can put a command to its user. Otherwise a command that needs consent is denied."""
+    shows_messages = False
+    """It shows its user the `systemMessage` of a hook's answer."""
+
+    def settings_folder(self, environment: "Mapping[str, str]") -> str:
+        """Its own folder, such as `~/.claude`, which may not exist."""
+        raise NotImplementedError
+
+    def data_place(self, environment: "Mapping[str, str]") -> str:
+        """Where it keeps conversations. Two environments with one place are one profile."""
+        return self.settings_folder(environment)
+
+    def is_caller(self, payload: dict[str, object]) -> bool:
+        """Whether this agent sent a payload to the hook that it borrows."""
+        return False
+
+    def project_folders(self, payload: dict[str, object]) -> list[str]:
+        """The folders that it was started in, if it tells them apart from where it is now."""
+        return []
+
+    def refusal(self, reason: str, *, ask: bool) -> dict[str, object]:
+        """The answer that stops a command. One in another agent's shape would let it run."""
+        return {"permissionDecision": "ask" if ask else "deny", "permissionDecisionReason": reason}
+
+
+def chosen_path(environment: "Mapping[str, str]", variable: str, default: str) -> str:
+    return os.path.abspath(os.path.expanduser(environment.get(variable) or default))

@@ -1,0 +1,73 @@
+"""Codex: all projects' conversations in one tree, each with its working folder in many records."""
+
+import dataclasses
+import os
+from collections.abc import Iterator
+
+from friendpack.agents.layout import Found, Layout
+from friendpack.agents.origins import Origin, attribute, first_in, mentions
+from friendpack.agents.records import (
+    Record,
+    encode_record,
+    parse_record,
+    table,
+)
+from friendpack.context.agent_paths import CONVERSATIONS
+
+_ARCHIVED = "archived/"
+
+
+class CodexLayout(Layout):
+    kept = r"conversations/(?:[^/]+/)*rollout-[^/]+\.jsonl(?:\.zst)?"
+    user_wide = r"AGENTS(?:\.override)?\.md|memories/.+\.md"
+    user_folders = ("memories",)
+    one_for_all = True
+
+    def files(self) -> Iterator[Found]:
+        place = dataclasses.replace(self.place, former=())
+        for lead in (CONVERSATIONS, CONVERSATIONS + _ARCHIVED):
+            home = self.disk("", lead)
+            found = attribute(place, home, self._rollouts(home, lead, ""), _origin)
+            for name in found.own:
+                yield "", lead + name, os.path.join(home, name)
+            for name, error in found.unreadable.items():
+                self.leave_unread("", lead + name, error)
+            for name in found.unplaced:
+                if mentions(os.path.join(home, name), place.root):
+                    self.leave_unknown("", lead + name)
+
+    def _rollouts(self, home: str, lead: str, below: str) -> Iterator[str]:
+        for name in self.names_in(os.path.join(home, below), "", lead + below):
+            if name.startswith("rollout-"):
+                yield below + name
+            elif name.isdecimal() and below.count("/") < 3:
+                yield from self._rollouts(home, lead, f"{below}{name}/")
+
+    def disk(self, sub: str, inner: str) -> str:
+        rest = inner.removeprefix(CONVERSATIONS)
+        folder = "archived_sessions" if rest.startswith(_ARCHIVED) else "sessions"
+        return os.path.join(self.folder, folder, rest.removeprefix(_ARCHIVED))
+
+    def rewrite(self, inner: str, lines: Iterator[bytes]) -> Iterator[bytes]:
+        """With only the first record changed, commands would still run in the old folder."""
+        for line in lines:
+            record = parse_record(line) if b'"cwd"' in line or b"workspace_roots" in line else None
+            payload = table(table(record).get("payload"))
+            moved = [self._move(part) for part in (payload, table(payload.get("thread_settings")))]
+            yield encode_record(record) if record and any(moved) else line
+
+    def _move(self, settings: Record) -> bool:
+        before = dict(settings)
+        if isinstance(folder := settings.get("cwd"), str):
+            settings["cwd"] = self.place.moved(folder)
+        if isinstance(roots := settings.get("runtime_workspace_roots"), list):
+            settings["runtime_workspace_roots"] = [self.place.moved(str(root)) for root in roots]
+        return settings != before
+
+
+def _origin(rollout: str) -> Origin | None:
+    folder = first_in(rollout, lambda record: table(record.get("payload")).get("cwd"))
+    return Origin(folder) if folder else None
+
+
+LAYOUT = CodexLayout

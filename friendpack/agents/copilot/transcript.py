@@ -1,0 +1,20 @@
+"""Read the records of a conversation with Copilot CLI."""
+
+from friendpack.agents.records import Record, Speaker, Turn, called, spoken, table, tables
+
+_BOOKKEEPING = ("session.", "assistant.", "system.", "tool.", "hook.", "subagent.", "permission.")
+
+
+def turns(record: Record) -> list[Turn] | None:
+    data, kind = table(record.get("data")), str(record.get("type"))
+    match kind:
+        case "user.message":
+            return spoken(Speaker.USER, data.get("content"))
+        case "assistant.message":
+            calls = [
+                called(c.get("name"), c.get("arguments")) for c in tables(data.get("toolRequests"))
+            ]
+            return spoken(Speaker.ASSISTANT, data.get("content")) + calls
+        case "tool.execution_complete":
+            return spoken(Speaker.RESULT, table(data.get("result")).get("content"))
+    return [] if kind.startswith(_BOOKKEEPING) else None

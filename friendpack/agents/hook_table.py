@@ -1,0 +1,70 @@
+"""Edit friendpack's entries in an agent's JSON table of hooks, and leave all else as it is."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from friendpack.agents.agent import HOOK_SECONDS, SHELL, Agent
+from friendpack.settings import jsonc
+
+PROGRAM = "friendpack-hook"
+_TURN_SECONDS = 10
+
+Entries = dict[str, dict[str, object]]
+"""friendpack's entry for each event, by the agent's name for that event."""
+
+
+def empty_table(agent: Agent) -> str:
+    return "{}\n" if agent.shell_tools else '{\n  "version": 1\n}\n'
+
+
+def entry_for(agent: Agent, event: str, command: str) -> dict[str, object]:
+    seconds = HOOK_SECONDS if event == SHELL else _TURN_SECONDS
+    timeout = seconds * agent.timeout_units_per_second
+    hook: dict[str, object] = {"type": "command", "command": command, "timeout": timeout}
+    if not agent.shell_tools:
+        return hook
+    if event == SHELL:
+        return {"matcher": agent.shell_tools, "hooks": [hook]}
+    return {"hooks": [hook]}
+
+
+def with_entries(content: str, wanted: Entries) -> str:
+    """The text with just these entries of friendpack's.
+
+    New ones go last, since Codex knows an approved hook by its position. A table of an unexpected
+    form raises ValueError, AttributeError, TypeError or KeyError.
+    """
+    while unwanted := next(_unwanted(jsonc.parse(content).get("hooks", {}), wanted), None):
+        content = jsonc.without(content, unwanted)
+    for event, entry in wanted.items():
+        if "hooks" not in jsonc.parse(content):
+            content = jsonc.appended(content, [], "hooks", {})
+        present = jsonc.parse(content)["hooks"]
+        if event not in present:
+            content = jsonc.appended(content, ["hooks"], event, [entry])
+        elif not isinstance(present[event], list):
+            raise TypeError
+        elif entry not in present[event]:
+            content = jsonc.appended(content, ["hooks", event], None, entry)
+    jsonc.parse(content)
+    return content
+
+
+def _unwanted(table: dict[str, Any], wanted: Entries) -> Iterator[list[str | int]]:
+    """The keys to each unwanted hook of friendpack's, or to the widest part that holds only it."""
+    for event, entries in table.items():
+        if not isinstance(entries, list):
+            continue
+        for entry_index, entry in enumerate(entries):
+            hooks = entry.get("hooks", [entry])
+            for hook_index, hook in enumerate(hooks):
+                if PROGRAM not in str(hook.get("command")) or entry == wanted.get(event):
+                    continue
+                if len(hooks) > 1:
+                    yield ["hooks", event, entry_index, "hooks", hook_index]
+                elif len(entries) > 1:
+                    yield ["hooks", event, entry_index]
+                elif len(table) > 1:
+                    yield ["hooks", event]
+                else:
+                    yield ["hooks"]

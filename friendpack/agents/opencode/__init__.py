@@ -1,0 +1,32 @@
+"""opencode, in versions 1 and 2."""
+
+import os
+
+from friendpack.agents.agent import PROMPT, SHELL, STOP, Agent, chosen_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+
+class Opencode(Agent):
+    name = "opencode"
+    title = "opencode"
+    profile_variables = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "OPENCODE_DB")
+    command_variables = ("OPENCODE",)
+    settings_file = "plugins/friendpack.js"
+    has_plugin = True
+    owns_settings_file = True
+    events = {PROMPT: "chat.message", STOP: "session.idle", SHELL: "tool.execute.before"}
+    needs = None
+    can_ask = False  # A plugin has no way to.
+    shows_messages = True
+
+    def settings_folder(self, environment: "Mapping[str, str]") -> str:
+        return os.path.join(chosen_path(environment, "XDG_CONFIG_HOME", "~/.config"), "opencode")
+
+    def data_place(self, environment: "Mapping[str, str]") -> str:
+        """The folder of its databases, or the one database that OPENCODE_DB names."""
+        shared = chosen_path(environment, "XDG_DATA_HOME", "~/.local/share")
+        chosen = os.path.expanduser(environment.get("OPENCODE_DB", ""))
+        return os.path.normpath(os.path.join(shared, "opencode", chosen))
