@@ -1,6 +1,7 @@
 """What a released friendpack stored still opens. The files under formats/ never change."""
 
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -63,7 +64,7 @@ def test_checkpoints_of_version_2_come_back_with_their_conversation(caches, tmp_
 
 
 @not_on_windows("gets other command lines")
-def test_an_installed_hook_of_version_2_still_runs_and_can_be_removed(project, home):
+def test_an_installed_hook_of_version_2_still_runs_and_can_be_renewed_or_removed(project, home):
     installed = (
         (FORMATS / "2/claude-settings.json").read_text("utf-8").replace("/srv/bin", str(BIN))
     )
@@ -72,5 +73,10 @@ def test_an_installed_hook_of_version_2_still_runs_and_can_be_removed(project, h
     call = {"cwd": str(project), "tool_input": {"command": "rm -r src"}}
     run("sh", "-c", line, input=json.dumps(call).encode())
     assert len(ok("list", "--json").json["checkpoints"]) == 1
+    assert "Claude Code: out of date" in ok("status").out
+    ok(*shlex.split(ok("status", "--json").json["next_step"].split("`")[1])[1:], "--yes")
+    assert [hook["outdated"] for hook in ok("status", "--json").json["hooks"]] == [False]
+    assert (home / ".claude/settings.json").read_text("utf-8").count(" claude shell") == 1
+    write_tree(home, {".claude/settings.json": installed})
     ok("hooks", "remove", "--agent", "claude", "--yes")
     assert "friendpack" not in "".join(p.read_text("utf-8") for p in home.glob(".claude/*.json"))

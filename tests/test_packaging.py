@@ -15,6 +15,7 @@ from tests.support.trees import LOG
 
 REPOSITORY = Path(__file__).parents[1]
 TOP_LEVEL = ["friendpack", "policies", "docs", "examples", "pyproject.toml", ".gitignore"]
+TOP_LEVEL += ["CHANGELOG.md"]
 
 
 def files_in(*names):
@@ -51,6 +52,7 @@ def test_the_sdist_adds_only_the_manual(checkout):
     with tarfile.open(sdist) as archive:
         names = {name.partition("/")[2] for name in archive.getnames()}
     others = {"PKG-INFO", "pyproject.toml", ".gitignore", "README.md", "README.ja.md"}
+    others.add("CHANGELOG.md")
     assert names == files_in("friendpack", "policies", "docs") | others
 
 

@@ -8,7 +8,8 @@ import time
 import pytest
 
 from tests.support.leaks import PUBLIC, commit, repository
-from tests.support.programs import BIN, fp, need, ok
+from tests.support.platforms import only_on
+from tests.support.programs import BIN, FRIENDPACK, fp, need, ok
 from tests.support.steps import TOKEN, user_settings
 from tests.support.trees import LOG, write_tree
 
@@ -132,3 +133,26 @@ def test_a_command_that_would_publish_a_secret_is_denied(tmp_path, command):
 def test_lifting_a_gate_is_put_to_the_user_or_denied(project, command):
     assert shell(command, project)["hookSpecificOutput"]["permissionDecision"] == "ask"
     assert shell(command, project, "codex")["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+
+@only_on("linux", "the sandbox is a mount namespace")
+def test_in_a_sandbox_the_read_only_store_is_explained(project, tmp_path):
+    ok("snapshot")
+    (project / "README.md").unlink()
+    script = 'mount --bind -o ro "$0" "$0" && exec "$1" restore --yes'
+    sandbox = [need("unshare"), "--map-root-user", "--mount", "sh", "-c", script]
+    done = subprocess.run([*sandbox, tmp_path / "store", FRIENDPACK], capture_output=True)
+    assert done.returncode == 2
+    assert b"is read-only here, as it is inside an agent's sandbox" in done.stderr
+    assert b"in your own terminal" in done.stderr
+
+
+def test_settings_with_comments_keep_them(project, home):
+    before = '{\n  // 色\n  "ui": {"theme": "dark"} /* mine */\n}\n'
+    write_tree(home, {".gemini/settings.json": before})
+    ok("hooks", "install", "--agent", "gemini", "--yes")
+    after = (home / ".gemini/settings.json").read_text("utf-8")
+    assert all(part in after for part in ("// 色", "/* mine */", "gemini shell"))
+    ok("hooks", "remove", "--agent", "gemini", "--yes")
+    after = (home / ".gemini/settings.json").read_text("utf-8")
+    assert after.split() == before.split()

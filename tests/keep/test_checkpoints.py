@@ -17,7 +17,7 @@ from friendpack.project.find import find_project
 from tests.support.faults import each_fault
 from tests.support.platforms import not_on_windows
 from tests.support.programs import FRIENDPACK, fp, ok, run
-from tests.support.steps import TOKEN, flip, listed, noise, user_settings
+from tests.support.steps import TOKEN, flip, listed, noise, shown, user_settings
 from tests.support.trees import LOG, MEMORY, read_tree, write_tree
 
 MANUAL = Path(__file__).parents[2] / "docs/format.md"
@@ -108,7 +108,11 @@ def test_a_damaged_frame_is_named_and_written_again(project):
     checkpoint({"README.md": "edited"})
     flip(max(find_project().store.pool.frames.iterdir(), key=lambda path: path.stat().st_size), 100)
     result = fp("verify", "--all")
-    assert (result.code, "@1" in result.out + result.err, "@2" in result.out + result.err) == (
+    assert (
+        result.code,
+        f"{shown(1)} (" in result.out + result.err,
+        f"{shown(2)} (" in result.out + result.err,
+    ) == (
         1,
         True,
         True,

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.programs import fp, ok, spawn
-from tests.support.steps import TOKEN, listed, snapshot, store
+from tests.support.steps import TOKEN, listed, shown, snapshot, store
 from tests.support.trees import CONTEXT, LOG, MEMORY, SUMMARY, write_tree
 
 
@@ -32,7 +32,14 @@ def test_list_shows_what_a_person_recognises(project, clock):
     write_tree(project, {SUMMARY: "M6 started\n"})
     snapshot("--context-only")
     second, first = (line.split() for line in ok("list").out.splitlines())
-    assert second[:4] + second[6:] == ["@2", "2026-05-21", "10:15", "[context]", "M6", "started"]
+    assert second[:4] + second[6:] == [
+        shown(2),
+        "2026-05-21",
+        "10:15",
+        "[context]",
+        "M6",
+        "started",
+    ]
     assert " ".join(first[3:4] + first[6:]) == "節目 M5 完了。 → M6 の設計 (parser done)"
 
 

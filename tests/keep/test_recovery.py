@@ -8,7 +8,7 @@ import pytest
 from friendpack import atomic
 from tests.support.programs import ok
 from tests.support.setups import git
-from tests.support.steps import listed, snapshot, user_settings
+from tests.support.steps import listed, shown, snapshot, user_settings
 from tests.support.trees import CONTEXT, MEMORY, read_tree, write_tree
 
 NOTES = "# Memory\n" + "".join(f"- decision {n}, and the reason for it\n" for n in range(30))
@@ -20,8 +20,8 @@ def test_restore_says_when_the_chosen_context_is_damaged_and_advises_none_such(p
     write_tree(project, {MEMORY: "# Memory\n"})
     snapshot("--context-only")
     write_tree(project, {MEMORY: NOTES})
-    assert "The last good copy is in @1 good" in ok("restore", "@2", "--dry-run").err
-    assert "@2" not in ok("restore", "--dry-run").err
+    assert f"The last good copy is in {shown(1)} good" in ok("restore", "@2", "--dry-run").err
+    assert f" {shown(2)} " not in ok("restore", "--dry-run").err
 
 
 @pytest.mark.parametrize("in_place", [False, True])

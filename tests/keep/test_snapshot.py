@@ -21,6 +21,7 @@ from tests.support.steps import (
     listed,
     noise,
     set_mtime,
+    shown,
     snapshot,
     store,
     user_settings,
@@ -288,7 +289,7 @@ def test_an_edit_that_keeps_size_and_mtime_is_still_saved(project):
 def test_damage_in_the_last_snapshot_does_not_spread(large):
     first = snapshot()
     flip(first, first.stat().st_size // 2)
-    assert "@1" in ok("snapshot").err
+    assert f"warning: {shown(1)} " in ok("snapshot").err
     assert (fp("verify", "@1").code, fp("verify", "@2").code) == (1, 0)
 
 

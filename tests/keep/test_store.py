@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.programs import at_terminal, fp, ok
-from tests.support.steps import flip, listed, snapshot, user_settings
+from tests.support.steps import flip, listed, shown, snapshot, user_settings
 from tests.support.trees import CONTEXT, MEMORY, read_tree, write_tree
 
 
@@ -68,8 +68,8 @@ def test_status_says_what_changed_since_the_last_snapshot(project):
     snapshot("base")
     write_tree(project, {MEMORY: CONTEXT[MEMORY] + "- more\n", "new": ""})
     output = ok("status").out
-    assert "1 added, 1 modified since @1 (1 in the context)" in output
-    assert all(part in output for part in (MEMORY, "@1 base", "1 snapshot", "M6 の設計"))
+    assert f"1 added, 1 modified since {shown(1)} (1 in the context)" in output
+    assert all(part in output for part in (MEMORY, f"{shown(1)} base", "1 snapshot", "M6 の設計"))
 
 
 @pytest.mark.parametrize("fate", ["taken apart", "deleted"])

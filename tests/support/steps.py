@@ -5,6 +5,7 @@ import random
 from pathlib import Path
 
 from friendpack import find_project
+from tests.support.platforms import WINDOWS
 from tests.support.programs import ok
 
 FORMATS = ["tar.zst", "tar.gz", "tar", "zip"]
@@ -46,3 +47,8 @@ def set_mtime(path, ns):
 def user_settings(home, content):
     (home / ".friend").mkdir(exist_ok=True)
     (home / ".friend/friendpack.toml").write_bytes(content.encode())
+
+
+def shown(number):
+    """A moment's number as this system prints it."""
+    return str(number) if WINDOWS else f"@{number}"

@@ -84,4 +84,5 @@ def _check_context(plan: SnapshotPlan, saved: Saved) -> list[Diagnosis]:
             project.store.cards.write(
                 saved.snapshot.name, Card.VITALS, vitals_of(project, context, damage)
             )
-    return damage
+    named = {skip.path for skip in saved.unread}
+    return [note for note in damage if note.path not in named]
