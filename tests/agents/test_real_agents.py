@@ -1,12 +1,14 @@
-"""The real Claude Code, Codex, Gemini CLI and Copilot CLI, against a mock model on loopback."""
+"""The real Claude Code, Codex, Gemini CLI, Copilot CLI and opencode, against a mock model."""
 
 import os
 import re
+import shlex
 import time
 from pathlib import Path
 
 import pytest
 
+from friendpack.agents.registry import AGENTS
 from friendpack.project.find import find_project
 from tests.support.agents import REAL_AGENTS, Agent
 from tests.support.leaks import PUBLIC, commit, refs_in, repository
@@ -20,6 +22,7 @@ CREDENTIALS = {
     "codex": ".codex/.credentials.json",
     "gemini": ".gemini/oauth_creds.json",
     "copilot": ".copilot/mcp-config.json",
+    "opencode": ".local/share/opencode/mcp-auth.json",
 }
 
 
@@ -36,6 +39,11 @@ def after_the_hooks(cause):
         time.sleep(0.1)
     with find_project().store.locked():
         pass
+
+
+def variables_in(listing):
+    """The names of those with a value, in the output of `env`."""
+    return set(re.findall(r"^(\w+)=.", listing.read_text("utf-8"), re.MULTILINE))
 
 
 def test_a_turn_that_destroys_work_is_undone(agent, tmp_path):
@@ -59,7 +67,9 @@ def test_a_turn_that_destroys_work_is_undone(agent, tmp_path):
 
 def test_a_conversation_goes_on_at_a_new_path_on_a_new_machine(agent, home, tmp_path, monkeypatch):
     ours, theirs = (write_tree(tmp_path / name, CONTEXT) for name in ("家計", "日記"))
-    agent.ask(theirs, "about the walrus")
+    agent.ask(theirs, "about the walrus RUN[[env > variables.txt]]")
+    # Checked here because a run of its own would cost seconds for each agent.
+    assert variables_in(theirs / "variables.txt") & set(AGENTS[agent.name].command_variables)
     agent.ask(ours, "about the heron RUN[[echo grey]]")
     write_tree(home, {CREDENTIALS[agent.name]: '{"planted": "narwhal"}'})
     os.chdir(ours)
@@ -83,10 +93,15 @@ def test_a_conversation_goes_on_at_a_new_path_on_a_new_machine(agent, home, tmp_
     )
     monkeypatch.setenv("HOME", str(new_home))
     monkeypatch.setenv("FRIENDPACK_STORE", str(tmp_path / "new-store"))
-    again = Agent(agent.name, new_home)
+    again = Agent(agent.release, new_home)
     os.chdir(moved)
     ok("sync", tmp_path / "copies", "--pull", "--project", "家計")
-    ok("restore", "--yes")
+    restored = ok("restore", "--yes")
+    imports = re.findall(r"Run `(opencode [^`]+)`", restored.out + restored.err)
+    assert len(imports) == (1 if agent.name == "opencode" else 0)
+    for command in imports:
+        imported = again.run(moved, *shlex.split(command)[1:])
+        assert imported.returncode == 0, imported.stdout + imported.stderr
     again.ask(moved, "go on RUN[[touch here.txt]]", resume=True)
     assert again.model_saw("about the heron")
     assert ((moved / "here.txt").exists(), (ours / "here.txt").exists()) == (True, False)

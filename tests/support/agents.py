@@ -15,13 +15,15 @@ from tests.support.programs import BIN, missing, need
 from tests.support.trees import write_tree
 
 MODULES = Path(os.getenv("AGENT_MODULES") or BIN.parent / "agents/node_modules")
-REAL_AGENTS = ["claude", "codex", "gemini", "copilot"]
+REAL_AGENTS = ["claude", "codex", "gemini", "copilot", "opencode-1", "opencode-2"]
 
 _PROGRAMS = {
     "claude": "@anthropic-ai/claude-code-linux-*/claude",
     "codex": "@openai/codex-linux-*/vendor/*/bin/codex",
     "gemini": "@google/gemini-cli/bundle/gemini.js",
     "copilot": "@github/copilot-linux-*/copilot",
+    "opencode-1": "opencode-linux-*/bin/opencode",
+    "opencode-2": "@opencode/cli-linux-*/bin/opencode",
 }
 _VARIABLES = {
     "claude": {
@@ -45,6 +47,11 @@ _VARIABLES = {
         "COPILOT_PROVIDER_API_KEY": "dummy",
         "COPILOT_MODEL": "claude-sonnet-4.5",
     },
+    "opencode": {
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "OPENCODE_DISABLE_AUTOUPDATE": "1",
+        "npm_config_offline": "true",
+    },
 }
 _CODEX_CONFIG = f"""\
 model = "mock"
@@ -63,9 +70,16 @@ _GEMINI_SETTINGS = {
     "telemetry": {"enabled": False},
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
 }
+_OPENCODE_SETTINGS = {
+    "model": "anthropic/claude-sonnet-4-5",
+    "small_model": "anthropic/claude-sonnet-4-5",
+    "share": "disabled",
+    "provider": {"anthropic": {"options": {"baseURL": f"{URL}/v1", "apiKey": "dummy"}}},
+}
 _SETTINGS = {
     "codex": {".codex/config.toml": _CODEX_CONFIG},
     "gemini": {".gemini/settings.json": json.dumps(_GEMINI_SETTINGS, indent=2)},
+    "opencode": {".config/opencode/opencode.json": json.dumps(_OPENCODE_SETTINGS)},
 }
 # The arguments of a headless turn: at the start, to go on with the last session, and at the end.
 _TURN = {
@@ -83,6 +97,9 @@ _TURN = {
     ),
     "gemini": (["--yolo", "--model=gemini-2.5-flash"], ["--resume=latest"], ["-p"]),
     "copilot": (["--allow-all-tools"], ["--continue"], ["-p"]),
+    "opencode-1": (["run"], ["--continue"], []),
+    # Without --standalone, it would leave a background service running.
+    "opencode-2": (["run", "--standalone", "--auto"], ["--continue"], []),
 }
 _TRANSCRIPTS = {
     "claude": ".claude/projects/*/*.jsonl",
@@ -94,12 +111,13 @@ _INHERITED = ("FRIENDPACK_STORE", "XDG_CACHE_HOME", "GIT_CONFIG_NOSYSTEM")
 
 
 class Agent:
-    """One agent, set up in the test's home folder."""
+    """One agent, set up in the test's home folder. `release` is one of REAL_AGENTS."""
 
-    def __init__(self, name, home):
-        program = next(MODULES.glob(_PROGRAMS[name]), None) or missing(f"the pinned {name}")
+    def __init__(self, release, home):
+        program = next(MODULES.glob(_PROGRAMS[release]), None) or missing(f"the pinned {release}")
         node = Path(need("node"))
-        self.name, self.home = name, home
+        name = release.partition("-")[0]
+        self.release, self.name, self.home = release, name, home
         self.program = [node, program] if program.suffix == ".js" else [program]
         (home / "tmp").mkdir(exist_ok=True)
         write_tree(home, _SETTINGS.get(name, {}))
@@ -119,7 +137,7 @@ class Agent:
         return subprocess.run(
             [*isolated, *served, *self.program, *arguments],
             cwd=project,
-            env=self.env,
+            env={**self.env, "PWD": str(project)},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -127,7 +145,7 @@ class Agent:
 
     def ask(self, project, prompt, resume=False):
         """One headless turn. `RUN[[command]]` in the prompt makes the model run that command."""
-        start, again, end = _TURN[self.name]
+        start, again, end = _TURN[self.release]
         done = self.run(project, *start, *(again if resume else []), *end, prompt)
         assert done.returncode == 0, done.stdout + done.stderr
         return done

@@ -41,7 +41,8 @@ def pending_command(history, result_marker):
 
 
 def anthropic(body):
-    shell = next((t["name"] for t in body.get("tools", []) if t["name"].lower() == "bash"), None)
+    tools = [tool["name"] for tool in body.get("tools", [])]
+    shell = next((name for name in tools if name.lower() in ("bash", "shell")), None)
     command = shell and pending_command(body["messages"], '"tool_result"')
     blocks = [
         (

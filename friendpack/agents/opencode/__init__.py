@@ -12,18 +12,25 @@ if TYPE_CHECKING:
 class Opencode(Agent):
     name = "opencode"
     title = "opencode"
-    profile_variables = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "OPENCODE_DB")
+    profile_variables = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "OPENCODE_CONFIG_DIR", "OPENCODE_DB")
     command_variables = ("OPENCODE",)
     settings_file = "plugins/friendpack.js"
     has_plugin = True
     owns_settings_file = True
-    events = {PROMPT: "chat.message", STOP: "session.idle", SHELL: "tool.execute.before"}
+    # Version 1's name, then version 2's.
+    events = {
+        PROMPT: "chat.message, prompt",
+        STOP: "session.idle, session.execution.*",
+        SHELL: "tool.execute.before, execute.before",
+    }
     needs = None
     can_ask = False  # A plugin has no way to.
-    shows_messages = True
+    shows_messages = True  # Version 2 cannot, and its payload says so.
 
     def settings_folder(self, environment: "Mapping[str, str]") -> str:
-        return os.path.join(chosen_path(environment, "XDG_CONFIG_HOME", "~/.config"), "opencode")
+        """With OPENCODE_CONFIG_DIR set, version 2 looks for plugins there alone."""
+        usual = os.path.join(chosen_path(environment, "XDG_CONFIG_HOME", "~/.config"), "opencode")
+        return chosen_path(environment, "OPENCODE_CONFIG_DIR", usual)
 
     def data_place(self, environment: "Mapping[str, str]") -> str:
         """The folder of its databases, or the one database that OPENCODE_DB names."""

@@ -1,32 +1,29 @@
-"""opencode: one database for all projects and its tokens, of which only a project's rows are read.
+"""opencode: databases for all projects and its tokens, of which only a project's rows are read.
 
-Each conversation is exported to the cache, in the form that `opencode import` takes. The database
-is never written: a restored conversation waits beside it to be imported.
+Each conversation is exported to the cache, in the form that its version of opencode imports. No
+database is ever written: a restored conversation waits beside them to be imported.
 """
 
+import filecmp
 import hashlib
 import os
 import re
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from friendpack import atomic, jsonio
+from friendpack import atomic
 from friendpack.agents.layout import Found, Layout, Place, names_in
+from friendpack.agents.origins import mentions
 from friendpack.agents.profiles import Profile
-from friendpack.agents.records import Record
+from friendpack.agents.records import Record, parse_record, table
 from friendpack.bundled import cache_folder
 from friendpack.context.agent_paths import CONVERSATIONS
 
-if TYPE_CHECKING:
-    from sqlite3 import Connection, Row
-
-_LAST_CHANGE = """SELECT max(time_updated) FROM (
-    SELECT time_updated FROM message WHERE session_id = :id
-    UNION ALL SELECT time_updated FROM part WHERE session_id = :id)"""
-_INFO = {"id": "id", "slug": "slug", "projectID": "project_id", "parentID": "parent_id"}
-_INFO |= {"directory": "directory", "title": "title", "version": "version"}
+_DATABASE = re.compile(r"opencode(?:-(.+))?\.db")
+"""Each channel but the main one puts its name in that of its database."""
+_HEADER_LIMIT = 1 << 20
 
 
 class OpencodeLayout(Layout):
@@ -35,79 +32,122 @@ class OpencodeLayout(Layout):
 
     def __init__(self, place: Place, profile: Profile) -> None:
         super().__init__(place, profile)
-        self._database = Path(self.folder, "opencode.db")
-        self._imports = self._database.with_name("friendpack-import") / _tag(place.root)
-        self._exports = exports_of(place.root)
+        self._is_one_database = bool(profile.variables.get("OPENCODE_DB"))
+        if self._is_one_database:
+            self._data_folder = Path(self.folder).parent
+            waiting = f"{_tag(place.root)}-{_tag(os.path.basename(self.folder))}"
+        else:
+            self._data_folder = Path(self.folder)
+            waiting = _tag(place.root)
+        self._imports = self._data_folder / "friendpack-import" / waiting
+        self._all_exports = cache_folder() / "opencode" / _tag(place.root)
+        self._exports = self._all_exports / _tag(os.path.realpath(self.folder))
+        """This profile's, with a folder for each database."""
 
     def files(self) -> Iterator[Found]:
-        exported = self._export() if self._database.is_file() else set()
-        for name in set(names_in(str(self._exports))) - exported:
+        databases = self._databases()
+        for name in databases:
+            self._export(name)
+        for name in set(names_in(str(self._exports))).difference(databases):
             atomic.discard(self._exports / name)
-        for name in exported.union(names_in(str(self._imports))):
+        for path in self._all_exports.glob("*.json"):  # Release 1.0 kept them here.
+            atomic.discard(path)
+        self._exported = self._list_exports()
+        for name in self._exported.keys() | names_in(str(self._imports)):
             yield "", CONVERSATIONS + name, self.disk("", name)
 
     def disk(self, sub: str, inner: str) -> str:
         name = inner.removeprefix(CONVERSATIONS)
-        return str((self._exports if (self._exports / name).exists() else self._imports) / name)
+        return str(self._exported.get(name) or self._imports / name)
 
     def resume_commands(self, disk: str) -> list[list[str]]:
-        return [["opencode", "import", disk]]
+        """Neither version imports the other's files. Both commands, if the file does not tell."""
+        info = _info_in(disk)
+        folder = self.place.moved(str(table(info.get("location")).get("directory", "")))
+        if self.place.sub_of(folder) is None or not os.path.isdir(folder):
+            folder = self.place.root
+        version_1 = ["opencode", "import", disk]
+        # Without `--standalone` it asks a background service, which may have another database.
+        version_2 = ["opencode", "session", "import", "--standalone", "--directory", folder, disk]
+        if not info:
+            return [version_1, version_2]
+        return [version_2 if "location" in info else version_1]
 
     def forget(self) -> None:
-        atomic.discard(self._exports)
+        atomic.discard(self._all_exports)
 
-    def _export(self) -> set[str]:
-        import sqlite3
+    def _databases(self) -> list[str]:
+        if self._is_one_database:
+            names = [os.path.basename(self.folder)]
+        else:
+            names = list(filter(_DATABASE.fullmatch, names_in(self.folder)))
+        return [name for name in names if (self._data_folder / name).is_file()]
 
-        address, names = f"{self._database.as_uri()}?mode=ro", set()
+    def _export(self, database: str) -> None:
+        # Importing sqlite3 takes time that a machine without opencode need not spend.
+        from friendpack.agents.opencode.export import export
+
+        failures = export(self._data_folder / database, cache(self._owns), self._exports / database)
+        for name, error in failures.of_conversations.items():
+            self._leave(CONVERSATIONS + name, error)
+        if failures.of_database and self._may_concern_project(database):
+            self._leave(database, failures.of_database[0])
+
+    def _owns(self, folder: str) -> bool:
+        if os.path.isabs(folder) and "\0" not in folder:
+            folder = os.path.realpath(folder)
+        return self.place.sub_of(folder) is not None
+
+    def _may_concern_project(self, database: str) -> bool:
+        if any((self._exports / database).glob("*/*.json")):
+            return True
+        path = self._data_folder / database
+        # The newest rows are in the write-ahead log alone, which lies beside the real file.
+        files = (str(path), f"{os.path.realpath(path)}-wal")
         try:
-            with closing(sqlite3.connect(address, timeout=2, uri=True)) as base:
-                base.row_factory = sqlite3.Row
-                base.execute("BEGIN")
-                folders = base.execute("SELECT DISTINCT directory FROM session").fetchall()
-                for (folder,) in (row for row in folders if self.place.sub_of(row[0]) is not None):
-                    for row in base.execute("SELECT * FROM session WHERE directory = ?", [folder]):
-                        names.add(name := re.sub(r"[^\w-]", "_", row["id"]) + ".json")
-                        self._write(base, row, self._exports / name)
-        except (sqlite3.Error, IndexError, ValueError) as error:
-            raise OSError(f"opencode's database cannot be read: {error}") from error
-        return names
+            return any(mentions(file, self.place.root) for file in files)
+        except OSError:
+            return True
 
-    def _write(self, base: "Connection", session: "Row", path: Path) -> None:
-        (last,) = base.execute(_LAST_CHANGE, {"id": session["id"]}).fetchone()
-        changed = max(last or 0, session["time_updated"]) * 10**6
-        if path.exists() and path.stat().st_mtime_ns == changed:
-            return
-        row = dict(session)
-        info = {name: row[column] for name, column in _INFO.items() if row.get(column)}
-        info["time"] = {"created": row["time_created"], "updated": row["time_updated"]}
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with atomic.writing(path, replace=True) as file:
-            # A message a line, so that it can be read and searched like the other agents' logs.
-            file.write(b'{"info":%s,"messages":[' % jsonio.dumps(info))
-            query = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
-            for number, (message, data) in enumerate(base.execute(query, [row["id"]])):
-                ids = {"sessionID": row["id"]}
-                found = base.execute(
-                    "SELECT id, data FROM part WHERE message_id = ? ORDER BY id", [message]
-                )
-                parts = [_data(part, body) | ids | {"messageID": message} for part, body in found]
-                record = {"info": _data(message, data) | ids, "parts": parts}
-                file.write(b",\n"[not number :] + jsonio.dumps(record))
-            file.write(b"\n]}\n")
-        os.utime(path, ns=(changed, changed))
+    def _leave(self, inner: str, error: OSError | None) -> None:
+        if error:
+            self.leave_unread("", inner, error)
+        else:
+            self.leave_unknown("", inner)
+
+    @cached_property
+    def _exported(self) -> dict[str, Path]:
+        return self._list_exports()
+
+    def _list_exports(self) -> dict[str, Path]:
+        """By name in an archive. A second, different copy is `ID-v1.json` or `ID-beta-v2.json`."""
+        found: dict[str, Path] = {}
+        databases = sorted(names_in(str(self._exports)), key=lambda name: (_channel(name), name))
+        for database in databases:
+            for version in ("v2", "v1"):
+                for path in (self._exports / database / version).glob("*.json"):
+                    first = found.setdefault(path.name, path)
+                    if first != path and not filecmp.cmp(first, path, shallow=False):
+                        words = filter(None, [path.stem, _channel(database), version])
+                        found["-".join(words) + ".json"] = path
+        return found
 
 
-def exports_of(root: str) -> Path:
-    return cache_folder() / "opencode" / _tag(root)
+def _channel(database: str) -> str:
+    found = _DATABASE.fullmatch(database)
+    return re.sub(r"\W", "_", found[1]) if found and found[1] else ""
 
 
-def _tag(root: str) -> str:
-    return hashlib.sha256(os.fsencode(root)).hexdigest()[:12]
+def _info_in(export: str) -> Record:
+    """What the first line of an export says of its conversation. Empty if it cannot be read."""
+    with suppress(OSError), open(export, "rb") as file:
+        header = parse_record(file.readline(_HEADER_LIMIT) + b"]}")
+        return table(table(header).get("info"))
+    return {}
 
 
-def _data(name: str, data: str) -> Record:
-    return jsonio.loads(data.encode(), dict[str, Any]) | {"id": name}
+def _tag(path: str) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:12]
 
 
 LAYOUT = OpencodeLayout

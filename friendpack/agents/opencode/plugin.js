@@ -1,34 +1,75 @@
 // Written by `friendpack hooks install`. `friendpack hooks remove --agent opencode` takes it out.
 import { execFile } from "node:child_process"
 
-const call = (event, given) =>
-  new Promise((done) => {
-    const hook = execFile(PROGRAM, ["opencode", event], (error, output) => {
-      try {
-        done(JSON.parse(output))
-      } catch {
-        done({})
-      }
-    })
-    hook.stdin?.on("error", () => {})
-    hook.stdin?.end(JSON.stringify(given))
-  })
+const TURN_ENDS = /^session\.execution\.(succeeded|failed|interrupted)$/
 
-export const Friendpack = async ({ directory, client }) => {
-  const turn = async (event, prompt) => {
-    const { systemMessage: message } = await call(event, { cwd: directory, prompt })
+// A hook that is gone, fails or prints nothing gives an empty answer, and opencode goes on.
+async function call(event, payload) {
+  try {
+    const output = await new Promise((resolve) => {
+      const hook = execFile(PROGRAM, ["opencode", event], (error, output) => resolve(output))
+      hook.stdin?.on("error", () => {})
+      hook.stdin?.end(JSON.stringify(payload))
+    })
+    return JSON.parse(output) ?? {}
+  } catch {
+    return {}
+  }
+}
+
+// The hook finds the call's `workdir` in its input. In both versions, a throw blocks the call.
+async function beforeTool(cwd, session_id, tool_use_id, tool_input) {
+  if (typeof tool_input?.command !== "string") return
+  const answer = await call("shell", { cwd, session_id, tool_use_id, tool_input })
+  if (answer.permissionDecision) throw new Error(answer.permissionDecisionReason)
+}
+
+// Version 1.
+async function server({ directory, client }) {
+  async function turn(event, session_id, prompt) {
+    const { systemMessage: message } = await call(event, { cwd: directory, session_id, prompt })
     if (message) client?.tui?.showToast({ body: { message, variant: "warning" } })?.catch(() => {})
   }
   return {
     "chat.message": (input, output) =>
-      turn("prompt", output.parts.map((part) => part.text ?? "").join(" ")),
+      turn("prompt", input.sessionID, output.parts.map((part) => part.text ?? "").join(" ")),
     event: async ({ event }) => {
-      if (event.type === "session.idle") await turn("stop", "")
+      if (event.type === "session.idle") await turn("stop", event.properties?.sessionID, "")
     },
-    "tool.execute.before": async (input, output) => {
-      if (typeof output.args?.command !== "string") return
-      const answer = await call("shell", { cwd: directory, tool_input: output.args })
-      if (answer.permissionDecision) throw new Error(answer.permissionDecisionReason)
-    },
+    "tool.execute.before": (input, output) =>
+      beforeTool(directory, input.sessionID, input.callID, output.args),
   }
 }
+
+// Version 2. Version 1 calls this too, but without the hooks.
+async function setup(context) {
+  if (!context.tool?.hook || !context.session?.hook) return
+  const cwd = context.location.directory
+  // One service runs a copy of this plugin for each folder, and each may hear of all sessions.
+  const ownSessions = new Set()
+  const unloaded = new AbortController()
+
+  // This version gives a plugin no way to show the user a message.
+  const turn = (event, session_id, prompt) =>
+    call(event, { cwd, session_id, prompt, shows_messages: false })
+
+  async function watchTurnEnds() {
+    for await (const { type, data } of context.event.subscribe({ signal: unloaded.signal })) {
+      if (unloaded.signal.aborted) return
+      if (TURN_ENDS.test(type) && ownSessions.has(data.sessionID)) turn("stop", data.sessionID, "")
+    }
+  }
+
+  await context.tool.hook("execute.before", ({ sessionID, id, input }) => {
+    ownSessions.add(sessionID)
+    return beforeTool(cwd, sessionID, id, input)
+  })
+  await context.session.hook("prompt", async ({ sessionID, prompt }) => {
+    ownSessions.add(sessionID)
+    await turn("prompt", sessionID, prompt.text)
+  })
+  watchTurnEnds().catch(() => {})
+  return () => unloaded.abort()
+}
+
+export default { id: "friendpack", server, setup }
