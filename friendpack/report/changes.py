@@ -175,7 +175,8 @@ def afterword_lines(plan: "RestorePlan") -> Iterator[str]:
     added = [change.path for change in plan.changes if change.how is How.ADDED]
     yield from work_tree_lines(plan.project.root, added)
     home = plan.files.home
-    for path in added:
+    # opencode's ids fall with time, and it refuses a subagent's conversation before its parent's.
+    for path in reversed(added):
         if home and (parsed := home.allowed(path)) and parsed.is_conversation:
             layout = home.layouts[parsed.profile]
             commands = layout.resume_commands(plan.files.disk(path))

@@ -367,7 +367,7 @@ def test_a_snapshot_of_the_context_alone_is_pointed_to_and_says_what_it_lacks(pr
     for command in ("restore", "diff"):
         result = fp(command, "@2", "--only", "README.md")
         assert (result.code, "holds only the context" in result.err) == (1, True)
-    assert "`friendpack restore @2`" in ok("restore", "--yes").err
+    assert "`friendpack restore 2`" in ok("restore", "--yes").err
 
 
 def test_broken_settings_do_not_block_their_own_repair(project):

@@ -61,7 +61,8 @@ def _handle(agent: Agent, event: str, payload: dict[str, object]) -> dict[str, o
     }
     if event == SHELL:
         return _before_command(agent, job | {"cause": "command"}, _arguments(payload))
-    return _at_turn(agent, job | {"words": str(payload.get("prompt") or "")})
+    shows = agent.shows_messages and payload.get("shows_messages") is not False
+    return _at_turn(job | {"words": str(payload.get("prompt") or "")}, shows=shows)
 
 
 def _borrower(owner: Agent, payload: dict[str, object]) -> Agent | None:
@@ -111,8 +112,7 @@ def _before_command(
     return agent.refusal(answer["reason"], ask=answer["ask"])
 
 
-def _at_turn(agent: Agent, job: Job) -> dict[str, object] | None:
-    shows = agent.shows_messages
+def _at_turn(job: Job, *, shows: bool) -> dict[str, object] | None:
     _work("checkpoint", job, _DAMAGE_SECONDS if shows and _notes_shrank(job["starts"][0]) else 0)
     if not (shows and (message := activity.left(activity.MESSAGE, job["starts"][0]))):
         return None
