@@ -43,6 +43,8 @@ class HookState(NamedTuple):
     """The hook was installed, and its entry or its program is no longer there."""
     is_outdated: bool
     """It is not as this release writes it."""
+    elsewhere: Path | None
+    """The settings file that is at fault, if that is another profile's."""
 
 
 def change_hooks(
@@ -83,11 +85,13 @@ def _state_of(agent: Agent) -> HookState | None:
         paths.append(current)
     if not paths:
         return None
-    is_gone = not all(map(_has_hook, paths)) or bool(program and not os.path.exists(program))
-    is_outdated = not is_gone and any(_is_outdated(agent, path, program) for path in paths)
+    lost = [path for path in paths if not _has_hook(path)]
+    is_gone = bool(lost) or bool(program and not os.path.exists(program))
+    outdated = [] if is_gone else [path for path in paths if _is_outdated(agent, path, program)]
+    elsewhere = next((path for path in lost + outdated if path != current), None)
     ran = activity.last_run(agent.name)
     last_run = datetime.fromtimestamp(ran).astimezone() if ran else None
-    return HookState(agent, last_run, is_gone, is_outdated)
+    return HookState(agent, last_run, is_gone, bool(outdated), elsewhere)
 
 
 def _has_hook(path: Path) -> bool:

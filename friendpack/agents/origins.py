@@ -1,5 +1,6 @@
 """Which folder each conversation was held in, remembered so that thousands cost little."""
 
+import errno
 import os
 import zlib
 from collections.abc import Callable, Iterable
@@ -59,7 +60,8 @@ def attribute(
         try:
             origin = read(os.path.join(home, name))
         except OSError as error:
-            result.unreadable[name] = error
+            if error.errno not in (errno.EISDIR, errno.EINVAL):  # It is no regular file.
+                result.unreadable[name] = error
             continue
         if origin is None:
             result.unplaced.append(name)

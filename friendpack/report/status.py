@@ -139,6 +139,8 @@ def _hooks(status: Status) -> list[str]:
     lines, idle = [], []
     for hook in status.hooks:
         title = hook.agent.title
+        if hook.elsewhere:
+            title += f" ({style.place(hook.elsewhere)})"
         if hook.is_gone:
             lines.append(f"{title}: {style.warning('gone')}")
         elif hook.is_outdated:

@@ -187,3 +187,13 @@ def test_an_unknown_form_is_named_only_in_the_project_that_it_mentions(project, 
     assert ok("-C", write_tree(tmp_path / "other", CONTEXT), "snapshot").err == ""
     shutil.rmtree(home / ".codex")
     ok("snapshot")
+
+
+def test_an_unreadable_memory_file_does_not_stop_a_restore(project):
+    memory = claude_memory(project, "- kept\n")
+    snapshot()
+    write_tree(memory.parent, {"MEMORY.md": "spoilt", "locked.md": "x"})
+    (memory.parent / "locked.md").chmod(0)
+    result = unprivileged("restore", "--yes")
+    assert (result.code, "cannot be saved first" in result.out) == (3, True)
+    assert memory.read_text("utf-8") == "- kept\n"

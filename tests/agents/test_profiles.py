@@ -87,5 +87,6 @@ def test_a_hook_in_another_profile_is_not_taken_for_gone(home, project):
     assert [hook["state"] for hook in ok("status", "--json").json["hooks"]] == ["installed"]
     write_tree(home, {".claude-work/settings.json": "{}"})
     assert [hook["state"] for hook in ok("status", "--json").json["hooks"]] == ["gone"]
+    assert ".claude-work" in ok("status").out
     ok("hooks", "install", "--agent", "claude", "--yes")
     assert "friendpack-hook" in (home / ".claude-work/settings.json").read_text("utf-8")

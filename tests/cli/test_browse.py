@@ -14,7 +14,7 @@ from friendpack.keep.checkpoint.take import take_checkpoint
 from friendpack.project.find import find_project
 from tests.support.conversations import claude_talk
 from tests.support.programs import fp, ok
-from tests.support.steps import listed, snapshot
+from tests.support.steps import listed, shown, snapshot
 from tests.support.trees import CONTEXT, MEMORY, SUMMARY, read_tree, write_tree
 
 
@@ -99,7 +99,7 @@ def test_the_ledger_and_prompts_filter_and_enter_reads_a_diff_or_a_conversation(
     take_checkpoint(
         find_project(), bool, Occasion(cause="prompt", agent="claude", prompt="add a walrus")
     )
-    _, screen = drive(find_project(), ([*"保存は"], "Since then"), ([], "@1"))
+    _, screen = drive(find_project(), ([*"保存は"], "Since then"), ([], f"{shown(1)} ("))
     assert "@2" not in screen
     drive(find_project(), ([*"保存は"], "tar で行う"), (["tab", "tab", *"tsx", "enter"], "+new"))
     to_the_talk = [

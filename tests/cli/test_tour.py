@@ -7,7 +7,7 @@ from pathlib import Path
 from friendpack.cli.app import GROUPS
 from tests.support.conversations import claude_talk
 from tests.support.programs import BIN, NOTHING, spawn
-from tests.support.steps import TOKEN
+from tests.support.steps import TOKEN, shown
 from tests.support.trees import CONTEXT, LOG, MEMORY, write_tree
 
 
@@ -29,7 +29,7 @@ def test_each_command_does_its_job(project, tmp_path, home):
     assert "friendpack-hook" in (home / ".claude/settings.json").read_text("utf-8")
 
     write_tree(project, {"メモ.txt": "one\n"})
-    says("@2", "checkpoint")
+    says(f"Saved {shown(2)}", "checkpoint")
     write_tree(project, {"メモ.txt": "two\n"})
     call = {"cwd": str(project), "tool_input": {"command": "rm -r ."}}
     hook = [BIN / "friendpack-hook", "claude", "shell"]

@@ -194,9 +194,9 @@ def test_every_listed_checkpoint_stays_whole_whatever_fails(project, home, tmp_p
 def test_watch_saves_after_a_change(project):
     with subprocess.Popen([FRIENDPACK, "checkpoint", "--watch"], stdout=subprocess.PIPE) as watcher:
         try:
-            assert watcher.stdout.readline().startswith(b"Saved @1")
+            assert watcher.stdout.readline().startswith(f"Saved {shown(1)}".encode())
             write_tree(project, {"new.txt": "x"})
-            assert watcher.stdout.readline().startswith(b"Saved @2")
+            assert watcher.stdout.readline().startswith(f"Saved {shown(2)}".encode())
         finally:
             watcher.terminate()
     assert ok("show", "@2", "new.txt").out == "x"

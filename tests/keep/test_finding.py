@@ -21,7 +21,11 @@ def test_a_ref_is_a_label_a_number_a_time_or_a_path(project, clock):
     path = listed()[1]["archive"]
     refs = ["latest", "m5", "M6", "@1", "20260521", "2026-05-22 11", path, Path(path).name]
     assert [number_of(ref) for ref in refs] == [3, 3, 2, 1, 1, 2, 2, 2]
-    for ref, near in [("2026-05-22", "@3 (m5) or @2 (m6)"), ("m66", "@2 (m6)"), ("@9", "@3")]:
+    for ref, near in [
+        ("2026-05-22", f"{shown(3)} (m5) or {shown(2)} (m6)"),
+        ("m66", f"{shown(2)} (m6)"),
+        ("@9", f"{shown(3)} (m5)"),
+    ]:
         result = fp("restore", ref, "--json")
         assert (result.code, near in result.json["error"]["hint"]) == (1, True)
 

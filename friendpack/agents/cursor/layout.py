@@ -31,7 +31,10 @@ class CursorLayout(Layout):
             if owner == self.place.root:
                 yield found
             elif owner is None:
-                reason = f"it cannot be told from the conversations of {self._twins[0]}"
+                reason = (
+                    f"it cannot be told from the conversations of {self._twins[0]}; "
+                    "one more prompt in it tells the hook whose it is"
+                )
                 self.left_out.append(LeftOut("", found[1], Why.EXCLUDED, reason))
         # A workspace of several folders keeps its conversations under a name of its own.
         for name in set(self._noted.values()) - {slug_of(self.place.root), ""}:

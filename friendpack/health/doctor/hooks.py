@@ -17,6 +17,8 @@ def hook_notes(project: Project, git_hooks: Mapping[str, bool]) -> Iterator[Diag
     idle = []
     for state in hook_states():
         title, command = state.agent.title, ("hooks", "install", "--agent", state.agent.name)
+        if state.elsewhere:
+            title += f" ({state.elsewhere})"
         if state.is_gone:
             yield note(message=f"has lost its hook in {title}", is_damage=True, command=command)
         elif state.is_outdated:

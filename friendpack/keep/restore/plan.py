@@ -71,6 +71,9 @@ def plan_restore(
     free = {path for path in chosen if not fence_of(path)}
     in_home = {path for path in free if both.files.home and is_in_home(path)}
     archive, home_changes, home_skips = plan_home(both, archive, selection, in_home)
+    obstacles = {change.path: _obstacle(both.files, change) for change in home_changes}
+    home_changes = [change for change in home_changes if not obstacles[change.path]]
+    home_skips += filter(None, obstacles.values())
     free -= {*in_home, *([AGENTS_FOLDER] if both.files.home else [])}
     # A folder above a chosen file must become a folder again, if it is none now.
     above = {folder for path in free & then.keys() for folder in ancestors(path)}
@@ -156,6 +159,17 @@ def _with_stale_logs(
     return sorted(changes + removals, key=lambda one: tree_order(one.path)) if logs else changes
 
 
+def _obstacle(files: ProjectFiles, change: Change) -> Skip | None:
+    """Why the file that a change would replace or remove must stay."""
+    if not change.before or change.before.kind is not Kind.FILE:
+        return None
+    if not os.access(files.disk(change.path), os.R_OK):
+        return Skip(change.path, Why.UNREAD, "unreadable, so it cannot be saved first")
+    if is_held(files.disk(change.path)):
+        return Skip(change.path, Why.UNREAD, "another program holds it open")
+    return None
+
+
 def _feasible(
     files: ProjectFiles, changes: list[Change], now: Mapping[str, Entry]
 ) -> tuple[list[Change], list[Skip]]:
@@ -165,11 +179,8 @@ def _feasible(
     possible: list[Change] = []
     for change in reversed(changes):
         path, old, new = change.path, change.before, change.after
-        if old and old.kind is Kind.FILE and not os.access(files.disk(path), os.R_OK):
-            blocked.append(Skip(path, Why.UNREAD, "unreadable, so it cannot be saved first"))
-            continue
-        if old and old.kind is Kind.FILE and is_held(files.disk(path)):
-            blocked.append(Skip(path, Why.UNREAD, "another program holds it open"))
+        if obstacle := _obstacle(files, change):
+            blocked.append(obstacle)
             continue
         folder_goes = old and old.kind is Kind.DIR and not (new and new.kind is Kind.DIR)
         inside = os.listdir(files.disk(path)) if folder_goes else ()
