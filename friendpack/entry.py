@@ -10,6 +10,8 @@ from typing import IO, Protocol
 
 from msgspec import Struct
 
+from friendpack.errors import FriendpackError, cause
+
 Progress = Callable[[int], None]
 """Told how many more bytes are done."""
 
@@ -66,13 +68,23 @@ class Why(StrEnum):
     """Should have been read and could not be. Never counts as saved or as clean."""
 
 
-class Skip(Struct, frozen=True):
+class Skip(Struct, frozen=True, omit_defaults=True):
     """A path that a source leaves out, with everything below it."""
 
     path: str
     why: Why
     reason: str
-    """A Reason where code acts on it, and otherwise words such as the system's own."""
+    """A Reason, or else the words of the error that kept it from being read."""
+    detail: str = ""
+    """What the reason's words need, such as another path."""
+    is_of_moment: bool = False
+    """In a restore's plan: the moment left it out, so nothing is known of what it was then."""
+
+
+def failed(path: str, error: OSError | FriendpackError) -> Skip:
+    """A path that could not be read."""
+    words = cause(error) if isinstance(error, OSError) else error.message
+    return Skip(path, Why.UNREAD, words)
 
 
 class Source(Protocol):

@@ -12,6 +12,7 @@ from friendpack.agents.profiles import Profile
 from friendpack.context.agent_paths import USER
 from friendpack.entry import Why, within
 from friendpack.errors import cause
+from friendpack.reason import Reason
 from friendpack.text import nfc
 
 Found = tuple[str, str, str]
@@ -64,6 +65,7 @@ class LeftOut(NamedTuple):
     """Empty for all that the agent has."""
     why: Why
     reason: str
+    detail: str = ""
 
 
 class Layout:
@@ -140,7 +142,7 @@ class Layout:
         self.left_out.append(LeftOut(sub, inner.rstrip("/"), Why.UNREAD, cause(error)))
 
     def leave_unknown(self, sub: str, inner: str) -> None:
-        reason = "it is in a form that this friendpack does not know"
+        reason = Reason.UNKNOWN_FORM
         self.left_out.append(LeftOut(sub, inner, Why.UNREAD, reason))
 
 

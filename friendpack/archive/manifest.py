@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from friendpack import jsonio
+from friendpack.archive import stored_words
 from friendpack.archive.formats import Format
 from friendpack.entry import Entry, Kind, Skip
 from friendpack.errors import DamagedError, UnsupportedError
@@ -20,12 +21,7 @@ FORMAT_VERSION = 2
 """That of an archive with agent context, which version 1 would write into the project."""
 MAX_MANIFEST = 1 << 30
 
-# A manifest stores a reason's words. Add to this table when one is reworded; never remove from it.
-_STORED_REASONS = {
-    "regenerable": Reason.REGENERABLE,
-    "matches .friendpackignore or --exclude": Reason.IGNORED,
-    "part of a SQLite database that was saved as a consistent copy": Reason.FOLDED,
-}
+_REASONS = {reason.value: reason for reason in Reason} | stored_words.REASONS
 
 
 class Scope(StrEnum):
@@ -126,7 +122,7 @@ def decode_manifest(data: bytes) -> Manifest:
 
 
 def _typed(skip: Skip) -> Skip:
-    return replace(skip, reason=_STORED_REASONS.get(skip.reason, skip.reason))
+    return replace(skip, reason=_REASONS.get(skip.reason, skip.reason))
 
 
 def _with_safe_modes(manifest: Manifest) -> Manifest:

@@ -12,6 +12,7 @@ from friendpack.archive.manifest import Scope
 from friendpack.entry import Progress, Skip, Why
 from friendpack.errors import FriendpackError, NotAnArchiveError, RefusedError
 from friendpack.project.model import Project
+from friendpack.reason import Reason
 from friendpack.store.labels import LATEST
 from friendpack.store.moment import Checkpoint, Moment, Snapshot
 from friendpack.system import shell
@@ -121,7 +122,7 @@ def are_context(project: Project, paths: Iterable[str]) -> bool:
     from friendpack.project.files import context_of, spellings
 
     def is_context(typed: str) -> bool:
-        forms = [Skip(form, Why.EXCLUDED, "") for form in spellings(project, typed)]
+        forms = [Skip(form, Why.EXCLUDED, Reason.IGNORED) for form in spellings(project, typed)]
         return bool(context_of(project, forms))
 
     typed = list(paths)

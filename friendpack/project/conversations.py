@@ -21,6 +21,7 @@ from friendpack.entry import Entry, Kind, Skip, Why, open_file
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.project.files import project_files, saved_context
 from friendpack.project.model import Project
+from friendpack.reason import Reason
 from friendpack.store.labels import opening_words
 from friendpack.store.moment import Moment
 from friendpack.streams.compression import stream_of
@@ -144,7 +145,7 @@ class AgentContext:
     def __iter__(self) -> Iterator[Entry | Skip]:
         files = project_files(self.project)
         if not files.home:
-            yield Skip(AGENTS_FOLDER, Why.UNREAD, "the setting agent_context is off")
+            yield Skip(AGENTS_FOLDER, Why.UNREAD, Reason.AGENT_CONTEXT_OFF)
             return
         yield from (item for item in files.home.walk(files.excluded) if is_in_home(item.path))
         found, unread = conversations(self.project, self.keys)

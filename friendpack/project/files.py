@@ -101,7 +101,7 @@ class ProjectFiles:
                 [Skip(root.name, Why.EXCLUDED, reason)] if reason else root.walk(self.excluded)
             )
 
-        def excluded(path: str, is_dir: bool) -> str | None:
+        def excluded(path: str, is_dir: bool) -> Reason | None:
             return Reason.OWN_FILE if path in waiting else self.excluded(path, is_dir)
 
         for item in main.walk(excluded):
@@ -110,7 +110,7 @@ class ProjectFiles:
             add(root)
         reserved = self.project.root / AGENTS_FOLDER
         if self.home and os.path.lexists(reserved) and not reserved.is_dir():
-            items.append(Skip(COPY, Why.UNREAD, f"the name {AGENTS_FOLDER} is reserved; rename it"))
+            items.append(Skip(COPY, Why.UNREAD, Reason.RESERVED_NAME))
         return [_marked(item) if "snapshots/" in item.path else item for item in items]
 
     @cached_property
@@ -119,11 +119,11 @@ class ProjectFiles:
             "HomeRoot | None", next((r for r in self.roots if r.name == AGENTS_FOLDER), None)
         )
 
-    def excluded(self, path: str, is_dir: bool) -> str | None:
+    def excluded(self, path: str, is_dir: bool) -> Reason | None:
         if path in self._own or (TEMPORARY in path and f"/{TEMPORARY}" in f"/{path}"):
             return Reason.OWN_FILE
         if not self.project.settings.agent_context and self.home and is_in_home(path):
-            return "the setting agent_context is off"
+            return Reason.AGENT_CONTEXT_OFF
         for exclusions in self.exclusions:
             if exclusions.lines and exclusions.exclude(path, is_dir):
                 return Reason.IGNORED

@@ -72,7 +72,7 @@ class HomeRoot(Root):
         items = sorted(self._files(), key=lambda item: tree_order(item.path))
         if os.path.lexists(own := os.path.join(self.place, self.name)):
             items.insert(0, Entry(f"{COPY}/", mtime_ns=os.lstat(own).st_mtime_ns))
-        folders: dict[str, str | None] = {COPY: Reason.OWN_FILE}
+        folders: dict[str, Reason | None] = {COPY: Reason.OWN_FILE}
         for item in items:
             for folder in reversed([*ancestors(item.path)]):
                 if folder not in folders:
@@ -89,16 +89,14 @@ class HomeRoot(Root):
     def _files(self) -> Iterator[Entry | Skip]:
         for profile, layout in self.layouts.items():
             found = _found_by(layout, user_wide=self.user_wide)
-            for sub, inner, why, reason in dict.fromkeys(layout.left_out):
-                yield Skip(str(AgentPath(profile, sub, inner)).rstrip("/"), why, reason)
+            for sub, inner, why, reason, detail in dict.fromkeys(layout.left_out):
+                yield Skip(str(AgentPath(profile, sub, inner)).rstrip("/"), why, reason, detail)
             paths = {str(AgentPath(profile, sub, inner)): disk for sub, inner, disk in found}
             for item in Listing(
                 Path(), {path: disk for path, disk in paths.items() if self.allowed(path)}
             ):
                 if isinstance(item, Entry) and item.kind is not Kind.FILE:
-                    yield Skip(
-                        item.path, Why.EXCLUDED, "a link in the home folder, which is not followed"
-                    )
+                    yield Skip(item.path, Why.EXCLUDED, Reason.HOME_LINK)
                 else:
                     yield replace(item, twin=None) if isinstance(item, Entry) else item
 

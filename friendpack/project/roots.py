@@ -8,8 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from friendpack.context import CONTEXT_FOLDER
-from friendpack.entry import Entry, Skip, Why
-from friendpack.errors import cause
+from friendpack.entry import Entry, Skip, failed
 from friendpack.project.model import Project
 from friendpack.sources.tree import Exclude, Listing, Tree
 from friendpack.system.disks import openable
@@ -41,7 +40,7 @@ class Root:
         try:
             inside = list(Tree(Path(self.place), lambda path, is_dir: exclude(lead + path, is_dir)))
         except OSError as error:
-            yield Skip(self.name, Why.UNREAD, cause(error))
+            yield failed(self.name, error)
             return
         yield from Listing(Path(self.place), {self.name: self.place})
         for item in inside:

@@ -9,6 +9,7 @@ from friendpack.finding import Category
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling, Verdict
 from friendpack.reason import Reason
+from friendpack.reason_words import reason_text
 from friendpack.report import style, wording
 from friendpack.report.findings import COLOURS, allowed_lines, finding_lines, lapsed_lines
 from friendpack.report.wording import synced_lines
@@ -40,7 +41,7 @@ def audit_document(review: Review, around: Surroundings) -> dict[str, object]:
         "bytes": report.bytes,
         "allowed": len(verdict.findings(Action.ALLOW)),
         "findings": [_finding(ruling) for ruling in verdict.rulings],
-        "left_out": [{"path": skip.path, "reason": skip.reason} for skip in report.left_out],
+        "left_out": [{"path": skip.path, "reason": reason_text(skip)} for skip in report.left_out],
         "routes": around.routes,
         "synced": [
             {"what": what, **msgspec.structs.asdict(place)} for what, place in around.synced.items()
@@ -108,7 +109,8 @@ def _left_out_lines(skips: Sequence[Skip], flags: dict[str, str] = _FLAGS) -> li
     """One line, with the flag that includes each kind."""
     by_reason: dict[str, list[str]] = {}
     for skip in skips:
-        by_reason.setdefault(skip.reason, []).append(skip.path)
+        key = skip.reason if skip.reason in flags else reason_text(skip)
+        by_reason.setdefault(key, []).append(skip.path)
     parts = []
     for reason, paths in by_reason.items():
         why = f"{flags[reason]} them" if reason in flags else reason

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from friendpack.reason import Reason
+from friendpack.reason_words import reason_text
 from friendpack.report import style
 from friendpack.report.contents import totals
 from friendpack.report.snapshots import skip_documents
@@ -36,10 +37,12 @@ def plan_lines(plan: PackPlan) -> Iterator[str]:
     """What is left out and what is changed. Only the routine reasons have their lists cut short."""
     by_reason = defaultdict(list)
     for skip in plan.skipped:
-        by_reason[skip.reason].append(skip.path)
-    for reason, paths in sorted(by_reason.items(), key=lambda pair: pair[0] not in _ROUTINE):
+        by_reason[skip.reason, reason_text(skip)].append(skip.path)
+    for (reason, words), paths in sorted(
+        by_reason.items(), key=lambda pair: pair[0][0] not in _ROUTINE
+    ):
         most = _MOST_NAMED if reason in _ROUTINE else 10 * _MOST_NAMED
-        yield f"{style.dim(f'Left out ({printable(reason)}):')} {_named(paths, most)}"
+        yield f"{style.dim(f'Left out ({printable(words)}):')} {_named(paths, most)}"
     if plan.redacted:
         places = count(sum(plan.redacted.values()), "place")
         yield f"{style.dim(f'Redacted ({places}):')} {_named(list(plan.redacted), _MOST_NAMED)}"

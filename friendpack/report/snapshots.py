@@ -10,6 +10,7 @@ import msgspec
 from friendpack.archive.manifest import Scope
 from friendpack.entry import Skip
 from friendpack.health.ledger.captions import Caption
+from friendpack.reason_words import reason_text
 from friendpack.report import style
 from friendpack.store.moment import Checkpoint, Moment, amount
 from friendpack.text import count, printable, series, size
@@ -75,12 +76,12 @@ def snapshot_document(snapshot: Moment, caption: Caption | None = None) -> dict[
 
 
 def skip_documents(skips: Iterable[Skip]) -> list[dict[str, str]]:
-    return [{"path": skip.path, "reason": skip.reason, "why": skip.why} for skip in skips]
+    return [{"path": skip.path, "reason": reason_text(skip), "why": skip.why} for skip in skips]
 
 
 def skip_lines(skips: Sequence[Skip], lead: str) -> Iterator[str]:
     for skip in skips[:MOST_LISTED]:
-        yield f"{lead} {printable(skip.path)}: {printable(skip.reason)}"
+        yield f"{lead} {printable(skip.path)}: {printable(reason_text(skip))}"
     if skips[MOST_LISTED:]:
         yield f"{lead} {len(skips) - MOST_LISTED:,} more; --json lists them all"
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from friendpack.entry import ancestors
 from friendpack.errors import FriendpackError
 from friendpack.patterns import Patterns
+from friendpack.reason_words import reason_text
 from friendpack.routes.arguments import names, split
 from friendpack.routes.drafts import Drafts, globs, ignore_lines
 from friendpack.routes.manifests import (
@@ -124,7 +125,7 @@ def _predict(crate: Path) -> list[str]:
         paths = expanded(shipment, git.tracked() + git.untracked(), follow=True)
         chosen = [path for path in paths if not (_named(rules, path) or path.startswith("target/"))]
     if shipment.skips:
-        raise CannotCheckError(f"{shipment.skips[0].path}: {shipment.skips[0].reason}")
+        raise CannotCheckError(f"{shipment.skips[0].path}: {reason_text(shipment.skips[0])}")
     own = (
         one for one in chosen if not any((crate / up / MANIFEST).exists() for up in ancestors(one))
     )

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from friendpack import text
 from friendpack.context.catalogue import context_paths
-from friendpack.entry import Entry, Skip, Source, Why, open_file
-from friendpack.errors import cause
+from friendpack.entry import Entry, Skip, Source, Why, failed, open_file
+from friendpack.reason import Reason
 from friendpack.settings.read import Route
 from friendpack.sources.tree import Listing
 
@@ -101,7 +101,7 @@ class Shipment:
             if os.path.lexists(real):
                 self.files[path] = real
             else:
-                self.skips.append(Skip(path, Why.UNREAD, "the packager lists it; it is not there"))
+                self.skips.append(Skip(path, Why.UNREAD, Reason.LISTED_BUT_ABSENT))
 
     def walk(
         self,
@@ -133,7 +133,7 @@ class Shipment:
         except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:
-            if (skip := Skip(folder or ".", Why.UNREAD, cause(error))) not in self.skips:
+            if (skip := failed(folder or ".", error)) not in self.skips:
                 self.skips.append(skip)
             return []
 

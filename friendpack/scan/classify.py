@@ -51,7 +51,7 @@ class Classifier:
         """Something whose bytes are not read: a folder, a link or what could not be opened."""
         if isinstance(item, Skip):
             if item.why is Why.UNREAD:
-                self.add(here, FileResult([here.unread(item.reason)]))
+                self.add(here, FileResult([here.unread(item)]))
         elif item.kind is Kind.LINK:
             self.add_name(here, item.target or "", " in a link's target")
         elif item.kind is not Kind.DIR:

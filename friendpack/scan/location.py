@@ -8,8 +8,10 @@ from msgspec.structs import replace
 
 from friendpack import errors
 from friendpack.context.catalogue import ContextRule, possible_context
+from friendpack.entry import Skip
 from friendpack.finding import Category, Finding
 from friendpack.reason import Reason
+from friendpack.reason_words import reason_text
 from friendpack.scan.match.stream import Hit, fingerprint, preview
 from friendpack.text import nfc
 
@@ -32,7 +34,7 @@ _UNSCANNED = {
     "past-limit": ("a file past a limit", "Unpack or split it and audit that, or leave it out."),
 }
 
-Problem = str | OSError | errors.FriendpackError
+Problem = Skip | str | OSError | errors.FriendpackError
 """Why something was not read. A string is a Skip's reason."""
 
 
@@ -107,7 +109,10 @@ class Location(Struct, frozen=True, gc=False):
     def unread(self, problem: Problem) -> Finding:
         rule = _unscanned_rule(problem)
         finding = replace(self, layer="")._finding(Category.UNSCANNED, rule, *_UNSCANNED[rule])
-        reason = errors.cause(problem) if isinstance(problem, OSError) else str(problem)
+        if isinstance(problem, Skip):
+            reason = reason_text(problem)
+        else:
+            reason = errors.cause(problem) if isinstance(problem, OSError) else str(problem)
         return replace(finding, preview=reason)
 
     def _finding(self, category: Category, rule: str, title: str, remedy: str) -> Finding:
@@ -126,10 +131,11 @@ class Location(Struct, frozen=True, gc=False):
 
 
 def _unscanned_rule(problem: Problem) -> str:
+    reason = problem.reason if isinstance(problem, Skip) else None
     if isinstance(problem, errors.DamagedError):
         return DAMAGED
-    if isinstance(problem, errors.EncryptedError) or problem is Reason.ZIP_PASSWORD:
+    if isinstance(problem, errors.EncryptedError) or reason is Reason.ZIP_PASSWORD:
         return ENCRYPTED
-    if isinstance(problem, errors.LimitError) or problem is Reason.LARGE_PAGE:
+    if isinstance(problem, errors.LimitError) or reason is Reason.LARGE_PAGE:
         return "past-limit"
     return "unknown-container" if isinstance(problem, errors.UnsupportedError) else "unreadable"

@@ -14,11 +14,11 @@ from friendpack.archive.read.open import Archive
 from friendpack.context import AGENTS_FOLDER, CONTEXT_FOLDER
 from friendpack.context.catalogue import context_paths, is_note
 from friendpack.crypto.scratch import Scratch
-from friendpack.entry import Entry, Kind, Skip, Why, open_file, within
-from friendpack.errors import cause
+from friendpack.entry import Entry, Kind, Skip, Why, failed, open_file, within
 from friendpack.project.files import project_files
 from friendpack.project.find import find_project, nested_projects
 from friendpack.project.model import Project
+from friendpack.reason import Reason
 from friendpack.scan.mask import mask
 from friendpack.scan.match.rules import load_rules
 from friendpack.scan.redact import Redactor
@@ -131,9 +131,9 @@ def _notes(
 
 def _read(entry: Entry, archive: Archive | None) -> str | Skip:
     if entry.kind is not Kind.FILE:
-        return Skip(entry.path, Why.UNREAD, "not a regular file, and no link is followed")
+        return Skip(entry.path, Why.UNREAD, Reason.NOT_REGULAR)
     if entry.size > MAX_NOTE:
-        return Skip(entry.path, Why.UNREAD, f"past the limit of {MAX_NOTE >> 20} MiB for a note")
+        return Skip(entry.path, Why.UNREAD, Reason.LARGE_NOTE, str(MAX_NOTE >> 20))
     try:
         if archive:
             data = archive.read(entry.path)
@@ -141,9 +141,9 @@ def _read(entry: Entry, archive: Archive | None) -> str | Skip:
             with open_file(entry.disk or "") as file:
                 data = file.read(MAX_NOTE)
     except OSError as error:
-        return Skip(entry.path, Why.UNREAD, cause(error))
+        return failed(entry.path, error)
     words = text.decode(data)
-    return Skip(entry.path, Why.UNREAD, f"not text in {text.ENCODINGS}") if words is None else words
+    return Skip(entry.path, Why.UNREAD, Reason.NOT_TEXT) if words is None else words
 
 
 def _redacted(brief: Brief, layers: list[Section], projects: list[Project]) -> Brief:

@@ -19,6 +19,8 @@ from friendpack.errors import FriendpackError, RefusedError
 from friendpack.finding import CONTEXT_CATEGORIES, Finding
 from friendpack.policy.levels import Action
 from friendpack.project.model import Project
+from friendpack.reason import Reason
+from friendpack.reason_words import reason_text
 from friendpack.review.judge import review
 from friendpack.routes.drafts import CannotEditError, Drafts, Edit, current_bytes
 from friendpack.routes.npm import yarn
@@ -167,7 +169,7 @@ def _result(
     if unread:
         status, remedy = RouteState.UNCHECKED, "Mend that, and run `friendpack protect` again."
         if not leaving.problem:
-            summary = f"could not check {unread.path}: {unread.reason}"
+            summary = f"could not check {unread.path}: {reason_text(unread)}"
     elif not context and (hidden := _still_found(project, leaving)):
         context = sorted({finding.path for finding in hidden})
         summary = f"ships {hidden[0].title} in {hidden[0].path}" + f" ({hidden[0].inner})" * bool(
@@ -225,7 +227,9 @@ def _survey(root: Path, vias: list[RouteTool]) -> dict[RouteTool, Carried]:
 
 def _all_context(root: Path) -> list[str]:
     tree = Tree(
-        root, lambda path, _: "git's own" if path.endswith(".git") else None, follow_context=True
+        root,
+        lambda path, _: Reason.GIT_HISTORY if path.endswith(".git") else None,
+        follow_context=True,
     )
     return context_among(found.path for found in tree if (root / found.path).is_file())
 

@@ -13,8 +13,6 @@ from friendpack.reason import Reason
 from friendpack.sources.combined import Chain, Renamed
 from friendpack.sources.tree import Listing, Tree
 
-_EXCLUDED = "the command excludes it"
-
 
 def folder_source(folder: Path, *, everything: bool = False) -> Tree:
     """A folder, less git's objects, which only git can read."""
@@ -50,10 +48,12 @@ class Given:
             return
         seen.add(real)
 
-        def exclude(path: str, is_dir: bool) -> str | None:
+        def exclude(path: str, is_dir: bool) -> Reason | None:
             from_top = _below(name, path).removeprefix(_below(self.name, ""))
             return (
-                _EXCLUDED if excluded.decide(from_top, is_dir) else _git_objects(real, path, is_dir)
+                Reason.COMMAND_EXCLUDES
+                if excluded.decide(from_top, is_dir)
+                else _git_objects(real, path, is_dir)
             )
 
         tree = Renamed(Tree(real, exclude, everything=True), partial(_below, name))
@@ -100,7 +100,7 @@ def _below(folder: str, path: str) -> str:
     return f"{folder}/{path}" if folder else path
 
 
-def _git_objects(base: Path, path: str, is_dir: bool) -> str | None:
+def _git_objects(base: Path, path: str, is_dir: bool) -> Reason | None:
     if is_dir and path.rpartition("/")[2] == "objects":
         above = (base / path).parent
         if in_git_folder(above.as_posix()) and (above.name == "lfs" or (above / "HEAD").is_file()):

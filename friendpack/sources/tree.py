@@ -11,13 +11,12 @@ from pathlib import Path
 from typing import IO
 
 from friendpack.context import CONTEXT_FOLDER
-from friendpack.entry import Entry, Kind, Skip, Why, open_file
-from friendpack.errors import cause
+from friendpack.entry import Entry, Kind, Skip, Why, failed, open_file
 from friendpack.reason import Reason
 from friendpack.sources.regenerable import is_regenerable
 from friendpack.system.disks import WINDOWS, is_link, openable, read_link, safe_mode, traits
 
-Exclude = Callable[[str, bool], str | None]
+Exclude = Callable[[str, bool], Reason | None]
 """Given a path and whether it is a folder, the reason to leave it out, if any."""
 
 
@@ -56,10 +55,10 @@ class Tree:
                     yield describe(path, disk, status, first_names)
                 except FileNotFoundError:
                     if _is_listed(child):
-                        yield Skip(path, Why.UNREAD, "this system cannot open a file of that name")
+                        yield Skip(path, Why.UNREAD, Reason.UNOPENABLE_NAME)
                     continue
                 except OSError as error:
-                    yield Skip(path, Why.UNREAD, cause(error))
+                    yield failed(path, error)
                     continue
                 if inside:
                     stack.append((path + "/", iter(inside)))
@@ -89,7 +88,7 @@ class Listing:
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError as error:
-                yield Skip(path, Why.UNREAD, cause(error))
+                yield failed(path, error)
 
     def open(self, entry: Entry) -> IO[bytes]:
         return open_file(entry.disk or self.root / entry.path)
@@ -105,7 +104,7 @@ def describe(
         mode = safe_mode(mode, is_dir=stat.S_ISDIR(status.st_mode))
     if stat.S_ISREG(status.st_mode):
         if _online_only(path, status):
-            return Skip(path, Why.UNREAD, "online-only placeholder; download the file first")
+            return Skip(path, Why.UNREAD, Reason.ONLINE_ONLY)
         first = path
         if status.st_nlink > 1:
             first = first_names.setdefault((status.st_dev, status.st_ino), path)
@@ -124,7 +123,7 @@ def describe(
         return Entry(path, Kind.LINK, mode=0o777, mtime_ns=mtime, target=read_link(disk), disk=disk)
     if stat.S_ISDIR(status.st_mode):
         return Entry(path, Kind.DIR, mode=mode, mtime_ns=mtime, modeless=not has_modes, disk=disk)
-    return Skip(path, Why.SPECIAL, "a FIFO, socket or device")
+    return Skip(path, Why.SPECIAL, Reason.SPECIAL)
 
 
 def _is_listed(child: os.DirEntry[str]) -> bool:

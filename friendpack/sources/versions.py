@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING
 from msgspec.structs import replace
 
 from friendpack import atomic
-from friendpack.entry import Entry, Kind, Skip, Source, Why
+from friendpack.entry import Entry, Kind, Skip, Source, failed
 from friendpack.errors import FriendpackError
 from friendpack.sources.combined import Renamed
 from friendpack.sources.git.objects import EveryObject, repository_of, worked_in
@@ -96,4 +96,4 @@ class Versions:
                 )
                 yield from self._current
         except FriendpackError as error:
-            yield Skip(f"{own}/objects", Why.UNREAD, error.message)
+            yield failed(f"{own}/objects", error)

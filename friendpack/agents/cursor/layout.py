@@ -16,6 +16,7 @@ from friendpack.agents.layout import Found, Layout, LeftOut, names_in
 from friendpack.agents.origins import mentions
 from friendpack.context.agent_paths import CONVERSATIONS
 from friendpack.entry import Why
+from friendpack.reason import Reason
 from friendpack.system.state import read_state, write_state
 
 _TRANSCRIPTS = "agent-transcripts"
@@ -31,11 +32,8 @@ class CursorLayout(Layout):
             if owner == self.place.root:
                 yield found
             elif owner is None:
-                reason = (
-                    f"it cannot be told from the conversations of {self._twins[0]}; "
-                    "one more prompt in it tells the hook whose it is"
-                )
-                self.left_out.append(LeftOut("", found[1], Why.EXCLUDED, reason))
+                unsure = LeftOut("", found[1], Why.EXCLUDED, Reason.AMBIGUOUS, self._twins[0])
+                self.left_out.append(unsure)
         # A workspace of several folders keeps its conversations under a name of its own.
         for name in set(self._noted.values()) - {slug_of(self.place.root), ""}:
             for found in self.files_below(self._transcripts(name), "", CONVERSATIONS):

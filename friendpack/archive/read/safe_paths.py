@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from friendpack.archive.manifest import MANIFEST_NAME
 from friendpack.context import CONTEXT_FOLDER
 from friendpack.entry import Entry, Kind, Skip, Why, ancestors
+from friendpack.reason import Reason
 from friendpack.system.disks import WINDOWS
 
 _LONGEST_PATH = 4096
@@ -53,13 +54,13 @@ def arrange(listed: Iterable[Entry]) -> tuple[dict[str, Entry], list[Skip]]:
     all_safe, folders = _are_safe(latest), {""}
     for path, entry in latest.items():
         if not (all_safe or is_safe(path)) or (entry.target and "\0" in entry.target):
-            reason = "its name is too long, is not valid here, or leads outside the target"
+            reason = Reason.UNSAFE_NAME
             refused.append(Skip(path[:_LONGEST_PATH], Why.UNREAD, reason))
             continue
         if path.rpartition("/")[0] not in folders:
             above = [*ancestors(path)][::-1]
             if any(up in latest and latest[up].kind is not Kind.DIR for up in above):
-                reason = "it would be written through a link or a file"
+                reason = Reason.THROUGH_LINK
                 refused.append(Skip(path, Why.UNREAD, reason))
                 continue
             for folder in above:

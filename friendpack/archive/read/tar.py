@@ -9,6 +9,7 @@ from friendpack.archive.manifest import MANIFEST_NAME
 from friendpack.archive.member import Member, clean_path
 from friendpack.entry import Entry, Kind, Skip, Why
 from friendpack.errors import DamagedError, LimitError
+from friendpack.reason import Reason
 from friendpack.streams.compression import CHUNK, Aside, stream_of
 
 BLOCK = 512
@@ -111,7 +112,7 @@ def _member(archive: tarfile.TarFile, info: tarfile.TarInfo) -> Member:
         target = clean_path(info.linkname)
         item = Entry(path, Kind.HARDLINK, mode=mode, mtime_ns=mtime, target=target)
     elif info.isdev():
-        item = Skip(path, Why.SPECIAL, "a FIFO, socket or device")
+        item = Skip(path, Why.SPECIAL, Reason.SPECIAL)
     else:
         item = Entry(path, size=info.size, mode=mode, mtime_ns=mtime)
     comment = info.pax_headers.get("comment", "")

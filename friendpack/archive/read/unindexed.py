@@ -23,8 +23,9 @@ from friendpack.archive.read.tar import BLOCK, StrayBytesError, is_tar, tar_memb
 from friendpack.archive.read.zip import is_zip, zip_members
 from friendpack.archive.seal import REACH, has_seal, is_sealed
 from friendpack.archive.write.tar import END, padding
-from friendpack.entry import Entry, Kind, Progress, Skip, Why
+from friendpack.entry import Entry, Kind, Progress, Skip, Why, failed
 from friendpack.errors import DamagedError, NotAnArchiveError, UnsupportedError
+from friendpack.reason import Reason
 from friendpack.streams.compression import CHUNK, chunks_of, decompress, detect_codec, stream_of
 
 Opener = Callable[[], IO[bytes]]
@@ -275,7 +276,7 @@ def open_unindexed(
     if listing.manifest:
         result.manifest = decode_manifest(listing.manifest)
     elif isinstance(listing.damage, StrayBytesError) and listing.items:
-        result.refused.append(Skip("(the archive's end)", Why.UNREAD, listing.damage.message))
+        result.refused.append(failed("(the archive's end)", listing.damage))
         listing.damage = None
     framed = listing.container is Format.TAR_ZST
     # Only zstd has checksums for the members that came before the damage.
@@ -325,7 +326,7 @@ def _entries_from_root(listing: Listing, result: Unindexed) -> list[Entry]:
         entry = replace(item, path=path)
         if entry.kind is Kind.HARDLINK:
             if entry.target not in files:
-                result.refused.append(Skip(path, Why.UNREAD, "a hard link to nothing in it"))
+                result.refused.append(Skip(path, Why.UNREAD, Reason.DANGLING_HARDLINK))
                 continue
             first, position = files[entry.target]
             entry = replace(first, path=path, twin=first.twin or first.path)

@@ -82,8 +82,8 @@ def zip_member(
     item: Entry | Skip
     if name.endswith("/") and not info.file_size:
         item = Entry(path, Kind.DIR, mode=bits & 0o7777 if bits else 0o755, mtime_ns=mtime)
-    elif reason := unreadable(info.flag_bits, info.compress_type):
-        item = Skip(path, Why.UNREAD, reason)
+    elif skip := unreadable(path, info.flag_bits, info.compress_type):
+        item = skip
     elif stat.S_ISLNK(bits) and info.file_size <= _MAX_TARGET:
         target = text.path_text(contents().read())
         item = Entry(path, Kind.LINK, mode=0o777, mtime_ns=mtime, target=target)
@@ -93,10 +93,12 @@ def zip_member(
     return Member(item, contents, text.path_text(info.comment))
 
 
-def unreadable(flags: int, method: int) -> str | None:
+def unreadable(path: str, flags: int, method: int) -> Skip | None:
     if flags & _ENCRYPTED:
-        return Reason.ZIP_PASSWORD
-    return None if method in _METHODS else f"compressed with zip method {method}"
+        return Skip(path, Why.UNREAD, Reason.ZIP_PASSWORD)
+    if method not in _METHODS:
+        return Skip(path, Why.UNREAD, Reason.ZIP_METHOD, str(method))
+    return None
 
 
 def local_header(file: IO[bytes], offset: int) -> LocalHeader:

@@ -9,8 +9,8 @@ from contextlib import closing, suppress
 
 from msgspec.structs import replace
 
-from friendpack.entry import OPEN_GUARDS, Entry, Skip, Source, Why, open_file
-from friendpack.errors import cause
+from friendpack.entry import OPEN_GUARDS, Entry, Skip, Source, Why, failed, open_file
+from friendpack.reason import Reason
 
 SLICE = 4 << 20
 """A file larger than this is streamed; a smaller one is read whole."""
@@ -30,11 +30,12 @@ class TornError(Exception):
     """One file could not be read as a whole. It says nothing about the archive being written."""
 
     def __init__(self, path: str, error: OSError | None = None) -> None:
-        reason = "kept changing while it was read"
-        if error:
-            gone = isinstance(error, FileNotFoundError)
-            reason = "removed while it was read" if gone else cause(error)
-        self.skip = Skip(path, Why.UNREAD, reason)
+        if error is None:
+            self.skip = Skip(path, Why.UNREAD, Reason.KEPT_CHANGING)
+        elif isinstance(error, FileNotFoundError):
+            self.skip = Skip(path, Why.UNREAD, Reason.VANISHED)
+        else:
+            self.skip = failed(path, error)
 
 
 class Capture:

@@ -22,6 +22,7 @@ from friendpack.health.doctor.vitals import (
 )
 from friendpack.project.files import context_files, context_of, logs_among, project_files
 from friendpack.project.model import Project
+from friendpack.reason_words import reason_text
 from friendpack.store.moment import Moment
 
 
@@ -104,7 +105,9 @@ def damage_in(
     if not project.settings.agent_context or any(item.path == AGENTS_FOLDER for item in others):
         passed_over += (f"{AGENTS_FOLDER}/",)
     closed = sorted(context_of(project, unread.values()))
-    notes = enabled([unreadable(path, unread[path].reason) for path in closed], project.settings)
+    notes = enabled(
+        [unreadable(path, reason_text(unread[path])) for path in closed], project.settings
+    )
     found = find_damage(project, context, past)
     return notes + [note for note in found if not f"{note.path}/".startswith(passed_over)]
 

@@ -21,6 +21,7 @@ from friendpack.context.agent_paths import AgentPath, agent_path, is_conversatio
 from friendpack.entry import Entry, Kind, Skip, Why, open_file, tree_order
 from friendpack.keep.compare.selection import Comparison, RestoreOptions
 from friendpack.project.home import HomeRoot, id_here
+from friendpack.reason import Reason
 from friendpack.streams.compression import Codec, chunks_of, decompress, stream_of
 from friendpack.streams.hashing import hash_of
 
@@ -123,9 +124,7 @@ def plan_home(
         for path in files
         if (parsed := home.allowed(path)) and (path not in then or then[path].kind is Kind.FILE)
     }
-    skips = [
-        Skip(path, Why.UNREAD, "not a file that an agent keeps") for path in files - known.keys()
-    ]
+    skips = [Skip(path, Why.UNREAD, Reason.NOT_AN_AGENTS_FILE) for path in files - known.keys()]
     differing = compare(
         {p: now[p] for p in known.keys() & now}, {p: then[p] for p in known.keys() & then}
     )
@@ -146,17 +145,17 @@ def plan_home(
             change = Change(path, How.MODIFIED, old, change.after)
         if parsed.is_conversation and is_undo:
             if parsed.conversation in grown:
-                skips.append(Skip(path, Why.EXCLUDED, "the conversation has gone on since"))
+                skips.append(Skip(path, Why.EXCLUDED, Reason.GONE_ON))
             else:
                 changes.append(change)
         elif parsed.is_conversation:
             changes += filter(None, [planner.conversation(path, parsed)] if change.after else [])
         elif parsed.is_plan and change.how is How.REMOVED and not is_undo:
             continue  # Its conversation stays, and goes on naming it.
-        elif change.how is How.ADDED or both.named or not (why := _why_kept(home, parsed, is_undo)):
+        elif change.how is How.ADDED or both.named or not (kept := _if_kept(home, parsed, is_undo)):
             changes.append(change)
         elif change.how is not How.TIME:
-            skips.append(Skip(path, Why.EXCLUDED, f"{why}; name it with --only"))
+            skips.append(kept)
     for profile, sub in {
         known[p][:2] for p in known.keys() & then if not is_undo and changes and not home.user_wide
     }:
@@ -170,12 +169,12 @@ def plan_home(
     return Homebound(archive, sorted(changes, key=lambda change: tree_order(change.path)), skips)
 
 
-def _why_kept(home: HomeRoot, path: AgentPath, is_undo: bool) -> str | None:
+def _if_kept(home: HomeRoot, path: AgentPath, is_undo: bool) -> Skip | None:
     """Why a file in the home folder may be another's, and so is not replaced unasked."""
     if home.layouts[path.profile].profile.is_guessed and not is_undo:
-        return "it may have been saved from another profile"
+        return Skip(str(path), Why.EXCLUDED, Reason.OTHER_PROFILE)
     if not path.is_plan and (other := home.shared.get(path.profile)):
-        return f"shared with {other}"
+        return Skip(str(path), Why.EXCLUDED, Reason.SHARED_MEMORY, other)
     return None
 
 

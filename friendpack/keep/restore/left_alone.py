@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from friendpack.archive.read.open import Archive
 from friendpack.context import CONTEXT_FOLDER
 from friendpack.entry import Entry, Kind, Skip, Why, ancestors
@@ -11,11 +13,6 @@ from friendpack.project.files import ProjectFiles
 from friendpack.project.find import nested_roots
 from friendpack.reason import Reason
 from friendpack.settings.read import FILE_NAME, strictest
-
-GIT = "its commits stay; --with-git rewinds it"
-NESTED = "a nested project; --with-nested rewinds it"
-SETTINGS = "it holds the level; name it with --only to replace it"
-SNAPSHOT = "a snapshot"
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ def _of_the_snapshot(
     project, manifest = files.project, archive.manifest
     for skip in manifest.skipped if manifest else ():
         if skip.reason is not Reason.FOLDED:
-            yield Skip(skip.path, Why.EXCLUDED, f"not in the snapshot: {skip.reason}")
+            yield replace(skip, why=Why.EXCLUDED, is_of_moment=True)
     for entry in archive.entries.values():
         if reason := files.excluded(entry.path, entry.kind is Kind.DIR):
             yield Skip(entry.path, Why.EXCLUDED, reason)
@@ -59,7 +56,7 @@ def _of_the_snapshot(
     today = [item.path for item in now if item.path.lower() == FILE_NAME]
     for path in archive.entries:
         if path.lower() == FILE_NAME and asked_for.protects(path) and (lowers or today):
-            yield Skip(path, Why.EXCLUDED, SETTINGS)
+            yield Skip(path, Why.EXCLUDED, Reason.HOLDS_LEVEL)
 
 
 def _of_today(
@@ -70,23 +67,23 @@ def _of_today(
         name = item.path.rpartition("/")[2]
         if isinstance(item, Skip):
             in_the_way = item.why is not Why.EXCLUDED and item.path in archive.entries
-            yield Skip(item.path, Why.UNREAD if in_the_way else Why.EXCLUDED, item.reason)
+            yield replace(item, why=Why.UNREAD if in_the_way else Why.EXCLUDED)
         elif name == ".git":
             asked = any(item.path in (path, *ancestors(path)) for path in asked_for.named)
             if not (asked_for.with_git or asked):
-                yield Skip(item.path, Why.EXCLUDED, GIT)
+                yield Skip(item.path, Why.EXCLUDED, Reason.GIT_STAYS)
         elif name.lower() == FILE_NAME and asked_for.protects(item.path):
-            yield Skip(item.path, Why.EXCLUDED, SETTINGS)
+            yield Skip(item.path, Why.EXCLUDED, Reason.HOLDS_LEVEL)
         elif item.path == CONTEXT_FOLDER and item.kind is Kind.LINK:
             saved = archive.entries.get(CONTEXT_FOLDER)
             if saved and saved.kind is Kind.DIR and os.path.isdir(item.disk or ""):
-                reason = "a link, which only this project's own snapshots are restored through"
+                reason = Reason.FOREIGN_LINK
                 yield Skip(item.path, Why.UNREAD, reason)
     if not asked_for.with_nested:
         folders = {item.path for item in now if isinstance(item, Entry) and item.kind is Kind.DIR}
         for folder in nested_roots(project, (f"{folder}/" for folder in folders)):
-            yield Skip(folder, Why.EXCLUDED, NESTED)
+            yield Skip(folder, Why.EXCLUDED, Reason.NESTED)
     for path in (*project.store.record().outputs, files.path_of(archive.path)):
         if path and os.path.lexists(files.disk(path)):
-            yield Skip(path, Why.EXCLUDED, SNAPSHOT)
-            yield Skip(f"{path}.sig", Why.EXCLUDED, SNAPSHOT)
+            yield Skip(path, Why.EXCLUDED, Reason.IS_SNAPSHOT)
+            yield Skip(f"{path}.sig", Why.EXCLUDED, Reason.IS_SNAPSHOT)

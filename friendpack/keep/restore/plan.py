@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from friendpack.archive.read.open import Archive
 from friendpack.change import Change, How, compare
 from friendpack.context import AGENTS_FOLDER
@@ -21,6 +23,7 @@ from friendpack.keep.restore.home import plan_home
 from friendpack.keep.restore.write_files import require_distinct_names
 from friendpack.project.files import ProjectFiles
 from friendpack.project.model import Project
+from friendpack.reason import Reason
 from friendpack.sources.live_sqlite import SIDECARS, has_log
 from friendpack.store.record import Pending
 from friendpack.system.disks import is_held, name_key
@@ -164,9 +167,9 @@ def _obstacle(files: ProjectFiles, change: Change) -> Skip | None:
     if not change.before or change.before.kind is not Kind.FILE:
         return None
     if not os.access(files.disk(change.path), os.R_OK):
-        return Skip(change.path, Why.UNREAD, "unreadable, so it cannot be saved first")
+        return Skip(change.path, Why.UNREAD, Reason.UNREADABLE)
     if is_held(files.disk(change.path)):
-        return Skip(change.path, Why.UNREAD, "another program holds it open")
+        return Skip(change.path, Why.UNREAD, Reason.HELD_OPEN)
     return None
 
 
@@ -186,11 +189,11 @@ def _feasible(
         inside = os.listdir(files.disk(path)) if folder_goes else ()
         if not going.issuperset(f"{path}/{name}" for name in inside):
             if new:
-                blocked.append(Skip(path, Why.UNREAD, "a folder with files that must stay"))
+                blocked.append(Skip(path, Why.UNREAD, Reason.FOLDER_IN_USE))
             elif path.rpartition("/")[2] == ".git":
                 # Undo would take half of a repository that has had commits since.
                 possible = [one for one in possible if not within(one.path, path)]
-                blocked.append(Skip(path, Why.EXCLUDED, "it has changed since it came back"))
+                blocked.append(Skip(path, Why.EXCLUDED, Reason.GIT_CHANGED))
             continue
         if new is None:
             going.add(path)
@@ -203,7 +206,7 @@ def _feasible(
         parent = change.path.rpartition("/")[0]
         if change.after and parent not in folders:
             if parent in now and not any(skip.path == parent for skip in blocked[-1:]):
-                blocked.append(Skip(parent, Why.UNREAD, "it was a folder then, and is none now"))
+                blocked.append(Skip(parent, Why.UNREAD, Reason.NO_LONGER_A_FOLDER))
             continue
         if change.after and change.after.kind is Kind.DIR:
             folders.add(change.path)
@@ -224,7 +227,7 @@ def _fences_that_matter(both: Comparison, then: Mapping[str, Entry], held: set[s
                 found.add(fence)
     asked = {fence_of(path) for path in both.named}
     return sorted(
-        (Skip(one.path, Why.UNREAD, one.reason) if one in asked else one for one in found),
+        (replace(one, why=Why.UNREAD) if one in asked else one for one in found),
         key=lambda skip: skip.path,
     )
 
@@ -244,7 +247,7 @@ def _without_clashes(
         other = spellings.get(name_key(path))
         stays = other not in going and staying.isdisjoint(ancestors(path))
         if other and stays and os.path.lexists(files.disk(path)):
-            blocked.append(Skip(path, Why.UNREAD, f"this disk takes it for {other}; rename that"))
+            blocked.append(Skip(path, Why.UNREAD, Reason.NAME_CLASH, other))
             staying |= {path, other}
     if not staying:
         return changes

@@ -13,6 +13,7 @@ from friendpack import atomic
 from friendpack.archive.read.open import Archive
 from friendpack.entry import Entry, Kind, Progress, Skip, Why, ancestors
 from friendpack.errors import FriendpackError, cause
+from friendpack.reason import Reason
 from friendpack.system.disks import WINDOWS, is_refusal, make_link, name_key
 from friendpack.text import nfc
 
@@ -52,14 +53,14 @@ class Refusals:
     """The paths that could not be made."""
 
     @contextmanager
-    def making(self, path: str, what: str = "its name") -> Iterator[None]:
+    def making(self, path: str, reason: Reason = Reason.NAME_REFUSED) -> Iterator[None]:
         try:
             yield
         except OSError as error:
             if not is_refusal(error):
                 raise
             self.absent.add(path)
-            self._note(path, what, error)
+            self._note(path, reason, error)
 
     def blocks(self, path: str) -> bool:
         return bool(self.absent) and not self.absent.isdisjoint((path, *ancestors(path)))
@@ -71,18 +72,20 @@ class Refusals:
             if not is_link or os.utime in os.supports_follow_symlinks:
                 os.utime(disk, ns=(entry.mtime_ns,) * 2, follow_symlinks=not is_link)
         except (OSError, OverflowError) as error:
-            self._note(entry.path, "its time", error)
+            self._note(entry.path, Reason.TIME_REFUSED, error)
         try:
             if not is_link:
                 os.chmod(disk, entry.mode & mask)
         except OSError as error:
-            self._note(entry.path, "its mode", error)
+            self._note(entry.path, Reason.MODE_REFUSED, error)
 
-    def _note(self, path: str, what: str, error: OSError | OverflowError) -> None:
+    def _note(self, path: str, reason: Reason, error: OSError | OverflowError) -> None:
         if isinstance(error, OSError) and not is_refusal(error):
             raise error
-        why = cause(error) if isinstance(error, OSError) else "out of range"
-        self.skips.append(Skip(path or ".", Why.UNREAD, f"the disk refused {what}: {why}"))
+        if isinstance(error, OSError):
+            self.skips.append(Skip(path or ".", Why.UNREAD, reason, cause(error)))
+        else:
+            self.skips.append(Skip(path or ".", Why.UNREAD, Reason.TIME_OUT_OF_RANGE))
 
 
 _FLAGS = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
@@ -124,7 +127,7 @@ def stage(
             target = entry.target or ""
             inside = posixpath.normpath(posixpath.join(posixpath.dirname(entry.path), target))
             to_folder = archive.entries.get(inside, entry).kind is Kind.DIR or os.path.isdir(target)
-            with refusals.making(entry.path, "a link"):
+            with refusals.making(entry.path, Reason.LINK_REFUSED):
                 make_link(target, places[entry.path], to_folder=to_folder)
                 refusals.settle(places[entry.path], entry)
 

@@ -21,6 +21,7 @@ from friendpack.keep.sync.copies import ID_LENGTH, PROJECT_FOLDER, Copies, is_sa
 from friendpack.keep.sync.target import Exchange, Target, find_target, note_copy
 from friendpack.project.find import is_declared, project_at, remember_level
 from friendpack.project.model import Project
+from friendpack.reason import Reason
 from friendpack.settings.read import read_user, user_folder
 from friendpack.store.integrity import Integrity
 from friendpack.store.moment import Moment, Snapshot
@@ -203,7 +204,7 @@ def _fetch_all(
                 pulled.copied.append(card.name)
                 break
         else:
-            pulled.skipped.append(Skip(cards[0].name, Why.UNREAD, "the copy there is damaged"))
+            pulled.skipped.append(Skip(cards[0].name, Why.UNREAD, Reason.COPY_DAMAGED))
 
 
 def _fetch(

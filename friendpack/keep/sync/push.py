@@ -28,6 +28,7 @@ from friendpack.keep.sync.target import Exchange, Target, find_target, note_copy
 from friendpack.policy.destination import destination_of
 from friendpack.policy.levels import Action
 from friendpack.project.model import Project
+from friendpack.reason import Reason
 from friendpack.review.gate import Admission, Warnings, admit
 from friendpack.review.judge import Review, judge, review
 from friendpack.settings.read import Audience, strictest
@@ -127,9 +128,7 @@ def _plan(
         if any(map(copies.is_whole, copies.of(checkpoint))):
             plan.moments.append(checkpoint)
         elif store.pool.damage([checkpoint]):
-            plan.skipped.append(
-                Skip(checkpoint.ref, Why.UNREAD, "damaged; see `friendpack verify`")
-            )
+            plan.skipped.append(Skip(checkpoint.ref, Why.UNREAD, Reason.DAMAGED))
         else:
             plan.moments.append(checkpoint)
             plan.missing.append(checkpoint)
@@ -142,7 +141,7 @@ def _plan(
         elif whole:
             plan.damaged_here.append((moment, whole))
         else:
-            plan.skipped.append(Skip(moment.name, Why.UNREAD, "damaged; see `friendpack verify`"))
+            plan.skipped.append(Skip(moment.name, Why.UNREAD, Reason.DAMAGED))
             continue
         plan.moments.append(moment)
     return plan

@@ -52,7 +52,7 @@ def _document(file: IO[bytes]) -> Parts:
         try:
             yield from _page(page, f"page {number}")
         except Exception:
-            yield Skip(f"page {number}", Why.UNREAD, "the page's text cannot be extracted")
+            yield Skip(f"page {number}", Why.UNREAD, Reason.NO_PAGE_TEXT)
         reader.resolved_objects.clear()
     yield from _objects(reader)
 

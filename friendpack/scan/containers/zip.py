@@ -16,8 +16,9 @@ from friendpack.archive.read.zip import (
     zip_directory,
     zip_member,
 )
-from friendpack.entry import Skip, Why
+from friendpack.entry import Skip, Why, failed
 from friendpack.errors import DamagedError, FriendpackError, LimitError
+from friendpack.reason import Reason
 from friendpack.scan.containers.content import Content, Margins, Part, PartKind, Parts, member_part
 from friendpack.streams.compression import CHUNK, Feed, Slice
 from friendpack.text import path_text
@@ -54,7 +55,7 @@ def parts(content: Content) -> Parts:
             header = local_header(file, info.header_offset)
             member = zip_member(file, info, name, margins.add)
         except DamagedError as error:
-            yield Skip(clean_path(name), Why.UNREAD, error.message)
+            yield failed(clean_path(name), error)
             continue
         yield from _gap(file, covered, info.header_offset, margins)
         covered = max(covered, header.data_start + info.compress_size)
@@ -95,8 +96,8 @@ def _unlisted(file: IO[bytes], at: int, end: int) -> Generator[Part | Skip, None
         if min(header.name, default=0) < ord(" ") or header.method > _LAST_METHOD:
             raise DamagedError("a zip header is corrupt")
         name, at = clean_path(path_text(header.name)), header.data_start + header.stored_size
-        if reason := unreadable(header.flags, header.method):
-            yield Skip(name, Why.UNREAD, reason)
+        if refused := unreadable(name, header.flags, header.method):
+            yield refused
         elif header.method == zipfile.ZIP_DEFLATED:
             rest = Slice(file, header.data_start, end)
             feed = Feed(rest.read)
@@ -105,7 +106,7 @@ def _unlisted(file: IO[bytes], at: int, end: int) -> Generator[Part | Skip, None
             )
             at = rest.at - len(feed.held)
         elif header.method != zipfile.ZIP_STORED or header.flags & _SIZE_FOLLOWS:
-            yield Skip(name, Why.UNREAD, "a member that the zip's directory does not list")
+            yield Skip(name, Why.UNREAD, Reason.ZIP_UNLISTED)
         elif not header.name.endswith(b"/"):
             yield Part(PartKind.MEMBER, name, Slice(file, header.data_start, min(at, end)))
     return at

@@ -127,7 +127,7 @@ def condensed(skipped: Iterable[Skip], kept: Iterable[str]) -> list[Skip]:
 def _walk(project: Project, ignored: Ignored, wanted: Wanted) -> list[Entry | Skip]:
     working = project_files(project)
 
-    def exclude(path: str, is_dir: bool) -> str | None:
+    def exclude(path: str, is_dir: bool) -> Reason | None:
         if path.rpartition("/")[2].lower() == ".git":
             return Reason.GIT_HISTORY
         # Context is usually ignored, and may lie below any folder that is.
@@ -191,7 +191,7 @@ def _chooser(
         )
         return set(map(text.path_text, found.stdout.split(b"\0"))) if found else set()
 
-    def reason_for(entry: Entry) -> str | None:
+    def reason_for(entry: Entry) -> Reason | None:
         path, rule = entry.path, classes.get(name_of(entry))
         if in_git_folder(path.lower()):
             return Reason.GIT_HISTORY

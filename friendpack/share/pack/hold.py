@@ -61,7 +61,7 @@ class HeldFiles:
             else:
                 self.put(replace(self.entries.pop(old), path=new), self._spans[old])
 
-    def drop(self, path: str, reason: str) -> None:
+    def drop(self, path: str, reason: Reason) -> None:
         """A database and its log go together: either alone is stale or of no use."""
         database = path.rpartition("-")[0] if path.endswith(SIDECARS) else path
         for name in dict.fromkeys([path, database, *(database + suffix for suffix in SIDECARS)]):

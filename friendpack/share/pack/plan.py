@@ -28,6 +28,7 @@ from friendpack.policy.verdict import Destination
 from friendpack.project.files import project_files
 from friendpack.project.model import Project
 from friendpack.reason import Reason
+from friendpack.reason_words import reason_text
 from friendpack.review.gate import Admission, Warnings, admit
 from friendpack.review.judge import Review, judge
 from friendpack.scan.mask import masked_names
@@ -188,7 +189,7 @@ def _write(plan: PackPlan, path: Path, format: Format, progress: Progress | None
     with atomic.writing(path) as file, encrypting(file, plan.request.lock) as sink:
         written = write_archive(plan.staged, sink, format, top=plan.top, progress=progress)
         if written.skipped:
-            message = f"cannot read the pack's temporary file: {written.skipped[0].reason}"
+            message = f"cannot read the pack's temporary file: {reason_text(written.skipped[0])}"
             raise FriendpackError(message, "Check the disk that TMPDIR is on.")
 
 

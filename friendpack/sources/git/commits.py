@@ -12,6 +12,7 @@ from typing import NamedTuple
 from friendpack.context.catalogue import possible_context
 from friendpack.entry import Entry, Skip, Why
 from friendpack.errors import FriendpackError
+from friendpack.reason import Reason
 from friendpack.sources.git.index import MISSING, Blob, ObjectSource, raw_changes
 from friendpack.sources.git.repository import Objects, Repository, objects_of
 
@@ -130,7 +131,7 @@ class _Commits(ObjectSource):
         commits = repository.lines("rev-list", "--topo-order", "--reverse", "--stdin", feed=wanted)
         shallow = repository.own_file("shallow")
         if shallow.exists() and not set(shallow.read_text().split()).isdisjoint(commits):
-            reason = "the clone is shallow; `git fetch --unshallow` gets them"
+            reason = Reason.SHALLOW
             yield Skip(EARLIER, Why.UNREAD, reason), ""
         place = ""
         words = repository.words("diff-tree", *_DIFF, "--ignore-submodules=none", feed=commits)

@@ -11,12 +11,13 @@ from typing import IO, NamedTuple
 from msgspec.structs import replace
 
 from friendpack.entry import Entry, Kind, Skip, Why, open_file
+from friendpack.reason import Reason
 from friendpack.sources.git.repository import Objects, Repository, objects_of
 from friendpack.sources.tree import Listing
 from friendpack.text import path_text
 
-SUBMODULE = "a submodule, of which only a commit id leaves; audit it on its own"
-MISSING = "not in this clone, which is partial or damaged"
+SUBMODULE = Reason.SUBMODULE
+MISSING = Reason.NOT_IN_CLONE
 
 GITLINK, _SYMLINK = 0o160000, 0o120000
 _POINTER_BYTES = 1024
@@ -52,12 +53,12 @@ class ObjectSource:
 
     def _load(self, objects: Objects, version: Blob, place: str | None) -> Entry | Skip:
         path = self.repository.from_root(version.path)
-        where = f" ({place})" if place else ""
         if version.mode == GITLINK:
             return Skip(path, Why.EXCLUDED, SUBMODULE)
         blob = objects.get(version.object)
         if blob is None:
-            return Skip(path, Why.UNREAD, MISSING + where)
+            reason = Reason.NOT_IN_CLONE_AT if place else Reason.NOT_IN_CLONE
+            return Skip(path, Why.UNREAD, reason, place or "")
         entry = self._hold(path, blob.size, blob.stream, place)
         if blob.size <= _POINTER_BYTES:
             data = blob.stream.read()
@@ -68,7 +69,8 @@ class ObjectSource:
                 digest = pointer[1].decode()
                 content = self._lfs_objects / digest[:2] / digest[2:4] / digest
                 if not content.is_file():
-                    return Skip(path, Why.UNREAD, "its Git LFS content is not here" + where)
+                    reason = Reason.LFS_ABSENT_AT if place else Reason.LFS_ABSENT
+                    return Skip(path, Why.UNREAD, reason, place or "")
                 return replace(entry, size=content.stat().st_size, disk=str(content))
         return replace(entry, mode=version.mode & 0o777)
 
