@@ -15,6 +15,7 @@ def state_path(name: str) -> str:
 
 
 def read_state(name: str) -> bytes:
+    """Return what is kept under a name. It is empty if nothing is, or if it cannot be read."""
     try:
         with open(state_path(name), "rb") as file:
             return file.read()
@@ -23,14 +24,30 @@ def read_state(name: str) -> bytes:
 
 
 def write_state(name: str, data: bytes | None) -> None:
-    """None removes it. Nothing here is worth failing for."""
+    """Replace what is kept under a name, or remove it if `data` is None.
+
+    A reader gets all of the old bytes or all of the new. Nothing here is worth failing for.
+    """
     path = state_path(name)
+    if data is None:
+        _remove(path)
+        return
+    temporary = state_path(f".new-{os.urandom(6).hex()}-{name}")
     try:
-        if data is None:
-            os.unlink(path)
-            return
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-        with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(temporary, "xb", opener=_open_private) as file:
             file.write(data)
+        os.replace(temporary, path)
+    except OSError:
+        _remove(temporary)
+
+
+def _open_private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _remove(path: str) -> None:
+    try:
+        os.unlink(path)
     except OSError:
         return
