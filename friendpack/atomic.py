@@ -41,15 +41,19 @@ def writing(path: Path, *, replace: bool = False, mode: int = 0o600) -> Iterator
 
 
 def rename_over(source: Path, path: Path) -> None:
-    """Windows refuses for as long as a reader, or a virus scanner, has either file open."""
-    for _ in range(20 if sys.platform == "win32" else 0):
-        with suppress(PermissionError):
-            return os.replace(source, path)
-        time.sleep(0.05)
-    return os.replace(source, path)
+    """Rename a file, replacing whatever has the new name."""
+    if sys.platform == "win32":
+        # Windows refuses for as long as a reader, or a virus scanner, has either file open.
+        for _ in range(20):
+            with suppress(PermissionError):
+                os.replace(source, path)
+                return
+            time.sleep(0.05)
+    os.replace(source, path)
 
 
 def sync_file(descriptor: int) -> None:
+    """Make what was written to an open file durable."""
     if sys.platform == "darwin":
         import fcntl
 
@@ -71,7 +75,8 @@ class EarlyFlush:
 
     def write(self, data: bytes) -> None:
         self._written += self._file.write(data)
-        if sys.platform == "linux" and (fresh := self._written - self._started) >= self._STEP:
+        fresh = self._written - self._started
+        if sys.platform == "linux" and fresh >= self._STEP:
             # On pages that are still dirty, this advice only starts their writing.
             os.posix_fadvise(self._file.fileno(), self._started, fresh, os.POSIX_FADV_DONTNEED)
             self._started = self._written
@@ -133,13 +138,17 @@ def sweep(folder: Path) -> None:
     with suppress(OSError):
         names = [name for name in os.listdir(folder) if name.startswith(TEMPORARY)]
         for name in names:
+            # A temporary name may have a lock file beside it, and SQLite's journal.
             owner = name.partition(_LOCK_SUFFIX)[0].removesuffix("-journal")
             if _release(folder / (owner + _LOCK_SUFFIX)):
                 discard(folder / name)
 
 
 def _release(lock: Path) -> bool:
-    """Remove a lock file unless it is held. Windows itself refuses to remove an open file."""
+    """Remove a lock file unless it is held, and tell whether it is gone.
+
+    Windows itself refuses to remove an open file.
+    """
     try:
         if sys.platform == "win32":
             lock.unlink()
@@ -155,10 +164,12 @@ def _release(lock: Path) -> bool:
 
 
 def _notes() -> Path:
+    """Return the folder whose notes each say where one temporary name is in use."""
     return cache_folder() / "temporary"
 
 
 def _sweep_noted() -> None:
+    """Remove the temporary files of dead processes, wherever the notes say that they are."""
     with suppress(OSError):
         for note in _notes().iterdir():
             with suppress(OSError, ValueError):
@@ -171,7 +182,9 @@ def _sweep_noted() -> None:
 def discard(path: Path) -> None:
     """Remove one of our temporary files or folders, as far as the system allows."""
     with suppress(OSError):
-        mode, is_junction = path.lstat().st_mode, getattr(path.lstat(), "st_reparse_tag", 0)
+        status = path.lstat()
+        mode = status.st_mode
+        is_junction = getattr(status, "st_reparse_tag", 0)
         if is_junction or not stat.S_ISDIR(mode):
             if sys.platform == "win32" and stat.S_ISREG(mode):
                 path.chmod(stat.S_IWRITE)
@@ -186,7 +199,7 @@ def discard(path: Path) -> None:
 
 @contextmanager
 def temporary(folder: Path | str) -> Iterator[Path]:
-    """A free name in a folder, for a file or a folder that is removed at the end.
+    """Give a free name in a folder, for a file or a folder that is removed at the end.
 
     A lock file beside it shows that its owner is alive. A note in the user's cache says where it
     is, so that the next writer removes what a killed one left anywhere.
@@ -208,6 +221,7 @@ def temporary(folder: Path | str) -> Iterator[Path]:
 
 
 def _claim(folder: Path) -> tuple[Path, int]:
+    """Choose a temporary name, and return it with the descriptor of its lock file, held."""
     while True:
         path = folder / (TEMPORARY + os.urandom(6).hex())
         name = f"{path}{_LOCK_SUFFIX}"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def policies() -> Path:
-    """Inside the package once installed; beside it in a checkout."""
+    """Find the policies' folder: inside the package once installed, beside it in a checkout."""
     package = Path(__file__).parent
     inside = package / "policies"
     return inside if inside.is_dir() else package.parent / "policies"

@@ -10,30 +10,31 @@ import msgspec
 from friendpack import atomic
 from friendpack.bundled import cache_folder
 
-_CHECK_BYTES = 32
+_CHECKSUM_BYTES = 32
 
 
 def cached(name: str, source: bytes, build: Callable[[], bytes]) -> bytes:
-    """What `build` makes of `source`. A damaged or unwritable cache only costs time."""
+    """Return what `build` makes of `source`. A damaged or unwritable cache only costs time."""
     digest = hashlib.sha256(source).digest()
     path = cache_folder() / f"{name}-{digest.hex()[:24]}"
 
-    def check(data: bytes) -> bytes:
+    def checksum(data: bytes) -> bytes:
         return hashlib.sha256(digest + data).digest()
 
     with suppress(OSError):
         stored = path.read_bytes()
-        if stored[:_CHECK_BYTES] == check(data := stored[_CHECK_BYTES:]):
+        data = stored[_CHECKSUM_BYTES:]
+        if stored[:_CHECKSUM_BYTES] == checksum(data):
             return data
     data = build()
     with suppress(OSError):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        atomic.write(path, check(data) + data)
+        atomic.write(path, checksum(data) + data)
     return data
 
 
 def toml_tables(name: str, sources: list[bytes]) -> list[dict[str, Any]]:
-    """The bundled files, parsed. Reading them back as JSON is many times quicker."""
+    """Parse bundled TOML files. They are cached as JSON, which is many times quicker to read."""
 
     def parse() -> bytes:
         import tomllib

@@ -3,6 +3,8 @@
 import errno
 import os
 
+from friendpack.language import N_, _
+
 
 class FriendpackError(Exception):
     """The work could not be done."""
@@ -23,18 +25,16 @@ class RefusedError(FriendpackError):
 class DamagedError(RefusedError):
     """An archive's bytes are not the ones that were written."""
 
-    def __init__(
-        self,
-        message: str,
-        hint: str = "Use another copy. `friendpack verify --all` shows which snapshots are whole.",
-    ) -> None:
+    def __init__(self, message: str, hint: str | None = None) -> None:
+        if hint is None:
+            hint = _("Use another copy. `friendpack verify --all` shows which snapshots are whole.")
         super().__init__(message, hint)
         self.damage = message
         """What is wrong, without the archive's name."""
 
 
 class NotAnArchiveError(DamagedError):
-    """It does not even begin as one: it is damaged if it was ever meant to be one."""
+    """The file does not even begin as an archive. If it was ever meant to be one, it is damaged."""
 
 
 class UnsupportedError(FriendpackError):
@@ -50,25 +50,27 @@ class LimitError(UnsupportedError):
 
 
 _HINTS = {
-    errno.ENOSPC: "Free some space; `friendpack prune` thins out old snapshots.",
-    errno.EDQUOT: "Free some space; `friendpack prune` thins out old snapshots.",
-    errno.EACCES: "Check the owner and permissions of that path.",
-    errno.EPERM: "Check the owner and permissions of that path.",
-    errno.ENOENT: "Check the path's spelling.",
-    errno.ENOTDIR: "Check the path's spelling.",
-    errno.EROFS: "Choose a place that can be written to.",
+    errno.ENOSPC: N_("Free some space; `friendpack prune` thins out old snapshots."),
+    errno.EDQUOT: N_("Free some space; `friendpack prune` thins out old snapshots."),
+    errno.EACCES: N_("Check the owner and permissions of that path."),
+    errno.EPERM: N_("Check the owner and permissions of that path."),
+    errno.ENOENT: N_("Check the path's spelling."),
+    errno.ENOTDIR: N_("Check the path's spelling."),
+    errno.EROFS: N_("Choose a place that can be written to."),
 }
+_GENERAL_HINT = N_("Check the disk and the path, then try again.")
 
 
 def cause(error: OSError) -> str:
-    """The system's words for what went wrong, without the error number or the path."""
+    """Return the system's words for what went wrong, without the error number or the path."""
     words = error.strerror or str(error)
     return words[:1].lower() + words[1:]
 
 
 def explain(error: OSError) -> FriendpackError:
     """Give an operating system error a one-line message and a hint."""
+    message = cause(error)
     path = error.filename2 or error.filename
-    place = f": {os.fsdecode(path)}" if isinstance(path, str | bytes | os.PathLike) else ""
-    hint = _HINTS.get(error.errno or 0, "Check the disk and the path, then try again.")
-    return FriendpackError(cause(error) + place, hint)
+    if isinstance(path, str | bytes | os.PathLike):
+        message = _("{cause}: {path}").format(cause=message, path=os.fsdecode(path))
+    return FriendpackError(message, _(_HINTS.get(error.errno or 0, _GENERAL_HINT)))

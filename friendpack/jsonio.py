@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 def dumps(value: object, *, indent: int | None = None) -> bytes:
-    """UTF-8 JSON, in which a byte that is not UTF-8 becomes a `\\udcXX` escape."""
+    """Encode as UTF-8 JSON, in which a byte that is not UTF-8 becomes a `\\udcXX` escape."""
     try:
         data = msgspec.json.encode(value, enc_hook=str)
     except UnicodeEncodeError:
@@ -23,8 +23,9 @@ def dumps(value: object, *, indent: int | None = None) -> bytes:
 
 
 def loads(data: bytes, kind: type[T]) -> T:
-    """Raises ValueError unless `data` is JSON of that shape. Unknown fields are ignored."""
+    """Decode JSON of that shape, or raise ValueError. Unknown fields are ignored."""
     try:
+        # Only the standard decoder takes a lone surrogate. The search for one byte is the quicker.
         if b"\\" in data and b"\\ud" in data:
             import json
 

@@ -2,9 +2,17 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from friendpack.entry import ancestors
 from friendpack.text import nfc
+
+
+class _Rule(NamedTuple):
+    regex: re.Pattern[str]
+    ignores: bool
+    """False for a line that starts with `!`."""
+    folders_only: bool
 
 
 class Patterns:
@@ -13,35 +21,22 @@ class Patterns:
     def __init__(self, lines: Iterable[str], *, ignore_case: bool = False) -> None:
         self.malformed: list[str] = []
         """The lines that match nothing because they make no sense. Git passes over them."""
-        self._rules: list[tuple[re.Pattern[str], bool, bool]] = []
+        self._rules: list[_Rule] = []
+        """The last line's rule comes first, since it overrides the others."""
+        flags = re.DOTALL | re.IGNORECASE if ignore_case else re.DOTALL
         for line in lines:
             try:
-                self._add(nfc(line), re.DOTALL | (re.IGNORECASE if ignore_case else 0))
+                if rule := _parse(nfc(line), flags):
+                    self._rules.append(rule)
             except (ValueError, re.error):
                 self.malformed.append(line)
         self._rules.reverse()
-
-    def _add(self, line: str, flags: int) -> None:
-        from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
-        if not line.endswith("\\ "):
-            line = line.rstrip(" ")
-        folders_only = line.endswith("/")
-        if folders_only:
-            line = line[:-1]
-        regex, ignores = GitIgnoreSpecPattern.pattern_to_regex(line)
-        if isinstance(regex, str) and ignores is not None:
-            # pathspec's expressions also match what lies below a match. Git decides entry by entry.
-            exact = regex.replace("(?:(?P<ps_d>/)|$)", "").removesuffix("$")
-            if not regex.endswith("$)") and not regex.endswith("$"):
-                exact += ".*" if regex == "." else ".+"
-            self._rules.append((re.compile(exact, flags), ignores, folders_only))
 
     def __bool__(self) -> bool:
         return bool(self._rules)
 
     def decide(self, path: str, is_dir: bool) -> bool | None:
-        """What the last line matching this very entry says, or None if no line does."""
+        """Tell whether the last line that matches this very entry ignores it. None if none does."""
         path = nfc(path)
         for regex, ignores, folders_only in self._rules:
             if (is_dir or not folders_only) and regex.fullmatch(path):
@@ -49,8 +44,25 @@ class Patterns:
         return None
 
     def ignores(self, path: str, is_dir: bool = False) -> bool:
-        """Whether the entry, or a folder above it, is ignored."""
-        return bool(self._rules) and (
-            any(self.decide(folder, True) for folder in ancestors(path))
-            or bool(self.decide(path, is_dir))
-        )
+        """Tell whether the entry, or a folder above it, is ignored."""
+        if not self._rules:
+            return False
+        if any(self.decide(folder, is_dir=True) for folder in ancestors(path)):
+            return True
+        return bool(self.decide(path, is_dir))
+
+
+def _parse(line: str, flags: int) -> _Rule | None:
+    """Make a rule of one line. A comment or a blank line makes none."""
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    if not line.endswith("\\ "):
+        line = line.rstrip(" ")
+    regex, ignores = GitIgnoreSpecPattern.pattern_to_regex(line.removesuffix("/"))
+    if not isinstance(regex, str) or ignores is None:
+        return None
+    # pathspec's expressions also match what lies below a match. Git decides entry by entry.
+    exact = regex.replace("(?:(?P<ps_d>/)|$)", "").removesuffix("$")
+    if not regex.endswith(("$)", "$")):
+        exact += ".*" if regex == "." else ".+"
+    return _Rule(re.compile(exact, flags), ignores, folders_only=line.endswith("/"))

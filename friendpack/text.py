@@ -1,32 +1,46 @@
 """Text as people save it, and text as it is safe to show."""
 
+import codecs
 import re
 import sys
 import unicodedata
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, AnyStr
 
 from friendpack import lazy
 
 if TYPE_CHECKING:
     from charset_normalizer import CharsetMatch
 
-ENCODINGS = "UTF-8, UTF-16 or Shift_JIS"
+UTF8_BOM = codecs.BOM_UTF8
+_UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 # Control characters, line separators, direction overrides and bytes that are not UTF-8.
 _UNPRINTABLE = lazy.pattern(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def decode(data: bytes) -> str | None:
-    """The text that `data` holds, without its BOM, or None if it is in none of ENCODINGS."""
+    """Return the text without its BOM, or None if it is not UTF-8, UTF-16, UTF-32 or Shift_JIS."""
     match = _best_match(data)
     return None if match is None else str(match)
 
 
 def encoding_of(data: bytes) -> str | None:
-    """The codec that `decode` would use."""
+    """Name the codec that `decode` would use."""
     match = _best_match(data)
     return None if match is None else match.encoding
+
+
+def has_utf16_bom(data: bytes) -> bool:
+    """Tell whether the data starts with UTF-16's byte order mark, in either order."""
+    return data.startswith(_UTF16_BOMS)
+
+
+def without_bom(content: AnyStr) -> AnyStr:
+    """Remove one byte order mark from the start of a string, or of bytes in UTF-8."""
+    if isinstance(content, str):
+        return content.removeprefix("\ufeff")
+    return content.removeprefix(UTF8_BOM)
 
 
 def _best_match(data: bytes) -> "CharsetMatch | None":
@@ -44,33 +58,33 @@ def _best_match(data: bytes) -> "CharsetMatch | None":
 
 
 def path_text(data: bytes) -> str:
-    """Paths as a tool or an archive gives them. On Windows, `os.fsdecode` refuses some bytes."""
+    """Decode a path from a tool or an archive. On Windows, `os.fsdecode` refuses some bytes."""
     return data.decode(sys.getfilesystemencoding(), "surrogateescape")
 
 
 def line_end(text: str) -> str:
-    """The line end that most of its lines have."""
+    """Return the line end that most of the lines have."""
     return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
 
 
 def nfc(text: str) -> str:
-    """The form in which names are compared: macOS stores が as two characters."""
+    """Put a name in the form in which names are compared: macOS stores が as two characters."""
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 def fold(text: str) -> str:
-    """The form in which a search ignores letter case and character width."""
+    """Put text in the form in which a search ignores letter case and character width."""
     return unicodedata.normalize("NFKC", text).casefold()
 
 
 def printable(text: str) -> str:
-    """One line of a user's text, escaped so that it cannot steer a terminal."""
+    """Make one line of a user's text, escaped so that it cannot steer a terminal."""
     return _UNPRINTABLE.sub(_escape, text)
 
 
 def _escape(match: re.Match[str]) -> str:
     code = ord(match[0])
-    if 0xDC80 <= code <= 0xDCFF:
+    if 0xDC80 <= code <= 0xDCFF:  # It stands for a byte that is not UTF-8.
         return f"\\x{code - 0xDC00:02x}"
     return match[0].encode("unicode_escape").decode()
 
@@ -81,13 +95,15 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def size(number: int) -> str:
-    """`512 B`, `1.5 MB`."""
+    """Write a number of bytes as `512 B` or `1.5 MB`."""
     if number < 1000:
         return f"{number} B"
-    value, units = number / 1000, ["kB", "MB", "GB", "TB"]
-    while value >= 999.95 and len(units) > 1:
-        value, units = value / 1000, units[1:]
-    return f"{value:.1f} {units[0]}"
+    value = number / 1000
+    for unit in ("kB", "MB", "GB"):
+        if value < 999.95:  # Any more would be rounded to 1000.0.
+            return f"{value:.1f} {unit}"
+        value /= 1000
+    return f"{value:.1f} TB"
 
 
 def series(words: Iterable[str], conjunction: str = "and") -> str:
@@ -97,7 +113,7 @@ def series(words: Iterable[str], conjunction: str = "and") -> str:
 
 
 def nearest(word: str, choices: Iterable[str], most: int = 1) -> list[str]:
-    """The choices that `word` is probably a misspelling of."""
+    """Return the choices that `word` is probably a misspelling of."""
     from difflib import get_close_matches
 
     return get_close_matches(word, list(choices), n=most, cutoff=0.5)

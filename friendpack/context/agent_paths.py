@@ -32,8 +32,10 @@ class AgentPath(NamedTuple):
     inner: str
 
     def __str__(self) -> str:
-        sub = "in/" + self.sub.replace("%", "%25").replace("/", "%2F") + "/" if self.sub else ""
-        return f"{AGENTS_FOLDER}/{self.profile}/{sub}{self.inner}"
+        if not self.sub:
+            return f"{AGENTS_FOLDER}/{self.profile}/{self.inner}"
+        escaped = self.sub.replace("%", "%25").replace("/", "%2F")
+        return f"{AGENTS_FOLDER}/{self.profile}/in/{escaped}/{self.inner}"
 
     @property
     def agent(self) -> str:
@@ -50,9 +52,10 @@ class AgentPath(NamedTuple):
     @property
     def conversation(self) -> str:
         """The id of the conversation that the file is, or is a part of."""
-        if found := _ID.search(self.inner):
-            return found[0]
+        if uuid := _ID.search(self.inner):
+            return uuid[0]
         parts = self.inner.split("/")[1:]
+        # Folders that are named by numbers are dates.
         name = next((part for part in parts if not part.isdecimal()), parts[-1])
         return re.sub(r"\.jsonl?(?:\.zst)?$", "", name)
 
@@ -63,14 +66,19 @@ def is_in_home(path: str) -> bool:
 
 
 def agent_path(path: str) -> AgentPath | None:
-    if not (is_in_home(path) and (match := _PATH.fullmatch(path))):
+    """Take apart the path of an agent's file. Any other path gives None."""
+    match = _PATH.fullmatch(path) if is_in_home(path) else None
+    if not match:
         return None
-    return AgentPath(match[1], (match[2] or "").replace("%2F", "/").replace("%25", "%"), match[3])
+    profile, escaped, inner = match.groups("")
+    return AgentPath(profile, escaped.replace("%2F", "/").replace("%25", "%"), inner)
 
 
 def is_conversation(path: str) -> bool:
-    return bool((parsed := agent_path(path)) and parsed.is_conversation)
+    parsed = agent_path(path)
+    return parsed is not None and parsed.is_conversation
 
 
 def is_plan(path: str) -> bool:
-    return bool((parsed := agent_path(path)) and parsed.is_plan)
+    parsed = agent_path(path)
+    return parsed is not None and parsed.is_plan

@@ -1,11 +1,11 @@
 """Say which files are an AI assistant's context, by their paths or by their content."""
 
-import codecs
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +14,7 @@ from friendpack.bundled import policies
 from friendpack.cache import toml_tables
 from friendpack.context.copies import is_copy, original
 from friendpack.finding import Category
+from friendpack.text import has_utf16_bom, without_bom
 
 CATALOGUE = 2
 """This edition of the rules."""
@@ -23,7 +24,13 @@ TAIL = 4 << 10
 UNSYNCED = "_errors.md"
 """Where a sync tool leaves the edits that it could not apply."""
 
-_KEY, _OPENING, _MARKED = 4, 64, 4 << 10
+_KEY = 4
+"""How many letters of a name the index of rules goes by."""
+_OPENING = 64
+"""How much of a file's start a rule's `opens` is compared with."""
+_MARKED = 4 << 10
+"""How much of a file's start a rule's `marks` are looked for in."""
+_WILDCARDS = {"*": "[^/]*", "#": r"\d", ".": r"\."}
 
 
 class ContextRule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -53,6 +60,14 @@ class ContextRule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     counter_examples: tuple[str, ...] = ()
 
 
+class _Prefilter(NamedTuple):
+    """A content rule, with the bytes that a file must have before its expression is tried."""
+
+    rule: ContextRule
+    opens: tuple[bytes, ...]
+    marks: tuple[bytes, ...]
+
+
 @cache
 def path_rules() -> tuple[ContextRule, ...]:
     return _load("context.toml")
@@ -68,7 +83,7 @@ def context_paths(
     root: Path | None = None,
     rule_of: Callable[[str], ContextRule | None] | None = None,
 ) -> dict[str, ContextRule]:
-    """Which of these file paths are private context or, with `kept_context`, worth keeping.
+    """Pick the file paths that are private context or, with `kept_context`, worth keeping.
 
     An ordinary name such as MEMORY.md counts only beside other evidence: among `paths` or, if they
     are only some of the files below a `root`, there.
@@ -84,26 +99,31 @@ def context_paths(
 
 
 def possible_context(path: str) -> ContextRule | None:
-    """The rule that makes a path private, if the evidence that it may need lies beside it."""
+    """Find the rule that makes a path private, provided that any evidence it needs is beside it."""
     return next((rule for rule in _matching(path) if rule.private), None)
 
 
 def kept_context(path: str) -> ContextRule | None:
+    """Find the rule that makes a path worth keeping, unless another rule says that it is not."""
     rules = _matching(path)
-    return rules[0] if rules and all(rule.kept for rule in rules) else None
+    if rules and all(rule.kept for rule in rules):
+        return rules[0]
+    return None
 
 
 def _matching(path: str) -> list[ContextRule]:
+    """List the path rules that a path, or the path that it is a copy of, falls under."""
     folder, _, name = path.rpartition("/")
-    if name.lstrip("#.")[:_KEY].lower() not in _index() and not _keys(folder):
+    index = _index()
+    if name.lstrip("#.")[:_KEY].lower() not in index and not _keys(folder):
         return []
-    plain, index, rules = original(path), _index(), path_rules()
+    plain = original(path)
     numbers = sorted({number for key in _keys(plain) for number in index[key]})
-    return [
-        msgspec.structs.replace(rule, append_only=False) if plain != path.lower() else rule
-        for rule in (rules[number] for number in numbers)
-        if _regex(rule.folders, rule.files).search(plain)
-    ]
+    candidates = [path_rules()[number] for number in numbers]
+    rules = [rule for rule in candidates if _regex(rule.folders, rule.files).search(plain)]
+    if plain == path.lower():
+        return rules
+    return [msgspec.structs.replace(rule, append_only=False) for rule in rules]
 
 
 def is_note(path: str, category: Category) -> bool:
@@ -120,10 +140,14 @@ def opens_like_context(head: bytes) -> bool:
 
 
 def context_content(path: str, head: bytes, tail: bytes = b"") -> ContextRule | None:
-    """The rule that a file's first HEAD bytes, and its last TAIL bytes after those, fall under."""
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    """Find the content rule that a file falls under.
+
+    `head` is its first HEAD bytes, and `tail` is the last TAIL bytes of what follows those.
+    """
+    if has_utf16_bom(head):
         head, tail = (head + tail).decode("utf-16", "replace").encode(), b""
-    ends, opening = head + b"\n" + tail if tail else head, _opening(head)
+    ends = head + b"\n" + tail if tail else head
+    opening = _opening(head)
     near_ends = ends[:_MARKED] + ends[_MARKED:][-TAIL:]
     for rule, opens, marks in _prefilters():
         if not (opening.startswith(opens) or any(mark in near_ends for mark in marks)):
@@ -136,11 +160,13 @@ def context_content(path: str, head: bytes, tail: bytes = b"") -> ContextRule | 
 
 
 def context_holder(path: str) -> str:
-    """What to exclude to keep a context file in: its tool's whole folder, or else the file."""
-    folders = tuple(folder for rule in path_rules() if not rule.files for folder in rule.folders)
+    """Say what to exclude to keep a context file in: its tool's whole folder, or else the file."""
+    whole_folder_rules = [rule for rule in path_rules() if not rule.files]
+    folders = tuple(folder for rule in whole_folder_rules for folder in rule.folders)
     parts, plain = path.split("/"), original(path).split("/")
     for depth in range(1, len(parts)):
-        if _regex(folders, ()).search("/".join(plain[:depth]) + "/_"):
+        any_file_inside = "/".join(plain[:depth]) + "/_"
+        if _regex(folders, ()).search(any_file_inside):
             return "/".join(parts[:depth])
     return path
 
@@ -152,25 +178,25 @@ def _load(name: str) -> tuple[ContextRule, ...]:
 
 
 @cache
-def _prefilters() -> list[tuple[ContextRule, tuple[bytes, ...], tuple[bytes, ...]]]:
+def _prefilters() -> list[_Prefilter]:
     return [
-        (rule, tuple(map(str.encode, rule.opens)), tuple(map(str.encode, rule.marks)))
+        _Prefilter(rule, tuple(map(str.encode, rule.opens)), tuple(map(str.encode, rule.marks)))
         for rule in content_rules()
     ]
 
 
 def _opening(head: bytes) -> bytes:
-    return head[:_OPENING].removeprefix(codecs.BOM_UTF8).lstrip()
+    return without_bom(head[:_OPENING]).lstrip()
 
 
 @cache
 def _openings() -> tuple[bytes, ...]:
-    return tuple(opening for _, opens, _ in _prefilters() for opening in opens)
+    return tuple(opening for prefilter in _prefilters() for opening in prefilter.opens)
 
 
 @cache
 def _index() -> dict[str, set[int]]:
-    """The rules by the first letters of their patterns, so that most paths meet no expression."""
+    """Number the rules by their patterns' first letters, so that most paths meet no expression."""
     index: dict[str, set[int]] = {"copy": set()}
     for number, rule in enumerate(path_rules()):
         for pattern in rule.folders or rule.files:
@@ -180,21 +206,26 @@ def _index() -> dict[str, set[int]]:
 
 @lru_cache(maxsize=1024)
 def _keys(path: str) -> set[str]:
+    """Return the keys of the index that the names in a path start with."""
     return {part.lstrip("#.")[:_KEY] for part in path.lower().split("/")} & _index().keys()
 
 
 @cache
 def _regex(folders: tuple[str, ...], files: tuple[str, ...]) -> re.Pattern[str]:
+    """Match any of the files, at any depth in any of the folders. An empty tuple allows all."""
     above = f"(?:^|/)(?:{_any_of(folders)})/(?:.*/)?" if folders else "(?:^|/)"
-    return re.compile(rf"{above}(?:{_any_of(files) or '[^/]+'})\Z", re.DOTALL)
+    name = _any_of(files) or "[^/]+"
+    return re.compile(rf"{above}(?:{name})\Z", re.DOTALL)
 
 
 def _any_of(patterns: tuple[str, ...]) -> str:
-    special = {"*": "[^/]*", "#": r"\d", ".": r"\."}
-    return re.sub(r"\[.*?\]|[*#.]", lambda m: special.get(m[0], m[0]), "|".join(patterns).lower())
+    """Turn patterns into one expression. What is in square brackets stays as it is."""
+    joined = "|".join(patterns).lower()
+    return re.sub(r"\[.*?\]|[*#.]", lambda match: _WILDCARDS.get(match[0], match[0]), joined)
 
 
 def _folders_with(beside: tuple[str, ...], paths: Iterable[str]) -> set[str]:
+    """Return the folders in which one of the paths matches one of the `beside` patterns."""
     matches = (_regex((), beside).search(original(path)) for path in paths)
     return {match.string[: match.start()] for match in matches if match}
 
@@ -204,11 +235,14 @@ def _has_evidence(
 ) -> bool:
     if original(path).rpartition("/")[0] in evidence(rule.beside):
         return True
-    folder = path.rpartition("/")[0]
-    return root is not None and "" in _folders_with(rule.beside, _near(root / folder, rule.beside))
+    if root is None:
+        return False
+    neighbours = _near(root / path.rpartition("/")[0], rule.beside)
+    return "" in _folders_with(rule.beside, neighbours)
 
 
 def _near(folder: Path, patterns: tuple[str, ...]) -> Iterator[str]:
+    """List what is in a folder, or in those of its subfolders that the patterns name."""
     for below in {pattern[: pattern.rfind("/") + 1] for pattern in patterns}:
         try:
             yield from (below + name for name in os.listdir(folder / below))

@@ -23,13 +23,13 @@ def is_copy(name: str) -> bool:
 
 
 def in_conflict_with(name: str) -> str | None:
-    """For a sync client's conflict copy, the name of the file that it is a copy of."""
+    """Name the file that a sync client's conflict copy is a copy of. Any other name gives None."""
     other, marks = re.subn(_CONFLICT, "", name, flags=re.IGNORECASE)
     return other if marks else None
 
 
 def original(path: str) -> str:
-    """In lower case, and with each name that may be a copy's as it was before."""
+    """Put a path in lower case, and take from each of its names whatever may mark a copy."""
     return "/".join(map(_original_name, path.lower().split("/")))
 
 
@@ -42,6 +42,9 @@ def _original_name(name: str) -> str:
         name = name[:-4] if name.startswith(".aider") else name[1:-4]
     marks = f"{_BACKUP}|{_DOUBTFUL}|{_CONFLICT}"
     # No file system has longer names, and an archive's must not make this slow.
-    while len(name) < 256 and (shorter := re.sub(marks, "", name)) not in (name, ""):
+    while len(name) < 256:
+        shorter = re.sub(marks, "", name)
+        if shorter in (name, ""):
+            break
         name = shorter
     return name

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import IO, TYPE_CHECKING, Protocol
 
 from friendpack.errors import DamagedError, LimitError
+from friendpack.language import _
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -16,6 +17,10 @@ MAX_WINDOW = 1 << 30
 _HELD_BACK = 16 << 20
 _PIECE = 64 << 10
 _GZIP_HEADER = 128 << 10
+# The flags that say which optional fields a gzip header has.
+_GZIP_HEADER_CHECKSUM, _GZIP_EXTRA, _GZIP_NAME, _GZIP_COMMENT = 2, 4, 8, 16
+_ZSTD_RUN_BLOCK = 1
+"""The type of a zstd block that holds one byte, however often that is to be repeated."""
 
 Aside = Callable[[bytes], None]
 """Given the bytes that a reader passes over: names, comments, padding."""
@@ -69,7 +74,7 @@ class _Chunks(io.RawIOBase):
 
 
 def stream_of(chunks: Iterable[bytes]) -> IO[bytes]:
-    """A sequential file whose `read(n)` gives n bytes unless the chunks have ended."""
+    """Make a sequential file whose `read(n)` gives n bytes unless the chunks have ended."""
     return io.BufferedReader(_Chunks(chunks))
 
 
@@ -124,7 +129,7 @@ class Feed:
         return data
 
     def expand(self, decoder: Decoder, name: str) -> Iterator[bytes]:
-        """One compressed stream's output, in pieces of bounded size."""
+        """Decompress one stream, in pieces of bounded size. `name` is its format's, for errors."""
         import lzma
 
         data, self.held = self.held, b""
@@ -132,20 +137,23 @@ class Feed:
             try:
                 chunk = decoder.decompress(data, CHUNK)
             except (zlib.error, lzma.LZMAError, OSError) as error:
-                if "Memory usage limit" in str(error):
-                    message = f"the {name} data needs more memory than the limit"
-                    raise LimitError(message, "Decompress it first.") from error
-                raise DamagedError(f"the {name} data is corrupt") from error
+                if "Memory usage limit" in str(error):  # lzma has no other way to tell of it.
+                    message = _("the {format} data needs more memory than the limit")
+                    hint = _("Decompress it first.")
+                    raise LimitError(message.format(format=name), hint) from error
+                raise DamagedError(_("the {format} data is corrupt").format(format=name)) from error
             data = getattr(decoder, "unconsumed_tail", b"")
             if chunk:
                 yield chunk
-            elif not (data or decoder.eof or (data := self._read(_PIECE))):
-                raise DamagedError(f"the {name} data is cut short")
+            elif not data and not decoder.eof:
+                data = self._read(_PIECE)
+                if not data:
+                    raise DamagedError(_("the {format} data is cut short").format(format=name))
         self.held = decoder.unused_data
 
 
 def decompress(stream: IO[bytes], codec: Codec, *, max_window: int = MAX_WINDOW) -> IO[bytes]:
-    """Reading the result raises DamagedError, or LimitError for a window too large."""
+    """Open compressed data. Reading raises DamagedError, or LimitError for a window too large."""
     return stream_of(decompressed(stream, codec, max_window, held_back=_HELD_BACK))
 
 
@@ -157,14 +165,20 @@ def decompressed(
     held_back: int = 0,
     aside: Aside = lambda data: None,
 ) -> Iterator[bytes]:
-    """Up to `held_back` bytes of a zstd frame wait for its checksum, to give good bytes or none."""
+    """Decompress a stream in pieces.
+
+    Up to `held_back` bytes of a zstd frame wait for its checksum, to give good bytes or none.
+    """
     if codec is Codec.ZSTD:
         return _zstd(stream, max_window, held_back, aside)
     return _streams(Feed(stream.read), codec, max_window, aside)
 
 
 def _streams(feed: Feed, codec: Codec, max_window: int, aside: Aside) -> Iterator[bytes]:
-    """The standard library's readers pass over trailing data in silence."""
+    """Decompress one stream after another.
+
+    The standard library's readers pass over trailing data in silence.
+    """
     import bz2
     import lzma
 
@@ -179,29 +193,39 @@ def _streams(feed: Feed, codec: Codec, max_window: int, aside: Aside) -> Iterato
             feed.held = feed.held.lstrip(b"\0")
         if not feed.peek(1):
             return
-    raise DamagedError(f"the {codec} data is cut short, or other data follows it")
+    message = _("the {format} data is cut short, or other data follows it")
+    raise DamagedError(message.format(format=codec))
 
 
 def _gzip_member(feed: Feed, aside: Aside) -> Iterator[bytes]:
-    flags = feed.take(10)[3]
-    if flags & 4:
-        aside(feed.take(int.from_bytes(feed.take(2), "little")))
-    for has_text in (flags & 8, flags & 16):
-        if has_text:
-            end = feed.peek(_GZIP_HEADER).find(b"\0")
-            if end < 0:
-                raise DamagedError("the gzip header has no end")
-            aside(feed.take(end + 1))
-    feed.take(flags & 2)
+    _skip_gzip_header(feed, aside)
     checksum = size = 0
     for chunk in feed.expand(zlib.decompressobj(-zlib.MAX_WBITS), Codec.GZIP):
-        checksum, size = zlib.crc32(chunk, checksum), size + len(chunk)
+        checksum = zlib.crc32(chunk, checksum)
+        size += len(chunk)
         yield chunk
-    if feed.take(8) != (checksum | size % 2**32 << 32).to_bytes(8, "little"):
-        raise DamagedError("the gzip data is cut short or corrupt")
+    trailer = checksum.to_bytes(4, "little") + (size % 2**32).to_bytes(4, "little")
+    if feed.take(8) != trailer:
+        raise DamagedError(_("the gzip data is cut short or corrupt"))
+
+
+def _skip_gzip_header(feed: Feed, aside: Aside) -> None:
+    flags = feed.take(10)[3]
+    if flags & _GZIP_EXTRA:
+        length = int.from_bytes(feed.take(2), "little")
+        aside(feed.take(length))
+    for text_field in (_GZIP_NAME, _GZIP_COMMENT):
+        if flags & text_field:
+            end = feed.peek(_GZIP_HEADER).find(b"\0")
+            if end < 0:
+                raise DamagedError(_("the gzip header has no end"))
+            aside(feed.take(end + 1))
+    if flags & _GZIP_HEADER_CHECKSUM:
+        feed.take(2)
 
 
 def _is_skippable(head: bytes) -> bool:
+    """Tell whether a zstd frame starts here that holds no data of the stream."""
     return head[1:4] == b"\x2a\x4d\x18" and head[0] & 0xF0 == 0x50
 
 
@@ -209,50 +233,68 @@ def _zstd(stream: IO[bytes], max_window: int, held_back: int, aside: Aside) -> I
     """Walk the frames block by block: the library's readers pass over a cut in silence."""
     import zstandard
 
-    def take(count: int) -> bytes:
-        data = stream.read(count)
-        if len(data) < count:
-            raise DamagedError("the zstd data is cut short")
-        return data
-
     context = zstandard.ZstdDecompressor(max_window_size=max_window)
     while magic := stream.read(4):
         if _is_skippable(magic):
-            left = int.from_bytes(take(4), "little")
-            while left:
-                aside(skipped := take(min(left, CHUNK)))
-                left -= len(skipped)
+            _skip_zstd_frame(stream, aside)
             continue
         try:
-            header = magic + take(1)
-            header += take(zstandard.frame_header_size(header) - len(header))
+            header = magic + _take_zstd(stream, 1)
+            header += _take_zstd(stream, zstandard.frame_header_size(header) - len(header))
             parameters = zstandard.get_frame_parameters(header)
             if parameters.window_size > max_window:
-                message = f"the zstd window is larger than {max_window >> 20} MiB"
-                raise LimitError(message, "Decompress it with `zstd -d --long=31` first.")
+                raise LimitError(
+                    _("the zstd window is larger than {size} MiB").format(size=max_window >> 20),
+                    _("Decompress it with `zstd -d --long=31` first."),
+                )
             frame = context.decompressobj()
             frame.decompress(header)
             held: list[bytes] = []
-            held_size, last = 0, False
-            while not last:
-                head = take(3)
-                word = int.from_bytes(head, "little")
-                last, repeated = bool(word & 1), word >> 1 & 3 == 1
-                held.append(frame.decompress(head + take(1 if repeated else word >> 3)))
-                held_size += len(held[-1])
-                if held_size > held_back:
+            expanded = 0
+            for block in _zstd_blocks(stream):
+                held.append(frame.decompress(block))
+                expanded += len(held[-1])
+                if expanded > held_back:
                     yield from held
                     held = []
             if parameters.has_checksum:
-                held.append(frame.decompress(take(4)))
+                held.append(frame.decompress(_take_zstd(stream, 4)))
         except zstandard.ZstdError as error:
-            raise DamagedError("the zstd data is corrupt") from error
+            raise DamagedError(_("the zstd data is corrupt")) from error
         yield from held
 
 
+def _zstd_blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    """Yield the blocks of one frame, still compressed, each with its header."""
+    is_last = False
+    while not is_last:
+        header = _take_zstd(stream, 3)
+        bits = int.from_bytes(header, "little")
+        is_last = bool(bits & 1)
+        block_type = (bits >> 1) & 3
+        size = 1 if block_type == _ZSTD_RUN_BLOCK else bits >> 3
+        yield header + _take_zstd(stream, size)
+
+
+def _skip_zstd_frame(stream: IO[bytes], aside: Aside) -> None:
+    remaining = int.from_bytes(_take_zstd(stream, 4), "little")
+    while remaining:
+        skipped = _take_zstd(stream, min(remaining, CHUNK))
+        aside(skipped)
+        remaining -= len(skipped)
+
+
+def _take_zstd(stream: IO[bytes], count: int) -> bytes:
+    data = stream.read(count)
+    if len(data) < count:
+        raise DamagedError(_("the zstd data is cut short"))
+    return data
+
+
 def is_zlib(head: bytes) -> bool:
-    """Two bytes prove little, so the start must also inflate, and be no text that does so by
-    chance.
+    """Tell whether a zlib stream starts here.
+
+    Two bytes prove little, so the start must also inflate, and be no text that does so by chance.
     """
     if len(head) < 8 or head[0] & 0x8F != 8 or int.from_bytes(head[:2]) % 31:
         return False

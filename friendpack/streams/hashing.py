@@ -7,7 +7,7 @@ from friendpack.streams import Sink
 
 
 class Hashing:
-    """Passes bytes on to a sink, if there is one."""
+    """Hashes and counts the bytes written to it, and passes them on to a sink if there is one."""
 
     def __init__(self, sink: Sink | None = None) -> None:
         self._sink = sink

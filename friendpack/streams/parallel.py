@@ -13,10 +13,11 @@ R = TypeVar("R")
 
 # Each job holds a frame or two, so this also bounds memory.
 _MAX_THREADS = 6
+_SPARE_JOBS = 3
 
 
 def in_order(work: Callable[[T], R], jobs: Iterable[T], threads: int = 0) -> Iterator[R]:
-    """Like `map`. Threads are enough: reading, SHA-256 and zstd all release the GIL."""
+    """Do as `map` does, in parallel. Threads are enough: reading, SHA-256 and zstd free the GIL."""
     if isinstance(jobs, Sized) and len(jobs) <= 2:
         yield from map(work, jobs)
         return
@@ -27,7 +28,7 @@ def in_order(work: Callable[[T], R], jobs: Iterable[T], threads: int = 0) -> Ite
         running: deque[Future[R]] = deque()
         for job in jobs:
             running.append(pool.submit(work, job))
-            if len(running) > threads + 3:
+            if len(running) > threads + _SPARE_JOBS:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

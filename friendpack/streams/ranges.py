@@ -9,6 +9,15 @@ if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 
+def sought_position(offset: int, whence: int, *, current: int, size: int) -> int:
+    """Work out where `seek(offset, whence)` leads in a file of this size."""
+    if whence == os.SEEK_CUR:
+        offset += current
+    elif whence == os.SEEK_END:
+        offset += size
+    return max(0, offset)
+
+
 class RangeFile(io.RawIOBase):
     def __init__(self, read_at: Callable[[int, int], bytes], span: range) -> None:
         """`read_at` takes an offset and a size."""
@@ -21,13 +30,14 @@ class RangeFile(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._at = max(0, offset + (0, self._at, len(self._span))[whence])
+        self._at = sought_position(offset, whence, current=self._at, size=len(self._span))
         return self._at
 
     def readinto(self, buffer: "WriteableBuffer") -> int:
         view = memoryview(buffer)
         wanted = self._span[self._at : self._at + len(view)]
-        view[: len(wanted)] = self._read_at(wanted.start, len(wanted)) if wanted else b""
+        if wanted:
+            view[: len(wanted)] = self._read_at(wanted.start, len(wanted))
         self._at += len(wanted)
         return len(wanted)
 

@@ -8,26 +8,28 @@ _VIRTUAL_TERMINAL = 4
 
 
 def is_terminal(stream: TextIO | None) -> bool:
-    """Windows calls NUL a terminal too."""
     if stream is None or not stream.isatty():
         return False
-    return sys.platform != "win32" or _console_mode(stream, 0)
+    # Windows calls NUL a terminal too.
+    return sys.platform != "win32" or _is_console(stream)
 
 
 def shows_colour(stream: TextIO) -> bool:
-    """A plain Windows console has to be told to."""
     if not stream.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return False
-    return sys.platform != "win32" or _console_mode(stream, _VIRTUAL_TERMINAL)
+    # A plain Windows console has to be told to.
+    return sys.platform != "win32" or _is_console(stream, turn_on=_VIRTUAL_TERMINAL)
 
 
-def _console_mode(stream: TextIO, adding: int) -> bool:
+def _is_console(stream: TextIO, turn_on: int = 0) -> bool:
+    """Tell whether the stream is a Windows console that accepts the mode `turn_on`."""
     if sys.platform == "win32":
         import ctypes
         import msvcrt
 
-        handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno())), ctypes.c_ulong()
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+        mode = ctypes.c_ulong()
         api = ctypes.windll.kernel32
         if api.GetConsoleMode(handle, ctypes.byref(mode)):
-            return not adding or bool(api.SetConsoleMode(handle, mode.value | adding))
+            return not turn_on or bool(api.SetConsoleMode(handle, mode.value | turn_on))
     return False

@@ -34,8 +34,18 @@ _AWKWARD_ON_WINDOWS = re.compile(
 _LONG_PREFIX = "\\\\?\\"
 # A folder's path may have 248 characters, less than a file's 259.
 _LONG = 240
-_REFUSALS = {errno.EPERM, errno.EACCES, errno.EINVAL, errno.ENAMETOOLONG, errno.EILSEQ}
-_REFUSALS |= {errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS, errno.EBUSY, errno.ENOENT}
+_REFUSALS = {
+    errno.EPERM,
+    errno.EACCES,
+    errno.EINVAL,
+    errno.ENAMETOOLONG,
+    errno.EILSEQ,
+    errno.ENOTSUP,
+    errno.EOPNOTSUPP,
+    errno.ENOSYS,
+    errno.EBUSY,
+    errno.ENOENT,
+}
 
 
 class Traits(NamedTuple):
@@ -48,9 +58,9 @@ _traits: dict[int, Traits] = {}
 
 
 def traits(device: int, path: str) -> Traits:
-    """Of the disk with this device number, on which `path` lies."""
+    """Say what the disk with this device number can vouch for. `path` is any path on it."""
     if device not in _traits:
-        _traits[device] = Traits(False, False) if WINDOWS else _by_mount(path)
+        _traits[device] = Traits(has_stamps=False, has_modes=False) if WINDOWS else _by_mount(path)
     return _traits[device]
 
 
@@ -58,32 +68,37 @@ def _by_mount(path: str) -> Traits:
     folder, name = os.path.split(path)
     mount = mount_of(Path(os.path.realpath(folder), name), MOUNT_TABLE)
     kind = mount.type if mount else ""
-    return Traits(kind not in _NO_STAMPS and "fuse" not in kind, kind not in _NO_MODES)
+    has_stamps = kind not in _NO_STAMPS and "fuse" not in kind
+    return Traits(has_stamps, has_modes=kind not in _NO_MODES)
 
 
 def safe_mode(mode: int, *, is_dir: bool) -> int:
-    """What to record where a disk's modes mean nothing but whether a file is read-only."""
-    return 0o755 if is_dir else 0o644 if mode & stat.S_IWUSR else 0o444
+    """Choose the mode to record where a disk's modes tell only whether a file is read-only."""
+    if is_dir:
+        return 0o755
+    return 0o644 if mode & stat.S_IWUSR else 0o444
 
 
 def is_refusal(error: OSError) -> bool:
-    """Whether the disk will not do this one thing, as opposed to being full or failing."""
+    """Tell whether the disk will not do this one thing, as opposed to being full or failing."""
     return error.errno in _REFUSALS
 
 
 def openable(path: str) -> str:
-    """On Windows, in the form that reaches a long path, or a name such as `note.` or `aux.c`."""
+    """Spell a path so that Windows opens it even if it is long, or is `note.` or `aux.c`."""
     if not WINDOWS:
         return path
     path = path.replace("/", "\\")
-    usual = len(path) < _LONG and not _AWKWARD_ON_WINDOWS.search(path)
-    if usual or path.startswith(_LONG_PREFIX) or not os.path.isabs(path):
+    is_usual = len(path) < _LONG and not _AWKWARD_ON_WINDOWS.search(path)
+    if is_usual or path.startswith(_LONG_PREFIX) or not os.path.isabs(path):
         return path
-    return _LONG_PREFIX + ("UNC" + path[1:] if path.startswith("\\\\") else path)
+    if path.startswith("\\\\"):  # It is on a network share.
+        return _LONG_PREFIX + "UNC" + path[1:]
+    return _LONG_PREFIX + path
 
 
 def is_link(status: os.stat_result) -> bool:
-    """A symbolic link, or a Windows junction."""
+    """Tell whether it is a symbolic link or a Windows junction."""
     return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
 
 
@@ -124,13 +139,16 @@ def is_held(path: str) -> bool:
 
 
 def allow_removal(path: str) -> None:
-    """Windows neither removes nor replaces what is read-only."""
-    if WINDOWS and not is_link(status := os.lstat(path)) and not status.st_mode & stat.S_IWUSR:
+    """Make a file writable on Windows, which neither removes nor replaces what is read-only."""
+    if not WINDOWS:
+        return
+    status = os.lstat(path)
+    if not is_link(status) and not status.st_mode & stat.S_IWUSR:
         os.chmod(path, stat.S_IWRITE)
 
 
 def make_private(path: Path | str) -> None:
-    """On Windows, where a mode does not: for the owner, the administrators and the system."""
+    """Keep a path to its owner, the administrators and the system on Windows. A mode does not."""
     if sys.platform == "win32":
         import ctypes
 
@@ -144,18 +162,25 @@ def make_private(path: Path | str) -> None:
 
 
 def true_path(path: Path | str) -> Path:
-    """With its links followed, and spelled as on a disk that ignores case or normalisation."""
+    """Follow a path's links, and spell it as it is on a disk that ignores case or normalisation."""
     real = Path(os.path.realpath(path))
-    found = Path(real.anchor)
+    spelled = Path(real.anchor)
     for name in real.parts[1:]:
-        with suppress(OSError):
-            if (found / name).exists() and name not in (names := os.listdir(found)):
-                same = (other for other in names if name_key(other) == name_key(name))
-                name = next(same, name)
-        found /= name
-    return found
+        spelled /= _as_listed(spelled, name)
+    return spelled
+
+
+def _as_listed(folder: Path, name: str) -> str:
+    """Return the spelling under which the folder lists the file that `name` opens."""
+    with suppress(OSError):
+        listed = os.listdir(folder) if (folder / name).exists() else []
+        if name not in listed:
+            for spelling in listed:
+                if name_key(spelling) == name_key(name):
+                    return spelling
+    return name
 
 
 def name_key(path: str) -> str:
-    """Equal for the paths that macOS or Windows may take for one."""
+    """Give a key that is equal for the paths that macOS or Windows may take for the same."""
     return nfc(path).casefold()

@@ -35,7 +35,7 @@ def argument(word: str) -> str:
 
 
 def powershell_string(word: str) -> str:
-    """A literal string of PowerShell's, in which a quote is written twice."""
+    """Write a literal string for PowerShell, in which a quote is written twice."""
     return "'" + re.sub(_SINGLE_QUOTES, r"\g<0>\g<0>", word) + "'"
 
 
