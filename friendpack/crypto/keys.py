@@ -3,28 +3,27 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from friendpack import text
-from friendpack.errors import EncryptedError, FriendpackError
-from friendpack.settings.read import MAX_BYTES, read_text
+from friendpack.crypto import key_lines
+from friendpack.crypto.errors import NoKeyError as NoKeyError
+from friendpack.crypto.errors import no_passphrase
+from friendpack.errors import FriendpackError
+from friendpack.language import N_, _
+from friendpack.settings.read import read_text
 
-_RECIPIENT_HINT = "Give an age key (age1…), an SSH Ed25519 or RSA public key, or a file of them."
-_IDENTITY_HINT = "Give a file from `friendpack keygen` or `age-keygen`, or an SSH private key."
-_PRIVATE = re.compile("AGE-SECRET-KEY-|PRIVATE KEY", re.IGNORECASE)
-
-
-class NoKeyError(EncryptedError):
-    """An archive is encrypted, and nothing that opens it was given."""
+_RECIPIENT_HINT = N_(
+    "Give an age key (age1…), an SSH Ed25519 or RSA public key, or a file of them."
+)
+_PRIVATE_KEY = re.compile("AGE-SECRET-KEY-|PRIVATE KEY", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class EncryptTo:
-    """Either public keys or a passphrase."""
+    """What an archive is encrypted to: either public keys or a passphrase."""
 
     recipients: tuple[str, ...] = ()
     passphrase: str | None = field(default=None, repr=False)
@@ -34,7 +33,7 @@ class EncryptTo:
 
 @dataclass
 class Keys:
-    """Nothing is read or asked for until an archive needs it, and then only once."""
+    """What opens archives. A key is read or asked for when one first needs it, and only once."""
 
     identity_files: Sequence[Path] = ()
     ask_passphrase: Callable[[], str] | None = None
@@ -45,122 +44,107 @@ class Keys:
     @cached_property
     def passphrase(self) -> str:
         if not self.ask_passphrase:
-            raise NoKeyError("it is encrypted with a passphrase", "Give --passphrase-file FILE.")
+            raise no_passphrase()
         return self.ask_passphrase()
 
     @cached_property
     def identities(self) -> list[Any]:
-        files = self.identity_files or [path for path in [default_identity()] if path.exists()]
-        files = files or ([self.ask_identity()] if self.ask_identity else [])
-        if not files:
-            raise NoKeyError("it is encrypted", "Give its key with --identity FILE.")
-        read = [pair for file in files for pair in self._read_identities(file)]
-        if not (usable := [identity for _, identity in read if identity]):
-            message = f"{files[0]} holds no key that friendpack can use"
-            raise FriendpackError(message, _IDENTITY_HINT)
+        files = self._files_to_read()
+        from friendpack.crypto.identities import IdentityReader
+
+        identities = IdentityReader(self.ask_key_passphrase, self.ask_passphrase).read(files)
         if self.mention_unusable:
-            self.mention_unusable([place for place, identity in read if not identity])
-        return usable
+            self.mention_unusable(identities.unusable)
+        return identities.usable
+
+    def _files_to_read(self) -> Sequence[Path]:
+        if self.identity_files:
+            return self.identity_files
+        default = default_identity()
+        if default.exists():
+            return [default]
+        if self.ask_identity:
+            return [self.ask_identity()]
+        raise NoKeyError(_("it is encrypted"), _("Give its key with --identity FILE."))
+
+    def _is_cached(self, property_name: str) -> bool:
+        return property_name in vars(self)
 
     def lock(self) -> EncryptTo:
         """Encryption that these keys undo. A passphrase must have opened an archive first."""
-        if "passphrase" in vars(self):
+        if self._is_cached("passphrase"):
             return EncryptTo(passphrase=self.passphrase)
         public = [str(key.to_public()) for key in self.identities if hasattr(key, "to_public")]
         if not public:
-            message = "an SSH key alone does not say whom to encrypt the safety snapshot to"
-            raise FriendpackError(message, "Set `recipients` in ~/.friend/friendpack.toml.")
+            raise FriendpackError(
+                _("an SSH key alone does not say whom to encrypt the safety snapshot to"),
+                _("Set `recipients` in ~/.friend/friendpack.toml."),
+            )
         return EncryptTo(tuple(public))
 
-    def _read_identities(self, file: Path) -> list[tuple[str, Any]]:
-        """Each key with its place, or None for one that cannot be used."""
-        import pyrage
-
-        content = self._unlocked_age_file(file) or read_text(file, pipe=True)
-        if content is None:
-            raise FriendpackError(f"there is no identity file {file}", _IDENTITY_HINT)
-
-        def parsed(parse: Callable[[], Any]) -> Any:
-            with suppress(pyrage.IdentityError, ValueError):  # Their messages may quote the key.
-                return parse()
-            return None
-
-        if content.lstrip().startswith("-----BEGIN"):
-            ssh = pyrage.ssh.Identity.from_buffer
-            return [(str(file), parsed(lambda: ssh(self._unlocked_ssh_key(file, content))))]
-        return [
-            (f"{file}:{number}", parsed(partial(pyrage.x25519.Identity.from_str, line)))
-            for number, line in _numbered(content)
-        ]
-
-    def _unlocked_age_file(self, file: Path) -> str | None:
-        """A key file may itself be encrypted, with `age -p`."""
-        from friendpack.crypto.age import decrypt, has_passphrase, is_encrypted_file
-
-        if not (file.is_file() and is_encrypted_file(file)):
-            return None
-        ask = self.ask_key_passphrase
-        unlocking = Keys(ask_passphrase=partial(ask, file) if ask else self.ask_passphrase)
-        with file.open("rb") as sealed:
-            if not has_passphrase(sealed.read(256)):
-                raise FriendpackError(f"{file} is an encrypted file, not a key", _IDENTITY_HINT)
-            sealed.seek(0)
-            return text.decode(decrypt(sealed, unlocking).read(MAX_BYTES)) or ""
-
-    def _unlocked_ssh_key(self, file: Path, content: str) -> bytes:
-        """pyrage refuses a key with a passphrase, so it is unlocked in memory first."""
-        from cryptography.hazmat.primitives import serialization as forms
-
-        data = "\n".join([*(line for _, line in _numbered(content)), ""]).encode()
-        if b"OPENSSH" not in data:
-            return data
-        try:
-            forms.load_ssh_private_key(data, None)
-        except TypeError:
-            if not self.ask_key_passphrase:
-                message = f"{file} is protected by a passphrase"
-                raise FriendpackError(message, "Run this at a terminal to be asked.") from None
-        else:
-            return data
-        try:
-            key = forms.load_ssh_private_key(data, self.ask_key_passphrase(file).encode())
-        except (TypeError, ValueError):
-            raise FriendpackError(f"wrong passphrase for {file}", "Try again.") from None
-        plain = forms.NoEncryption()
-        return key.private_bytes(forms.Encoding.PEM, forms.PrivateFormat.OpenSSH, plain)
-
     def silent(self) -> "Keys":
-        """What has been unlocked so far, with nobody to ask for more."""
+        """Give keys that know what these have unlocked so far, and that ask for nothing more."""
         keys = Keys(self.identity_files)
-        known = vars(self).keys() & {"passphrase", "identities"}
-        vars(keys).update({name: vars(self)[name] for name in known})
+        if self._is_cached("passphrase"):
+            keys.passphrase = self.passphrase
+        if self._is_cached("identities"):
+            keys.identities = self.identities
         return keys
 
 
-def read_recipients(given: Iterable[str], base: Path | None = None) -> EncryptTo:
-    """From keys and files of keys, each with one that can be used. Comments are dropped."""
-    found: list[str] = []
+def read_passphrase(path: Path) -> str:
+    """The passphrase is the file's first line."""
+    lines = (read_text(path, pipe=True) or "").splitlines()
+    if not lines or not lines[0]:
+        raise FriendpackError(
+            _("{path} is missing, or its first line is empty").format(path=path),
+            _("Put the passphrase on the file's first line."),
+        )
+    return lines[0]
+
+
+def read_recipients(keys_or_files: Iterable[str], base: Path | None = None) -> EncryptTo:
+    """Read public keys and files of them. Each file must hold a key that can be used."""
+    recipients: list[str] = []
     unusable: list[str] = []
-    for word in (word.strip() for word in given):
-        if _PRIVATE.search(word):
-            raise FriendpackError("a recipient is a private key", "Give the public key instead.")
-        path = Path(base or "", os.path.expanduser(word))
-        content = read_text(path, pipe=True) if os.path.exists(path) else word
-        if _PRIVATE.search(content or ""):
-            raise FriendpackError(f"{word} is a private key", "Give the public key instead.")
-        if not (lines := _numbered(content or "")):
-            raise FriendpackError(f"there is no recipient in {word!r}", _RECIPIENT_HINT)
-        before = len(found)
-        for number, line in lines:
-            key = " ".join(line.split()[: 2 if line.startswith("ssh-") else 1])
+    for word in map(str.strip, keys_or_files):
+        usable = []
+        for number, line in _recipient_lines(word, base):
+            key = _without_comment(line)
             try:
                 parse_recipient(key)
-                found.append(key)
             except FriendpackError:
                 unusable.append(f"{word}:{number}")
-        if len(found) == before:
+            else:
+                usable.append(key)
+        if not usable:
             raise _no_recipient(word)
-    return EncryptTo(tuple(dict.fromkeys(found)), unusable=tuple(unusable))
+        recipients += usable
+    return EncryptTo(tuple(dict.fromkeys(recipients)), unusable=tuple(unusable))
+
+
+def _recipient_lines(word: str, base: Path | None) -> list[tuple[int, str]]:
+    """The numbered lines of the file that `word` names, or else of the word itself."""
+    give_public_key = _("Give the public key instead.")
+    if _PRIVATE_KEY.search(word):
+        raise FriendpackError(_("a recipient is a private key"), give_public_key)
+    path = Path(base or "", os.path.expanduser(word))
+    content = word
+    if os.path.exists(path):
+        content = read_text(path, pipe=True) or ""
+    if _PRIVATE_KEY.search(content):
+        raise FriendpackError(_("{file} is a private key").format(file=word), give_public_key)
+    lines = key_lines(content)
+    if not lines:
+        message = _("there is no recipient in {file}").format(file=repr(word))
+        raise FriendpackError(message, _(_RECIPIENT_HINT))
+    return lines
+
+
+def _without_comment(line: str) -> str:
+    """An SSH key is two words, its type and its data. An age key is one."""
+    words = line.split()
+    return " ".join(words[:2]) if line.startswith("ssh-") else words[0]
 
 
 def parse_recipient(key: str) -> Any:
@@ -174,17 +158,15 @@ def parse_recipient(key: str) -> Any:
 
 
 def _no_recipient(word: str) -> FriendpackError:
-    message = f"{word} is neither a public key that age can use nor a file of them"
-    return FriendpackError(message, _RECIPIENT_HINT)
-
-
-def _numbered(content: str) -> list[tuple[int, str]]:
-    lines = enumerate(map(str.strip, content.splitlines()), 1)
-    return [(number, line) for number, line in lines if line and line[0] != "#"]
+    message = _("{word} is neither a public key that age can use nor a file of them")
+    return FriendpackError(message.format(word=word), _(_RECIPIENT_HINT))
 
 
 def default_identity() -> Path:
-    """Not in `~/.friend/`: a snapshot of that would hold the only key to itself."""
+    """Where `keygen` puts a key.
+
+    It is not in `~/.friend/`, because a snapshot of that would hold the only key to itself.
+    """
     from platformdirs import user_config_path
 
     return user_config_path("friendpack", appauthor=False) / "identity.txt"

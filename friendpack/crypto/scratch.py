@@ -24,6 +24,7 @@ class Scratch:
         self._file.close()
 
     def add(self, chunks: Iterable[bytes]) -> range:
+        """Append a file, and give the span that `open` reads it from."""
         start = end = self._file.seek(0, os.SEEK_END)
         for chunk in chunks:
             # The chunks may themselves be read from here.

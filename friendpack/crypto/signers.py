@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -16,12 +15,17 @@ from cryptography.hazmat.primitives.serialization import (
     SSHPublicKeyTypes,
 )
 
+from friendpack.crypto import key_lines
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 
 NAMESPACE = "file"
 
 _LINE = re.compile(
-    r'("[^"]*"|\S+)\s+(?:((?:"[^"]*"|[^\s"])+)\s+)??((?:ssh|ecdsa|sk)-\S+\s+\S+)(?:\s.*)?'
+    r'(?P<principals>"[^"]*"|\S+)\s+'
+    r'(?:(?P<options>(?:"[^"]*"|[^\s"])+)\s+)??'
+    r"(?P<key>(?:ssh|ecdsa|sk)-\S+\s+\S+)"
+    r"(?:\s.*)?"
 )
 _OPTION = re.compile(r'([\w-]+)(?:="([^"]*)")?(?:,|$)')
 _OPTIONS = {"cert-authority", "namespaces", "valid-after", "valid-before"}
@@ -33,63 +37,81 @@ class _Line(NamedTuple):
     key: SSHPublicKeyTypes
     is_authority: bool
     applies: bool
+    """Whether its options let it sign files today."""
 
 
 def principals_of(signer: SSHPublicKeyTypes | SSHCertificate, allowed: str, path: Path) -> str:
     """Who may sign files with this key today, or "". `allowed` is the text of the file `path`."""
-    for line in [line for line in _lines(allowed, path) if line.applies]:
+    for line in _lines(allowed, path):
+        if not line.applies:
+            continue
         if isinstance(signer, SSHCertificate):
-            if line.is_authority and _certifies(line.key, signer):
-                names = (name.decode(errors="replace") for name in signer.valid_principals)
-                if known := ",".join(name for name in names if _matches(name, line.principals)):
-                    return known
+            if principals := _certified_principals(signer, line):
+                return principals
         elif not line.is_authority and line.key == signer:
             return line.principals
     return ""
 
 
-def _lines(allowed: str, path: Path) -> Iterator[_Line]:
-    for number, line in enumerate(map(str.strip, allowed.splitlines()), 1):
+def _certified_principals(certificate: SSHCertificate, line: _Line) -> str:
+    """The names in the certificate that this line's authority vouches for, or ""."""
+    if not (line.is_authority and _certifies(line.key, certificate)):
+        return ""
+    names = (name.decode(errors="replace") for name in certificate.valid_principals)
+    return ",".join(name for name in names if _matches(name, line.principals))
+
+
+def _lines(allowed: str, path: Path) -> list[_Line]:
+    """Parse the whole file, so that a bad line is an error wherever it stands."""
+    lines = []
+    for number, line in key_lines(allowed):
         try:
-            if line and not line.startswith("#"):
-                yield _parse(line)
+            lines.append(_parse(line))
         except (ValueError, UnsupportedAlgorithm) as error:
-            hint = (
+            message = _("{path}:{line} is not an allowed signer").format(path=path, line=number)
+            hint = _(
                 "Write `NAME [OPTIONS] KEY-TYPE KEY`: a name, then the line from their .pub file."
             )
-            raise FriendpackError(f"{path}:{number} is not an allowed signer", hint) from error
+            raise FriendpackError(message, hint) from error
+    return lines
 
 
 def _parse(line: str) -> _Line:
     match = _LINE.fullmatch(line)
     if not match:
         raise ValueError("no key")
-    written = match[2] or ""
+    written = match["options"] or ""
     options = {name.lower(): value for name, value in _OPTION.findall(written)}
-    if _OPTION.sub("", written) or options.keys() - _OPTIONS:
+    unparsed = _OPTION.sub("", written)
+    if unparsed or not _OPTIONS.issuperset(options):
         raise ValueError("unknown option")
     now = time.time()
     after = _timestamp(options["valid-after"]) if "valid-after" in options else now
     before = _timestamp(options["valid-before"]) if "valid-before" in options else now
     applies = after <= now <= before and _matches(NAMESPACE, options.get("namespaces", "*"))
-    key = serialization.load_ssh_public_key(" ".join(match[3].split()).encode())
-    return _Line(match[1].strip('"'), key, "cert-authority" in options, applies)
+    key = serialization.load_ssh_public_key(" ".join(match["key"].split()).encode())
+    return _Line(match["principals"].strip('"'), key, "cert-authority" in options, applies)
 
 
 def _timestamp(stamp: str) -> float:
+    """The time is local, unless it ends with `Z` or `UTC`."""
     digits = stamp.upper().removesuffix("Z").removesuffix("UTC")
     moment = datetime.strptime(digits, _TIME_FORMATS.get(len(digits), "%Y%m%d"))
-    return (moment if digits == stamp else moment.replace(tzinfo=UTC)).timestamp()
+    if digits != stamp:
+        moment = moment.replace(tzinfo=UTC)
+    return moment.timestamp()
 
 
 def _matches(word: str, patterns: str) -> bool:
     """OpenSSH's pattern list: `*` and `?`, and a match after `!` rules the word out."""
-    hits = [
-        not pattern.startswith("!")
-        for pattern in patterns.replace("[", "[[]").split(",")
-        if fnmatchcase(word, pattern.removeprefix("!"))
-    ]
-    return bool(hits) and all(hits)
+    is_listed = False
+    # A bracket is an ordinary character to OpenSSH, but not to fnmatch.
+    for pattern in patterns.replace("[", "[[]").split(","):
+        if fnmatchcase(word, pattern.removeprefix("!")):
+            if pattern.startswith("!"):
+                return False
+            is_listed = True
+    return is_listed
 
 
 def _certifies(authority: SSHPublicKeyTypes, certificate: SSHCertificate) -> bool:

@@ -12,9 +12,12 @@ from tomlkit.items import Table
 
 from friendpack import atomic, text
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.settings.read import read_text
 
-_BOMS = {
+_BOM = "\ufeff"
+# UTF-32 comes before UTF-16, because its little-endian BOM begins with that of UTF-16.
+_CODEC_BY_BOM = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -25,7 +28,7 @@ _BOMS = {
 
 @contextmanager
 def editing(path: Path) -> Iterator[tomlkit.TOMLDocument]:
-    """The file is replaced only by text that reads back as what was meant."""
+    """Give the file's document to change, and save it if it reads back as what was meant."""
     before = read_text(path) or ""
     document = _parse(before)
     original = document.unwrap()
@@ -35,51 +38,67 @@ def editing(path: Path) -> Iterator[tomlkit.TOMLDocument]:
     try:
         after = _checked(tomlkit.dumps(document), document.unwrap(), before)
     except ValueError as error:
-        message = f"{path} has a layout that cannot be changed safely"
-        raise FriendpackError(message, "Edit it by hand.") from error
+        message = _("{path} has a layout that cannot be changed safely").format(path=path)
+        raise FriendpackError(message, _("Edit it by hand.")) from error
     atomic.write(path, encoded_like(path, after), mode=0o644)
 
 
 def with_items(before: str, table: str, key: str, items: Sequence[str]) -> tuple[str, list[str]]:
-    """The text with these items in a list, and those that were new. Raises ValueError if unsafe."""
+    """Add items to the list `key` of a table, and give the new text and the items that were new.
+
+    Raises ValueError if that cannot be done safely.
+    """
     document = _parse(before)
-    holder: Any = document
-    missing = table.split(".")
-    while missing and missing[0] in holder:
-        holder = holder[missing.pop(0)]
-    present = [] if missing else holder.get(key, [])
+    holder = _find_table(document, table)
+    present = [] if holder is None else holder.get(key, [])
     if not isinstance(present, list):
-        raise ValueError(f"`{key}` is not a list")
-    if not (new := [item for item in dict.fromkeys(items) if item not in present]):
-        return before, new
-    if key in holder and not missing:
-        holder[key].extend(new)
-    elif not missing:
-        _add_key(holder, key, new)
-    else:
+        raise ValueError(_("`{key}` is not a list").format(key=key))
+    new_items = [item for item in dict.fromkeys(items) if item not in present]
+    if not new_items:
+        return before, new_items
+    if holder is None:
         # A table of its own at the end moves no comment away from what it describes.
-        after = f"{tomlkit.dumps(document).rstrip()}\n\n[{table}]\n{tomlkit.dumps({key: new})}"
-        return _checked(after, tomllib.loads(after), before), new
-    return _checked(tomlkit.dumps(document), document.unwrap(), before), new
+        new_table = f"[{table}]\n{tomlkit.dumps({key: new_items})}"
+        after = f"{tomlkit.dumps(document).rstrip()}\n\n{new_table}"
+        return _checked(after, tomllib.loads(after), before), new_items
+    if key in holder:
+        holder[key].extend(new_items)
+    else:
+        _add_key(holder, key, new_items)
+    return _checked(tomlkit.dumps(document), document.unwrap(), before), new_items
+
+
+def _find_table(document: tomlkit.TOMLDocument, dotted_name: str) -> Any:
+    """Give the table of that name, or None if there is none."""
+    table: Any = document
+    for name in dotted_name.split("."):
+        if name not in table:
+            return None
+        table = table[name]
+    return table
 
 
 def _parse(content: str) -> tomlkit.TOMLDocument:
-    lines = content.removeprefix("\ufeff").replace("\r\n", "\n")
+    content = content.removeprefix(_BOM).replace("\r\n", "\n")
     # tomlkit would add a table straight onto a last line that has no line end.
-    return tomlkit.parse(lines + "\n" if lines[-1:] not in ("", "\n") else lines)
+    if content and not content.endswith("\n"):
+        content += "\n"
+    return tomlkit.parse(content)
 
 
 def _checked(after: str, meant: object, before: str) -> str:
     """`after` with the BOM and line ends of `before`, if it reads back as what was meant."""
     if tomllib.loads(after) != meant:
-        raise ValueError("dotted keys or inline tables leave no place for the change")
-    return "\ufeff" * before.startswith("\ufeff") + after.replace("\n", text.line_end(before))
+        raise ValueError(_("dotted keys or inline tables leave no place for the change"))
+    bom = _BOM if before.startswith(_BOM) else ""
+    return bom + after.replace("\n", text.line_end(before))
 
 
 def _add_key(table: Any, key: str, items: list[str]) -> None:
     """tomlkit counts the comments above the next table as this one's, so step in front of them."""
     body = table.value.body if isinstance(table, Table) else []
     trailing = []
+    # The body is pairs of a key and an item. Comments and blank lines have no key.
     while body and body[-1][0] is None:
         trailing.append(body.pop())
     table[key] = items
@@ -87,11 +106,23 @@ def _add_key(table: Any, key: str, items: list[str]) -> None:
 
 
 def encoded_like(path: Path, content: str) -> bytes:
+    """Encode `content` as the file is encoded now, with its BOM if it has one."""
     saved = path.read_bytes() if path.exists() else b""
-    bom = next((bom for bom in _BOMS if saved.startswith(bom)), b"")
-    codec = "utf-8" if saved.isascii() else _BOMS.get(bom) or text.encoding_of(saved) or "utf-8"
-    # What Shift_JIS lacks can only be in a new string, where TOML has an escape for it.
-    return bom + "".join(
-        char if char.encode(codec, "ignore").decode(codec) == char else f"\\U{ord(char):08X}"
-        for char in content
-    ).encode(codec)
+    bom, codec = _bom_and_codec(saved)
+    return bom + "".join(_escaped_if_lacking(char, codec) for char in content).encode(codec)
+
+
+def _bom_and_codec(data: bytes) -> tuple[bytes, str]:
+    if data.isascii():
+        return b"", "utf-8"
+    for bom, codec in _CODEC_BY_BOM.items():
+        if data.startswith(bom):
+            return bom, codec
+    return b"", text.encoding_of(data) or "utf-8"
+
+
+def _escaped_if_lacking(char: str, codec: str) -> str:
+    """What Shift_JIS lacks can only be in a new string, where TOML has an escape for it."""
+    if char.encode(codec, "ignore").decode(codec) == char:
+        return char
+    return f"\\U{ord(char):08X}"

@@ -1,7 +1,6 @@
 """Read and check friendpack.toml: the root's, which travels, and the user's own."""
 
 import os
-from collections.abc import Iterable
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
@@ -13,6 +12,7 @@ from msgspec import Struct
 
 from friendpack import text
 from friendpack.errors import FriendpackError
+from friendpack.language import _, all_of, one_of
 
 FILE_NAME = "friendpack.toml"
 MAX_BYTES = 1 << 20
@@ -68,7 +68,7 @@ class Allow(Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if not (self.fingerprint or self.path):
-            raise ValueError("an exception needs a `fingerprint` or a `path`")
+            raise ValueError(_("an exception needs a `fingerprint` or a `path`"))
 
 
 class UserRule(Struct, frozen=True, kw_only=True):
@@ -98,7 +98,7 @@ class RootSettings(Struct, frozen=True, kw_only=True):
 
 
 class Settings(RootSettings, frozen=True, kw_only=True):
-    """Those, and what only the user's own file may say."""
+    """All settings: those of the root's file, and those that only the user's own may have."""
 
     store: str | None = None
     recipients: tuple[str, ...] = ()
@@ -135,17 +135,21 @@ def settings_file(folder: Path) -> Path:
         names = [name for name in os.listdir(folder) if is_settings_name(name)]
     except OSError:
         names = []
-    proper = [name for name in names if name.lower() == FILE_NAME]
-    if len(proper) > 1:
-        raise FriendpackError(f"{folder} has {text.series(sorted(proper))}", "Keep one of them.")
-    if names and not proper:
-        message = f"{folder / names[0]} is not read as settings, so its level would not hold"
-        raise FriendpackError(message, f"Rename it to {FILE_NAME}.")
-    return folder / (proper[0] if proper else FILE_NAME)
+    toml_names = [name for name in names if name.lower() == FILE_NAME]
+    if len(toml_names) > 1:
+        message = _("{folder} has {names}").format(folder=folder, names=all_of(sorted(toml_names)))
+        raise FriendpackError(message, _("Keep one of them."))
+    if toml_names:
+        return folder / toml_names[0]
+    if names:
+        message = _("{path} is not read as settings, so its level would not hold")
+        hint = _("Rename it to {name}.").format(name=FILE_NAME)
+        raise FriendpackError(message.format(path=folder / names[0]), hint)
+    return folder / FILE_NAME
 
 
 def is_settings_name(name: str) -> bool:
-    """Also with the suffix that Notepad and TextEdit add."""
+    """Whether it is meant as settings, even with the suffix that Notepad and TextEdit add."""
     return name.lower() in (FILE_NAME, f"{FILE_NAME}.txt")
 
 
@@ -167,12 +171,10 @@ def read_user() -> Table:
 def user_tables(user: Table, root: Path) -> tuple[Table, Table]:
     """What the user's file says of all projects, and of this one."""
     general = {key: value for key, value in user.items() if key != "projects"}
-    own = (
-        table
-        for path, table in user.get("projects", {}).items()
-        if text.nfc(str(expand(path))) == text.nfc(str(root))
-    )
-    return general, next(own, {})
+    for path, table in user.get("projects", {}).items():
+        if text.nfc(str(expand(path))) == text.nfc(str(root)):
+            return general, table
+    return general, {}
 
 
 def combine(*tables: Table) -> Settings:
@@ -194,18 +196,21 @@ def read_text(path: Path, *, pipe: bool = False) -> str | None:
     `pipe` is for a path given on the command line, which may be `<(pass show key)`.
     """
     try:
-        if not (path.is_file() or (pipe and path.exists())) and os.path.lexists(path):
-            raise FriendpackError(f"{path} is not a readable file", "Replace or remove it.")
+        is_readable = path.is_file() or (pipe and path.exists())
+        if not is_readable and os.path.lexists(path):
+            message = _("{path} is not a readable file").format(path=path)
+            raise FriendpackError(message, _("Replace or remove it."))
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError):
         return None
     if len(data) > MAX_BYTES:
-        raise FriendpackError(f"{path} is larger than 1 MiB", "Check that it is the right file.")
+        message = _("{path} is larger than 1 MiB").format(path=path)
+        raise FriendpackError(message, _("Check that it is the right file."))
     content = text.decode(data)
     if content is None or "\0" in content:
-        message = f"{path} is not text in UTF-8, UTF-16 with a BOM, or Shift_JIS"
-        raise FriendpackError(message, "Save it as UTF-8.")
+        message = _("{path} is not text in UTF-8, UTF-16 with a BOM, or Shift_JIS")
+        raise FriendpackError(message.format(path=path), _("Save it as UTF-8."))
     return content
 
 
@@ -219,57 +224,76 @@ def _read(path: Path, shape: type[Struct]) -> Table:
         table: Table = _tidy(tomllib.loads(content), shape, "")
         msgspec.convert(table, shape)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = "Write `key = \"value\"` with ASCII quotes and spaces, and a Windows path in '…'."
-        raise FriendpackError(f"{path} is not valid TOML: {error}", hint) from error
+        message = _("{path} is not valid TOML: {cause}").format(path=path, cause=error)
+        hint = _("Write `key = \"value\"` with ASCII quotes and spaces, and a Windows path in '…'.")
+        raise FriendpackError(message, hint) from error
     except msgspec.ValidationError as error:
-        message = f"{path}: {str(error).replace('$.', '')}"
-        raise FriendpackError(message, "docs/settings.md shows each key's form.") from error
+        # msgspec writes the key `level` as `$.level`.
+        cause = str(error).replace("$.", "")
+        hint = _("docs/settings.md shows each key's form.")
+        raise FriendpackError(f"{path}: {cause}", hint) from error
     except FriendpackError as error:
         raise FriendpackError(f"{path}: {error.message}", error.hint) from error
     return table
 
 
 def _tidy(value: Any, shape: Any, key: str) -> Any:
-    """Bring keys and choices to their proper spelling, or name the nearest one."""
-    if isinstance(shape, UnionType):
+    """Bring keys and choices to their proper spelling. `shape` is the type that `key` has.
+
+    A value of the wrong type is given back as it is, for msgspec to refuse.
+    """
+    if isinstance(shape, UnionType):  # Every union here is `X | None`.
         shape = get_args(shape)[0]
     if get_origin(shape) is tuple:
+        item_shape = get_args(shape)[0]
         items = [value] if isinstance(value, str) else value
         if isinstance(items, list):
-            return [_tidy(item, get_args(shape)[0], key) for item in items]
+            return [_tidy(item, item_shape, key) for item in items]
     elif get_origin(shape) is dict:
+        item_shape = get_args(shape)[1]
         if isinstance(value, dict):
-            return {name: _tidy(item, get_args(shape)[1], name) for name, item in value.items()}
+            return {name: _tidy(item, item_shape, name) for name, item in value.items()}
     elif issubclass(shape, Struct) and isinstance(value, dict):
         return _tidy_table(value, shape)
     elif issubclass(shape, StrEnum) and isinstance(value, str):
-        return _choose(value, [choice.value for choice in shape], f"value {value!r} for `{key}`")
+        return _tidy_choice(value, shape, key)
     return value
 
 
 def _tidy_table(table: Table, shape: type[Struct]) -> Table:
-    fields = {field.name: field.type for field in msgspec.structs.fields(shape)}
+    field_types = {field.name: field.type for field in msgspec.structs.fields(shape)}
     tidy: Table = {}
-    for written, value in table.items():
-        if shape is RootSettings and _spelling(written) in _USER_ONLY:
-            raise FriendpackError(
-                f"`{written}` is not accepted in a file that travels with the project",
-                "Move it to ~/.friend/friendpack.toml.",
-            )
-        key = _choose(written, fields, f"key `{written}`")
+    for written_key, value in table.items():
+        key = _proper_spelling(written_key)
+        if shape is RootSettings and key in _USER_ONLY:
+            message = _("`{key}` is not accepted in a file that travels with the project")
+            hint = _("Move it to ~/.friend/friendpack.toml.")
+            raise FriendpackError(message.format(key=written_key), hint)
+        if key not in field_types:
+            message = _("unknown key `{key}`").format(key=written_key)
+            raise FriendpackError(message, _spelling_hint(key, list(field_types)))
         if key in tidy:
-            raise FriendpackError(f"`{key}` is set twice", "Remove one of the two.")
-        tidy[key] = _tidy(value, fields[key], key)
+            message = _("`{key}` is set twice").format(key=key)
+            raise FriendpackError(message, _("Remove one of the two."))
+        tidy[key] = _tidy(value, field_types[key], key)
     return tidy
 
 
-def _spelling(word: str) -> str:
+def _tidy_choice(written: str, shape: type[StrEnum], key: str) -> str:
+    choices = [choice.value for choice in shape]
+    choice = _proper_spelling(written)
+    if choice not in choices:
+        message = _("unknown value {value} for `{key}`").format(value=repr(written), key=key)
+        raise FriendpackError(message, _spelling_hint(choice, choices))
+    return choice
+
+
+def _proper_spelling(word: str) -> str:
     return text.fold(word).strip().replace("-", "_")
 
 
-def _choose(word: str, choices: Iterable[str], what: str) -> str:
-    if _spelling(word) in choices:
-        return _spelling(word)
-    near = text.nearest(_spelling(word), choices)
-    guess = f"Did you mean `{near[0]}`? " if near else ""
-    raise FriendpackError(f"unknown {what}", f"{guess}It can be {text.series(choices, 'or')}.")
+def _spelling_hint(word: str, choices: list[str]) -> str:
+    if nearest := text.nearest(word, choices):
+        hint = _("Did you mean `{nearest}`? It can be {choices}.")
+        return hint.format(nearest=nearest[0], choices=one_of(choices))
+    return _("It can be {choices}.").format(choices=one_of(choices))
