@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from friendpack.entry import Progress
 from friendpack.errors import RefusedError
+from friendpack.language import _
 
 Q = TypeVar("Q")
 
@@ -19,12 +20,14 @@ dry run.
 
 
 class Step(StrEnum):
-    CHECKING = "Checking"
-    READING = "Reading"
-    SAVING = "Saving"
-    RESTORING = "Restoring"
-    COPYING = "Copying"
-    PACKING = "Packing"
+    """A long step of a verb. The words for each are in report/notices.py."""
+
+    CHECKING = "checking"
+    READING = "reading"
+    SAVING = "saving"
+    RESTORING = "restoring"
+    COPYING = "copying"
+    PACKING = "packing"
 
 
 Track = Callable[[Step, int | None], AbstractContextManager[Progress]]
@@ -32,9 +35,9 @@ Track = Callable[[Step, int | None], AbstractContextManager[Progress]]
 
 
 def untracked(step: Step, total: int | None) -> AbstractContextManager[Progress]:
-    return nullcontext(lambda done: None)
+    return nullcontext(lambda byte_count: None)
 
 
 def require_yes(ask: Ask[Q], question: Q) -> None:
     if not ask(question):
-        raise RefusedError("declined; nothing was done", "")
+        raise RefusedError(_("declined; nothing was done"), "")

@@ -15,6 +15,7 @@ from friendpack import text
 from friendpack.cli import terminal
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError, RefusedError
+from friendpack.language import N_, _
 from friendpack.project.find import project_at
 from friendpack.store.access import explain_with_store
 from friendpack.system import shell
@@ -22,8 +23,8 @@ from friendpack.system import shell
 # Command NAME is `command` in the module cli/commands/NAME.py: a function, or a Typer of its own.
 # Only that module is imported, which keeps hooks and `list` quick to start.
 GROUPS = {
-    "Start here": ["snapshot", "restore", "audit"],
-    "Keep": [
+    N_("Start here"): ["snapshot", "restore", "audit"],
+    N_("Keep"): [
         "checkpoint",
         "list",
         "show",
@@ -35,7 +36,7 @@ GROUPS = {
         "prune",
         "sync",
     ],
-    "Share": [
+    N_("Share"): [
         "guard",
         "hooks",
         "protect",
@@ -47,7 +48,7 @@ GROUPS = {
         "redact",
         "keygen",
     ],
-    "Project": ["init", "status", "doctor"],
+    N_("Project"): ["init", "status", "doctor"],
 }
 _NAMES = [name for names in GROUPS.values() for name in names]
 _NEED_NO_FILES = (
@@ -75,25 +76,36 @@ class _Commands(TyperGroup):
         if cmd_name not in _NAMES:
             if ctx.resilient_parsing:
                 return None
-            near = text.nearest(cmd_name, _NAMES)
-            hint = f"Did you mean `{near[0]}`?" if near else "`friendpack --help` lists them."
-            raise FriendpackError(f"there is no command `{cmd_name}`", hint)
-        ctx.obj.append(cmd_name)
-        module = import_module(f"friendpack.cli.commands.{cmd_name}")
-        holder = module.command
-        if not isinstance(holder, typer.Typer):
-            holder = typer.Typer(add_completion=False, rich_markup_mode=None)
-            settings = getattr(module, "CONTEXT_SETTINGS", None)
-            holder.command(cmd_name, context_settings=settings)(module.command)
-        return typer.main.get_command(holder)
+            raise _no_such_command(cmd_name)
+        ctx.obj.append(cmd_name)  # This is `invoked`, which `run` reads after an error.
+        return _load_command(cmd_name)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for title, names in GROUPS.items():
-            commands = {name: self.get_command(ctx, name) for name in names}
-            with formatter.section(title):
-                formatter.write_dl(
-                    [(f"{name:10}", commands[name].get_short_help_str(80)) for name in names]
-                )
+            rows = []
+            for name in names:
+                summary = self.get_command(ctx, name).get_short_help_str(80)
+                rows.append((f"{name:10}", summary))
+            with formatter.section(_(title)):
+                formatter.write_dl(rows)
+
+
+def _load_command(name: str) -> Any:
+    module = import_module(f"friendpack.cli.commands.{name}")
+    if isinstance(module.command, typer.Typer):
+        return typer.main.get_command(module.command)
+    holder = typer.Typer(add_completion=False, rich_markup_mode=None)
+    settings = getattr(module, "CONTEXT_SETTINGS", None)
+    holder.command(name, context_settings=settings)(module.command)
+    return typer.main.get_command(holder)
+
+
+def _no_such_command(name: str) -> FriendpackError:
+    if nearest := text.nearest(name, _NAMES):
+        hint = _("Did you mean `{name}`?").format(name=nearest[0])
+    else:
+        hint = _("`friendpack --help` lists them.")
+    return FriendpackError(_("there is no command `{name}`").format(name=name), hint)
 
 
 app = typer.Typer(
@@ -102,7 +114,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     pretty_exceptions_show_locals=False,
-    epilog="`friendpack COMMAND -h` shows a command's options and an example.",
+    epilog=_("`friendpack COMMAND -h` shows a command's options and an example."),
 )
 
 
@@ -110,9 +122,9 @@ app = typer.Typer(
 def _start(
     ctx: typer.Context,
     folder: Annotated[
-        Path | None, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")
+        Path | None, typer.Option("-C", metavar="DIR", help=_("Run as if started in DIR."))
     ] = None,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    version: Annotated[bool, typer.Option("--version", help=_("Print the version."))] = False,
 ) -> None:
     """Keep a project with its AI context, and share it without leaking that context."""
     if version:
@@ -120,17 +132,25 @@ def _start(
 
         terminal.say(f"friendpack {metadata.version('friendpack')}")
         raise typer.Exit
-    if folder and not os.path.lexists(folder) and project_at(folder).store.has_moments():
-        if ctx.invoked_subcommand not in _NEED_NO_FILES:
-            again = f"friendpack -C {shell.argument(str(folder))} restore"
-            raise FriendpackError(
-                f"{folder} has been moved or deleted", f"`{again}` brings it back."
-            )
-        terminal.run.gone = folder
-    elif folder:
-        os.chdir(folder)
+    if folder:
+        _enter(folder, ctx.invoked_subcommand)
     if ctx.invoked_subcommand is None:
         terminal.say(ctx.get_help())
+
+
+def _enter(folder: Path, command: str | None) -> None:
+    """Act on -C. A project whose folder is gone still serves the commands that need no files."""
+    is_gone = not os.path.lexists(folder) and project_at(folder).store.has_moments()
+    if not is_gone:
+        os.chdir(folder)
+    elif command in _NEED_NO_FILES:
+        terminal.run.gone = folder
+    else:
+        restore = f"friendpack -C {shell.argument(str(folder))} restore"
+        raise FriendpackError(
+            _("{folder} has been moved or deleted").format(folder=folder),
+            _("`{command}` brings it back.").format(command=restore),
+        )
 
 
 def main() -> None:
@@ -163,8 +183,9 @@ def run(arguments: list[str]) -> int:
             import traceback
 
             traceback.print_exc()
-        own = arguments[: arguments.index("--")] if "--" in arguments else arguments
-        terminal.report(explained(error, invoked), as_json="--json" in own)
+        # What follows `--` belongs to the command that `guard` runs.
+        own_arguments = arguments[: arguments.index("--")] if "--" in arguments else arguments
+        terminal.report(explained(error, invoked), as_json="--json" in own_arguments)
         if invoked == ["guard"]:
             return Exit.NOT_STARTED
         return Exit.NO if isinstance(error, RefusedError) else Exit.ERROR
@@ -172,6 +193,7 @@ def run(arguments: list[str]) -> int:
 
 
 def explained(error: Exception, invoked: list[str]) -> FriendpackError:
+    """Give any exception a message and a hint. For a block, also print its findings."""
     if isinstance(error, RefusedError):
         from friendpack.cli.gate import show_block
         from friendpack.review.gate import BlockedError
@@ -183,9 +205,10 @@ def explained(error: Exception, invoked: list[str]) -> FriendpackError:
         return explain_with_store(error)
     if isinstance(error, typer.TyperException):
         command = " ".join(["friendpack", *invoked[:1]])
-        return FriendpackError(error.format_message(), f"`{command} -h` shows the options.")
+        hint = _("`{command} -h` shows the options.").format(command=command)
+        return FriendpackError(error.format_message(), hint)
     # The error's own text may quote what was being read, and that may be a secret.
     return FriendpackError(
-        f"friendpack has a bug ({type(error).__name__})",
-        "Run it again with FRIENDPACK_DEBUG=1, and report the traceback.",
+        _("friendpack has a bug ({error})").format(error=type(error).__name__),
+        _("Run it again with FRIENDPACK_DEBUG=1, and report the traceback."),
     )

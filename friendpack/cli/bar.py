@@ -15,6 +15,7 @@ _DELAY_SECONDS = 0.5
 
 @contextmanager
 def bar(title: str, total: int | None) -> Iterator[Progress]:
+    """Show a bar on stderr once the work has taken a moment, and erase it at the end."""
     display = Display(
         TextColumn("{task.description}", markup=False),
         BarColumn(),
@@ -26,11 +27,11 @@ def bar(title: str, total: int | None) -> Iterator[Progress]:
         redirect_stderr=False,
     )
     task = display.add_task(title, total=total)
-    appears = time.monotonic() + _DELAY_SECONDS
+    appears_at = time.monotonic() + _DELAY_SECONDS
 
-    def advance(done: int) -> None:
-        display.advance(task, done)
-        if time.monotonic() > appears:
+    def advance(byte_count: int) -> None:
+        display.advance(task, byte_count)
+        if time.monotonic() > appears_at:
             display.start()
 
     try:

@@ -1,35 +1,42 @@
-"""Turn the encryption options into keys and locks, asking for what is missing."""
+"""Turn the encryption options into what opens and encrypts archives, asking for what is missing."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from friendpack.cli import terminal
-from friendpack.crypto.keys import EncryptTo, Keys, read_recipients
+from friendpack.crypto.keys import EncryptTo, Keys, read_passphrase, read_recipients
 from friendpack.errors import FriendpackError
-from friendpack.report import style
-from friendpack.settings.read import Settings, expand, read_text
-from friendpack.text import printable
+from friendpack.language import N_, _
+from friendpack.report.keys import (
+    identity_prompt,
+    key_passphrase_prompt,
+    passphrase_again_prompt,
+    passphrase_prompt,
+    unusable_key_warnings,
+)
+from friendpack.settings.read import Settings, expand
 
 Recipients = Annotated[
     list[str] | None,
     Option(
         "--encrypt-to",
         metavar="RECIPIENT",
-        help="Encrypt to an age key, an SSH public key or a file of them. Repeatable.",
+        help=_("Encrypt to an age key, an SSH public key or a file of them. Repeatable."),
     ),
 ]
 Passphrase = Annotated[
-    bool, Option("--passphrase", help="Encrypt with a passphrase (archives up to 512 MiB).")
+    bool, Option("--passphrase", help=_("Encrypt with a passphrase (archives up to 512 MiB)."))
 ]
 Sign = Annotated[
     Path | None,
-    Option("--sign", metavar="SSH_KEY", help="Write a detached SSH signature, FILE.sig."),
+    Option("--sign", metavar="SSH_KEY", help=_("Write a detached SSH signature, FILE.sig.")),
 ]
 
-_FLAG = "--passphrase-file FILE"
+_USE_A_FILE = N_("Use --passphrase-file FILE.")
 
 
 def keys_from(
@@ -40,38 +47,45 @@ def keys_from(
     ask: bool = True,
 ) -> Keys:
     """What opens archives: the options, the `identity` setting, keygen's key, or a question."""
-    files = identity or ([expand(settings.identity)] if settings.identity else [])
+    keys = Keys(identity or [], mention_unusable=mention_unusable)
+    if not identity and settings.identity:
+        keys.identity_files = [expand(settings.identity)]
+    if ask and terminal.can_ask():
+        keys.ask_passphrase = _ask_passphrase
+        keys.ask_key_passphrase = ask_key_passphrase
+        keys.ask_identity = _ask_identity
+    if passphrase_file:
+        keys.ask_passphrase = partial(read_passphrase, passphrase_file)
+    return keys
 
-    def passphrase() -> str:
-        if passphrase_file:
-            return _read_passphrase(passphrase_file)
-        return terminal.ask_secret("Passphrase", _FLAG)
 
-    def ask_identity() -> Path:
-        return Path(terminal.ask("It is encrypted. Path of its key:")).expanduser()
+def _ask_passphrase() -> str:
+    return terminal.ask_secret(passphrase_prompt(), _(_USE_A_FILE))
 
-    asking = ask and terminal.can_ask()
-    return Keys(
-        files,
-        passphrase if passphrase_file or asking else None,
-        ask_key_passphrase if asking else None,
-        ask_identity if asking else None,
-        mention_unusable,
-    )
+
+def _ask_new_passphrase() -> str:
+    passphrase = _ask_passphrase()
+    if passphrase and terminal.ask_secret(passphrase_again_prompt(), _(_USE_A_FILE)) == passphrase:
+        return passphrase
+    raise FriendpackError(_("the passphrases are empty or differ"), _("Try again."))
+
+
+def _ask_identity() -> Path:
+    return Path(terminal.ask(identity_prompt())).expanduser()
 
 
 def ask_key_passphrase(key: Path) -> str:
-    return terminal.ask_secret(f"Passphrase for {printable(str(key))}", "a key with no passphrase")
+    return terminal.ask_secret(key_passphrase_prompt(key), _("Use a key with no passphrase."))
 
 
 def signer_from(key: Path | None) -> Callable[[Path], Path] | None:
-    """The key is loaded now, so that a bad one stops the work before it starts."""
+    """Give a function that signs a file. The key is loaded now, so that a bad one stops early."""
     if key is None:
         return None
     from friendpack.crypto import signature
 
-    loaded = signature.load_signing_key(key, lambda: ask_key_passphrase(key))
-    return lambda path: signature.sign(path, loaded)
+    signing_key = signature.load_signing_key(key, lambda: ask_key_passphrase(key))
+    return lambda path: signature.sign(path, signing_key)
 
 
 def lock_from(
@@ -79,30 +93,20 @@ def lock_from(
 ) -> EncryptTo | None:
     """What the options say to encrypt to, if anything."""
     if encrypt_to and (passphrase or passphrase_file):
-        message = "an archive takes either recipients or a passphrase"
-        raise FriendpackError(message, "Drop one of --encrypt-to and --passphrase.")
+        raise FriendpackError(
+            _("an archive takes either recipients or a passphrase"),
+            _("Drop one of --encrypt-to and --passphrase."),
+        )
     if passphrase_file:
-        return EncryptTo(passphrase=_read_passphrase(passphrase_file))
+        return EncryptTo(passphrase=read_passphrase(passphrase_file))
     if passphrase:
-        first = terminal.ask_secret("Passphrase", _FLAG)
-        if not first or terminal.ask_secret("Passphrase again", _FLAG) != first:
-            raise FriendpackError("the passphrases are empty or differ", "Try again.")
-        return EncryptTo(passphrase=first)
+        return EncryptTo(passphrase=_ask_new_passphrase())
     if not encrypt_to:
         return None
-    lock = read_recipients(encrypt_to)
-    mention_unusable(lock.unusable)
-    return lock
+    encryption = read_recipients(encrypt_to)
+    mention_unusable(encryption.unusable)
+    return encryption
 
 
 def mention_unusable(places: Sequence[str]) -> None:
-    lead = f"{style.warning('warning:')} passed over a key that friendpack cannot use:"
-    terminal.note(f"{lead} {printable(place)}" for place in places)
-
-
-def _read_passphrase(path: Path) -> str:
-    content = read_text(path, pipe=True)
-    if not content or not (first := content.splitlines()[0]):
-        message = f"{path} is missing, or its first line is empty"
-        raise FriendpackError(message, "Put the passphrase on the file's first line.")
-    return first
+    terminal.note(unusable_key_warnings(places))

@@ -3,86 +3,145 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from friendpack.agents.agent import APPROVED_HOOK, TRUSTED_FOLDER
 from friendpack.agents.registry import title_of
 from friendpack.context.agent_paths import PROFILE_MARK, AgentPath, agent_path
 from friendpack.entry import Entry, Kind
+from friendpack.language import N_, _, all_of, ngettext
 from friendpack.project.files import ProjectFiles
 from friendpack.report import style
 from friendpack.report.snapshots import when
-from friendpack.text import count, printable, series
+from friendpack.text import printable
 
 if TYPE_CHECKING:
     from friendpack.agents.install import SettingsEdit
     from friendpack.project.conversations import Conversation
 
-_HOOK = re.compile(r'"((?:[^"\\\n]|\\.)*friendpack-hook(?:[^"\\\n]|\\.)*)"')
+# A JSON string that runs friendpack's hook.
+_HOOK_COMMAND = re.compile(r'"((?:[^"\\\n]|\\.)*friendpack-hook(?:[^"\\\n]|\\.)*)"')
+_TITLE_WIDTH = 60
 _NEEDS = {
-    TRUSTED_FOLDER: "{title} runs hooks once you have trusted the folder.",
-    APPROVED_HOOK: (
+    TRUSTED_FOLDER: N_("{title} runs hooks once you have trusted the folder."),
+    APPROVED_HOOK: N_(
         "{title} needs your approval: start it and open /hooks. Until then it skips the hook."
     ),
 }
 
 
-def agent_lines(files: ProjectFiles, entries: Iterable[Entry], lead: str = "with ") -> list[str]:
-    """`with Claude Code's memory and 3 conversations`, a line for each agent."""
+def agent_lines(
+    files: ProjectFiles, entries: Iterable[Entry], lead: str | None = None
+) -> list[str]:
+    """`with Claude Code's memory and 3 conversations`. An empty `lead` gives `agent_phrases`."""
+    phrases = agent_phrases(files, entries)
+    if lead == "":
+        return phrases
+    return [_("with {agent_context}").format(agent_context=phrase) for phrase in phrases]
+
+
+def agent_phrases(files: ProjectFiles, entries: Iterable[Entry]) -> list[str]:
+    """`Claude Code's memory and 3 conversations`, once for each profile of each agent."""
+    if not files.home:
+        return []
     by_profile: dict[str, list[AgentPath]] = {}
-    for entry in entries if files.home else ():
-        if entry.kind is Kind.FILE and (parsed := agent_path(entry.path)):
-            by_profile.setdefault(parsed.profile, []).append(parsed)
-    lines = []
-    for profile, paths in by_profile.items():
-        parts = []
-        if any(not (path.is_conversation or path.is_plan) for path in paths):
-            other = files.home and files.home.shared.get(profile)
-            what = "instructions and memory" if files.project.is_global else "memory"
-            parts.append(what + (f" (shared with {style.place(other)})" if other else ""))
-        if conversations := {path.conversation for path in paths if path.is_conversation}:
-            parts.append(count(len(conversations), "conversation"))
-        if plans := sum(path.is_plan for path in paths):
-            parts.append(count(plans, "plan"))
-        line = f"{lead}{printable(title_of(paths[0].agent))}'s {series(parts)}"
-        known = files.home.profiles.get(profile) if files.home else None
-        if known and any(PROFILE_MARK in name for name in by_profile):
-            line += f", in {style.place(known.place)}"
-        lines.append(line)
-    return lines
+    for entry in entries:
+        if entry.kind is Kind.FILE and (path := agent_path(entry.path)):
+            by_profile.setdefault(path.profile, []).append(path)
+    has_extra_profile = any(PROFILE_MARK in name for name in by_profile)
+    phrases = []
+    for name, paths in by_profile.items():
+        memory = _memory_phrase(files.home.shared.get(name), is_global=files.project.is_global)
+        agent = printable(title_of(paths[0].agent))
+        contents = _contents_phrase(paths, memory)
+        profile = files.home.profiles.get(name)
+        if profile and has_extra_profile:
+            phrase = _("{agent}'s {contents}, in {place}").format(
+                agent=agent, contents=contents, place=style.place(profile.place)
+            )
+        else:
+            phrase = _("{agent}'s {contents}").format(agent=agent, contents=contents)
+        phrases.append(phrase)
+    return phrases
+
+
+def _memory_phrase(shared_with: Path | str | None, *, is_global: bool) -> str:
+    memory = _("instructions and memory") if is_global else _("memory")
+    if not shared_with:
+        return memory
+    return _("{memory} (shared with {place})").format(memory=memory, place=style.place(shared_with))
+
+
+def _contents_phrase(paths: list[AgentPath], memory: str) -> str:
+    parts = []
+    if any(not (path.is_conversation or path.is_plan) for path in paths):
+        parts.append(memory)
+    conversations = len({path.conversation for path in paths if path.is_conversation})
+    if conversations:
+        phrase = ngettext("{count:,} conversation", "{count:,} conversations", conversations)
+        parts.append(phrase.format(count=conversations))
+    plans = len([path for path in paths if path.is_plan])
+    if plans:
+        parts.append(ngettext("{count:,} plan", "{count:,} plans", plans).format(count=plans))
+    return all_of(parts)
 
 
 def edit_lines(edits: Iterable["SettingsEdit"]) -> Iterator[str]:
     """Only friendpack's own lines are shown: the rest of a settings file may hold keys."""
-    for edit in (edit for edit in edits if edit.changed):
-        state = " (new)" if edit.before is None else " (deleted)" if edit.after is None else ""
-        yield f"{style.bold(style.place(edit.path))}{style.dim(state)}"
-        if edit.agent.has_plugin:
-            yield "  a plugin that runs friendpack-hook at each turn and before each command"
+    for edit in edits:
+        if not edit.changed:
             continue
-        old, new = (dict.fromkeys(_HOOK.findall(side or "")) for side in (edit.before, edit.after))
-        for sign, paint, these, others in (("-", style.bad, old, new), ("+", style.good, new, old)):
-            for command in (command for command in these if command not in others):
-                events = edit.agent.events.items()
-                event = next(
-                    (name for key, name in events if f"{edit.agent.name} {key}" in command), "hook"
-                )
-                yield paint(f"  {sign} {event}: {printable(command)}")
+        yield style.bold(style.place(edit.path)) + style.dim(_file_state(edit))
+        if edit.agent.has_plugin:
+            yield "  " + _(
+                "a plugin that runs friendpack-hook at each turn and before each command"
+            )
+            continue
+        old_commands = _hook_commands(edit.before)
+        new_commands = _hook_commands(edit.after)
+        for command in old_commands:
+            if command not in new_commands:
+                yield style.bad(f"  - {_event_name(edit, command)}: {printable(command)}")
+        for command in new_commands:
+            if command not in old_commands:
+                yield style.good(f"  + {_event_name(edit, command)}: {printable(command)}")
+
+
+def _file_state(edit: "SettingsEdit") -> str:
+    if edit.before is None:
+        return " " + _("(new)")
+    if edit.after is None:
+        return " " + _("(deleted)")
+    return ""
+
+
+def _hook_commands(settings: str | None) -> list[str]:
+    return list(dict.fromkeys(_HOOK_COMMAND.findall(settings or "")))
+
+
+def _event_name(edit: "SettingsEdit", command: str) -> str:
+    """The agent's own name for the event at which it runs the command."""
+    for event, agents_name in edit.agent.events.items():
+        if f"{edit.agent.name} {event}" in command:
+            return agents_name
+    return _("hook")
 
 
 def outcome_lines(edits: Sequence["SettingsEdit"], *, remove: bool) -> Iterator[str]:
-    if not (changed := list(dict.fromkeys(edit.agent for edit in edits if edit.changed))):
-        yield "No such hook is installed." if remove else "Already installed."
+    agents = list(dict.fromkeys(edit.agent for edit in edits if edit.changed))
+    if not agents:
+        yield _("No such hook is installed.") if remove else _("Already installed.")
         return
-    yield (
-        f"{style.good('Removed' if remove else 'Installed')} for "
-        f"{series(agent.title for agent in changed)}."
-    )
-    if not remove:
-        for agent in changed:
-            if agent.needs:
-                yield "  " + _NEEDS[agent.needs].format(title=agent.title)
-        yield "It holds from each agent's next start. `friendpack status` shows when it last ran."
+    titles = all_of(agent.title for agent in agents)
+    if remove:
+        yield style.highlight(_("*Removed* for {agents}."), style.good).format(agents=titles)
+        return
+    yield style.highlight(_("*Installed* for {agents}."), style.good).format(agents=titles)
+    for agent in agents:
+        if agent.needs:
+            yield "  " + _(_NEEDS[agent.needs]).format(title=agent.title)
+    yield _("It holds from each agent's next start. `friendpack status` shows when it last ran.")
 
 
 def short_id(conversation: str) -> str:
@@ -92,16 +151,18 @@ def short_id(conversation: str) -> str:
     return printable(re.sub(r"^session-.*-(?=[0-9a-f]{8}$)", "", conversation))
 
 
-def conversation_lines(found: Sequence["Conversation"]) -> list[str]:
-    short = Counter(short_id(conversation.id) for conversation in found)
-    rows = [
-        [
-            short_id(c.id) if short[short_id(c.id)] == 1 else printable(c.id),
-            when(c.heading[0]),
-            c.agent,
-            style.clip(printable(c.heading[1] or ""), 60)
-            + (f" (only in {c.moment.shown_ref})" if c.moment else ""),
-        ]
-        for c in found
-    ]
+def conversation_lines(conversations: Sequence["Conversation"]) -> list[str]:
+    """A table with a row for each conversation. An id is cut short only if it stays unique."""
+    short_id_counts = Counter(short_id(conversation.id) for conversation in conversations)
+    rows = []
+    for conversation in conversations:
+        shown_id = short_id(conversation.id)
+        if short_id_counts[shown_id] > 1:
+            shown_id = printable(conversation.id)
+        started, opening_words = conversation.heading
+        title = style.clip(printable(opening_words or ""), _TITLE_WIDTH)
+        if conversation.moment:
+            ref = conversation.moment.shown_ref
+            title = _("{title} (only in {ref})").format(title=title, ref=ref)
+        rows.append([shown_id, when(started), conversation.agent, title])
     return style.table(rows)

@@ -1,12 +1,14 @@
 """Colour and alignment. The terminal drops the colour where it is not wanted."""
 
 import os
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from typer import style
 
+from friendpack.language import _
 from friendpack.text import printable
 
 
@@ -30,24 +32,46 @@ def bad(words: str) -> str:
     return style(words, fg="red")
 
 
+def as_note(sentence: str) -> str:
+    return f"{dim(_('note:'))} {sentence}"
+
+
+def as_warning(sentence: str) -> str:
+    return f"{warning(_('warning:'))} {sentence}"
+
+
+def highlight(template: str, paint: Callable[[str], str]) -> str:
+    """Paint the `*marked*` words of a template, so that a translation can put them anywhere.
+
+    Call it before the fields are filled in, because a user's text may hold asterisks.
+    """
+    return re.sub(r"\*([^*]+)\*", lambda match: paint(match[1]), template)
+
+
 def place(path: Path | str) -> str:
     """A path on this machine, with `~` for the home folder."""
     home = os.path.join(Path.home(), "")
     shown = str(path)
-    return printable(f"~{os.sep}{shown[len(home) :]}" if shown.startswith(home) else shown)
+    if shown.startswith(home):
+        shown = "~" + os.sep + shown.removeprefix(home)
+    return printable(shown)
 
 
 def width(words: str) -> int:
-    """Columns on a terminal: Japanese takes two a character."""
+    """How many columns the words take on a terminal. Japanese takes two for each character."""
     if words.isascii():
         return len(words)
-    return sum(
-        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
-        for char in words
-    )
+    return sum(map(_character_width, words))
+
+
+def _character_width(char: str) -> int:
+    if unicodedata.combining(char):
+        return 0
+    return 2 if unicodedata.east_asian_width(char) in ("W", "F") else 1
 
 
 def clip(words: str, most: int) -> str:
+    """Cut the words to at most that many columns, ending with `…` if any were cut."""
     if width(words) <= most:
         return words
     words = words[:most]
@@ -59,9 +83,11 @@ def clip(words: str, most: int) -> str:
 def table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = ()) -> list[str]:
     """Align uncoloured cells. `right` numbers the columns that hold figures."""
     widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-
-    def cell(index: int, words: str) -> str:
-        padding = " " * (widths[index] - width(words))
-        return padding + words if index in right else words + padding
-
-    return ["  ".join(cell(*pair) for pair in enumerate(row)).rstrip() for row in rows]
+    lines = []
+    for row in rows:
+        cells = []
+        for column, words in enumerate(row):
+            padding = " " * (widths[column] - width(words))
+            cells.append(padding + words if column in right else words + padding)
+        lines.append("  ".join(cells).rstrip())
+    return lines

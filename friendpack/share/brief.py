@@ -1,9 +1,12 @@
-"""Gather a project's notes into one redacted Markdown text."""
+"""Gather a project's notes into one redacted Markdown text.
+
+The text is written for a model, so its own words are the same in every language.
+"""
 
 import io
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -23,6 +26,7 @@ from friendpack.scan.mask import mask
 from friendpack.scan.match.rules import load_rules
 from friendpack.scan.redact import Redactor
 from friendpack.settings.read import read_text, user_folder
+from friendpack.share.markdown import printable_line
 from friendpack.share.redact import admit_reading, cleaned, learn_private_files
 
 MAX_NOTE = 4 << 20
@@ -36,31 +40,34 @@ Before you act on the next request, compare it with the layers above.
 - If it looks like a one-off exception, treat it as one. If it keeps coming back, or the reason \
 behind the principle seems to have gone, suggest reviewing the principle."""
 
+# In the order that the layers have in a brief.
 _TITLES = {FOUNDATION: "Foundation", "memory": "Project memory", "summary": "Summary"}
 # A journal, and the shelf of notes that belongs to no one project.
 _NOT_BRIEFED = ("friend-dated-note", "friend-user-memory", "openclaw-dated-note")
 
 
-class Section(NamedTuple):
+class Layer(NamedTuple):
+    """One note in a brief."""
+
     kind: str
     project: str
     path: str
     text: str
 
 
-@dataclass
+@dataclass(frozen=True)
 class Brief:
-    layers: list[Section] = field(default_factory=list)
-    skipped: list[Skip] = field(default_factory=list)
-    redacted: int = 0
+    layers: list[Layer]
+    skipped: list[Skip]
+    redacted: int
     """How many different values were replaced."""
 
     def markdown(self, *, check: bool) -> str:
-        sections = [
-            f"# {_TITLES[layer.kind]}: {text.printable(f'{layer.project} ({layer.path})')}"
-            f"\n\n{layer.text}"
-            for layer in self.layers
-        ]
+        """Join the layers. With `check`, ask the reader to compare each request with them."""
+        sections = []
+        for layer in self.layers:
+            origin = text.printable(f"{layer.project} ({layer.path})")
+            sections.append(f"# {_TITLES[layer.kind]}: {origin}\n\n{layer.text}")
         if check:
             sections.append(f"# How to use this context\n\n{CHECK}")
         return "\n\n---\n\n".join(sections)
@@ -69,8 +76,9 @@ class Brief:
 def sources_of(project: Project, *, with_parent: bool, with_global: bool) -> list[Project]:
     """The projects whose context is asked for, the widest first."""
     projects = [project]
-    while with_parent and (parent := projects[0].parent):
-        projects.insert(0, parent)
+    if with_parent:
+        while parent := projects[0].parent:
+            projects.insert(0, parent)
     if with_global and not project.is_global:
         projects.insert(0, find_project(project.root, user_wide=True))
     return projects
@@ -83,50 +91,66 @@ def gather(
     with_agents: bool = False,
     own_eyes: bool = False,
 ) -> Brief:
-    """`archive` stands in for the last project's files. `own_eyes` is for the user's terminal."""
+    """Read and redact the projects' notes.
+
+    `archive` stands in for the last project's files. `own_eyes` says that the brief goes to the
+    user's own terminal.
+    """
     levels = [project.level for project in projects]
-    levels += [archive.manifest.level] if archive and archive.manifest else []
+    if archive and archive.manifest:
+        levels.append(archive.manifest.level)
     admit_reading(projects[-1], levels, "brief", own_eyes=own_eyes)
-    brief, layers = Brief(), list[Section]()
+    notes: list[Layer | Skip] = []
     for project in projects:
-        own = archive if project is projects[-1] else None
+        own_archive = archive if project is projects[-1] else None
         if project.is_global:
-            layers += _foundation(own)
+            notes.append(_foundation(own_archive))
         else:
-            layers += _notes(project, own, brief.skipped, with_agents)
+            notes += _notes(project, own_archive, with_agents=with_agents)
+    skipped = [note for note in notes if isinstance(note, Skip)]
+    layers = [note for note in notes if isinstance(note, Layer) and note.text.strip()]
     layers.sort(key=lambda layer: list(_TITLES).index(layer.kind))
-    return _redacted(brief, [layer for layer in layers if layer.text.strip()], projects)
+    redacted_layers, value_count = _redact(layers, projects)
+    return Brief(redacted_layers, skipped, value_count)
 
 
-def _foundation(archive: Archive | None) -> list[Section]:
+def _foundation(archive: Archive | None) -> Layer:
     name = f"{FOUNDATION}.md"
-    if archive:
-        words = text.decode(archive.read(name)) if name in archive.entries else None
-    else:
-        words = read_text(user_folder() / name)
-    return [Section(FOUNDATION, "all projects", name, words or "")]
+    content = None
+    if not archive:
+        content = read_text(user_folder() / name)
+    elif name in archive.entries:
+        content = text.decode(archive.read(name))
+    return Layer(FOUNDATION, "all projects", name, content or "")
 
 
 def _notes(
-    project: Project, archive: Archive | None, skipped: list[Skip], with_agents: bool
-) -> Iterator[Section]:
+    project: Project, archive: Archive | None, *, with_agents: bool
+) -> Iterator[Layer | Skip]:
+    """Yield each of the project's own notes, or the reason why it was not read."""
     items = list(archive.entries.values()) if archive else project_files(project).items()
-    by_path = {i.path: i for i in items if with_agents or not within(i.path, AGENTS_FOLDER)}
+    by_path = {
+        item.path: item for item in items if with_agents or not within(item.path, AGENTS_FOLDER)
+    }
     nested = nested_projects(project, by_path)
-    classes = context_paths(by_path)
-    # friend's own two notes come first, then the other tools'.
-    for path in sorted(classes, key=lambda p: (not p.startswith(f"{CONTEXT_FOLDER}/ai-"), p)):
-        rule, item = classes[path], by_path[path]
+    context_rules = context_paths(by_path)
+    for path in sorted(context_rules, key=_reading_order):
+        rule, item = context_rules[path], by_path[path]
         if not is_note(path, rule.category) or rule.id in _NOT_BRIEFED:
             continue
         if any(within(path, folder) for folder in nested):
             continue
-        if isinstance(item, Skip):
-            skipped.append(item)
-        elif isinstance(words := _read(item, archive), Skip):
-            skipped.append(words)
+        content = item if isinstance(item, Skip) else _read(item, archive)
+        if isinstance(content, Skip):
+            yield content
         else:
-            yield Section(rule.category, project.name, path, words)
+            yield Layer(rule.category, project.name, path, content)
+
+
+def _reading_order(path: str) -> tuple[int, str]:
+    """friend's own two notes come first, then the other tools'."""
+    is_friends = path.startswith(f"{CONTEXT_FOLDER}/ai-")
+    return (0 if is_friends else 1), path
 
 
 def _read(entry: Entry, archive: Archive | None) -> str | Skip:
@@ -142,25 +166,28 @@ def _read(entry: Entry, archive: Archive | None) -> str | Skip:
                 data = file.read(MAX_NOTE)
     except OSError as error:
         return failed(entry.path, error)
-    words = text.decode(data)
-    return Skip(entry.path, Why.UNREAD, Reason.NOT_TEXT) if words is None else words
+    content = text.decode(data)
+    return Skip(entry.path, Why.UNREAD, Reason.NOT_TEXT) if content is None else content
 
 
-def _redacted(brief: Brief, layers: list[Section], projects: list[Project]) -> Brief:
+def _redact(layers: list[Layer], projects: list[Project]) -> tuple[list[Layer], int]:
+    """Give the redacted layers, and the number of different values that were replaced."""
     # Each project's private terms hold for the whole text.
-    terms = tuple(term for one in projects for term in one.settings.private_terms)
+    terms = tuple(term for project in projects for term in project.settings.private_terms)
     rules = load_rules(replace(projects[-1].settings, private_terms=terms))
     redactor = Redactor(rules, unread_too=True)
-    files = [partial(io.BytesIO, layer.text.encode(errors="replace")) for layer in layers]
-    for file in files:
-        redactor.learn(file, "", personal=True)
-    for source in projects:
-        learn_private_files(redactor, source)
-    for layer, file in zip(layers, files, strict=True):
+    openers = [partial(io.BytesIO, layer.text.encode(errors="replace")) for layer in layers]
+    for opener in openers:
+        redactor.learn(opener, "", personal=True)
+    for project in projects:
+        learn_private_files(redactor, project)
+    redacted = []
+    for layer, opener in zip(layers, openers, strict=True):
         with closing(Scratch()) as scratch:
-            words = cleaned(redactor, file, "", scratch)().read().decode(errors="replace")
-        lines = ("\t".join(map(text.printable, line.split("\t"))) for line in words.splitlines())
-        project, path = (mask(redactor.path(name), rules) for name in (layer.project, layer.path))
-        brief.layers.append(Section(layer.kind, project, path, "\n".join(lines).strip("\n")))
-    brief.redacted = len(redactor.markers)
-    return brief
+            open_copy = cleaned(redactor, opener, "", scratch)
+            lines = open_copy().read().decode(errors="replace").splitlines()
+        content = "\n".join(map(printable_line, lines)).strip("\n")
+        project_name = mask(redactor.path(layer.project), rules)
+        path = mask(redactor.path(layer.path), rules)
+        redacted.append(Layer(layer.kind, project_name, path, content))
+    return redacted, len(redactor.markers)

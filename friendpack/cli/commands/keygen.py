@@ -1,25 +1,21 @@
 """`friendpack keygen`."""
 
-import os
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from friendpack import atomic
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit
-from friendpack.crypto.keys import default_identity, new_identity
-from friendpack.errors import FriendpackError
-from friendpack.report import style
-from friendpack.system.disks import make_private
+from friendpack.language import _
+from friendpack.report.keys import new_key_advice, new_key_document, public_key_line
+from friendpack.share.keygen import keygen
 
 
 def command(
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="FILE", help="Default: where friendpack looks for it."),
+        Option("--output", "-o", metavar="FILE", help=_("Default: where friendpack looks for it.")),
     ] = None,
     as_json: options.Json = False,
 ) -> Exit:
@@ -31,26 +27,10 @@ def command(
     Example:
       friendpack keygen
     """
-    path = Path(os.path.abspath(output or default_identity()))
-    if os.path.lexists(path):
-        hint = "Its public key is in its second line. For another key, give -o FILE."
-        raise FriendpackError(f"{path} already exists, and a key is never replaced", hint)
-    secret, public = new_identity()
-    if not output:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    created = datetime.now().astimezone().isoformat(timespec="seconds")
-    with atomic.writing(path) as file:
-        make_private(file.name)
-        file.write(f"# created: {created}\n# public key: {public}\n{secret}\n".encode())
+    key = keygen(output)
     if as_json:
-        terminal.emit({"identity": path, "recipient": public})
+        terminal.emit(new_key_document(key))
     else:
-        terminal.say(f"Public key: {public}")
-    terminal.note(
-        [
-            f"The secret key is in {style.place(path)}.",
-            style.warning("Keep a copy elsewhere: without it, what you encrypt is lost."),
-            f'To encrypt by default, add to ~/.friend/friendpack.toml: recipients = ["{public}"]',
-        ]
-    )
+        terminal.say(public_key_line(key))
+    terminal.note(new_key_advice(key))
     return Exit.DONE

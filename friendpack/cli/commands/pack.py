@@ -11,18 +11,21 @@ from friendpack.archive.formats import Format
 from friendpack.archive.manifest import Scope
 from friendpack.cli import gate, keys, options, terminal
 from friendpack.cli.terminal import Exit, current_project
-from friendpack.finding import Category
-from friendpack.health.doctor.examine import conflicts
 from friendpack.keep.refs import open_ref, resolve
-from friendpack.policy.levels import Action
-from friendpack.report import style
+from friendpack.language import _
 from friendpack.report.health import mention
-from friendpack.report.pack import pack_document, plan_lines, result_lines
-from friendpack.report.snapshots import skip_lines
+from friendpack.report.pack import (
+    block_hint,
+    lost_warnings,
+    pack_document,
+    plan_lines,
+    result_lines,
+    with_reason,
+)
 from friendpack.review.gate import BlockedError
 from friendpack.settings.read import Audience
 from friendpack.share.pack.choose import ContextChoice
-from friendpack.share.pack.plan import PackPlan, PackRequest, pack
+from friendpack.share.pack.plan import PackPlan, PackRequest, TemporaryFileError, pack
 
 
 class Receiver(StrEnum):
@@ -32,24 +35,28 @@ class Receiver(StrEnum):
 
 def command(
     receiver: Annotated[
-        Receiver, Option("--for", case_sensitive=False, help="Named people, or everyone.")
+        Receiver, Option("--for", case_sensitive=False, help=_("Named people, or everyone."))
     ] = Receiver.SHARE,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not in the store.")
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help=_("Write here, not in the store.")),
     ] = None,
     format: Annotated[
-        Format | None, Option("--format", case_sensitive=False, help="Default: zip.")
+        Format | None, Option("--format", case_sensitive=False, help=_("Default: zip."))
     ] = None,
     context: Annotated[
         ContextChoice,
-        Option(case_sensitive=False, help="notes adds memory and summary; all adds log and state."),
+        Option(
+            case_sensitive=False, help=_("notes adds memory and summary; all adds log and state.")
+        ),
     ] = ContextChoice.NONE,
     with_agents: options.WithAgents = False,
     redact: Annotated[
-        bool, Option("--redact", help="Replace secrets, and personal data in context, by markers.")
+        bool,
+        Option("--redact", help=_("Replace secrets, and personal data in context, by markers.")),
     ] = False,
     ref: Annotated[
-        str | None, Option("--from", metavar="REF", help="Pack a snapshot, not today's files.")
+        str | None, Option("--from", metavar="REF", help=_("Pack a snapshot, not today's files."))
     ] = None,
     encrypt_to: keys.Recipients = None,
     passphrase: keys.Passphrase = False,
@@ -70,11 +77,13 @@ def command(
     Example:
       friendpack pack --context notes --redact -o ../handover.zip
     """
-    project, archive = current_project(), None
+    project = current_project()
+    archive = None
     if ref is not None:
-        unlocking = keys.keys_from(project.settings, identity, passphrase_file)
-        archive = open_ref(resolve(project, ref, unlocking, needs=Scope.PROJECT), unlocking)
-        # There the file was the snapshot's key, and need not be the pack's lock as well.
+        snapshot_keys = keys.keys_from(project.settings, identity, passphrase_file)
+        moment = resolve(project, ref, snapshot_keys, needs=Scope.PROJECT)
+        archive = open_ref(moment, snapshot_keys)
+        # The passphrase was for opening the snapshot, and need not encrypt the pack as well.
         if archive.encrypted and encrypt_to:
             passphrase_file = None
     request = PackRequest(
@@ -84,19 +93,21 @@ def command(
         with_agents=with_agents,
         redact=redact,
         archive=archive,
-        lock=keys.lock_from(encrypt_to, passphrase, passphrase_file),
+        encryption=keys.lock_from(encrypt_to, passphrase, passphrase_file),
         output=output,
         format=format,
         sign=keys.signer_from(sign),
     )
-    show, track = partial(_show, quiet=quiet, on_stdout=not as_json), terminal.tracker(quiet=quiet)
+    show = partial(_show_plan, quiet=quiet, as_json=as_json)
+    track = terminal.tracker(quiet=quiet)
     try:
         plan, path, signature, admission = pack(
             request, gate.asker(yes=yes), show, dry_run=dry_run, track=track
         )
     except BlockedError as error:
-        blocks = {finding.category for finding in error.review.verdict.findings(Action.BLOCK)}
-        raise gate.show_block(error, _hint(blocks)) from error
+        raise gate.show_block(error, block_hint(error.review.verdict)) from error
+    except TemporaryFileError as error:
+        raise with_reason(error) from error
     gate.mention(admission)
     if as_json:
         terminal.emit(pack_document(plan, None if dry_run else path, signature))
@@ -105,21 +116,10 @@ def command(
     return Exit.WARNINGS if plan.unread else Exit.DONE
 
 
-def _show(plan: PackPlan, *, quiet: bool, on_stdout: bool) -> None:
-    if on_stdout and not quiet:
-        terminal.say(plan_lines(plan))
+def _show_plan(plan: PackPlan, *, quiet: bool, as_json: bool) -> None:
+    if quiet or as_json:
+        terminal.note(lost_warnings(plan))
     else:
-        terminal.note(skip_lines(plan.lost, f"{style.warning('warning:')} not packed:"))
-    if not plan.request.archive and (unresolved := conflicts(plan.request.project)):
-        terminal.note(mention(unresolved))
-
-
-def _hint(blocks: set[Category]) -> str | None:
-    if Category.BOUNDARY in blocks:
-        return None
-    ways = []
-    if blocks & {Category.SECRET, Category.UNSCANNED}:
-        ways.append("--redact replaces secrets in the pack, and leaves out what it cannot clean.")
-    if blocks - {Category.SECRET, Category.UNSCANNED}:
-        ways.append("Drop --context to leave the context out.")
-    return " ".join([*ways, "To accept a finding: `friendpack allow FINGERPRINT --reason TEXT`."])
+        terminal.say(plan_lines(plan))
+    if plan.conflicts:
+        terminal.note(mention(plan.conflicts))

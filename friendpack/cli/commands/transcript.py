@@ -9,24 +9,32 @@ from typing import IO, Annotated
 
 from typer import Argument
 
-from friendpack import text
 from friendpack.cli import options, terminal
 from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.crypto.scratch import Scratch
 from friendpack.entry import open_file
+from friendpack.language import _
 from friendpack.project.conversations import Conversation, choose, conversations
 from friendpack.project.find import find_project
-from friendpack.report import style
 from friendpack.report.agents import conversation_lines
+from friendpack.report.notices import redacted_note
+from friendpack.report.transcript import (
+    conversations_document,
+    no_conversations_line,
+    transcript_document,
+    unknown_records_note,
+    unread_moments_note,
+)
 from friendpack.review.subject import locate_from
+from friendpack.settings.read import Level
 from friendpack.share.transcript import render
 
 
 def command(
     wanted: Annotated[
         str | None,
-        Argument(metavar="[ID|FILE]", help="The start of an id will do. Default: list them."),
+        Argument(metavar="[ID|FILE]", help=_("The start of an id will do. Default: list them.")),
     ] = None,
     reveal: options.Reveal = False,
     identity: options.Identity = None,
@@ -43,61 +51,44 @@ def command(
     Example:
       friendpack transcript 5f0c > conversation.md
     """
+    opener: Callable[[], IO[bytes]]
+    level: Level | None
     if wanted and os.path.isfile(wanted):
-        project, level = locate_from(Path.cwd(), Path(wanted)).project, find_project().level
-        opener: Callable[[], IO[bytes]] = partial(open_file, os.path.realpath(wanted))
+        project = locate_from(Path.cwd(), Path(wanted)).project
+        level = find_project().level
+        opener = partial(open_file, os.path.realpath(wanted))
     else:
         project = current_project()
-        found, unread = conversations(
-            project, keys_from(project.settings, identity, passphrase_file, ask=False)
-        )
+        keys = keys_from(project.settings, identity, passphrase_file, ask=False)
+        available, unread = conversations(project, keys)
         if unread:
-            moments = text.count(len(unread), "moment")
-            terminal.note(
-                f"{style.dim('note:')} passed over {moments}: {text.printable(unread[0])}"
-            )
+            terminal.note(unread_moments_note(unread))
         if wanted is None:
-            return _list(found, as_json)
-        chosen = choose(found, wanted)
-        opener, level = chosen.open, (chosen.moment and chosen.moment.level) or project.level
+            _list(available, as_json=as_json)
+            return Exit.DONE
+        conversation = choose(available, wanted)
+        level = conversation.moment.level if conversation.moment else None
+        opener = conversation.open
     with closing(Scratch()) as scratch:
-        done = render(
+        transcript = render(
             project, opener, scratch, level=level, reveal=reveal, own_eyes=terminal.is_users_own()
         )
         if as_json:
-            document = {
-                "text": done.open().read().decode(),
-                "redacted": done.redacted,
-                "unknown": done.unknown,
-            }
-            terminal.emit(document)
+            terminal.emit(transcript_document(transcript))
         else:
-            terminal.copy_out(done.open())
-    if done.unknown:
-        records = text.count(done.unknown, "record")
-        terminal.note(f"{style.dim('note:')} left out {records} of an unknown kind")
-    if done.redacted and not quiet:
-        terminal.note(f"{style.dim('note:')} redacted {text.count(done.redacted, 'value')}")
+            terminal.copy_out(transcript.open())
+    if transcript.unknown:
+        terminal.note(unknown_records_note(transcript.unknown))
+    if transcript.redacted and not quiet:
+        terminal.note(redacted_note(transcript.redacted))
     return Exit.DONE
 
 
-def _list(found: list[Conversation], as_json: bool) -> Exit:
-    found.sort(key=lambda conversation: conversation.heading[0], reverse=True)
+def _list(available: list[Conversation], *, as_json: bool) -> None:
+    newest_first = sorted(available, key=lambda conversation: conversation.heading[0], reverse=True)
     if as_json:
-        documents = [
-            {
-                "id": conversation.id,
-                "agent": conversation.agent,
-                "started": conversation.heading[0],
-                "title": conversation.heading[1],
-                "live": conversation.moment is None,
-                "path": conversation.entry.path,
-            }
-            for conversation in found
-        ]
-        terminal.emit({"conversations": documents})
-    elif found:
-        terminal.say(conversation_lines(found))
+        terminal.emit(conversations_document(newest_first))
+    elif newest_first:
+        terminal.say(conversation_lines(newest_first))
     else:
-        terminal.note("This project has no conversations.")
-    return Exit.DONE
+        terminal.note(no_conversations_line())

@@ -2,10 +2,10 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
+from functools import cached_property
 from typing import NamedTuple
 
 from friendpack import text
@@ -29,6 +29,8 @@ from friendpack.system.programs import find_program, run
 _PRIVATE_IGNORE = ".git/info/exclude"
 
 Ignored = Callable[[str, bool], object]
+"""Given a path and whether it is a folder, gives something true if git ignores it."""
+
 # Files that may hold credentials, but that projects also commit for their other settings.
 _SHARED_SETTINGS = re.compile(
     r"(?:^|/)(?:\.npmrc|\.flaskenv|\.envrc|\.env(?:\.\w+)?|\w+\.env|\.pypirc|\.my\.cnf"
@@ -43,19 +45,21 @@ class ContextChoice(StrEnum):
 
 
 class Wanted(NamedTuple):
+    """The context that the user asked to have in the pack."""
+
     context: ContextChoice
     with_agents: bool = False
     """With no choice of context, it means all that agents keep."""
 
     def includes(self, category: Category, path: str) -> bool:
-        if within(path, AGENTS_FOLDER) and (
-            not self.with_agents or self.context is ContextChoice.NONE
-        ):
-            return self.with_agents
-        is_note = category in (Category.MEMORY, Category.SUMMARY)
-        return self.context is ContextChoice.ALL or (
-            self.context is ContextChoice.NOTES and is_note
-        )
+        if within(path, AGENTS_FOLDER):
+            if not self.with_agents:
+                return False
+            if self.context is ContextChoice.NONE:
+                return True
+        if self.context is ContextChoice.NOTES:
+            return category in (Category.MEMORY, Category.SUMMARY)
+        return self.context is ContextChoice.ALL
 
 
 @dataclass(frozen=True)
@@ -66,93 +70,95 @@ class PackContents:
 
 
 def select(project: Project, archive: Archive | None, wanted: Wanted, rules: Rules) -> PackContents:
-    """From the archive if there is one, else from the project as it is now."""
+    """Choose from the archive if there is one, and else from the project as it is now."""
     items: list[Entry | Skip]
     if archive:
-        items, ignored = [*archive.entries.values(), *archive.refused], _ignored_in(archive)
+        ignored = _ignored_in(archive)
+        items = [*archive.entries.values(), *archive.refused]
     else:
         ignored = git_ignored(project.root)
         items = _walk(project, ignored, wanted)
     entries = {item.path: item for item in items if isinstance(item, Entry)}
-    reason_for = _chooser(project, entries, ignored, wanted, rules)
-    parents = {item.path.rpartition("/")[0] for item in items}
-    chosen, skipped = set(), [item for item in items if isinstance(item, Skip)]
+    skipped = [item for item in items if isinstance(item, Skip)]
+    chooser = _Chooser(project, entries, ignored, wanted, rules)
+    folders_with_contents = {item.path.rpartition("/")[0] for item in items}
+    chosen = set()
     for path, entry in entries.items():
-        if entry.kind is Kind.DIR and path in parents:
+        if entry.kind is Kind.DIR and path in folders_with_contents:
             continue
-        if reason := reason_for(entry):
+        if reason := chooser.reason_to_leave_out(entry):
             skipped.append(Skip(path, Why.EXCLUDED, reason))
         else:
             chosen.add(path)
-    source: Source = Listing(
-        project.root,
-        {path: entries[path].disk or str(project.root / path) for path in sorted(chosen)},
-    )
     if archive:
-        source = Renamed(archive, lambda path: path if path in chosen else None)
-    return PackContents(source, skipped)
+        return PackContents(only_paths(archive, chosen), skipped)
+    on_disk = {path: entries[path].disk or str(project.root / path) for path in sorted(chosen)}
+    return PackContents(Listing(project.root, on_disk), skipped)
+
+
+def only_paths(source: Source, paths: Container[str]) -> Source:
+    return Renamed(source, lambda path: path if path in paths else None)
 
 
 def stray_links(entries: dict[str, Entry]) -> list[str]:
     """The links that would give away an absolute path, or the name of what was left out."""
-    known = {path for path, entry in entries.items() if entry.kind is not Kind.LINK}
-    known |= {".", *(folder for path in known for folder in ancestors(path))}
-    leading_to: dict[str, list[str]] = {}
+    links_by_target: dict[str, list[str]] = {}
+    in_pack = {"."}
     for path, entry in entries.items():
         if entry.kind is Kind.LINK:
             target = posixpath.join(posixpath.dirname(path), entry.target or "")
-            leading_to.setdefault(posixpath.normpath(target), []).append(path)
-    sound = [path for path in leading_to if path in known]
-    while sound:
-        sound += leading_to.pop(sound.pop(), [])
-    return [path for paths in leading_to.values() for path in paths]
+            links_by_target.setdefault(posixpath.normpath(target), []).append(path)
+        else:
+            in_pack.add(path)
+            in_pack.update(ancestors(path))
+    # A link to something in the pack is sound, and so in turn is a link to that link.
+    sound_targets = [target for target in links_by_target if target in in_pack]
+    while sound_targets:
+        target = sound_targets.pop()
+        sound_targets += links_by_target.pop(target, [])
+    return [link for links in links_by_target.values() for link in links]
 
 
-def condensed(skipped: Iterable[Skip], kept: Iterable[str]) -> list[Skip]:
-    """Name a folder, not its files, where all of them are left out for one reason."""
-    skipped = list(skipped)
-    reasons: dict[str, set[str]] = {folder: {""} for path in kept for folder in ancestors(path)}
+def condensed(skipped: Sequence[Skip], kept: Iterable[str]) -> list[Skip]:
+    """Name a folder, not its files, where git is the one reason why all of them are left out."""
+    folders_in_pack = {folder for path in kept for folder in ancestors(path)}
+    reasons_below: dict[str, set[str]] = {}
     for skip in skipped:
         for folder in ancestors(skip.path):
-            reasons.setdefault(folder, set()).add(skip.reason)
+            reasons_below.setdefault(folder, set()).add(skip.reason)
 
     def widest(skip: Skip) -> Skip:
-        alike = [folder for folder in ancestors(skip.path) if reasons[folder] == {skip.reason}]
-        folds = alike and skip.reason in (Reason.GIT_HISTORY, Reason.GIT_IGNORED)
-        return Skip(alike[-1], skip.why, skip.reason) if folds else skip
+        if skip.reason in (Reason.GIT_HISTORY, Reason.GIT_IGNORED):
+            for folder in reversed(list(ancestors(skip.path))):
+                if folder not in folders_in_pack and reasons_below[folder] == {skip.reason}:
+                    return Skip(folder, skip.why, skip.reason)
+        return skip
 
     return sorted(set(map(widest, skipped)), key=lambda skip: skip.path)
 
 
 def _walk(project: Project, ignored: Ignored, wanted: Wanted) -> list[Entry | Skip]:
-    working = project_files(project)
+    files = project_files(project)
 
     def exclude(path: str, is_dir: bool) -> Reason | None:
         if path.rpartition("/")[2].lower() == ".git":
             return Reason.GIT_HISTORY
         # Context is usually ignored, and may lie below any folder that is.
         if is_dir and wanted.context is ContextChoice.NONE and ignored(path, is_dir):
-            return (
-                Reason.CONTEXT
-                if possible_context(f"{project.prefix}{path}/_")
-                else Reason.GIT_IGNORED
-            )
-        return working.excluded(path, is_dir)
+            if possible_context(_any_file_in(project.prefix + path)):
+                return Reason.CONTEXT
+            return Reason.GIT_IGNORED
+        return files.excluded(path, is_dir)
 
     items = list(Tree(project.root, exclude))
-    if wanted.with_agents and working.home:
-        items += (item for item in working.home.walk(working.excluded) if is_in_home(item.path))
+    if wanted.with_agents and files.home:
+        items += (item for item in files.home.walk(files.excluded) if is_in_home(item.path))
     return items
 
 
 def _ignored_in(archive: Archive) -> Ignored:
-    """By the ignore files that the archive holds."""
-    names = [
-        path
-        for path, entry in archive.entries.items()
-        if entry.kind is Kind.FILE
-        and (f"/{path}".endswith("/.gitignore") or path == _PRIVATE_IGNORE)
-    ]
+    """Tell what git ignores by the ignore files that the archive holds."""
+    names = [path for path, entry in archive.entries.items() if _is_ignore_file(entry)]
     texts = {entry.path: text.decode(b"".join(chunks)) for entry, chunks in archive.files(names)}
 
     def patterns(path: str) -> Patterns:
@@ -163,54 +169,72 @@ def _ignored_in(archive: Archive) -> Ignored:
     )
 
 
-def _chooser(
-    project: Project,
-    entries: dict[str, Entry],
-    ignored: Ignored,
-    wanted: Wanted,
-    rules: Rules,
-) -> Callable[[Entry], str | None]:
-    def name_of(entry: Entry) -> str:
-        return project.prefix + entry.path + ("/_" if entry.kind is Kind.DIR else "")
+def _is_ignore_file(entry: Entry) -> bool:
+    if entry.kind is not Kind.FILE:
+        return False
+    return posixpath.basename(entry.path) == ".gitignore" or entry.path == _PRIVATE_IGNORE
 
-    classes = context_paths(map(name_of, entries.values()), project.root)
-    # A `.friend` that links to a folder of the project makes that folder context.
-    link = entries.get(CONTEXT_FOLDER)
-    linked = _place_of(link.target, project) if link and link.target else None
 
-    def may_be_harmless(path: str) -> bool:
-        """Such a file goes in if the audit finds no secret in it."""
-        return (
-            bool(_SHARED_SETTINGS.search(path)) and not ignored(path, False) and path in tracked()
-        )
+def _any_file_in(folder: str) -> str:
+    """The catalogue knows files, so a folder is judged by a made-up file in it."""
+    return f"{folder}/_"
 
-    @cache
-    def tracked() -> set[str]:
-        found = (
-            run("git", ["-C", str(project.root), "ls-files", "-z"]) if find_program("git") else None
-        )
-        return set(map(text.path_text, found.stdout.split(b"\0"))) if found else set()
 
-    def reason_for(entry: Entry) -> Reason | None:
-        path, rule = entry.path, classes.get(name_of(entry))
+class _Chooser:
+    """Decides by an entry's name whether it goes into the pack."""
+
+    def __init__(
+        self,
+        project: Project,
+        entries: dict[str, Entry],
+        ignored: Ignored,
+        wanted: Wanted,
+        rules: Rules,
+    ) -> None:
+        self._project = project
+        self._ignored = ignored
+        self._wanted = wanted
+        self._rules = rules
+        names = map(self._catalogue_name, entries.values())
+        self._context_rules = context_paths(names, project.root)
+        self._linked_context = _linked_context_folder(project, entries)
+
+    def reason_to_leave_out(self, entry: Entry) -> Reason | None:
+        path = entry.path
+        is_dir = entry.kind is Kind.DIR
         if in_git_folder(path.lower()):
             return Reason.GIT_HISTORY
-        if within(path, AGENTS_FOLDER) and not wanted.with_agents:
+        if within(path, AGENTS_FOLDER) and not self._wanted.with_agents:
             return Reason.CONTEXT
-        if (
-            is_credential_file(path, rules)
-            and entry.kind is not Kind.DIR
-            and not may_be_harmless(path)
-        ):
+        if not is_dir and is_credential_file(path, self._rules) and not self._may_be_harmless(path):
             return Reason.CREDENTIALS
-        if rule:
-            return None if wanted.includes(rule.category, path) else Reason.CONTEXT
-        if linked and within(path, linked):
+        if rule := self._context_rules.get(self._catalogue_name(entry)):
+            return None if self._wanted.includes(rule.category, path) else Reason.CONTEXT
+        if self._linked_context and within(path, self._linked_context):
             return Reason.CONTEXT
-        return Reason.GIT_IGNORED if ignored(path, entry.kind is Kind.DIR) else None
+        return Reason.GIT_IGNORED if self._ignored(path, is_dir) else None
 
-    return reason_for
+    def _catalogue_name(self, entry: Entry) -> str:
+        name = self._project.prefix + entry.path
+        return _any_file_in(name) if entry.kind is Kind.DIR else name
+
+    def _may_be_harmless(self, path: str) -> bool:
+        """Such a credential file goes in if the audit finds no secret in it."""
+        if not _SHARED_SETTINGS.search(path) or self._ignored(path, False):
+            return False
+        return path in self._tracked_by_git
+
+    @cached_property
+    def _tracked_by_git(self) -> set[str]:
+        if not find_program("git"):
+            return set()
+        listing = run("git", ["-C", str(self._project.root), "ls-files", "-z"])
+        return set(map(text.path_text, listing.stdout.split(b"\0")))
 
 
-def _place_of(target: str, project: Project) -> str:
-    return posixpath.normpath(target.removeprefix(project.root.as_posix() + "/"))
+def _linked_context_folder(project: Project, entries: dict[str, Entry]) -> str | None:
+    """A `.friend` that links to a folder of the project makes that folder context."""
+    link = entries.get(CONTEXT_FOLDER)
+    if not link or not link.target:
+        return None
+    return posixpath.normpath(link.target.removeprefix(project.root.as_posix() + "/"))

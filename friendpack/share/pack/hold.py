@@ -1,5 +1,6 @@
 """Hold a pack's files still, so that the bytes that are audited are the bytes that are written."""
 
+import stat
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from typing import IO
@@ -26,33 +27,35 @@ class HeldFiles:
         self.skipped: list[Skip] = []
 
     def fill(self, source: Source, progress: Progress) -> None:
+        """Take a copy of everything in the source."""
         for item in source:
             if isinstance(item, Skip):
                 self.skipped.append(item)
             elif item.kind is Kind.DIR:
                 self.entries[item.path] = _folder(item.path)
             elif item.kind is Kind.LINK:
-                self.entries[item.path] = Entry(
-                    item.path, Kind.LINK, 0, 0o777, _MTIME_NS, item.target
-                )
+                self.entries[item.path] = _link(item)
             else:
-                try:
-                    with closing(Capture(source, item)) as capture:
-                        self.put(item, self.scratch.add(capture.slices()))
-                        capture.finish()
-                except TornError as error:
-                    self.entries.pop(item.path, None)
-                    self.skipped.append(error.skip)
+                self._copy_file(source, item)
                 progress(item.size)
 
+    def _copy_file(self, source: Source, entry: Entry) -> None:
+        try:
+            with closing(Capture(source, entry)) as capture:
+                self.put(entry, self.scratch.add(capture.slices()))
+                capture.finish()
+        except TornError as error:
+            self.entries.pop(entry.path, None)
+            self.skipped.append(error.skip)
+
     def put(self, entry: Entry, span: range) -> None:
-        """`span` is where its bytes are in `scratch`."""
+        """Hold a file, or a new version of one, whose bytes are at `span` in `scratch`."""
         self._spans[entry.path] = span
-        mode = 0o755 if entry.mode & 0o100 else 0o644
+        mode = 0o755 if entry.mode & stat.S_IXUSR else 0o644
         self.entries[entry.path] = Entry(entry.path, Kind.FILE, len(span), mode, _MTIME_NS)
 
     def rename(self, paths: Mapping[str, str]) -> None:
-        """A file whose new name is taken is left out."""
+        """Rename files. A file whose new name is taken is left out."""
         for old, new in paths.items():
             if new == old or old not in self._spans:
                 continue
@@ -62,9 +65,10 @@ class HeldFiles:
                 self.put(replace(self.entries.pop(old), path=new), self._spans[old])
 
     def drop(self, path: str, reason: Reason) -> None:
-        """A database and its log go together: either alone is stale or of no use."""
+        """Leave a path out. A database goes with its log: either alone is stale or of no use."""
         database = path.rpartition("-")[0] if path.endswith(SIDECARS) else path
-        for name in dict.fromkeys([path, database, *(database + suffix for suffix in SIDECARS)]):
+        sidecars = [database + suffix for suffix in SIDECARS]
+        for name in (path, database, *sidecars):
             if self.entries.pop(name, None):
                 self.skipped.append(Skip(name, Why.EXCLUDED, reason))
 
@@ -79,3 +83,7 @@ class HeldFiles:
 
 def _folder(path: str) -> Entry:
     return Entry(path, Kind.DIR, mode=0o755, mtime_ns=_MTIME_NS)
+
+
+def _link(entry: Entry) -> Entry:
+    return Entry(entry.path, Kind.LINK, mode=0o777, mtime_ns=_MTIME_NS, target=entry.target)
