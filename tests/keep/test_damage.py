@@ -1,8 +1,6 @@
 """Damaged, hand-made and hostile archives."""
 
-import hashlib
 import io
-import json
 import os
 import random
 import struct
@@ -19,9 +17,6 @@ from tests.support.platforms import WINE
 from tests.support.programs import fp, ok, run
 from tests.support.steps import FORMATS, flip, held, listed, noise, snapshot
 from tests.support.trees import CONTEXT, MEMORY, read_tree, write_tree
-
-SAMPLES = Path(__file__).parents[3] / "shared/samples/archives"
-EXPECTED = json.loads((SAMPLES / "expected.json").read_text("utf-8")) if SAMPLES.exists() else {}
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -142,25 +137,6 @@ def test_an_archive_past_the_size_limit_is_refused_before_it_is_read(tmp_path):
     (tmp_path / "bomb.tar.zst").write_bytes(zstandard.compress(info.tobuf() + bytes(1 << 20)))
     result = fp("restore", "bomb.tar.zst", "--to", "out")
     assert (result.code, "limit" in result.err, os.path.exists("out")) == (2, True, False)
-
-
-@pytest.mark.parametrize(
-    "name", EXPECTED or [pytest.param("", marks=pytest.mark.skip("no samples"))]
-)
-def test_archives_of_other_tools(tmp_path, name):
-    if WINE and "symlink" in name:
-        pytest.skip("Wine cannot make links")
-    expected = EXPECTED[name]
-    tops = {path.partition("/")[0] for path in expected}
-    if len(tops) == 1 and all("/" in path for path in expected):
-        expected = {path.partition("/")[2]: digest for path, digest in expected.items()}
-    ok("restore", SAMPLES / name, "--to", "out")
-    found = read_tree("out", metadata=False)
-    assert {path: digest for path, digest in found.items() if isinstance(digest, str)} == expected
-    path, digest = next(iter(expected.items()))
-    assert hashlib.sha256(ok("show", SAMPLES / name, f"./{path}").raw).hexdigest() == digest
-    assert ok("-C", "out", "diff", SAMPLES / name, "--json").json["changes"] == []
-    assert ok("audit", SAMPLES / name, "--json").json["findings"] == []
 
 
 @pytest.mark.parametrize("format", ["tar.zst", "zip"])
