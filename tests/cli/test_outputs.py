@@ -739,3 +739,60 @@ def test_terminal(record):
     record.write({**LEAK, MEMORY: ""})
     record.at_terminal("audit")
     record.at_terminal("doctor")
+
+
+@compared
+def test_options_that_exclude_each_other(record):
+    record.each("audit ''", "audit src --global", "audit - --via git", "audit - --with-agents")
+    record.each(
+        "list src --all", "restore --keep-new --missing", "sync ../disk --pull --passphrase"
+    )
+    record("snapshot --encrypt-to nobody --passphrase")
+    record.at_terminal("redact")
+
+
+@compared
+def test_long_lists(record):
+    for number in range(24):
+        write_tree(".", {"turn.txt": f"{number}\n"})
+        ok("checkpoint")
+    record.remark("Take 24 checkpoints")
+    record.each("list", "search tar")
+    record.write({**many(60, "{:02}.txt"), "outside": Link("../elsewhere")})
+    record.each("snapshot", "show")
+    record.remove(*many(60, "{:02}.txt"))
+    record("restore")
+    record.write({f"keys/{number:02}.txt": token(number) for number in range(60)})
+    record.write({f"same/{number:02}.txt": token() for number in range(12)})
+    record.write({"AGENTS.md": "# Agents\n"})
+    record.each("audit keys", "audit same", "audit AGENTS.md")
+    record.each("allow keys --rule github-token --reason Tests -q", "audit keys")
+
+
+@compared
+def test_newer_context_and_parents(record):
+    record.prepare("snapshot", "sync ../disk")
+    record.write(LATER)
+    record.prepare("snapshot --context-only")
+    record.each("status", "restore -n", "restore --to ../out", "restore --all -n")
+    record.enter(write_tree(record.folder / "app/inner", {MEMORY: "# Inner\n"}))
+    record.prepare("snapshot", "-C .. snapshot")
+    record("prune --everything -n")
+
+
+@compared
+def test_synced_folders(record):
+    record.enter(write_tree(record.folder / "Sync/app", {**APP, "../.stfolder": None}))
+    record.with_json("audit --for sync")
+    record.each("status", "protect -n", "snapshot", "snapshot -o ../out.tar")
+    record.write({**LEAK, **CONFIDENTIAL})
+    record.each("doctor", "snapshot -o ../closed.tar")
+
+
+@compared
+def test_damaged_checkpoints(record):
+    record.prepare("checkpoint")
+    for frame in (store() / "checkpoints/pool").iterdir():
+        os.truncate(frame, 10)
+    record.remark("Cut every frame")
+    record.each("verify --all", "restore --yes", "checkpoint", "verify --all")

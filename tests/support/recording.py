@@ -32,6 +32,7 @@ _VARYING = [
     (r"\d+ days ago", "<many> days ago"),
     (r'("mtime_ns": )\d+', r"\1<time>"),
     (r"age1[a-z0-9]{58}", "<recipient>"),
+    (r"frame [0-9a-f]{24}", "frame <id>"),
     (r"(store/\w+|\bapp|\bblog)-[0-9a-f]{6,}", r"\1-<id>"),
     # What is compressed has no fixed size. The sizes of plain files stay.
     (rf"(?m)^(\S*(?:Saved|Packed).* → ){_SIZE}", r"\1<size>"),
