@@ -9,7 +9,7 @@ from friendpack.crypto.keys import Keys
 from friendpack.entry import Kind, Skip
 from friendpack.errors import RefusedError
 from friendpack.finding import Finding
-from friendpack.keep.compare.selection import RestoreOptions
+from friendpack.history.selection import Selection
 from friendpack.keep.restore import verbs
 from friendpack.keep.snapshot.plan import SnapshotRequest
 from friendpack.keep.snapshot.take import take_snapshot
@@ -118,7 +118,7 @@ def restore(
     """Go back to a snapshot: in place, after a safety snapshot, or in the new folder `to`."""
     found, ref = _project(project), None if ref is None else str(ref)
     keys = Keys([expand(found.settings.identity)] if found.settings.identity else [])
-    options = RestoreOptions(only=tuple(str(found.root / path) for path in only), keep_new=keep_new)
+    options = Selection(only=tuple(str(found.root / path) for path in only), keep_new=keep_new)
     if to:
         _, copy = verbs.restore_to(found, ref, options, Path(to), keys=keys, dry_run=dry_run)
         return RestoreResult(copy.archive.path, [e.path for e in copy.entries], copy.skipped, None)

@@ -30,6 +30,22 @@ class Scope(StrEnum):
     PATHS = "paths"
 
 
+class Loss(StrEnum):
+    """What a checkpoint lacks that the one before it has, which is therefore kept."""
+
+    FILES = "files"
+    NOTES = "notes"
+    CONVERSATION = "conversation"
+
+    @classmethod
+    def stored_as(cls, stored: str | None) -> "Loss | None":
+        """One that this release does not know counts as a loss of files."""
+        if stored is None:
+            return None
+        name = stored_words.LOSSES.get(stored, stored)
+        return cls(name) if name in tuple(cls) else cls.FILES
+
+
 class Tally(Struct, frozen=True, omit_defaults=True):
     """How a checkpoint's files differ from the one before, logs and `.git/` aside."""
 
@@ -52,7 +68,7 @@ class Occasion(Struct, frozen=True, omit_defaults=True):
     files: int | None = None
     bytes: int | None = None
     loss: str | None = None
-    """What was lost since the checkpoint before, which is therefore kept."""
+    """`Loss.stored_as` reads it."""
 
 
 class Header(Struct, frozen=True, kw_only=True):
@@ -68,6 +84,8 @@ class Header(Struct, frozen=True, kw_only=True):
     note: str | None = None
     level: Level
     safety: bool = False
+    before_restoring: str | None = None
+    """For a safety snapshot, the name of the archive that was then restored."""
     scope: Scope = Scope.PROJECT
     paths: tuple[str, ...] = ()
     """With Scope.PATHS, the exact paths covered. One that has no entry did not exist."""
@@ -111,7 +129,7 @@ def complete(header: Header, entries: list[Entry], skipped: list[Skip]) -> Manif
 def decode_manifest(data: bytes) -> Manifest:
     with suppress(ValueError):
         if (manifest := jsonio.loads(data, Manifest)).format_version <= FORMAT_VERSION:
-            return _with_safe_modes(replace(manifest, skipped=tuple(map(_typed, manifest.skipped))))
+            return _with_safe_modes(_without_stored_words(manifest))
     with suppress(ValueError):
         if (version := jsonio.loads(data, _Versioned).format_version) > FORMAT_VERSION:
             raise UnsupportedError(
@@ -121,8 +139,16 @@ def decode_manifest(data: bytes) -> Manifest:
     raise DamagedError("its manifest cannot be read")
 
 
-def _typed(skip: Skip) -> Skip:
-    return replace(skip, reason=_REASONS.get(skip.reason, skip.reason))
+def _without_stored_words(manifest: Manifest) -> Manifest:
+    """With a Reason for each id that is known, and for the words that release 1.0 stored."""
+    skipped = tuple(
+        replace(skip, reason=_REASONS.get(skip.reason, skip.reason)) for skip in manifest.skipped
+    )
+    note = manifest.note or ""
+    if manifest.safety and note.startswith(stored_words.SAFETY_NOTE_START):
+        restored = note.removeprefix(stored_words.SAFETY_NOTE_START)
+        manifest = replace(manifest, note=None, before_restoring=restored)
+    return replace(manifest, skipped=skipped)
 
 
 def _with_safe_modes(manifest: Manifest) -> Manifest:

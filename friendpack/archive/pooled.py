@@ -16,7 +16,9 @@ from msgspec import Struct
 from friendpack import jsonio
 from friendpack.archive.frames import Frame, Frames, Index, skippable, unpack_frame
 from friendpack.archive.manifest import Manifest, decode_manifest
+from friendpack.entry import Entry
 from friendpack.errors import DamagedError
+from friendpack.language import _
 
 if TYPE_CHECKING:
     from friendpack.crypto.keys import Keys
@@ -60,9 +62,9 @@ def read_frame(pool: Path, name: str) -> bytes:
     try:
         stored = (pool / name).read_bytes()
     except FileNotFoundError as error:
-        raise DamagedError(f"frame {name} is missing") from error
+        raise DamagedError(_("frame {name} is missing").format(name=name)) from error
     if name_of(stored) != name:
-        raise DamagedError(f"frame {name} does not match its checksum")
+        raise DamagedError(_("frame {name} does not match its checksum").format(name=name))
     return stored
 
 
@@ -76,7 +78,7 @@ def _note(packed: bytes, shape: type[T]) -> T:
     try:
         return jsonio.loads(packed[-4 - int.from_bytes(packed[-4:], "little") : -4], shape)
     except ValueError as error:
-        raise DamagedError("its list of frames is cut short or corrupt") from error
+        raise DamagedError(_("its list of frames is cut short or corrupt")) from error
 
 
 class FrameList:
@@ -99,13 +101,23 @@ class FrameList:
     def ending(self) -> Ending:
         ending = _note(self.packed(-1) if self.names else b"", Ending)
         if ending.listed != name_of(encode_list(self.names[:-1])):
-            raise DamagedError("its list of frames is cut short or corrupt")
+            raise DamagedError(_("its list of frames is cut short or corrupt"))
         return ending
 
     def header(self) -> Manifest:
         """The manifest without its entries, from two small frames."""
         head = unpack_frame(self.packed(-1 - self.ending.frames))
         return decode_manifest(head[self.ending.start :] + b"]}")
+
+    def entry_frames(self) -> range:
+        """The numbers of the manifest's frames that hold entries. Commas lie between them."""
+        return range(len(self.names) - self.ending.frames, len(self.names) - 1, 2)
+
+    def entries_in(self, number: int) -> list[Entry]:
+        try:
+            return jsonio.loads(b"[%s]" % unpack_frame(self.packed(number)), list[Entry])
+        except ValueError as error:
+            raise DamagedError(_("its manifest cannot be read")) from error
 
 
 class PooledFrames(Frames):

@@ -9,10 +9,10 @@ from friendpack.cli import terminal
 from friendpack.cli.app import explained
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError, RefusedError
-from friendpack.keep.adopt import stored_projects
 from friendpack.keep.restore.verbs import is_vacant
 from friendpack.project.find import project_at
 from friendpack.project.model import Project
+from friendpack.project.stored import stored_projects
 from friendpack.report import style
 from friendpack.store.store import Store
 from friendpack.text import count, printable, series

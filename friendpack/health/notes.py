@@ -8,10 +8,12 @@ from friendpack.context.agent_paths import is_in_home
 from friendpack.context.catalogue import is_note
 from friendpack.entry import Entry, open_file
 from friendpack.finding import Category
-from friendpack.health.ledger.markdown import MAX_NOTE
 from friendpack.project.files import context_rules
 from friendpack.project.find import nested_folders
 from friendpack.project.model import Project
+
+MAX_NOTE = 1 << 20
+"""A larger file is no hand-kept note, and is not read as Markdown."""
 
 DATE = re.compile(
     r"(?<!\d)(?:19|20)\d\d(?:[-/.]\d\d?|\d{4}(?!\d)|\s*年|\s*Q[1-4])|令和|\d月\d\d?日"

@@ -1,92 +1,14 @@
-"""Every project in the store, and reattaching the snapshots of one that has moved."""
+"""Find the stored project that `init --adopt` names."""
 
 import os
-from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
 
-from friendpack import text
-from friendpack.errors import FriendpackError, RefusedError
-from friendpack.project.find import project_at
+from friendpack.errors import RefusedError
+from friendpack.language import _
 from friendpack.project.model import Project
-from friendpack.settings.read import Level, Settings, read_user
-from friendpack.store.moment import Moment, amount
-from friendpack.store.names import slug
-from friendpack.store.places import all_stores, store_for
+from friendpack.project.stored import Stored, stored_projects
+from friendpack.store.places import store_for
 from friendpack.store.store import Store
-from friendpack.system import shell
-
-_SAME_FILES = 4
-
-
-@dataclass(frozen=True)
-class Stored:
-    """A project as the store knows it."""
-
-    store: Store
-    root: Path | None
-    snapshots: list[Moment]
-    """With its checkpoints."""
-
-    @property
-    def name(self) -> str:
-        return self.root.name if self.root else self.store.folder.name.rpartition("-")[0]
-
-    @property
-    def is_gone(self) -> bool:
-        return self.root is None or not self.root.is_dir()
-
-    def project(self) -> Project:
-        """Its settings are today's, as far as they can still be read."""
-        root = self.root or self.store.folder / self.name
-        with suppress(FriendpackError):
-            return replace(project_at(root), store=self.store)
-        level = self.snapshots[0].level or Level.PRIVATE
-        return Project(root, level, "its last snapshot", Settings(), self.store)
-
-
-def stored_projects(*, gone: bool = False) -> list[Stored]:
-    """Those with snapshots, the most recently saved first. `gone` asks for the moved ones alone."""
-    found = []
-    for store in all_stores(read_user()):
-        with suppress(FriendpackError, OSError):
-            root = store.record().root
-            if not (gone and os.path.isdir(root)) and (snapshots := store.moments()):
-                found.append(Stored(store, Path(root) if root else None, snapshots))
-    return sorted(found, key=lambda one: one.snapshots[0].created, reverse=True)
-
-
-def adoption_hint(project: Project, *, sure: bool = False) -> str | None:
-    """Point to a project that is gone from its place and may be this one.
-
-    With `sure`, a like name is not enough: some of its files must be here.
-    """
-    gone = [one for one in stored_projects(gone=True) if one.store != project.store]
-    likeness = [_likeness(project, one) for one in gone]
-    if max(likeness, default=0) < (_SAME_FILES if sure else 1):
-        return None
-    likely = gone[likeness.index(max(likeness))]
-    old = str(likely.root or likely.store.folder)
-    return (
-        f"{old} has {amount(likely.snapshots)} and is no longer there. "
-        f"If it moved here: `friendpack init --adopt {shell.argument(old)}`"
-    )
-
-
-def _likeness(project: Project, stored: Stored) -> int:
-    """Moving a folder keeps its name, renaming it keeps its parent, and both keep mtimes."""
-    same_files = 0
-    with suppress(FriendpackError, OSError):
-        if not stored.snapshots[0].encrypted:
-            for entry in list(stored.snapshots[0].open().entries.values())[:200]:
-                with suppress(OSError):
-                    same_files += os.lstat(project.root / entry.path).st_mtime_ns == entry.mtime_ns
-    same_name = slug(stored.name, 60) == slug(project.root.name, 60)
-    return (
-        _SAME_FILES * bool(same_files)
-        + 2 * same_name
-        + bool(text.nearest(stored.name, [project.name]))
-    )
 
 
 def find_stored(project: Project, old: Path) -> Stored:
@@ -96,5 +18,5 @@ def find_stored(project: Project, old: Path) -> Stored:
     for stored in stored_projects():
         if (stored.root == place or stored.store in stores) and stored.store != project.store:
             return stored
-    hint = "`friendpack list --all` shows every project in the store."
-    raise RefusedError(f"the store has no snapshots of another project at {place}", hint)
+    message = _("the store has no snapshots of another project at {path}").format(path=place)
+    raise RefusedError(message, _("`friendpack list --all` shows every project in the store."))

@@ -10,7 +10,7 @@ from friendpack.ask import Ask, require_yes
 from friendpack.context import AGENTS_FOLDER
 from friendpack.crypto.keys import Keys
 from friendpack.errors import RefusedError
-from friendpack.keep.adopt import Stored, find_stored
+from friendpack.keep.adopt import find_stored
 from friendpack.keep.snapshot.plan import SnapshotRequest, plan_snapshot
 from friendpack.keep.snapshot.save import save
 from friendpack.project.declare import declare, to_write
@@ -18,6 +18,7 @@ from friendpack.project.find import project_at
 from friendpack.project.home import home_root, left_behind
 from friendpack.project.model import Project
 from friendpack.project.moved import move_store
+from friendpack.project.stored import Stored
 from friendpack.settings.read import Level, expand
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ def _left_behind(project: Project, old: str) -> list[str]:
 
 def _bring(project: Project, old: str) -> "Restore":
     """By way of a snapshot, so that it is an ordinary restore, which `undo` takes back."""
-    from friendpack.keep.compare.selection import RestoreOptions
+    from friendpack.history.selection import Selection
     from friendpack.keep.restore.verbs import restore
 
     with project.store.locked():
@@ -84,5 +85,5 @@ def _bring(project: Project, old: str) -> "Restore":
     request = SnapshotRequest(label="before-move", context_only=True, left_at=old)
     snapshot = save(plan_snapshot(project, request)).snapshot
     keys = Keys([expand(project.settings.identity)] if project.settings.identity else [])
-    options = RestoreOptions(only=(AGENTS_FOLDER,), missing=True)
+    options = Selection(only=(AGENTS_FOLDER,), missing=True)
     return restore(project, snapshot, options, lambda job: True, keys=keys)

@@ -13,12 +13,13 @@ from friendpack.health.doctor.diagnosis import Diagnosis
 from friendpack.health.doctor.examine import examine
 from friendpack.health.ledger.read import Ledger, read_ledger
 from friendpack.health.notes import read_disk, roles
-from friendpack.keep.adopt import adoption_hint
-from friendpack.keep.compare.changes import Difference, difference
+from friendpack.history.difference import Difference, difference
 from friendpack.project.files import ProjectFiles, context_files, project_files
 from friendpack.project.find import nested_projects
 from friendpack.project.model import Project
-from friendpack.store.moment import Checkpoint, Moment
+from friendpack.project.stored import Stored, former_self
+from friendpack.store.checkpoint import Checkpoint
+from friendpack.store.moment import Moment
 from friendpack.store.record import Record
 from friendpack.system.synced_folders import Synced, synced_place
 
@@ -39,7 +40,7 @@ class Status:
     """What changed since `compared`, or why that is not known."""
     record: Record
     synced: dict[str, Synced]
-    adoption: str | None
+    adoption: Stored | None
     checkpoints: list[Checkpoint]
     size: int
     """On disk, of the snapshots and the checkpoints."""
@@ -88,7 +89,7 @@ def read_status(
         since=since,
         record=project.store.record(),
         synced={name: place for name, place in places.items() if place},
-        adoption=adoption_hint(project, sure=bool(history or checkpoints)),
+        adoption=former_self(project, sure=bool(history or checkpoints)),
         checkpoints=checkpoints,
         size=project.store.size(),
         notes=examine(project, keys, git_hooks) if project.root.is_dir() else [],

@@ -6,8 +6,9 @@ from pathlib import Path
 from friendpack.crypto.keys import Keys, NoKeyError
 from friendpack.entry import Kind, Progress
 from friendpack.errors import DamagedError
-from friendpack.keep.refs import open_ref
-from friendpack.store.moment import Checkpoint, Moment
+from friendpack.history.refs import open_ref
+from friendpack.store.checkpoint import Checkpoint, FrameDamage
+from friendpack.store.moment import Moment
 from friendpack.store.store import Store
 
 
@@ -72,4 +73,10 @@ def verify_checkpoints(store: Store) -> list[tuple[Checkpoint, Verified]]:
     """Every one, newest first. Each frame is read once, and no key is needed."""
     checkpoints = store.checkpoints()
     damage = store.pool.damage(checkpoints)
-    return [(c, Verified(c.path, c.files, True, damage.get(c.name))) for c in checkpoints]
+    return [
+        (c, Verified(c.path, c.files, True, _in_words(damage.get(c.name)))) for c in checkpoints
+    ]
+
+
+def _in_words(damage: FrameDamage | None) -> str | None:
+    return None if damage is None else damage.error().damage

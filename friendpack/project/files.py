@@ -32,12 +32,9 @@ from friendpack.project.roots import Root, linked_context, roots_of
 from friendpack.reason import Reason
 from friendpack.settings.read import read_text
 from friendpack.sources.tree import Listing
-from friendpack.store.cards import Card
-from friendpack.store.moment import Checkpoint, Moment, Snapshot
 from friendpack.text import nfc
 
 if TYPE_CHECKING:
-    from friendpack.crypto.keys import Keys
     from friendpack.project.home import HomeRoot
 
 IGNORE_FILE = ".friendpackignore"
@@ -204,22 +201,6 @@ def context_of(
 def context_files(project: Project, entries: Collection[Entry]) -> dict[str, Entry]:
     context = context_of(project, entries)
     return {e.path: e for e in entries if e.path in context and e.kind is Kind.FILE}
-
-
-def saved_context(project: Project, moment: Moment, keys: "Keys | None" = None) -> dict[str, Entry]:
-    """A moment's context files. Only an encrypted moment has to be opened each time."""
-    cards, log = project.store.cards, project.store.pool.contexts
-    if isinstance(moment, Checkpoint):
-        if moment.name in (known := log.read()):
-            return known[moment.name]
-    elif (cached := cards.read(moment.name, Card.CONTEXT, list[Entry])) is not None:
-        return {entry.path: entry for entry in cached}
-    entries = context_files(project, (archive := moment.open(keys)).entries.values())
-    if isinstance(moment, Snapshot) and not moment.encrypted:
-        cards.cache(moment.name, Card.CONTEXT, list(entries.values()))
-    elif archive.manifest and not moment.encrypted:
-        log.append(moment.name, entries, "", {})
-    return entries
 
 
 def spellings(project: Project, typed: str) -> list[str]:

@@ -15,13 +15,13 @@ from friendpack.errors import FriendpackError
 from friendpack.settings.read import Table, combine, strictest, user_tables
 from friendpack.sources.tree import Listing
 from friendpack.store.places import all_stores, store_for
-from friendpack.store.record import Record
+from friendpack.store.record import Record, RecordChanges
 from friendpack.store.store import Store
 
 _MOST_MARKS = 40
 
 
-def signs_of(root: Path, entries: Iterable[Entry]) -> dict[str, object]:
+def signs_of(root: Path, entries: Iterable[Entry]) -> RecordChanges:
     """The fields of the record by which the root is known again."""
     return {"root": str(root), "inode": root.stat().st_ino, "marks": _marks(entries)}
 

@@ -18,7 +18,7 @@ from friendpack.text import printable
 
 if TYPE_CHECKING:
     from friendpack.agents.install import SettingsEdit
-    from friendpack.project.conversations import Conversation
+    from friendpack.history.conversations import Conversation
 
 # A JSON string that runs friendpack's hook.
 _HOOK_COMMAND = re.compile(r'"((?:[^"\\\n]|\\.)*friendpack-hook(?:[^"\\\n]|\\.)*)"')

@@ -6,7 +6,7 @@ from friendpack.archive.manifest import Manifest, Scope
 from friendpack.archive.read.open import Archive
 from friendpack.entry import Entry, Kind
 from friendpack.report import style
-from friendpack.report.snapshots import skip_lines, when
+from friendpack.report.snapshots import note_of, skip_lines, when
 from friendpack.text import count, printable, size
 
 NO_MANIFEST = "has no manifest to check against: it was not made by `friendpack snapshot`"
@@ -32,7 +32,7 @@ def fact_lines(archive: Archive) -> list[str]:
         facts |= {
             "Taken": when(manifest.created),
             "Label": printable(manifest.label or ""),
-            "Note": printable(manifest.note or ""),
+            "Note": printable(note_of(manifest) or ""),
             "Agent": printable((manifest.occasion and manifest.occasion.agent) or ""),
             "Prompt": printable((manifest.occasion and manifest.occasion.prompt) or ""),
             "Level": manifest.level,

@@ -7,7 +7,6 @@ from friendpack.health.doctor.diagnosis import Check
 from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.snapshots import title
-from friendpack.store.moment import Checkpoint
 from friendpack.system import shell
 from friendpack.text import printable
 
@@ -92,7 +91,7 @@ def note_lines(note: "Diagnosis", project: Project) -> Iterator[str]:
         yield f"    {printable(note.advice)}"
     if command := restore_command(note, project):
         if note.last_good:
-            kind = "checkpoint" if isinstance(note.last_good, Checkpoint) else "snapshot"
+            kind = note.last_good.kind
             yield f"    The last good {kind} is {title(note.last_good)}. To go back to it:"
         yield f"      {command}"
     if note.last_good and note.check in _MAY_BE_MEANT:

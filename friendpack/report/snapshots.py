@@ -7,18 +7,21 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from friendpack.archive.manifest import Scope
+from friendpack.archive.manifest import Header, Occasion, Scope
 from friendpack.entry import Skip
 from friendpack.health.ledger.captions import Caption
+from friendpack.language import _
 from friendpack.reason_words import reason_text
 from friendpack.report import style
-from friendpack.store.moment import Checkpoint, Moment, amount
+from friendpack.store.amount import amount, amounts
+from friendpack.store.checkpoint import Checkpoint
+from friendpack.store.moment import Moment
 from friendpack.text import count, printable, series, size
 
 if TYPE_CHECKING:
-    from friendpack.keep.adopt import Stored
     from friendpack.keep.prune.named import Deletion
     from friendpack.keep.prune.verbs import PruneDecision
+    from friendpack.project.stored import Stored
 
 MOST_LISTED = 10
 _LABEL_WIDTH, _CAPTION_WIDTH = 32, 60
@@ -45,6 +48,12 @@ def title(found: Moment | Path) -> str:
     )
 
 
+def note_of(moment: Moment | Header) -> str | None:
+    if moment.before_restoring:
+        return _("Before restoring {name}").format(name=moment.before_restoring)
+    return moment.note
+
+
 def tags(snapshot: Moment) -> str:
     facts = {
         "context": snapshot.scope is Scope.CONTEXT,
@@ -61,7 +70,7 @@ def snapshot_document(snapshot: Moment, caption: Caption | None = None) -> dict[
         "number": snapshot.number,
         "label": snapshot.label,
         "created": snapshot.created,
-        "note": snapshot.note,
+        "note": note_of(snapshot),
         "safety": snapshot.safety,
         "scope": snapshot.scope,
         "level": snapshot.level,
@@ -90,8 +99,8 @@ def caption_text(snapshot: Moment, caption: Caption) -> str:
     parts = [caption.summary]
     if caption.next_step and caption.next_step != caption.summary:
         parts.append(f"→ {caption.next_step}")
-    if snapshot.note:
-        parts.append(snapshot.note if snapshot.safety else f"({snapshot.note})")
+    if note := note_of(snapshot):
+        parts.append(note if snapshot.safety else f"({note})")
     return "  ".join(style.clip(printable(part), _CAPTION_WIDTH) for part in parts if part)
 
 
@@ -135,8 +144,14 @@ def project_lines(projects: Sequence["Stored"]) -> list[str]:
 
 
 def decision_lines(plan: Sequence["PruneDecision"]) -> list[str]:
+    from friendpack.report.prune import need_text
+
     rows = [
-        ["keep" if kept_for else "delete", *_cells(snapshot), printable(", ".join(kept_for))]
+        [
+            "keep" if kept_for else "delete",
+            *_cells(snapshot),
+            printable(", ".join(map(need_text, kept_for))),
+        ]
         for snapshot, kept_for in plan
     ]
     lines = style.table(rows, right=(1, 4))
@@ -155,8 +170,7 @@ def change_text(checkpoint: Checkpoint) -> str:
     return (words or "logs or git only") + (f" ({', '.join(names)})" if names else "")
 
 
-def occasion_text(checkpoint: Checkpoint) -> str:
-    occasion = checkpoint.occasion
+def occasion_text(occasion: Occasion) -> str:
     lead = {"stop": "after ", "command": "before ", "prompt": "before "}.get(occasion.cause, "")
     words = style.clip(printable(occasion.prompt or ""), 44)
     if occasion.cause == "command":
@@ -170,7 +184,7 @@ def checkpoint_lines(checkpoints: Sequence[Checkpoint], hows: Sequence[str] = ()
             c.shown_ref,
             when(c.created),
             c.occasion.agent or "",
-            occasion_text(c),
+            occasion_text(c.occasion),
             *hows[at : at + 1],
             f"{change_text(c)} {tags(c)}",
         ]
@@ -231,4 +245,4 @@ def deleted_amount(plan: "Deletion") -> str:
     if not plan.everything:
         return amount(plan.moments)
     packs = [count(plan.packs, "pack")] * bool(plan.packs)
-    return series([*amount(plan.moments).split(" and "), *packs, "the journal"])
+    return series([*amounts(moment.kind for moment in plan.moments), *packs, "the journal"])

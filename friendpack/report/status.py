@@ -9,8 +9,9 @@ from friendpack.agents.install import HookState
 from friendpack.agents.registry import AGENTS
 from friendpack.context.agent_paths import is_in_home
 from friendpack.health.doctor.diagnosis import Check
-from friendpack.keep.compare.changes import Difference
+from friendpack.history.difference import Difference
 from friendpack.keep.status import Status
+from friendpack.project.stored import adoption_hint
 from friendpack.report import style
 from friendpack.report.agents import agent_lines
 from friendpack.report.changes import change_documents, tally
@@ -23,7 +24,7 @@ from friendpack.report.snapshots import (
     title,
 )
 from friendpack.report.wording import synced_lines
-from friendpack.store.moment import amount
+from friendpack.store.amount import amount
 from friendpack.system import shell
 from friendpack.text import printable, size
 
@@ -125,7 +126,8 @@ def _damage(status: Status) -> list[str]:
 
 def _checkpoint(status: Status) -> list[str]:
     lines = [
-        f"{c.shown_ref}, {ago(c.created)}, {occasion_text(c)}" for c in status.checkpoints[:1]
+        f"{c.shown_ref}, {ago(c.created)}, {occasion_text(c.occasion)}"
+        for c in status.checkpoints[:1]
     ] or ["none"]
     failure = activity.left(activity.FAILURE, str(status.project.root)).partition(". ")[0]
     return lines + [style.warning(f"the last hook took none: {printable(failure)}")] * bool(failure)
@@ -185,7 +187,7 @@ def _next_step(status: Status) -> str | None:
             else note.advice or "`friendpack doctor`"
         )
     if status.adoption:
-        return status.adoption
+        return adoption_hint(status.adoption)
     if outdated := [hook.agent.name for hook in status.hooks if hook.is_outdated]:
         flags = " ".join(f"--agent {name}" for name in outdated)
         return f"`friendpack hooks install {flags}` renews what is out of date."

@@ -9,7 +9,7 @@ from friendpack.share.transcript import Rendered
 from friendpack.text import printable
 
 if TYPE_CHECKING:
-    from friendpack.project.conversations import Conversation
+    from friendpack.history.conversations import Conversation
 
 
 def transcript_document(transcript: Rendered) -> dict[str, object]:

@@ -88,7 +88,7 @@ def review_path(
     if Route.FOLDER in named:
         sources.insert(0, folder_source(subject.path, everything=everything))
     if with_agents:
-        from friendpack.project.conversations import AgentContext
+        from friendpack.history.conversations import AgentContext
 
         sources.append(AgentContext(project, keys))
     source = sources[0] if len(sources) == 1 else Chain(sources)

@@ -13,7 +13,7 @@ from friendpack import text
 from friendpack.agents.records import Speaker
 from friendpack.agents.registry import title_of
 from friendpack.agents.transcript import Transcript
-from friendpack.project.conversations import FRIEND
+from friendpack.history.conversations import FRIEND
 
 _LAYOUT = "\f"
 """Starts each line of the layout in a draft, so that no line of the conversation passes for one."""

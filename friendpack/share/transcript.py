@@ -13,8 +13,8 @@ from typing import NamedTuple
 from friendpack.agents.transcript import Transcript
 from friendpack.crypto.scratch import Scratch
 from friendpack.errors import RefusedError
+from friendpack.history.conversations import FRIEND
 from friendpack.language import _
-from friendpack.project.conversations import FRIEND
 from friendpack.project.find import is_declared, project_at
 from friendpack.project.model import Project
 from friendpack.scan.match.rules import load_rules

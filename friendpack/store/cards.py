@@ -10,13 +10,15 @@ from friendpack import atomic, jsonio
 
 T = TypeVar("T")
 
+CARDS_FOLDER = "cards"
+
 
 class Card(StrEnum):
     """The kinds of side file, each by its suffix."""
 
     FACTS = "json"
-    CONTEXT = "context"
-    """The entries of its context files. An encrypted moment has none."""
+    CAPTION = "caption"
+    """What `list` shows of its notes. An encrypted moment has none."""
     VITALS = "vitals"
 
 

@@ -1,43 +1,63 @@
-"""A saved moment of a project: what is known of it without opening it."""
+"""A saved moment of a project: what its card says, and how it is opened and checked."""
 
 import hashlib
 import os
-import re
-from collections import Counter
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
+from enum import Enum, StrEnum, auto
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from friendpack import jsonio
 from friendpack.archive.formats import ENCRYPTED_SUFFIX
 from friendpack.archive.manifest import Header, Manifest, Occasion, Scope
-from friendpack.archive.pooled import ENCRYPTED_LIST_SUFFIX, encode_list, name_of
 from friendpack.context import AGENTS_FOLDER
-from friendpack.crypto import SIGNATURE_SUFFIX
-from friendpack.entry import Kind, Progress, Skip, Why
-from friendpack.errors import DamagedError
+from friendpack.entry import Entry, Progress, Skip, Source, Why
 from friendpack.settings.read import Level
+from friendpack.sources.combined import Whole
 from friendpack.system.disks import WINDOWS
-from friendpack.text import count, fold, series
+from friendpack.text import fold
 
 if TYPE_CHECKING:
     from friendpack.archive.read.open import Archive
     from friendpack.crypto.keys import Keys
 
-T = TypeVar("T")
-
 SAFETY_LABEL = "before-restore"
 
-_NAME = re.compile(r".*?-(\d{8}-\d{6})(?:-(.+?))?\.(?:tar|zip)(?:\.\w+)*", re.DOTALL)
+
+class MomentKind(StrEnum):
+    """Only for naming a moment to the user."""
+
+    SNAPSHOT = "snapshot"
+    CHECKPOINT = "checkpoint"
+
+
+class Integrity(Enum):
+    WHOLE = auto()
+    DAMAGED = auto()
+    UNCHECKED = auto()
+    """It cannot be opened, usually for want of a key, and its card has no checksum."""
+
+
+class Contents(NamedTuple):
+    """A moment's entries in groups, which are read only when asked for.
+
+    Two moments that have a group of one name have the same entries in it.
+    """
+
+    header: Manifest | None
+    """Its own `entries` may be empty. None for an archive that was made by hand."""
+    groups: Mapping[str, Callable[[], Iterable[Entry]]]
+    is_complete: bool = True
+    """False if the moment is damaged, and these are only the entries that could be found."""
 
 
 class Moment(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """An encrypted moment has no note here, and no name of a file."""
+    """The fields are its card. An encrypted moment's card has no note and no name of a file."""
+
+    kind: ClassVar[MomentKind]
 
     archive: str
     """The file that names it in the store. Its files are reached by `open` alone."""
@@ -47,6 +67,8 @@ class Moment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     label: str | None = None
     note: str | None = None
     safety: bool = False
+    before_restoring: str | None = None
+    """For a safety snapshot, the name of the archive that was then restored."""
     scope: Scope = Scope.PROJECT
     level: Level | None = None
     project_id: str = ""
@@ -62,6 +84,8 @@ class Moment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The number of the moment that it was made of, whose place in the order it takes."""
     machine: str = ""
     """Tells apart the machines that moments from a sync destination were taken on."""
+    occasion: Occasion | None = None
+    """Why it was taken, if nobody asked for it by name."""
 
     @property
     def path(self) -> Path:
@@ -74,6 +98,11 @@ class Moment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def encrypted(self) -> bool:
         return self.archive.endswith(ENCRYPTED_SUFFIX)
+
+    @property
+    def cache_key(self) -> str:
+        """Differs between any two moments, also if one has taken the other's name."""
+        return f"{self.name} {self.size}"
 
     @property
     def ref(self) -> str:
@@ -93,70 +122,36 @@ class Moment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def open(self, keys: "Keys | None" = None, progress: Progress | None = None) -> "Archive":
         raise NotImplementedError
 
+    def check(self, keys: "Keys | None" = None) -> "Checked":
+        """Read every stored byte, to find out whether it is whole."""
+        raise NotImplementedError
 
-class Snapshot(Moment, frozen=True, kw_only=True, omit_defaults=True):
-    """A moment that is one archive."""
+    def source(self, keys: "Keys | None" = None) -> Source:
+        """Its files, and what it left out: all that a copy of it must have."""
+        return Whole(self.open(keys))
 
-    sha256: str | None = None
-    """Of the archive's own bytes. Known if it is encrypted, or has been synced."""
-    origin: str | None = None
-    """For a copy that was encrypted on its way, the SHA-256 of the archive that it was made of."""
+    def contents(self, keys: "Keys | None" = None) -> Contents:
+        archive = self.open(keys)
+        is_complete = archive.manifest is not None or not archive.damage()
+        return Contents(archive.manifest, {self.cache_key: archive.entries.values}, is_complete)
 
-    checkpoint: str | None = None
-    """For one that a sync made of a checkpoint, the digest of that checkpoint's list."""
+    def with_key(self, keys: "Keys") -> "Moment":
+        """The card, with what it lacks because the moment is encrypted."""
+        return self
 
-    @property
-    def signature(self) -> Path:
-        return Path(self.archive + SIGNATURE_SUFFIX)
-
-    def open(self, keys: "Keys | None" = None, progress: Progress | None = None) -> "Archive":
-        from friendpack.archive.read.open import open_archive
-
-        return open_archive(self.path, keys, trusted=True, progress=progress)
-
-    def export(self) -> IO[bytes]:
-        return self.path.open("rb")
+    def is_copied_by(self, card: "Moment") -> bool:
+        """Whether a card at a sync destination describes a copy of this moment."""
+        raise NotImplementedError
 
 
-class Checkpoint(Moment, frozen=True, kw_only=True, omit_defaults=True):
-    """A moment whose frames are in the pool. `size` is what it added there."""
-
-    occasion: Occasion = Occasion()
-    """Without the prompt and the paths, if it is encrypted."""
-    listed: str = ""
-    """The digest of its list, by which it is known to be whole without a key."""
-    kept_for: str | None = None
-    """What was lost right after it."""
+class Checked(NamedTuple):
+    moment: Moment
+    """With what its card lacked and its manifest has."""
+    integrity: Integrity
 
     @property
-    def encrypted(self) -> bool:
-        return self.archive.endswith(ENCRYPTED_LIST_SUFFIX)
-
-    def open(self, keys: "Keys | None" = None, progress: Progress | None = None) -> "Archive":
-        from friendpack.archive.read.open import open_pooled
-
-        return open_pooled(self.path, keys)
-
-
-def checkpoint_from_header(path: Path, names: list[str], manifest: Manifest) -> Checkpoint:
-    occasion = manifest.occasion or Occasion()
-    if manifest.recipients:
-        changes = occasion.changes and replace(occasion.changes, paths=())
-        occasion = replace(occasion, prompt=None, changes=changes)
-    return Checkpoint(
-        archive=str(path),
-        size=0,
-        created=manifest.created,
-        number=manifest.number,
-        level=manifest.level,
-        project_id=manifest.project_id,
-        recipients=manifest.recipients,
-        files=occasion.files,
-        bytes=occasion.bytes,
-        gaps=gaps_of(manifest, manifest.skipped),
-        occasion=occasion,
-        listed=name_of(encode_list(names)),
-    )
+    def is_whole(self) -> bool:
+        return self.integrity is Integrity.WHOLE
 
 
 def gaps_of(header: Header, skipped: Iterable[Skip]) -> tuple[str, ...]:
@@ -169,67 +164,3 @@ def gaps_of(header: Header, skipped: Iterable[Skip]) -> tuple[str, ...]:
     gaps = [*lines, *(f"\0{skip.path}" for skip in skipped if skip.why is Why.UNREAD)]
     digests = (hashlib.sha256(jsonio.dumps([header.project_id, gap])) for gap in gaps)
     return tuple(sorted({digest.hexdigest()[:12] for digest in digests}))
-
-
-def snapshot_from_manifest(path: Path, size: int, manifest: Manifest) -> Snapshot:
-    sizes = [entry.size for entry in manifest.entries if entry.kind is not Kind.DIR]
-    return Snapshot(
-        archive=str(path),
-        size=size,
-        created=manifest.created,
-        number=manifest.number,
-        label=manifest.label,
-        note=None if path.name.endswith(ENCRYPTED_SUFFIX) else manifest.note,
-        safety=manifest.safety,
-        scope=manifest.scope,
-        level=manifest.level,
-        project_id=manifest.project_id,
-        recipients=manifest.recipients,
-        files=len(sizes),
-        bytes=sum(sizes),
-        gaps=gaps_of(manifest, manifest.skipped),
-        copy_of=manifest.copy_of,
-    )
-
-
-def snapshot_from_name(path: Path, size: int, mtime: float) -> Snapshot:
-    """What an archive's name tells."""
-    created, label = datetime.fromtimestamp(mtime), None
-    if match := _NAME.fullmatch(path.name):
-        label = match[2]
-        with suppress(ValueError):
-            created = datetime.strptime(match[1], "%Y%m%d-%H%M%S")
-    safety = (label or "").startswith(SAFETY_LABEL)
-    return Snapshot(
-        archive=str(path),
-        size=size,
-        created=created.astimezone(),
-        label=label,
-        safety=safety,
-        scope=Scope.PATHS if safety else Scope.PROJECT,
-    )
-
-
-def readable(
-    chosen: Iterable[Moment], read: Callable[[Moment], T]
-) -> tuple[list[tuple[Moment, T]], list[str]]:
-    """What can be read of each moment, and why the others cannot. With none, a key is needed."""
-    from friendpack.crypto.keys import NoKeyError
-
-    found, failures = [], []
-    for moment in chosen:
-        try:
-            found.append((moment, read(moment)))
-        except (DamagedError, NoKeyError) as error:
-            failures.append(error)
-    if failures and not found:
-        raise failures[0]
-    return found, [error.message for error in failures]
-
-
-def amount(moments: Iterable[Moment]) -> str:
-    """`2 snapshots and 40 checkpoints`."""
-    kinds = Counter("checkpoint" if isinstance(m, Checkpoint) else "snapshot" for m in moments)
-    return series(
-        [count(kinds[kind], kind) for kind in sorted(kinds, reverse=True)] or ["no snapshots"]
-    )

@@ -1,9 +1,16 @@
-"""project.json: what the store remembers of a project beside its moments."""
+"""project.json: what the store remembers of a project beside its moments.
 
+It lies beside encrypted moments, so it knows the project's files only by `path_digest`.
+"""
+
+import hashlib
 from datetime import datetime
+from typing import Any, TypedDict
 
+import msgspec
 from msgspec import Struct
 
+from friendpack import jsonio
 from friendpack.settings.read import Level
 
 
@@ -13,7 +20,7 @@ class Pending(Struct, frozen=True):
     archive: str
     safety: str
     selection: str
-    """The options that it was run with, to know the same request again."""
+    """A digest of the options that it was run with, to know the same request again."""
     overlay: str | None = None
     """The snapshot whose context takes the place of the archive's own."""
 
@@ -24,6 +31,7 @@ class Rewind(Struct, frozen=True):
     to: datetime
     at: datetime
     paths: tuple[str, ...]
+    """Their digests."""
 
 
 class Copy(Struct, frozen=True):
@@ -39,8 +47,6 @@ class Copy(Struct, frozen=True):
 
 
 class Record(Struct, frozen=True, omit_defaults=True):
-    """What the store knows of a project beside its archives."""
-
     root: str = ""
     id: str = ""
     level: Level | None = None
@@ -49,7 +55,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     numbers: dict[str, int] = {}
     """New numbers of archives that came from elsewhere with a number already taken."""
     outputs: tuple[str, ...] = ()
-    """Snapshots written into the project with `-o`. No restore removes them."""
+    """Digests of the snapshots that `-o` wrote into the project. No restore removes them."""
     undo: str | None = None
     """The safety snapshot that takes the last restore back."""
     pending: Pending | None = None
@@ -59,12 +65,75 @@ class Record(Struct, frozen=True, omit_defaults=True):
     staging: tuple[str, ...] = ()
     """Where restores keep temporary folders, noted first so that a crash leaves none for long."""
     inode: int = 0
+    """That of the root."""
     marks: tuple[str, ...] | None = None
-    """With the root's inode, what it is known by after a move: see project/moved.py."""
+    """Identify the project after a move, together with the inode. See project/moved.py."""
     former_roots: tuple[str, ...] = ()
     agent_roots: tuple[str, ...] = ()
     """The working folders that conversations restored from elsewhere were held in."""
     profiles: dict[str, dict[str, str]] = {}
     """The agents' profiles that have held something of the project. See agents/profiles.py."""
     brought: dict[str, str] = {}
-    """The SHA-256 of each conversation as the last restore wrote it. Undo takes back no other."""
+    """The SHA-256 of each conversation as the last restore wrote it, by its path's digest.
+
+    An undo takes a conversation away only while it still has those bytes.
+    """
+
+
+class RecordChanges(TypedDict, total=False):
+    """The fields of a Record, as keywords."""
+
+    root: str
+    id: str
+    level: Level | None
+    last_number: int
+    numbers: dict[str, int]
+    outputs: tuple[str, ...]
+    undo: str | None
+    pending: Pending | None
+    rewinds: tuple[Rewind, ...]
+    copies: tuple[Copy, ...]
+    staging: tuple[str, ...]
+    inode: int
+    marks: tuple[str, ...] | None
+    former_roots: tuple[str, ...]
+    agent_roots: tuple[str, ...]
+    profiles: dict[str, dict[str, str]]
+    brought: dict[str, str]
+
+
+class _Edition(Struct):
+    edition: int = 1
+
+
+_EDITION = 2
+"""Edition 1 held paths where this one holds their digests."""
+
+
+def path_digest(path: str) -> str:
+    return hashlib.sha256(path.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
+
+def encode_record(record: Record) -> bytes:
+    fields: dict[str, Any] = msgspec.to_builtins(record)
+    return jsonio.dumps({"edition": _EDITION, **fields}, indent=2)
+
+
+def decode_record(data: bytes) -> Record:
+    """Raises ValueError if it is damaged."""
+    record = jsonio.loads(data, Record)
+    if jsonio.loads(data, _Edition).edition >= _EDITION:
+        return record
+    pending = record.pending
+    if pending:
+        pending = msgspec.structs.replace(pending, selection=path_digest(pending.selection))
+    return msgspec.structs.replace(
+        record,
+        outputs=tuple(map(path_digest, record.outputs)),
+        pending=pending,
+        rewinds=tuple(
+            Rewind(rewind.to, rewind.at, tuple(map(path_digest, rewind.paths)))
+            for rewind in record.rewinds
+        ),
+        brought={path_digest(path): sha256 for path, sha256 in record.brought.items()},
+    )

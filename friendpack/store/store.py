@@ -4,26 +4,31 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
 
 from msgspec.structs import replace
 
-from friendpack import atomic, jsonio
+from friendpack import atomic
+from friendpack.archive.manifest import Scope
 from friendpack.crypto import SIGNATURE_SUFFIX
+from friendpack.entry import Progress
 from friendpack.errors import FriendpackError
-from friendpack.store.cards import Card, Cards
-from friendpack.store.moment import (
-    Checkpoint,
-    Moment,
-    Snapshot,
-    snapshot_from_manifest,
-    snapshot_from_name,
-)
+from friendpack.language import _
+from friendpack.store.cards import CARDS_FOLDER, Card, Cards
+from friendpack.store.checkpoint import Checkpoint
+from friendpack.store.moment import Moment
 from friendpack.store.names import ARCHIVE_NAME, damaged_names
 from friendpack.store.order import newest_first
 from friendpack.store.pool import Pool
-from friendpack.store.record import Record
+from friendpack.store.record import Record, RecordChanges, decode_record, encode_record
+from friendpack.store.snapshot import Snapshot, load_snapshot
 from friendpack.system.disks import make_private
+
+if TYPE_CHECKING:
+    from friendpack.crypto.keys import Keys
+    from friendpack.store.rewrite import Change, NewSnapshot, Rewritten
 
 RECORD_NAME = "project.json"
 LOCK_WAIT_SECONDS = 600
@@ -37,11 +42,16 @@ class Store:
 
     @property
     def cards(self) -> Cards:
-        return Cards(self.folder / "cards")
+        return Cards(self.folder / CARDS_FOLDER)
 
     @property
     def journal(self) -> Path:
         return self.folder / "journal.jsonl"
+
+    @property
+    def index(self) -> Path:
+        """The cache that history/ keeps."""
+        return self.folder / ".history"
 
     @property
     def packs(self) -> Path:
@@ -67,8 +77,8 @@ class Store:
         try:
             lock.acquire(timeout=wait)
         except Timeout as error:
-            message = "another friendpack is still working on this project"
-            raise FriendpackError(message, "Wait for it to finish, then try again.") from error
+            message = _("another friendpack is still working on this project")
+            raise FriendpackError(message, _("Wait for it to finish, then try again.")) from error
         try:
             own = (self.folder, self.cards.folder, self.pool.folder)
             for folder in (*own, *map(Path, self.record().staging)):
@@ -89,20 +99,22 @@ class Store:
     def record(self) -> Record:
         path = self.folder / RECORD_NAME
         try:
-            return jsonio.loads(path.read_bytes(), Record)
+            return decode_record(path.read_bytes())
         except (FileNotFoundError, NotADirectoryError):
             return Record()
         except ValueError as error:
             if self.has_moments():
                 return Record()  # The id, the numbers and the level are in the moments too.
-            hint = "It may have held the project's level. Delete it, and run `friendpack init`."
-            raise FriendpackError(f"{path} is damaged", hint) from error
+            hint = _("It may have held the project's level. Delete it, and run `friendpack init`.")
+            raise FriendpackError(_("{path} is damaged").format(path=path), hint) from error
 
-    def update(self, **changes: object) -> None:
+    def update(self, **changes: Unpack[RecordChanges]) -> None:
         """Change these fields of the record."""
-        before = self.record()
-        if (record := replace(before, **changes)) != before:
-            atomic.write(self.folder / RECORD_NAME, jsonio.dumps(record, indent=2))
+        path, data = self.folder / RECORD_NAME, encode_record(replace(self.record(), **changes))
+        with suppress(FileNotFoundError):
+            if path.read_bytes() == data:
+                return
+        atomic.write(path, data)
 
     def project_id(self) -> str:
         """Empty until the first moment is saved."""
@@ -123,6 +135,12 @@ class Store:
         """Newest first."""
         return newest_first(self._snapshots(), self.record().numbers)
 
+    def checkpoints_since_snapshot(self) -> list[Checkpoint]:
+        """Those that are newer than every full snapshot, newest first."""
+        full = (moment for moment in self.moments() if moment.scope is Scope.PROJECT)
+        newest = takewhile(lambda moment: isinstance(moment, Checkpoint), full)
+        return [moment for moment in newest if isinstance(moment, Checkpoint)]
+
     def size(self) -> int:
         return sum(snapshot.size for snapshot in self._snapshots()) + self.pool.size()
 
@@ -140,29 +158,55 @@ class Store:
     def next_number(self, known: Iterable[Moment]) -> int:
         return max([self.record().last_number, *(moment.number or 0 for moment in known)]) + 1
 
-    def save_facts(self, snapshot: Snapshot) -> None:
-        self.cards.write(snapshot.name, Card.FACTS, replace(snapshot, archive=snapshot.name))
+    def rewrite(
+        self,
+        moment: Moment,
+        change: "Change" = lambda source: source,
+        *,
+        keys: "Keys | None" = None,
+        into: "NewSnapshot | None" = None,
+        progress: Progress | None = None,
+    ) -> "Rewritten":
+        """Make a moment from this one's stored bytes, as `change` alters them.
 
-    def add_facts(self, snapshot: Snapshot, **facts: object) -> None:
-        """Note on its card what has been learned of a snapshot, if the disk allows."""
-        card = self.cards.read(snapshot.name, Card.FACTS, Snapshot) or snapshot
-        with suppress(OSError):
-            self.save_facts(replace(card, **facts))
+        The result is written and checked, and then becomes the snapshot `into`. With none, it takes
+        the moment's own place, with its number, label, time, format and encryption. The caller
+        holds the lock if the result is in the store.
+        """
+        from friendpack.crypto.keys import Keys
+        from friendpack.store import rewrite
+
+        keys = keys or Keys()
+        if into:
+            return rewrite.copy_moment(moment, change, into, keys, progress)
+        self.index.unlink(missing_ok=True)
+        if isinstance(moment, Checkpoint):
+            return rewrite.replace_checkpoint(self.pool, moment, change, keys, progress)
+        assert isinstance(moment, Snapshot)
+        return rewrite.replace_snapshot(moment, change, keys, progress)
 
     def delete(self, moments: Iterable[Moment]) -> None:
+        """Verbs call `History.delete`, which also clears the index of them."""
         # A number is never given out twice, even once its moment is gone.
         self.update(last_number=self.next_number(self.moments()) - 1)
-        pooled = []
+        checkpoints = []
         for moment in moments:
             if isinstance(moment, Checkpoint):
-                pooled.append(moment)
+                checkpoints.append(moment)
                 continue
             os.unlink(moment.path)
             for path in self._side_files(moment.name):
                 path.unlink(missing_ok=True)
+        self._drop_old_caches()
         atomic.sync_folder(self.folder)
-        if pooled or self.pool.has_strays:
-            self.pool.delete(pooled)
+        if checkpoints or self.pool.has_strays:
+            self.pool.delete(checkpoints)
+
+    def _drop_old_caches(self) -> None:
+        """Those that release 1.0 stored would go on naming the files of deleted moments."""
+        old = [self.pool.folder / "contexts.jsonl", self.cards.folder / "captions"]
+        for path in (*old, *self.cards.folder.glob("*.context")):
+            path.unlink(missing_ok=True)
 
     def set_aside(self, damaged: Moment, successor: str) -> None:
         """Rename a damaged snapshot, so that the whole one named `successor` takes its number."""
@@ -213,7 +257,7 @@ class Store:
         found = []
         for name in self._archive_names():
             with suppress(FileNotFoundError):
-                found.append(self._load(name))
+                found.append(load_snapshot(self.folder / name))
         return found
 
     def _archive_names(self) -> list[str]:
@@ -222,29 +266,7 @@ class Store:
         except (FileNotFoundError, NotADirectoryError):
             return []
 
-    def _load(self, name: str) -> Snapshot:
-        """From its card or, if that is lost or stale, from the archive."""
-        path = self.folder / name
-        status = path.stat()
-        card = self.cards.read(name, Card.FACTS, Snapshot)
-        known = card or snapshot_from_name(path, status.st_size, status.st_mtime)
-        known = replace(known, archive=str(path), size=status.st_size)
-        if card and card.size == status.st_size:
-            return known
-        if known.encrypted:
-            return replace(known, unreadable=card is not None)
-        try:
-            archive = known.open()
-        except (FriendpackError, OSError):
-            return replace(known, unreadable=True)
-        if not archive.manifest:
-            return replace(known, unreadable=archive.damage() is not None)
-        rebuilt = snapshot_from_manifest(path, known.size, archive.manifest)
-        with suppress(OSError):
-            self.save_facts(rebuilt)
-        return rebuilt
-
-    def empty(self, but: Record | None) -> None:
+    def empty(self, remembering: Record | None) -> None:
         """Delete all that it holds. The record goes last, so that it can be done again."""
         self.delete(self.moments())
         for path in sorted(self.folder.iterdir(), key=lambda path: path.name == RECORD_NAME):
@@ -252,10 +274,11 @@ class Store:
                 atomic.discard(path)
         if left := [path.name for path in self.folder.iterdir() if path.name != ".lock"]:
             raise FriendpackError(
-                f"cannot delete {self.folder / left[0]}", "Check its permissions."
+                _("cannot delete {path}").format(path=self.folder / left[0]),
+                _("Check its permissions."),
             )
-        if but:
-            self.update(root=but.root, level=but.level)
+        if remembering:
+            self.update(root=remembering.root, level=remembering.level)
 
     def remove_if_empty(self) -> None:
         """Windows cannot delete the lock while it is held, so this comes afterwards."""

@@ -9,9 +9,9 @@ from friendpack.archive.manifest import Occasion
 from friendpack.cli.browser.app import Browser
 from friendpack.cli.browser.dialog import Dialog
 from friendpack.crypto.keys import Keys
-from friendpack.keep.adopt import stored_projects
 from friendpack.keep.checkpoint.take import take_checkpoint
 from friendpack.project.find import find_project
+from friendpack.project.stored import stored_projects
 from tests.support.conversations import claude_talk
 from tests.support.programs import fp, ok
 from tests.support.steps import listed, shown, snapshot

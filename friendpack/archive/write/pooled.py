@@ -61,19 +61,22 @@ class Section(Struct, frozen=True, array_like=True, gc=False):
 @dataclass
 class PoolWriter:
     batch: Batch
-    known: list[Section]
-    """The last checkpoint's."""
-    sound: dict[str, Part]
-    """The frames in the pool that can be relied on, by key."""
-    secret: bytes
-    """Keys the digests, which could otherwise confirm a guess at an encrypted file."""
     put: Callable[[bytes], tuple[str, int]]
     """Stores a packed frame, and gives its name and size."""
-    mark: Callable[[Entry], bytes]
-    context: Collection[str]
+    known: list[Section] = field(default_factory=list)
+    """The last checkpoint's."""
+    sound: dict[str, Part] = field(default_factory=dict)
+    """The frames in the pool that can be relied on, by key."""
+    secret: bytes = b""
+    """Keys the digests, which could otherwise confirm a guess at an encrypted file."""
+    mark: Callable[[Entry], bytes] = lambda entry: b""
+    context: Collection[str] = ()
     """These files grow, so their ends are cut finely."""
-    wanted: Collection[str]
+    wanted: Collection[str] = ()
     """Each of these ends up in `batch.entries`, unless it is unchanged from `batch.earlier`."""
+    reads_ahead: bool = False
+    """The source is an archive, whose small files must be read as they come."""
+    _read_ahead: dict[str, tuple[Entry, bytes] | Skip] = field(default_factory=dict)
     others: list[Part] = field(default_factory=list)
     """The frames that belong to no section."""
 
@@ -134,8 +137,10 @@ class PoolWriter:
             for entry in self.batch.listed():
                 if entry.kind is Kind.DIR:
                     folders.append(entry)
-                else:
-                    yield entry
+                    continue
+                if self.reads_ahead and entry.size <= FRAME:
+                    self._read_ahead[entry.path] = self.batch.read_small(entry)
+                yield entry
 
         for entries in (files(), folders):
             run: list[Entry] = []
@@ -151,9 +156,9 @@ class PoolWriter:
                 yield run
 
     def _is_sliced(self, entry: Entry) -> bool:
-        return entry.kind is Kind.FILE and (
-            entry.size > (FRAME if entry.path in self.context else _BIG_FRAME) or not entry.disk
-        )
+        if entry.kind is not Kind.FILE or entry.path in self._read_ahead:
+            return False
+        return entry.size > (FRAME if entry.path in self.context else _BIG_FRAME) or not entry.disk
 
     def _section(self, run: list[Entry], stamps: str) -> Section:
         parts, members, saved = (
@@ -178,7 +183,7 @@ class PoolWriter:
         raw, outline, offsets = bytearray(), bytearray(), []
         for listed, following in zip_longest(run, run[1:]):
             try:
-                read = self.batch.read_small(listed)
+                read = self._read_ahead.pop(listed.path, None) or self.batch.read_small(listed)
             except TornError as torn:
                 read = torn.skip
             if isinstance(read, Skip):

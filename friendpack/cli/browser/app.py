@@ -11,8 +11,8 @@ from textual.widgets import Footer, Input
 
 from friendpack.cli.browser.timeline import Rows, Timeline, matches
 from friendpack.crypto.keys import Keys
-from friendpack.keep.adopt import Stored
 from friendpack.project.model import Project
+from friendpack.project.stored import Stored
 from friendpack.report.snapshots import project_lines
 
 

@@ -13,19 +13,21 @@ from friendpack.entry import Kind, in_git_folder
 from friendpack.errors import FriendpackError, explain
 from friendpack.health.ledger.read import ledger_of
 from friendpack.health.notes import main_notes
-from friendpack.keep.compare.changes import Difference, difference, shift_of
+from friendpack.history.conversations import Conversation, in_archive
+from friendpack.history.difference import Difference, difference
+from friendpack.history.history import History
 from friendpack.keep.compare.patch import masked_patches
-from friendpack.project.conversations import Conversation, in_archive
-from friendpack.project.files import context_of, saved_context
+from friendpack.keep.compare.shift import shift_of
+from friendpack.project.files import context_of
 from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.agents import conversation_lines
 from friendpack.report.changes import change_line, patch_lines, tally, worth_showing
 from friendpack.report.contents import totals
 from friendpack.report.health import ledger_lines, shift_lines
-from friendpack.report.snapshots import occasion_text, tags, title
+from friendpack.report.snapshots import note_of, occasion_text, tags, title
 from friendpack.share.transcript import render
-from friendpack.store.moment import Checkpoint, Moment
+from friendpack.store.moment import Moment
 from friendpack.text import printable, size
 
 _MOST_LINES = 5000
@@ -44,9 +46,9 @@ class Details:
 
 def load_details(project: Project, moment: Moment, keys: Keys) -> Details:
     lines = [style.bold(f"{title(moment)} {tags(moment)}")]
-    lines += [printable(moment.note)] if moment.note else []
-    if isinstance(moment, Checkpoint):
-        lines.append(f"{moment.occasion.agent or ''} {occasion_text(moment)}".strip())
+    lines += [printable(note)] if (note := note_of(moment)) else []
+    if moment.occasion:
+        lines.append(f"{moment.occasion.agent or ''} {occasion_text(moment.occasion)}".strip())
     since = None
     try:
         archive = moment.open(keys)
@@ -120,15 +122,24 @@ def _cut(lines: list[str], command: str) -> list[str]:
 
 def ledger_texts(project: Project, moments: Iterable[Moment], keys: Keys) -> dict[str, str]:
     """What the filter looks in, by the moment's name. Equal notes are read once."""
-    by_notes: dict[tuple[str | None, ...], str] = {}
-    found = {}
-    for moment in moments:
-        with suppress(FriendpackError, OSError):
-            key = tuple(e.sha256 for e in main_notes(project, saved_context(project, moment, keys)))
-            if key not in by_notes:
+    history, found = History(project, keys), {}
+    timeline = history.timeline([m for m in moments if not m.safety], context_only=True)
+    newest = {path: runs[0].entry for path, runs in timeline.runs.items()}
+    notes = main_notes(project, newest)
+    changed_at = {0} | {
+        position
+        for note in notes
+        for run in timeline.runs[note.path]
+        for position in (run.newest, run.oldest + 1)
+    }
+    words = ""
+    for position, moment in enumerate(timeline.moments):
+        if position in changed_at:
+            words = ""
+            with suppress(FriendpackError, OSError):
                 parts = msgspec.structs.astuple(ledger_of(project, moment.open(keys)))
-                by_notes[key] = "\n".join(chain(*parts))
-            found[moment.name] = by_notes[key]
+                words = "\n".join(chain(*parts))
+        found[moment.name] = words
     return found
 
 

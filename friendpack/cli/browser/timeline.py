@@ -19,13 +19,13 @@ from friendpack.cli.browser.moment import Details, failure_lines, ledger_texts, 
 from friendpack.crypto.keys import Keys
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.health.ledger.captions import captions
-from friendpack.keep.compare.selection import RestoreOptions
+from friendpack.history.selection import Selection
 from friendpack.keep.restore.verbs import Restore, restore
 from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.report.changes import heading, outcome_line, plan_lines, plan_question
-from friendpack.report.snapshots import caption_text, occasion_text, tags, when
-from friendpack.store.moment import Checkpoint, Moment
+from friendpack.report.snapshots import caption_text, note_of, occasion_text, tags, when
+from friendpack.store.moment import Moment
 from friendpack.text import fold, printable
 
 VIEWS = ("Ledger", "Files", "Changes", "Conversations")
@@ -111,9 +111,9 @@ class Timeline(Screen[None]):
 
     def _reload(self) -> None:
         history = self._project.store.moments()
-        known = captions(self._project, [m for m in history if not isinstance(m, Checkpoint)])
+        known = captions(self._project, self._project.store.snapshots())
         self._rows = [
-            (m, occasion_text(m) if isinstance(m, Checkpoint) else caption_text(m, known[m.name]))
+            (m, occasion_text(m.occasion) if m.occasion else caption_text(m, known[m.name]))
             for m in history
         ]
         self._show_snapshots()
@@ -128,8 +128,8 @@ class Timeline(Screen[None]):
     def _show_snapshots(self) -> None:
         chosen, self._listed, rows = self.chosen, [], []
         for moment, caption in self._rows:
-            label, words = "" if moment.safety else moment.label, moment.note
-            if isinstance(moment, Checkpoint):
+            label, words = "" if moment.safety else moment.label, note_of(moment)
+            if moment.occasion:
                 label, words = moment.occasion.agent, moment.occasion.prompt
             head = (
                 f"{moment.shown_ref} {when(moment.created)[5:]} "
@@ -144,9 +144,7 @@ class Timeline(Screen[None]):
             ]
             if matches(self._filters[0], " ".join(known_by)):
                 self._listed.append(moment)
-                weight = (
-                    "dim" if moment.safety else "" if isinstance(moment, Checkpoint) else "bold"
-                )
+                weight = "dim" if moment.safety else "" if moment.occasion else "bold"
                 rows.append(Text.assemble((" ".join(head.split()), weight), "\n  ", caption))
         ordinary = (index for index, moment in enumerate(self._listed) if not moment.safety)
         index = self._listed.index(chosen) if chosen in self._listed else next(ordinary, 0)
@@ -234,12 +232,12 @@ class Timeline(Screen[None]):
         snapshot, index = self.chosen, self.query_one("#paths", Rows).highlighted
         if snapshot is None or self._restoring:
             return
-        selection = RestoreOptions(context=what == "context" or None)
+        selection = Selection(context=what == "context" or None)
         if what == "file":
             if index is None:
                 self.notify("Press Tab, and choose the file under Files or Changes.")
                 return
-            selection = RestoreOptions(only=(str(self._project.root / self._paths[index]),))
+            selection = Selection(only=(str(self._project.root / self._paths[index]),))
         self._restoring = True
         try:
             await self._restore(snapshot, selection)
@@ -248,7 +246,7 @@ class Timeline(Screen[None]):
         finally:
             self._restoring = False
 
-    async def _restore(self, snapshot: Moment, selection: RestoreOptions) -> None:
+    async def _restore(self, snapshot: Moment, selection: Selection) -> None:
         declined = False
 
         def ask(job: Restore) -> bool:

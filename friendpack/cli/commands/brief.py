@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from friendpack.cli import keys, options, terminal
 from friendpack.cli.terminal import Exit, current_project
-from friendpack.keep.refs import open_ref, resolve
+from friendpack.history.refs import open_ref, resolve
 from friendpack.language import _
 from friendpack.report.brief import brief_document, empty_brief_error, left_out_warnings
 from friendpack.report.notices import redacted_note

@@ -5,10 +5,9 @@ from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.crypto.keys import Keys
 from friendpack.errors import FriendpackError
-from friendpack.keep.adopt import stored_projects
-from friendpack.keep.refs import no_snapshots
 from friendpack.project.model import Project
 from friendpack.project.owner import has_marker
+from friendpack.project.stored import NoMomentsError, stored_projects
 
 
 def command(
@@ -40,6 +39,6 @@ def command(
     elif not inside and (stored := stored_projects()):
         browser = Browser(stored, keys_for)
     else:
-        raise no_snapshots(project)
+        raise NoMomentsError(project)
     browser.run()
     return Exit.ERROR if browser.return_code else Exit.DONE

@@ -8,9 +8,10 @@ from friendpack.archive.manifest import Scope
 from friendpack.cli import options, terminal
 from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
-from friendpack.keep.compare.changes import difference, shift_of
+from friendpack.history.difference import difference
+from friendpack.history.refs import open_ref, resolve
 from friendpack.keep.compare.patch import masked_patches
-from friendpack.keep.refs import open_ref, resolve
+from friendpack.keep.compare.shift import shift_of
 from friendpack.report import style
 from friendpack.report.changes import change_documents, change_lines, patch_lines, tally
 from friendpack.report.contents import NO_MANIFEST

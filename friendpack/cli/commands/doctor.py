@@ -5,8 +5,8 @@ from friendpack.cli.every import run_for
 from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit
 from friendpack.health.doctor.examine import examine
-from friendpack.keep.adopt import adoption_hint
 from friendpack.project.model import Project
+from friendpack.project.stored import adoption_hint, former_self
 from friendpack.report import style
 from friendpack.report.health import note_document, note_lines
 from friendpack.share.hooks.install import git_hooks_state
@@ -37,8 +37,8 @@ def command(
             keys_from(project.settings, identity, passphrase_file, ask=False),
             git_hooks_state(project.root),
         )
-        if hint := adoption_hint(project, sure=project.store.has_moments()):
-            terminal.note(f"{style.dim('note:')} {printable(hint)}")
+        if former := former_self(project, sure=project.store.has_moments()):
+            terminal.note(f"{style.dim('note:')} {printable(adoption_hint(former))}")
         damaged = any(note.is_damage for note in notes)
         if as_json:
             terminal.emit({"notes": [note_document(note, project) for note in notes]})

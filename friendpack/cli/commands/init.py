@@ -12,7 +12,7 @@ from friendpack.keep.init import InitPlan, init
 from friendpack.project.find import project_at
 from friendpack.report import style
 from friendpack.settings.read import Level
-from friendpack.store.moment import amount
+from friendpack.store.amount import amount
 from friendpack.text import count, printable, series
 
 

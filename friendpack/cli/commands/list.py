@@ -11,6 +11,7 @@ from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
 from friendpack.health.ledger.captions import captions
+from friendpack.history.history import History
 from friendpack.report import style
 from friendpack.report.snapshots import (
     checkpoint_document,
@@ -19,8 +20,7 @@ from friendpack.report.snapshots import (
     project_lines,
     snapshot_document,
 )
-from friendpack.store.moment import Checkpoint, Moment
-from friendpack.store.pool import unlocked
+from friendpack.store.moment import Moment
 from friendpack.text import printable
 
 _RECENT = 8
@@ -55,14 +55,14 @@ def command(
     listed = project.store.moments()
     hows = {}
     if not listed:
-        from friendpack.keep.refs import no_snapshots
+        from friendpack.project.stored import NoMomentsError
 
-        empty = no_snapshots(project)
+        empty = NoMomentsError(project)
         terminal.note(printable(f"{empty.message}. {empty.hint}"))
     elif path:
-        from friendpack.keep.compare.changes import versions
+        from friendpack.history.versions import versions
 
-        found, unread = versions(project, path, keys)
+        found, unread = versions(History(project, keys), path)
         terminal.note(
             f"{style.warning('warning:')} passed over: {printable(why)}" for why in unread
         )
@@ -70,10 +70,11 @@ def command(
         if not found:
             terminal.note(f"No snapshot has {printable(path)}.")
     given = keys if identity or passphrase_file else None
-    snapshots = [moment for moment in listed if not isinstance(moment, Checkpoint)]
-    checkpoints = [moment for moment in listed if isinstance(moment, Checkpoint)]
+    names = {moment.name for moment in listed}
+    snapshots = [moment for moment in project.store.snapshots() if moment.name in names]
+    checkpoints = [moment for moment in project.store.checkpoints() if moment.name in names]
     shown = checkpoints if as_json or path or whole else checkpoints[:_RECENT]
-    shown = [unlocked(checkpoint, given) for checkpoint in shown] if given else shown
+    shown = [checkpoint.with_key(given) for checkpoint in shown] if given else shown
     known = captions(project, snapshots, given)
 
     def changed(moments: Sequence[Moment]) -> list[str]:
@@ -85,7 +86,7 @@ def command(
             "checkpoints": list(map(checkpoint_document, shown)),
         }
         for document, how in zip(
-            chain(*documents.values()), changed(snapshots + shown), strict=False
+            chain(*documents.values()), changed([*snapshots, *shown]), strict=False
         ):
             document["change"] = how
         terminal.emit(documents)
@@ -101,7 +102,7 @@ def command(
 
 
 def _projects(as_json: bool) -> Exit:
-    from friendpack.keep.adopt import stored_projects
+    from friendpack.project.stored import stored_projects
 
     projects = stored_projects()
     if as_json:

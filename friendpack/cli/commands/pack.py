@@ -11,7 +11,7 @@ from friendpack.archive.formats import Format
 from friendpack.archive.manifest import Scope
 from friendpack.cli import gate, keys, options, terminal
 from friendpack.cli.terminal import Exit, current_project
-from friendpack.keep.refs import open_ref, resolve
+from friendpack.history.refs import open_ref, resolve
 from friendpack.language import _
 from friendpack.report.health import mention
 from friendpack.report.pack import (

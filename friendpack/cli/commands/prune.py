@@ -16,6 +16,7 @@ from friendpack.keep.prune.named import Deletion, forget, prune_named
 from friendpack.keep.prune.retention import Retention
 from friendpack.keep.prune.verbs import PruneDecision, prune
 from friendpack.project.model import Project
+from friendpack.report.prune import need_text
 from friendpack.report.snapshots import (
     decision_lines,
     deleted_amount,
@@ -85,7 +86,11 @@ def command(
         if (dry_run or not going) and not (quiet or as_json):
             say(decision_lines(plan))
         if as_json:
-            kept = [{**snapshot_document(one), "reasons": why} for one, why in plan if why]
+            kept = [
+                {**snapshot_document(one), "reasons": list(map(need_text, why))}
+                for one, why in plan
+                if why
+            ]
             terminal.emit(
                 {"kept": kept, "deleted": list(map(snapshot_document, going)), "dry_run": dry_run}
             )

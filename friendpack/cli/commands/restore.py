@@ -13,7 +13,7 @@ from friendpack.cli.keys import keys_from
 from friendpack.cli.restoring import converse
 from friendpack.cli.terminal import Exit, mention_interruption
 from friendpack.errors import FriendpackError
-from friendpack.keep.compare.selection import RestoreOptions
+from friendpack.history.selection import Selection
 from friendpack.keep.restore.to_folder import Extraction
 from friendpack.keep.restore.verbs import is_vacant, restore, restore_to
 from friendpack.project.find import find_project_to_mend
@@ -63,7 +63,7 @@ def command(
         raise FriendpackError("--context-only and --no-context exclude each other", "Choose one.")
     if keep_new and missing:
         raise FriendpackError("--keep-new and --missing exclude each other", "Choose one.")
-    selection = RestoreOptions(
+    selection = Selection(
         only=tuple(only or ()),
         context=context_only or (False if no_context else None),
         keep_new=keep_new,

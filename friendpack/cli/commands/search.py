@@ -12,6 +12,7 @@ from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit
 from friendpack.context.agent_paths import agent_path, is_conversation
 from friendpack.keep.search.find import Match, SearchResult, search
+from friendpack.keep.search.holders import count_moments
 from friendpack.project.model import Project
 from friendpack.report import style
 from friendpack.text import printable
@@ -104,11 +105,11 @@ def _lines(found: SearchResult) -> Iterator[str]:
 def _holders(found: SearchResult, match: Match) -> list[str]:
     """The newest few, and the oldest."""
     total, moments = (
-        (match.held_by >> 1).bit_count(),
+        count_moments(match.held_by),
         list(islice(found.holding(match), _MOST_NAMED)),
     )
     if total > _MOST_NAMED:
-        moments[-2:] = [found.moments[match.held_by.bit_length() - 2]]
+        moments[-2:] = [found.oldest_holding(match)]
     names = [" ".join(filter(None, (moment.shown_ref, moment.label))) for moment in moments]
     if total > _MOST_NAMED:
         names.insert(-1, f"{total - len(moments)} more")

@@ -10,7 +10,8 @@ from friendpack.cli import options, terminal
 from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.entry import Kind, within
-from friendpack.keep.refs import find_path, open_ref, resolve
+from friendpack.history.paths import Searched, find_path
+from friendpack.history.refs import open_ref, resolve
 from friendpack.project.model import Project
 from friendpack.text import printable
 
@@ -39,7 +40,7 @@ def command(
     archive = open_ref(resolve(project, ref, keys, needs=needs, paths=[path] if path else []), keys)
     if not archive.frames and not (path and archive.manifest):
         archive.require_whole()
-    inner = find_path(project, path, archive.entries, "the snapshot") if path else ""
+    inner = find_path(project, path, archive.entries, Searched.MOMENT) if path else ""
     if inner and archive.entries[inner].kind is Kind.FILE:
         _print_file(archive, inner, as_json)
     else:

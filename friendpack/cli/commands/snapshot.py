@@ -12,8 +12,7 @@ from friendpack.cli.terminal import Exit
 from friendpack.context.agent_paths import is_in_home
 from friendpack.entry import Skip, Why
 from friendpack.errors import FriendpackError
-from friendpack.keep.adopt import adoption_hint
-from friendpack.keep.refs import resolve
+from friendpack.history.refs import resolve
 from friendpack.keep.snapshot.plan import (
     SnapshotPlan,
     SnapshotRequest,
@@ -21,6 +20,7 @@ from friendpack.keep.snapshot.plan import (
 from friendpack.keep.snapshot.save import Saved
 from friendpack.keep.snapshot.take import take_snapshot
 from friendpack.project.model import Project
+from friendpack.project.stored import adoption_hint, former_self
 from friendpack.reason import Reason
 from friendpack.report import style
 from friendpack.report.agents import agent_lines
@@ -187,7 +187,7 @@ def _mention_problems(plan: SnapshotPlan, saved: Saved, *, quiet: bool) -> None:
         real = Path(plan.files.disk(link.path))
         if not quiet and real.exists() and plan.files.path_of(real) is None:
             terminal.note(f"{note} {printable(link.path)} is a link; what it leads to is not saved")
-    if saved.snapshot.number == 1 and (hint := adoption_hint(plan.project, sure=True)):
-        terminal.note(f"{note} {printable(hint)}")
+    if saved.snapshot.number == 1 and (former := former_self(plan.project, sure=True)):
+        terminal.note(f"{note} {printable(adoption_hint(former))}")
     for damaged in saved.damaged:
         terminal.note(f"{warning} {title(damaged)} is damaged; see `friendpack verify --all`")

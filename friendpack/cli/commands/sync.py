@@ -128,7 +128,7 @@ def command(
 
 
 def _amount(done: Exchange) -> str:
-    checkpoints = sum("-checkpoint." in name for name in done.copied)
+    checkpoints = len(done.of_checkpoints)
     snapshots = len(done.copied) - checkpoints
     parts = [count(snapshots, "snapshot")] * bool(snapshots or not checkpoints)
     return series(parts + [count(checkpoints, "checkpoint")] * bool(checkpoints))

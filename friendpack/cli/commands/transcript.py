@@ -14,8 +14,8 @@ from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.crypto.scratch import Scratch
 from friendpack.entry import open_file
+from friendpack.history.conversations import Conversation, choose, conversations
 from friendpack.language import _
-from friendpack.project.conversations import Conversation, choose, conversations
 from friendpack.project.find import find_project
 from friendpack.report.agents import conversation_lines
 from friendpack.report.notices import redacted_note

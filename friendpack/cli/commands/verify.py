@@ -11,12 +11,14 @@ from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.crypto.keys import NoKeyError
 from friendpack.errors import FriendpackError
-from friendpack.keep.refs import no_snapshots, resolve
+from friendpack.history.refs import resolve
 from friendpack.keep.verify import Verified, verify, verify_checkpoints
+from friendpack.project.stored import NoMomentsError
 from friendpack.report import style
 from friendpack.report.contents import NO_MANIFEST
 from friendpack.report.snapshots import title
-from friendpack.store.moment import Checkpoint, Moment
+from friendpack.store.checkpoint import Checkpoint
+from friendpack.store.moment import Moment
 from friendpack.text import count, printable
 
 
@@ -47,7 +49,7 @@ def command(
     keys = keys_from(project.settings, identity, passphrase_file)
     store = project.store
     if not (ref or store.has_moments()):
-        raise no_snapshots(project)
+        raise NoMomentsError(project)
     chosen: list[Moment | Path] = [*store.snapshots()] if everything else []
     if ref or (not everything and store.snapshots()):
         chosen = [resolve(project, ref, keys)]
@@ -63,7 +65,7 @@ def command(
         results.append(result)
         if not as_json and (result.damage or result.unchecked or not quiet):
             terminal.say(_lines(title(found), result))
-    if not signers and (not ref or (results[0].damage and isinstance(chosen[0], Checkpoint))):
+    if not signers and (not ref or (results[0].damage and chosen[0] in store.checkpoints())):
         pooled = [pair for pair in verify_checkpoints(store) if pair[0] not in chosen]
         results += [result for _, result in pooled if result.damage or everything or not chosen]
         if not as_json:

@@ -13,8 +13,8 @@ from friendpack.entry import Entry, Kind, in_git_folder
 from friendpack.finding import Category
 from friendpack.health.doctor.diagnosis import Check, Diagnosis
 from friendpack.health.doctor.past import Past
-from friendpack.health.ledger.markdown import MAX_NOTE, Block, blocks
-from friendpack.health.notes import DATE, read_disk, roles
+from friendpack.health.ledger.markdown import Block, blocks
+from friendpack.health.notes import DATE, MAX_NOTE, read_disk, roles
 from friendpack.project.model import Project
 from friendpack.project.owner import Owners
 from friendpack.system.synced_folders import synced_place

@@ -20,8 +20,8 @@ from friendpack.finding import Category
 from friendpack.health.doctor import garbling
 from friendpack.health.doctor.diagnosis import Check, Diagnosis, enabled, unreadable
 from friendpack.health.doctor.past import Past, Version
-from friendpack.health.ledger.markdown import FRONT_MATTER, MAX_NOTE
-from friendpack.health.notes import Role, roles
+from friendpack.health.ledger.markdown import FRONT_MATTER
+from friendpack.health.notes import MAX_NOTE, Role, roles
 from friendpack.project.find import nested_folders, project_at
 from friendpack.project.model import Project
 from friendpack.streams.compression import Codec, chunks_of, decompress
@@ -88,7 +88,7 @@ class _FileCheck:
             message=message,
             advice="" if good else "No snapshot has a good copy, so mend it by hand.",
             is_damage=True,
-            last_good=good.snapshot if good else None,
+            last_good=good.moment if good else None,
             restores=(self.path,),
         )
 
@@ -119,12 +119,12 @@ class _FileCheck:
         if not is_kept or not held:
             return
         old, name = held[0].entry, self.path.rpartition("/")[2]
-        then = next(files for moment, files in self.past.listings if moment is held[0].snapshot)
+        was_there = self.past.held_with(held[0])
         # A note that was renamed or moved is not lost. A stray backup of it is no such move.
         new = [
             entry
             for path, entry in self.now.items()
-            if not (path in then or path.startswith(self.path) or in_conflict_with(path))
+            if not (was_there(path) or path.startswith(self.path) or in_conflict_with(path))
         ]
         moved = any(entry.size == old.size and digest(entry) == old.sha256 for entry in new)
         if not moved and not any(entry.path.rpartition("/")[2] == name for entry in new):
@@ -259,7 +259,7 @@ class _FileCheck:
             message=message,
             advice=advice,
             is_damage=True,
-            last_good=self.past.last_without(self.path),
+            last_good=self.past.timeline.newest_without(self.path),
             restores=restores,
         )
 

@@ -1,7 +1,7 @@
 """Run the checks of a project's context: all of them, or the part that another command needs."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import dropwhile
 
 from friendpack.archive.read.open import Archive
@@ -15,11 +15,6 @@ from friendpack.health.doctor.damage import find_damage
 from friendpack.health.doctor.diagnosis import CONFLICTS, Diagnosis, enabled, unreadable
 from friendpack.health.doctor.logs import flaw_in_log
 from friendpack.health.doctor.past import Past, load_past
-from friendpack.health.doctor.vitals import (
-    conversation_sizes,
-    last_before_damage,
-    locked_conversations,
-)
 from friendpack.project.files import context_files, context_of, logs_among, project_files
 from friendpack.project.model import Project
 from friendpack.reason_words import reason_text
@@ -53,33 +48,6 @@ def all_damage(
     logs = (context[path] for path in sorted(logs_among(project, context) - judged))
     torn = [note for entry in logs if (note := flaw_in_log(entry, past, project.store))]
     return enabled(moved, project.settings) + found + enabled(torn, project.settings)
-
-
-def last_good_copies(
-    project: Project, moments: Sequence[Moment], keys: Keys | None = None
-) -> dict[str, str]:
-    """Those of the moments that must be kept for their context, by name, each with the reason."""
-    past = load_past(project, keys, moments)
-    kept = {
-        moment.name: "the notes got worse after it"
-        for moment in last_before_damage(project.store, past.locked)
-    }
-    sizes = {moment.name: conversation_sizes(files) for moment, files in past.listings}
-    sizes |= {
-        moment.name: held for moment, held in locked_conversations(project.store, past.locked)
-    }
-    longest: dict[str, tuple[int, str]] = {}
-    for moment in moments:
-        for conversation, size in sizes.get(moment.name, {}).items():
-            if size > longest.get(conversation, (-1, ""))[0]:
-                longest[conversation] = size, moment.name
-    kept |= {name: "last copy of a conversation" for _, name in longest.values()}
-    items = project_files(project).items() if project.root.is_dir() else []
-    context = context_files(project, [item for item in items if isinstance(item, Entry)])
-    for note in all_damage(project, items, context, past):
-        if note.last_good:
-            kept[note.last_good.name] = f"last good copy of {(note.restores or (note.path,))[0]}"
-    return kept
 
 
 def conflicts(project: Project) -> list[Diagnosis]:

@@ -40,7 +40,7 @@ def flaw_in_log(entry: Entry, past: Past, store: Store) -> Diagnosis | None:
     good = next((v for v in versions if v.entry.size > offset and v.entry.sha256 not in kept), None)
     advice = "No snapshot has that part whole. Take the line out by hand; the rest is sound."
     if good:
-        words = ["friendpack", "show", store.ref_to_type(good.snapshot), entry.path]
+        words = ["friendpack", "show", store.ref_to_type(good.moment), entry.path]
         advice = f"`{shell.command_line(words)}` prints it as it was."
     return Diagnosis(
         check=Check.TORN,
@@ -49,7 +49,7 @@ def flaw_in_log(entry: Entry, past: Past, store: Store) -> Diagnosis | None:
         message=message,
         advice=advice,
         is_damage=True,
-        last_good=good.snapshot if good else None,
+        last_good=good.moment if good else None,
     )
 
 

@@ -13,8 +13,7 @@ from friendpack.context.agent_paths import is_conversation
 from friendpack.entry import Entry
 from friendpack.health.doctor import garbling
 from friendpack.health.doctor.diagnosis import Check, Diagnosis
-from friendpack.health.ledger.markdown import MAX_NOTE
-from friendpack.health.notes import read_disk, roles
+from friendpack.health.notes import MAX_NOTE, read_disk, roles
 from friendpack.project.model import Project
 from friendpack.store.cards import Card
 from friendpack.store.moment import Moment
@@ -36,11 +35,15 @@ class Vitals(NamedTuple):
 
 
 def conversation_sizes(context: Mapping[str, Entry]) -> dict[str, int]:
-    return {_tag(path): entry.size for path, entry in context.items() if _tag(path)}
+    return {
+        conversation_tag(path): entry.size
+        for path, entry in context.items()
+        if conversation_tag(path)
+    }
 
 
 @cache
-def _tag(path: str) -> str:
+def conversation_tag(path: str) -> str:
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:12] if is_conversation(path) else ""
 
 

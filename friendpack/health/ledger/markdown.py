@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from friendpack.health.notes import MAX_NOTE
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-MAX_NOTE = 1 << 20
-"""A larger file is no hand-kept note, and is not read as Markdown."""
 
 FRONT_MATTER = re.compile(r"\A---[ \t]*\r?\n(?:.*\n){0,200}?---[ \t]*(?:\r?\n|\Z)")
 

@@ -1,17 +1,14 @@
 """The `checkpoint` verb."""
 
 import hashlib
-import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from friendpack import atomic, jsonio, text
-from friendpack.archive.manifest import Header, Occasion, Scope, Tally, complete
+from friendpack import jsonio, text
+from friendpack.archive.manifest import Header, Loss, Occasion, Scope, Tally, complete
 from friendpack.archive.pooled import (
     ENCRYPTED_LIST_SUFFIX,
     LIST_SUFFIX,
@@ -22,32 +19,33 @@ from friendpack.archive.pooled import (
 from friendpack.archive.write.batch import Batch
 from friendpack.archive.write.pooled import PoolWriter, Section
 from friendpack.ask import Ask, Step, Track, untracked
-from friendpack.crypto.age import encrypt_bytes
 from friendpack.entry import Entry, Kind, Progress, Skip, Why
 from friendpack.errors import FriendpackError, LimitError
 from friendpack.health.doctor.diagnosis import Diagnosis
 from friendpack.health.doctor.examine import damage_in
-from friendpack.health.doctor.past import load_past
+from friendpack.health.doctor.past import load_past, past_in
 from friendpack.health.doctor.vitals import Vitals, got_worse, vitals_of
-from friendpack.keep.checkpoint.basis import (
-    Basis,
+from friendpack.history.history import History
+from friendpack.history.marks import Marker
+from friendpack.history.timeline import Timeline
+from friendpack.keep.checkpoint.reusable import (
+    Reusable,
     digest_secret,
-    read_basis,
+    read_reusable,
     sound_parts,
-    write_basis,
+    write_reusable,
 )
-from friendpack.keep.checkpoint.marks import Loss, Marker
 from friendpack.keep.checkpoint.thin import thin_if_due
 from friendpack.keep.snapshot.plan import SnapshotPlan, SnapshotRequest, plan_snapshot
 from friendpack.keep.snapshot.save import header_for, top_folder_of
 from friendpack.keep.snapshot.take import admit_as_sync
-from friendpack.keep.snapshot.unchanged import unchanged_since
 from friendpack.project.files import logs_among
 from friendpack.project.model import Project
 from friendpack.review.gate import Warnings
 from friendpack.sources.live_sqlite import Consistent
+from friendpack.store.checkpoint import Checkpoint, checkpoint_from_header
+from friendpack.store.frames import FrameChecker, Staging
 from friendpack.store.labels import opening_words
-from friendpack.store.moment import Checkpoint, checkpoint_from_header
 from friendpack.store.store import LOCK_WAIT_SECONDS
 
 
@@ -90,10 +88,8 @@ def take_checkpoint(
     with store.locked(wait=wait):
         plan = _plan(project)
         admit_as_sync(plan, ask, dry_run=False)
-        store.pool.folder.mkdir(mode=0o700, exist_ok=True)
         total = sum(entry.size for entry in plan.entries)
-        with track(Step.SAVING, total) as progress, atomic.temporary(store.pool.folder) as staging:
-            staging.mkdir(mode=0o700)
+        with track(Step.SAVING, total) as progress, store.pool.staging(plan.lock) as staging:
             done, basis = _Saving(plan, staging, progress).run(occasion or Occasion())
         if on_saved:
             on_saved(done)
@@ -119,16 +115,15 @@ def _plan(project: Project) -> SnapshotPlan:
 class _Saving:
     """One checkpoint. New frames wait in `staging`, and stay there if nothing has changed."""
 
-    def __init__(self, plan: SnapshotPlan, staging: Path, progress: Progress) -> None:
+    def __init__(self, plan: SnapshotPlan, staging: Staging, progress: Progress) -> None:
         self.plan, self.staging = plan, staging
         self.store, self.pool = plan.project.store, plan.project.store.pool
-        self.staged: dict[str, int] = {}
         self.history = self.store.moments()
         secret = digest_secret() if plan.lock else b""
         top, recipients = top_folder_of(plan.project), plan.lock and plan.lock.recipients
         terms = hashlib.sha256(secret + jsonio.dumps([top, recipients])).hexdigest()
-        self.basis = read_basis(self.pool, terms)
-        last = next((moment for moment in self.history if isinstance(moment, Checkpoint)), None)
+        self.basis = read_reusable(self.pool, terms)
+        last = next(iter(self.store.checkpoints()), None)
         self.last = last if last and last.name == self.basis.checkpoint else None
         sound, self.all_sound = sound_parts(self.pool, self.basis)
         self.context = {
@@ -140,25 +135,25 @@ class _Saving:
         wanted = () if plan.lock else self.context
         self.writer = PoolWriter(
             self.batch,
-            self.basis.sections,
-            sound,
-            secret,
-            self._put,
-            self.marker,
-            self.context,
-            wanted,
+            put=staging.put,
+            known=self.basis.sections,
+            sound=sound,
+            secret=secret,
+            mark=self.marker.mark,
+            context=self.context,
+            wanted=wanted,
         )
 
-    def run(self, occasion: Occasion) -> tuple[Checkpointed, Basis]:
+    def run(self, occasion: Occasion) -> tuple[Checkpointed, Reusable]:
         plan, skipped = self.plan, self.batch.skipped
         sections = self.writer.sections()
         compared = self.marker.compare(self.basis.sections, sections)
         context = self._context()
         if self.last and not compared and self._still_stands(self.last):
             known = self.basis
-            if not self.staged and sections != known.sections:
+            if not self.staging.sizes and sections != known.sections:
                 # Its files have settled since, and need not be read again.
-                write_basis(self.pool, replace(known, sections=sections, context=context))
+                write_reusable(self.pool, replace(known, sections=sections, context=context))
             return Checkpointed(plan, self.last, skipped=skipped), known
         tally, loss = compared or (Tally(), None)
         damage, vitals = self._check(context)
@@ -174,8 +169,7 @@ class _Saving:
         checkpoint = self._save(
             sections, replace(header_for(plan, self.history), occasion=occasion)
         )
-        if not plan.lock:
-            self.pool.contexts.append(checkpoint.name, context, *self._base())
+        self._index(checkpoint)
         basis = replace(
             self.basis,
             checkpoint=checkpoint.name,
@@ -185,23 +179,17 @@ class _Saving:
             vitals=vitals,
             size=self.basis.size + checkpoint.size,
         )
-        write_basis(self.pool, basis)
+        write_reusable(self.pool, basis)
         if worse and self.last:
             damage = [got_worse(self.last)]
         return Checkpointed(plan, checkpoint, True, skipped, damage), basis
 
-    def _base(self) -> tuple[str, dict[str, Entry]]:
-        return (self.last.name, self.basis.context) if self.last else ("", {})
-
-    def _put(self, packed: bytes) -> tuple[str, int]:
-        if self.plan.lock:
-            packed = encrypt_bytes(packed, self.plan.lock)
-        name = name_of(packed)
-        self.staged[name] = len(packed)
-        private = partial(os.open, mode=0o600)
-        with suppress(FileExistsError), open(self.staging / name, "xb", opener=private) as file:
-            file.write(packed)
-        return name, len(packed)
+    def _index(self, checkpoint: Checkpoint) -> None:
+        """Now, while it is one step, so that no later command has thousands to make up for."""
+        previous = next((moment for moment in self.history if not moment.safety), None)
+        if previous and not (previous.encrypted or checkpoint.encrypted):
+            with suppress(FriendpackError, OSError):
+                History(self.plan.project).compare(previous, checkpoint)
 
     def _context(self) -> dict[str, Entry]:
         if self.plan.lock:
@@ -217,10 +205,12 @@ class _Saving:
             return False
         names = read_list(last.path)
         head = set(names) - {part.name for part in self.basis.parts}
-        if name_of(last.path.read_bytes()) != last.listed or any(map(self.pool.is_damaged, head)):
+        if name_of(last.path.read_bytes()) != last.listed or FrameChecker(
+            self.pool.frames
+        ).damaged_among(list(head)):
             return False
         newest = next(m for m in self.history if m.scope is Scope.PROJECT)
-        return newest.name == last.name or bool(unchanged_since(self.plan))
+        return newest.name == last.name or bool(self.plan.already_held_by())
 
     def _check(self, context: dict[str, Entry]) -> tuple[list[Diagnosis], Vitals | None]:
         """Only against the moment before, so that it costs the same with any number of them."""
@@ -230,8 +220,13 @@ class _Saving:
             if plan.lock:
                 return [], vitals_of(project, on_disk, ())
             before = [moment for moment in self.history if not moment.safety][:1]
-            past = load_past(project, moments=before, known=dict([self._base()]))
-            if past.listings and past.listings[0][1] != context:
+            if self.last and before[0].name == self.last.name:
+                if context == self.basis.context:
+                    return [], None
+                past = past_in(project, Timeline.of_one(self.last, self.basis.context.values()))
+            else:
+                past = load_past(project, moments=before)
+            if past.timeline.moments:
                 now = {path: replace(e, disk=on_disk[path].disk) for path, e in context.items()}
                 found = damage_in(project, [*plan.items, *self.batch.skipped], now, past)
                 return [note for note in found if note.last_good], None
@@ -241,9 +236,8 @@ class _Saving:
         names = self.writer.finish(sections, header)
         suffix = ENCRYPTED_LIST_SUFFIX if self.plan.lock else LIST_SUFFIX
         path = self.pool.folder / f"{header.number}-{header.created:%Y%m%d-%H%M%S}{suffix}"
-        staged = self.staged.keys() & set(names)
-        added = sum(self.staged[name] for name in staged if not (self.pool.frames / name).exists())
+        added = self.staging.added_size(names, self.pool.frames)
         card = checkpoint_from_header(path, names, complete(header, [], self.batch.skipped))
         card = replace(card, size=added + len(encode_list(names)))
-        self.pool.add(card, names, [self.staging / name for name in staged], self.last)
+        self.pool.add(card, names, self.staging, self.last)
         return card

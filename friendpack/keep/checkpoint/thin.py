@@ -7,12 +7,13 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from friendpack.archive.manifest import Loss
 from friendpack.archive.pooled import read_list
-from friendpack.keep.checkpoint.basis import Basis, write_basis
-from friendpack.keep.checkpoint.marks import Loss
-from friendpack.keep.prune.needed import Inspector, still_needed
+from friendpack.health.needed import Inspector, still_needed
+from friendpack.history.history import History
+from friendpack.keep.checkpoint.reusable import Reusable, write_reusable
 from friendpack.project.model import Project
-from friendpack.store.moment import Checkpoint
+from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.pool import Pool
 
 # From each age on, the newest of each period is kept. All younger ones are.
@@ -28,14 +29,14 @@ _RECENT = 20
 _ROOM = 0.9
 
 
-def thin_if_due(project: Project, basis: Basis) -> None:
+def thin_if_due(project: Project, basis: Reusable) -> None:
     """The caller holds the store's lock."""
     pool, budget = project.store.pool, project.settings.checkpoint_budget_mb * 10**6
     is_over = basis.size > max(budget, basis.thinned_size * 1.02)
     if is_over or not 0 <= time.time() - basis.thinned < _EVERY_SECONDS or pool.has_strays:
         thin(project, datetime.now(UTC))
         size = pool.size()
-        write_basis(pool, replace(basis, size=size, thinned=time.time(), thinned_size=size))
+        write_reusable(pool, replace(basis, size=size, thinned=time.time(), thinned_size=size))
 
 
 def thin(project: Project, now: datetime) -> None:
@@ -50,15 +51,19 @@ def thin(project: Project, now: datetime) -> None:
     going = {checkpoint.name for checkpoint in checkpoints} - kept
     going -= still_needed(Inspector(project), checkpoints, going).keys()
     if going or store.pool.has_strays:
-        store.delete(checkpoint for checkpoint in reversed(checkpoints) if checkpoint.name in going)
+        History(project).delete(c for c in reversed(checkpoints) if c.name in going)
 
 
-def _losses(checkpoints: list[Checkpoint]) -> dict[str, str]:
+def _losses(checkpoints: list[Checkpoint]) -> dict[str, Loss]:
     """Those after which something was lost, newest first. A lost card is made up for by
     the next.
     """
     pairs = pairwise(checkpoints)
-    return {old.name: loss for new, old in pairs if (loss := old.kept_for or new.occasion.loss)}
+    return {
+        old.name: loss
+        for new, old in pairs
+        if (loss := old.loss_after or Loss.stored_as(new.occasion.loss))
+    }
 
 
 def _by_age(checkpoints: list[Checkpoint], now: datetime) -> Iterator[Checkpoint]:
@@ -72,11 +77,11 @@ def _by_age(checkpoints: list[Checkpoint], now: datetime) -> Iterator[Checkpoint
 
 
 def _within(
-    budget: float, pool: Pool, checkpoints: list[Checkpoint], losses: dict[str, str]
+    budget: float, pool: Pool, checkpoints: list[Checkpoint], losses: dict[str, Loss]
 ) -> set[str]:
     """The last few come first, then each day's last, then the rest from the newest on."""
     sure = {checkpoint.name for checkpoint in checkpoints[:_ALWAYS]} | set(list(losses)[:_LOSSES])
-    sure |= {name for name, loss in losses.items() if loss == Loss.CONVERSATION}
+    sure |= {name for name, loss in losses.items() if loss is Loss.CONVERSATION}
     days = {checkpoint.created.date(): checkpoint.name for checkpoint in reversed(checkpoints)}
     first = {*days.values(), *losses, *(checkpoint.name for checkpoint in checkpoints[:_RECENT])}
     unused, kept = pool.frame_sizes(), set()

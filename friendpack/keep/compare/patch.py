@@ -9,7 +9,7 @@ from typing import NamedTuple
 from friendpack import text
 from friendpack.change import Change, How
 from friendpack.entry import Entry, Kind
-from friendpack.keep.compare.changes import Difference
+from friendpack.history.difference import Difference
 from friendpack.project.model import Project
 
 MAX_FILE = 32 << 20

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate
 
-from friendpack.keep.prune.needed import Inspector, Needed, covers
+from friendpack.health.needed import Inspector, Needed, covers
 from friendpack.store.moment import Moment
 
 SAFETY_DAYS = 30
 
-_PERIODS = {"daily": "%Y-%m-%d", "weekly": "%G-%V", "monthly": "%Y-%m"}
+_PERIODS = {Needed.DAILY: "%Y-%m-%d", Needed.WEEKLY: "%G-%V", Needed.MONTHLY: "%Y-%m"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,13 +24,20 @@ class Retention:
     labelled: bool = True
 
     @property
-    def is_given(self) -> bool:
-        return any(getattr(self, rule) is not None for rule in ("last", *_PERIODS))
+    def places(self) -> dict[Needed, int]:
+        """How many snapshots each rule that was given keeps."""
+        rules = {
+            Needed.LAST: self.last,
+            Needed.DAILY: self.daily,
+            Needed.WEEKLY: self.weekly,
+            Needed.MONTHLY: self.monthly,
+        }
+        return {rule: places for rule, places in rules.items() if places is not None}
 
 
 def retained(
     retention: Retention, snapshots: Sequence[Moment], inspector: Inspector
-) -> Iterator[tuple[Moment, str]]:
+) -> Iterator[tuple[Moment, Needed]]:
     """Each snapshot that a rule keeps, with the rule. `snapshots` are newest first.
 
     Each scope is counted by itself, and a snapshot is counted only against those it covers.
@@ -43,31 +50,34 @@ def retained(
             if snapshot.scope is model.scope
             and (snapshot.gaps == model.gaps or covers(snapshot, model))
         ]
-        for rule in ("last", *_PERIODS):
-            for snapshot in _fill(series, rule, getattr(retention, rule) or 0, inspector):
+        for rule, places in retention.places.items():
+            for snapshot in _fill(series, rule, places, inspector):
                 if snapshot.gaps == model.gaps:
                     yield snapshot, rule
         newest = next(snapshot for snapshot in ordinary if snapshot.scope is model.scope)
         if series[0] is not newest and inspector(series[0]).is_whole:
             yield series[0], Needed.HOLDS_MORE
     if retention.labelled:
-        yield from ((snapshot, "labelled") for snapshot in ordinary if snapshot.label)
+        yield from ((snapshot, Needed.LABELLED) for snapshot in ordinary if snapshot.label)
     recently = datetime.now(UTC) - timedelta(days=SAFETY_DAYS)
     for snapshot in snapshots:
         if snapshot.safety and snapshot.created > recently:
-            yield snapshot, "recent safety"
+            yield snapshot, Needed.RECENT_SAFETY
 
 
-def _fill(series: list[Moment], rule: str, places: int, inspector: Inspector) -> Iterator[Moment]:
+def _fill(
+    series: list[Moment], rule: Needed, places: int, inspector: Inspector
+) -> Iterator[Moment]:
     """A snapshot that is not known to be whole, or whose time must be wrong, takes no place."""
     filled: set[str] = set()
     earliest = accumulate((snapshot.created for snapshot in series), min)
     for snapshot, ceiling in zip(series, earliest, strict=True):
         if not places:
             return
-        period = snapshot.name if rule == "last" else snapshot.created.strftime(_PERIODS[rule])
+        period = snapshot.name if rule is Needed.LAST else snapshot.created.strftime(_PERIODS[rule])
         if period not in filled:
             yield snapshot
             if inspector(snapshot).is_whole:
                 filled.add(period)
-                places -= rule == "last" or snapshot.created == ceiling
+                if rule is Needed.LAST or snapshot.created == ceiling:
+                    places -= 1

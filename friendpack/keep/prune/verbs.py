@@ -5,17 +5,16 @@ from typing import NamedTuple
 from friendpack.ask import Ask, require_yes
 from friendpack.crypto.keys import Keys
 from friendpack.errors import FriendpackError
-from friendpack.keep.prune.needed import Inspector, Needed, still_needed
+from friendpack.health.needed import Inspector, Need, Needed, still_needed
+from friendpack.history.history import History
 from friendpack.keep.prune.retention import Retention, retained
 from friendpack.project.model import Project
-from friendpack.store.integrity import Integrity
-from friendpack.store.moment import Moment
-from friendpack.store.store import Store
+from friendpack.store.moment import Integrity, Moment
 
 
 class PruneDecision(NamedTuple):
     snapshot: Moment
-    kept_for: tuple[str, ...]
+    kept_for: tuple[Need, ...]
     """Empty for a snapshot that goes."""
 
 
@@ -31,35 +30,41 @@ def prune(
     plan = _plan(project, retention, keys)
     if not (dry_run or all(decision.kept_for for decision in plan)):
         require_yes(ask, plan)
-        _apply(project.store, plan)
+        _apply(project, plan)
     return plan
 
 
 def _plan(project: Project, retention: Retention, keys: Keys | None) -> list[PruneDecision]:
-    if not retention.is_given:
+    if not retention.places:
         hint = "Give --keep-last, --keep-daily, --keep-weekly or --keep-monthly, or name a REF."
         raise FriendpackError("prune needs to be told what to keep", hint)
     inspector = Inspector(project, keys)
     for found in project.store.snapshots():
         inspector.completed(found)  # A card that is made again may change the order.
     snapshots = project.store.snapshots()
-    reasons: dict[str, list[str]] = {snapshot.name: [] for snapshot in snapshots}
+    needs: dict[str, list[Need]] = {snapshot.name: [] for snapshot in snapshots}
     for snapshot, rule in retained(retention, snapshots, inspector):
-        reasons[snapshot.name] += [rule] * (rule not in reasons[snapshot.name])
-    going = {name for name, rules in reasons.items() if not rules}
-    for name, reason in still_needed(inspector, snapshots, going).items():
-        reasons[name].append(reason)
+        needs[snapshot.name].append(Need(rule))
+    going = {name for name in needs if not needs[name]}
+    for name, need in still_needed(inspector, snapshots, going).items():
+        needs[name].append(need)
     doubts = {Integrity.DAMAGED: Needed.DAMAGED, Integrity.UNCHECKED: Needed.UNCHECKED}
-    for name, (_, integrity) in inspector.seen.items():
-        if reasons.get(name) and integrity in doubts and doubts[integrity] not in reasons[name]:
-            reasons[name].append(doubts[integrity])
-    return [PruneDecision(snapshot, tuple(reasons[snapshot.name])) for snapshot in snapshots]
+    for name, checked in inspector.seen.items():
+        if needs.get(name) and checked.integrity in doubts:
+            needs[name].append(Need(doubts[checked.integrity]))
+    return [
+        PruneDecision(snapshot, tuple(dict.fromkeys(needs[snapshot.name])))
+        for snapshot in snapshots
+    ]
 
 
-def _apply(store: Store, plan: list[PruneDecision]) -> None:
+def _apply(project: Project, plan: list[PruneDecision]) -> None:
+    store = project.store
     with store.locked():
         present = {moment.name: moment.safety for moment in store.snapshots()}
         planned = {decision.snapshot.name for decision in plan}
         if planned - present.keys() or any(present[name] for name in present.keys() - planned):
             raise FriendpackError("the snapshots changed since the plan was made", "Prune again.")
-        store.delete(decision.snapshot for decision in reversed(plan) if not decision.kept_for)
+        History(project).delete(
+            decision.snapshot for decision in reversed(plan) if not decision.kept_for
+        )

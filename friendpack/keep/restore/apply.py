@@ -20,8 +20,8 @@ from friendpack.keep.restore.write_files import NEW_FOLDER_MODE, Refusals, stage
 from friendpack.keep.snapshot.plan import SnapshotPlan, require_may_keep
 from friendpack.keep.snapshot.save import Saved, save
 from friendpack.project.find import level_with_nested
-from friendpack.store.moment import SAFETY_LABEL, Snapshot
-from friendpack.store.record import Pending, Rewind
+from friendpack.store.moment import SAFETY_LABEL, Moment
+from friendpack.store.record import Pending, Rewind, path_digest
 from friendpack.system.disks import allow_removal, openable
 
 RESUME_HINT = "`friendpack restore` finishes it; `friendpack undo` reverses it."
@@ -31,7 +31,7 @@ _MOST_REWINDS = 100
 
 def apply_restore(
     plan: RestorePlan, keys: Keys | None = None, progress: Progress | None = None
-) -> tuple[Snapshot | None, list[Skip]]:
+) -> tuple[Moment | None, list[Skip]]:
     """Give the safety snapshot, or None if nothing had to change, and what the disk refused."""
     store, refusals = plan.project.store, Refusals()
     with store.locked():
@@ -56,7 +56,7 @@ def apply_restore(
             undo = plan.finishes.safety if plan.finishes else safety.snapshot.name
             overlay = str(plan.archive.overlay) if plan.archive.overlay else None
             pending = plan.finishes or Pending(
-                str(plan.archive.path), undo, plan.selection.stored_forms()[0], overlay
+                str(plan.archive.path), undo, plan.selection.digest, overlay
             )
             brought = (store.record().brought if plan.finishes else {}) | brought_by(plan.changes)
             store.update(pending=pending, undo=undo, brought=brought)
@@ -70,11 +70,13 @@ def apply_restore(
     return safety.snapshot, refusals.skips
 
 
-def _rewinds(plan: RestorePlan, safety: Snapshot) -> tuple[Rewind, ...]:
+def _rewinds(plan: RestorePlan, safety: Moment) -> tuple[Rewind, ...]:
     """Noted so that a log which a restore cut back is not taken for a damaged one."""
     rewinds = plan.project.store.record().rewinds
     paths = tuple(
-        one.path for one in plan.changes if one.path in plan.context and not one.is_folder
+        path_digest(one.path)
+        for one in plan.changes
+        if one.path in plan.context and not one.is_folder
     )
     if not paths or not plan.archive.manifest:
         return rewinds
@@ -167,7 +169,7 @@ def _save_safety(plan: RestorePlan, lock: EncryptTo | None) -> Saved:
             scope=Scope.PATHS,
             paths=tuple(paths),
             label=SAFETY_LABEL,
-            note=f"Before restoring {plan.archive.path.name}",
+            before_restoring=plan.archive.path.name,
             lock=lock,
         )
     )

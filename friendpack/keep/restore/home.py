@@ -19,9 +19,11 @@ from friendpack.archive.read.open import Archive, Contents
 from friendpack.change import Change, How, compare, digest, same_contents
 from friendpack.context.agent_paths import AgentPath, agent_path, is_conversation
 from friendpack.entry import Entry, Kind, Skip, Why, open_file, tree_order
-from friendpack.keep.compare.selection import Comparison, RestoreOptions
+from friendpack.history.comparison import Comparison
+from friendpack.history.selection import Selection
 from friendpack.project.home import HomeRoot, id_here
 from friendpack.reason import Reason
+from friendpack.store.record import path_digest
 from friendpack.streams.compression import Codec, chunks_of, decompress, stream_of
 from friendpack.streams.hashing import hash_of
 
@@ -106,9 +108,7 @@ class _Planner:
             yield self.entries[path], rewrite(self.chunks(source))
 
 
-def plan_home(
-    both: Comparison, archive: Archive, options: RestoreOptions, free: set[str]
-) -> Homebound:
+def plan_home(both: Comparison, archive: Archive, options: Selection, free: set[str]) -> Homebound:
     """`free` is the paths in the home folder that were chosen, and that nothing fences off."""
     if not (home := both.files.home):
         return Homebound(archive, [], [])
@@ -179,7 +179,11 @@ def _if_kept(home: HomeRoot, path: AgentPath, is_undo: bool) -> Skip | None:
 
 
 def brought_by(changes: Iterable[Change]) -> dict[str, str]:
-    return {c.path: c.after.sha256 or "" for c in changes if c.after and is_conversation(c.path)}
+    return {
+        path_digest(c.path): c.after.sha256 or ""
+        for c in changes
+        if c.after and is_conversation(c.path)
+    }
 
 
 def _grown_since_restore(both: Comparison, changes: list[Change]) -> set[str]:
@@ -188,7 +192,7 @@ def _grown_since_restore(both: Comparison, changes: list[Change]) -> set[str]:
         parsed.conversation
         for change in changes
         if change.before and (parsed := agent_path(change.path)) and parsed.is_conversation
-        if digest(change.before) != brought.get(change.path)
+        if digest(change.before) != brought.get(path_digest(change.path))
     }
 
 

@@ -16,12 +16,12 @@ from friendpack.entry import within
 from friendpack.errors import FriendpackError
 from friendpack.health.doctor.diagnosis import Diagnosis
 from friendpack.health.doctor.examine import damage_of
-from friendpack.keep.compare.selection import RestoreOptions
-from friendpack.keep.refs import open_ref, resolve
+from friendpack.history.refs import open_ref, resolve
+from friendpack.history.selection import Selection
 from friendpack.project.files import context_files, context_of, spellings
 from friendpack.project.model import Project
 from friendpack.store.labels import LATEST
-from friendpack.store.moment import Checkpoint, Moment
+from friendpack.store.moment import Moment
 from friendpack.text import nfc
 
 
@@ -40,7 +40,7 @@ class Origin:
 def open_origin(
     project: Project,
     ref: str | Moment | None,
-    options: RestoreOptions,
+    options: Selection,
     keys: Keys,
     track: Track,
     *,
@@ -99,8 +99,7 @@ def _newer_context(project: Project, found: Moment, keys: Keys) -> tuple[Moment,
 
 def _newest_checkpoint(project: Project, keys: Keys) -> Moment | None:
     """If one is newer than every full snapshot, and is not of the folder after it was emptied."""
-    full = (moment for moment in project.store.moments() if moment.scope is Scope.PROJECT)
-    for moment in takewhile(lambda moment: isinstance(moment, Checkpoint), full):
+    for moment in project.store.checkpoints_since_snapshot():
         if not all(within(path, AGENTS_FOLDER) for path in moment.open(keys).entries):
             return moment
     return None

@@ -12,13 +12,9 @@ from friendpack.context import AGENTS_FOLDER
 from friendpack.context.agent_paths import is_in_home
 from friendpack.entry import Entry, Kind, Skip, Why, ancestors, tree_order, within
 from friendpack.errors import DamagedError
-from friendpack.keep.compare.selection import (
-    Comparison,
-    RestoreOptions,
-    compare_with,
-    fence_finder,
-    is_own,
-)
+from friendpack.history.comparison import Comparison, compare_with, is_own
+from friendpack.history.fences import fence_finder
+from friendpack.history.selection import Selection
 from friendpack.keep.restore.home import plan_home
 from friendpack.keep.restore.write_files import require_distinct_names
 from friendpack.project.files import ProjectFiles
@@ -33,7 +29,7 @@ from friendpack.system.disks import is_held, name_key
 class RestorePlan:
     files: ProjectFiles
     archive: Archive
-    selection: RestoreOptions
+    selection: Selection
     changes: list[Change]
     """In tree order. `before` is what is on disk, and `after` what the snapshot has."""
     folders: dict[str, Entry]
@@ -60,7 +56,7 @@ class RestorePlan:
 def plan_restore(
     project: Project,
     archive: Archive,
-    selection: RestoreOptions,
+    selection: Selection,
     *,
     finishes: Pending | None = None,
     exact: Iterable[str] | None = None,
@@ -117,7 +113,7 @@ def plan_restore(
     )
 
 
-def require_usable(archive: Archive, selection: RestoreOptions) -> None:
+def require_usable(archive: Archive, selection: Selection) -> None:
     """Single files may come from a damaged archive, since each is checked on its own."""
     if not selection.only and (damage := archive.damage()):
         raise DamagedError(

@@ -9,8 +9,9 @@ from friendpack import atomic
 from friendpack.archive.read.open import Archive
 from friendpack.entry import Entry, Kind, Progress, Skip, with_ancestors
 from friendpack.errors import FriendpackError, RefusedError
-from friendpack.keep.compare.selection import RestoreOptions, chooser, is_own
-from friendpack.keep.refs import find_path
+from friendpack.history.comparison import is_own
+from friendpack.history.paths import Searched, find_path
+from friendpack.history.selection import Selection, chooser
 from friendpack.keep.restore.plan import require_files, require_usable
 from friendpack.keep.restore.write_files import (
     NEW_FOLDER_MODE,
@@ -36,12 +37,14 @@ class Extraction:
 
 
 def plan_extraction(
-    project: Project, archive: Archive, target: Path, selection: RestoreOptions
+    project: Project, archive: Archive, target: Path, selection: Selection
 ) -> Extraction:
     target = Path(os.path.realpath(target))
     _require_empty(target)
     require_usable(archive, selection)
-    named = [find_path(project, typed, archive.entries, "the snapshot") for typed in selection.only]
+    named = [
+        find_path(project, typed, archive.entries, Searched.MOMENT) for typed in selection.only
+    ]
     if archive.manifest is None and archive.damage():
         require_files(archive, named)
     context = context_of(project, archive.entries.values())

@@ -10,12 +10,13 @@ from friendpack.ask import Ask, Step, Track, require_yes, untracked
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Skip
 from friendpack.errors import RefusedError
-from friendpack.keep.compare.selection import RestoreOptions
+from friendpack.history.refs import undo_snapshot
+from friendpack.history.selection import Selection
 from friendpack.keep.restore.apply import apply_restore
+from friendpack.keep.restore.interrupted import plan_finish, to_finish
 from friendpack.keep.restore.origin import Origin, open_origin
 from friendpack.keep.restore.plan import RestorePlan, plan_restore
 from friendpack.keep.restore.to_folder import Extraction, extract, plan_extraction
-from friendpack.keep.restore.undo import plan_finish, to_finish, undo_snapshot
 from friendpack.project.model import Project
 from friendpack.store.moment import Moment
 
@@ -36,7 +37,7 @@ class Restore:
 def restore(
     project: Project,
     ref: str | Moment | None,
-    options: RestoreOptions,
+    options: Selection,
     ask: Ask[Restore],
     *,
     keys: Keys,
@@ -59,7 +60,7 @@ def restore(
 def restore_to(
     project: Project,
     ref: str | None,
-    options: RestoreOptions,
+    options: Selection,
     target: Path,
     *,
     keys: Keys,
@@ -83,12 +84,12 @@ def undo(
     dry_run: bool = False,
     track: Track = untracked,
 ) -> Restore:
-    safety = undo_snapshot(project, project.store.snapshots())
+    safety = undo_snapshot(project)
     if safety is None:
         hint = "`friendpack list` shows the snapshots that can be restored."
         raise RefusedError("there is no restore to undo", hint)
     origin = Origin(safety, safety.open(keys))
-    plan = plan_restore(project, origin.archive, RestoreOptions())
+    plan = plan_restore(project, origin.archive, Selection())
     return _carry_out(Restore(origin, plan, is_undo=True), ask, keys, dry_run, track)
 
 

@@ -1,6 +1,4 @@
-"""The `search` verb. Each version of a file is read once, and a log that only grew only once in
-all.
-"""
+"""The `search` verb. Each version of a file is read once, and a log that only grew once in all."""
 
 import hashlib
 import operator
@@ -18,15 +16,18 @@ from friendpack.context.agent_paths import is_conversation
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry, Kind, Progress, in_git_folder, open_file
 from friendpack.errors import DamagedError, FriendpackError, explain
+from friendpack.history.history import History
+from friendpack.history.timeline import Timeline, require_any_read
+from friendpack.keep.search import holders
+from friendpack.keep.search.holders import Holders
 from friendpack.keep.search.lines import Line, Piece, Query
-from friendpack.project.files import context_files, logs_among, project_files, saved_context
+from friendpack.language import _
+from friendpack.project.files import context_files, logs_among, project_files
 from friendpack.project.model import Project
-from friendpack.store.moment import Moment, readable
+from friendpack.store.moment import Moment
 from friendpack.streams.compression import Codec, chunks_of, decompress, stream_of
 
 _HALF_LIFE_DAYS = 30
-_TODAY = 1
-"""A set of moments is an integer: this bit is today's files, and bit N the Nth newest moment."""
 
 
 @dataclass
@@ -38,11 +39,11 @@ class Match:
     text: str
     exact: bool
     """False if it only has all the words."""
-    held_by: int = 0
+    held_by: Holders = holders.NONE
 
     @property
     def is_current(self) -> bool:
-        return bool(self.held_by & _TODAY)
+        return bool(self.held_by & holders.TODAY)
 
 
 class SearchResult(NamedTuple):
@@ -53,25 +54,21 @@ class SearchResult(NamedTuple):
     moments: list[Moment]
 
     def holding(self, match: Match) -> Iterator[Moment]:
-        """Newest first."""
-        bits = match.held_by >> 1
-        while bits:
-            yield self.moments[(bits & -bits).bit_length() - 1]
-            bits &= bits - 1
+        """The moments that have the line, newest first."""
+        return (self.moments[position] for position in holders.positions(match.held_by))
+
+    def oldest_holding(self, match: Match) -> Moment:
+        return self.moments[holders.oldest(match.held_by)]
 
 
 @dataclass
 class _Version:
     entry: Entry
-    held_by: int = 0
-
-    @property
-    def newest(self) -> int:
-        return (self.held_by & -self.held_by).bit_length() - 1
+    held_by: Holders = holders.NONE
 
 
 _Versions = dict[str | None, _Version]
-"""Of one path, by their checksums. Today's has none."""
+"""Those of one path, by their checksums. Today's has none."""
 
 
 def search(
@@ -85,72 +82,83 @@ def search(
 ) -> SearchResult:
     if not wanted.strip() or "\n" in wanted:
         raise FriendpackError(
-            "the text to search for is empty or has several lines", "Give one line."
+            _("the text to search for is empty or has several lines"), _("Give one line.")
         )
-    listings, unread = readable(
-        project.store.moments(), lambda m: _saved(project, m, all_files, keys)
-    )
-    moments = [moment for moment, _ in listings]
+    history = History(project, keys)
+    timelines = history.timelines(context_only=not all_files)
+    unread = require_any_read(timelines)
     waiting: dict[str, _Versions] = {}
-    for bit, files in enumerate(
-        [_today(project, all_files, unread), *(files for _, files in listings)]
-    ):
-        for entry in files:
-            versions = waiting.setdefault(entry.path, {})
-            if (digest := entry.sha256 if bit else None) not in versions:
-                versions[digest] = _Version(entry)
-            versions[digest].held_by |= 1 << bit
+    for entry in _readable_today(project, all_files, unread):
+        waiting[entry.path] = {None: _Version(entry, holders.TODAY)}
+    for timeline in timelines:
+        _add_versions(waiting, timeline, history.moments)
     query = Query(text.fold(wanted), partial(_masked, None if reveal else project))
+    growing = _growing_files(project, waiting)
     matches: dict[tuple[str, str], Match] = {}
-    growing = logs_among(project, waiting) | {
-        path
-        for path, versions in waiting.items()
-        if any(v.entry.extends for v in versions.values())
-    }
     while batches := _next_round(waiting, growing):
-        for bit, batch in batches.items():
+        for position, batch in batches.items():
+            moment = None if position == holders.TODAYS_POSITION else history.moments[position]
             try:
-                for path, chunks in _contents(moments[bit - 1] if bit else None, batch, keys):
-                    found = _read(
-                        batch[path], waiting[path] if path in growing else {}, chunks, query
-                    )
-                    _merge(matches, path, found)
+                for path, chunks in _contents(moment, batch, keys):
+                    shorter = waiting[path] if path in growing else {}
+                    _merge(matches, path, _read(batch[path], shorter, chunks, query))
                     if progress:
                         progress(batch[path].entry.size)
-            except (DamagedError, OSError) as error:
-                unread.append((explain(error) if isinstance(error, OSError) else error).message)
-    return SearchResult(_ranked(matches.values(), moments), unread, moments)
+            except DamagedError as error:
+                unread.append(error.message)
+            except OSError as error:
+                unread.append(explain(error).message)
+    return SearchResult(_ranked(matches.values(), history.moments), unread, history.moments)
 
 
-def _saved(
-    project: Project, moment: Moment, all_files: bool, keys: Keys | None
-) -> Collection[Entry]:
-    if all_files:
-        return _ordinary(moment.open(keys).entries.values())
-    return saved_context(project, moment, keys).values()
+def _add_versions(waiting: dict[str, _Versions], timeline: Timeline, moments: list[Moment]) -> None:
+    position_of = {moment.name: position for position, moment in enumerate(moments)}
+    positions = [position_of[moment.name] for moment in timeline.moments]
+    in_timeline = holders.of(positions)
+    for path, runs in timeline.runs.items():
+        for run in runs:
+            if _is_searched(run.entry):
+                versions = waiting.setdefault(path, {})
+                version = versions.setdefault(run.entry.sha256, _Version(run.entry))
+                between = holders.between(positions[run.newest], positions[run.oldest])
+                version.held_by |= between & in_timeline
 
 
-def _today(project: Project, all_files: bool, unread: list[str]) -> Collection[Entry]:
+def _readable_today(project: Project, all_files: bool, unread: list[str]) -> Collection[Entry]:
     items = project_files(project).items() if project.root.is_dir() else []
-    entries = [item for item in items if isinstance(item, Entry)]
-    files = _ordinary(entries) if all_files else context_files(project, entries).values()
+    files = [item for item in items if isinstance(item, Entry)]
+    if not all_files:
+        files = list(context_files(project, files).values())
+    files = list(filter(_is_searched, files))
     closed = {entry.path for entry in files if not os.access(entry.disk or "", os.R_OK)}
-    unread += (f"{path} cannot be read" for path in sorted(closed))
+    unread += (_("{path} cannot be read").format(path=path) for path in sorted(closed))
     return [entry for entry in files if entry.path not in closed]
 
 
-def _ordinary(entries: Iterable[Entry]) -> list[Entry]:
-    return [e for e in entries if e.kind is Kind.FILE and not in_git_folder(e.path)]
+def _is_searched(entry: Entry) -> bool:
+    return entry.kind is Kind.FILE and not in_git_folder(entry.path)
+
+
+def _growing_files(project: Project, waiting: dict[str, _Versions]) -> set[str]:
+    """The logs, and any other file that a snapshot has seen only grow."""
+    growing = logs_among(project, waiting)
+    for path, versions in waiting.items():
+        if any(version.entry.extends for version in versions.values()):
+            growing.add(path)
+    return growing
 
 
 def _next_round(waiting: dict[str, _Versions], growing: set[str]) -> dict[int, dict[str, _Version]]:
-    """By the moment to read them from. Of a growing file, only the longest version is taken."""
+    """Take versions out of `waiting`, by the position of the moment to read them from.
+
+    Of a growing file only the longest is taken, since reading it will settle most of the others.
+    """
     batches: dict[int, dict[str, _Version]] = {}
     for path, versions in waiting.items():
-        longest = sorted(versions, key=lambda digest: -versions[digest].entry.size)
-        for digest in longest[:1] if path in growing else longest:
+        longest_first = sorted(versions, key=lambda digest: -versions[digest].entry.size)
+        for digest in longest_first[:1] if path in growing else longest_first:
             version = versions.pop(digest)
-            batches.setdefault(version.newest, {})[path] = version
+            batches.setdefault(holders.newest(version.held_by), {})[path] = version
     return dict(sorted(batches.items()))
 
 
@@ -166,61 +174,69 @@ def _contents(
 
 
 def _read(
-    version: _Version, others: _Versions, chunks: Iterator[bytes], query: Query
-) -> Iterator[tuple[Line, int]]:
-    """Each line with the moments that have it. `others` loses those that this one starts with."""
-    path, covered = version.entry.path, []
+    version: _Version, shorter: _Versions, chunks: Iterator[bytes], query: Query
+) -> Iterator[tuple[Line, Holders]]:
+    """Each matching line with its holders. `shorter` loses the versions that this starts with."""
+    path = version.entry.path
     if is_conversation(path) and path.endswith(".zst"):
-        chunks, others = chunks_of(decompress(stream_of(chunks), Codec.ZSTD)), {}
+        chunks, shorter = chunks_of(decompress(stream_of(chunks), Codec.ZSTD)), {}
+    ends: list[tuple[int, Holders]] = []
+    pieces = _cut_at_versions(version, shorter, chunks, ends)
+    lines = list(query.lines((piece for piece in pieces if any(piece)), path))
+    sizes = [size for size, held_by in ends]
+    # A line that one version has is in every longer one too.
+    held_from = list(accumulate((held_by for size, held_by in reversed(ends)), operator.or_))[::-1]
+    return ((line, held_from[bisect_left(sizes, line.known_by)]) for line in lines)
 
-    def pieces() -> Iterator[Piece]:
-        sizes = sorted({other.entry.size for other in others.values()}, reverse=True)
-        hasher, position, held = hashlib.sha256(), 0, b""
-        for chunk in chunks:
-            while sizes and sizes[-1] <= position + len(chunk):
-                part, chunk = chunk[: sizes[-1] - position], chunk[sizes[-1] - position :]
-                hasher.update(part)
-                held, position = held + part, sizes.pop()
-                if prefix := others.pop(hasher.hexdigest(), None):
-                    covered.append((position, prefix.held_by))
-                    yield Piece(held, True)
-                    held = b""
-            hasher.update(chunk if sizes else b"")
-            position += len(chunk)
-            yield Piece(held + chunk, False)
-            held = b""
-        covered.append((position, version.held_by))
-        yield Piece(b"", True)
 
-    lines = list(query.lines((piece for piece in pieces() if any(piece)), path))
-    ends = [end for end, _ in covered]
-    held_by = list(accumulate((bits for _, bits in reversed(covered)), operator.or_))[::-1]
-    return ((line, held_by[bisect_left(ends, line.known_by)]) for line in lines)
+def _cut_at_versions(
+    version: _Version, shorter: _Versions, chunks: Iterator[bytes], ends: list[tuple[int, Holders]]
+) -> Iterator[Piece]:
+    """The file in pieces that end where a shorter version does. Each such end goes to `ends`."""
+    sizes = sorted({other.entry.size for other in shorter.values()}, reverse=True)
+    hasher, position, pending = hashlib.sha256(), 0, b""
+    for chunk in chunks:
+        while sizes and sizes[-1] <= position + len(chunk):
+            cut = sizes[-1] - position
+            part, chunk = chunk[:cut], chunk[cut:]
+            hasher.update(part)
+            pending, position = pending + part, sizes.pop()
+            if start := shorter.pop(hasher.hexdigest(), None):
+                ends.append((position, start.held_by))
+                yield Piece(pending, True)
+                pending = b""
+        if sizes:
+            hasher.update(chunk)
+        position += len(chunk)
+        yield Piece(pending + chunk, False)
+        pending = b""
+    ends.append((position, version.held_by))
+    yield Piece(b"", True)
 
 
 def _merge(
-    matches: dict[tuple[str, str], Match], path: str, found: Iterable[tuple[Line, int]]
+    matches: dict[tuple[str, str], Match], path: str, lines: Iterable[tuple[Line, Holders]]
 ) -> None:
-    for line, held_by in found:
-        match = matches.setdefault(
-            (path, line.raw), Match(path, line.number, line.shown, line.exact)
-        )
-        if held_by & -held_by < match.held_by & -match.held_by:
+    for line, held_by in lines:
+        new = Match(path, line.number, line.shown, line.exact, held_by)
+        match = matches.setdefault((path, line.raw), new)
+        if holders.newest(held_by) < holders.newest(match.held_by):
             match.line = line.number
         match.held_by |= held_by
 
 
 def _ranked(matches: Iterable[Match], moments: list[Moment]) -> list[Match]:
     now = datetime.now(UTC)
-    ages = [0, *(max(0, (now - moment.created).total_seconds()) / 86400 for moment in moments)]
-    labelled = sum(
-        2 << at for at, moment in enumerate(moments) if moment.label and not moment.safety
-    )
+    labelled = holders.of(at for at, m in enumerate(moments) if m.label and not m.safety)
 
-    def weight(held_by: int) -> float:
-        bits = held_by & labelled or held_by
-        age = ages[(bits & -bits).bit_length() - 1]
-        return float(0.5 ** (age / _HALF_LIFE_DAYS)) + bool(held_by & labelled)
+    def weight(held_by: Holders) -> float:
+        """Halves with the age of the newest holder. A labelled holder outweighs any age."""
+        position = holders.newest(held_by & labelled or held_by)
+        days = 0.0
+        if position != holders.TODAYS_POSITION:
+            days = max(0, (now - moments[position].created).total_seconds()) / 86400
+        freshness = float(0.5 ** (days / _HALF_LIFE_DAYS))
+        return freshness + 1 if held_by & labelled else freshness
 
     return sorted(matches, key=lambda match: (not match.exact, -weight(match.held_by)))
 

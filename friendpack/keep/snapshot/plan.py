@@ -13,6 +13,7 @@ from friendpack.crypto.keys import EncryptTo, Keys
 from friendpack.entry import Entry, Skip, with_ancestors
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.finding import Report
+from friendpack.history.unchanged import Present
 from friendpack.policy.destination import destination_of
 from friendpack.policy.levels import Action, load_policy
 from friendpack.policy.verdict import Destination, decide
@@ -64,11 +65,11 @@ class SnapshotPlan:
     lock: EncryptTo | None = None
     leaves_to: Destination | None = None
     """Set if writing the snapshot is a sync."""
-    origin: "Archive | None" = None
+    source: Moment | None = None
     """The moment that it is a copy of."""
-    copy_of: int | None = None
-    number: int | None = None
-    """For one that is written outside the store, and stands for a moment in it."""
+    keys: Keys | None = None
+    """Those that open `source`."""
+    before_restoring: str | None = None
 
     @property
     def project(self) -> Project:
@@ -77,6 +78,15 @@ class SnapshotPlan:
     @cached_property
     def entries(self) -> list[Entry]:
         return [item for item in self.items if isinstance(item, Entry)]
+
+    @property
+    def present(self) -> Present:
+        return Present(self.project, self.entries, self.context, self.scope)
+
+    def already_held_by(self) -> Moment | None:
+        """The snapshot that makes this one needless, if there is one."""
+        last = self.present.held_by(encrypted=bool(self.lock))
+        return last if last and self.label in (None, last.label) else None
 
 
 def plan_snapshot(project: Project, request: SnapshotRequest) -> SnapshotPlan:
@@ -114,8 +124,8 @@ def plan_snapshot(project: Project, request: SnapshotRequest) -> SnapshotPlan:
         context=context,
         level=level,
         scope=scope,
-        origin=origin,
-        copy_of=(source.copy_of or source.number) if source else None,
+        source=source,
+        keys=request.keys,
         label=label,
         note=note,
         format=format or Format.TAR_ZST,
@@ -138,10 +148,9 @@ def _open_source(
     if source.safety or not archive.manifest:
         message = f"{source.shown_ref} does not hold the project as it was at one moment"
         raise RefusedError(message, "Choose another from `friendpack list`.")
-    if source.encrypted and not lock:
-        recipients = archive.manifest.recipients
-        lock = EncryptTo(recipients) if recipients else keys.lock()
-    return archive, lock
+    from friendpack.store.rewrite import encryption_of
+
+    return archive, lock or encryption_of(source, archive.manifest, keys)
 
 
 def require_may_keep(

@@ -27,35 +27,22 @@ from friendpack.entry import Entry, Kind, Progress, Skip, Why
 from friendpack.errors import FriendpackError
 from friendpack.keep.snapshot.plan import SnapshotPlan
 from friendpack.keep.snapshot.space import require_space
-from friendpack.keep.snapshot.unchanged import states_of
-from friendpack.project.files import saved_context
 from friendpack.project.home import former_roots
 from friendpack.project.model import Project
 from friendpack.project.moved import signs_of
-from friendpack.sources.combined import Whole
 from friendpack.sources.live_sqlite import Consistent
 from friendpack.sources.tree import Listing
-from friendpack.store.cards import Card
-from friendpack.store.moment import Moment, Snapshot, snapshot_from_manifest
+from friendpack.store.moment import Moment
 from friendpack.store.names import free_name, slug
+from friendpack.store.record import RecordChanges, path_digest
+from friendpack.store.rewrite import NewSnapshot
+from friendpack.store.snapshot import Snapshot, snapshot_from_manifest
 from friendpack.streams.hashing import Hashing
-
-_OF_THE_MOMENT = (
-    "format_version",
-    "created",
-    "exclusions",
-    "context_link",
-    "root",
-    "agents",
-    "profiles",
-    "roots",
-    "catalogue",
-)
 
 
 @dataclass(frozen=True)
 class Saved:
-    snapshot: Snapshot
+    snapshot: Moment
     entries: list[Entry]
     skipped: list[Skip]
     damaged: list[Snapshot] = field(default_factory=list)
@@ -70,21 +57,38 @@ def save(plan: SnapshotPlan, *, rehash: bool = False, progress: Progress | None 
     """Write the planned snapshot. Unless `rehash`, unchanged frames are copied from the last."""
     store = plan.project.store
     with store.locked():
-        earlier = store.moments()
-        header = header_for(plan, earlier)
-        path = _free_path(plan, header.created)
+        header = header_for(plan, store.moments())
+        path = _free_path(plan, plan.source.created if plan.source else header.created)
         atomic.sweep(path.parent)
         require_space(path.parent, plan.entries, plan.format)
         if plan.output and (inside := plan.files.path_of(path)):
-            store.update(outputs=tuple({*store.record().outputs, inside}))
-        saved = _write(plan, header, path, [] if rehash or plan.origin else earlier, progress)
-        if not plan.output:
-            # The archive is safe by now, and all of this can be read from it again.
+            store.update(outputs=tuple({*store.record().outputs, path_digest(inside)}))
+        if plan.source:
+            saved = _copy(plan, plan.source, path, header.number, progress)
+        else:
+            saved = _write(plan, header, path, [] if rehash else store.snapshots(), progress)
+        if header.number:
+            # The archive is safe by now, and its number can be read from it again.
             with suppress(OSError):
                 store.update(last_number=header.number)
-            if not plan.lock:
-                store.cards.cache(path.name, Card.CONTEXT, saved_context_files(plan, saved))
     return saved
+
+
+def _copy(
+    plan: SnapshotPlan, source: Moment, path: Path, number: int | None, progress: Progress | None
+) -> Saved:
+    into = NewSnapshot(
+        path=path,
+        format=plan.format,
+        encryption=plan.lock,
+        number=number,
+        label=plan.label,
+        note=plan.note,
+        level=plan.level,
+        copy_of=source.copy_of or source.number,
+        has_card=not plan.output,
+    )
+    return Saved(*plan.project.store.rewrite(source, keys=plan.keys, into=into, progress=progress))
 
 
 def saved_context_files(plan: SnapshotPlan, saved: Saved) -> list[Entry]:
@@ -97,9 +101,10 @@ def header_for(plan: SnapshotPlan, earlier: list[Moment]) -> Header:
     places = {root.name: root.place for root in plan.files.roots}
     (root,) = Listing(project.root, [""])
     assert isinstance(root, Entry)
-    is_now = plan.scope is not Scope.PATHS and not plan.origin
-    signs = signs_of(project.root, [root, *plan.entries]) if is_now else {}
-    project.store.update(**{"id": project_id, "root": str(project.root), **signs})
+    is_now = plan.scope is not Scope.PATHS and not plan.source
+    changes = RecordChanges(id=project_id, root=str(project.root))
+    if is_now:
+        changes.update(signs_of(project.root, [root, *plan.entries]))
     home = plan.files.home
     has_agents = bool(home) and any(
         map(is_in_home, chain(plan.paths, (i.path for i in plan.items)))
@@ -107,18 +112,20 @@ def header_for(plan: SnapshotPlan, earlier: list[Moment]) -> Header:
     if home and has_agents and is_now:
         remembered = project.store.record().profiles
         paths = (entry.path for entry in plan.entries if entry.kind is Kind.FILE)
-        project.store.update(profiles=home.remembering(remembered, paths))
-    header = Header(
+        changes["profiles"] = home.remembering(remembered, paths)
+    project.store.update(**changes)
+    return Header(
         format_version=FORMAT_VERSION if has_agents else 1,
         format=plan.format,
         project_id=project_id,
         project=top_folder_of(project),
-        number=plan.number if plan.output else project.store.next_number(earlier),
+        number=None if plan.output else project.store.next_number(earlier),
         created=datetime.now().astimezone(),
         label=plan.label,
         note=plan.note,
         level=plan.level,
         safety=plan.scope is Scope.PATHS,
+        before_restoring=plan.before_restoring,
         scope=plan.scope,
         paths=plan.paths,
         exclusions=tuple(line for one in plan.files.exclusions for line in one.lines),
@@ -130,11 +137,6 @@ def header_for(plan: SnapshotPlan, earlier: list[Moment]) -> Header:
         catalogue=CATALOGUE,
         root=stored(root),
     )
-    if plan.origin and (then := plan.origin.manifest):
-        return replace(
-            header, **{name: getattr(then, name) for name in _OF_THE_MOMENT}, copy_of=plan.copy_of
-        )
-    return header
 
 
 def _free_path(plan: SnapshotPlan, created: datetime) -> Path:
@@ -151,18 +153,22 @@ def _write(
     plan: SnapshotPlan,
     header: Header,
     path: Path,
-    earlier: list[Moment],
+    earlier: list[Snapshot],
     progress: Progress | None,
 ) -> Saved:
     """A big file that tears, or a bad frame to copy, spoils the output: start again without it."""
-    plain = (moment for moment in earlier if not (moment.safety or moment.encrypted))
-    readable = [
-        moment for moment in plain if isinstance(moment, Snapshot) and not moment.unreadable
-    ]
+    readable = [s for s in earlier if not (s.safety or s.encrypted or s.unreadable)]
     source, frames = _frame_source(readable, header)
     context: dict[str, Entry] = {}
     with suppress(FriendpackError, OSError):
-        context = saved_context(plan.project, readable[0]) if readable else {}
+        if readable:
+            is_decoded = frames and source is readable[0]
+            last = (
+                frames.manifest.entries
+                if frames and is_decoded
+                else readable[0].open().entries.values()
+            )
+            context = {entry.path: entry for entry in last if entry.path in plan.context}
     items, tears, damaged = plan.items, Counter[str](), []
     while True:
         try:
@@ -213,9 +219,7 @@ def _attempt(
 ) -> tuple[Snapshot, Written]:
     # Undo must give back the very bytes, so a safety snapshot keeps a database's files apart.
     scratch = None if plan.lock else plan.project.store.folder
-    source = (
-        Whole(plan.origin) if plan.origin else Consistent(items, scratch, fold=not header.safety)
-    )
+    source = Consistent(items, scratch, fold=not header.safety)
     with atomic.writing(path) as file:
         # Its checksum is how an encrypted archive is known to be whole without the key.
         hashed = Hashing(disk := atomic.EarlyFlush(file))
@@ -236,11 +240,11 @@ def _attempt(
         if plan.lock:
             card = replace(card, sha256=hashed.sha256)
             # A file that could not be read this time may be readable the next.
-            if not plan.origin and _unread(written.skipped) == _unread(plan.items):
-                card = replace(card, states=states_of(plan, header.created, written.entries))
+            if _unread(written.skipped) == _unread(plan.items):
+                card = replace(card, states=plan.present.states(header.created, written.entries))
         if not plan.output:
             # First, because an encrypted archive cannot give its card back without the key.
-            plan.project.store.save_facts(card)
+            card.save_card()
     return card, written
 
 

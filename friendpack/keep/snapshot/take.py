@@ -13,7 +13,6 @@ from friendpack.health.doctor.past import load_past
 from friendpack.health.doctor.vitals import vitals_of
 from friendpack.keep.snapshot.plan import SnapshotPlan, SnapshotRequest, plan_snapshot
 from friendpack.keep.snapshot.save import Saved, save, saved_context_files
-from friendpack.keep.snapshot.unchanged import unchanged_since
 from friendpack.project.model import Project
 from friendpack.review.gate import Admission, Warnings, admit
 from friendpack.settings.read import Audience
@@ -42,7 +41,7 @@ def take_snapshot(
     track: Track = untracked,
 ) -> Taken:
     plan = plan_snapshot(project, request)
-    if request.if_changed and (last := unchanged_since(plan)):
+    if request.if_changed and (last := plan.already_held_by()):
         return Taken(plan, unchanged=last)
     admission = admit_as_sync(plan, ask, dry_run=dry_run)
     if dry_run:
@@ -67,15 +66,15 @@ def admit_as_sync(plan: SnapshotPlan, ask: Ask[Warnings], *, dry_run: bool) -> A
     from friendpack.sources.versions import Versions
 
     source = with_objects({entry.path: entry.disk for entry in plan.entries if entry.disk})
-    if origin := plan.origin:
-        source = Versions([("", lambda: origin)], plan.project.store.folder)
+    if moment := plan.source:
+        source = Versions([("", lambda: moment.open(plan.keys))], plan.project.store.folder)
     found = review(plan.project, source, Audience.SYNC, plan.leaves_to, level=plan.level)
     return admit(found, "snapshot", ask, dry_run=dry_run)
 
 
 def _check_context(plan: SnapshotPlan, saved: Saved) -> list[Diagnosis]:
     project, files = plan.project, saved_context_files(plan, saved)
-    if plan.origin:
+    if plan.source:
         return []
     context = {entry.path: replace(entry, disk=plan.files.disk(entry.path)) for entry in files}
     damage = damage_in(project, [*plan.items, *saved.skipped], context, load_past(project))

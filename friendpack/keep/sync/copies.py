@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import cast
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from friendpack import jsonio
@@ -20,9 +20,10 @@ from friendpack.crypto.keys import EncryptTo, Keys
 from friendpack.errors import FriendpackError
 from friendpack.keep.sync.remotes import Listed, listed
 from friendpack.keep.sync.target import Target
-from friendpack.store.integrity import Inspected, Integrity, checksum, inspect
-from friendpack.store.moment import Checkpoint, Moment, Snapshot, snapshot_from_name
+from friendpack.store.known_copies import KnownCopy, read_known, write_known
+from friendpack.store.moment import Integrity, Moment
 from friendpack.store.names import ARCHIVE_NAME, damaged_names, numbered_names
+from friendpack.store.snapshot import Snapshot, snapshot_from_name
 from friendpack.store.store import Store
 from friendpack.streams.compression import chunks_of
 from friendpack.streams.hashing import Hashing, hash_of
@@ -31,40 +32,6 @@ CARD_SUFFIX = ".json"
 ID_LENGTH = 12
 MAX_CARD = 1 << 20
 PROJECT_FOLDER = re.compile(rf"([^/\\]*)-([0-9a-f]{{{ID_LENGTH}}})")
-
-
-class _Copy(Struct):
-    stamp: str
-    card: Snapshot
-    whole: bool | None = None
-
-
-class _Checked(Struct):
-    """What earlier runs found. A file is read again when its stamp has changed."""
-
-    there: dict[str, _Copy] = {}
-    here: dict[str, str] = {}
-    """The stamps of the store's own archives, when they were found whole."""
-
-
-def is_same(moment: Moment, copy: Snapshot) -> bool:
-    """Whether a card describes this moment: by checksum, or by its facts where one has none."""
-    if isinstance(moment, Checkpoint):
-        return moment.listed == copy.checkpoint
-    if isinstance(moment, Snapshot) and moment.checkpoint and moment.checkpoint == copy.checkpoint:
-        return True
-    if isinstance(moment, Snapshot) and moment.sha256:
-        if ({moment.sha256, moment.origin} - {None}) & {copy.sha256, copy.origin}:
-            return True
-        if copy.origin or copy.encrypted == moment.encrypted:
-            return False
-    facts = ("created", "files", "bytes")
-    return bool(copy.project_id) and all(getattr(moment, f) == getattr(copy, f) for f in facts)
-
-
-def last_known(store: Store, destination: str) -> list[Snapshot]:
-    """The cards of the copies that were whole there at the last sync."""
-    return [copy.card for copy in _read(store, destination).there.values() if copy.whole]
 
 
 def only_encrypted(files: Iterable[str]) -> bool:
@@ -77,7 +44,7 @@ class Copies:
 
     def __init__(self, store: Store, target: Target, folder: str) -> None:
         self.store, self.target, self.folder = store, target, folder
-        self._remote, self._checked = target.remote, _read(store, target.name)
+        self._remote, self._checked = target.remote, read_known(store, target.name)
         self.files: dict[str, Listed] = {}
         self.refresh()
 
@@ -99,14 +66,14 @@ class Copies:
                 stamp, copy = self._stamp(name), known.get(name)
                 fresh = copy and copy.stamp == stamp
                 self._checked.there[name] = (
-                    copy if copy and fresh else _Copy(stamp, self._card(name))
+                    copy if copy and fresh else KnownCopy(stamp, self._card(name))
                 )
 
     def remember(self) -> None:
-        self.store.cards.cache(_cache_name(self.target.name), None, self._checked)
+        write_known(self.store, self.target.name, self._checked)
 
     def of(self, moment: Moment) -> list[Snapshot]:
-        return [card for card in self.cards if is_same(moment, card)]
+        return [card for card in self.cards if moment.is_copied_by(card)]
 
     def is_cut(self, card: Snapshot) -> bool:
         return self.files[card.name].size != card.size
@@ -120,25 +87,24 @@ class Copies:
     def note(self, card: Snapshot, *, whole: bool) -> None:
         self._checked.there[card.name].whole = whole
 
-    def inspect_own(self, moment: Moment, keys: Keys | None) -> Inspected:
-        """The store's own moment, with its checksum if it is a snapshot that is not damaged."""
-        stamp = listed(moment.path).stamp
-        if not isinstance(moment, Snapshot):
-            return inspect(self.store, moment, keys)
-        if moment.sha256 and self._checked.here.get(moment.name) == stamp:
-            return Inspected(moment, Integrity.WHOLE)
-        found, integrity = inspect(self.store, moment, keys)
-        assert isinstance(found, Snapshot)
+    def check_own(self, snapshot: Snapshot, keys: Keys | None) -> tuple[Snapshot, Integrity]:
+        """Check one of the store's snapshots. Unless it is damaged, it gets its checksum."""
+        stamp = listed(snapshot.path).stamp
+        if snapshot.sha256 and self._checked.here.get(snapshot.name) == stamp:
+            return snapshot, Integrity.WHOLE
+        checked, integrity = snapshot.check(keys)
+        snapshot = cast(Snapshot, checked)
         if integrity is Integrity.WHOLE:
-            if not found.encrypted:
-                found = replace(found, sha256=checksum(found))
-                self.store.add_facts(found, sha256=found.sha256)
-            self._checked.here[moment.name] = stamp
+            if not snapshot.encrypted:
+                sha256 = snapshot.checksum()
+                snapshot.note_checksum(sha256)
+                snapshot = replace(snapshot, sha256=sha256)
+            self._checked.here[snapshot.name] = stamp
         elif integrity is Integrity.UNCHECKED:
-            digest = checksum(found)
-            if any(card.sha256 == digest for card in self.cards) or not self.of(found):
-                found = replace(found, sha256=digest)
-        return Inspected(found, integrity)
+            sha256 = snapshot.checksum()
+            if any(card.sha256 == sha256 for card in self.cards) or not self.of(snapshot):
+                snapshot = replace(snapshot, sha256=sha256)
+        return snapshot, integrity
 
     @contextmanager
     def reading(self, name: str) -> Iterator[Iterator[bytes]]:
@@ -224,11 +190,3 @@ class Copies:
                 return replace(card, archive=name)
         found = self._hash(name)
         return replace(snapshot_from_name(Path(name), found.size, time.time()), sha256=found.sha256)
-
-
-def _cache_name(destination: str) -> str:
-    return f"copies-{hashlib.sha256(os.fsencode(destination)).hexdigest()[:ID_LENGTH]}"
-
-
-def _read(store: Store, destination: str) -> _Checked:
-    return store.cards.read(_cache_name(destination), None, _Checked) or _Checked()

@@ -17,16 +17,16 @@ from friendpack.crypto import SIGNATURE_SUFFIX
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Progress, Skip, Why
 from friendpack.errors import DamagedError, EncryptedError, RefusedError
-from friendpack.keep.sync.copies import ID_LENGTH, PROJECT_FOLDER, Copies, is_same
+from friendpack.keep.sync.copies import ID_LENGTH, PROJECT_FOLDER, Copies
 from friendpack.keep.sync.target import Exchange, Target, find_target, note_copy
 from friendpack.project.find import is_declared, project_at, remember_level
 from friendpack.project.model import Project
 from friendpack.reason import Reason
 from friendpack.settings.read import read_user, user_folder
-from friendpack.store.integrity import Integrity
-from friendpack.store.moment import Moment, Snapshot
+from friendpack.store.moment import Integrity, Moment
 from friendpack.store.names import numbered_names, slug
 from friendpack.store.places import all_stores
+from friendpack.store.snapshot import Snapshot
 from friendpack.streams.hashing import Hashing
 
 _GLOBAL_NAME = "friend-global"
@@ -103,6 +103,7 @@ def pull_folder(
         wanted = _wanted(copies, keys)
         if dry_run:
             pulled.copied = [cards[0].name for _, cards in wanted]
+            pulled.of_checkpoints = {cards[0].name for _, cards in wanted if cards[0].checkpoint}
             pulled.mended = [damaged.name for damaged, _ in wanted if damaged]
             return pulled
         with store.locked():
@@ -161,14 +162,16 @@ _Wanted = list[tuple[Moment | None, list[Snapshot]]]
 
 def _wanted(copies: Copies, keys: Keys | None) -> _Wanted:
     left, wanted = sorted(copies.cards, key=copies.is_cut), _Wanted()
-    for stored in copies.store.moments():
-        found = copies.inspect_own(stored, keys) if isinstance(stored, Snapshot) else None
-        same = [card for card in left if is_same(found.moment if found else stored, card)]
+    for checkpoint in copies.store.checkpoints():
+        left = [card for card in left if not checkpoint.is_copied_by(card)]
+    for stored in copies.store.snapshots():
+        snapshot, integrity = copies.check_own(stored, keys)
+        same = list(filter(snapshot.is_copied_by, left))
         left = [card for card in left if card not in same]
-        if same and found and found.integrity is Integrity.DAMAGED:
+        if same and integrity is Integrity.DAMAGED:
             wanted.append((stored, same))
     while left:
-        same = [card for card in left if card is left[0] or is_same(left[0], card)]
+        same = [card for card in left if card is left[0] or left[0].is_copied_by(card)]
         left = [card for card in left if card not in same]
         wanted.append((None, same))
     return wanted
@@ -202,6 +205,8 @@ def _fetch_all(
                     reserve([card] * (card is not cards[0]))
                     _fetch(copies, card, place(card.name), keys, progress)
                 pulled.copied.append(card.name)
+                if card.checkpoint:
+                    pulled.of_checkpoints.add(card.name)
                 break
         else:
             pulled.skipped.append(Skip(cards[0].name, Why.UNREAD, Reason.COPY_DAMAGED))
@@ -234,6 +239,6 @@ def _fetch(
         if replaces:
             store.set_aside(replaces, path.name)
         if card.project_id:
-            store.save_facts(replace(card, archive=str(path)))
+            replace(card, archive=str(path)).save_card()
     if signature := copies.small_file(card.name + SIGNATURE_SUFFIX):
         atomic.write(Path(f"{path}{SIGNATURE_SUFFIX}"), signature)

@@ -1,7 +1,7 @@
 """The `sync` verb: leave a whole copy of each snapshot both here and at a destination."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -9,12 +9,11 @@ from msgspec.structs import replace
 from friendpack.archive.formats import ENCRYPTED_SUFFIX
 from friendpack.archive.manifest import Scope
 from friendpack.ask import Ask, Step, Track, require_yes, untracked
-from friendpack.crypto.keys import EncryptTo, Keys
+from friendpack.crypto.keys import EncryptTo, Keys, NoKeyError
 from friendpack.entry import Progress, Skip, Why
 from friendpack.errors import DamagedError, FriendpackError
 from friendpack.finding import Report
-from friendpack.keep.refs import no_snapshots
-from friendpack.keep.sync.checkpoint import archive_name, exported, newest_checkpoint
+from friendpack.keep.sync.checkpoint import archive_name, exported
 from friendpack.keep.sync.copies import (
     CARD_SUFFIX,
     ID_LENGTH,
@@ -28,16 +27,17 @@ from friendpack.keep.sync.target import Exchange, Target, find_target, note_copy
 from friendpack.policy.destination import destination_of
 from friendpack.policy.levels import Action
 from friendpack.project.model import Project
+from friendpack.project.stored import NoMomentsError
 from friendpack.reason import Reason
 from friendpack.review.gate import Admission, Warnings, admit
 from friendpack.review.judge import Review, judge, review
 from friendpack.settings.read import Audience, strictest
 from friendpack.sources.git.objects import repository_of
 from friendpack.sources.versions import Versions
-from friendpack.store.cards import Card
-from friendpack.store.integrity import Integrity
-from friendpack.store.moment import Checkpoint, Moment, Snapshot
+from friendpack.store.checkpoint import Checkpoint
+from friendpack.store.moment import Integrity, Moment
 from friendpack.store.names import slug
+from friendpack.store.snapshot import Snapshot
 from friendpack.streams.compression import chunks_of
 from friendpack.streams.hashing import Hashing
 
@@ -49,10 +49,12 @@ class SyncPlan:
     project: Project
     copies: Copies
     lock: EncryptTo | None
-    moments: list[Moment] = field(default_factory=list)
+    checkpoint: Checkpoint | None = None
+    """The newest, if it is newer than every full snapshot."""
+    snapshots: list[Snapshot] = field(default_factory=list)
     """Newest first, since that is the copy that matters most."""
     missing: list[Moment] = field(default_factory=list)
-    """Those with no whole copy there."""
+    """Those of the moments that have no whole copy there."""
     damaged_here: list[tuple[Moment, Snapshot]] = field(default_factory=list)
     """Each with its whole copy there."""
     skipped: list[Skip] = field(default_factory=list)
@@ -60,6 +62,18 @@ class SyncPlan:
     @property
     def target(self) -> Target:
         return self.copies.target
+
+    @property
+    def moments(self) -> list[Moment]:
+        return [self.checkpoint, *self.snapshots] if self.checkpoint else [*self.snapshots]
+
+    @property
+    def missing_checkpoint(self) -> Checkpoint | None:
+        return self.checkpoint if self.checkpoint in self.missing else None
+
+    @property
+    def missing_snapshots(self) -> list[Snapshot]:
+        return [snapshot for snapshot in self.snapshots if snapshot in self.missing]
 
     @property
     def in_the_clear(self) -> list[Moment]:
@@ -85,7 +99,7 @@ def sync(
     """The plan is asked about when plain copies would join encrypted ones."""
     target = find_target(project, destination)
     if not project.store.has_moments():
-        raise no_snapshots(project)
+        raise NoMomentsError(project)
     with nullcontext() if dry_run else project.store.syncing():
         lock = project.encryption(lock) or remembered_lock(project, target)
         with track(Step.CHECKING, None) as progress:
@@ -95,17 +109,17 @@ def sync(
             admission = admit(_review(plan, track), "sync", ask, dry_run=dry_run)
         mended = [moment.name for moment in plan.missing if plan.copies.of(moment)]
         mended += [moment.name for moment, _ in plan.damaged_here]
-        names = [
-            archive_name(project, m) if isinstance(m, Checkpoint) else m.name for m in plan.missing
-        ]
-        pushed = Pushed(project, target, names, mended, plan.skipped, lock, admission)
+        pushed = Pushed(project, target, [], mended, plan.skipped, lock=lock, admission=admission)
         if dry_run:
+            if checkpoint := plan.missing_checkpoint:
+                pushed.of_checkpoints = {archive_name(project, checkpoint)}
+            pushed.copied = [*pushed.of_checkpoints, *(s.name for s in plan.missing_snapshots)]
             return pushed
         if plan.in_the_clear and _has_only_encrypted(plan.copies):
             require_yes(ask, plan)
         try:
             with track(Step.COPYING, sum(moment.size for moment in plan.missing)) as progress:
-                pushed.copied = _apply(plan, keys, progress)
+                _apply(plan, pushed, keys, progress)
             return pushed
         finally:
             plan.copies.remember()
@@ -124,27 +138,37 @@ def _plan(
     folders = (folder for folder in target.remote.folders() if folder.endswith(f"-{tag}"))
     copies = Copies(store, target, next(folders, f"{slug(project.name, 60)}-{tag}"))
     plan = SyncPlan(project, copies, lock)
-    if checkpoint := newest_checkpoint(store):
+    for checkpoint in store.checkpoints_since_snapshot()[:1]:
         if any(map(copies.is_whole, copies.of(checkpoint))):
-            plan.moments.append(checkpoint)
-        elif store.pool.damage([checkpoint]):
-            plan.skipped.append(Skip(checkpoint.ref, Why.UNREAD, Reason.DAMAGED))
+            plan.checkpoint = checkpoint
+        elif obstacle := _why_not_exported(checkpoint, keys):
+            plan.skipped.append(Skip(checkpoint.ref, Why.UNREAD, obstacle))
         else:
-            plan.moments.append(checkpoint)
+            plan.checkpoint = checkpoint
             plan.missing.append(checkpoint)
     for stored in store.snapshots():
-        moment, integrity = copies.inspect_own(stored, keys)
-        whole = next(filter(copies.is_whole, copies.of(moment)), None)
-        progress(moment.size)
-        if integrity is not Integrity.DAMAGED:
-            plan.missing += [] if whole else [moment]
-        elif whole:
-            plan.damaged_here.append((moment, whole))
-        else:
-            plan.skipped.append(Skip(moment.name, Why.UNREAD, Reason.DAMAGED))
+        snapshot, integrity = copies.check_own(stored, keys)
+        whole_copy = next(filter(copies.is_whole, copies.of(snapshot)), None)
+        progress(snapshot.size)
+        if integrity is Integrity.DAMAGED and not whole_copy:
+            plan.skipped.append(Skip(snapshot.name, Why.UNREAD, Reason.DAMAGED))
             continue
-        plan.moments.append(moment)
+        plan.snapshots.append(snapshot)
+        if not whole_copy:
+            plan.missing.append(snapshot)
+        elif integrity is Integrity.DAMAGED:
+            plan.damaged_here.append((snapshot, whole_copy))
     return plan
+
+
+def _why_not_exported(checkpoint: Checkpoint, keys: Keys | None) -> Reason | None:
+    try:
+        checkpoint.contents(keys)
+    except NoKeyError:
+        return Reason.NEEDS_KEY
+    except DamagedError:
+        return Reason.DAMAGED
+    return None if checkpoint.check(keys).is_whole else Reason.DAMAGED
 
 
 def _has_only_encrypted(copies: Copies) -> bool:
@@ -183,39 +207,39 @@ def _objects_there(plan: SyncPlan) -> set[str]:
     return set()
 
 
-def _apply(plan: SyncPlan, keys: Keys | None, progress: Progress) -> list[str]:
-    """Give the names of the new copies."""
-    copies, copied = plan.copies, []
-    recipients = plan.lock.recipients if plan.lock else ()
-    there = [moment for moment in plan.moments if moment not in plan.missing]
-    for moment in plan.missing:
-        with ExitStack() as held:
-            sent = (
-                held.enter_context(exported(plan.project, moment, keys))
-                if isinstance(moment, Checkpoint)
-                else moment
-            )
-            assert isinstance(sent, Snapshot)
-            copied.append(_send(copies, sent, None if moment.encrypted else plan.lock, progress))
-        if len(copied) == 1:
-            there = [other for other in plan.moments if other in there or other is moment]
+def _apply(plan: SyncPlan, pushed: Pushed, keys: Keys | None, progress: Progress) -> None:
+    copies, recipients = plan.copies, plan.lock.recipients if plan.lock else ()
+
+    def send(moment: Moment, archive: Snapshot) -> None:
+        encryption = None if moment.encrypted else plan.lock
+        pushed.copied.append(_send(copies, archive, encryption, progress))
+        if len(pushed.copied) == 1:
+            # Noted at once, so that an interrupted sync still remembers the recipients.
+            there = [m for m in plan.moments if m is moment or m not in plan.missing]
             note_copy(copies.store, plan.target, there, recipients)
-    for moment in there:
+
+    if checkpoint := plan.missing_checkpoint:
+        with exported(plan.project, checkpoint, keys) as archive:
+            send(checkpoint, archive)
+        pushed.of_checkpoints = set(pushed.copied)
+    for snapshot in plan.snapshots:
+        if snapshot in plan.missing:
+            send(snapshot, snapshot)
+            continue
         # An interrupted run may have left a copy without its card.
-        for card in copies.of(moment):
-            if card.name + CARD_SUFFIX not in copies.files and isinstance(moment, Snapshot):
-                _complete(copies, moment, card.name, card.size, card.sha256, None)
-    for moment, whole in plan.damaged_here:
-        mend(copies, moment, whole, progress)
+        for card in copies.of(snapshot):
+            if card.name + CARD_SUFFIX not in copies.files:
+                _complete(copies, snapshot, card.name, card.size, card.sha256, None)
+    for damaged, whole_copy in plan.damaged_here:
+        mend(copies, damaged, whole_copy, progress)
     if plan.moments:
         note_copy(copies.store, plan.target, plan.moments, recipients)
-    return copied
 
 
 def _send(copies: Copies, moment: Snapshot, lock: EncryptTo | None, progress: Progress) -> str:
     """Another machine may take the same name at the same time; then it is sent again."""
     for _ in range(_ATTEMPTS):
-        with moment.export() as file:
+        with moment.path.open("rb") as file:
             read = Hashing()
             sent = copies.upload(_counted(chunks_of(file), read, progress), lock)
         if read.sha256 != moment.sha256:
@@ -239,14 +263,19 @@ def _counted(chunks: Iterator[bytes], read: Hashing, progress: Progress) -> Iter
 
 
 def _complete(
-    copies: Copies, moment: Moment, name: str, size: int, digest: str | None, lock: EncryptTo | None
+    copies: Copies,
+    moment: Snapshot,
+    name: str,
+    size: int,
+    digest: str | None,
+    lock: EncryptTo | None,
 ) -> bool:
-    assert isinstance(moment, Snapshot)
     # The card has the number that the moment was given on its own machine.
-    card = copies.store.cards.read(moment.name, Card.FACTS, Snapshot) or moment
+    card = moment.stored_card() or moment
     card = replace(card, archive=name, size=size, sha256=digest, states={})
     card = replace(card, machine=card.machine or copies.machine)
     if lock:
-        card = replace(card, note=None, recipients=lock.recipients, origin=moment.sha256)
+        card = replace(card, note=None, before_restoring=None)
+        card = replace(card, recipients=lock.recipients, origin=moment.sha256)
     is_signed = not lock and moment.signature.exists()
     return copies.complete(card, moment.signature.read_bytes() if is_signed else None)

@@ -89,3 +89,5 @@ class Exchange:
     mended: list[str] = field(default_factory=list)
     """Those that were damaged at one end, and were copied again from the other."""
     skipped: list[Skip] = field(default_factory=list)
+    of_checkpoints: set[str] = field(default_factory=set)
+    """Those of `copied` that were made of checkpoints."""

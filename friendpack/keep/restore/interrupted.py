@@ -1,11 +1,9 @@
-"""Find what takes the last restore back, and what finishes one that was interrupted."""
-
-from collections.abc import Sequence
+"""Find a restore that was interrupted, and plan the rest of it."""
 
 from friendpack.context.agent_paths import is_conversation
 from friendpack.crypto.keys import Keys
-from friendpack.keep.compare.selection import RestoreOptions
-from friendpack.keep.refs import open_ref, resolve
+from friendpack.history.refs import open_ref, resolve
+from friendpack.history.selection import Selection
 from friendpack.keep.restore.origin import with_context_of
 from friendpack.keep.restore.plan import RestorePlan, plan_restore
 from friendpack.project.model import Project
@@ -13,23 +11,12 @@ from friendpack.store.moment import Moment
 from friendpack.store.record import Pending
 
 
-def undo_snapshot(project: Project, history: Sequence[Moment]) -> Moment | None:
-    """The safety snapshot that takes the last restore back."""
-    record = project.store.record()
-    # If the record was lost it is the newest, but never one that came from another machine.
-    own = (one.name for one in history if one.safety and one.name not in record.numbers)
-    name = record.undo or next(own, None)
-    return next((one for one in history if one.name == name), None)
-
-
-def to_finish(
-    project: Project, ref: str | Moment | None, selection: RestoreOptions
-) -> Pending | None:
+def to_finish(project: Project, ref: str | Moment | None, selection: Selection) -> Pending | None:
     """The interrupted restore, if this request is a bare `restore` or the same one again."""
     pending = project.store.record().pending
-    if pending is None or (ref is None and selection == RestoreOptions()):
+    if pending is None or (ref is None and selection == Selection()):
         return pending
-    if pending.selection not in selection.stored_forms():
+    if pending.selection != selection.digest:
         return None
     found = resolve(project, ref, None) if isinstance(ref, str) else ref
     path = found.path if isinstance(found, Moment) else found
@@ -47,4 +34,4 @@ def plan_finish(project: Project, pending: Pending, keys: Keys | None = None) ->
     paths = [*(manifest.paths if manifest else ())]
     if any(map(is_conversation, paths)):
         paths += filter(is_conversation, archive.entries)  # They may be coming under new ids.
-    return plan_restore(project, archive, RestoreOptions(), finishes=pending, exact=paths)
+    return plan_restore(project, archive, Selection(), finishes=pending, exact=paths)

@@ -19,7 +19,8 @@ from friendpack.context import AGENTS_FOLDER, CONTEXT_FOLDER
 from friendpack.context.agent_paths import agent_path, is_in_home
 from friendpack.entry import Entry, Kind, Skip, Why, open_file
 from friendpack.errors import FriendpackError, RefusedError
-from friendpack.project.files import project_files, saved_context
+from friendpack.history.history import History
+from friendpack.project.files import project_files
 from friendpack.project.model import Project
 from friendpack.reason import Reason
 from friendpack.store.labels import opening_words
@@ -79,26 +80,20 @@ def conversations(
     for entry in sorted(files, key=lambda entry: entry.size):
         if entry.size and (key := identity_of(entry.path)):
             found[key] = Conversation(key[1], key[0], entry, partial(open_file, entry.disk or ""))
-    opened, unread = lru_cache(maxsize=4)(lambda name: moments[name].open(keys)), []
-    moments = {moment.name: moment for moment in project.store.moments()}
-    seen: set[tuple[str, int]] = set()
-    for moment in moments.values():
-        try:
-            saved = saved_context(project, moment, keys)
-        except FriendpackError as error:
-            unread.append(error.message)
-            continue
-        for entry in saved.values():
-            if (entry.path, entry.size) in seen:
+    history = History(project, keys)
+    timelines = history.timelines(context_only=True)
+    opened = lru_cache(maxsize=4)(lambda name: moments[name].open(keys))
+    moments = {moment.name: moment for moment in history.moments}
+    for timeline in timelines:
+        for path, runs in timeline.runs.items():
+            longest = max(runs, key=lambda run: run.entry.size)
+            if not (longest.entry.size and (key := identity_of(path))):
                 continue
-            seen.add((entry.path, entry.size))
-            key = identity_of(entry.path) if entry.size else None
-            if key and (
-                (other := found.get(key)) is None
-                or (other.moment and entry.size > other.entry.size)
-            ):
-                opener = partial(_open_saved, opened, moment.name, entry.path)
-                found[key] = Conversation(key[1], key[0], entry, opener, moment)
+            other, moment = found.get(key), timeline.moments[longest.newest]
+            if other is None or (other.moment and longest.entry.size > other.entry.size):
+                opener = partial(_open_saved, opened, moment.name, path)
+                found[key] = Conversation(key[1], key[0], longest.entry, opener, moment)
+    unread = [error.message for timeline in timelines for moment, error in timeline.unread]
     return list(found.values()), unread
 
 

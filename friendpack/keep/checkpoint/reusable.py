@@ -7,14 +7,14 @@ from msgspec import Struct
 from friendpack.archive.write.pooled import Part, Section
 from friendpack.entry import Entry
 from friendpack.health.doctor.vitals import Vitals
-from friendpack.store.pool import Pool
+from friendpack.store.frames import FrameChecker
+from friendpack.store.pool import REUSABLE, Pool
 from friendpack.system.state import read_state, write_state
 
-_NAME = "basis.json"
 _SECRET = "digest-key"
 
 
-class Basis(Struct, frozen=True, kw_only=True):
+class Reusable(Struct, frozen=True, kw_only=True):
     """A cache. Without it every file is read again, and plain frames are still shared."""
 
     terms: str = ""
@@ -41,19 +41,19 @@ class Basis(Struct, frozen=True, kw_only=True):
         ]
 
 
-def read_basis(pool: Pool, terms: str) -> Basis:
-    basis = pool.cards.read(_NAME, None, Basis)
-    return basis if basis and basis.terms == terms else Basis(terms=terms, size=pool.size())
+def read_reusable(pool: Pool, terms: str) -> Reusable:
+    basis = pool.cards.read(REUSABLE, None, Reusable)
+    return basis if basis and basis.terms == terms else Reusable(terms=terms, size=pool.size())
 
 
-def write_basis(pool: Pool, basis: Basis) -> None:
-    pool.cards.cache(_NAME, None, basis)
+def write_reusable(pool: Pool, basis: Reusable) -> None:
+    pool.cards.cache(REUSABLE, None, basis)
 
 
-def sound_parts(pool: Pool, basis: Basis) -> tuple[dict[str, Part], bool]:
+def sound_parts(pool: Pool, basis: Reusable) -> tuple[dict[str, Part], bool]:
     """By key, and whether that is all of them. A frame touched since is read again."""
     parts = {part.name: part for part in basis.parts}
-    written = (pool.folder / _NAME).stat().st_mtime_ns if parts else 0
+    written = (pool.folder / REUSABLE).stat().st_mtime_ns if parts else 0
     lead, bad = os.path.join(pool.frames, ""), set()
     for name, part in parts.items():
         try:
@@ -62,7 +62,9 @@ def sound_parts(pool: Pool, basis: Basis) -> tuple[dict[str, Part], bool]:
             bad.add(part.key)
             continue
         is_touched = max(status.st_mtime_ns, status.st_ctime_ns) >= written
-        if status.st_size != part.size or (is_touched and pool.is_damaged(name)):
+        if status.st_size != part.size or (
+            is_touched and FrameChecker(pool.frames).is_damaged(name)
+        ):
             bad.add(part.key)
     return {part.key: part for part in parts.values() if part.key not in bad}, not bad
 

@@ -1,8 +1,9 @@
 """What a restore leaves alone, each with everything below it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from friendpack.project.files import ProjectFiles
 from friendpack.project.find import nested_roots
 from friendpack.reason import Reason
 from friendpack.settings.read import FILE_NAME, strictest
+from friendpack.store.record import path_digest
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,23 @@ def _of_today(
         folders = {item.path for item in now if isinstance(item, Entry) and item.kind is Kind.DIR}
         for folder in nested_roots(project, (f"{folder}/" for folder in folders)):
             yield Skip(folder, Why.EXCLUDED, Reason.NESTED)
-    for path in (*project.store.record().outputs, files.path_of(archive.path)):
+    digests = set(project.store.record().outputs)
+    outputs = [item.path for item in now if path_digest(item.path) in digests] if digests else []
+    for path in (*outputs, files.path_of(archive.path)):
         if path and os.path.lexists(files.disk(path)):
             yield Skip(path, Why.EXCLUDED, Reason.IS_SNAPSHOT)
             yield Skip(f"{path}.sig", Why.EXCLUDED, Reason.IS_SNAPSHOT)
+
+
+def fence_finder(fenced: Mapping[str, Skip]) -> Callable[[str], Skip | None]:
+    """A function that gives the outermost fence that a path is behind."""
+
+    @cache
+    def around(folder: str) -> Skip | None:
+        outermost_first = reversed([folder, *ancestors(folder)])
+        return next((fenced[path] for path in outermost_first if path in fenced), None)
+
+    def find(path: str) -> Skip | None:
+        return around(path.rpartition("/")[0]) or fenced.get(path)
+
+    return find

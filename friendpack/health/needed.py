@@ -1,0 +1,171 @@
+"""The moments that must stay whatever the retention: the rules that prune and thinning share."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from friendpack.archive.manifest import Scope
+from friendpack.crypto.keys import Keys
+from friendpack.entry import Entry
+from friendpack.errors import FriendpackError
+from friendpack.health.doctor.examine import all_damage
+from friendpack.health.doctor.past import Past, load_past
+from friendpack.health.doctor.vitals import (
+    conversation_tag,
+    last_before_damage,
+    locked_conversations,
+)
+from friendpack.history.history import History
+from friendpack.history.refs import undo_snapshot
+from friendpack.project.files import context_files, project_files
+from friendpack.project.model import Project
+from friendpack.store.moment import Checked, Integrity, Moment
+
+
+class Needed(StrEnum):
+    """Why a moment stays."""
+
+    LAST = "last"
+    DAILY = "daily"
+    WEEKLY = "weekly"
+    MONTHLY = "monthly"
+    LABELLED = "labelled"
+    RECENT_SAFETY = "recent-safety"
+    NEWEST_FULL = "newest-full"
+    NEWEST_WHOLE = "newest-whole"
+    HOLDS_MORE = "holds-more"
+    UNCHECKED = "unchecked"
+    UNKNOWN_SCOPE = "unknown-scope"
+    DAMAGED = "damaged"
+    FOR_UNDO = "for-undo"
+    BEING_RESTORED = "being-restored"
+    ONLY_COVER = "only-cover"
+    NOTES_GOT_WORSE = "notes-got-worse"
+    LAST_CONVERSATION = "last-conversation"
+    LAST_GOOD_COPY = "last-good-copy"
+
+
+class Need(NamedTuple):
+    why: Needed
+    path: str = ""
+    """For LAST_GOOD_COPY, the file that it is a copy of."""
+
+
+@dataclass
+class Inspector:
+    """Reads each moment at most once, and only when a decision rests on it."""
+
+    project: Project
+    keys: Keys | None = None
+    seen: dict[str, Checked] = field(default_factory=dict)
+
+    def __call__(self, moment: Moment) -> Checked:
+        if moment.name not in self.seen:
+            self.seen[moment.name] = moment.check(self.keys)
+        return self.seen[moment.name]
+
+    def completed(self, moment: Moment) -> Moment:
+        """With its scope and gaps, if its card lacks them and it can be opened."""
+        return self(moment).moment if moment.gaps is None else moment
+
+
+def covers(kept: Moment, other: Moment) -> bool:
+    """Whether `kept` is known to have left out nothing that `other` may hold."""
+    if kept.safety or kept.gaps is None or kept.scope not in (Scope.PROJECT, other.scope):
+        return False
+    return set(kept.gaps) <= set(other.gaps or ())
+
+
+def still_needed(
+    inspector: Inspector, moments: Sequence[Moment], going: Collection[str]
+) -> dict[str, Need]:
+    """Those of the moments named in `going` that must stay, each with the reason.
+
+    `moments` are newest first. One may go only if one of them that stays is whole, is newer, and
+    covers as much.
+    """
+    project = inspector.project
+    if not going:
+        return {}
+    needed = _last_good_copies(project, moments, inspector.keys)
+    if undo := undo_snapshot(project):
+        needed[undo.name] = Need(Needed.FOR_UNDO)
+    if pending := project.store.record().pending:
+        needed[Path(pending.archive).name] = Need(Needed.BEING_RESTORED)
+    moments = [inspector.completed(moment) for moment in moments]
+    kept: list[Moment] = []
+    for moment in sorted(moments, key=lambda moment: moment.safety):
+        goes = moment.name in going and moment.name not in needed
+        if goes and (reason := _without_stand_in(inspector, moment, kept)):
+            needed[moment.name], goes = Need(reason), False
+        if not goes:
+            kept.append(moment)
+    for moment in moments:
+        if needed.get(moment.name) == Need(Needed.NEWEST_WHOLE) and _repeats(
+            inspector, moment, kept
+        ):
+            del needed[moment.name]
+    return {name: reason for name, reason in needed.items() if name in going}
+
+
+def _without_stand_in(inspector: Inspector, moment: Moment, kept: list[Moment]) -> Needed | None:
+    if moment.unreadable:
+        return Needed.DAMAGED
+    if not moment.project_id:
+        return Needed.UNKNOWN_SCOPE
+    if any(covers(newer, moment) and inspector(newer).is_whole for newer in kept):
+        return None
+    if moment.safety:
+        return Needed.ONLY_COVER
+    if (integrity := inspector(moment).integrity) is not Integrity.WHOLE:
+        return Needed.DAMAGED if integrity is Integrity.DAMAGED else Needed.UNCHECKED
+    wide = [newer for newer in kept if newer.scope in (Scope.PROJECT, moment.scope)]
+    if any(inspector(newer).is_whole for newer in wide):
+        return Needed.HOLDS_MORE
+    return Needed.NEWEST_FULL if moment.scope is Scope.PROJECT else Needed.NEWEST_WHOLE
+
+
+def _repeats(inspector: Inspector, moment: Moment, kept: list[Moment]) -> bool:
+    """Whether the newest full moment, though older, has the very context that this one has."""
+    full = next((other for other in kept if other.scope is Scope.PROJECT), None)
+    if full is None or not inspector(full).is_whole:
+        return False
+    try:
+        return not History(inspector.project, inspector.keys).deltas(full, moment)
+    except FriendpackError:
+        return False
+
+
+def _last_good_copies(
+    project: Project, moments: Sequence[Moment], keys: Keys | None
+) -> dict[str, Need]:
+    """Those of the moments that must be kept for their context, by name."""
+    past = load_past(project, keys, moments)
+    before_damage = last_before_damage(project.store, past.locked)
+    needed = {moment.name: Need(Needed.NOTES_GOT_WORSE) for moment in before_damage}
+    for name in _longest_conversations(project, past, moments):
+        needed[name] = Need(Needed.LAST_CONVERSATION)
+    items = project_files(project).items() if project.root.is_dir() else []
+    context = context_files(project, [item for item in items if isinstance(item, Entry)])
+    for damage in all_damage(project, items, context, past):
+        if damage.last_good:
+            path = damage.restores[0] if damage.restores else damage.path
+            needed[damage.last_good.name] = Need(Needed.LAST_GOOD_COPY, path)
+    return needed
+
+
+def _longest_conversations(project: Project, past: Past, moments: Sequence[Moment]) -> set[str]:
+    """The names of the moments that are the newest to hold a conversation at its longest."""
+    copies = [
+        (tag, run.entry.size, past.timeline.moments[run.newest])
+        for path, runs in past.timeline.runs.items()
+        if (tag := conversation_tag(path))
+        for run in runs
+    ]
+    for moment, sizes in locked_conversations(project.store, past.locked):
+        copies += [(tag, size, moment) for tag, size in sizes.items()]
+    position = {moment.name: at for at, moment in enumerate(moments)}
+    copies.sort(key=lambda copy: (copy[1], -position[copy[2].name]))
+    return set({tag: moment.name for tag, size, moment in copies}.values())

@@ -1,0 +1,1 @@
+"""What the moments of a project hold: REFs, what differs, and the versions of a path."""

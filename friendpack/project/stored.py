@@ -1,0 +1,105 @@
+"""Every project in the store, and which of those that are gone may be this one."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from friendpack import text
+from friendpack.errors import FriendpackError, RefusedError
+from friendpack.language import _
+from friendpack.project.find import project_at
+from friendpack.project.model import Project
+from friendpack.settings.read import Level, Settings, read_user
+from friendpack.store.amount import amount
+from friendpack.store.moment import Moment
+from friendpack.store.names import slug
+from friendpack.store.places import all_stores
+from friendpack.store.store import Store
+from friendpack.system import shell
+
+_SAME_FILES = 4
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A project as the store knows it."""
+
+    store: Store
+    root: Path | None
+    snapshots: list[Moment]
+    """With its checkpoints."""
+
+    @property
+    def name(self) -> str:
+        return self.root.name if self.root else self.store.folder.name.rpartition("-")[0]
+
+    @property
+    def is_gone(self) -> bool:
+        return self.root is None or not self.root.is_dir()
+
+    def project(self) -> Project:
+        """Its settings are today's, as far as they can still be read."""
+        root = self.root or self.store.folder / self.name
+        with suppress(FriendpackError):
+            return replace(project_at(root), store=self.store)
+        level = self.snapshots[0].level or Level.PRIVATE
+        return Project(root, level, "its last snapshot", Settings(), self.store)
+
+
+def stored_projects(*, gone: bool = False) -> list[Stored]:
+    """Those with snapshots, the most recently saved first. `gone` asks for the moved ones alone."""
+    found = []
+    for store in all_stores(read_user()):
+        with suppress(FriendpackError, OSError):
+            root = store.record().root
+            if not (gone and os.path.isdir(root)) and (snapshots := store.moments()):
+                found.append(Stored(store, Path(root) if root else None, snapshots))
+    return sorted(found, key=lambda one: one.snapshots[0].created, reverse=True)
+
+
+class NoMomentsError(RefusedError):
+    def __init__(self, project: Project) -> None:
+        former = former_self(project)
+        hints = [adoption_hint(former) if former else _("`friendpack snapshot` takes the first.")]
+        if project.parent and project.parent.store.has_moments():
+            parent = _("The snapshots of {root} hold it too.")
+            hints.append(parent.format(root=project.parent.root))
+        super().__init__(_("{name} has no snapshots").format(name=project.name), " ".join(hints))
+
+
+def former_self(project: Project, *, sure: bool = False) -> Stored | None:
+    """A project that is gone from its place and may be this one.
+
+    With `sure`, a like name is not enough: some of its files must be here.
+    """
+    gone = [stored for stored in stored_projects(gone=True) if stored.store != project.store]
+    likeness = [_likeness(project, stored) for stored in gone]
+    if max(likeness, default=0) < (_SAME_FILES if sure else 1):
+        return None
+    return gone[likeness.index(max(likeness))]
+
+
+def adoption_hint(former: Stored) -> str:
+    root = str(former.root or former.store.folder)
+    hint = _(
+        "{root} has {moments} and is no longer there. "
+        "If it moved here: `friendpack init --adopt {argument}`"
+    )
+    return hint.format(root=root, moments=amount(former.snapshots), argument=shell.argument(root))
+
+
+def _likeness(project: Project, stored: Stored) -> int:
+    """Moving a folder keeps its name, renaming it keeps its parent, and both keep mtimes."""
+    same_files = 0
+    with suppress(FriendpackError, OSError):
+        if not stored.snapshots[0].encrypted:
+            for entry in list(stored.snapshots[0].open().entries.values())[:200]:
+                with suppress(OSError):
+                    same_files += os.lstat(project.root / entry.path).st_mtime_ns == entry.mtime_ns
+    same_name = slug(stored.name, 60) == slug(project.root.name, 60)
+    return (
+        _SAME_FILES * bool(same_files)
+        + 2 * same_name
+        + bool(text.nearest(stored.name, [project.name]))
+    )

@@ -1,0 +1,133 @@
+"""A moment that is a list of frames, which it shares with the project's other checkpoints."""
+
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from msgspec.structs import replace
+
+from friendpack.archive.manifest import Loss, Manifest, Occasion
+from friendpack.archive.pooled import (
+    ENCRYPTED_LIST_SUFFIX,
+    POOL,
+    FrameList,
+    encode_list,
+    name_of,
+    read_list,
+)
+from friendpack.entry import Progress
+from friendpack.errors import DamagedError, FriendpackError
+from friendpack.language import _, ngettext
+from friendpack.store.frames import FrameChecker
+from friendpack.store.moment import Checked, Contents, Integrity, Moment, MomentKind, gaps_of
+from friendpack.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from friendpack.archive.read.open import Archive
+    from friendpack.crypto.keys import Keys
+
+
+class FrameDamage(NamedTuple):
+    frames: int
+    """How many of its frames are damaged or missing. With none, it is the list that is."""
+
+    def error(self) -> DamagedError:
+        if not self.frames:
+            return DamagedError(_("its list of frames is cut short or corrupt"))
+        message = ngettext(
+            "{count:,} frame damaged or missing", "{count:,} frames damaged or missing", self.frames
+        )
+        return DamagedError(message.format(count=self.frames))
+
+
+class Checkpoint(Moment, frozen=True, kw_only=True, omit_defaults=True):
+    """Its `size` is what it added to the pool."""
+
+    kind: ClassVar[MomentKind] = MomentKind.CHECKPOINT
+
+    occasion: Occasion = Occasion()
+    """Without the prompt and the paths, if it is encrypted."""
+    listed: str = ""
+    """The digest of its list, by which it is known to be whole without a key."""
+    kept_for: str | None = None
+    """What was lost right after it. `loss_after` reads it."""
+
+    @property
+    def encrypted(self) -> bool:
+        return self.archive.endswith(ENCRYPTED_LIST_SUFFIX)
+
+    @property
+    def cache_key(self) -> str:
+        return f"{self.name} {self.listed}"
+
+    @property
+    def loss_after(self) -> Loss | None:
+        return Loss.stored_as(self.kept_for)
+
+    def open(self, keys: "Keys | None" = None, progress: Progress | None = None) -> "Archive":
+        from friendpack.archive.read.open import open_pooled
+
+        return open_pooled(self.path, keys)
+
+    def check(self, keys: "Keys | None" = None) -> Checked:
+        try:
+            if self.listed:
+                is_damaged = bool(self.damage(FrameChecker(self.path.parent / POOL)))
+            else:
+                is_damaged = bool(self.open(keys).damage())
+        except DamagedError:
+            is_damaged = True
+        except (FriendpackError, OSError):
+            return Checked(self, Integrity.DAMAGED if self.unreadable else Integrity.UNCHECKED)
+        return Checked(self, Integrity.DAMAGED if is_damaged else Integrity.WHOLE)
+
+    def damage(self, checker: FrameChecker) -> FrameDamage | None:
+        """Check it without a key. Raises FileNotFoundError if it is thinned out meanwhile."""
+        damaged = checker.damaged_among(read_list(self.path))
+        digest = name_of(self.path.read_bytes())
+        if damaged or self.unreadable or self.listed not in ("", digest):
+            return FrameDamage(len(damaged))
+        return None
+
+    def contents(self, keys: "Keys | None" = None) -> Contents:
+        """Each frame of its manifest is a group, so that a comparison reads few of them."""
+        with suppress(FriendpackError):  # Opening it whole says what is wrong, and salvages more.
+            frames = FrameList(self.path, keys)
+            groups = {
+                frames.names[number]: partial(frames.entries_in, number)
+                for number in frames.entry_frames()
+            }
+            return Contents(frames.header(), groups)
+        return super().contents(keys)._replace(is_complete=False)
+
+    def with_key(self, keys: "Keys") -> "Checkpoint":
+        if self.encrypted:
+            with suppress(DamagedError):
+                occasion = FrameList(self.path, keys).header().occasion
+                return replace(self, occasion=occasion or self.occasion)
+        return self
+
+    def is_copied_by(self, card: Moment) -> bool:
+        return isinstance(card, Snapshot) and card.checkpoint == self.listed
+
+
+def checkpoint_from_header(path: Path, names: list[str], manifest: Manifest) -> Checkpoint:
+    occasion = manifest.occasion or Occasion()
+    if manifest.recipients:
+        changes = occasion.changes and replace(occasion.changes, paths=())
+        occasion = replace(occasion, prompt=None, changes=changes)
+    return Checkpoint(
+        archive=str(path),
+        size=0,
+        created=manifest.created,
+        number=manifest.number,
+        level=manifest.level,
+        project_id=manifest.project_id,
+        recipients=manifest.recipients,
+        files=occasion.files,
+        bytes=occasion.bytes,
+        gaps=gaps_of(manifest, manifest.skipped),
+        occasion=occasion,
+        listed=name_of(encode_list(names)),
+    )
