@@ -12,7 +12,7 @@ _MAY_BE_SECRET = re.compile(
     # Hexadecimal after a prefix, a value with a telling name, or a user in a URL.
     r"|[_=-][0-9a-f]{24}|(?i:pass\w*|secret|token|key)[=:]\S{6}|://[^\s/]*@"
 )
-_MAY_QUOTE_SECRET = r"[A-Za-z0-9]{16}|://"
+_WORTH_MASKING = r"[A-Za-z0-9]{16}|://"
 
 # In each of these, the first group is what may be a file's name.
 _WORD_AFTER_COLOUR = r"(?:\x1b\[[0-9;]*m)*([^\s\x1b]+)"
@@ -44,7 +44,7 @@ def masked_error(error: FriendpackError) -> FriendpackError:
 
 
 def _masked_sentence(sentence: str) -> str:
-    if not re.search(_MAY_QUOTE_SECRET, sentence):
+    if not re.search(_WORTH_MASKING, sentence):
         return sentence
     return _masked_forms({sentence}).get(sentence, sentence)
 
