@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from friendpack.archive.formats import Format
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Kind, Skip
@@ -13,6 +15,7 @@ from friendpack.history.selection import Selection
 from friendpack.keep.restore import verbs
 from friendpack.keep.snapshot.plan import SnapshotRequest
 from friendpack.keep.snapshot.take import take_snapshot
+from friendpack.language import _
 from friendpack.policy.levels import Action
 from friendpack.project import find
 from friendpack.project.model import Project
@@ -66,7 +69,7 @@ class AuditResult:
 
 
 def find_project(start: Path | str = ".", *, user_wide: bool = False) -> ProjectInfo:
-    """The project that holds `start`, or the user-wide context in `~/.friend/`."""
+    """Give the project that holds `start`, or the user-wide context in `~/.friend/`."""
     return _info(find.find_project(start, user_wide=user_wide))
 
 
@@ -89,7 +92,7 @@ def snapshot(
     def ask(warnings: Warnings) -> bool:
         if not yes:
             question = wording.question(warnings.findings, warnings.review.verdict.audience)
-            raise RefusedError(question, "Pass yes=True to answer yes.")
+            raise RefusedError(question, _("Pass yes=True to answer yes."))
         return True
 
     request = SnapshotRequest(
@@ -116,41 +119,52 @@ def restore(
     dry_run: bool = False,
 ) -> RestoreResult:
     """Go back to a snapshot: in place, after a safety snapshot, or in the new folder `to`."""
-    found, ref = _project(project), None if ref is None else str(ref)
-    keys = Keys([expand(found.settings.identity)] if found.settings.identity else [])
-    options = Selection(only=tuple(str(found.root / path) for path in only), keep_new=keep_new)
+    owner = _project(project)
+    ref = None if ref is None else str(ref)
+    keys = Keys([expand(owner.settings.identity)] if owner.settings.identity else [])
+    options = Selection(only=tuple(str(owner.root / path) for path in only), keep_new=keep_new)
     if to:
-        _, copy = verbs.restore_to(found, ref, options, Path(to), keys=keys, dry_run=dry_run)
-        return RestoreResult(copy.archive.path, [e.path for e in copy.entries], copy.skipped, None)
-    job = verbs.restore(found, ref, options, lambda job: True, keys=keys, dry_run=dry_run)
-    changed, safety = [change.path for change in job.plan.changes], job.safety
+        _moment, copy = verbs.restore_to(owner, ref, options, Path(to), keys=keys, dry_run=dry_run)
+        written = [entry.path for entry in copy.entries]
+        return RestoreResult(copy.archive.path, written, copy.skipped, safety=None)
+    job = verbs.restore(owner, ref, options, lambda job: True, keys=keys, dry_run=dry_run)
     return RestoreResult(
-        job.plan.archive.path,
-        changed,
-        [*job.plan.left_alone, *job.refused],
-        safety.path if safety else None,
+        archive=job.plan.archive.path,
+        changed=[change.path for change in job.plan.changes],
+        skipped=[*job.plan.left_alone, *job.refused],
+        safety=job.safety.path if job.safety else None,
     )
 
 
 def audit(path: Place = ".", audience: str = "share", *, via: str | None = None) -> AuditResult:
     """Say what would leave of a project, folder, file or archive, and whether it may."""
-    verdict = review_path(
-        path.root if isinstance(path, ProjectInfo) else path, audience, via
-    ).verdict
-    findings = [ruling.finding for ruling in verdict.rulings]
-    blocking = verdict.findings(Action.BLOCK)
+    if isinstance(path, ProjectInfo):
+        path = path.root
+    verdict = review_path(path, audience, via).verdict
+    findings = [_with_preview(ruling.finding) for ruling in verdict.rulings]
+    blocking = [_with_preview(finding) for finding in verdict.findings(Action.BLOCK)]
     return AuditResult(verdict.action, verdict.level, verdict.audience, findings, blocking)
 
 
+def _with_preview(finding: Finding) -> Finding:
+    return replace(finding, preview=wording.preview(finding))
+
+
 def _project(place: Place) -> Project:
-    return (
-        find.project_at(place.root) if isinstance(place, ProjectInfo) else find.find_project(place)
-    )
+    if isinstance(place, ProjectInfo):
+        return find.project_at(place.root)
+    return find.find_project(place)
 
 
 def _info(project: Project) -> ProjectInfo:
-    same = ("root", "name", "level", "level_origin", "settings", "is_global", "prefix")
-    parent = _info(project.parent) if project.parent else None
     return ProjectInfo(
-        store=project.store.folder, parent=parent, **{name: getattr(project, name) for name in same}
+        root=project.root,
+        name=project.name,
+        level=project.level,
+        level_origin=project.level_origin,
+        settings=project.settings,
+        store=project.store.folder,
+        parent=_info(project.parent) if project.parent else None,
+        is_global=project.is_global,
+        prefix=project.prefix,
     )

@@ -28,7 +28,11 @@ CONTEXT_CATEGORIES = (Category.LOG, Category.MEMORY, Category.STATE, Category.SU
 
 
 class Finding(Struct, frozen=True, kw_only=True, gc=False):
-    """One occurrence. No field ever holds a whole secret."""
+    """One occurrence. No field ever holds a whole secret.
+
+    The title, the remedy and the inner place are data, as in the rules' own files. They go into
+    JSON and SARIF as they are, and so are never translated where they are made.
+    """
 
     path: str
     """Relative to what was audited; the outermost file."""
@@ -50,6 +54,8 @@ class Finding(Struct, frozen=True, kw_only=True, gc=False):
     """A line of a source file that carries an inline allow marker."""
     committed: bool = False
     """It lies in a repository's history."""
+    skip: Skip | None = None
+    """For `unscanned`, the Skip that says why. Its path is left empty, as that is not masked."""
 
 
 class Report(Struct, frozen=True, kw_only=True):

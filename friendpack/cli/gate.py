@@ -5,36 +5,32 @@ from typing import TYPE_CHECKING
 
 from friendpack.ask import Ask
 from friendpack.cli import terminal
-from friendpack.errors import RefusedError, explain
-from friendpack.policy.levels import Action
-from friendpack.policy.verdict import Ruling
-from friendpack.report import style, wording
-from friendpack.report.findings import finding_lines, lapsed_lines
+from friendpack.errors import RefusedError
+from friendpack.report import admission as report
 from friendpack.review.gate import Admission, BlockedError, Warnings
-from friendpack.text import printable
 
 if TYPE_CHECKING:
     from friendpack.review.judge import Review
 
 
-def asker(*, yes: bool, yes_hint: str = "Add --yes to answer yes.") -> Ask[Warnings]:
+def asker(*, yes: bool, yes_hint: str | None = None) -> Ask[Warnings]:
+    """`yes_hint` replaces the advice to add --yes, which is given where there is no terminal."""
+
     def ask(warnings: Warnings) -> bool:
-        _show(warnings)
-        question = printable(wording.question(warnings.findings, warnings.review.verdict.audience))
+        terminal.note(report.warning_lines(warnings))
         if not (yes or terminal.can_ask()):
-            raise RefusedError(f"there is no terminal to ask at: {question}", yes_hint)
-        return terminal.agrees(question, yes=yes)
+            raise report.unanswerable(warnings, yes_hint)
+        return terminal.agrees(report.question(warnings), yes=yes)
 
     return ask
 
 
 def announce(reviews: Sequence["Review"], *, quiet: bool) -> None:
-    """What a user should know before a gate's question."""
-    for project in {review.project.root: review.project for review in reviews}.values():
+    """Print what a user should know before a gate's question."""
+    projects = {review.project.root: review.project for review in reviews}
+    for project in projects.values():
         terminal.mention_interruption(project)
-    for why in dict.fromkeys(review.wider for review in reviews if review.wider):
-        words = f"{printable(why)}, so all that the command could send was audited"
-        terminal.note(f"{style.dim('note:')} {words}")
+    terminal.note(report.widened_lines(reviews))
     if not quiet:
         from friendpack.report.audit import unread_lines
 
@@ -42,31 +38,10 @@ def announce(reviews: Sequence["Review"], *, quiet: bool) -> None:
 
 
 def mention(admission: Admission) -> None:
-    if admission.unasked:
-        _show(admission.unasked)
-    _mention_journal(admission.journal_error)
-    if habits := admission.habits:
-        advice = wording.habit_advice(habits.findings, habits.review.verdict.audience)
-        terminal.note(f"{style.dim('note:')} {printable(advice)}")
+    terminal.note(report.admission_lines(admission))
 
 
 def show_block(error: BlockedError, hint: str | None = None) -> RefusedError:
     """List the findings, and give the error in full. `hint` replaces the usual advice."""
-    review, verdict = error.review, error.review.verdict
-    terminal.note([*lapsed_lines(review.lapsed), *finding_lines(verdict.rulings, review.base)])
-    _mention_journal(error.journal_error)
-    return RefusedError(
-        f"{error.message}: {wording.reason(verdict.findings(Action.BLOCK))}",
-        hint or " ".join(wording.next_steps(verdict)),
-    )
-
-
-def _show(warnings: Warnings) -> None:
-    review, rulings = warnings.review, [Ruling(found, Action.WARN) for found in warnings.findings]
-    terminal.note([*lapsed_lines(review.lapsed), *finding_lines(rulings, review.base)])
-
-
-def _mention_journal(error: OSError | None) -> None:
-    if error:
-        cause = printable(explain(error).message)
-        terminal.note(f"{style.warning('warning:')} this is not in the journal: {cause}")
+    terminal.note(report.block_lines(error))
+    return report.block_in_full(error, hint)

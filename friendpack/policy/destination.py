@@ -31,35 +31,45 @@ def destination_of(
     encrypted: bool = False,
     passage: Passage = Passage.COPY,
 ) -> Destination:
-    """A Path is on this machine. A string may also be an rclone remote, `host:path` or a URL."""
+    """Describe a place for the policy.
+
+    A Path is on this machine. A string may also be an rclone remote, `host:path` or a URL.
+    """
     remote = None if isinstance(place, Path) else remote_name(place)
     if remote is not None:
-        approved = filter(None, map(remote_name, settings.approved_destinations))
-        return Destination(
-            name=remote,
-            encrypted=encrypted,
-            approved=any(_below(remote, other) for other in approved),
-            passage=passage,
-        )
+        approved = _is_approved_remote(remote, settings)
+        return Destination(name=remote, encrypted=encrypted, approved=approved, passage=passage)
     path = Path(os.path.realpath(os.path.expanduser(_without_file_scheme(str(place)))))
-    folders = (
-        expand(_without_file_scheme(other))
-        for other in settings.approved_destinations
-        if other.strip() and remote_name(other) is None
-    )
     synced = synced_place(path)
     return Destination(
         name=str(path),
         encrypted=encrypted,
-        approved=any(Path(nfc(str(path))).is_relative_to(nfc(str(one))) for one in folders),
+        approved=_is_approved_folder(path, settings),
         local=synced is None,
         synced=synced.provider if synced else None,
         passage=passage,
     )
 
 
+def _is_approved_remote(remote: str, settings: Settings) -> bool:
+    for written in settings.approved_destinations:
+        approved = remote_name(written)
+        if approved and _is_below(remote, approved):
+            return True
+    return False
+
+
+def _is_approved_folder(path: Path, settings: Settings) -> bool:
+    for written in settings.approved_destinations:
+        if written.strip() and remote_name(written) is None:
+            approved = expand(_without_file_scheme(written))
+            if Path(nfc(str(path))).is_relative_to(nfc(str(approved))):
+                return True
+    return False
+
+
 def remote_name(place: str) -> str | None:
-    """`host:path`, the same for each way to write one remote, or None for a local path.
+    """Give `host:path`, the same for each way to write one remote, or None for a local path.
 
     User names, passwords and options are dropped, so the name is safe to show and to keep.
     """
@@ -91,7 +101,7 @@ def _without_file_scheme(place: str) -> str:
     return url2pathname(place.removeprefix("file://").removeprefix("localhost"))
 
 
-def _below(remote: str, approved: str) -> bool:
+def _is_below(remote: str, approved: str) -> bool:
     if not remote.startswith(approved):
         return False
     rest = remote.removeprefix(approved)

@@ -21,20 +21,24 @@ def widest(audiences: Iterable[Audience]) -> Audience:
 
 
 def in_force(exceptions: Iterable[Allow], audience: Audience, today: date) -> list[Allow]:
+    """Keep the exceptions that hold today for this audience."""
+    return [exception for exception in exceptions if _is_in_force(exception, audience, today)]
+
+
+def _is_in_force(exception: Allow, audience: Audience, today: date) -> bool:
     """An exception lasts through its last day, and holds for narrower audiences than its own."""
-    return [
-        exception
-        for exception in exceptions
-        if (exception.until is None or today <= exception.until)
-        and (
-            exception.audience is None
-            or widest([exception.audience, audience]) is exception.audience
-        )
-    ]
+    if exception.until is not None and today > exception.until:
+        return False
+    if exception.audience is None:
+        return True
+    return widest([exception.audience, audience]) is exception.audience
 
 
 def exception_for(finding: Finding, exceptions: Sequence[Allow], prefix: str = "") -> Allow | None:
-    return next((one for one in exceptions if _covers(one, finding, prefix)), None)
+    for exception in exceptions:
+        if _covers(exception, finding, prefix):
+            return exception
+    return None
 
 
 def _covers(exception: Allow, finding: Finding, prefix: str) -> bool:
@@ -53,17 +57,22 @@ def _covers(exception: Allow, finding: Finding, prefix: str) -> bool:
 
 
 def _paths(finding: Finding, prefix: str) -> list[str]:
-    """Its path from the root and, in a built package, the path that it was packed from."""
+    """Give its path from the root and, in a built package, the path that it was packed from."""
     path = posixpath.normpath(prefix + finding.path)
-    if finding.inner and _PACKAGE.search(path):
-        return [path, finding.inner if path.endswith(".whl") else finding.inner.partition("/")[2]]
-    return [path]
+    if not finding.inner or not _PACKAGE.search(path):
+        return [path]
+    if path.endswith(".whl"):
+        return [path, finding.inner]
+    _top_folder, _slash, packed_from = finding.inner.partition("/")
+    return [path, packed_from]
 
 
 def _names(written: str, path: str, below: bool) -> bool:
     """Whether a path or a pattern with `*` names this file or, with `below`, a folder above it."""
     name = posixpath.normpath(nfc(written).replace("\\", "/")).lstrip("/")
-    if path == written or nfc(path) == name or (below and (name == "." or within(nfc(path), name))):
+    if path == written or nfc(path) == name:
+        return True
+    if below and (name == "." or within(nfc(path), name)):
         return True
     if "*" not in name:
         return False

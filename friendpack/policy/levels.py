@@ -47,6 +47,7 @@ class Cell(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 Row = dict[Audience, Action | Cell]
+"""A bare action stands for a cell with no conditions."""
 
 
 class Policy(Struct, frozen=True, forbid_unknown_fields=True):

@@ -14,6 +14,7 @@ from friendpack.policy.levels import Action, Condition, Policy
 from friendpack.settings.read import Allow, Audience, Level
 
 MARKER = "inline marker"
+"""The id, as JSON gives it, of the excuse for a line that carries an allow marker."""
 
 
 class Passage(StrEnum):
@@ -70,8 +71,12 @@ class Verdict(Struct, frozen=True, kw_only=True):
 
     @property
     def action(self) -> Action:
+        """The worst action among the rulings."""
         actions = [ruling.action for ruling in self.rulings]
-        return next((action for action in reversed(Action) if action in actions), Action.ALLOW)
+        for action in (Action.BLOCK, Action.WARN):
+            if action in actions:
+                return action
+        return Action.ALLOW
 
     def findings(self, action: Action) -> list[Finding]:
         return [ruling.finding for ruling in self.rulings if ruling.action is action]
@@ -93,24 +98,38 @@ def decide(
     start, to what was audited. `nested` holds the stricter projects and snapshots inside.
     """
     nested = nested or {}
-    rulings = [
-        ruling
-        for folder, own in {".": policy, **nested}.items()
-        if (ruling := _boundary(folder, own, audience, destination))
-    ]
+    rulings = []
+    for folder, its_policy in {".": policy, **nested}.items():
+        if boundary := _boundary(folder, its_policy, audience, destination):
+            rulings.append(boundary)
     conditions = destination.conditions
+
+    def judge(finding: Finding) -> tuple[Action, str | None]:
+        its_policy = _nested_policy(finding.path, nested) or policy
+        action = its_policy.cell(finding, audience).action_given(conditions)
+        if action is Action.ALLOW:
+            return action, None
+        excuse = _excuse(finding, exceptions, prefix)
+        return (action, None) if excuse is None else (Action.ALLOW, excuse)
+
+    # A transcript repeats one finding on thousands of lines.
     judged: dict[Finding, tuple[Action, str | None]] = {}
     for finding in report.findings:
-        # A transcript repeats one finding on thousands of lines.
-        if (key := replace(finding, line=None)) not in judged:
-            own = next((nested[up] for up in ancestors(finding.path) if up in nested), policy)
-            action = own.cell(finding, audience).action_given(conditions)
-            excuse = None if action is Action.ALLOW else _excuse(finding, exceptions, prefix)
-            judged[key] = action if excuse is None else Action.ALLOW, excuse
-        rulings.append(Ruling(finding, *judged[key]))
+        on_any_line = replace(finding, line=None)
+        if on_any_line not in judged:
+            judged[on_any_line] = judge(finding)
+        rulings.append(Ruling(finding, *judged[on_any_line]))
     return Verdict(
         level=policy.level, audience=audience, destination=destination, rulings=tuple(rulings)
     )
+
+
+def _nested_policy(path: str, nested: Mapping[str, Policy]) -> Policy | None:
+    """Give the policy of the nearest nested project that holds the path, if there is one."""
+    for folder in ancestors(path):
+        if folder in nested:
+            return nested[folder]
+    return None
 
 
 def _excuse(finding: Finding, exceptions: Sequence[Allow], prefix: str) -> str | None:
@@ -127,7 +146,9 @@ def _boundary(
         return None
     cell = policy.push if destination.passage is Passage.PUSH else policy.boundary_cell(audience)
     action = cell.action_given(destination.conditions)
-    if action is Action.ALLOW or (action is Action.WARN and destination.passage is Passage.BUILD):
+    if action is Action.ALLOW:
+        return None
+    if action is Action.WARN and destination.passage is Passage.BUILD:
         return None
     rule = f"level-{policy.level}"
     finding = Finding(

@@ -1,30 +1,40 @@
 """A whole audit, as text and as JSON."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import msgspec
 
 from friendpack.entry import Skip
 from friendpack.finding import Category
+from friendpack.language import N_, _, all_of, comma_list, ngettext
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling, Verdict
 from friendpack.reason import Reason
 from friendpack.reason_words import reason_text
 from friendpack.report import style, wording
 from friendpack.report.findings import COLOURS, allowed_lines, finding_lines, lapsed_lines
-from friendpack.report.wording import synced_lines
 from friendpack.review.judge import Review
-from friendpack.review.surroundings import RouteRow, Surroundings
-from friendpack.text import count, printable, series, size
+from friendpack.review.surroundings import FailedRoute, RouteRow, Surroundings
+from friendpack.text import printable, size
 
-_NAMED = 3
-_FLAGS: dict[str, str] = {
-    Reason.REGENERABLE: "regenerable; --everything reads",
-    Reason.GIT_OBJECTS: "--via history reads",
+_MOST_PATHS = 3
+_HOW_TO_READ: dict[str, str] = {
+    Reason.REGENERABLE: N_("regenerable; --everything reads them"),
+    Reason.GIT_OBJECTS: N_("--via history reads them"),
 }
-_GATE_FLAGS: dict[str, str] = {
-    **_FLAGS,
-    Reason.GIT_OBJECTS: "`friendpack audit --via history` reads",
+_HOW_TO_READ_AT_A_GATE = _HOW_TO_READ | {
+    Reason.GIT_OBJECTS: N_("`friendpack audit --via history` reads them"),
+}
+_HEADLINES = {
+    Action.ALLOW: N_("Clear for {audience}:"),
+    Action.WARN: N_("Warning for {audience}:"),
+    Action.BLOCK: N_("Blocked for {audience}:"),
+}
+_TOTALS = {
+    Action.BLOCK: N_("{count:,} blocked"),
+    Action.WARN: N_("{count:,} to confirm"),
+    Action.ALLOW: N_("{count:,} allowed"),
 }
 
 
@@ -35,21 +45,21 @@ def audit_document(review: Review, around: Surroundings) -> dict[str, object]:
         "level": verdict.level,
         "audience": verdict.audience,
         "reason": _reason(verdict),
-        "via": [one.route for one in review.routes] or ["folder"],
-        "exact": all(one.exact for one in review.routes),
+        "via": [carried.route for carried in review.routes] or ["folder"],
+        "exact": all(carried.exact for carried in review.routes),
         "files": report.files,
         "bytes": report.bytes,
         "allowed": len(verdict.findings(Action.ALLOW)),
-        "findings": [_finding(ruling) for ruling in verdict.rulings],
+        "findings": [_finding_document(ruling) for ruling in verdict.rulings],
         "left_out": [{"path": skip.path, "reason": reason_text(skip)} for skip in report.left_out],
-        "routes": around.routes,
+        "routes": [_worded(row) for row in around.routes],
         "synced": [
             {"what": what, **msgspec.structs.asdict(place)} for what, place in around.synced.items()
         ],
     }
 
 
-def _finding(ruling: Ruling) -> dict[str, object]:
+def _finding_document(ruling: Ruling) -> dict[str, object]:
     finding = ruling.finding
     return {
         "path": finding.path,
@@ -60,7 +70,7 @@ def _finding(ruling: Ruling) -> dict[str, object]:
         "action": ruling.action,
         "confidence": finding.confidence,
         "fingerprint": finding.fingerprint,
-        "preview": finding.preview,
+        "preview": wording.preview(finding),
         "title": finding.title,
         "remedy": finding.remedy,
         "exception": ruling.excuse,
@@ -71,79 +81,154 @@ def audit_lines(
     review: Review, around: Surroundings, *, whole: bool, each_secret: bool = False
 ) -> list[str]:
     rulings = review.verdict.rulings
+    findings = finding_lines(rulings, review.base, whole=whole, each_secret=each_secret)
+    left_out = _left_out_lines(review.report.left_out, _HOW_TO_READ)
     sections = [
-        finding_lines(rulings, review.base, whole=whole, each_secret=each_secret)
-        + lapsed_lines(review.lapsed),
+        findings + lapsed_lines(review.lapsed),
         allowed_lines(rulings, review.base, whole=whole),
-        list(synced_lines(around.synced)),
+        list(wording.synced_lines(around.synced)),
         list(_route_lines(around.routes)),
-        [_read_line(review), *_left_out_lines(review.report.left_out), *verdict_lines(review)],
+        [_read_line(review), *left_out, *verdict_lines(review)],
     ]
-    return [line for section in sections if section for line in ("", *section)][1:]
+    lines: list[str] = []
+    for section in sections:
+        if lines and section:
+            lines.append("")
+        lines += section
+    return lines
 
 
 def quiet_lines(review: Review, *, whole: bool) -> list[str]:
     if review.verdict.action is Action.ALLOW:
         return []
-    return [
-        *finding_lines(review.verdict.rulings, review.base, whole=whole),
-        *verdict_lines(review),
-    ]
+    return finding_lines(review.verdict.rulings, review.base, whole=whole) + verdict_lines(review)
 
 
 def verdict_lines(review: Review) -> list[str]:
     verdict = review.verdict
-    word = {Action.ALLOW: "Clear", Action.WARN: "Warning", Action.BLOCK: "Blocked"}[verdict.action]
-    headline = COLOURS[verdict.action](style.bold(f"{word} for {verdict.audience}:"))
+    headline = _(_HEADLINES[verdict.action]).format(audience=verdict.audience)
+    first_line = _("{headline} {reason}.").format(
+        headline=COLOURS[verdict.action](style.bold(headline)), reason=printable(_reason(verdict))
+    )
     steps = [f"  {printable(step)}" for step in wording.next_steps(verdict)]
-    return [f"{headline} {printable(_reason(verdict))}.", *steps]
+    return [first_line, *steps]
 
 
 def unread_lines(reviews: Sequence[Review]) -> list[str]:
-    """For a gate: what may leave too, and was left unread on purpose."""
-    skips = (skip for review in reviews for skip in review.report.left_out)
-    return _left_out_lines([skip for skip in skips if skip.reason in _FLAGS], _GATE_FLAGS)
+    """Name, for a gate, what may leave too and was left unread on purpose."""
+    skips = [skip for review in reviews for skip in review.report.left_out]
+    readable = [skip for skip in skips if skip.reason in _HOW_TO_READ_AT_A_GATE]
+    return _left_out_lines(readable, _HOW_TO_READ_AT_A_GATE)
 
 
-def _left_out_lines(skips: Sequence[Skip], flags: dict[str, str] = _FLAGS) -> list[str]:
-    """One line, with the flag that includes each kind."""
-    by_reason: dict[str, list[str]] = {}
+def _left_out_lines(skips: Sequence[Skip], how_to_read: dict[str, str]) -> list[str]:
+    """Name what was left out in one line, with the flag that includes each kind."""
+    if not skips:
+        return []
+    by_reason: dict[tuple[str, str], list[Skip]] = {}
     for skip in skips:
-        key = skip.reason if skip.reason in flags else reason_text(skip)
-        by_reason.setdefault(key, []).append(skip.path)
-    parts = []
-    for reason, paths in by_reason.items():
-        why = f"{flags[reason]} them" if reason in flags else reason
-        if len(paths) > _NAMED:
-            paths[_NAMED - 1 :] = [f"{len(paths) - _NAMED + 1:,} more"]
-        parts.append(f"{series(paths)} ({why})")
-    return [style.dim(printable(f"Not read: {'; '.join(parts)}."))] if parts else []
+        by_reason.setdefault((skip.reason, skip.detail), []).append(skip)
+    groups = []
+    for alike in by_reason.values():
+        first, paths = alike[0], [skip.path for skip in alike]
+        why = _(how_to_read[first.reason]) if first.reason in how_to_read else reason_text(first)
+        # The count of the others takes the last path's place.
+        named = _MOST_PATHS - 1 if len(paths) > _MOST_PATHS else _MOST_PATHS
+        groups.append(f"{wording.first_paths(paths, named)} ({why})")
+    return [style.dim(printable(_("Not read: {paths}.").format(paths=_("; ").join(groups))))]
 
 
 def _reason(verdict: Verdict) -> str:
     if verdict.action is not Action.ALLOW:
         return wording.reason(verdict.findings(verdict.action))
     if verdict.rulings:
-        return "the policy and your exceptions allow all that was found"
-    return "nothing private was found"
+        return _("the policy and your exceptions allow all that was found")
+    return _("nothing private was found")
 
 
 def _read_line(review: Review) -> str:
     verdict, report = review.verdict, review.report
-    via = f" via {series(one.route for one in review.routes)}" if review.routes else ""
-    own = [one.action for one in verdict.rulings if one.finding.category is not Category.BOUNDARY]
-    words = {Action.BLOCK: "blocked", Action.WARN: "to confirm", Action.ALLOW: "allowed"}
-    totals = ", ".join(f"{own.count(one):,} {word}" for one, word in words.items() if one in own)
-    found = f" {count(len(own), 'finding')}: {totals}." if own else ""
-    read = f"{count(report.files, 'file')} ({size(report.bytes)})"
-    return style.dim(f"Read {read}{via}, at level {verdict.level}.{found}")
+    if review.routes:
+        template = ngettext(
+            "Read {count:,} file ({size}) via {routes}, at level {level}.",
+            "Read {count:,} files ({size}) via {routes}, at level {level}.",
+            report.files,
+        )
+    else:
+        template = ngettext(
+            "Read {count:,} file ({size}), at level {level}.",
+            "Read {count:,} files ({size}), at level {level}.",
+            report.files,
+        )
+    routes = all_of(carried.route for carried in review.routes)
+    read = template.format(
+        count=report.files, size=size(report.bytes), routes=routes, level=verdict.level
+    )
+    totals = _totals(verdict)
+    return style.dim(f"{read} {totals}" if totals else read)
 
 
-def _route_lines(rows: Sequence[RouteRow]) -> Iterator[str]:
-    if rows:
-        yield style.bold("Routes")
-    table = style.table([(f"{row.route}:", printable(row.summary)) for row in rows])
-    for row, line in zip(rows, table, strict=True):
-        yield f"  {style.warning(line) if row.context else line}"
-        if row.audited and (advice := row.unbuilt or row.exact_way):
+def _totals(verdict: Verdict) -> str | None:
+    """`3 findings: 1 blocked, 2 allowed.`"""
+    counts = Counter(
+        ruling.action
+        for ruling in verdict.rulings
+        if ruling.finding.category is not Category.BOUNDARY
+    )
+    if not counts:
+        return None
+    totals = [
+        _(template).format(count=counts[action])
+        for action, template in _TOTALS.items()
+        if action in counts
+    ]
+    return ngettext(
+        "{count:,} finding: {totals}.", "{count:,} findings: {totals}.", counts.total()
+    ).format(count=counts.total(), totals=comma_list(totals))
+
+
+class _WordedRoute(msgspec.Struct, frozen=True):
+    """A row of the table of routes, with the fields that the JSON has."""
+
+    route: str
+    summary: str
+    audited: bool = False
+    exact: bool = False
+    context: tuple[str, ...] = ()
+    exact_way: str | None = None
+    unbuilt: str | None = None
+    """What would run after the audit, and might add files."""
+
+
+def _worded(row: RouteRow | FailedRoute) -> _WordedRoute:
+    if isinstance(row, FailedRoute):
+        cause = row.error.message.removeprefix("could not check, because ")
+        return _WordedRoute(row.route, _("could not check: {cause}").format(cause=cause))
+    carried = row.carried
+    unbuilt = None
+    if carried.unbuilt:
+        unbuilt = _("{reason}. {remedy}").format(
+            reason=carried.unbuilt.reason, remedy=carried.unbuilt.remedy
+        )
+    return _WordedRoute(
+        route=carried.route,
+        summary=carried.summary,
+        audited=row.audited,
+        exact=carried.exact,
+        context=tuple(carried.context),
+        exact_way=carried.exact_way,
+        unbuilt=unbuilt,
+    )
+
+
+def _route_lines(rows: Sequence[RouteRow | FailedRoute]) -> Iterator[str]:
+    if not rows:
+        return
+    yield style.bold(_("Routes"))
+    routes = [_worded(row) for row in rows]
+    table = style.table([(f"{route.route}:", printable(route.summary)) for route in routes])
+    for route, line in zip(routes, table, strict=True):
+        yield f"  {style.warning(line) if route.context else line}"
+        advice = route.unbuilt or route.exact_way
+        if route.audited and advice:
             yield f"    {style.dim(printable(advice))}"

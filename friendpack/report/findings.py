@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from friendpack.finding import CONTEXT_CATEGORIES, Category, Confidence, Finding
+from friendpack.language import _, all_of, ngettext
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling
 from friendpack.report import style
-from friendpack.report.wording import describe
+from friendpack.report.wording import describe, note_line, title_and_preview
 from friendpack.settings.read import Allow
-from friendpack.text import count, printable, series
+from friendpack.text import printable
 
 K = TypeVar("K", bound=Hashable)
 
@@ -23,135 +24,201 @@ _SHOWN = 24
 _RULES_PER_CATEGORY = 10
 _ALLOWED_SHOWN = 6
 _OTHER_PLACES = 2
+_OTHER_RULES_NAMED = 3
 _LOW_SHOWN = 3
 _CATEGORIES = list(Category)
+
+_RuleGroup = list[Ruling]
+"""The rulings of one rule that have the same action."""
 
 
 def finding_lines(
     rulings: Sequence[Ruling], base: Path | None, *, whole: bool = False, each_secret: bool = False
 ) -> list[str]:
-    """Blocks, then warnings. Unless `whole`, what does not fit is counted instead."""
-    place = _placer(base)
-    standing = [one for one in rulings if one.action is not Action.ALLOW]
-    low = [one.finding for one in standing if one.finding.confidence is Confidence.LOW]
-    collapse = len(low) > _LOW_SHOWN and not whole
-    active = [one for one in standing if not collapse or one.finding.confidence is Confidence.HIGH]
-    groups = _grouped(active, lambda one: (one.action, one.finding.category))
-    categories = [
-        list(_grouped(groups[key], lambda one: one.finding.rule).values())
-        for key in sorted(groups, key=lambda key: (-key[0].severity, _CATEGORIES.index(key[1])))
-    ]
-    most_rules = len(active) if whole else _RULES_PER_CATEGORY
-    printed = [rule for rules in categories for rule in rules[:most_rules]]
-    each = len(active) if whole else _fair_share([len(_distinct(rule)) for rule in printed])
-    lines: list[str] = []
-    for rules in categories:
-        in_full = each_secret and rules[0][0].finding.category is Category.SECRET
-        shown, most = (len(rules), len(active)) if in_full else (most_rules, each)
-        for rule in rules[:shown]:
-            lines += _rule_lines(rule, place, most, len(active) if whole else _OTHER_PLACES)
-            first = rule[0].finding
+    """List the blocks, then the warnings. Unless `whole`, what does not fit is only counted."""
+    standing = [ruling for ruling in rulings if ruling.action is not Action.ALLOW]
+    if whole:
+        return list(_whole_lines(standing, base))
+    samples = [ruling for ruling in standing if ruling.finding.confidence is Confidence.LOW]
+    if len(samples) <= _LOW_SHOWN:
+        return list(_fitted_lines(standing, base, each_secret))
+    others = [ruling for ruling in standing if ruling.finding.confidence is Confidence.HIGH]
+    return [*_fitted_lines(others, base, each_secret), *_sample_lines(samples, base)]
+
+
+def _whole_lines(rulings: list[Ruling], base: Path | None) -> Iterator[str]:
+    for groups in _by_category(rulings):
+        for group in groups:
+            yield from _rule_lines(group, base, most=len(group), most_places=len(group))
+            yield from _remedy_lines(group[0].finding)
+
+
+def _fitted_lines(rulings: list[Ruling], base: Path | None, each_secret: bool) -> Iterator[str]:
+    categories = _by_category(rulings)
+    printed = [group for groups in categories for group in groups[:_RULES_PER_CATEGORY]]
+    share = _fair_share([len(_by_fingerprint(group)) for group in printed])
+    for groups in categories:
+        category = groups[0][0].finding.category
+        if each_secret and category is Category.SECRET:
+            most_rules, most = len(groups), len(rulings)
+        else:
+            most_rules, most = _RULES_PER_CATEGORY, share
+        for group in groups[:most_rules]:
+            yield from _rule_lines(group, base, most=most, most_places=_OTHER_PLACES)
             # All context has one remedy, which the verdict gives.
-            if first.remedy and (whole or first.category not in CONTEXT_CATEGORIES):
-                lines.append("    " + style.dim(printable(first.remedy)))
-        if rest := rules[shown:]:
-            lines.append(_other_rules(rest))
-    return [*lines, *_low_lines(low, place)] if collapse else lines
+            if group[0].finding.category not in CONTEXT_CATEGORIES:
+                yield from _remedy_lines(group[0].finding)
+        if len(groups) > most_rules:
+            yield _other_rules_line(groups[most_rules:])
 
 
-def _low_lines(low: list[Finding], place: Callable[[Finding], str]) -> Iterator[str]:
-    files: dict[str, list[Finding]] = {}
-    for finding in low:
-        files.setdefault(finding.path, []).append(finding)
-    groups = sorted(files.values(), key=len, reverse=True)
-    for group in groups[:_LOW_SHOWN]:
-        values = count(len(group), "likely sample or default", "likely samples or defaults")
-        yield f"{style.bold(place(group[0]) + ':')} {style.warning('warn:')} {values}"
-    if rest := groups[_LOW_SHOWN:]:
-        yield f"    ... and {sum(map(len, rest)):,} more, in {count(len(rest), 'file')}"
-    yield "    " + style.dim("They do not block. `friendpack audit --all` lists each one.")
+def _by_category(rulings: list[Ruling]) -> list[list[_RuleGroup]]:
+    """Group the rulings by action and category, the worst first, and within those by rule."""
+    categories = _grouped(rulings, lambda ruling: (ruling.action, ruling.finding.category))
+    categories.sort(
+        key=lambda group: (-group[0].action.severity, _CATEGORIES.index(group[0].finding.category))
+    )
+    return [_grouped(category, lambda ruling: ruling.finding.rule) for category in categories]
+
+
+def _fair_share(sizes: list[int]) -> int:
+    """Give the most findings of each rule that keeps the total within _SHOWN, and at least one."""
+    for share in range(_SHOWN, 1, -1):
+        if sum(min(share, size) for size in sizes) <= _SHOWN:
+            return share
+    return 1
+
+
+def _rule_lines(
+    group: _RuleGroup, base: Path | None, *, most: int, most_places: int
+) -> Iterator[str]:
+    distinct = _by_fingerprint(group)
+    for first, *repeats in distinct[:most]:
+        yield _headline(first, base)
+        if repeats:
+            yield "    " + _repeats_line(repeats, base, most_places)
+    if rest := distinct[most:]:
+        paths = {ruling.finding.path for rulings in rest for ruling in rulings}
+        template = ngettext(
+            "... and {count:,} more like this, in {files}",
+            "... and {count:,} more like this, in {files}",
+            len(rest),
+        )
+        yield "    " + template.format(count=len(rest), files=_files(len(paths)))
+
+
+def _headline(ruling: Ruling, base: Path | None) -> str:
+    finding = ruling.finding
+    what = printable(title_and_preview(finding))
+    if finding.confidence is Confidence.LOW:
+        what = _("{finding} (likely a sample or a default)").format(finding=what)
+    line = f"{style.bold(_place(finding, base) + ':')} {_label(ruling.action)} {what}"
+    if finding.category is Category.BOUNDARY:
+        return line
+    ids = f"[{printable(finding.rule)} {finding.fingerprint}]"
+    return f"{line} {style.dim(ids)}"
+
+
+def _repeats_line(repeats: list[Ruling], base: Path | None, most_places: int) -> str:
+    places = [_place(ruling.finding, base) for ruling in repeats[:most_places]]
+    if more := len(repeats) - len(places):
+        template = ngettext("{count:,} more place", "{count:,} more places", more)
+        places.append(template.format(count=more))
+    return _("also at {places}").format(places=all_of(places))
+
+
+def _remedy_lines(finding: Finding) -> list[str]:
+    return ["    " + style.dim(printable(finding.remedy))] if finding.remedy else []
+
+
+def _other_rules_line(groups: list[_RuleGroup]) -> str:
+    totals = Counter({printable(group[0].finding.rule): len(group) for group in groups})
+    names = [name for name, _total in totals.most_common(_OTHER_RULES_NAMED)]
+    if len(totals) > len(names):
+        names.append(_("others"))
+    first = groups[0][0]
+    words = ngettext(
+        "{count:,} more {category} finding, by {rules}",
+        "{count:,} more {category} findings, by {rules}",
+        totals.total(),
+    ).format(count=totals.total(), category=first.finding.category, rules=all_of(names))
+    return f"... {_label(first.action)} {words}"
+
+
+def _sample_lines(samples: list[Ruling], base: Path | None) -> Iterator[str]:
+    """Count the findings of low confidence, file by file."""
+    files = _grouped(samples, lambda ruling: ruling.finding.path)
+    files.sort(key=len, reverse=True)
+    for in_file in files[:_LOW_SHOWN]:
+        values = ngettext(
+            "{count:,} likely sample or default",
+            "{count:,} likely samples or defaults",
+            len(in_file),
+        ).format(count=len(in_file))
+        place = _place(in_file[0].finding, base)
+        yield f"{style.bold(place + ':')} {_label(Action.WARN)} {values}"
+    if rest := files[_LOW_SHOWN:]:
+        more = sum(map(len, rest))
+        template = ngettext(
+            "... and {count:,} more, in {files}", "... and {count:,} more, in {files}", more
+        )
+        yield "    " + template.format(count=more, files=_files(len(rest)))
+    yield "    " + style.dim(_("They do not block. `friendpack audit --all` lists each one."))
 
 
 def allowed_lines(
     rulings: Sequence[Ruling], base: Path | None, *, whole: bool = False
 ) -> list[str]:
-    """What the table or an exception lets through, a line for each kind."""
-    place = _placer(base)
-    allowed = [one for one in rulings if one.action is Action.ALLOW]
-    groups = [[one] for one in allowed]
-    if not whole:
-        groups = list(_grouped(allowed, lambda one: (one.finding.rule, one.excuse)).values())
-    shown = groups if whole else groups[:_ALLOWED_SHOWN]
-    lines = []
-    for first, *others in shown:
-        more = f", and {len(others):,} more" if others else ""
-        excuse = f" ({style.clip(printable(first.excuse), 60)})" if first.excuse else ""
-        words = f"{place(first.finding)}: allow: {printable(first.finding.title)}{more}{excuse}"
-        lines.append(style.dim(words))
-    if rest := sum(map(len, groups[len(shown) :])):
-        lines.append(style.dim(f"... and {count(rest, 'more allowed finding')}"))
+    """List what the table or an exception lets through, a line for each kind."""
+    allowed = [ruling for ruling in rulings if ruling.action is Action.ALLOW]
+    if whole:
+        return [_allowed_line([ruling], base) for ruling in allowed]
+    kinds = _grouped(allowed, lambda ruling: (ruling.finding.rule, ruling.excuse))
+    lines = [_allowed_line(kind, base) for kind in kinds[:_ALLOWED_SHOWN]]
+    if more := sum(map(len, kinds[_ALLOWED_SHOWN:])):
+        template = ngettext(
+            "... and {count:,} more allowed finding",
+            "... and {count:,} more allowed findings",
+            more,
+        )
+        lines.append(style.dim(template.format(count=more)))
     return lines
 
 
+def _allowed_line(kind: list[Ruling], base: Path | None) -> str:
+    first, more = kind[0], len(kind) - 1
+    what = printable(first.finding.title)
+    if more:
+        template = ngettext("{title}, and {count:,} more", "{title}, and {count:,} more", more)
+        what = template.format(title=what, count=more)
+    line = f"{_place(first.finding, base)}: {Action.ALLOW}: {what}"
+    if first.excuse:
+        excuse = _("inline marker") if first.finding.marked else printable(first.excuse)
+        line += f" ({style.clip(excuse, 60)})"
+    return style.dim(line)
+
+
 def lapsed_lines(exceptions: Iterable[Allow]) -> list[str]:
-    return [
-        f"{style.dim('note:')} This exception has run out: {printable(describe(exception))}"
-        for exception in exceptions
-    ]
+    template = _("This exception has run out: {exception}")
+    return [note_line(template.format(exception=describe(exception))) for exception in exceptions]
 
 
-def _fair_share(sizes: list[int]) -> int:
-    """The most findings of each rule that keeps the total within _SHOWN, and at least one."""
-    fitting = (n for n in range(_SHOWN, 1, -1) if sum(min(n, size) for size in sizes) <= _SHOWN)
-    return next(fitting, 1)
+def _label(action: Action) -> str:
+    return COLOURS[action](f"{action}:")
 
 
-def _rule_lines(
-    rule: list[Ruling], place: Callable[[Finding], str], most: int, most_places: int
-) -> Iterator[str]:
-    distinct = _distinct(rule)
-    for first, *repeats in distinct[:most]:
-        yield _headline(first, place)
-        if repeats:
-            listed = [place(one.finding) for one in repeats[:most_places]]
-            if more := len(repeats) - len(listed):
-                listed.append(count(more, "more place"))
-            yield f"    also at {series(listed)}"
-    if rest := distinct[most:]:
-        files = {one.finding.path for group in rest for one in group}
-        yield f"    ... and {len(rest):,} more like this, in {count(len(files), 'file')}"
+def _files(number: int) -> str:
+    return ngettext("{count:,} file", "{count:,} files", number).format(count=number)
 
 
-def _headline(ruling: Ruling, place: Callable[[Finding], str]) -> str:
-    finding = ruling.finding
-    action = COLOURS[ruling.action](f"{ruling.action}:")
-    what = printable(f"{finding.title}: {finding.preview}" if finding.preview else finding.title)
-    if finding.confidence is Confidence.LOW:
-        what += " (likely a sample or a default)"
-    line = f"{style.bold(place(finding) + ':')} {action} {what}"
-    if finding.category is Category.BOUNDARY:
-        return line
-    return f"{line} {style.dim(f'[{printable(finding.rule)} {finding.fingerprint}]')}"
-
-
-def _other_rules(rules: list[list[Ruling]]) -> str:
-    totals = Counter({printable(rule[0].finding.rule): len(rule) for rule in rules})
-    names = [name for name, _ in totals.most_common(3)]
-    among = series(names if len(totals) <= len(names) else [*names, "others"])
-    first = rules[0][0]
-    findings = count(totals.total(), f"more {first.finding.category} finding")
-    return f"... {COLOURS[first.action](f'{first.action}:')} {findings}, by {among}"
-
-
-def _placer(base: Path | None) -> Callable[[Finding], str]:
-    """Places are written from the current folder, so that an editor can jump to them."""
-
-    def place(finding: Finding) -> str:
-        path = finding.path if base is None else _from_here(base / finding.path)
-        line = f":{finding.line}" if finding.line else ""
-        return printable(f"{path}{line}: in {finding.inner}" if finding.inner else f"{path}{line}")
-
-    return place
+def _place(finding: Finding, base: Path | None) -> str:
+    """Write a finding's place from the current folder, so that an editor can jump to it."""
+    place = finding.path if base is None else _from_here(base / finding.path)
+    if finding.line:
+        place += f":{finding.line}"
+    if finding.inner:
+        place = _("{place}: in {inner}").format(place=place, inner=finding.inner)
+    return printable(place)
 
 
 def _from_here(path: Path) -> str:
@@ -161,12 +228,13 @@ def _from_here(path: Path) -> str:
         return str(path)
 
 
-def _distinct(rulings: Iterable[Ruling]) -> list[list[Ruling]]:
-    return list(_grouped(rulings, lambda one: one.finding.fingerprint).values())
+def _by_fingerprint(rulings: Iterable[Ruling]) -> list[list[Ruling]]:
+    return _grouped(rulings, lambda ruling: ruling.finding.fingerprint)
 
 
-def _grouped(rulings: Iterable[Ruling], key: Callable[[Ruling], K]) -> dict[K, list[Ruling]]:
+def _grouped(rulings: Iterable[Ruling], key: Callable[[Ruling], K]) -> list[list[Ruling]]:
+    """Group the rulings that have the same key, in the order in which the keys first appear."""
     groups: dict[K, list[Ruling]] = {}
     for ruling in rulings:
         groups.setdefault(key(ruling), []).append(ruling)
-    return groups
+    return list(groups.values())

@@ -8,6 +8,7 @@ from friendpack.archive.formats import format_of
 from friendpack.finding import Category, Finding
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling
+from friendpack.report.wording import title_and_preview
 from friendpack.review.judge import Review
 from friendpack.settings.read import FILE_NAME
 from friendpack.text import printable
@@ -54,7 +55,7 @@ def _rule(finding: Finding) -> dict[str, object]:
 
 def _result(ruling: Ruling, rule_number: int) -> dict[str, object]:
     finding = ruling.finding
-    result: dict[str, object] = {
+    return {
         "ruleId": finding.rule,
         "ruleIndex": rule_number,
         "level": _LEVELS[ruling.action],
@@ -63,13 +64,15 @@ def _result(ruling: Ruling, rule_number: int) -> dict[str, object]:
         "partialFingerprints": {"friendpack/v1": finding.fingerprint},
         "properties": {"confidence": finding.confidence},
     }
-    return result
 
 
 def _message(finding: Finding) -> str:
-    words = f"{finding.title}: {finding.preview}" if finding.preview else finding.title
-    if finding.inner:
-        words += f" (in {finding.inner}{f', line {finding.line}' if finding.line else ''})"
+    """Describe a finding. SARIF is the same in every language, so this is not translated."""
+    words = title_and_preview(finding)
+    if finding.inner and finding.line:
+        words = f"{words} (in {finding.inner}, line {finding.line})"
+    elif finding.inner:
+        words = f"{words} (in {finding.inner})"
     # In SARIF, square brackets make a link.
     return printable(words).replace("[", "\\[").replace("]", "\\]")
 

@@ -4,122 +4,218 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from friendpack.archive.formats import format_of
 from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding
+from friendpack.language import N_, _, all_of, ngettext
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import UNKNOWN, Passage, Verdict
+from friendpack.reason_words import reason_text
 from friendpack.report import style
 from friendpack.settings.read import Allow, Audience, Level
 from friendpack.system.synced_folders import Synced
-from friendpack.text import count, printable, series
+from friendpack.text import printable
+
+_SYNCED = {
+    "project": N_("The project lies in {provider} ({evidence}), so its context syncs too."),
+    "store": N_("The store lies in {provider} ({evidence}), so the snapshots in it sync too."),
+}
+_PROBABLY_SYNCED = {
+    "project": N_(
+        "The project probably lies in {provider} ({evidence}), so its context syncs too."
+    ),
+    "store": N_(
+        "The store probably lies in {provider} ({evidence}), so the snapshots in it sync too."
+    ),
+}
+_ASK_ABOUT_IT = {
+    Audience.SYNC: N_("{reason}. Sync it anyway?"),
+    Audience.SHARE: N_("{reason}. Share it anyway?"),
+    Audience.PUBLISH: N_("{reason}. Publish it anyway?"),
+}
+_ASK_ABOUT_THEM = {
+    Audience.SYNC: N_("{reason}. Sync them?"),
+    Audience.SHARE: N_("{reason}. Share them?"),
+    Audience.PUBLISH: N_("{reason}. Publish them?"),
+}
+
+
+def note_line(words: str) -> str:
+    return style.as_note(printable(words))
+
+
+def warning_line(words: str) -> str:
+    return style.as_warning(printable(words))
 
 
 def synced_lines(places: Mapping[str, Synced]) -> Iterator[str]:
-    """`places` is by what is synced: `project` or `store`."""
+    """Say what lies in a synced folder. The keys of `places` are `project` and `store`."""
     for what, place in places.items():
-        follows = "its context syncs" if what == "project" else "the snapshots in it sync"
-        lies = "lies" if place.certain else "probably lies"
-        words = f"The {what} {lies} in {place.provider} ({place.evidence}), so {follows} too."
-        yield f"{style.warning('note:')} {printable(words)}"
+        template = _SYNCED[what] if place.certain else _PROBABLY_SYNCED[what]
+        words = _(template).format(provider=place.provider, evidence=place.evidence)
+        yield f"{style.warning(_('note:'))} {printable(words)}"
         if what == "project" and place.exclusion:
             yield f"    {style.dim(place.exclusion)}"
 
 
-_TO_APPROVED = "to approved_destinations in ~/.friend/friendpack.toml"
-_SEVERAL = {
-    Category.LOG: "conversation logs",
-    Category.MEMORY: "private memory",
-    Category.STATE: "state files",
-    Category.SUMMARY: "session summaries",
-    Category.PERSONAL: "personal data",
-}
-_ONE = {**_SEVERAL, Category.STATE: "a state file", Category.SUMMARY: "a session summary"}
+def preview(finding: Finding) -> str:
+    """Give the finding's masked value or, if its file was not read, the reason."""
+    return reason_text(finding.skip) if finding.skip else finding.preview
+
+
+def title_and_preview(finding: Finding) -> str:
+    """`GitHub token: ghp_********`."""
+    shown = preview(finding)
+    return f"{finding.title}: {shown}" if shown else finding.title
+
+
+def first_paths(paths: Sequence[str], most: int) -> str:
+    """List the first `most` paths and count the others: `a, b and 12 more`."""
+    if len(paths) <= most:
+        return all_of(paths)
+    others = len(paths) - most
+    more = ngettext("{count:,} more", "{count:,} more", others).format(count=others)
+    return all_of([*paths[:most], more])
 
 
 def reason(findings: Sequence[Finding]) -> str:
-    """`this includes 2 secrets and private memory`, after what the boundary says."""
-    reasons = [_boundary(one) for one in findings if one.category is Category.BOUNDARY]
-    if held := _contents(findings):
-        reasons.append(f"{'it' if reasons else 'this'} includes {series(held)}")
-    return "; ".join(reasons)
+    """Say what the boundary objects to, and then what is included: `this includes 2 secrets`."""
+    clauses = [_boundary(finding) for finding in findings if finding.category is Category.BOUNDARY]
+    if contents := _contents(findings):
+        template = _("it includes {contents}") if clauses else _("this includes {contents}")
+        clauses.append(template.format(contents=all_of(contents)))
+    return _("; ").join(clauses)
 
 
 def _boundary(finding: Finding) -> str:
     if finding.path == ".":
         return finding.title
-    what = " is a snapshot" if format_of(finding.path) else "/ is a project of its own"
-    return f"{finding.path}{what}, and {finding.title}"
+    if format_of(finding.path):
+        template = _("{path} is a snapshot, and {objection}")
+    else:
+        template = _("{path}/ is a project of its own, and {objection}")
+    return template.format(path=finding.path, objection=finding.title)
 
 
 def _contents(findings: Sequence[Finding]) -> list[str]:
-    """One phrase for each category among the findings."""
+    """Give one noun phrase for each category among the findings."""
     phrases = []
     for category in Category:
-        own = [one for one in findings if one.category is category]
-        if not own or category is Category.BOUNDARY:
-            continue
-        files = len({(one.path, one.inner) for one in own})
-        if category is Category.SECRET:
-            phrases.append(count(len({one.fingerprint for one in own}), "secret"))
-        elif category is Category.UNSCANNED:
-            phrases.append(f"{count(files, 'item')} that could not be checked")
-        elif all(one.shareable for one in own) and category is Category.MEMORY:
-            phrases.append("shared memory")
-        else:
-            phrases.append((_ONE if files == 1 else _SEVERAL)[category])
+        of_category = [finding for finding in findings if finding.category is category]
+        if of_category and category is not Category.BOUNDARY:
+            phrases.append(_noun_phrase(category, of_category))
     return phrases
+
+
+def _noun_phrase(category: Category, findings: list[Finding]) -> str:
+    files = len({(finding.path, finding.inner) for finding in findings})
+    match category:
+        case Category.SECRET:
+            secrets = len({finding.fingerprint for finding in findings})
+            return ngettext("{count:,} secret", "{count:,} secrets", secrets).format(count=secrets)
+        case Category.UNSCANNED:
+            return ngettext(
+                "{count:,} item that could not be checked",
+                "{count:,} items that could not be checked",
+                files,
+            ).format(count=files)
+        case Category.LOG:
+            return _("conversation logs")
+        case Category.MEMORY:
+            is_shared = all(finding.shareable for finding in findings)
+            return _("shared memory") if is_shared else _("private memory")
+        case Category.STATE:
+            return ngettext("a state file", "state files", files)
+        case Category.SUMMARY:
+            return ngettext("a session summary", "session summaries", files)
+        case _:
+            return _("personal data")
 
 
 def question(warnings: Sequence[Finding], audience: Audience) -> str:
     """`This includes conversation logs, private memory and a state file. Share them?`"""
+    boundaries = [finding for finding in warnings if finding.category is Category.BOUNDARY]
     words = reason(warnings)
-    several = len(_contents(warnings)) > 1 and words.startswith("this includes")
-    if words.startswith("this "):
-        words = "T" + words[1:]
-    return f"{words}. {audience.capitalize()} {'them' if several else 'it anyway'}?"
+    starts_with_a_path = bool(boundaries) and boundaries[0].path != "."
+    if not starts_with_a_path:
+        words = words[:1].upper() + words[1:]
+    if not boundaries and len(_contents(warnings)) > 1:
+        return _(_ASK_ABOUT_THEM[audience]).format(reason=words)
+    return _(_ASK_ABOUT_IT[audience]).format(reason=words)
 
 
 def next_steps(verdict: Verdict) -> list[str]:
-    """What would change the verdict, the most pressing first."""
-    findings = verdict.findings(verdict.action) if verdict.action is not Action.ALLOW else []
-    remedies = {one.category: one.remedy for one in reversed(findings)}
-    destination = verdict.destination
+    """Say what would change the verdict, the most pressing step first."""
+    if verdict.action is Action.ALLOW:
+        return []
+    findings = verdict.findings(verdict.action)
+    remedies: dict[Category, str] = {}
+    for finding in findings:
+        remedies.setdefault(finding.category, finding.remedy)
     if verdict.action is Action.BLOCK and Category.BOUNDARY in remedies:
-        would_do = destination.local or verdict.level is not Level.ISOLATED
-        if destination.passage is Passage.PUSH and would_do and not destination.approved:
-            return [f'To approve this remote, add "{destination.name}" {_TO_APPROVED}.']
-        return [remedies[Category.BOUNDARY]]
+        return [_approval_step(verdict) or remedies[Category.BOUNDARY]]
+
     steps = []
     if any(finding.committed for finding in findings):
-        steps.append("A later commit does not take it back: rewrite those that hold it.")
-    elif destination.passage is Passage.COMMIT and findings:
-        steps.append("`git rm --cached PATH` takes a file out of git, and keeps it on disk.")
+        steps.append(_("A later commit does not take it back: rewrite those that hold it."))
+    elif verdict.destination.passage is Passage.COMMIT:
+        steps.append(_("`git rm --cached PATH` takes a file out of git, and keeps it on disk."))
     if Category.SECRET in remedies:
-        steps.append("Take the secrets out, and revoke any that has already left.")
-    if not remedies.keys().isdisjoint(CONTEXT_CATEGORIES):
-        steps.append("`friendpack protect` keeps the context out of git and packages.")
-        if destination == UNKNOWN:
-            steps.append("`friendpack pack` makes an archive without it.")
-    steps += [remedies[one] for one in (Category.UNSCANNED, Category.BOUNDARY) if one in remedies]
-    if remedies.keys() - {Category.BOUNDARY}:
-        steps.append("To accept a finding: `friendpack allow FINGERPRINT --reason TEXT`.")
+        steps.append(_("Take the secrets out, and revoke any that has already left."))
+    if any(category in remedies for category in CONTEXT_CATEGORIES):
+        steps.append(_("`friendpack protect` keeps the context out of git and packages."))
+        if verdict.destination == UNKNOWN:
+            steps.append(_("`friendpack pack` makes an archive without it."))
+    for category in (Category.UNSCANNED, Category.BOUNDARY):
+        if category in remedies:
+            steps.append(remedies[category])
+    if any(category is not Category.BOUNDARY for category in remedies):
+        steps.append(_("To accept a finding: `friendpack allow FINGERPRINT --reason TEXT`."))
     return steps
+
+
+def _approval_step(verdict: Verdict) -> str | None:
+    """Say how to approve a git remote, if that would lift the block."""
+    destination = verdict.destination
+    if destination.passage is not Passage.PUSH or destination.approved:
+        return None
+    if verdict.level is Level.ISOLATED and not destination.local:
+        return None
+    return _(
+        'To approve this remote, add "{remote}" to approved_destinations in '
+        "~/.friend/friendpack.toml."
+    ).format(remote=destination.name)
 
 
 def describe(exception: Allow) -> str:
     """`NOTES.md for publish until 2027-01-31: the reason`."""
-    parts = [
-        exception.fingerprint or exception.path,
-        exception.rule and f"({exception.rule})",
-        exception.audience and f"for {exception.audience}",
-        f"until {exception.until}" if exception.until else None,
-    ]
-    return f"{' '.join(filter(None, parts))}: {exception.reason}"
+    if exception.audience and exception.until:
+        template = _("{subject} for {audience} until {day}: {reason}")
+    elif exception.audience:
+        template = _("{subject} for {audience}: {reason}")
+    elif exception.until:
+        template = _("{subject} until {day}: {reason}")
+    else:
+        template = _("{subject}: {reason}")
+    subject = exception.fingerprint or exception.path
+    if exception.rule:
+        subject = f"{subject} ({exception.rule})"
+    return template.format(
+        subject=subject, audience=exception.audience, day=exception.until, reason=exception.reason
+    )
 
 
 def habit_advice(habits: Sequence[Finding], audience: Audience) -> str:
-    """How to stop being asked about warnings that are always accepted."""
-    ways = [found.remedy for found in habits if found.category is Category.BOUNDARY][:1]
-    if others := [found for found in habits if found.category is not Category.BOUNDARY]:
-        command = f"friendpack allow {others[0].fingerprint} --for {audience} --reason TEXT"
-        ways.append(f"`{command}` stops the question about {others[0].path}.")
-    lead = "You have accepted this warning three times, so the policy may want changing."
-    return " ".join([lead, *ways])
+    """Say how to stop being asked about warnings that are always accepted."""
+    boundaries = [finding for finding in habits if finding.category is Category.BOUNDARY]
+    others = [finding for finding in habits if finding.category is not Category.BOUNDARY]
+    sentences = [_("You have accepted this warning three times, so the policy may want changing.")]
+    if boundaries:
+        sentences.append(boundaries[0].remedy)
+    if others:
+        template = _(
+            "`friendpack allow {fingerprint} --for {audience} --reason TEXT` "
+            "stops the question about {path}."
+        )
+        first = others[0]
+        sentences.append(
+            template.format(fingerprint=first.fingerprint, audience=audience, path=first.path)
+        )
+    return " ".join(sentences)

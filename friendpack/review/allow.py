@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -14,15 +15,27 @@ from friendpack import text
 from friendpack.context import CONTEXT_FOLDER
 from friendpack.context.catalogue import content_rules, path_rules
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.project.model import Project
 from friendpack.review import journal
 from friendpack.scan.mask import mask
-from friendpack.scan.match.rules import PRIVATE_TERM, load_rules
+from friendpack.scan.match.rules import PRIVATE_TERM, Rules, load_rules
 from friendpack.settings import read
 from friendpack.settings.edit import editing
 from friendpack.settings.read import FILE_NAME, Allow, Audience, settings_file
 
 _FINGERPRINT = re.compile(r"[0-9a-f]{16}")
+
+
+@dataclass(frozen=True)
+class Allowed:
+    exception: Allow
+    file: Path
+    """The settings file that holds it."""
+    changed: bool
+    dry_run: bool
+    may_match_nothing: bool
+    """The target was a fingerprint or a pattern, which only an audit can check."""
 
 
 def allow(
@@ -34,79 +47,103 @@ def allow(
     until: date | None = None,
     audience: Audience | None = None,
     dry_run: bool = False,
-) -> tuple[Allow, bool]:
-    """Add an exception, or renew the one for the same thing, and say whether that was a change.
+) -> Allowed:
+    """Add an exception, or renew the one for the same thing.
 
     `target` is a fingerprint, or a path or pattern from where the user is.
     """
     rules = load_rules(project.settings)
     if not reason.strip():
-        raise FriendpackError("the reason is empty", "Say why, for whoever reads it next year.")
-    if until and until < date.today():
-        raise FriendpackError(f"{until} is in the past", "Give the exception's last day.")
-    fingerprint = path = None
-    given = (project.start or project.root) / target
-    if os.path.lexists(given) or "*" in target:
-        path = _from_root(project, given)
-        if path.encode(errors="ignore").decode() != path:
-            message = f"the name {path} is not UTF-8, so {FILE_NAME} cannot hold it"
-            raise FriendpackError(message, "Allow its findings by their fingerprints.")
-    elif _FINGERPRINT.fullmatch(text.fold(target).strip()):
-        fingerprint = text.fold(target).strip()
-    else:
-        # The argument is not repeated: it may be the secret itself, pasted by mistake.
         raise FriendpackError(
-            "the argument is neither a fingerprint nor an existing path",
-            "`friendpack audit` ends each finding with its fingerprint, 16 hexadecimal digits.",
+            _("the reason is empty"), _("Say why, for whoever reads it next year.")
         )
-    if rule:
-        known = [found.id for found in (*rules.bundled, PRIVATE_TERM)]
-        known += [found.id for found in project.settings.rules]
-        known += [found.id for found in (*path_rules(), *content_rules())]
-        rule = _known_rule(rule, known)
+    if until and until < date.today():
+        message = _("{day} is in the past").format(day=until)
+        raise FriendpackError(message, _("Give the exception's last day."))
+    path = _as_path(project, target)
     exception = Allow(
-        fingerprint=fingerprint,
+        fingerprint=_as_fingerprint(target) if path is None else None,
         path=path,
-        rule=rule,
+        rule=_rule_id(rule, project, rules) if rule else rule,
         reason=mask(text.printable(reason.strip()), rules),
         until=until,
         audience=audience,
     )
-    if dry_run:
-        return exception, exception not in project.settings.allow
+    changed = exception not in project.settings.allow if dry_run else _record(project, exception)
+    may_match_nothing = path is None or "*" in target
+    return Allowed(exception, settings_file(project.root), changed, dry_run, may_match_nothing)
+
+
+def _record(project: Project, exception: Allow) -> bool:
+    """Write the exception to the settings and the journal, and say whether that was a change."""
     with project.store.locked():
         with editing(settings_file(project.root)) as document:
             changed = _put(_own_table(document, project), exception)
         if changed:
             journal.record_exception(project.store, project.level, exception)
-    return exception, changed
+    return changed
+
+
+def _as_path(project: Project, target: str) -> str | None:
+    """Give the target as a path from the root, or None if it is no pattern and no existing path."""
+    on_disk = (project.start or project.root) / target
+    if not os.path.lexists(on_disk) and "*" not in target:
+        return None
+    path = _from_root(project, on_disk)
+    if path.encode(errors="ignore").decode() != path:
+        template = _("the name {path} is not UTF-8, so {file} cannot hold it")
+        raise FriendpackError(
+            template.format(path=path, file=FILE_NAME),
+            _("Allow its findings by their fingerprints."),
+        )
+    return path
+
+
+def _as_fingerprint(target: str) -> str:
+    fingerprint = text.fold(target).strip()
+    if not _FINGERPRINT.fullmatch(fingerprint):
+        # The argument is not repeated: it may be the secret itself, pasted by mistake.
+        raise FriendpackError(
+            _("the argument is neither a fingerprint nor an existing path"),
+            _("`friendpack audit` ends each finding with its fingerprint, 16 hexadecimal digits."),
+        )
+    return fingerprint
 
 
 def _from_root(project: Project, target: Path) -> str:
-    given = Path(os.path.abspath(target))
+    absolute = Path(os.path.abspath(target))
     # The spelling as given comes first, so that a linked .friend keeps its name.
-    for path in (given, Path(os.path.realpath(given.parent), given.name)):
+    for path in (absolute, Path(os.path.realpath(absolute.parent), absolute.name)):
         if path.is_relative_to(project.root):
             return path.relative_to(project.root).as_posix()
     raise FriendpackError(
-        f"{target} is outside the project at {project.root}",
-        "Use the finding's fingerprint, or run this in the project that holds the file.",
+        _("{path} is outside the project at {root}").format(path=target, root=project.root),
+        _("Use the finding's fingerprint, or run this in the project that holds the file."),
     )
 
 
-def _known_rule(rule: str, known: list[str]) -> str:
-    if same := [name for name in known if text.fold(name) == text.fold(rule)]:
-        return same[0]
-    near = text.nearest(text.fold(rule), known)
-    guess = f"Did you mean `{near[0]}`? " if near else ""
-    raise FriendpackError(
-        f"there is no rule `{mask(rule)}`",
-        f"{guess}A file that could not be read is allowed without --rule.",
-    )
+def _rule_id(typed: str, project: Project, rules: Rules) -> str:
+    """Give the id of the rule that the user named, in whatever letter case."""
+    ids = [rule.id for rule in (*rules.bundled, PRIVATE_TERM)]
+    ids += [rule.id for rule in project.settings.rules]
+    ids += [rule.id for rule in (*path_rules(), *content_rules())]
+    for rule_id in ids:
+        if text.fold(rule_id) == text.fold(typed):
+            return rule_id
+    if nearest := text.nearest(text.fold(typed), ids):
+        hint = _(
+            "Did you mean `{rule}`? A file that could not be read is allowed without --rule."
+        ).format(rule=nearest[0])
+    else:
+        hint = _("A file that could not be read is allowed without --rule.")
+    raise FriendpackError(_("there is no rule `{rule}`").format(rule=mask(typed)), hint)
 
 
 def _own_table(document: tomlkit.TOMLDocument, project: Project) -> Any:
-    """At the top of the user's own file, an exception would hold for every project."""
+    """Give the table for this project's exceptions.
+
+    At the top of the user's own file, an exception would hold for every project.
+    """
     if not project.is_global:
         return document
     projects = document.setdefault(_key(document, "projects"), tomlkit.table(is_super_table=True))
@@ -115,6 +152,7 @@ def _own_table(document: tomlkit.TOMLDocument, project: Project) -> Any:
 
 
 def _put(table: Any, exception: Allow) -> bool:
+    """Add or renew the exception in a table, and say whether that changed anything."""
     fields = msgspec.to_builtins(exception, builtin_types=[date])
     entries = table.setdefault(_key(table, "allow"), tomlkit.aot())
     identity = ("fingerprint", "path", "rule", "audience")
@@ -136,5 +174,5 @@ def _put(table: Any, exception: Allow) -> bool:
 
 
 def _key(table: Any, name: str) -> str:
-    """The key as the user spelled it: settings are read in any letter case."""
+    """Give the key as the user spelled it: settings are read in any letter case."""
     return next((key for key in table if text.fold(key) == name), name)

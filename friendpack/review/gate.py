@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from friendpack.ask import Ask, require_yes
 from friendpack.errors import RefusedError
 from friendpack.finding import Finding
+from friendpack.language import _
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Verdict
 from friendpack.review import journal
@@ -23,7 +24,8 @@ class BlockedError(RefusedError):
     """`review` holds the findings, from which a report words the message in full."""
 
     def __init__(self, review: "Review", journal_error: OSError | None = None) -> None:
-        super().__init__(f"blocked for {review.verdict.audience}", "`friendpack audit` says why.")
+        message = _("blocked for {audience}").format(audience=review.verdict.audience)
+        super().__init__(message, _("`friendpack audit` says why."))
         self.review, self.journal_error = review, journal_error
 
 
@@ -58,7 +60,10 @@ def admit(
     if verdict.action is Action.BLOCK:
         error = None if dry_run else _record(review, journal.Event.BLOCKED, command)
         raise BlockedError(review, error)
-    if verdict.action is Action.ALLOW or not (findings := journal.unaccepted(store, verdict)):
+    if verdict.action is Action.ALLOW:
+        return Admission()
+    findings = journal.unaccepted(store, verdict)
+    if not findings:
         return Admission()
     if dry_run:
         return Admission(unasked=Warnings(review, findings))
@@ -78,13 +83,14 @@ def admit_all(
 
 
 def passed(reviews: Sequence["Review"]) -> dict[str, str]:
-    """Variables by which a guarded `git push` keeps its hook from asking the same again."""
+    """Give the variables that keep a guarded `git push`'s hook from asking the same again."""
     verdicts = (review.verdict for review in reviews)
     digests = [_digest(verdict) for verdict in verdicts if verdict.action is Action.WARN]
     return {_PASSED: ",".join(digests)} if digests else {}
 
 
 def has_passed(review: "Review") -> bool:
+    """Whether the guard that started this process has had these very warnings accepted."""
     verdict = review.verdict
     return verdict.action is Action.WARN and _digest(verdict) in os.getenv(_PASSED, "").split(",")
 
@@ -95,7 +101,7 @@ def _digest(verdict: Verdict) -> str:
 
 
 def _record(review: "Review", event: journal.Event, command: str) -> OSError | None:
-    """A store that cannot be written to changes no decision."""
+    """Write to the journal, and give any error: a store that refuses changes no decision."""
     try:
         journal.record_verdict(review.project.store, event, command, review.verdict)
     except OSError as error:

@@ -79,7 +79,7 @@ def record_exception(store: Store, level: Level, exception: Allow) -> None:
 
 
 def read_journal(store: Store) -> tuple[list[Decision], int]:
-    """The decisions, oldest first, and the number of lines that are damaged."""
+    """Give the decisions, oldest first, and the number of lines that are damaged."""
     decisions, damaged = [], 0
     with suppress(FileNotFoundError, NotADirectoryError), open(store.journal, "rb") as file:
         for line in filter(bytes.strip, file):
@@ -91,31 +91,35 @@ def read_journal(store: Store) -> tuple[list[Decision], int]:
 
 
 def unaccepted(store: Store, verdict: Verdict) -> list[Finding]:
-    """The verdict's warnings, less those already accepted for the same sync destination."""
-    known: set[str] = set()
+    """Give the verdict's warnings, less those already accepted for the same sync destination."""
+    accepted: set[str] = set()
     if verdict.audience is Audience.SYNC and verdict.destination.name:
-        known = {
-            mention.fingerprint
-            for decision in _acceptances(store, Audience.SYNC)
-            if decision.destination == verdict.destination.name
-            for mention in decision.findings
-        }
-    return [found for found in verdict.findings(verdict.action) if found.fingerprint not in known]
+        for decision in _acceptances(store, Audience.SYNC):
+            if decision.destination == verdict.destination.name:
+                accepted |= _fingerprints(decision)
+    warnings = verdict.findings(verdict.action)
+    return [finding for finding in warnings if finding.fingerprint not in accepted]
 
 
 def new_habits(store: Store, audience: Audience, accepted: Iterable[Finding]) -> list[Finding]:
-    """Which of the warnings just accepted have now been accepted exactly HABIT times."""
-    times = Counter(
-        fingerprint
-        for decision in _acceptances(store, audience)
-        for fingerprint in {mention.fingerprint for mention in decision.findings}
-    )
+    """Pick, of the warnings just accepted, those that have now been accepted HABIT times."""
+    times: Counter[str] = Counter()
+    for decision in _acceptances(store, audience):
+        times.update(_fingerprints(decision))
     return [finding for finding in accepted if times[finding.fingerprint] == HABIT]
 
 
 def _acceptances(store: Store, audience: Audience) -> list[Decision]:
-    decisions, _ = read_journal(store)
-    return [old for old in decisions if old.event is Event.ACCEPTED and old.audience is audience]
+    decisions, _damaged = read_journal(store)
+    return [
+        decision
+        for decision in decisions
+        if decision.event is Event.ACCEPTED and decision.audience is audience
+    ]
+
+
+def _fingerprints(decision: Decision) -> set[str]:
+    return {mention.fingerprint for mention in decision.findings}
 
 
 def _now() -> datetime:
@@ -127,7 +131,9 @@ def _append(store: Store, decision: Decision) -> None:
     store.make()
     line = jsonio.dumps(decision) + b"\n"
     with open(store.journal, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        if file.seek(0, os.SEEK_END):
+        size = file.seek(0, os.SEEK_END)
+        if size:
+            # A line that was cut short must not swallow this one.
             file.seek(-1, os.SEEK_END)
             if file.read(1) != b"\n":
                 line = b"\n" + line

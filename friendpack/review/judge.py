@@ -16,6 +16,7 @@ from friendpack.archive.formats import format_of
 from friendpack.entry import Progress, Source
 from friendpack.errors import FriendpackError
 from friendpack.finding import Finding, Report
+from friendpack.language import _
 from friendpack.policy.exceptions import exception_for, in_force
 from friendpack.policy.levels import Action, Policy, load_policy
 from friendpack.policy.verdict import UNKNOWN, Destination, Verdict, decide
@@ -67,22 +68,22 @@ def review_path(
     `via` audits just what that route would carry. Without it, a project whose settings name its
     usual routes is judged by those. `everything` includes regenerable folders.
     """
-    audience, via = Audience(audience), Route(via) if via else None
+    audience = Audience(audience)
+    via = Route(via) if via else None
     if os.path.realpath(path) == os.path.realpath(Path.home()):
         path = user_folder()
     subject = locate(path)
     project = subject.project
     if with_agents and subject.path != project.root:
         raise FriendpackError(
-            "--with-agents is about a whole project", "Drop PATH, or give its root."
+            _("--with-agents is about a whole project"), _("Drop PATH, or give its root.")
         )
     if not subject.path.is_dir():
         if via not in (None, Route.FOLDER):
-            raise FriendpackError(f"--via {via} needs a folder", "Audit a file without --via.")
+            message = _("--via {route} needs a folder").format(route=via)
+            raise FriendpackError(message, _("Audit a file without --via."))
         return _review_file(subject, audience, keys, progress)
-    whole = subject.path == project.root and not project.is_global
-    usual = project.settings.routes if whole else ()
-    named = dict.fromkeys([via] if via else usual or [Route.FOLDER])
+    named = [via] if via else _usual_routes(subject)
     routes = _carried(subject.path, [route for route in named if route is not Route.FOLDER])
     sources = [route.source for route in routes]
     if Route.FOLDER in named:
@@ -94,10 +95,10 @@ def review_path(
     source = sources[0] if len(sources) == 1 else Chain(sources)
     prefix = prefix_of(project, subject.path)
     level = snapshot_level(subject.path)
-    found = review(
+    result = review(
         project, source, audience, prefix=prefix, level=level, keys=keys, progress=progress
     )
-    return replace(found, routes=routes)
+    return replace(result, routes=routes)
 
 
 def review_stream(
@@ -113,8 +114,8 @@ def review_stream(
     # A zip is read from its end. The file has no name, and only its owner could open it.
     with tempfile.TemporaryFile() as held:
         shutil.copyfileobj(stream, held)
-        found = review(project, Held(STREAM, held), audience, keys=keys, progress=progress)
-    return replace(found, base=None)
+        result = review(project, Held(STREAM, held), audience, keys=keys, progress=progress)
+    return replace(result, base=None)
 
 
 def review(
@@ -160,7 +161,10 @@ def judge(
     level: Level | None = None,
     paths: Collection[str] = (),
 ) -> Review:
-    """`paths` are those that leave: they bring in a nested project's or a snapshot's level."""
+    """Give a report its verdict under the project's policy and exceptions.
+
+    `paths` are those that leave: they bring in a nested project's or a snapshot's level.
+    """
     level = strictest(project.level, level or project.level)
     today = date.today()
     verdict = decide(
@@ -172,30 +176,45 @@ def judge(
         prefix=prefix,
         nested=_stricter(project, prefix, paths, level),
     )
-    standing = verdict.findings(Action.BLOCK) + verdict.findings(Action.WARN)
-    lapsed = [
-        exception
-        for exception in project.settings.allow
-        if exception.until
-        and exception.until < today
-        and any(exception_for(finding, [exception], prefix) for finding in standing)
-    ]
+    lapsed = _lapsed(project.settings.allow, verdict, prefix, today)
     return Review(project, report, verdict, project.root / prefix, lapsed=lapsed)
 
 
+def _lapsed(exceptions: Sequence[Allow], verdict: Verdict, prefix: str, today: date) -> list[Allow]:
+    """Pick the exceptions that would cover a finding, if their last day had not passed."""
+    standing = verdict.findings(Action.BLOCK) + verdict.findings(Action.WARN)
+    expired = [exception for exception in exceptions if exception.until and exception.until < today]
+    return [
+        exception
+        for exception in expired
+        if any(exception_for(finding, [exception], prefix) for finding in standing)
+    ]
+
+
 def prefix_of(project: Project, folder: Path) -> str:
+    """Give the way from the project's root to a folder, such as `src/`. The root's is empty."""
     return "" if folder == project.root else folder.relative_to(project.root).as_posix() + "/"
 
 
 def starting_point(project: Project, via: Route | None) -> Path:
-    """The project's root, or the nearest package in it when a packager's route is asked for."""
+    """Give the project's root, or the nearest package in it if `via` is a packager's route."""
     root, here = project.root, project.start or project.root
     if via in (None, Route.GIT) or here == root or not here.is_relative_to(root):
         return root
     from friendpack.routes.registry import routes_of
 
-    inside = (folder for folder in (here, *here.parents) if folder.is_relative_to(root))
-    return next((folder for folder in inside if via in routes_of(folder)), root)
+    for folder in (here, *here.parents):
+        if folder.is_relative_to(root) and via in routes_of(folder):
+            return folder
+    return root
+
+
+def _usual_routes(subject: Subject) -> list[Route]:
+    """Give the routes that a whole project's settings name. Anything else goes as a folder."""
+    project = subject.project
+    if subject.path == project.root and not project.is_global and project.settings.routes:
+        return list(dict.fromkeys(project.settings.routes))
+    return [Route.FOLDER]
 
 
 def _carried(folder: Path, routes: Sequence[Route]) -> list["Carried"]:
@@ -211,7 +230,8 @@ def _review_file(
 ) -> Review:
     path = subject.path
     if not path.is_file():
-        raise FriendpackError(f"{path} is not a file or a folder", "`audit -` reads a stream.")
+        message = _("{path} is not a file or a folder").format(path=path)
+        raise FriendpackError(message, _("`audit -` reads a stream."))
     from friendpack.crypto.age import is_encrypted_file
 
     return review(
@@ -235,7 +255,7 @@ def _unlock(keys: "Keys") -> Unlock:
 def _stricter(
     project: Project, prefix: str, paths: Collection[str], level: Level
 ) -> dict[str, Policy]:
-    """The nested projects and the snapshots among `paths` whose level is stricter."""
+    """Give the policies of the nested projects and snapshots in `paths` that are stricter."""
     nested = nested_projects(project, (prefix + path for path in paths))
     levels = {
         folder.removeprefix(prefix): inner.level
@@ -245,5 +265,7 @@ def _stricter(
     for path in filter(format_of, paths):
         levels[path] = snapshot_level(project.root / prefix / path) or level
     return {
-        path: load_policy(own) for path, own in levels.items() if strictest(own, level) is not level
+        path: load_policy(its_level)
+        for path, its_level in levels.items()
+        if strictest(its_level, level) is not level
     }

@@ -1,7 +1,6 @@
 """Place a file or folder that a user names in the project whose policy holds for it."""
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +13,7 @@ from friendpack.project.model import Project
 from friendpack.scan.unwrap import FREE_EXPANSION, MAX_RATIO
 from friendpack.settings.read import Level, read_user, strictest
 from friendpack.store.places import all_stores
+from friendpack.store.store import Store
 
 if TYPE_CHECKING:
     from friendpack.crypto.keys import Keys
@@ -34,32 +34,41 @@ class Subject:
         return "/".join(self.path.relative_to(self.project.root).parts)
 
 
-def locate(given: Path | str) -> Subject:
-    path = _spelled(Path(given))
+def locate(target: Path | str) -> Subject:
+    """Find the project whose policy holds for a file or a folder."""
+    path = _spelled(Path(target))
     context = next((up for up in (path, *path.parents) if up.name == CONTEXT_FOLDER), None)
-    project = find_project(context.parent if context else path if path.is_dir() else path.parent)
+    if context:
+        project = find_project(context.parent)
+    else:
+        project = find_project(path if path.is_dir() else path.parent)
     if project.is_global:
         if context:
             return Subject(project, project.root / path.relative_to(context))
         if path.is_relative_to(project.root):
             return Subject(project, path)
         project = project_at(Path.home())
-    return Subject(project if is_declared(project) else _around_context(project), path)
+    if not is_declared(project):
+        project = _around_context(project)
+    return Subject(project, path)
 
 
 def locate_from(start: Path, path: Path) -> Subject:
-    """A path in no project, such as a temporary build, goes by the project at `start`."""
+    """Locate a path. One in no project, such as a temporary build, goes by the one at `start`."""
     subject = locate(path)
-    own = subject.project
-    if own.is_global or is_declared(own):
+    around = subject.project
+    if around.is_global or is_declared(around):
         return subject
     here = find_project(start)
-    level = strictest(here.level, own.level) if own.settings.level else here.level
-    return replace(subject, project=replace(here, root=own.root, level=level, is_global=False))
+    level = strictest(here.level, around.level) if around.settings.level else here.level
+    return replace(subject, project=replace(here, root=around.root, level=level, is_global=False))
 
 
 def _around_context(project: Project) -> Project:
-    """`.claude/projects` or `memory-bank` is known for context only from the folder above it."""
+    """Widen a project that is itself context to the folder that shows it to be so.
+
+    `.claude/projects` or `memory-bank` is known for context only from the folder above it.
+    """
     root = project.root
     for above in (*root.parents[:_DEEPEST_CONTEXT], Path.home().resolve()):
         if root != above and root.is_relative_to(above):
@@ -71,31 +80,41 @@ def _around_context(project: Project) -> Project:
 
 
 def snapshot_level(path: Path, keys: "Keys | None" = None) -> Level | None:
-    """For a snapshot, the stricter of the level that it was taken at and its project's today.
+    """Give the stricter of the level that a snapshot was taken at and its project's today.
 
-    A project's folder in the store, and whatever lies in it, has today's.
+    A project's folder in the store, and whatever lies in it, has today's. Other paths have none.
     """
     from friendpack.archive.read.open import peek_manifest
 
     stores = all_stores(read_user())
-    owning = [s for s in stores if path.is_relative_to(s.folder) or path == s.folder.parent]
+    owners = [
+        store
+        for store in stores
+        if path.is_relative_to(store.folder) or path == store.folder.parent
+    ]
     levels = []
-    if path.is_file() and (
-        manifest := peek_manifest(path, keys, FREE_EXPANSION + MAX_RATIO * path.stat().st_size)
-    ):
-        levels.append(manifest.level)
-        for store in stores:
-            with suppress(FriendpackError, OSError):
-                owning += [store] * (store.record().id == manifest.project_id)
-    roots = (store.record().root for store in owning)
-    levels += [project_at(Path(root)).level for root in roots if root]
+    if path.is_file():
+        most_bytes = FREE_EXPANSION + MAX_RATIO * path.stat().st_size
+        if manifest := peek_manifest(path, keys, most_bytes):
+            levels.append(manifest.level)
+            owners += [store for store in stores if _belongs_to(store, manifest.project_id)]
+    for store in owners:
+        if root := store.record().root:
+            levels.append(project_at(Path(root)).level)
     return strictest(*levels) if levels else None
 
 
-def _spelled(given: Path) -> Path:
-    """The real path, except that a linked `.friend` and a linked file keep their names."""
-    real = Path(os.path.realpath(given, strict=True))
-    absolute = given.absolute()
+def _belongs_to(store: Store, project_id: str | None) -> bool:
+    try:
+        return store.record().id == project_id
+    except (FriendpackError, OSError):
+        return False
+
+
+def _spelled(path: Path) -> Path:
+    """Give the real path, except that a linked `.friend` and a linked file keep their names."""
+    real = Path(os.path.realpath(path, strict=True))
+    absolute = path.absolute()
     if CONTEXT_FOLDER in absolute.parts:
         cut = absolute.parts.index(CONTEXT_FOLDER)
         if ".." not in absolute.parts[cut:]:

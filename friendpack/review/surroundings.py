@@ -15,47 +15,44 @@ _COMMITS = (Route.STAGED, Route.PUSH, Route.HISTORY)
 
 
 class RouteRow(Struct, frozen=True):
-    route: Route
-    summary: str
-    audited: bool = False
+    carried: Carried
+    audited: bool
     """The verdict is about this route's files."""
-    exact: bool = False
-    context: tuple[str, ...] = ()
-    exact_way: str | None = None
-    unbuilt: str | None = None
-    """What would run after the audit, and might add files."""
+
+
+class FailedRoute(Struct, frozen=True):
+    """A route that could not be listed. The verdict does not rest on it, so it stops nothing."""
+
+    route: Route
+    error: FriendpackError
 
 
 class Surroundings(Struct, frozen=True):
-    routes: tuple[RouteRow, ...] = ()
+    routes: tuple[RouteRow | FailedRoute, ...] = ()
     synced: dict[str, Synced] = {}
-    """By what is synced: `project` or `store`."""
+    """The keys say what is synced: `project` or `store`."""
 
 
-def surroundings(review: Review, *, all_routes: bool) -> Surroundings:
-    """The audited routes and, with `all_routes`, each other one that the project has."""
+def surroundings(review: Review, via: Route | None) -> Surroundings:
+    """List the audited routes. For a whole project that `via` does not narrow, list them all."""
     project = review.project
-    audited = (found for found in review.routes if found.route not in _COMMITS)
-    rows = {found.route: _row(found, audited=True) for found in audited}
-    if all_routes and not project.is_global:
+    rows: dict[Route, RouteRow | FailedRoute] = {
+        audited.route: RouteRow(audited, audited=True)
+        for audited in review.routes
+        if audited.route not in _COMMITS
+    }
+    is_whole_project = review.base == project.root and not project.is_global
+    if is_whole_project and via in (None, Route.FOLDER):
         for route in routes_of(project.root):
-            rows[route] = rows.get(route) or _looked_at(project.root, route)
+            if route not in rows:
+                rows[route] = _unaudited(project.root, route)
     places = {"project": synced_place(project.root), "store": synced_place(project.store.folder)}
-    return Surroundings(tuple(rows.values()), {what: at for what, at in places.items() if at})
+    synced = {what: place for what, place in places.items() if place}
+    return Surroundings(tuple(rows.values()), synced)
 
 
-def _looked_at(root: Path, route: Route) -> RouteRow:
-    """The verdict does not rest on this route, so its failure is only a row of the table."""
+def _unaudited(root: Path, route: Route) -> RouteRow | FailedRoute:
     try:
-        return _row(carried(root, route), audited=False)
+        return RouteRow(carried(root, route), audited=False)
     except FriendpackError as error:
-        cause = error.message.removeprefix("could not check, because ")
-        return RouteRow(route, f"could not check: {cause}")
-
-
-def _row(found: Carried, *, audited: bool) -> RouteRow:
-    unbuilt = found.unbuilt and f"{found.unbuilt.reason}. {found.unbuilt.remedy}"
-    context = tuple(found.context)
-    return RouteRow(
-        found.route, found.summary, audited, found.exact, context, found.exact_way, unbuilt
-    )
+        return FailedRoute(route, error)

@@ -1,20 +1,25 @@
 """The `redact` verb, and the redacting of one text that `brief` and `transcript` share."""
 
+import os
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import IO, NamedTuple
 
+from friendpack import atomic
 from friendpack.context.agent_paths import is_conversation
 from friendpack.context.catalogue import context_paths
 from friendpack.crypto.scratch import Scratch
 from friendpack.entry import Entry, Kind, open_file
 from friendpack.errors import RefusedError
 from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding, Report
+from friendpack.language import _
 from friendpack.project.files import project_files
-from friendpack.project.find import is_declared
+from friendpack.project.find import find_project, is_declared
 from friendpack.project.model import Project
 from friendpack.review.gate import admit
-from friendpack.review.judge import judge
+from friendpack.review.judge import STREAM, judge
+from friendpack.review.subject import locate_from
 from friendpack.scan.location import Location
 from friendpack.scan.match.rules import load_rules
 from friendpack.scan.match.stream import is_credential_file
@@ -34,21 +39,52 @@ class Redacted(NamedTuple):
     """How many different values were replaced."""
 
 
-def redact(project: Project, source: IO[bytes], name: str, scratch: Scratch) -> Redacted:
-    """A copy in `scratch` in which a fresh audit finds nothing. The source is read once."""
-    held = partial(scratch.open, scratch.add(chunks_of(source)))
+def redact_file(path: str, scratch: Scratch, output: Path | None = None) -> Redacted:
+    """Redact a file, or a named pipe, by the rules of the project that it lies in."""
+    is_file = os.path.isfile(path)
+    project = locate_from(Path.cwd(), Path(path)).project if is_file else find_project()
+    with open(path, "rb") as source:
+        redacted = _redact(project, source, Path(path).as_posix(), scratch)
+    if output:
+        _write(redacted, output)
+    return redacted
+
+
+def redact_stream(source: IO[bytes], scratch: Scratch, output: Path | None = None) -> Redacted:
+    """Redact a stream by the rules of the current project."""
+    redacted = _redact(find_project(), source, STREAM, scratch)
+    if output:
+        _write(redacted, output)
+    return redacted
+
+
+def _redact(project: Project, source: IO[bytes], name: str, scratch: Scratch) -> Redacted:
+    """Make a copy in `scratch` in which a fresh audit finds nothing. The source is read once."""
+    original = partial(scratch.open, scratch.add(chunks_of(source)))
     redactor = Redactor(load_rules(project.settings))
     for personal in _READINGS:
-        redactor.learn(held, name, personal=personal)
+        redactor.learn(original, name, personal=personal)
     if is_declared(project):
         learn_private_files(redactor, project)
-    return Redacted(cleaned(redactor, held, name, scratch, _READINGS), len(redactor.markers))
+    copy = cleaned(redactor, original, name, scratch, _READINGS)
+    return Redacted(copy, len(redactor.markers))
+
+
+def _write(redacted: Redacted, output: Path) -> None:
+    with atomic.writing(output) as file:
+        file.writelines(chunks_of(redacted.open()))
 
 
 def learn_private_files(redactor: Redactor, project: Project, but: Collection[str] = ()) -> None:
-    """A password that the log or `.env` gives away is still one where it stands alone."""
-    items = (item for item in project_files(project).items() if item.path not in but)
-    files = {project.prefix + i.path: i for i in items if isinstance(i, Entry) and i.disk}
+    """Teach the redactor the values in the project's context and credential files.
+
+    A password that the log or `.env` gives away is still one where it stands alone.
+    """
+    files = {
+        project.prefix + item.path: item
+        for item in project_files(project).items()
+        if isinstance(item, Entry) and item.disk and item.path not in but
+    }
     context, rules = context_paths(files), load_rules(project.settings)
     for name, entry in files.items():
         is_private = name in context or is_credential_file(name, rules)
@@ -64,42 +100,67 @@ def cleaned(
     scratch: Scratch,
     readings: Sequence[bool] = (True,),
 ) -> Opener:
-    """A replacement can make a secret of the word beside it, so it may take several passes."""
-    for _ in range(_PASSES):
-        before = opener
+    """Redact a text until an audit finds nothing in it, or else raise RefusedError.
+
+    A replacement can make a secret of the word beside it, so it may take several passes.
+    """
+    for _pass in range(_PASSES):
+        has_changed = False
         for personal in readings:
-            if (copy := redactor.redact(opener, name, scratch, personal=personal)) and copy[1]:
-                opener = partial(scratch.open, copy[0])
-        left = [f for personal in readings for f in leftovers(redactor, opener, name, personal)]
-        if not left:
+            if result := redactor.redact(opener, name, scratch, personal=personal):
+                copy, replacements = result
+                if replacements:
+                    opener, has_changed = partial(scratch.open, copy), True
+        remaining = []
+        for personal in readings:
+            remaining += leftovers(redactor, opener, name, personal)
+        if not remaining:
             return opener
-        if opener is before:
+        if not has_changed:
             break
-    raise refusal(left, name)
+    raise _refusal(remaining, name)
 
 
 def leftovers(
     redactor: Redactor, opener: Opener, name: str, personal: bool = True
 ) -> list[Finding]:
+    """Audit a text again, for the secrets, personal data and unread parts that it still has."""
     here = Location(name, name, name, personal=personal)
-    found = Unwrapper(redactor.rules).file(Entry(name), lambda _: opener(), here).findings
-    return [finding for finding in found if finding.category not in CONTEXT_CATEGORIES]
+    result = Unwrapper(redactor.rules).file(Entry(name), lambda entry: opener(), here)
+    return [finding for finding in result.findings if finding.category not in CONTEXT_CATEGORIES]
 
 
-def refusal(left: list[Finding], name: str) -> RefusedError:
-    first, subject = left[0], name or "the text"
-    if unread := next((f for f in left if f.category is Category.UNSCANNED), None):
-        message = f"{subject} cannot all be read: {unread.preview or unread.title}"
-        return RefusedError(message, "Nothing was written. Unpack or decrypt it, and redact that.")
-    where = f" in {first.inner}" if first.inner else f" at line {first.line}" if first.line else ""
-    message = f"{subject} cannot be redacted safely: it has a finding{where} ({first.title})"
-    return RefusedError(message, "Nothing was written. Only text is redacted: unpack or export it.")
+def _refusal(remaining: list[Finding], name: str) -> RefusedError:
+    subject = name or _("the text")
+    for finding in remaining:
+        if finding.category is Category.UNSCANNED:
+            template = _("{subject} cannot all be read: {cause}")
+            return RefusedError(
+                template.format(subject=subject, cause=finding.preview or finding.title),
+                _("Nothing was written. Unpack or decrypt it, and redact that."),
+            )
+    first = remaining[0]
+    if first.inner:
+        template = _("{subject} cannot be redacted safely: it has a finding in {inner} ({title})")
+    elif first.line:
+        template = _(
+            "{subject} cannot be redacted safely: it has a finding at line {line} ({title})"
+        )
+    else:
+        template = _("{subject} cannot be redacted safely: it has a finding ({title})")
+    return RefusedError(
+        template.format(subject=subject, inner=first.inner, line=first.line, title=first.title),
+        _("Nothing was written. Only text is redacted: unpack or export it."),
+    )
 
 
 def admit_reading(
     project: Project, levels: Iterable[Level], command: str, *, own_eyes: bool
 ) -> None:
-    """Asking is the consent. A level that forbids sharing still lets its owner read."""
+    """Raise BlockedError if a level forbids sharing, unless the owner is the one who reads.
+
+    Running the command is the consent, so a warning asks nothing.
+    """
     if not own_eyes:
-        found = judge(project, Report(), Audience.SHARE, level=strictest(project.level, *levels))
-        admit(found, command, lambda warnings: True)
+        review = judge(project, Report(), Audience.SHARE, level=strictest(project.level, *levels))
+        admit(review, command, lambda warnings: True)

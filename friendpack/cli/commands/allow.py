@@ -8,29 +8,27 @@ from typer import Argument, Option
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
-from friendpack.report import style
-from friendpack.report.wording import describe
-from friendpack.settings.read import Audience, settings_file
-from friendpack.text import fold, printable
-
-_UNCHECKED = "No file was read. If this matches a finding, the next audit lists it as allowed."
+from friendpack.language import _
+from friendpack.settings.read import Audience
+from friendpack.text import fold
 
 
 def command(
     target: Annotated[
-        str, Argument(metavar="FINGERPRINT|PATH", help="One finding, or a file, folder or pattern.")
+        str,
+        Argument(metavar="FINGERPRINT|PATH", help=_("One finding, or a file, folder or pattern.")),
     ],
-    reason: Annotated[str, Option("--reason", metavar="TEXT", help="Why this may leave.")],
+    reason: Annotated[str, Option("--reason", metavar="TEXT", help=_("Why this may leave."))],
     until: Annotated[
-        str | None, Option("--until", metavar="DATE", help="Its last day, as YYYY-MM-DD.")
+        str | None, Option("--until", metavar="DATE", help=_("Its last day, as YYYY-MM-DD."))
     ] = None,
     audience: Annotated[
         Audience | None,
-        Option("--for", case_sensitive=False, help="The widest audience. Default: any."),
+        Option("--for", case_sensitive=False, help=_("The widest audience. Default: any.")),
     ] = None,
     rule: Annotated[
         str | None,
-        Option("--rule", metavar="RULE", help="With a path: allow this rule's findings in it."),
+        Option("--rule", metavar="RULE", help=_("With a path: allow this rule's findings in it.")),
     ] = None,
     user_wide: options.Global = False,
     dry_run: options.DryRun = False,
@@ -46,30 +44,27 @@ def command(
     Example:
       friendpack allow .friend/ai-interaction.summary.md --for publish --reason "Our changelog"
     """
+    from friendpack.report.allow import allow_document, allow_lines, unchecked_line
     from friendpack.review.allow import allow
 
     project = current_project(user_wide=user_wide)
-    day = _day(until) if until else None
-    exception, changed = allow(
-        project, target, reason, rule=rule, until=day, audience=audience, dry_run=dry_run
+    last_day = _parse_date(until) if until else None
+    allowed = allow(
+        project, target, reason, rule=rule, until=last_day, audience=audience, dry_run=dry_run
     )
-    file = settings_file(project.root)
     if as_json:
-        terminal.emit(
-            {"exception": exception, "file": file, "changed": changed, "dry_run": dry_run}
-        )
+        terminal.emit(allow_document(allowed))
     elif not quiet:
-        done = "Already allowed" if not changed else "Would allow" if dry_run else "Allowed"
-        terminal.say(
-            [f"{done} {printable(describe(exception))}", style.dim(f"in {style.place(file)}")]
-        )
-        if exception.fingerprint or "*" in target:
-            terminal.note(f"{style.dim('note:')} {_UNCHECKED}")
+        terminal.say(allow_lines(allowed))
+        if allowed.may_match_nothing:
+            terminal.note(unchecked_line())
     return Exit.DONE
 
 
-def _day(written: str) -> date:
+def _parse_date(written: str) -> date:
+    numbers = fold(written).replace("/", "-").split("-")
     try:
-        return date(*map(int, fold(written).replace("/", "-").split("-")))
+        return date(*map(int, numbers))
     except (TypeError, ValueError, OverflowError) as error:
-        raise FriendpackError(f"`{written}` is not a date", "Write it as YYYY-MM-DD.") from error
+        message = _("`{text}` is not a date").format(text=written)
+        raise FriendpackError(message, _("Write it as YYYY-MM-DD.")) from error

@@ -2,31 +2,28 @@
 
 import os
 import sys
-from contextlib import closing, nullcontext
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from friendpack import atomic, text
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit
 from friendpack.crypto.scratch import Scratch
 from friendpack.errors import FriendpackError
-from friendpack.project.find import find_project
-from friendpack.report import style
-from friendpack.review.judge import STREAM
-from friendpack.review.subject import locate_from
-from friendpack.share.redact import redact
-from friendpack.streams.compression import chunks_of
+from friendpack.language import _
+from friendpack.report.redaction import redaction_document, redaction_line
+from friendpack.share.redact import redact_file, redact_stream
 
 
 def command(
     path: Annotated[
-        str, Argument(metavar="[FILE]", help="Default: standard input.", show_default=False)
+        str, Argument(metavar="[FILE]", help=_("Default: standard input."), show_default=False)
     ] = "-",
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write this new file instead.")
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help=_("Write this new file instead.")),
     ] = None,
     quiet: options.Quiet = False,
     as_json: options.Json = False,
@@ -42,29 +39,27 @@ def command(
     """
     if output and os.path.lexists(output):
         raise FriendpackError(
-            f"{output} already exists", "redact overwrites nothing. Choose a new name."
+            _("{path} already exists").format(path=output),
+            _("redact overwrites nothing. Choose a new name."),
         )
     if path == "-" and terminal.can_ask():
-        raise FriendpackError("there is nothing to redact", "Name a FILE, or pipe some text in.")
+        raise FriendpackError(
+            _("there is nothing to redact"), _("Name a FILE, or pipe some text in.")
+        )
     if os.path.isdir(path):
         raise FriendpackError(
-            f"{path} is a folder", "`friendpack pack --redact` does a whole project."
+            _("{path} is a folder").format(path=path),
+            _("`friendpack pack --redact` does a whole project."),
         )
-    is_file = path != "-" and os.path.isfile(path)
-    project = locate_from(Path.cwd(), Path(path)).project if is_file else find_project()
     with closing(Scratch()) as scratch:
-        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as source:
-            done = redact(
-                project, source, STREAM if path == "-" else Path(path).as_posix(), scratch
-            )
-        if output:
-            with atomic.writing(output) as file:
-                file.writelines(chunks_of(done.open()))
+        if path == "-":
+            redacted = redact_stream(sys.stdin.buffer, scratch, output)
+        else:
+            redacted = redact_file(path, scratch, output)
         if as_json:
-            words = None if output else text.decode(done.open().read())
-            terminal.emit({"output": output, "text": words, "redacted": done.values})
+            terminal.emit(redaction_document(redacted, output))
         elif not output:
-            terminal.copy_out(done.open())
+            terminal.copy_out(redacted.open())
     if not (quiet or as_json):
-        terminal.note(f"{style.dim('note:')} redacted {text.count(done.values, 'value')}")
+        terminal.note(redaction_line(redacted))
     return Exit.DONE
