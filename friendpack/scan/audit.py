@@ -29,38 +29,16 @@ def audit(
     unlock: Unlock | None = None,
     root: Path | None = None,
 ) -> Report:
-    """The source's context, secrets and personal data, and whatever could not be read.
+    """Find the source's context, secrets and personal data, and whatever could not be read.
 
     `prefix` leads from the project's root to the source. `root` is that root on disk, where a
     source that holds only some of the files may find the evidence that a name like MEMORY.md needs.
     """
-    classifier, left_out, files, size = Classifier(rules), [], 0, 0
     everywhere = personal is Personal.EVERYWHERE
-    numbered: list[tuple[Location, Classifier]] = []
-    snapshots: list[tuple[Location, Classifier]] = []
-    results: dict[int, FileResult] = {}
-
-    def add(item: Entry | Skip, here: Location, owner: Classifier) -> None:
-        owner.add_name(here, item.path)
-        if isinstance(item, Skip) or item.kind is not Kind.FILE:
-            owner.add_empty(here, item)
-        elif item.path.endswith(".tar.zst") and (members := _members(item)):
-            snapshots.append((here, inner := Classifier(rules)))
-            for member in members:
-                add(member, replace(here, depth=1).member(member.path), inner)
-        elif item.disk:
-            numbered.append((here, owner))
-            for task in split(
-                Task(len(numbered) - 1, item.disk, item.size, here, offset=item.offset)
-            ):
-                workers.add(task)
-        else:
-            results[len(numbered)] = Unwrapper(rules, unlock, progress).file(
-                item, source.open, here
-            )
-            numbered.append((here, owner))
-
+    left_out: list[Skip] = []
+    files = size = 0
     with Workers(rules, unlock, progress) as workers:
+        reading = _Reading(source, rules, workers, unlock, progress)
         for item in source:
             if isinstance(item, Skip) and item.why is not Why.UNREAD:
                 left_out.append(item)
@@ -70,33 +48,87 @@ def audit(
             if isinstance(item, Entry) and item.committed:
                 here = replace(here, committed=True)
             if isinstance(item, Entry) and item.kind is Kind.FILE:
-                files, size = files + 1, size + item.size
-            add(item, here, classifier)
+                files += 1
+                size += item.size
+            reading.add(item, here, reading.classifier)
         workers.finish()
-    results |= joined(workers.done)
-    for number, (here, owner) in enumerate(numbered):
-        if here.rule or number in results:
-            owner.add(here, results.get(number) or FileResult([]))
-    for here, inner in snapshots:
-        classifier.add(here, FileResult(inner.findings()))
-    return _report(classifier.findings(root), left_out, rules, files=files, size=size)
+    return _report(reading.findings(root), left_out, rules, files=files, size=size)
+
+
+class _Reading:
+    """Hands each file to whoever can read it, and puts the results back in the source's order."""
+
+    def __init__(
+        self,
+        source: Source,
+        rules: Rules,
+        workers: Workers,
+        unlock: Unlock | None,
+        progress: Progress | None,
+    ) -> None:
+        self._source, self._rules, self._workers = source, rules, workers
+        self._unlock, self._progress = unlock, progress
+        self.classifier = Classifier(rules)
+        self._files: list[tuple[Location, Classifier]] = []
+        """Each file, with the classifier that takes its result. Its index is its number."""
+        self._snapshots: list[tuple[Location, Classifier]] = []
+        """Each snapshot that is read member by member, with the classifier of those members."""
+        self._results: dict[int, FileResult] = {}
+
+    def add(self, item: Entry | Skip, here: Location, owner: Classifier) -> None:
+        owner.add_name(here, item.path)
+        if isinstance(item, Skip) or item.kind is not Kind.FILE:
+            owner.add_empty(here, item)
+            return
+        if item.path.endswith(".tar.zst") and self._add_snapshot(item, here):
+            return
+        number = len(self._files)
+        self._files.append((here, owner))
+        if item.disk:
+            for task in split(Task(number, item.disk, item.size, here, offset=item.offset)):
+                self._workers.add(task)
+        else:
+            # Only the source can open it, and only until its next entry is taken.
+            unwrapper = Unwrapper(self._rules, self._unlock, self._progress)
+            self._results[number] = unwrapper.file(item, self._source.open, here)
+
+    def _add_snapshot(self, entry: Entry, here: Location) -> bool:
+        """Add each member of a snapshot. False means that it must be read as one file."""
+        from friendpack.scan.framed import members_of
+
+        members = members_of(entry)
+        if not members:
+            return False
+        inner = Classifier(self._rules)
+        self._snapshots.append((here, inner))
+        for member in members:
+            self.add(member, replace(here, depth=1).member(member.path), inner)
+        return True
+
+    def findings(self, root: Path | None) -> list[Finding]:
+        """Class what was read. The workers must have finished."""
+        results = self._results | joined(self._workers.done)
+        for number, (here, owner) in enumerate(self._files):
+            if here.rule or number in results:
+                owner.add(here, results.get(number) or FileResult([]))
+        for here, inner in self._snapshots:
+            self.classifier.add(here, FileResult(inner.findings()))
+        return self.classifier.findings(root)
 
 
 def _report(
     findings: list[Finding], left_out: list[Skip], rules: Rules, *, files: int, size: int
 ) -> Report:
-    """A secret may stand in a name as well, so every name that will be shown is masked."""
-    names = {name for f in findings for name in (f.path, f.inner) if name}
-    if shown := masked_names(names | {skip.path for skip in left_out}, rules):
-        findings = [
-            replace(f, path=shown.get(f.path, f.path), inner=shown.get(f.inner or "", f.inner))
-            for f in findings
-        ]
+    """Make the report, masking every name that will be shown: a secret may stand in one."""
+    names = {finding.path for finding in findings}
+    names |= {finding.inner for finding in findings if finding.inner}
+    names |= {skip.path for skip in left_out}
+    if shown := masked_names(names, rules):
+        findings = [_renamed(finding, shown) for finding in findings]
         left_out = [replace(skip, path=shown.get(skip.path, skip.path)) for skip in left_out]
     return Report(findings=tuple(findings), files=files, bytes=size, left_out=tuple(left_out))
 
 
-def _members(entry: Entry) -> list[Entry] | None:
-    from friendpack.scan.framed import members_of
-
-    return members_of(entry)
+def _renamed(finding: Finding, shown: dict[str, str]) -> Finding:
+    inner = finding.inner and shown.get(finding.inner, finding.inner)
+    return replace(finding, path=shown.get(finding.path, finding.path), inner=inner)

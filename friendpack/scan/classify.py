@@ -17,6 +17,9 @@ from friendpack.scan.match.rules import Rules
 from friendpack.scan.match.stream import detect
 
 _NAMES_AT_ONCE = 256 << 10
+# The titles of findings in names. Like the rules' own titles, they are data.
+_IN_A_NAME = "{title} in a file's name"
+_IN_A_TARGET = "{title} in a link's target"
 
 
 class FileResult(Struct, frozen=True):
@@ -34,6 +37,7 @@ class Classifier:
         self._rules = rules
         self._files: list[tuple[Location, FileResult]] = []
         self._names: list[tuple[Location, str, bytes]] = []
+        """The names that are still to be searched: where each is, its title's form, its line."""
         self._names_size = 0
         self._in_names: dict[bytes, Finding] = {}
 
@@ -41,33 +45,43 @@ class Classifier:
         if here.rule or result.findings or result.signature:
             self._files.append((here, result))
 
-    def add_name(self, here: Location, name: str, where: str = " in a file's name") -> None:
-        self._names.append((here, where, as_line(name).encode("utf-8", "surrogatepass") + b"\n"))
+    def add_name(self, here: Location, name: str, title: str = _IN_A_NAME) -> None:
+        line = as_line(name).encode("utf-8", "surrogatepass") + b"\n"
+        self._names.append((here, title, line))
         self._names_size += len(name)
         if self._names_size > _NAMES_AT_ONCE:
             self.secrets_in_names()
 
     def add_empty(self, here: Location, item: Entry | Skip) -> None:
-        """Something whose bytes are not read: a folder, a link or what could not be opened."""
+        """Add something whose bytes are not read: a folder, a link or what could not be opened."""
         if isinstance(item, Skip):
             if item.why is Why.UNREAD:
                 self.add(here, FileResult([here.unread(item)]))
         elif item.kind is Kind.LINK:
-            self.add_name(here, item.target or "", " in a link's target")
+            self.add_name(here, item.target or "", _IN_A_TARGET)
         elif item.kind is not Kind.DIR:
             self.add(here, FileResult([]))
 
     def secrets_in_names(self) -> list[bytes]:
-        """The values that were not met before. A folder's name counts once, not once a file."""
-        names, self._names, self._names_size = self._names, [], 0
+        """Search the names added since the last call, and give the values not met before.
+
+        So a folder's name counts once, and not once for each file in it.
+        """
+        names = self._names
+        self._names, self._names_size = [], 0
         if not names:
             return []
-        ends, values = list(accumulate(len(name) for _, _, name in names)), []
-        for hit in detect(io.BytesIO(b"".join(name for _, _, name in names)), self._rules):
-            here, where, _ = names[min(bisect_right(ends, hit.start), len(names) - 1)]
-            if hit.value not in self._in_names and not hit.whole_file:
-                self._in_names[hit.value] = replace(here.found(hit, None, where), marked=False)
-                values.append(hit.value)
+        lines = [line for _, _, line in names]
+        ends = list(accumulate(map(len, lines)))
+        values = []
+        for hit in detect(io.BytesIO(b"".join(lines)), self._rules):
+            if hit.value in self._in_names or hit.whole_file:
+                continue
+            here, title, _ = names[min(bisect_right(ends, hit.start), len(names) - 1)]
+            self._in_names[hit.value] = replace(
+                here.found(hit, None), title=title.format(title=hit.rule.title), marked=False
+            )
+            values.append(hit.value)
         return values
 
     def findings(self, root: Path | None = None) -> list[Finding]:
@@ -75,18 +89,24 @@ class Classifier:
         classes = context_paths((here.name for here, _ in self._files if here.rule), root)
         findings = []
         for here, result in self._files:
-            found = result.findings
             if rule := classes.get(here.name, result.signature):
                 findings.append(here.classed(rule))
-                # An assistant repeats what it reads, so a marker in context is nobody's decision.
-                # And people paste the passwords that they really use.
-                found = [
-                    replace(f, marked=False, confidence=Confidence.HIGH)
-                    if f.marked or f.confidence is Confidence.LOW
-                    else f
-                    for f in found
-                ]
+                findings += map(_as_in_context, result.findings)
             elif here.rule and not here.personal:
-                found = [f for f in found if f.category is not Category.PERSONAL]
-            findings += found
+                # Its name suggested context, but the evidence for that is missing.
+                findings += (
+                    finding
+                    for finding in result.findings
+                    if finding.category is not Category.PERSONAL
+                )
+            else:
+                findings += result.findings
         return findings + list(self._in_names.values())
+
+
+def _as_in_context(finding: Finding) -> Finding:
+    # An assistant repeats what it reads, so a marker in context is nobody's decision.
+    # And people paste the passwords that they really use.
+    if finding.marked or finding.confidence is Confidence.LOW:
+        return replace(finding, marked=False, confidence=Confidence.HIGH)
+    return finding

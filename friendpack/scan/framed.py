@@ -16,13 +16,14 @@ _SMALLEST = 2 << 20
 
 
 def members_of(entry: Entry) -> list[Entry] | None:
-    """By their paths in the tar. None if the file must be read from the front, like any other."""
+    """List the members by their paths in the tar, or None if it must be read from the front."""
     if not (entry.disk and entry.offset is None and entry.size >= _SMALLEST):
         return None
     from friendpack.archive.read.tar import tar_members
 
     with suppress(OSError, FriendpackError, StopIteration):
-        if not (index := read_index(Path(entry.disk))):
+        index = read_index(Path(entry.disk))
+        if not index:
             return None
         frames = Frames(Path(entry.disk), index)
         if sum(frame.raw for frame in index.frames) > FREE_EXPANSION + MAX_RATIO * entry.size:
@@ -31,7 +32,9 @@ def members_of(entry: Entry) -> list[Entry] | None:
         spans = {**frames.spans, MANIFEST_NAME: index.manifest}
         listed = [*frames.manifest.entries, Entry(MANIFEST_NAME, size=index.manifest[1])]
         return [
-            replace(e, path=f"{top}/{e.path}", disk=entry.disk, offset=spans[e.path][0])
-            for e in listed
+            replace(
+                member, path=f"{top}/{member.path}", disk=entry.disk, offset=spans[member.path][0]
+            )
+            for member in listed
         ]
     return None

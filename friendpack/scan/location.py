@@ -20,6 +20,7 @@ _RELEASE_FOLDER = re.compile(r"(?:package|[^/]+-\d+\.[^/]+)/")
 DAMAGED = "damaged"
 ENCRYPTED = "encrypted"
 """The id of the rule for what no key opened."""
+# The title and the remedy of each rule for what was not read: data, like those in policies/.
 _UNSCANNED = {
     "unreadable": ("an unreadable file", "Make it readable, or leave it out."),
     ENCRYPTED: (
@@ -34,8 +35,8 @@ _UNSCANNED = {
     "past-limit": ("a file past a limit", "Unpack or split it and audit that, or leave it out."),
 }
 
-Problem = Skip | str | OSError | errors.FriendpackError
-"""Why something was not read. A string is a Skip's reason."""
+Problem = Skip | OSError | errors.FriendpackError
+"""Why something was not read."""
 
 
 class Location(Struct, frozen=True, gc=False):
@@ -51,6 +52,7 @@ class Location(Struct, frozen=True, gc=False):
     personal: bool = False
     """Personal data is looked for whatever its own class."""
     places: tuple[str, ...] = ()
+    """The way in, such as a member's path and `page 3`. Some of these enter fingerprints."""
     layer: str = ""
     """The last compression or encryption, named only if nothing inside it has a better name."""
     depth: int = 0
@@ -61,7 +63,8 @@ class Location(Struct, frozen=True, gc=False):
     @classmethod
     def of(cls, path: str, prefix: str, place: str | None, *, personal: bool) -> "Location":
         name = prefix + path
-        return cls(path, name, name, possible_context(name), personal, (place,) if place else ())
+        places = (place,) if place else ()
+        return cls(path, name, name, possible_context(name), personal, places)
 
     @property
     def wants_personal(self) -> bool:
@@ -69,13 +72,18 @@ class Location(Struct, frozen=True, gc=False):
 
     @property
     def inner(self) -> str | None:
-        return " > ".join((*self.places, self.layer) if self.layer else self.places) or None
+        steps = (*self.places, self.layer) if self.layer else self.places
+        return " > ".join(steps) or None
 
     def at(self, place: str) -> "Location":
         return replace(self, places=(*self.places, place), layer="") if place else self
 
     def member(self, path: str) -> "Location":
-        """What is allowed in the tree stays allowed in each release that is built from it."""
+        """Give the location of a member of this container.
+
+        A package's member is identified by the path that it was packed from, so that what is
+        allowed in the tree stays allowed in each release that is built from it.
+        """
         identity = f"{self.identity} > {path}"
         if " > " not in self.identity:
             if top := _RELEASE_FOLDER.match(path):
@@ -91,10 +99,10 @@ class Location(Struct, frozen=True, gc=False):
             depth=self.depth + 1,
         )
 
-    def found(self, hit: Hit, line: int | None, where: str = "") -> Finding:
+    def found(self, hit: Hit, line: int | None) -> Finding:
         rule = hit.rule
         return replace(
-            self._finding(rule.category, rule.id, rule.title + where, rule.remedy),
+            self._finding(rule.category, rule.id, rule.title, rule.remedy),
             line=self.line or line,
             fingerprint=fingerprint(hit, self.identity),
             preview=preview(hit),
@@ -110,10 +118,10 @@ class Location(Struct, frozen=True, gc=False):
         rule = _unscanned_rule(problem)
         finding = replace(self, layer="")._finding(Category.UNSCANNED, rule, *_UNSCANNED[rule])
         if isinstance(problem, Skip):
-            reason = reason_text(problem)
-        else:
-            reason = errors.cause(problem) if isinstance(problem, OSError) else str(problem)
-        return replace(finding, preview=reason)
+            return replace(finding, skip=replace(problem, path=""), preview=reason_text(problem))
+        if isinstance(problem, OSError):
+            return replace(finding, preview=errors.cause(problem))
+        return replace(finding, preview=problem.message)
 
     def _finding(self, category: Category, rule: str, title: str, remedy: str) -> Finding:
         digest = hashlib.sha256(ascii((rule, nfc(self.identity))).encode())

@@ -10,25 +10,27 @@ _SLASH = "\t/\t"
 
 
 def mask(text: str, rules: Rules | None = None, *, name: str = "") -> str:
-    """The text with each secret replaced by its preview. The number of lines stays the same.
+    """Replace each secret in a text by its preview. The number of lines stays the same.
 
     `name` is the path that the text came from. It can only widen what is masked.
     """
     rules = rules or load_rules()
-    return _masked(_masked(text, rules, name) if rules.for_file(name) else text, rules, "")
+    if rules.for_file(name):
+        text = _masked(text, rules, name)
+    return _masked(text, rules, "")
 
 
 def _masked(text: str, rules: Rules, name: str) -> str:
     data = text.encode("utf-8", "surrogatepass")
-    pieces, done = [], 0
+    pieces, copied = [], 0
     for hit in detect(io.BytesIO(data), rules, name=name):
         if hit.whole_file and name:
             return re.sub(r"[^\n]+", "********", text)
         if not hit.whole_file:
             breaks = b"\n" * data.count(b"\n", hit.start, hit.end)
-            pieces += [data[done : hit.start], preview(hit).encode(), breaks]
-            done = hit.end
-    masked = b"".join([*pieces, data[done:]])
+            pieces += [data[copied : hit.start], preview(hit).encode(), breaks]
+            copied = hit.end
+    masked = b"".join([*pieces, data[copied:]])
     try:
         return masked.decode("utf-8", "surrogatepass")
     except UnicodeDecodeError:
@@ -37,13 +39,20 @@ def _masked(text: str, rules: Rules, name: str) -> str:
 
 
 def masked_names(names: set[str], rules: Rules) -> dict[str, str]:
-    """Those of the names that hold a secret, each with the form in which it may be shown."""
+    """Give those of the names that hold a secret, each with the form in which it may be shown."""
+    if not names:
+        return {}
     ordered = sorted(names)
-    lines = mask("\n".join(map(as_line, ordered)), rules).split("\n") if names else []
+    lines = mask("\n".join(map(as_line, ordered)), rules).split("\n")
     shown = [line.replace(_SLASH, "/").replace("\0", "\n") for line in lines]
     return {name: safe for name, safe in zip(ordered, shown, strict=True) if safe != name}
 
 
 def as_line(name: str) -> str:
-    """Each part of a path stands alone: with a slash after it, a token looks like base64."""
-    return (name if "://" in name else name.replace("/", _SLASH)).replace("\n", "\0")
+    """Write a name as one line to be searched, in which each part of a path stands alone.
+
+    With a slash after it, a token would look like base64.
+    """
+    if "://" not in name:
+        name = name.replace("/", _SLASH)
+    return name.replace("\n", "\0")

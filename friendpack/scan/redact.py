@@ -67,13 +67,13 @@ class Redactor:
 
     @cached_property
     def rules(self) -> Rules:
-        """With all that has been learnt: an audit by these finds what redaction has left."""
+        """The rules with all that has been learnt. An audit by them finds what was left."""
         return self._plain_rules.knowing(self._known.values()) if self._known else self._plain_rules
 
     def redact(
         self, opener: Opener, name: str, scratch: Scratch, *, personal: bool
     ) -> tuple[range, int] | None:
-        """The redacted copy and its number of replacements. None if there can be no such copy."""
+        """Give a redacted copy and its number of replacements, or None if there can be none."""
         with opener() as file:
             if not is_redactable(file):
                 return None
@@ -83,16 +83,16 @@ class Redactor:
                 places = self._places(scanned, source, name, personal)
                 editor = _Editor(source, before.syntax, bare=bare)
                 copy = scratch.add(editor.edited(places))
+            if not before.number:
+                return copy, editor.replacements
             with scratch.open(copy) as file:
-                if (
-                    not before.number
-                    or documents(file, name, before.syntax).number >= before.number
-                ):
-                    return copy, editor.replacements
+                after = documents(file, name, before.syntax)
+            if after.number >= before.number:
+                return copy, editor.replacements
         return None
 
     def path(self, path: str) -> str:
-        """Without the names of people, in letters that every file system takes."""
+        """Replace the names of people in a path, with letters that every file system takes."""
         data = path.encode("utf-8", "surrogateescape")
         hits = detect(io.BytesIO(data), self.rules, personal=True)
         places = [self._place(hit) for hit in hits if hit.rule.category is Category.PERSONAL]
@@ -102,12 +102,13 @@ class Redactor:
     def _note(self, hit: Hit, here: Location) -> None:
         if hit.value in self._met or fingerprint(hit, here.identity) in self._keep:
             return
-        rule, spellings = hit.rule, []
+        rule = hit.rule
+        # People paste the passwords that they really use into context.
+        may_be_live = here.personal or hit.confidence is Confidence.HIGH
+        spellings = []
         if rule.traits.names_a_person:
             spellings = name_spellings(hit.value)
-        elif rule.category is Category.SECRET and (
-            here.personal or hit.confidence is Confidence.HIGH
-        ):
+        elif rule.category is Category.SECRET and may_be_live:
             spellings = secret_spellings(hit.value)
         for spelling in spellings:
             self._met.add(hit.value)
@@ -116,20 +117,22 @@ class Redactor:
     def _places(
         self, scanned: IO[bytes], source: IO[bytes], name: str, personal: bool
     ) -> Iterator[_Place]:
-        """In order of their starts."""
+        """Yield the places to replace, in order of their starts."""
         containers: list[_Place] = []
 
         def note(inner: Embedded) -> None:
-            if found := self._inside(inner, name, personal=personal):
-                marker = self._marker(found, b"%d %s" % (inner.start, ascii(name).encode()))
+            if rule := self._inside(inner, name, personal=personal):
+                marker = self._marker(rule, b"%d %s" % (inner.start, ascii(name).encode()))
                 containers.append(_Place(inner.start, inner.end, marker, inner.encoding))
 
         for hit in detect(scanned, self.rules, name=name, personal=personal, on_container=note):
             yield from containers
             containers.clear()
-            if not hit.whole_file and not (self._keep and fingerprint(hit, name) in self._keep):
-                place = self._place(hit)
-                yield from (place._replace(start=a, end=b) for a, b in _parts(source, hit))
+            if hit.whole_file or (self._keep and fingerprint(hit, name) in self._keep):
+                continue
+            place = self._place(hit)
+            for start, end in _parts(source, hit):
+                yield place._replace(start=start, end=end)
         yield from containers
 
     def _place(self, hit: Hit) -> _Place:
@@ -142,11 +145,13 @@ class Redactor:
         return self.markers[value]
 
     def _inside(self, embedded: Embedded, name: str, *, personal: bool) -> str | None:
-        """The rule of the first thing to redact in a container that the text encodes."""
-        location, unwrapper = Location(name, "", name, personal=personal), Unwrapper(self.rules)
-        found = unwrapper.file(Entry(name), lambda _: io.BytesIO(embedded.data), location).findings
-        wanted = (f for f in found if f.category in self._categories)
-        return next((f.rule for f in wanted if f.fingerprint not in self._keep), None)
+        """Give the rule of the first thing to redact in a container that the text encodes."""
+        here = Location(name, "", name, personal=personal)
+        result = Unwrapper(self.rules).file(Entry(name), lambda _: io.BytesIO(embedded.data), here)
+        for finding in result.findings:
+            if finding.category in self._categories and finding.fingerprint not in self._keep:
+                return finding.rule
+        return None
 
 
 class _Editor:
@@ -156,28 +161,31 @@ class _Editor:
         """A `bare` marker has no brackets or colons, which mean something in YAML."""
         self._file, self._syntax, self._bare = file, syntax, bare
         self._quotes = 0
+        """How many double quotes the current line has had so far."""
         self.replacements = 0
 
     def edited(self, places: Iterable[_Place]) -> Iterator[bytes]:
-        """Where two places overlap, the first's marker covers both."""
-        done = 0
+        """Yield the edited file. Where two places overlap, the first's marker covers both."""
+        position = 0
         for place in places:
-            if place.start >= done:
-                yield from self._copied(done, place.start)
+            if place.start >= position:
+                yield from self._copied(position, place.start)
                 self.replacements += 1
                 yield self._fitted(place).encode(place.codec)
-            done = max(done, place.end)
-        yield from self._copied(done, self._file.seek(0, io.SEEK_END))
+            position = max(position, place.end)
+        yield from self._copied(position, self._file.seek(0, io.SEEK_END))
 
     def _copied(self, start: int, end: int) -> Iterator[bytes]:
         for at in range(start, end, CHUNK):
-            yield (chunk := _slice(self._file, at, min(end, at + CHUNK)))
+            chunk = _slice(self._file, at, min(end, at + CHUNK))
+            yield chunk
             if self._syntax:
                 _, newline, line = chunk.replace(b"\0", b"").rpartition(b"\n")
                 quotes = line.replace(b"\\\\", b"").replace(b'\\"', b"").count(b'"')
                 self._quotes = quotes if newline else self._quotes + quotes
 
     def _fitted(self, place: _Place) -> str:
+        """Give the marker in a form that keeps the text around it well-formed."""
         start, end, marker, codec = place
         before = _slice(self._file, start - _NEAR, start).decode(codec, "replace")
         after = _slice(self._file, end, end + _NEAR).decode(codec, "replace")
@@ -186,21 +194,25 @@ class _Editor:
         elif before.endswith(":") and after.startswith("@"):
             # Other scanners take anything but a template there for a URL's password.
             return f"{{{marker}}}"
+        return f'"{marker}"' if self._needs_quotes(before, after) else marker
+
+    def _needs_quotes(self, before: str, after: str) -> bool:
+        """Whether what stands between these texts is a whole value that has no quotes yet."""
+        is_in_string = self._quotes % 2 == 1
+        if is_in_string:
+            return False
         if self._syntax is Syntax.YAML and not self._bare:
-            is_scalar = re.search(r"[:-] +\Z", before) and re.match(r" *(?:[\r\n]|\Z)| +#", after)
-            if is_scalar and not self._quotes % 2:
-                return f'"{marker}"'
-        elif self._syntax in (Syntax.JSON, Syntax.TOML) and not self._quotes % 2:
+            opening, closing = r"[:-] +\Z", r" *(?:[\r\n]|\Z)| +#"
+        elif self._syntax in (Syntax.JSON, Syntax.TOML):
             # A number, as a card's or a PIN may be.
-            is_value = re.search(r"[:=,\[]\s*\Z", before) and re.match(
-                r"\s*(?:[,}\]#\r\n]|\Z)", after
-            )
-            return f'"{marker}"' if is_value else marker
-        return marker
+            opening, closing = r"[:=,\[]\s*\Z", r"\s*(?:[,}\]#\r\n]|\Z)"
+        else:
+            return False
+        return bool(re.search(opening, before) and re.match(closing, after))
 
 
 def is_redactable(file: IO[bytes]) -> bool:
-    """A marker has another length than its value, which only plain text can bear."""
+    """Whether it is plain text. Nothing else can bear a marker of another length than its value."""
     file.seek(0)
     head = file.read(END)
     # Text in UTF-16 has zero bytes too, but never three in a row.
@@ -208,13 +220,16 @@ def is_redactable(file: IO[bytes]) -> bool:
 
 
 def _parts(file: IO[bytes], hit: Hit) -> list[Span]:
-    """A key that is logged a line to a record is replaced record by record."""
+    """Give the spans to replace. A key that is logged a line to a record has one in each record."""
     if hit.rule.traits.block:
         raw = _slice(file, hit.start, hit.end)
         if _NEXT_RECORD.search(raw):
-            return [(hit.start + m.start(), hit.start + m.end()) for m in _KEY_PART.finditer(raw)]
+            parts = _KEY_PART.finditer(raw)
+            return [(hit.start + part.start(), hit.start + part.end()) for part in parts]
     return [(hit.start, hit.end)]
 
 
 def _slice(file: IO[bytes], start: int, end: int) -> bytes:
-    return file.read(end - file.seek(max(0, start)))
+    start = max(0, start)
+    file.seek(start)
+    return file.read(end - start)

@@ -1,6 +1,5 @@
 """Count the well-formed JSON, TOML or YAML documents in a file. Redaction must not lower that."""
 
-import codecs
 import io
 import re
 import tomllib
@@ -10,8 +9,9 @@ from typing import IO, NamedTuple
 
 import msgspec
 
+from friendpack.text import has_utf16_bom
+
 _LARGEST = 16 << 20
-_WIDE = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _TOML = re.compile(r"(?i)\.toml(?:\.\w+)?$|(?:^|/)pipfile$|\A\(|\A\Z")
 _YAML = re.compile(r"(?i)\.ya?ml(?:\.\w+)?$|(?:^|[/.])kube/?config$")
 _YAML_START = re.compile(r"(?:\s|#.*\n)*+(?:---\s|[\w.-]+:\s)")
@@ -30,10 +30,13 @@ class Documents(NamedTuple):
 
 
 def documents(file: IO[bytes], name: str, only: Syntax | None = None) -> Documents:
-    """JSON is known by its start. So are the others where there is no name, as in a pipe."""
+    """Find a file's syntax, and count its documents. `only` rules out the other syntaxes.
+
+    JSON is known by its start. So are the others where there is no name, as in a pipe.
+    """
     is_small = file.seek(0, io.SEEK_END) <= _LARGEST
     file.seek(0)
-    codec = "utf-16" if file.read(2) in _WIDE else "utf-8-sig"
+    codec = "utf-16" if has_utf16_bom(file.read(2)) else "utf-8-sig"
     file.seek(0)
     reader = io.TextIOWrapper(file, codec, "replace")
     try:
@@ -53,7 +56,7 @@ def documents(file: IO[bytes], name: str, only: Syntax | None = None) -> Documen
         reader.seek(0)
         lines = iter(lambda: reader.readline(_LARGEST), "")
         records = (line for line in lines if line.startswith("{"))
-        return Documents(Syntax.JSON, sum(_parses(line, Syntax.JSON) for line in records))
+        return Documents(Syntax.JSON, sum(1 for line in records if _parses(line, Syntax.JSON)))
     finally:
         reader.detach()
 
@@ -72,7 +75,7 @@ def _parses(words: str, syntax: Syntax) -> bool:
 
 
 def _is_yaml(words: str) -> bool:
-    """Only its events are read, so no tag is obeyed and no alias expanded."""
+    """Whether it parses. Only its events are read, so no tag is obeyed and no alias expanded."""
     import yaml
 
     try:

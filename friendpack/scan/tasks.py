@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from friendpack.context.catalogue import ContextRule, opens_like_context
 from friendpack.entry import OPEN_GUARDS, Entry, Progress, open_file
+from friendpack.finding import Finding
 from friendpack.scan.classify import FileResult
 from friendpack.scan.containers.content import IN_MEMORY, Content
 from friendpack.scan.containers.office import is_office_xml
@@ -34,7 +35,7 @@ _SAFE_CUT = re.compile(rb"[!-~][!-~][ ,;(][!-\[\]-~]")
 
 class Task(Struct, frozen=True, gc=False):
     number: int
-    """Its file's."""
+    """The number of its file, which all the ranges of that file share."""
     disk: str
     file_size: int
     location: Location
@@ -67,16 +68,15 @@ class TaskResult(Struct, frozen=True):
 def perform(
     tasks: list[Task], rules: Rules, unlock: Unlock | None, progress: Progress | None
 ) -> list[TaskResult]:
-    """A small file in which there is nothing at all is left out.
+    """Do the tasks. A small file in which there is nothing at all has no result.
 
     Small plain files pass each step together, which keeps that step in the CPU's cache.
     """
     plain: list[tuple[Task, Content]] = []
     others: list[Task] = []
-    for task, content in [(task, _small(task)) for task in tasks]:
-        if content and not (
-            reader_for(content) or (task.location.depth and is_office_xml(content.head))
-        ):
+    contents = [_small(task) for task in tasks]
+    for task, content in zip(tasks, contents, strict=True):
+        if content and not _is_container(content, task.location):
             plain.append((task, content))
         else:
             others.append(task)
@@ -84,14 +84,17 @@ def perform(
         rules.prescan(squeezed(content.head), task.location.wants_personal)
         for task, content in plain
     ]
-    done = [
-        TaskResult(task, result)
-        for (task, content), prescan in zip(plain, prescans, strict=True)
-        if (result := _plain(content, prescan, task.location, rules))
-    ]
+    results = []
+    for (task, content), prescan in zip(plain, prescans, strict=True):
+        if result := _plain(content, prescan, task.location, rules):
+            results.append(TaskResult(task, result))
     if progress:
         progress(sum(task.file_size for task, _ in plain))
-    return done + [_perform_one(task, rules, unlock, progress) for task in others]
+    return results + [_perform_one(task, rules, unlock, progress) for task in others]
+
+
+def _is_container(content: Content, here: Location) -> bool:
+    return bool(reader_for(content)) or (here.depth > 0 and is_office_xml(content.head))
 
 
 def _plain(content: Content, prescan: Prescan, here: Location, rules: Rules) -> FileResult | None:
@@ -100,14 +103,15 @@ def _plain(content: Content, prescan: Prescan, here: Location, rules: Rules) -> 
         return None
     signature = signature_of(content, here)
     if signature and not here.wants_personal:
-        prescan, here = (rules.prescan(prescan.data, personal=True), replace(here, personal=True))
+        prescan = rules.prescan(prescan.data, personal=True)
+        here = replace(here, personal=True)
     elif untriggered:
         return FileResult([], signature) if signature else None
     return FileResult(Unwrapper(rules).excerpt(prescan, here, range(len(prescan.data))), signature)
 
 
 def _small(task: Task) -> Content | None:
-    """None if the file is large, or if anything about it is not as listed."""
+    """Read a small file whole. None means that it is large, or is not as it was listed."""
     if task.span or task.file_size > IN_MEMORY:
         return None
     try:
@@ -149,7 +153,7 @@ def failed(task: Task, problem: Problem) -> TaskResult:
 
 
 def split(task: Task) -> list[Task]:
-    """A huge plain text as ranges. Anything else stays whole."""
+    """Cut a huge plain text into ranges. Anything else stays whole."""
     whole = [task]
     # In an archive, the frame at each cut is decoded three times.
     size = RANGE if task.offset is None else 6 * RANGE
@@ -161,7 +165,7 @@ def split(task: Task) -> list[Task]:
             if b"\0" in content.head or reader_for(content):
                 return whole
             cuts = [_cut(file, near) for near in range(size, task.file_size - OVERLAP, size)]
-            edges = [0, *filter(None, cuts), file.seek(0, 2)]
+            edges = [0, *filter(None, cuts), file.seek(0, os.SEEK_END)]
     except OSError:
         return whole
     spans = [range(*pair) for pair in pairwise(edges)]
@@ -172,18 +176,25 @@ def split(task: Task) -> list[Task]:
     return [replace(task, location=here, span=span, signature=signature) for span in spans]
 
 
-def joined(done: list[TaskResult]) -> dict[int, FileResult]:
-    """Each file's result by its number, with lines counted from the file's start."""
+def joined(pieces: list[TaskResult]) -> dict[int, FileResult]:
+    """Give each file's result by its number, with lines counted from the file's start."""
     results: dict[int, FileResult] = {}
-    lines: Counter[int] = Counter()
-    for piece in sorted(done, key=lambda piece: piece.task.span.start if piece.task.span else 0):
-        number, before = piece.task.number, lines[piece.task.number]
-        whole = results.setdefault(number, piece.result)
-        if whole is not piece.result:
-            found = piece.result.findings
-            whole.findings.extend(replace(f, line=f.line + before) if f.line else f for f in found)
-        lines[number] += piece.newlines
+    lines_before: Counter[int] = Counter()
+    for piece in sorted(pieces, key=lambda piece: piece.task.span.start if piece.task.span else 0):
+        number = piece.task.number
+        if number in results:
+            results[number].findings.extend(_moved(piece.result.findings, lines_before[number]))
+        else:
+            results[number] = piece.result
+        lines_before[number] += piece.newlines
     return results
+
+
+def _moved(findings: list[Finding], lines: int) -> list[Finding]:
+    return [
+        replace(finding, line=finding.line + lines) if finding.line else finding
+        for finding in findings
+    ]
 
 
 def _cut(file: IO[bytes], near: int) -> int | None:
@@ -193,16 +204,18 @@ def _cut(file: IO[bytes], near: int) -> int | None:
 
 
 def _range(task: Task, span: range, rules: Rules) -> TaskResult:
+    """Read one range with the overlap around it, and keep what starts in the range itself."""
     lead = min(span.start, OVERLAP)
     with task.open() as file:
         file.seek(span.start - lead)
         data = file.read(lead + len(span) + OVERLAP)
-    share = max(_FEWEST_FINDINGS, MAX_FINDINGS * len(span) // task.file_size)
     own = range(lead, lead + len(span))
+    share = max(_FEWEST_FINDINGS, MAX_FINDINGS * len(span) // task.file_size)
     unwrapper = Unwrapper(rules, most_findings=share)
-    found = unwrapper.excerpt(rules.prescan(data, task.location.wants_personal), task.location, own)
-    skipped = data.count(b"\n", 0, lead)
-    found = [replace(f, line=f.line - skipped) if f.line else f for f in found]
+    prescan = rules.prescan(data, task.location.wants_personal)
+    newlines_in_lead = data.count(b"\n", 0, lead)
+    findings = _moved(unwrapper.excerpt(prescan, task.location, own), -newlines_in_lead)
+    # The lines are counted up to the last hit, which may lie on either side of the range's end.
     offset, line = unwrapper.last_line
     newlines = line - 1 + data.count(b"\n", offset, own.stop) - data.count(b"\n", own.stop, offset)
-    return TaskResult(task, FileResult(found, task.signature), newlines - skipped)
+    return TaskResult(task, FileResult(findings, task.signature), newlines - newlines_in_lead)

@@ -14,6 +14,8 @@ from contextlib import ExitStack, suppress
 from typing import IO, Any
 
 from friendpack.entry import Progress
+from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.scan.containers.streams import Unlock
 from friendpack.scan.location import ENCRYPTED
 from friendpack.scan.match.rules import Rules
@@ -45,6 +47,7 @@ class Workers(ExitStack):
         self._cost = 0
         self._waiting: deque[Batch] = deque()
         self._given_back: Batch = []
+        """The tasks in which a worker met encryption, to be done again here with the keys."""
         self._ready = threading.Condition()
         self._closed = False
         self._busy = 0
@@ -86,7 +89,7 @@ class Workers(ExitStack):
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         if getattr(sys, "frozen", False) or not sys.executable:
             return
-        for _ in range(min(cores or 1, MAX_PROCESSES) - 1):
+        for _process in range(min(cores or 1, MAX_PROCESSES) - 1):
             # -P keeps the audited folder, which is often the current one, off the import path.
             with suppress(OSError):
                 process = subprocess.Popen(
@@ -109,7 +112,7 @@ class Workers(ExitStack):
             pass
 
     def _feed(self, process: Any) -> None:
-        """A worker that fails to start takes no batch, so this process does its share."""
+        """Hand batches to one worker. One that fails to start takes none, so nothing is lost."""
         try:
             _send(process.stdin, [path for path in sys.path if path])
             _send(process.stdin, self._rules)
@@ -121,8 +124,8 @@ class Workers(ExitStack):
                 _send(process.stdin, batch)
                 self._accept(batch, pickle.load(process.stdout))
             except Exception:
-                reason = "the process that was reading it stopped"
-                self.done.extend(failed(task, reason) for task in batch)
+                error = FriendpackError(_("the process that was reading it stopped"), "")
+                self.done.extend(failed(task, error) for task in batch)
                 return
             finally:
                 with self._ready:
@@ -137,10 +140,11 @@ class Workers(ExitStack):
             self._busy += 1
             return self._waiting.popleft()
 
-    def _accept(self, batch: Batch, done: list[TaskResult]) -> None:
-        for piece in done:
+    def _accept(self, batch: Batch, results: list[TaskResult]) -> None:
+        for piece in results:
             # Keys stay in this process, which can also ask for a passphrase.
-            if self._unlock and any(f.rule == ENCRYPTED for f in piece.result.findings):
+            findings = piece.result.findings
+            if self._unlock and any(finding.rule == ENCRYPTED for finding in findings):
                 self._given_back.append(piece.task)
             else:
                 self.done.append(piece)

@@ -3,22 +3,20 @@
 import string
 from typing import NamedTuple
 
+from friendpack.lazy import compiled, holds, starts
 from friendpack.scan.checks.candidate import Candidate
 from friendpack.scan.checks.file_kinds import FileKind
 from friendpack.scan.checks.strength import (
     Grade,
     Shape,
-    compiled,
     grade,
     has_name_word,
-    holds,
     is_expression,
     is_public,
     is_scrambled,
     is_technical,
     meets_grade,
     password_shape,
-    starts,
 )
 
 _PASSWORD_WORD = (
@@ -175,10 +173,12 @@ def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
         # ${NAME:?why} and ${NAME:+word} hold no value of NAME. ${NAME:-value} does.
         if candidate.value.startswith((b"?", b"+")):
             return None
-        candidate.start += candidate.value.startswith(b"-")
+        if candidate.value.startswith(b"-"):
+            candidate.start += 1
     candidate.key = name.strip(b"-.").decode()
     last = name.rpartition(b".")[2]
-    last = name if last.lower() in (b"key", b"token") else last
+    if last.lower() in (b"key", b"token"):
+        last = name
     words = [word.lower() for word in compiled(_WORDS).findall(last)]
     index = next((i for i in reversed(range(len(words))) if starts(words[i], wanted)), None)
     if index is None:

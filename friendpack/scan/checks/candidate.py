@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
+from friendpack.lazy import compiled, holds
 from friendpack.scan.checks.file_kinds import FileKind
-from friendpack.scan.checks.strength import compiled, holds
 
 _QUOTED = (
     r"(?:[bru@]|\*\*)?(?:"

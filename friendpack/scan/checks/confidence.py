@@ -7,18 +7,16 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from friendpack import lazy
+from friendpack.lazy import compiled, holds, starts
 from friendpack.scan.checks.file_kinds import FileKind, is_sample
 from friendpack.scan.checks.strength import (
     Grade,
     Shape,
-    compiled,
     grade,
     has_name_word,
-    holds,
     is_random,
     is_wordy,
     password_shape,
-    starts,
 )
 from friendpack.scan.decode.base64_hex import from_base64
 

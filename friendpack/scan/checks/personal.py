@@ -1,7 +1,7 @@
 """Tell personal data from the numbers and addresses that only look like it."""
 
+from friendpack.lazy import compiled, holds, starts
 from friendpack.scan.checks.candidate import Candidate
-from friendpack.scan.checks.strength import compiled, holds, starts
 
 _IMPERSONAL_DOMAIN = (
     r"(?i)(?:^|\.)(?:example(?:\.[a-z.]{2,6})?|test|invalid|local|localhost|localdomain|internal"
@@ -44,14 +44,14 @@ def card(candidate: Candidate) -> bool:
     digits = _digits(candidate)
     if not starts(digits, _CARD) or not _stands_alone(candidate) or _in_series(candidate):
         return False
-    numbers = [digit - 48 for digit in reversed(digits)]
+    numbers = [digit - ord("0") for digit in reversed(digits)]
     luhn = sum(numbers[::2]) + sum(sum(divmod(2 * number, 10)) for number in numbers[1::2])
     # One number in ten passes the check, so an id or a time must not be taken for a card.
     return luhn % 10 == 0 and not holds(candidate.before(12), _NAMES_A_NUMBER)
 
 
 def my_number(candidate: Candidate) -> bool:
-    *digits, check = (digit - 48 for digit in _digits(candidate))
+    *digits, check = (digit - ord("0") for digit in _digits(candidate))
     if len(set(digits)) < 3 or not _stands_alone(candidate) or _in_series(candidate):
         return False
     remainder = sum(a * b for a, b in zip(digits, _MY_NUMBER_WEIGHTS, strict=True)) % 11
@@ -70,7 +70,7 @@ def home_folder(candidate: Candidate) -> bool:
 def _digits(candidate: Candidate) -> bytes:
     """In ASCII, also if they were typed full-width."""
     typed = candidate.value.decode(errors="ignore")
-    return bytes(48 + int(character) for character in typed if character.isdecimal())
+    return bytes(ord("0") + int(character) for character in typed if character.isdecimal())
 
 
 def _stands_alone(candidate: Candidate) -> bool:

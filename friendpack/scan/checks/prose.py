@@ -8,19 +8,17 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from friendpack.lazy import compiled, holds, starts
 from friendpack.scan.checks.candidate import Candidate
 from friendpack.scan.checks.file_kinds import FileKind
 from friendpack.scan.checks.strength import (
     Grade,
     Shape,
-    compiled,
     grade,
-    holds,
     is_technical,
     key_shape,
     meets_grade,
     password_shape,
-    starts,
 )
 
 _REACH = 130
@@ -72,7 +70,8 @@ def words_around(candidate: Candidate) -> Iterator[Word]:
         if not word or word.end() >= stop:
             break
         quoted = candidate.read_literal(word.end())
-        position = max(candidate.end + quoted, word.end() + 1)
+        after_value = candidate.end + 1 if quoted else candidate.end
+        position = max(after_value, word.end() + 1)
         yield Word(data[cue : word.end()], quoted)
     offered = stop == cue and holds(candidate.before(40), _OFFERED)
     pattern = f"(){_OWN_LINE}" if offered else _ANNOUNCED

@@ -4,15 +4,14 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
-from friendpack.scan.checks import assignments, personal, prose, tables
+from friendpack.lazy import compiled, holds, starts
+from friendpack.scan.checks import assignments, multiline, personal, prose, tables
 from friendpack.scan.checks.candidate import Candidate
 from friendpack.scan.checks.file_kinds import FileKind
 from friendpack.scan.checks.strength import (
     Grade,
     Shape,
-    compiled,
     grade,
-    holds,
     is_expression,
     is_filler,
     is_public,
@@ -25,9 +24,7 @@ from friendpack.scan.checks.strength import (
     key_shape,
     meets_grade,
     password_shape,
-    starts,
 )
-from friendpack.scan.decode import multiline
 from friendpack.scan.decode.base64_hex import from_base64
 
 _PREFIX = r"^(?:[A-Za-z]{1,10}\d{0,2}[_.-]){1,3}"
@@ -161,7 +158,8 @@ def _piped(candidate: Candidate) -> bool:
     """What is given on standard input. Unless the command speaks of a secret, it must be strong."""
     here_text = candidate.lead.startswith(b"<<")
     command = candidate.before(160) if here_text else candidate.after(200).partition(b"|")[2]
-    command = compiled(r"\n|;|&&|\\n").split(command)[-here_text]
+    commands = compiled(r"\n|;|&&|\\n").split(command)
+    command = commands[-1] if here_text else commands[0]
     value = candidate.value
     if starts(command, _TEXT_FILTER) or is_public(value) or starts(value, r"\w+=[^=]|[{\[<$]"):
         return False

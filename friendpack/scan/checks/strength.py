@@ -1,11 +1,11 @@
 """Grade a value by how much it looks like a real secret."""
 
-import re
 import string
 from enum import IntEnum
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 
+from friendpack.lazy import compiled, holds, starts
 from friendpack.scan.checks.file_kinds import FileKind
 from friendpack.scan.decode.base64_hex import from_base64
 
@@ -109,20 +109,6 @@ _DOTTED_PASSWORD = (
 )
 _SPACED = r"(?=.*[A-Za-z]{4}\d\d)(?!.*\b[a-z]{2,} [a-z]{2,}\b)[!-~]+(?: [!-~]+){1,2}$"
 _SHORT_NAME = r"[a-z_.]{1,12}\d?$|[a-z]+\.[a-z]+\d{0,2}[a-z_.]*$"
-
-
-@cache
-def compiled(pattern: str) -> re.Pattern[bytes]:
-    """Compiled on first use: a clean file needs almost none of the expressions."""
-    return re.compile(pattern.encode())
-
-
-def starts(data: bytes, pattern: str) -> bool:
-    return compiled(pattern).match(data) is not None
-
-
-def holds(data: bytes, pattern: str) -> bool:
-    return compiled(pattern).search(data) is not None
 
 
 def is_wordy(value: bytes) -> bool:

@@ -3,18 +3,16 @@
 import re
 from collections.abc import Iterator
 
+from friendpack.lazy import compiled, holds, starts
 from friendpack.scan.checks.candidate import Candidate
 from friendpack.scan.checks.file_kinds import FileKind
 from friendpack.scan.checks.strength import (
     Grade,
     Shape,
-    compiled,
-    holds,
     is_expression,
     is_technical,
     meets_grade,
     password_shape,
-    starts,
 )
 from friendpack.scan.decode.escapes import Span
 
@@ -110,11 +108,8 @@ def _under_heading(candidate: Candidate) -> Iterator[Span]:
         elif not holds(line, _WIKI_HEADING):
             return iter(())
     headings = line.replace(b"||", b"|").split(delimiter.encode())
-    if (
-        (index := _index(headings)) < 0
-        or len(headings) < 2
-        or not starts(b"".join(headings), _LABELS)
-    ):
+    index = _index(headings)
+    if index < 0 or len(headings) < 2 or not starts(b"".join(headings), _LABELS):
         return iter(())
     # With no column for the user, or with spaces, it may be a sentence: the rows must match it.
     is_sure = holds(line, _LOGIN) and delimiter != ";" and not (delimiter == "," and b", " in line)

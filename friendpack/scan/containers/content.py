@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 
 from friendpack.entry import Entry, Kind, Skip
 from friendpack.errors import LimitError
+from friendpack.language import _
 from friendpack.streams.compression import chunks_of
 
 if TYPE_CHECKING:
@@ -40,7 +41,10 @@ class PartKind(Enum):
 class Part(NamedTuple):
     kind: PartKind
     place: str
-    """A member's path, or words such as `page 3`. Empty for the container's own bytes."""
+    """A member's path, or a label such as `page 3`. Empty for the container's own bytes.
+
+    A label is never translated: it goes into JSON, and some enter fingerprints.
+    """
     chunks: Iterable[bytes]
     """To be read before the next part is taken."""
     size: int = 0
@@ -79,7 +83,8 @@ class Content:
         self.tail = head[-END:] if self.whole else b""
         """Its last bytes. For one that can be read only once, not before that is done."""
         if file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - END))
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(0, size - END))
             self.tail = file.read(END)
 
     @classmethod
@@ -95,7 +100,8 @@ class Content:
         rest, held, size = iter(chunks), [], 0
         for chunk in rest:
             held.append(chunk)
-            if (size := size + len(chunk)) > IN_MEMORY:
+            size += len(chunk)
+            if size > IN_MEMORY:
                 return cls(b"".join(held), rest=rest)
         return cls(b"".join(held))
 
@@ -109,16 +115,17 @@ class Content:
         if self.whole:
             yield self.head
             return
-        done, tail = 0, b""
-        for chunk in chunks_of(self._file) if self._file else chain([self.head], self._rest or ()):
-            done += len(chunk)
-            self.taken = max(self.taken, done)
+        chunks = chunks_of(self._file) if self._file else chain([self.head], self._rest or ())
+        position, tail = 0, b""
+        for chunk in chunks:
+            position += len(chunk)
+            self.taken = max(self.taken, position)
             tail = chunk[-END:] if len(chunk) >= END else (tail + chunk)[-END:]
             yield chunk
         self.tail = tail
 
     def file(self) -> IO[bytes]:
-        """For random access. If it needs a temporary file, that holds no plaintext."""
+        """Open it for random access. If that needs a temporary file, it holds no plaintext."""
         if self.whole:
             return io.BytesIO(self.head)
         if self._file is None:
@@ -145,9 +152,8 @@ class Margins:
     def add(self, data: bytes) -> None:
         self._held += re.sub(rb"\0\0+", b"\n", data)
         if len(self._held) > _MAX_MARGINS:
-            raise LimitError(
-                f"its {self._place} run past the limit of {_MAX_MARGINS >> 20} MiB", ""
-            )
+            template = _("its {headers} run past the limit of {size} MiB")
+            raise LimitError(template.format(headers=self._place, size=_MAX_MARGINS >> 20), "")
 
     def parts(self, at_least: int = 1) -> Parts:
         if len(self._held) >= at_least:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from friendpack import lazy
 from friendpack.errors import EncryptedError
+from friendpack.language import _
 from friendpack.scan.containers.content import Content, Part, PartKind, Parts
 from friendpack.streams.compression import chunks_of
 
@@ -30,11 +31,11 @@ def compound_parts(content: Content) -> Parts:
     yield Part(PartKind.TEXT, "", content.chunks())
     # A stream's name starts a 128-byte record, so no read of whole records splits it.
     if any(_ENCRYPTED in chunk for chunk in chunks_of(content.file())):
-        raise EncryptedError("an Office file encrypted with a password", "")
+        raise EncryptedError(_("an Office file encrypted with a password"), "")
 
 
 def xml_parts(content: Content) -> Parts:
-    """The text without its tags, since one word may be split over several runs."""
+    """Yield the text without its tags, since one word may be split over several runs."""
     content.file()
     yield Part(PartKind.TEXT, "", _text(content.chunks()), locate=lambda offset: "")
     yield Part(PartKind.RESIDUE, "", content.chunks())

@@ -12,6 +12,7 @@ from pypdf.generic import ByteStringObject, IndirectObject, StreamObject, TextSt
 
 from friendpack.entry import Skip, Why
 from friendpack.errors import DamagedError, EncryptedError, FriendpackError
+from friendpack.language import _
 from friendpack.reason import Reason
 from friendpack.scan.containers.content import Content, Effort, Part, PartKind, Parts
 from friendpack.streams.compression import CHUNK, Feed, Slice
@@ -36,7 +37,7 @@ def parts(content: Content) -> Parts:
     except FriendpackError as error:
         failure = error
     except Exception:  # pypdf raises errors of every kind on a malformed file.
-        failure = DamagedError("the PDF is cut short or corrupt")
+        failure = DamagedError(_("the PDF is cut short or corrupt"))
     yield Part(PartKind.RESIDUE, "PDF streams", _streams(file, content.taken))
     if failure:
         raise failure
@@ -47,7 +48,7 @@ def _document(file: IO[bytes]) -> Parts:
     reader = PdfReader(file)
     # A PDF that only restricts printing or copying opens with the empty password.
     if reader.is_encrypted and not reader.decrypt(""):
-        raise EncryptedError("a PDF encrypted with a password", "")
+        raise EncryptedError(_("a PDF encrypted with a password"), "")
     for number, page in enumerate(reader.pages, 1):
         try:
             yield from _page(page, f"page {number}")
@@ -71,17 +72,20 @@ def _page(page: Any, place: str) -> Parts:
 
 
 def _objects(reader: PdfReader) -> Parts:
-    """Metadata, comments, form fields, links and scripts are strings; attachments are streams."""
-    numbers = [(number, age) for age, table in reader.xref.items() for number in table]
+    """Yield the attachments, and the strings: metadata, comments, fields, links and scripts."""
+    numbers = [
+        (number, generation) for generation, table in reader.xref.items() for number in table
+    ]
+    numbers += [(number, 0) for number in reader.xref_objStm]
     lines: list[str] = []
-    for number, age in sorted({*numbers, *((number, 0) for number in reader.xref_objStm)}):
-        for key, value in _values("", IndirectObject(number, age, reader).get_object()):
+    for number, generation in sorted(set(numbers)):
+        for key, value in _values("", IndirectObject(number, generation, reader).get_object()):
             if isinstance(value, dict):
                 yield from _attachment(value)
             else:
                 lines.append(f"{key}: {value}")
-        if isinstance(reader.resolved_objects.get((age, number)), StreamObject):
-            del reader.resolved_objects[age, number]
+        if isinstance(reader.resolved_objects.get((generation, number)), StreamObject):
+            del reader.resolved_objects[generation, number]
     yield _text("PDF metadata or annotations", "\n".join(lines))
 
 
@@ -113,19 +117,23 @@ def _text(place: str, words: str) -> Part:
 
 
 def _streams(file: IO[bytes], size: int) -> Iterator[bytes]:
-    """Found by their bytes, so that those of earlier revisions and damaged files are among them."""
-    done = 0
+    """Inflate every stream. Found by their bytes, they include those of earlier revisions.
+
+    A damaged file's streams are found in the same way.
+    """
+    inflated_to = 0
     for start in range(0, size, CHUNK):
         base = max(0, start - _DICTIONARY)
         window = Slice(file, base, size).read(start - base + CHUNK + 16)
         for match in _DEFLATED_STREAM.finditer(window, start - base):
             before = window[max(0, match.start() - _DICTIONARY) : match.start()]
-            if base + match.end() <= done or _PICTURE_OR_FONT.search(before.rpartition(b"obj")[2]):
+            dictionary = before.rpartition(b"obj")[2]
+            if base + match.end() <= inflated_to or _PICTURE_OR_FONT.search(dictionary):
                 continue
             rest = Slice(file, base + match.end(), size)
             feed = Feed(lambda most, rest=rest: rest.read(4096))  # type: ignore[misc]
-            done = rest.at
+            inflated_to = rest.at
             with suppress(DamagedError):
                 yield from feed.expand(zlib.decompressobj(), "PDF")
-            done = max(done, rest.at - 4096)
+            inflated_to = max(inflated_to, rest.at - 4096)
             yield b"\n"

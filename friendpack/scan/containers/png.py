@@ -3,6 +3,7 @@
 import re
 import zlib
 from itertools import chain
+from typing import IO
 
 from friendpack.scan.containers.content import END, Content, Effort, Part, PartKind, Parts
 from friendpack.scan.containers.sniff import reader_for
@@ -25,12 +26,16 @@ def parts(content: Content) -> Parts:
         kind, start = header[4:], at + _HEADER
         end = start + int.from_bytes(header[:4])
         yield Effort(_HEADER * 100)
-        if kind in _LEADS and (
-            lead := _LEADS[kind].match(Slice(file, start, end).read(_LONGEST_LEAD))
-        ):
-            feed = Feed(Slice(file, start + lead.end(), end).read)
-            words = chain([lead[1] + b": "], feed.expand(zlib.decompressobj(), "PNG text"))
-            yield Part(PartKind.INSIDE, "PNG text", words)
+        if kind in _LEADS:
+            yield from _compressed_text(file, kind, start, end)
         at = end + _CHECKSUM
     if at < content.taken and reader_for(Content(Slice(file, at, content.taken).read(END))):
         yield Part(PartKind.INSIDE, "trailing data", Slice(file, at, content.taken))
+
+
+def _compressed_text(file: IO[bytes], kind: bytes, start: int, end: int) -> Parts:
+    lead = _LEADS[kind].match(Slice(file, start, end).read(_LONGEST_LEAD))
+    if lead:
+        feed = Feed(Slice(file, start + lead.end(), end).read)
+        words = chain([lead[1] + b": "], feed.expand(zlib.decompressobj(), "PNG text"))
+        yield Part(PartKind.INSIDE, "PNG text", words)

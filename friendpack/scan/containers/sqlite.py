@@ -8,6 +8,7 @@ from pathlib import Path
 
 from friendpack.context.catalogue import HEAD, context_content
 from friendpack.errors import DamagedError, LimitError
+from friendpack.language import _
 from friendpack.scan.containers.content import Content, Effort, Part, PartKind, Parts
 from friendpack.scan.containers.sniff import reader_for
 from friendpack.scan.containers.sqlite_pages import MAX_VALUE, Pages
@@ -31,8 +32,13 @@ def parts(content: Content) -> Parts:
             yield from _tables(content)
         except (sqlite3.Error, UnicodeError) as error:
             failure, by_table = error, False
-    kind = PartKind.RESIDUE if by_table or failure or pages.is_log else PartKind.TEXT
-    place = "free pages" if by_table else "write-ahead log" if pages.is_log else "database pages"
+    if by_table:
+        kind, place = PartKind.RESIDUE, "free pages"
+    elif pages.is_log:
+        kind, place = PartKind.RESIDUE, "write-ahead log"
+    else:
+        kind = PartKind.RESIDUE if failure else PartKind.TEXT
+        place = "database pages"
     records = pages.records(only_free=by_table)
     rows = ([(b"", value) for value in record] for record in records)
     yield from _rows(kind, place, rows, numbered=False)
@@ -40,9 +46,10 @@ def parts(content: Content) -> Parts:
     if pages.end < content.taken:
         yield Part(PartKind.INSIDE, "trailing data", Slice(file, pages.end, content.taken))
     if isinstance(failure, sqlite3.DataError):
-        raise LimitError(f"a value is past the limit of {MAX_VALUE >> 20} MiB", "")
+        message = _("a value is past the limit of {size} MiB").format(size=MAX_VALUE >> 20)
+        raise LimitError(message, "")
     if failure or pages.is_cut:
-        raise DamagedError("the SQLite database is cut short or corrupt")
+        raise DamagedError(_("the SQLite database is cut short or corrupt"))
 
 
 def _connect(content: Content) -> sqlite3.Connection:
@@ -81,29 +88,37 @@ def _quoted(name: bytes) -> str:
 
 
 def _labelled(columns: list[bytes], row: tuple[object, ...]) -> Iterator[tuple[bytes, object]]:
-    """Each value with its column's name or, in a table of settings, with its key."""
+    """Yield each value with its column's name or, in a table of settings, with its key."""
     key = b""
     for column, value in zip(columns, row, strict=True):
         if column.lower() in (b"key", b"name") and isinstance(value, bytes) and len(value) < 80:
             key = value
             yield b"", value
+        elif key and column.lower() == b"value":
+            yield key, value
         else:
-            yield key if key and column.lower() == b"value" else column, value
+            yield column, value
 
 
 def _rows(kind: PartKind, place: str, rows: Iterable[Row], *, numbered: bool) -> Parts:
-    """Rows as lines of `column: value`, many to a part. A container in a value is its own part."""
-    text, starts, first, values = bytearray(), list[int](), 1, 0
-    is_log = False
+    """Yield rows as lines of `column: value`, many to a part.
+
+    A container in a value is a part of its own.
+    """
+    text = bytearray()
+    starts: list[int] = []  # Where each row starts in `text`.
+    first_row, values = 1, 0
+    is_context = False
 
     def where(number: int) -> str:
         return f"{place}, row {number}" if numbered else place
 
+    def locate(offset: int) -> str:
+        return where(first_row + bisect_right(starts, offset) - 1)
+
     def batch() -> Parts:
         yield Effort(values * _EFFORT_PER_VALUE)
-        yield Part(
-            kind, place, [bytes(text)], 0, lambda at: where(first + bisect_right(starts, at) - 1)
-        )
+        yield Part(kind, place, [bytes(text)], locate=locate)
 
     for number, row in enumerate(rows, 1):
         starts.append(len(text))
@@ -113,7 +128,8 @@ def _rows(kind: PartKind, place: str, rows: Iterable[Row], *, numbered: bool) ->
                 value = b"%d" % value
             if not isinstance(value, bytes):
                 continue
-            if not is_log and len(value) >= _SMALLEST_TRANSCRIPT and (is_log := _is_context(value)):
+            if not is_context and len(value) >= _SMALLEST_TRANSCRIPT and _is_context(value):
+                is_context = True
                 yield Part(PartKind.EVIDENCE, "", [value])
             if _is_container(value):
                 yield Part(PartKind.INSIDE, where(number), [value])
@@ -121,7 +137,8 @@ def _rows(kind: PartKind, place: str, rows: Iterable[Row], *, numbered: bool) ->
                 text += b"%s: %s\n" % (label, value) if label else value + b"\n"
         if len(text) >= CHUNK or values >= CHUNK:
             yield from batch()
-            text, starts, first, values = bytearray(), [], number + 1, 0
+            text, starts = bytearray(), []
+            first_row, values = number + 1, 0
     yield from batch()
 
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import IO
 
 from friendpack.errors import DamagedError
+from friendpack.language import _
 
 MAX_VALUE = 48 << 20
 
@@ -28,20 +29,23 @@ class Pages:
         page = _number(header, 8) if self.is_log else _number(header, 16, 2)
         self._size = 65536 if page == 1 else page
         if self._size not in [512 << power for power in range(8)]:
-            raise DamagedError("the SQLite header is corrupt")
+            raise DamagedError(_("the SQLite header is corrupt"))
         self._usable = self._size if self.is_log else self._size - header[20]
         self._first, self._gap = (_LOG_HEADER, _FRAME_HEADER) if self.is_log else (0, 0)
         self._count = max(0, size - self._first) // (self._gap + self._size)
         # The header's page count holds only if the two counters around it agree.
-        stated = _number(header, 28) if not self.is_log and header[24:28] == header[92:96] else 0
+        has_count = not self.is_log and header[24:28] == header[92:96]
+        stated = _number(header, 28) if has_count else 0
         self.is_cut = self._count < stated
         self._count = min(self._count, stated or self._count)
         self.end = self._first + self._count * (self._gap + self._size)
         self._slots: dict[int, list[int]] = {}
+        """In a log, the slots that hold a version of each page."""
         self._followed: set[int] = set()
-        for slot in range(self._count if self.is_log else 0):
-            file.seek(self._first + slot * (self._gap + self._size))
-            self._slots.setdefault(_number(file.read(4), 0), []).append(slot)
+        if self.is_log:
+            for slot in range(self._count):
+                file.seek(self._first + slot * (self._gap + self._size))
+                self._slots.setdefault(_number(file.read(4), 0), []).append(slot)
 
     def joined(self) -> Iterator[bytes]:
         """Every page's bytes. Overflow pages, which are mostly in order, lose their links."""
@@ -51,7 +55,8 @@ class Pages:
 
     def records(self, *, only_free: bool) -> Iterator[list[bytes]]:
         """The texts and blobs of each row on the leaf pages, whole across overflow pages."""
-        for slot in self._free_slots() if only_free else range(self._count):
+        slots = self._free_slots() if only_free else range(self._count)
+        for slot in slots:
             page = self._page(slot)
             start = _DATABASE_HEADER if page.startswith(b"SQLite format") else 0
             if page[start] not in (_TABLE_LEAF, _INDEX_LEAF):
@@ -62,7 +67,8 @@ class Pages:
                 with suppress(IndexError):
                     cell = _number(page, start + 8 + 2 * index, 2)
                     local, rest = self._payload(page, cell, page[start] == _TABLE_LEAF, slot)
-                    if (room := room - len(local) - 2) < 0:
+                    room -= len(local) + 2
+                    if room < 0:
                         break
                     yield _values(b"".join([local, *rest]))
 
@@ -71,7 +77,9 @@ class Pages:
         return self._file.read(self._size).ljust(self._size, b"\0")
 
     def _free_slots(self) -> Iterable[int]:
-        trunk, trunks, leaves = _number(self._header, 32), set(), set[int]()
+        trunk = _number(self._header, 32)
+        trunks: set[int] = set()
+        leaves: set[int] = set()
         while 0 < trunk <= self._count and trunk not in trunks:
             trunks.add(trunk)
             page = self._page(trunk - 1)
@@ -83,19 +91,22 @@ class Pages:
     def _payload(
         self, page: bytes, at: int, has_rowid: bool, slot: int
     ) -> tuple[bytes, Iterator[bytes]]:
+        """Give the part of a cell's record that is on its page, and the parts that overflow."""
         size, at = _varint(page, at)
         if has_rowid:
-            _, at = _varint(page, at)
+            _rowid, at = _varint(page, at)
         most = self._usable - 35 if has_rowid else (self._usable - 12) * 64 // 255 - 23
         least = (self._usable - 12) * 32 // 255 - 23
         local = size if size <= most else least + (size - least) % (self._usable - 4)
-        local = least if local > most else local
+        if local > most:
+            local = least
         left = min(size, MAX_VALUE) - local
         return page[at : at + local], self._overflow(_number(page, at + local), left, slot)
 
     def _overflow(self, number: int, left: int, near: int) -> Iterator[bytes]:
-        while left > 0 and (slot := self._slot_of(number, near)) is not None:
-            if slot in self._followed:
+        while left > 0:
+            slot = self._slot_of(number, near)
+            if slot is None or slot in self._followed:
                 return
             self._followed.add(slot)
             page = self._page(slot)
@@ -103,6 +114,7 @@ class Pages:
             number, left = _number(page, 0), left - self._usable + 4
 
     def _slot_of(self, number: int, near: int) -> int | None:
+        """Find a page. Of several versions in a log, take the one nearest to the slot `near`."""
         if not self.is_log:
             return number - 1 if 0 < number <= self._count else None
         slots = self._slots.get(number, [])
@@ -117,9 +129,11 @@ def _values(record: bytes) -> list[bytes]:
     end, values = min(body, _LONGEST_HEADER), []
     while at < end:
         kind, at = _varint(record, at)
-        size = (kind - 12) // 2 if kind >= 12 else _NUMBER_SIZES[kind]
-        if kind >= 12:
+        if kind >= 12:  # A text or a blob.
+            size = (kind - 12) // 2
             values.append(record[body : body + size])
+        else:
+            size = _NUMBER_SIZES[kind]
         body += size
     return values
 

@@ -7,6 +7,7 @@ from typing import IO
 import brotli
 
 from friendpack.errors import DamagedError, EncryptedError, FriendpackError
+from friendpack.language import _
 from friendpack.scan.containers.content import END, Content, Margins, Part, PartKind, Parts
 from friendpack.streams.compression import CHUNK, Codec, Feed, chunks_of, decompressed, stream_of
 
@@ -24,16 +25,16 @@ def compressed_parts(codec: Codec, content: Content) -> Parts:
 
 
 def zlib_parts(content: Content) -> Parts:
-    """Git keeps each loose object so."""
+    """Inflate a zlib stream, which is how git keeps each loose object."""
     feed = Feed(stream_of(content.chunks()).read)
     yield Part(PartKind.PAYLOAD, "zlib data", feed.expand(zlib.decompressobj(), "zlib"))
     if feed.peek(1):
-        raise DamagedError("the zlib data is cut short, or other data follows it")
+        raise DamagedError(_("the zlib data is cut short, or other data follows it"))
 
 
 def age_parts(unlock: Unlock | None, content: Content) -> Parts:
     if unlock is None:
-        raise EncryptedError("encrypted with age", "")
+        raise EncryptedError(_("encrypted with age"), "")
     with unlock(stream_of(content.chunks())) as plaintext:
         yield Part(PartKind.PAYLOAD, "decrypted data", chunks_of(plaintext))
 
@@ -44,14 +45,15 @@ def opaque_parts(error: FriendpackError, content: Content) -> Parts:
 
 
 def is_brotli(content: Content) -> bool:
-    """It has no signature, so its start must decode: to the very end, or to more than it was."""
+    """Whether its start decodes, to the very end or to more than it was. It has no signature."""
     head = content.head[:END]
     if head[:32].isascii() and min(head[:32], default=9) >= 9:
         return False
     size = 0
     try:
         for data in _from_brotli([head]):
-            if (size := size + len(data)) > len(head):
+            size += len(data)
+            if size > len(head):
                 return True
     except DamagedError:
         return False
@@ -70,6 +72,6 @@ def _from_brotli(chunks: Iterable[bytes]) -> Iterator[bytes]:
                 yield data
                 chunk = b""
     except brotli.error as error:
-        raise DamagedError("the Brotli data is corrupt, or other data follows it") from error
+        raise DamagedError(_("the Brotli data is corrupt, or other data follows it")) from error
     if not decoder.is_finished():
-        raise DamagedError("the Brotli data is cut short")
+        raise DamagedError(_("the Brotli data is cut short"))

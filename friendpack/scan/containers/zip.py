@@ -18,6 +18,7 @@ from friendpack.archive.read.zip import (
 )
 from friendpack.entry import Skip, Why, failed
 from friendpack.errors import DamagedError, FriendpackError, LimitError
+from friendpack.language import _
 from friendpack.reason import Reason
 from friendpack.scan.containers.content import Content, Margins, Part, PartKind, Parts, member_part
 from friendpack.streams.compression import CHUNK, Feed, Slice
@@ -37,8 +38,8 @@ def parts(content: Content) -> Parts:
     record = content.tail[end:][:_END_RECORD] if end >= 0 else b""
     try:
         if MAX_DIRECTORY < int.from_bytes(record[12:16], "little") < 2**32 - 1:
-            limit = f"the limit of {MAX_DIRECTORY >> 20} MiB"
-            raise LimitError(f"the zip's list of members is past {limit}", "")
+            template = _("the zip's list of members is past the limit of {size} MiB")
+            raise LimitError(template.format(size=MAX_DIRECTORY >> 20), "")
         directory = sorted(zip_directory(file), key=lambda pair: pair[0].header_offset)
     except FriendpackError:
         with suppress(DamagedError):
@@ -82,7 +83,9 @@ def _directory_start(content: Content, end: int, record: bytes) -> int:
 
 def _gap(file: IO[bytes], start: int, end: int, margins: Margins) -> Parts:
     """Bytes of no listed member: the file that the zip was appended to, or replaced members."""
-    rest = (yield from _unlisted(file, start, end)) if start else 0
+    rest = 0
+    if start:
+        rest = yield from _unlisted(file, start, end)
     if end - rest <= _DESCRIPTOR:
         margins.add(b"".join(Slice(file, rest, end)))
     else:
@@ -91,11 +94,16 @@ def _gap(file: IO[bytes], start: int, end: int, margins: Margins) -> Parts:
 
 def _unlisted(file: IO[bytes], at: int, end: int) -> Generator[Part | Skip, None, int]:
     """With no directory to go by, follow the members' own headers. Returns where they end."""
-    while at < end and (skip := Slice(file, at, end).read(_DESCRIPTOR + 4).find(LOCAL_MAGIC)) >= 0:
-        header = local_header(file, at + skip)
+    while at < end:
+        # A data descriptor may stand between one member and the next header.
+        ahead = Slice(file, at, end).read(_DESCRIPTOR + 4).find(LOCAL_MAGIC)
+        if ahead < 0:
+            break
+        header = local_header(file, at + ahead)
         if min(header.name, default=0) < ord(" ") or header.method > _LAST_METHOD:
-            raise DamagedError("a zip header is corrupt")
-        name, at = clean_path(path_text(header.name)), header.data_start + header.stored_size
+            raise DamagedError(_("a zip header is corrupt"))
+        name = clean_path(path_text(header.name))
+        at = header.data_start + header.stored_size
         if refused := unreadable(name, header.flags, header.method):
             yield refused
         elif header.method == zipfile.ZIP_DEFLATED:

@@ -1,6 +1,7 @@
 """Decode the runs of base64 and hex that hold text or a container."""
 
 import binascii
+import math
 from collections.abc import Iterator
 from itertools import chain
 
@@ -72,20 +73,23 @@ _TAR_DIGITS = 350
 
 
 def runs(data: bytes, ends: list[int]) -> Iterator[Span]:
-    """The runs of digits, on one line or folded, in which the triggers ended."""
-    done = 0
+    """Yield the runs of digits, on one line or folded, in which the triggers ended."""
+    covered = 0
     for end in sorted(ends):
         inside = end - 8
-        if inside < done:
+        if inside < covered:
             continue
-        start = _run_start(data, done, inside)
+        start = _run_start(data, covered, inside)
         # The line before may hold the start of a value, though too little to be a trigger.
-        before = data[max(done, start - 200) : start].rstrip(b" \t>\r\n")
-        if len(before) - len(rest := before.rstrip(_DIGITS)) >= _SHORTEST_FOLD:
-            earlier = max(done, start - 200) + len(rest)
-            start = earlier if _run_end(data, earlier) > inside else start
-        done = max(_run_end(data, start), inside)
-        yield start, done
+        earliest = max(covered, start - 200)
+        before = data[earliest:start].rstrip(b" \t>\r\n")
+        before_digits = before.rstrip(_DIGITS)
+        if len(before) - len(before_digits) >= _SHORTEST_FOLD:
+            earlier = earliest + len(before_digits)
+            if _run_end(data, earlier) > inside:
+                start = earlier
+        covered = max(_run_end(data, start), inside)
+        yield start, covered
 
 
 def _run_start(data: bytes, earliest: int, inside: int) -> int:
@@ -117,6 +121,8 @@ def _line_end(data: bytes, start: int) -> int:
 
 
 def _digits(run: bytes) -> Layer:
+    """Take the folds and escapes out of a run."""
+
     def digit(piece: bytes) -> bytes:
         if piece.endswith((b"/", b"F", b"f")):
             return b"/"
@@ -151,41 +157,60 @@ def base64_texts(run: bytes) -> Iterator[Layer]:
 def hex_texts(run: bytes) -> Iterator[Layer]:
     digits = _digits(run)
     for match in _HEX.finditer(digits.data):
-        for skip in range(2 if len(match[0]) >= 40 else 0):
+        if len(match[0]) < 40:
+            continue
+        for skip in range(2):
             data = _from_hex(match[0][skip:])
             if b"\1" * 20 in data.translate(_IS_TEXT):
                 yield _counted(data, digits, match.start() + skip, bits=4)
 
 
 def _counted(data: bytes, digits: Layer, skip: int, bits: int) -> Layer:
+    """Make the layer of bytes that were decoded from digits of `bits` bits, after `skip` digits."""
+
     def origin(spans: list[Span]) -> list[Span]:
-        return digits.origin([(skip + a * 8 // bits, skip - (-b * 8 // bits)) for a, b in spans])
+        return digits.origin(
+            [(skip + start * 8 // bits, skip + math.ceil(end * 8 / bits)) for start, end in spans]
+        )
 
     return Layer(data, origin)
 
 
 def containers(data: bytes, ends: list[int], tar_ends: list[int]) -> Iterator[tuple[Span, bytes]]:
-    """The span and the decoded bytes of each container whose start was a trigger."""
-    done = 0
-    for end, is_tar in sorted(
-        [*((end, False) for end in ends), *((end, True) for end in tar_ends)]
-    ):
-        magic = _CONTAINER_START.search(data, max(done, end - _CONTAINER_PROOF - 16), end)
-        start = _tar_start(data, done, end) if is_tar else magic.start() if magic else None
+    """Yield the span and the decoded bytes of each container whose start was a trigger."""
+    triggers = [(end, False) for end in ends] + [(end, True) for end in tar_ends]
+    covered = 0
+    for end, is_tar in sorted(triggers):
+        if is_tar:
+            start, is_hex = _tar_start(data, covered, end), False
+        else:
+            start, is_hex = _magic_start(data, covered, end)
         if start is None:
             continue
-        is_hex = bool(magic and not is_tar and len(magic[0]) > 3 and _HEX.fullmatch(magic[0]))
         stop = _run_end(data, start)
         digits = _digits(data[start:stop]).data
         hexadecimal = _HEX.match(digits) if is_hex else None
         decoded = _from_hex(hexadecimal[0]) if hexadecimal else from_base64(digits)
         if is_tar or not decoded.startswith(b"\x78") or is_zlib(decoded):
-            done = stop + len(padding := data[stop : stop + 2]) - len(padding.lstrip(b"="))
-            yield (start, done), decoded
+            following = data[stop : stop + 2]
+            padding = len(following) - len(following.lstrip(b"="))
+            covered = stop + padding
+            yield (start, covered), decoded
+
+
+def _magic_start(data: bytes, earliest: int, end: int) -> tuple[int | None, bool]:
+    """Find the encoded signature before a trigger's end, and say whether it is in hex."""
+    magic = _CONTAINER_START.search(data, max(earliest, end - _CONTAINER_PROOF - 16), end)
+    if not magic:
+        return None, False
+    return magic.start(), len(magic[0]) > 3 and bool(_HEX.fullmatch(magic[0]))
 
 
 def _tar_start(data: bytes, earliest: int, end: int) -> int | None:
     first = max(earliest, end - 3 * _TAR_DIGITS)
     digits = _digits(data[first:end])
     at = len(digits.data) - _TAR_DIGITS
-    return first + digits.origin([(at, at + 1)])[0][0] if at >= 0 else None
+    if at < 0:
+        return None
+    [(start, _)] = digits.origin([(at, at + 1)])
+    return first + start

@@ -5,9 +5,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from friendpack import lazy
+from friendpack.text import has_utf16_bom
 
 Span = tuple[int, int]
 _QUOTED_PRINTABLE = lazy.pattern(rb"=(?:\r?\n|[0-9A-F]{2})")
@@ -70,15 +72,17 @@ def may_hide(data: bytes) -> bool:
 
 
 def unescape(data: bytes) -> Layer | None:
-    """Without the first kind of escape that `data` holds, or None if it holds none."""
+    """Decode the first kind of escape that `data` holds, or give None if it holds none."""
     for opener, pattern, decode in (
         (b"\x1b", _COLOUR, lambda _: b""),
         (b"\\", _BACKSLASHED, _backslashed),
         (b"&", _ENTITY, _entity),
         (b"%", _PERCENT, lambda escape: bytes([int(escape[1:], 16)])),
     ):
-        if opener in data and (layer := substitute(data, pattern, decode)).data != data:
-            return layer
+        if opener in data:
+            layer = substitute(data, pattern, decode)
+            if layer.data != data:
+                return layer
     return None
 
 
@@ -106,12 +110,14 @@ def _entity(escape: bytes) -> bytes:
 
 
 def substitute(data: bytes, pattern: re.Pattern[bytes], decode: Callable[[bytes], bytes]) -> Layer:
-    """With each match decoded. The way back is worked out only if something is found.
+    """Decode each match. The way back is worked out only if something is found.
 
     A match of the group `run` is several escapes of one length, which decode to one length.
     """
 
     def origin(spans: list[Span]) -> list[Span]:
+        # Each match has its start in the decoded bytes, and an edit: its end there, its span in
+        # `data`, and its number of escapes.
         starts, edits, shift = [0], [(0, 0, 0, 1)], 0
         for match in pattern.finditer(data):
             start, size = match.start() - shift, len(decode(match[0]))
@@ -137,7 +143,7 @@ def substitute(data: bytes, pattern: re.Pattern[bytes], decode: Callable[[bytes]
 
 
 def shift_jis(data: bytes) -> Layer | None:
-    """As UTF-8, if it reads better as Shift_JIS. Either may have been cut inside a character."""
+    """Convert to UTF-8, if it reads better as Shift_JIS. Either may be cut inside a character."""
     if data.isascii() or len(data.translate(None, _BINARY)) < 0.97 * len(data):
         return None
     errors = data.decode("utf-8", "replace").count("\ufffd")
@@ -148,16 +154,18 @@ def shift_jis(data: bytes) -> Layer | None:
 
 
 def wide(data: bytes, codec: str) -> Layer:
-    """UTF-16 as UTF-8."""
+    """Convert UTF-16 to UTF-8."""
     narrow = data[: len(data) & ~1].decode(codec, "surrogatepass").encode("utf-8", "surrogatepass")
 
     def origin(spans: list[Span]) -> list[Span]:
-        offsets, done, total = [], 0, 0
-        for position in (position for span in spans for position in span):
+        offsets, previous, total = [], 0, 0
+        for position in chain.from_iterable(spans):
+            # A position inside a character moves on to the next one.
             while position < len(narrow) and narrow[position] & 0xC0 == 0x80:
                 position += 1
-            piece = narrow[done:position].decode("utf-8", "surrogatepass")
-            done, total = position, total + len(piece.encode(codec, "surrogatepass"))
+            piece = narrow[previous:position].decode("utf-8", "surrogatepass")
+            total += len(piece.encode(codec, "surrogatepass"))
+            previous = position
             offsets.append(total)
         return list(zip(offsets[::2], offsets[1::2], strict=True))
 
@@ -166,16 +174,16 @@ def wide(data: bytes, codec: str) -> Layer:
 
 def wide_codec(head: bytes) -> str | None:
     """Which UTF-16 a file that starts so is in, if any."""
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if has_utf16_bom(head):
         return "utf-16-le" if head[0] == 0xFF else "utf-16-be"
     if b"\0" not in head:
         return None
     # ASCII has 00 for its high byte, and kana have 30.
     even, odd = (half.count(0) + half.count(0x30) for half in (head[::2], head[1::2]))
-    codec = "utf-16-le" if odd > even else "utf-16-be"
+    codec, first_high_byte = ("utf-16-le", 1) if odd > even else ("utf-16-be", 0)
     text = head.decode(codec, "replace")
     # UTF-8 that UTF-16 was appended to also decodes, but to a long run with no ASCII or kana.
-    starts_wide = any(byte in (0, 0x30) for byte in head[odd > even : 32 : 2])
+    starts_wide = any(byte in (0, 0x30) for byte in head[first_high_byte:32:2])
     is_text = max(even, odd) * 8 > len(text) and not _CONTROL.search(text)
     return codec if is_text and starts_wide and b"\0" in head[:512] else None
 
@@ -191,7 +199,7 @@ def wide_stretches(data: bytes) -> Iterator[tuple[int, Layer]]:
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
-    """In order, with those that touch joined."""
+    """Sort the spans, and join those that touch."""
     joined: list[Span] = []
     for start, end in sorted(spans):
         if not joined or start > joined[-1][1]:

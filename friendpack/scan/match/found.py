@@ -26,7 +26,7 @@ class Found(Struct, kw_only=True, gc=False):
 
 
 def without_overlaps(found: list[Found]) -> list[Found]:
-    """One find for each occurrence, in order. Only containers overlap other finds."""
+    """Keep one find for each occurrence, in order. Only containers overlap other finds."""
     if len(found) < 2:
         return found
     matches = _apart(hit for hit in found if hit.rule)
@@ -44,9 +44,10 @@ def _apart(found: Iterable[Found]) -> list[Found]:
             hit.start += 1
             kept.append(hit)
         else:
-            winner, loser = (hit, kept[-1]) if _rank(hit) > _rank(kept[-1]) else (kept[-1], hit)
+            last = kept[-1]
+            winner, loser = (hit, last) if _rank(hit) > _rank(last) else (last, hit)
             if _leaves_a_secret(winner, loser):
-                winner.start, winner.end = kept[-1].start, max(winner.end, loser.end)
+                winner.start, winner.end = last.start, max(winner.end, loser.end)
             kept[-1] = winner
     return kept
 
@@ -63,6 +64,7 @@ def _leaves_a_secret(winner: Found, loser: Found) -> bool:
 
 
 def _rank(hit: Found) -> tuple[int, ...]:
+    """Order the finds that overlap: the one with the greater rank stands."""
     rule, size = hit.rule, hit.end - hit.start
     if rule is None:
         return (size,)

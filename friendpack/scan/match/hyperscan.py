@@ -23,17 +23,17 @@ class Matcher:
 
     def ends(self, data: bytes) -> dict[int, list[int]]:
         """For the index of each expression that matches, where its matches end."""
-        found: dict[int, list[int]] = defaultdict(list)
+        ends: dict[int, list[int]] = defaultdict(list)
         try:
             scratch = self._thread.scratch
         except AttributeError:
             scratch = self._thread.scratch = hyperscan.Scratch(self._database)
-        self._database.scan(data, _note, 0, found, scratch)
-        return found
+        self._database.scan(data, _note, 0, ends, scratch)
+        return ends
 
 
-def _note(index: int, _start: int, end: int, _flags: int, found: Any) -> None:
-    found[index].append(end)
+def _note(index: int, _start: int, end: int, _flags: int, ends: Any) -> None:
+    ends[index].append(end)
 
 
 def _compile(expressions: Sequence[bytes]) -> hyperscan.Database:

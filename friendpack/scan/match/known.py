@@ -3,7 +3,8 @@
 from msgspec import Struct
 
 from friendpack.finding import Category
-from friendpack.scan.checks.strength import holds, is_scrambled, starts
+from friendpack.lazy import holds, starts
+from friendpack.scan.checks.strength import is_scrambled
 
 # Names that are also words of English or of programs. They are replaced only where a login stands.
 _WORDS = frozenset(

@@ -13,8 +13,9 @@ from friendpack.context.catalogue import content_rules
 from friendpack.context.copies import original
 from friendpack.errors import FriendpackError
 from friendpack.finding import Category
+from friendpack.language import _
+from friendpack.lazy import compiled
 from friendpack.scan.checks.registry import CHECKS, Check
-from friendpack.scan.checks.strength import compiled
 from friendpack.scan.decode import base64_hex, escapes
 from friendpack.scan.match import user_rules
 from friendpack.scan.match.hyperscan import Matcher, literal
@@ -89,12 +90,13 @@ class Triggers:
     """One pass that says which rules and layers are worth a closer look, and where."""
 
     def __init__(self, pairs: Sequence[tuple[bytes, Target]], cache_as: str | None = None) -> None:
-        self._matcher = Matcher([expression for expression, _ in pairs], cache_as=cache_as)
-        self._targets = [target for _, target in pairs]
+        self._matcher = Matcher([expression for expression, _target in pairs], cache_as=cache_as)
+        self._targets = [target for _expression, target in pairs]
 
     def met(self, data: bytes) -> Iterable[tuple[Target, list[int]]]:
         """Each target that was set off, once, with where its triggers ended."""
-        if not (by_trigger := self._matcher.ends(data)):
+        by_trigger = self._matcher.ends(data)
+        if not by_trigger:
             return ()
         met: dict[int, tuple[Target, list[int]]] = {}
         for index, ends in sorted(by_trigger.items()):
@@ -119,21 +121,22 @@ class Rules:
         self._settings, self._known = (own, terms), known
         self.bundled = _bundled()
         self._always = [_secret_triggers(), _base64_trigger()]
-        if pairs := [
-            *self._own(own),
-            *((p, PRIVATE_TERM) for p in user_rules.term_patterns(terms)),
-        ]:
+        pairs = list(self._own(own))
+        pairs += [(pattern, PRIVATE_TERM) for pattern in user_rules.term_patterns(terms)]
+        if pairs:
             targets = [(pattern.expression, (rule, pattern)) for pattern, rule in pairs]
             self._always.append(Triggers([*targets, (user_rules.ESCAPED_LETTER, ESCAPE)]))
         if known:
-            self._always.append(Triggers([(literal(one.spelling), one) for one in known]))
+            self._always.append(Triggers([(literal(value.spelling), value) for value in known]))
 
     def knowing(self, known: Iterable[Known]) -> "Rules":
         """These rules, which also find those values with nothing around them to tell."""
         return Rules(*self._settings, tuple(known))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return (Rules, (*self._settings, self._known)) if self._known else (_load, self._settings)
+        if self._known:
+            return Rules, (*self._settings, self._known)
+        return _load, self._settings
 
     def prescan(self, data: bytes, personal: bool) -> Prescan:
         sets = [*self._always, _personal_triggers()] if personal else self._always
@@ -144,21 +147,30 @@ class Rules:
 
     def for_file(self, path: str) -> list[Rule]:
         """The rules whose `files` name this path, or the file that it is a backup of."""
-        folder, _, name = path.replace("\\", "/").rpartition("/")
-        found = _named(name)
-        return [rule for parent, rule in found if f"/{folder.lower()}".endswith(parent)]
+        folder, _slash, name = path.replace("\\", "/").rpartition("/")
+        return [rule for parent, rule in _named(name) if f"/{folder.lower()}".endswith(parent)]
 
     def _own(self, own: tuple[UserRule, ...]) -> Iterator[tuple[user_rules.Pattern, Rule]]:
         taken = {rule.id for rule in (*self.bundled, PRIVATE_TERM)}
         for rule in dict.fromkeys(own):
-            if rule.id in taken or not re.fullmatch(r"[\w.-]{1,64}", rule.id):
-                fault = "is taken" if rule.id in taken else "is not a plain name"
-                message = f"the rule id `{text.printable(rule.id)}` {fault}"
-                raise FriendpackError(message, "Give it an id of its own, such as `acme-token`.")
+            _check_id(rule.id, taken)
             taken.add(rule.id)
             remedy = rule.remedy or "Remove it, or pack with --redact."
             made = Rule(id=rule.id, title=rule.title or rule.id, remedy=remedy, check="none")
             yield user_rules.user_pattern(rule), made
+
+
+def _check_id(rule_id: str, taken: set[str]) -> None:
+    if rule_id in taken:
+        template = _("the rule id `{id}` is taken")
+    elif not re.fullmatch(r"[\w.-]{1,64}", rule_id):
+        template = _("the rule id `{id}` is not a plain name")
+    else:
+        return
+    raise FriendpackError(
+        template.format(id=text.printable(rule_id)),
+        _("Give it an id of its own, such as `acme-token`."),
+    )
 
 
 def load_rules(settings: Settings | None = None) -> Rules:
@@ -179,6 +191,7 @@ def regex(rule: Rule) -> re.Pattern[bytes]:
 
 @cache
 def repeat_of(rule: str, category: Category) -> Rule:
+    """Make the rule under which a known value is reported where it stands alone."""
     title, remedy = "a value that is private elsewhere", "Remove it."
     return Rule(id=rule, title=title, remedy=remedy, category=category, check="none", generic=True)
 
@@ -197,7 +210,9 @@ def _named(name: str) -> list[tuple[str, Rule]]:
     name = original(name)
     keys = [name]
     if "." in name:
-        keys += ["*." + name.rpartition(".")[2], name[: name.find(".", 1) + 1] + "*"]
+        by_extension = "*." + name.rpartition(".")[2]
+        by_stem = name[: name.find(".", 1) + 1] + "*"
+        keys += [by_extension, by_stem]
     return [pair for key in keys for pair in _by_name().get(key, ())]
 
 
@@ -206,7 +221,7 @@ def _by_name() -> dict[str, list[tuple[str, Rule]]]:
     index: dict[str, list[tuple[str, Rule]]] = {}
     for rule in _bundled():
         for path in rule.files:
-            parent, _, name = f"/{path.lower()}".rpartition("/")
+            parent, _slash, name = f"/{path.lower()}".rpartition("/")
             index.setdefault(name, []).append((parent, rule))
     return index
 
@@ -228,7 +243,7 @@ def _markdown_trigger() -> bytes:
 
 @cache
 def _base64_trigger() -> Triggers:
-    """Alone it runs twice as fast as among the others, because it holds no literal."""
+    """Compile it alone: it holds no literal, and so runs twice as fast as among the others."""
     return Triggers([(base64_hex.BASE64_TRIGGER, BASE64)], cache_as="base64")
 
 
@@ -239,18 +254,25 @@ def _personal_triggers() -> Triggers:
 
 def _triggers_of(category: Category) -> Iterator[tuple[bytes, Target]]:
     for rule in _bundled():
-        if rule.category is category and not rule.files:
-            for trigger in rule.triggers or [f"(?i){rule.near}" if rule.near else _start(rule)]:
-                if trigger.isascii():
-                    yield trigger.encode(), rule
-                else:
-                    yield from ((_spelt(trigger, codec), rule) for codec in ("utf-8", "cp932"))
-                    yield _escaped(trigger), ESCAPE
+        if rule.category is not category or rule.files:
+            continue
+        for trigger in rule.triggers or [_implied_trigger(rule)]:
+            if trigger.isascii():
+                yield trigger.encode(), rule
+            else:
+                yield _spelt(trigger, "utf-8"), rule
+                yield _spelt(trigger, "cp932"), rule
+                yield _escaped(trigger), ESCAPE
 
 
-def _start(rule: Rule) -> str:
-    """A token's prefix and the start of its body: quick to compile, and met once per token."""
-    prefix, least, _ = _FIRST_LONG_REPEAT.split(rule.pattern, maxsplit=1)
+def _implied_trigger(rule: Rule) -> str:
+    """Give the word that a rule must be near, or a token's prefix and the start of its body.
+
+    That much of a token is quick to compile, and is met once for each token.
+    """
+    if rule.near:
+        return f"(?i){rule.near}"
+    prefix, least, _rest = _FIRST_LONG_REPEAT.split(rule.pattern, maxsplit=1)
     return f"{prefix}{{{min(int(least), 32)}}}"
 
 
@@ -259,7 +281,7 @@ def _spelt(trigger: str, codec: str) -> bytes:
 
 
 def _escaped(trigger: str) -> bytes:
-    """As JSON writes it in ASCII. Japanese is decoded only around such a cue."""
+    """Write a trigger as JSON does in ASCII. Japanese is decoded only around such a cue."""
 
     def escape(letter: str) -> str:
         digits = (f"[{d}{d.upper()}]" if d.isalpha() else d for d in f"{ord(letter):04x}")

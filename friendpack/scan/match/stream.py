@@ -68,16 +68,18 @@ def detect(
     personal: bool = False,
     on_container: Callable[[Embedded], None] | None = None,
 ) -> Iterator[Hit]:
-    """The hits in order of position. Their spans never overlap.
+    """Yield the hits in order of position. Their spans never overlap.
 
     Bytes that are in memory may be given as their prescan, which is then not repeated.
     """
     prescan = stream if isinstance(stream, Prescan) else None
     window = _Window(stream)
     named = rules.for_file(name)
-    store = next((rule for rule in named if rule.whole_file), None) if window.data else None
-    if store:
-        yield _whole_file(store)
+    whole_file_rule = None
+    if window.data:
+        whole_file_rule = next((rule for rule in named if rule.whole_file), None)
+    if whole_file_rule:
+        yield _whole_file(whole_file_rule)
     search = Search(rules, name, personal, named, prescan)
     for found in _finds(window, search, bool(on_container)):
         start, end = window.offset + found.start, window.offset + found.end
@@ -98,16 +100,16 @@ def detect(
                 marked=search.has_markers and window.marked(found),
                 encoding=codec,
             )
-        elif not store and (start == 0 or not found.rule.traits.literal):
+        elif not whole_file_rule and (start == 0 or not found.rule.traits.literal):
             # What knows a file by its first bytes may also match where a later window starts.
-            store = found.rule
+            whole_file_rule = found.rule
             yield _whole_file(found.rule)
 
 
 def has_no_triggers(prescan: Prescan, rules: Rules, name: str) -> bool:
     """Whether `detect` is sure to find nothing, as in most source files."""
     data = prescan.data
-    maybe_wide = b"\0" in data or data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    maybe_wide = b"\0" in data or text.has_utf16_bom(data)
     return not (prescan.met or maybe_wide or rules.for_file(name))
 
 
@@ -136,9 +138,11 @@ class _Window:
     """A stretch of the stream. What starts in a margin belongs to the neighbouring window."""
 
     def __init__(self, stream: IO[bytes] | Prescan) -> None:
-        self._stream = io.BytesIO() if isinstance(stream, Prescan) else stream
-        self._last = isinstance(stream, Prescan)
-        self.data = stream.data if isinstance(stream, Prescan) else b""
+        self._stream: IO[bytes]
+        if isinstance(stream, Prescan):
+            self._stream, self.data, self._last = io.BytesIO(), stream.data, True
+        else:
+            self._stream, self.data, self._last = stream, b"", False
         self.offset = 0
         self.fill(WINDOW)
         self.codec = escapes.wide_codec(self.data[:_HEAD])
@@ -146,13 +150,17 @@ class _Window:
         self._line, self._counted = 1, 0
 
     def fill(self, size: int) -> None:
-        pieces, have = [self.data] if self.data else [], len(self.data)
+        # With no empty piece among them, a single piece is joined without being copied.
+        pieces = [self.data] if self.data else []
+        have = len(self.data)
         while have < size and not self._last:
             # Asking for megabytes costs more than reading a small file does.
             piece = self._stream.read(size - have if have >= MARGIN else MARGIN)
-            self._last = not piece
-            pieces += [piece] if piece else []
-            have += len(piece)
+            if piece:
+                pieces.append(piece)
+                have += len(piece)
+            else:
+                self._last = True
         self.data = b"".join(pieces)
 
     def advance(self) -> bool:
@@ -168,13 +176,16 @@ class _Window:
         after_start = position >= MARGIN or not self.offset
         return after_start and (self._last or position < len(self.data) - MARGIN)
 
-    def cuts_container(self, found: list[Found]) -> bool:
+    def cuts_container(self, finds: list[Found]) -> bool:
+        """Whether a container runs on past the window's end, and the window can still grow."""
         size = len(self.data)
-        cut = (f for f in found if not f.rule and self.owns(f.start) and f.end > size - 256)
-        return not self._last and size < MAX_EMBEDDED and any(cut)
+        if self._last or size >= MAX_EMBEDDED:
+            return False
+        containers = (found for found in finds if not found.rule)
+        return any(self.owns(found.start) and found.end > size - 256 for found in containers)
 
     def line_at(self, position: int) -> int | None:
-        """Positions must come in order."""
+        """Give a position's line, or None in binary data. Positions must come in order."""
         if self._binary is None:
             self._binary = b"\0\0\0" in self.data[:_HEAD]
         if self._binary:
@@ -188,6 +199,7 @@ class _Window:
         return self._line
 
     def marked(self, found: Found) -> bool:
+        """Whether an inline allow marker is on the find's line, or points to it from above."""
         start, end = (found.start & ~1, found.end & ~1) if self.codec else (found.start, found.end)
         *earlier, before = self._text(max(0, start - _MARKER_REACH), start).rsplit("\n", 2)
         line = before + " " + self._text(end, end + _MARKER_REACH).partition("\n")[0]
@@ -211,14 +223,14 @@ def _guessable(hit: Hit) -> bool:
 
 
 def fingerprint(hit: Hit, path: str) -> str:
-    """An id that survives moved lines. Users commit it, so it gives no way to test a guess."""
+    """Give an id that survives moved lines. Users commit it, so it cannot test a guess."""
     place = f"{text.nfc(path)}\0{hit.key}".encode("utf-8", "surrogatepass")
     identity = b"place\0" + place if _guessable(hit) else b"value\0" + hit.value
     return hashlib.sha256(hit.rule.id.encode() + b"\0" + identity).hexdigest()[:16]
 
 
 def preview(hit: Hit) -> str:
-    """Enough to recognise a token by, and nothing of a value that could be guessed."""
+    """Show enough to recognise a token by, and nothing of a value that could be guessed."""
     if hit.whole_file or hit.rule.category is Category.UNSCANNED:
         return ""
     if _guessable(hit):
@@ -226,10 +238,11 @@ def preview(hit: Hit) -> str:
     start = _PUBLIC_START.match(hit.value) if hit.rule.traits.prefixed else None
     if start and start[0].startswith(b"-"):
         return start[0].decode().strip("-").removeprefix("BEGIN ") + " ****"
-    shown = (start[0] if start else hit.value[:2])[: len(hit.value) // 4]
+    public = start[0] if start else hit.value[:2]
+    shown = public[: len(hit.value) // 4]
     return shown.decode("ascii", "ignore") + "********"
 
 
 def is_credential_file(path: str, rules: Rules) -> bool:
-    """By name alone. `.env.example` and its like are meant to be shared."""
-    return any(r.credential_file for r in rules.for_file(path)) and not is_template(path)
+    """Whether its name alone says so. `.env.example` and its like are meant to be shared."""
+    return any(rule.credential_file for rule in rules.for_file(path)) and not is_template(path)

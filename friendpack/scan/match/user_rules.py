@@ -9,6 +9,7 @@ from functools import cache, cached_property
 
 from friendpack import text
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.scan.decode.escapes import Span
 from friendpack.scan.match.hyperscan import Matcher, PatternError, literal
 from friendpack.settings.read import UserRule
@@ -20,7 +21,6 @@ MAX_TERM = 100
 ESCAPED_LETTER = rb"(?:\\u[0-9a-fA-F]{4}[^\\]|%[89abAB][0-9a-fA-F][^%]|\\u[0-9a-fA-F]{4}\\[^u])"
 """A user's words may be in any script, so with them every such escape is worth decoding."""
 
-_SYNTAX = "Use a regular expression with no look-around or back-reference, in 'single quotes'."
 _BETWEEN_WORDS = rb"(?:[\s_.-]|\xe3\x80\x80|\x81\x40|\xe3\x83\xbb){0,3}"
 _SHORT_WORD = 4
 _UTF8 = b"(*UTF8)"
@@ -41,12 +41,12 @@ class Pattern:
 
     def spans(self, data: bytes, ends: list[int]) -> Iterator[Span]:
         """The matches, given where `expression` was seen to end."""
-        done = 0
+        covered = 0
         for end in sorted(ends):
-            if end > done:
-                start, done = self._match(data, max(done, end - self._longest), end)
-                if not (self._word and _in_word(data, start, done)):
-                    yield start, done
+            if end > covered:
+                start, covered = self._match(data, max(covered, end - self._longest), end)
+                if not (self._word and _in_word(data, start, covered)):
+                    yield start, covered
 
     def _match(self, data: bytes, first: int, end: int) -> Span:
         for start in range(first, end):
@@ -60,33 +60,61 @@ class Pattern:
 def _in_word(data: bytes, start: int, end: int) -> bool:
     """Whether letters of the same case carry on at either side: `ace` in `place`."""
     pairs = (data[max(0, start - 1) : start + 1] if start else b"", data[end - 1 : end + 1])
-    return any(len(p) == 2 and p.isalpha() and (p.islower() or p.isupper()) for p in pairs)
+    letters = [pair for pair in pairs if len(pair) == 2 and pair.isalpha()]
+    return any(pair.islower() or pair.isupper() for pair in letters)
 
 
 def user_pattern(rule: UserRule) -> Pattern:
-    """Raises an error that names the rule unless it compiles and agrees with its examples."""
-    name = f"rule `{text.printable(rule.id)}`"
+    """Compile a user's rule. Raises an error that names it, if that or an example fails."""
+    name = text.printable(rule.id)
     if len(rule.pattern) > MAX_PATTERN or "\0" in rule.pattern:
-        message = f"the pattern of {name} is over {MAX_PATTERN} characters or holds a NUL"
-        raise FriendpackError(message, r"Split it into several rules; write a NUL as \x00.")
+        template = _("the pattern of rule `{rule}` is over {most} characters or holds a NUL")
+        raise FriendpackError(
+            template.format(rule=name, most=MAX_PATTERN),
+            _(r"Split it into several rules; write a NUL as \x00."),
+        )
     # Hyperscan takes characters past ASCII only as numbers.
-    spelt = "".join(c if c.isascii() else f"\\x{{{ord(c):x}}}" for c in rule.pattern)
-    pattern = Pattern((b"" if spelt == rule.pattern else _UTF8) + b"(?m)" + spelt.encode())
+    spelt = "".join(char if char.isascii() else f"\\x{{{ord(char):x}}}" for char in rule.pattern)
+    mode = b"" if rule.pattern.isascii() else _UTF8
+    pattern = Pattern(mode + b"(?m)" + spelt.encode())
     try:
         matcher = Matcher([pattern.expression])
+        # This compiles the anchored form too.
         list(pattern.spans(b" ", [1]))
     except PatternError as error:
-        reason = "It matches empty text." if "empty buffer" in str(error) else str(error)
-        reason = re.sub(r" at index \d+", "", reason).rstrip(".")
-        message = f"the pattern of {name} cannot be used: {reason[:1].lower()}{reason[1:]}"
-        raise FriendpackError(message, _SYNTAX) from error
-    for kind, samples in (("example", rule.examples), ("counter-example", rule.counter_examples)):
-        for number, sample in enumerate(samples, 1):
-            if bool(matcher.ends(sample.encode())) != (kind == "example"):
-                verb = "does not match" if kind == "example" else "matches"
-                message = f"{name} {verb} its {kind} number {number}"
-                raise FriendpackError(message, f"Correct the pattern or the {kind}.")
+        raise _unusable(name, str(error)) from error
+    _check_examples(rule, name, matcher)
     return pattern
+
+
+def _unusable(name: str, hyperscan_says: str) -> FriendpackError:
+    if "empty buffer" in hyperscan_says:
+        message = _("the pattern of rule `{rule}` cannot be used: it matches empty text").format(
+            rule=name
+        )
+    else:
+        cause = re.sub(r" at index \d+", "", hyperscan_says).rstrip(".")
+        message = _("the pattern of rule `{rule}` cannot be used: {cause}").format(
+            rule=name, cause=cause[:1].lower() + cause[1:]
+        )
+    hint = _("Use a regular expression with no look-around or back-reference, in 'single quotes'.")
+    return FriendpackError(message, hint)
+
+
+def _check_examples(rule: UserRule, name: str, matcher: Matcher) -> None:
+    for number, example in enumerate(rule.examples, 1):
+        if not matcher.ends(example.encode()):
+            template = _("rule `{rule}` does not match its example number {number}")
+            raise FriendpackError(
+                template.format(rule=name, number=number), _("Correct the pattern or the example.")
+            )
+    for number, counter_example in enumerate(rule.counter_examples, 1):
+        if matcher.ends(counter_example.encode()):
+            template = _("rule `{rule}` matches its counter-example number {number}")
+            raise FriendpackError(
+                template.format(rule=name, number=number),
+                _("Correct the pattern or the counter-example."),
+            )
 
 
 def term_patterns(terms: Iterable[str]) -> Iterator[Pattern]:
@@ -95,8 +123,11 @@ def term_patterns(terms: Iterable[str]) -> Iterator[Pattern]:
         words = text.fold(term).split()
         size = sum(map(len, words))
         if not 2 <= size <= MAX_TERM:
-            message = f"private term number {number} is not 2 to {MAX_TERM} characters long"
-            raise FriendpackError(message, "Correct `private_terms` in ~/.friend/friendpack.toml.")
+            template = _("private term number {number} is not 2 to {most} characters long")
+            raise FriendpackError(
+                template.format(number=number, most=MAX_TERM),
+                _("Correct `private_terms` in ~/.friend/friendpack.toml."),
+            )
         forms = [[_word(word, codec) for word in words] for codec in ("utf-8", "cp932")]
         expression = b"|".join(_BETWEEN_WORDS.join(form) for form in forms if all(form))
         short = size <= _SHORT_WORD and words[0].isascii()
@@ -104,7 +135,7 @@ def term_patterns(terms: Iterable[str]) -> Iterator[Pattern]:
 
 
 def _word(word: str, codec: str) -> bytes:
-    """Empty if the codec cannot write the word."""
+    """Give an expression for a word in any spelling. It is empty if the codec cannot write it."""
     letters = []
     # Folding makes ss of ß, which must still match as it was typed.
     for letter in re.findall("ss|.", word):

@@ -1,6 +1,5 @@
 """Run the rules over one window of bytes, and again under each layer that hides something."""
 
-import codecs
 import re
 from bisect import bisect
 from collections.abc import Iterable, Iterator
@@ -8,6 +7,7 @@ from functools import cached_property
 from itertools import chain
 
 from friendpack.finding import Category
+from friendpack.scan.checks import multiline
 from friendpack.scan.checks.candidate import Candidate
 from friendpack.scan.checks.confidence import is_sample_value
 from friendpack.scan.checks.file_kinds import (
@@ -19,8 +19,7 @@ from friendpack.scan.checks.file_kinds import (
 )
 from friendpack.scan.checks.registry import Origin
 from friendpack.scan.checks.strength import is_strong
-from friendpack.scan.decode import base64_hex, multiline
-from friendpack.scan.decode import escapes as layers
+from friendpack.scan.decode import base64_hex, escapes
 from friendpack.scan.decode.escapes import Layer, Span, merged
 from friendpack.scan.match.found import Found, without_overlaps
 from friendpack.scan.match.known import Known
@@ -40,6 +39,7 @@ from friendpack.scan.match.rules import (
     regex,
     repeat_of,
 )
+from friendpack.text import UTF8_BOM
 
 MAX_LAYERS = 8
 
@@ -64,6 +64,7 @@ class Search:
         self._path, self._personal, self._named = path, personal, named
         self._program = self._is_mail = False
         self._paths: dict[bytes, Found | None] = {}
+        """The find in each path that has been judged, or None if it needs a look each time."""
         self.has_markers = False
         """Whether an inline allow marker may have been met so far."""
 
@@ -75,12 +76,12 @@ class Search:
         return kind_of(self._path, credentials=credentials, context=self._personal)
 
     def window(self, data: bytes, codec: str | None) -> list[Found]:
-        """In order. Only containers overlap other finds."""
+        """Give the finds in one window, in order. Only containers overlap other finds."""
         # A compiled program's messages lie end to end, and read as sentences that nobody wrote.
         self._program = self._program or is_program(data)
         found = self._scan(data, 0, named=not codec, narrow=bool(codec))
         if codec:
-            layer = layers.wide(data, codec)
+            layer = escapes.wide(data, codec)
             found += _lift(self._scan(layer.data, 1, named=True), layer, 0)
         if found and self._kind is FileKind.CODE:
             found = [hit for hit in found if not self._is_illustration(hit, data)]
@@ -104,32 +105,49 @@ class Search:
             return []
         recalled: list[Found] = []
         found, suspect, signs = self._match(prescan, recalled)
-        self.has_markers |= ALLOW in signs
+        if ALLOW in signs:
+            self.has_markers = True
         if named and self._named:
-            # Blank lines take the place of a BOM, so that the first line starts as any other does.
-            lines = b"\n\n\n" + data[3:] if data.startswith(codecs.BOM_UTF8) else data
-            for rule in self._named:
-                found += self._confirm(rule, lines, 0, len(data)) if rule.pattern else ()
+            found += self._by_file_name(data)
         if found:
             doubtful = (hit for hit in found if not _is_plain(data, hit))
             suspect += ((max(0, hit.start - _BESIDE), hit.end + _BESIDE) for hit in doubtful)
             if len(found) < _MANY or b"REDACTED" in data:
                 found = [hit for hit in found if not _in_marker(data, hit)]
         if depth < MAX_LAYERS and (signs or suspect or wide):
-            stretches: Iterable[tuple[int, Layer]] = layers.wide_stretches(data) if wide else ()
-            self._is_mail = self._is_mail or MAIL in signs
-            if self._is_mail and QUOTED in signs:
-                stretches = chain(stretches, _unquoted(data, signs[QUOTED]))
-            for offset, layer in chain(_layers(data, suspect, signs), stretches):
-                inner = self._scan(layer.data, depth + 1, narrow=bool(layer.codec))
-                found += _lift(inner, layer, offset)
-            for (start, end), content in base64_hex.containers(
-                data, signs.get(CONTAINER, []), signs.get(TAR, [])
-            ):
-                found.append(Found(rule=None, start=start, end=end, value=content))
+            found += self._under_layers(data, depth, suspect, signs, wide)
         elif signs.keys() & {BASE64, HEX} and not found:
             found.append(_found(TOO_DEEP, data, 0, len(data)))
         return found + recalled
+
+    def _by_file_name(self, data: bytes) -> Iterator[Found]:
+        """Run the rules that hold only in a file of this name."""
+        if data.startswith(UTF8_BOM):
+            # Blank lines take the place of a BOM, so that the first line starts as any other does.
+            data = b"\n\n\n" + data[3:]
+        for rule in self._named:
+            if rule.pattern:
+                yield from self._confirm(rule, data, 0, len(data))
+
+    def _under_layers(
+        self, data: bytes, depth: int, suspect: list[Span], signs: dict[str, list[int]], wide: bool
+    ) -> list[Found]:
+        """Search again under each encoding that there are signs of, and note the containers."""
+        layers: Iterable[tuple[int, Layer]] = _layers(data, suspect, signs)
+        if wide:
+            layers = chain(layers, escapes.wide_stretches(data))
+        if MAIL in signs:
+            self._is_mail = True
+        if self._is_mail and QUOTED in signs:
+            layers = chain(layers, _unquoted(data, signs[QUOTED]))
+        found: list[Found] = []
+        for offset, layer in layers:
+            inner = self._scan(layer.data, depth + 1, narrow=bool(layer.codec))
+            found += _lift(inner, layer, offset)
+        containers = base64_hex.containers(data, signs.get(CONTAINER, []), signs.get(TAR, []))
+        for (start, end), content in containers:
+            found.append(Found(rule=None, start=start, end=end, value=content))
+        return found
 
     def _match(
         self, prescan: Prescan, recalled: list[Found]
@@ -152,11 +170,10 @@ class Search:
                 spans = _around(ends, target.behind, target.reach)
                 hits = [hit for span in spans for hit in self._confirm(target, data, *span)]
                 found += hits
-                suspect += (
-                    _unexplained(target, data, ends, hits)
-                    if target.traits.names_a_person
-                    else spans
-                )
+                if target.traits.names_a_person:
+                    suspect += _unexplained(target, data, ends, hits)
+                else:
+                    suspect += spans
                 if target.traits.wraps and not target.near:
                     wrapped += (hit for span in spans for hit in self._wrapped(target, data, *span))
             elif isinstance(target, Known):
@@ -173,26 +190,28 @@ class Search:
             yield from (hit for hit in found if hit.end - hit.start > len(hit.value))
 
     def _confirm(self, rule: Rule, data: bytes, position: int, stop: int) -> Iterator[Found]:
+        """Yield the matches of a rule's pattern in a stretch that its check accepts."""
         pattern, check = regex(rule), rule.traits.accepts
         keyed = "key" in pattern.groupindex
         while match := pattern.search(data, position, stop):
             # What reaches the end of the stretch may go on, or may end differently.
             whole = pattern.match(data, match.start()) if match.end() + 4 > stop else match
             position = max(match.end(), match.start() + 1)
-            if whole:
-                start, end = whole.span(whole.lastindex or 0)
-                candidate = Candidate(data, whole.start(), start, end, self._kind)
-                if keyed:
-                    candidate.key = (whole["key"] or b"").decode(errors="replace")
-                if check(candidate) and not self._is_chance(rule, candidate):
-                    for span in (*candidate.others, (candidate.start, candidate.end)):
-                        hit = _found(rule, data, *span, candidate.key)
-                        hit.sample = self._is_sample(rule, hit, data)
-                        yield hit
-                    position = max(candidate.end, whole.start() + 1)
-                elif whole.start() < start and end - start < rule.behind:
-                    # The value that was turned down may hold the next key.
-                    position = start
+            if not whole:
+                continue
+            start, end = whole.span(whole.lastindex or 0)
+            candidate = Candidate(data, whole.start(), start, end, self._kind)
+            if keyed:
+                candidate.key = (whole["key"] or b"").decode(errors="replace")
+            if check(candidate) and not self._is_chance(rule, candidate):
+                for span in (*candidate.others, (candidate.start, candidate.end)):
+                    hit = _found(rule, data, *span, candidate.key)
+                    hit.sample = self._is_sample(rule, hit, data)
+                    yield hit
+                position = max(candidate.end, whole.start() + 1)
+            elif whole.start() < start and end - start < rule.behind:
+                # The value that was turned down may hold the next key.
+                position = start
 
     def _is_chance(self, rule: Rule, candidate: Candidate) -> bool:
         """Whether what looks like a key and its value is binary data, or a package's checksum."""
@@ -209,24 +228,25 @@ class Search:
         )
 
     def _repeats(self, known: Known, data: bytes, ends: list[int]) -> Iterator[Found]:
+        if known.category is not Category.SECRET and not self._personal:
+            return
         rule, size = repeat_of(known.rule, known.category), len(known.spelling)
-        for end in ends if self._personal or known.category is Category.SECRET else ():
+        for end in ends:
             if known.stands_at(data, end - size):
                 yield Found(rule=rule, start=end - size, end=end, value=known.value)
 
     def _recalled(self, rule: Rule, data: bytes, ends: list[int], found: list[Found]) -> list[int]:
-        """Judge a path that is a JSON string of its own only once. Gives the other triggers."""
+        """Judge a path that is a JSON string of its own only once, and give the other triggers."""
         others = []
         for end in ends:
             start = data.rfind(b'"', max(0, end - rule.behind), end)
+            if start < 0:
+                others.append(end)
+                continue
             path = data[start : data.find(b'"', end, end + _LONGEST_PATH) + 1]
-            if path not in self._paths and len(self._paths) < _MANY and start >= 0:
-                hits = list(self._confirm(rule, path, 0, len(path)))
-                is_simple = path.count(b"/") > 1 and b" " not in path and not layers.may_hide(path)
-                self._paths[path] = (
-                    hits[0] if is_simple and len(hits) == 1 and b"REDACTED" not in path else None
-                )
-            if start >= 0 and (hit := self._paths.get(path)):
+            if path not in self._paths and len(self._paths) < _MANY:
+                self._paths[path] = self._only_find(rule, path)
+            if hit := self._paths.get(path):
                 found.append(
                     Found(rule=rule, start=start + hit.start, end=start + hit.end, value=hit.value)
                 )
@@ -234,9 +254,15 @@ class Search:
                 others.append(end)
         return others
 
+    def _only_find(self, rule: Rule, path: bytes) -> Found | None:
+        """Give the one find in a path, if the path is so simple that nothing can hide in it."""
+        hits = list(self._confirm(rule, path, 0, len(path)))
+        is_simple = path.count(b"/") > 1 and b" " not in path and not escapes.may_hide(path)
+        return hits[0] if is_simple and len(hits) == 1 and b"REDACTED" not in path else None
+
 
 def _found(rule: Rule, data: bytes, start: int, end: int, key: str = "") -> Found:
-    escaped = layers.inside_escape(data, start)
+    escaped = escapes.inside_escape(data, start)
     return Found(rule=rule, start=start, end=end, value=data[start:end], key=key, escaped=escaped)
 
 
@@ -256,33 +282,41 @@ def _in_marker(data: bytes, hit: Found) -> bool:
 
 
 def _around(ends: list[int], before: int, after: int) -> list[Span]:
+    """Give the stretches around the triggers' ends, with those that touch joined."""
+    if not ends:
+        return []
+    ordered = sorted(ends)
     spans: list[Span] = []
-    start = stop = -1
-    for end in sorted(ends):
-        if end - before > stop or start < 0:
+    start, stop = max(0, ordered[0] - before), ordered[0] + after
+    for end in ordered:
+        if end - before > stop:
             spans.append((start, stop))
             start = max(0, end - before)
         stop = end + after
-    return [*spans, (start, stop)][1:]
+    spans.append((start, stop))
+    return spans
 
 
 def _layers(
     data: bytes, suspect: list[Span], signs: dict[str, list[int]]
 ) -> Iterator[tuple[int, Layer]]:
-    escapes = _around(signs.get(ESCAPE, []), _AROUND_ESCAPE, _AROUND_ESCAPE)
-    suspect = [span for span in suspect if layers.may_hide(data[span[0] : span[1]])]
-    for start, end in _whole_words(data, suspect + escapes):
+    """Yield each decoding of the stretches that may hide something, with its offset."""
+    around_escapes = _around(signs.get(ESCAPE, []), _AROUND_ESCAPE, _AROUND_ESCAPE)
+    suspect = [span for span in suspect if escapes.may_hide(data[span[0] : span[1]])]
+    for start, end in _whole_words(data, suspect + around_escapes):
         piece = data[start:end]
-        for layer in (layers.unescape(piece), layers.shift_jis(piece)):
+        for layer in (escapes.unescape(piece), escapes.shift_jis(piece)):
             if layer:
                 yield start, layer
     for kind, texts in ((BASE64, base64_hex.base64_texts), (HEX, base64_hex.hex_texts)):
-        for start, end in base64_hex.runs(data, signs[kind]) if kind in signs else ():
-            yield from ((start, layer) for layer in texts(data[start:end]))
+        if kind in signs:
+            for start, end in base64_hex.runs(data, signs[kind]):
+                for layer in texts(data[start:end]):
+                    yield start, layer
 
 
 def _whole_words(data: bytes, spans: list[Span]) -> list[Span]:
-    """Widened to white space, so that no escape, character or value is cut in two."""
+    """Widen the spans to white space, so that no escape, character or value is cut in two."""
     widened = []
     for start, end in merged(spans):
         first = max(0, start - _LONGEST_WORD)
@@ -296,15 +330,17 @@ def _whole_words(data: bytes, spans: list[Span]) -> list[Span]:
 
 def _unquoted(data: bytes, ends: list[int]) -> Iterator[tuple[int, Layer]]:
     for start, end in _whole_words(data, _around(ends, _AROUND_ESCAPE, _AROUND_ESCAPE)):
-        yield start, layers.quoted_printable(data[start:end])
+        yield start, escapes.quoted_printable(data[start:end])
 
 
 def _lift(found: list[Found], layer: Layer, offset: int) -> list[Found]:
-    """The finds with their spans as they lay before `layer` was taken off."""
+    """Move the finds' spans to where they lay before `layer` was taken off."""
     if not found:
         return found
     found = without_overlaps(found)
-    for group in ([f for f in found if f.rule], [f for f in found if not f.rule]):
+    matches = [hit for hit in found if hit.rule]
+    containers = [hit for hit in found if not hit.rule]
+    for group in (matches, containers):
         spans = layer.origin([(hit.start, hit.end) for hit in group]) if group else []
         for hit, (start, end) in zip(group, spans, strict=True):
             hit.start, hit.end, hit.codec = offset + start, offset + end, layer.codec
@@ -325,5 +361,9 @@ def _unexplained(rule: Rule, data: bytes, ends: list[int], hits: list[Found]) ->
     """The stretches around the triggers that did not end inside a plain find."""
     plain = [hit for hit in hits if _is_plain(data, hit)]
     starts = [hit.start for hit in plain]
-    left = [end for end in ends if not (at := bisect(starts, end)) or plain[at - 1].end < end]
-    return _around(left, rule.behind, rule.reach)
+    unexplained = []
+    for end in ends:
+        at = bisect(starts, end)
+        if at == 0 or plain[at - 1].end < end:
+            unexplained.append(end)
+    return _around(unexplained, rule.behind, rule.reach)

@@ -3,14 +3,8 @@
 from bisect import bisect_right
 from itertools import accumulate
 
-from friendpack.scan.checks.strength import (
-    compiled,
-    holds,
-    is_filler,
-    is_scrambled,
-    is_wordy,
-    starts,
-)
+from friendpack.lazy import compiled, holds, starts
+from friendpack.scan.checks.strength import is_filler, is_scrambled, is_wordy
 from friendpack.scan.decode.escapes import Layer, Span
 
 _LONGEST_KEY = 60_000
