@@ -22,15 +22,17 @@ class Chain:
     _current: Source = field(init=False)
 
     def __iter__(self) -> Iterator[Entry | Skip]:
-        seen: set[tuple[str, str] | Skip] = set()
+        seen: set[tuple[str, str | None] | Skip] = set()
         for source in self.sources:
             self._current = source
             for item in source:
-                key = item if isinstance(item, Skip) else item.disk and (item.path, item.disk)
-                if key not in seen:
+                if isinstance(item, Entry) and not item.disk:
                     yield item
-                if key:
+                    continue
+                key = item if isinstance(item, Skip) else (item.path, item.disk)
+                if key not in seen:
                     seen.add(key)
+                    yield item
 
     def open(self, entry: Entry) -> IO[bytes]:
         return self._current.open(entry)
@@ -46,10 +48,12 @@ class Renamed:
 
     def __iter__(self) -> Iterator[Entry | Skip]:
         for item in self.source:
-            if (path := self.rename(item.path)) is not None:
-                if isinstance(item, Entry):
-                    self._original = item
-                yield item if path == item.path else replace(item, path=path)
+            path = self.rename(item.path)
+            if path is None:
+                continue
+            if isinstance(item, Entry):
+                self._original = item
+            yield item if path == item.path else replace(item, path=path)
 
     def open(self, entry: Entry) -> IO[bytes]:
         return self.source.open(self._original)
@@ -94,7 +98,8 @@ class Whole:
     archive: "Archive"
 
     def __iter__(self) -> Iterator[Entry | Skip]:
-        yield from self.archive.manifest.skipped if self.archive.manifest else ()
+        if self.archive.manifest:
+            yield from self.archive.manifest.skipped
         yield from self.archive
 
     def open(self, entry: Entry) -> IO[bytes]:

@@ -15,7 +15,7 @@ from friendpack.sources.tree import Listing, Tree
 
 
 def folder_source(folder: Path, *, everything: bool = False) -> Tree:
-    """A folder, less git's objects, which only git can read."""
+    """Make a source of a folder, less git's objects, which only git can read."""
     return Tree(folder, partial(_git_objects, folder), everything, follow_context=True)
 
 
@@ -40,6 +40,7 @@ class Given:
     def _copied(
         self, real: Path, name: str, excluded: Patterns, seen: set[Path]
     ) -> Iterator[Entry | Skip]:
+        """Yield what is at `real` under the path `name`. `seen` keeps links from making a loop."""
         if not real.is_dir():
             self._current = Listing(real.parent, {name: str(real)})
             yield from self._current
@@ -50,11 +51,9 @@ class Given:
 
         def exclude(path: str, is_dir: bool) -> Reason | None:
             from_top = _below(name, path).removeprefix(_below(self.name, ""))
-            return (
-                Reason.COMMAND_EXCLUDES
-                if excluded.decide(from_top, is_dir)
-                else _git_objects(real, path, is_dir)
-            )
+            if excluded.decide(from_top, is_dir):
+                return Reason.COMMAND_EXCLUDES
+            return _git_objects(real, path, is_dir)
 
         tree = Renamed(Tree(real, exclude, everything=True), partial(_below, name))
         for item in tree:
@@ -80,18 +79,19 @@ class Given:
 
 
 def with_objects(places: Mapping[str, str]) -> Source:
-    """Files by their paths and their places on disk. Git reads the objects among them."""
+    """Make a source of files, by their paths and places on disk. Git reads the objects in it."""
     from friendpack.sources.git.objects import EveryObject, repository_of, worked_in
 
     plain, repositories = {}, {}
     for path, disk in places.items():
-        own = repository_of(Path(disk).as_posix())
-        if own and os.path.isfile(f"{own}/HEAD") and os.path.isdir(f"{own}/refs"):
-            repositories[own] = worked_in(path.rpartition("objects/")[0].rstrip("/"))
+        git_dir = repository_of(Path(disk).as_posix())
+        if git_dir and os.path.isfile(f"{git_dir}/HEAD") and os.path.isdir(f"{git_dir}/refs"):
+            repositories[git_dir] = worked_in(path.rpartition("objects/")[0].rstrip("/"))
         else:
             plain[path] = disk
     objects = (
-        Renamed(EveryObject(Path(own)), partial(_below, top)) for own, top in repositories.items()
+        Renamed(EveryObject(Path(git_dir)), partial(_below, top))
+        for git_dir, top in repositories.items()
     )
     return Chain([Listing(Path(), plain), *objects])
 
@@ -101,6 +101,7 @@ def _below(folder: str, path: str) -> str:
 
 
 def _git_objects(base: Path, path: str, is_dir: bool) -> Reason | None:
+    """Leave out a repository's folder of objects, and that of Git LFS."""
     if is_dir and path.rpartition("/")[2] == "objects":
         above = (base / path).parent
         if in_git_folder(above.as_posix()) and (above.name == "lfs" or (above / "HEAD").is_file()):

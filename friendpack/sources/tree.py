@@ -20,6 +20,14 @@ Exclude = Callable[[str, bool], Reason | None]
 """Given a path and whether it is a folder, the reason to leave it out, if any."""
 
 
+# Windows' attributes RECALL_ON_DATA_ACCESS, RECALL_ON_OPEN and OFFLINE, and macOS's SF_DATALESS.
+_ONLINE_ON_WINDOWS = 0x400000 | 0x40000 | 0x1000
+_ONLINE_ON_MACOS = 0x40000000
+
+_FirstNames = dict[tuple[int, int], str]
+"""The first path of each hard-linked file, by its device and inode."""
+
+
 @dataclass(frozen=True)
 class Tree:
     """Everything below `root`, in the order of names, each folder before its contents."""
@@ -32,27 +40,14 @@ class Tree:
     """Treat a root `.friend` that links to a folder as that folder."""
 
     def __iter__(self) -> Iterator[Entry | Skip]:
-        first_names: dict[tuple[int, int], str] = {}
+        first_names: _FirstNames = {}
         stack = [("", iter(_children(openable(str(self.root)))))]
         while stack:
             prefix, children = stack[-1]
             for child in children:
                 path = prefix + child.name
-                disk = openable(child.path) if WINDOWS else child.path
                 try:
-                    follow = path == CONTEXT_FOLDER and self.follow_context and child.is_dir()
-                    is_dir = follow or child.is_dir(follow_symlinks=False)
-                    if is_dir and WINDOWS and not follow:
-                        is_dir = not is_link(child.stat(follow_symlinks=False))
-                    if self.exclude and (reason := self.exclude(path, is_dir)):
-                        yield Skip(path, Why.EXCLUDED, reason)
-                        continue
-                    status = os.stat(disk, follow_symlinks=follow)
-                    inside = _children(disk) if is_dir else []
-                    if is_dir and not self.everything and is_regenerable(path, disk, inside):
-                        yield Skip(path, Why.EXCLUDED, Reason.REGENERABLE)
-                        continue
-                    yield describe(path, disk, status, first_names)
+                    item, inside = self._visit(child, path, first_names)
                 except FileNotFoundError:
                     if _is_listed(child):
                         yield Skip(path, Why.UNREAD, Reason.UNOPENABLE_NAME)
@@ -60,11 +55,29 @@ class Tree:
                 except OSError as error:
                     yield failed(path, error)
                     continue
+                yield item
                 if inside:
                     stack.append((path + "/", iter(inside)))
-                    break
+                    break  # This folder's other children wait on the stack.
             else:
                 stack.pop()
+
+    def _visit(
+        self, child: os.DirEntry[str], path: str, first_names: _FirstNames
+    ) -> tuple[Entry | Skip, list[os.DirEntry[str]]]:
+        """Describe one name, and list what is to be visited inside it."""
+        disk = openable(child.path) if WINDOWS else child.path
+        follow = path == CONTEXT_FOLDER and self.follow_context and child.is_dir()
+        is_dir = follow or child.is_dir(follow_symlinks=False)
+        if is_dir and WINDOWS and not follow:
+            is_dir = not is_link(child.stat(follow_symlinks=False))
+        if self.exclude and (reason := self.exclude(path, is_dir)):
+            return Skip(path, Why.EXCLUDED, reason), []
+        status = os.stat(disk, follow_symlinks=follow)
+        inside = _children(disk) if is_dir else []
+        if is_dir and not self.everything and is_regenerable(path, disk, inside):
+            return Skip(path, Why.EXCLUDED, Reason.REGENERABLE), []
+        return describe(path, disk, status, first_names), inside
 
     def open(self, entry: Entry) -> IO[bytes]:
         return open_file(entry.disk or self.root / entry.path)
@@ -79,7 +92,7 @@ class Listing:
     """Paths, or a mapping from each path to where it really is."""
 
     def __iter__(self) -> Iterator[Entry | Skip]:
-        first_names: dict[tuple[int, int], str] = {}
+        first_names: _FirstNames = {}
         for path in self.paths:
             real = self.paths[path] if isinstance(self.paths, Mapping) else path
             disk = openable(os.path.join(self.root, real))
@@ -95,9 +108,9 @@ class Listing:
 
 
 def describe(
-    path: str, disk: str, status: os.stat_result, first_names: dict[tuple[int, int], str]
+    path: str, disk: str, status: os.stat_result, first_names: _FirstNames
 ) -> Entry | Skip:
-    """`first_names` collects the first path of each hard-linked file."""
+    """Make an entry of a file's status. `first_names` collects the hard-linked files."""
     mode, mtime = stat.S_IMODE(status.st_mode), status.st_mtime_ns
     has_stamps, has_modes = traits(status.st_dev, disk)
     if not has_modes:
@@ -141,9 +154,9 @@ def _children(folder: str) -> list[os.DirEntry[str]]:
 
 def _online_only(path: str, status: os.stat_result) -> bool:
     """Whether a sync client keeps the file's bytes in the cloud and a stand-in here."""
-    if sys.platform == "win32" and status.st_file_attributes & (0x400000 | 0x40000 | 0x1000):
+    if sys.platform == "win32" and status.st_file_attributes & _ONLINE_ON_WINDOWS:
         return True
-    if sys.platform == "darwin" and status.st_flags & 0x40000000:
+    if sys.platform == "darwin" and status.st_flags & _ONLINE_ON_MACOS:
         return True
     if path.endswith(".icloud"):
         return path.rpartition("/")[2].startswith(".") and status.st_size < 4096

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 _OBJECT = re.compile(r"objects/(?:[0-9a-f]{2}/[0-9a-f]+|pack/[\w-]+\.(?:pack|idx))")
-_SHA256 = b"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
+_SHA256_CONFIG = b"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
 
 
 @dataclass
@@ -39,34 +39,28 @@ class Versions:
 
     def __iter__(self) -> Iterator[Entry | Skip]:
         seen: set[tuple[str, str | None]] = set()
-        repositories: dict[str, Path] = {}
+        copies: dict[str, Path] = {}
         self._current = None
         with atomic.temporary(self.scratch) as folder:
             for place, opener in self.archives:
                 archive = opener()
-                files = [entry for entry in archive.entries.values() if entry.kind is Kind.FILE]
-                new = [
-                    e.path
-                    for e in files
-                    if (e.path, e.sha256) not in seen and e.path not in self.known
-                ]
-                # What a log held earlier is still in it.
-                seen.update((e.path, digest) for e in files for digest in (e.sha256, e.extends))
+                paths = self._new_files(archive, seen)
                 if archive.frames and not (archive.encrypted or archive.overlay):
                     # Any process can read these, so every core takes a share.
                     spans, disk = archive.frames.spans, str(archive.path)
-                    for path in filterfalse(repository_of, new):
+                    for path in filterfalse(repository_of, paths):
                         entry = archive.entries[path]
                         yield replace(entry, place=place or None, disk=disk, offset=spans[path][0])
-                    new = list(filter(repository_of, new))
-                for entry, self._chunks in archive.files(new):
-                    if own := repository_of(entry.path):
-                        copy = repositories.setdefault(own, folder / str(len(repositories)))
-                        self._put(copy, entry.path.removeprefix(own + "/"))
+                    paths = list(filter(repository_of, paths))
+                for entry, chunks in archive.files(paths):
+                    if git_dir := repository_of(entry.path):
+                        copy = copies.setdefault(git_dir, folder / str(len(copies)))
+                        _put_object(copy, entry.path.removeprefix(git_dir + "/"), chunks)
                     else:
+                        self._chunks = chunks
                         yield replace(entry, place=place or None)
-            for own, copy in repositories.items():
-                yield from self._objects(own, copy)
+            for git_dir, copy in copies.items():
+                yield from self._objects(git_dir, copy)
 
     def open(self, entry: Entry) -> IO[bytes]:
         if entry.disk and entry.offset is not None:
@@ -75,25 +69,39 @@ class Versions:
             return open_at(entry.disk, entry.offset, entry.size)
         return self._current.open(entry) if self._current else stream_of(self._chunks)
 
-    def _put(self, copy: Path, inner: str) -> None:
-        if not _OBJECT.fullmatch(inner):
-            return  # Such as a list of other folders to look in.
-        if not copy.exists():
-            (copy / "refs").mkdir(mode=0o700, parents=True)
-            (copy / "HEAD").write_bytes(b"ref: refs/heads/none\n")
-        if re.search(r"[0-9a-f]{62}", inner):
-            (copy / "config").write_bytes(_SHA256)
-        (copy / inner).parent.mkdir(parents=True, exist_ok=True)
-        with (copy / inner).open("wb") as file:
-            file.writelines(self._chunks)
+    def _new_files(self, archive: "Archive", seen: set[tuple[str, str | None]]) -> list[str]:
+        """List the files whose versions are not in `seen`, and add the archive's versions to it."""
+        paths = []
+        for entry in archive.entries.values():
+            if entry.kind is not Kind.FILE:
+                continue
+            if (entry.path, entry.sha256) not in seen and entry.path not in self.known:
+                paths.append(entry.path)
+            seen.add((entry.path, entry.sha256))
+            # What a log held earlier is still in it.
+            seen.add((entry.path, entry.extends))
+        return paths
 
-    def _objects(self, own: str, copy: Path) -> Iterator[Entry | Skip]:
-        top = worked_in(own)
+    def _objects(self, git_dir: str, copy: Path) -> Iterator[Entry | Skip]:
+        top = worked_in(git_dir)
         try:
             if copy.exists():
-                self._current = Renamed(
-                    EveryObject(copy, with_history=False), lambda p: f"{top}/{p}".lstrip("/")
-                )
+                objects = EveryObject(copy, with_history=False)
+                self._current = Renamed(objects, lambda path: f"{top}/{path}".lstrip("/"))
                 yield from self._current
         except FriendpackError as error:
-            yield failed(f"{own}/objects", error)
+            yield failed(f"{git_dir}/objects", error)
+
+
+def _put_object(copy: Path, inner: str, chunks: Iterator[bytes]) -> None:
+    """Write one file of objects into `copy`, which gets just enough to pass for a repository."""
+    if not _OBJECT.fullmatch(inner):
+        return  # Such as a list of other folders to look in.
+    if not copy.exists():
+        (copy / "refs").mkdir(mode=0o700, parents=True)
+        (copy / "HEAD").write_bytes(b"ref: refs/heads/none\n")
+    if re.search(r"[0-9a-f]{62}", inner):  # The name is too long for SHA-1.
+        (copy / "config").write_bytes(_SHA256_CONFIG)
+    (copy / inner).parent.mkdir(parents=True, exist_ok=True)
+    with (copy / inner).open("wb") as file:
+        file.writelines(chunks)

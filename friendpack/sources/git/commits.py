@@ -12,8 +12,9 @@ from typing import NamedTuple
 from friendpack.context.catalogue import possible_context
 from friendpack.entry import Entry, Skip, Why
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.reason import Reason
-from friendpack.sources.git.index import MISSING, Blob, ObjectSource, raw_changes
+from friendpack.sources.git.index import Blob, ObjectSource, raw_changes, tree_blobs
 from friendpack.sources.git.repository import Objects, Repository, objects_of
 
 # Entire keeps transcripts in refs of their own, under names that say nothing. Their paths are
@@ -37,27 +38,41 @@ class Update(NamedTuple):
     remote_ref: str
     remote: str
 
+    @property
+    def deletes_ref(self) -> bool:
+        return not self.local.strip("0")
+
+    @property
+    def creates_ref(self) -> bool:
+        return not self.remote.strip("0")
+
 
 def read_updates(text: str) -> list[Update]:
-    """The ref pairs that git writes to a pre-push hook."""
-    rows = [line.rsplit(" ", 3) for line in text.replace("\r\n", "\n").split("\n") if line]
-    if not all(len(row) == 4 and all(map(_OBJECT_ID.fullmatch, row[1::2])) for row in rows):
-        raise FriendpackError("these are not the ref pairs of a push", "Let git run this hook.")
-    return [Update(*row) for row in rows]
+    """Parse the ref pairs that git writes to a pre-push hook."""
+    updates = []
+    for line in filter(None, text.replace("\r\n", "\n").split("\n")):
+        row = line.rsplit(" ", 3)
+        if len(row) != 4 or not (_OBJECT_ID.fullmatch(row[1]) and _OBJECT_ID.fullmatch(row[3])):
+            raise FriendpackError(
+                _("these are not the ref pairs of a push"), _("Let git run this hook.")
+            )
+        updates.append(Update(*row))
+    return updates
 
 
 def sides(refspec: str) -> tuple[str, str]:
-    """Its source, and the name that it gives it on the remote, if any."""
+    """Split a refspec into its source and the name that it gives on the remote, if any."""
     source, colon, name = refspec.rpartition(":")
     return (source, name) if colon else (refspec, "")
 
 
 def push_remote(root: Path, options: Sequence[str] = ()) -> str | None:
-    """The remote that a bare `git push` would go to. `options` are git's own, such as -c."""
+    """Name the remote that a bare `git push` would go to. `options` are git's own, such as -c."""
     repository = Repository.around(root)
     branch = (repository.ask("symbolic-ref", "-q", "HEAD") or "").removeprefix("refs/heads/")
     for key in (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote"):
-        if (remote := repository.ask(*options, "config", key)) not in (None, "."):
+        remote = repository.ask(*options, "config", key)
+        if remote not in (None, "."):
             return remote
     remotes = repository.lines("remote")
     if len(remotes) == 1:
@@ -78,7 +93,7 @@ class _Commits(ObjectSource):
     _committed = True
 
     def _range(self) -> tuple[list[_Tip], list[str]]:
-        """The tips, and the objects whose history is not wanted."""
+        """Return the tips, and the objects whose history is not wanted."""
         raise NotImplementedError
 
     def _identity(self, version: Blob) -> tuple[str, str]:
@@ -89,32 +104,36 @@ class _Commits(ObjectSource):
         tips, known = self._range()
         seen: set[tuple[str, str]] = set()
         with objects_of(self.repository) as objects:
-            for found, place in self._walk(objects, tips, known):
-                if not isinstance(found, Blob):
-                    yield found
-                elif (identity := self._identity(found)) not in seen:
+            for item, place in self._walk(objects, tips, known):
+                if not isinstance(item, Blob):
+                    yield item
+                elif (identity := self._identity(item)) not in seen:
                     seen.add(identity)
-                    yield self._load(objects, found, place)
+                    yield self._load(objects, item, place)
         # With a slash after it, a token would look like a piece of base64.
-        if data := os.fsencode("\n".join(tip.name.replace("/", " / ") for tip in tips if tip.name)):
+        names = [tip.name.replace("/", " / ") for tip in tips if tip.name]
+        if data := os.fsencode("\n".join(names)):
             yield self._hold("(branch or tag name)", len(data), io.BytesIO(data), None)
 
     def _walk(
         self, objects: Objects, tips: list[_Tip], known: list[str]
     ) -> Iterator[tuple[Entry | Skip | Blob, str]]:
+        """Yield all that the tips bring, each with its place, such as a ref or a commit."""
         ordinary: list[str] = []
         transcripts: list[str] = []
         for name, ref in {tip.object: tip.ref for tip in tips}.items():
-            while (found := objects.get(name)) and found.type == "tag":
-                data = found.stream.read()
+            while (target := objects.get(name)) and target.type == "tag":
+                data = target.stream.read()
                 yield self._message("(tag message)", data, ref), ref
                 name = data.split(maxsplit=2)[1].decode()
-            if found is None:
-                yield Skip(ref, Why.UNREAD, MISSING), ref
-            elif found.type == "commit":
-                (transcripts if _TRANSCRIPT_REF.match(ref) else ordinary).append(name)
-            elif found.type == "tree":
-                yield from ((version, ref) for version in self._tree(name))
+            if target is None:
+                yield Skip(ref, Why.UNREAD, Reason.NOT_IN_CLONE), ref
+            elif target.type == "commit" and _TRANSCRIPT_REF.match(ref):
+                transcripts.append(name)
+            elif target.type == "commit":
+                ordinary.append(name)
+            elif target.type == "tree":
+                yield from ((version, ref) for version in tree_blobs(self.repository, name))
             else:
                 yield Blob(self.repository.prefix + "(tagged file)", 0o644, name), ref
         yield from self._commits(objects, ordinary, known, "")
@@ -131,8 +150,7 @@ class _Commits(ObjectSource):
         commits = repository.lines("rev-list", "--topo-order", "--reverse", "--stdin", feed=wanted)
         shallow = repository.own_file("shallow")
         if shallow.exists() and not set(shallow.read_text().split()).isdisjoint(commits):
-            reason = Reason.SHALLOW
-            yield Skip(EARLIER, Why.UNREAD, reason), ""
+            yield Skip(EARLIER, Why.UNREAD, Reason.SHALLOW), ""
         place = ""
         words = repository.words("diff-tree", *_DIFF, "--ignore-submodules=none", feed=commits)
         for item in raw_changes(words):
@@ -143,17 +161,11 @@ class _Commits(ObjectSource):
             if commit := objects.get(item):
                 yield self._message("(commit message)", commit.stream.read(), place), place
             else:
-                yield Skip("(commit message)", Why.UNREAD, MISSING), place
-
-    def _tree(self, name: str) -> Iterator[Blob]:
-        for word in self.repository.words("ls-tree", "-rz", "--full-tree", name):
-            fields, _, path = word.partition("\t")
-            mode, _, blob = fields.split()
-            yield Blob(path, int(mode, 8), blob)
+                yield Skip("(commit message)", Why.UNREAD, Reason.NOT_IN_CLONE), place
 
     def _message(self, path: str, data: bytes, place: str) -> Entry:
         # The headers go last, so that lines count from the subject. A merged tag is among them.
-        headers, _, message = data.partition(b"\n\n")
+        headers, _blank_line, message = data.partition(b"\n\n")
         data = message + b"\n" + headers
         return self._hold(path, len(data), io.BytesIO(data), place)
 
@@ -183,40 +195,33 @@ class Outgoing(_Commits):
         known = self._known(self._remote or push_remote(self._root))
         if self._updates is None:
             return self._named(known), list(known.values())
-        updates = [update for update in self._updates if update.local.strip("0")]
+        sending = [update for update in self._updates if not update.deletes_ref]
         # Where git contradicts a tracking ref, the remote was rewound or is another repository.
-        if any(self._contradicts(known, update) for update in updates):
+        if any(self._contradicts(known, update) for update in sending):
             known = {}
-        theirs = [update.remote for update in self._updates if update.remote.strip("0")]
-        tips = [
-            _Tip(_telling_name(pair), pair.local, "" if pair.remote.strip("0") else pair.remote_ref)
-            for pair in updates
-        ]
-        return tips, [*known.values(), *_present(self.repository, theirs)]
+        theirs = [update.remote for update in self._updates if not update.creates_ref]
+        return list(map(_tip_of, sending)), [*known.values(), *_present(self.repository, theirs)]
 
     def _known(self, remote: str | None) -> dict[str, str]:
-        """The refs that every place that the push goes to is known to have."""
+        """Return the refs that every place that the push goes to is known to have."""
         repository = self.repository
-        is_named = remote in repository.lines("remote")
-        fetched = repository.lines("remote", "get-url", "--", remote) if remote and is_named else []
-        urls = self._urls
-        if urls is None:
-            urls = (
-                repository.lines("remote", "get-url", "--push", "--all", "--", remote or "")
-                if fetched
-                else []
-            )
-        folder, answers = f"refs/remotes/{remote}/", []
+        urls, fetch_urls = self._urls, []
+        named_remotes = repository.lines("remote")
+        if remote and remote in named_remotes:
+            fetch_urls = repository.lines("remote", "get-url", "--", remote)
+            if urls is None and fetch_urls:
+                urls = repository.lines("remote", "get-url", "--push", "--all", "--", remote)
+        if not urls:
+            return {}
+        answers = []
         for url in urls:
-            if (refs := _local_refs(repository, url)) is None:
-                tips = [
-                    tip
-                    for tip in _refs(repository)
-                    if tip.ref.startswith(folder) and [url] == fetched
-                ]
-                refs = {"refs/heads/" + tip.ref.removeprefix(folder): tip.object for tip in tips}
+            refs = _local_refs(repository, url)
+            if refs is None:
+                tracked = _tracked_refs(repository, remote)
+                # Tracking refs tell only of the place that they were fetched from.
+                refs = tracked if fetch_urls == [url] else {}
             answers.append(refs)
-        first, *others = answers or [{}]
+        first, *others = answers
         return {
             ref: name
             for ref, name in first.items()
@@ -224,28 +229,27 @@ class Outgoing(_Commits):
         }
 
     def _contradicts(self, known: dict[str, str], update: Update) -> bool:
-        if known.get(update.remote_ref, update.remote) == update.remote:
+        """Tell whether the remote's ref may lack some of what it was believed to have."""
+        believed = known.get(update.remote_ref, update.remote)
+        if believed == update.remote:
             return False
-        if not (update.remote.strip("0") and self.repository.resolve(update.remote)):
+        if update.creates_ref or not self.repository.resolve(update.remote):
             return True
-        return (
-            self.repository.ask(
-                "merge-base", "--is-ancestor", known[update.remote_ref], update.remote
-            )
-            is None
-        )
+        return self.repository.ask("merge-base", "--is-ancestor", believed, update.remote) is None
 
     def _named(self, theirs: Collection[str]) -> list[_Tip]:
+        """Return the tips of the revisions, or of HEAD. `theirs` are the remote's refs."""
         repository = self.repository
         if self._revisions is None and repository.resolve("HEAD") is None:
             return []
         tips = []
-        for refspec in ["HEAD"] if self._revisions is None else self._revisions:
+        refspecs = ["HEAD"] if self._revisions is None else self._revisions
+        for refspec in refspecs:
             revision, renamed = sides(refspec)
             name = repository.resolve(revision)
             if name is None:
-                message = f"git knows no revision `{revision}`"
-                raise FriendpackError(message, "`git branch` and `git tag` list the names.")
+                message = _("git knows no revision `{revision}`").format(revision=revision)
+                raise FriendpackError(message, _("`git branch` and `git tag` list the names."))
             options = ["-q", "--verify", "--symbolic-full-name", "--end-of-options"]
             ref = repository.ask("rev-parse", *options, revision) or revision
             there = renamed or ref
@@ -272,35 +276,61 @@ class History(_Commits):
 
 @lru_cache(maxsize=1 << 16)
 def _kind_of_name(path: str) -> str:
+    """Keep of a path what an audit goes by: all of it for context, and otherwise its suffix."""
+    if possible_context(path):
+        return path
     name = posixpath.basename(path)
-    return path if possible_context(path) else posixpath.splitext(name)[1] or name
+    return posixpath.splitext(name)[1] or name
 
 
 def _refs(repository: Repository) -> list[_Tip]:
-    lines = repository.lines("for-each-ref", "--format=%(refname) %(objectname)")
-    return [_Tip(ref, name, ref) for ref, name in (line.split(" ") for line in lines)]
+    tips = []
+    for line in repository.lines("for-each-ref", "--format=%(refname) %(objectname)"):
+        ref, name = line.split(" ")
+        tips.append(_Tip(ref, name, ref))
+    return tips
+
+
+def _tracked_refs(repository: Repository, remote: str | None) -> dict[str, str]:
+    """Return a remote's branches as they were last fetched, by the names that they have there."""
+    folder = f"refs/remotes/{remote}/"
+    return {
+        "refs/heads/" + tip.ref.removeprefix(folder): tip.object
+        for tip in _refs(repository)
+        if tip.ref.startswith(folder)
+    }
 
 
 def _present(repository: Repository, names: Iterable[str]) -> list[str]:
-    """Someone else may have pushed a commit that was never fetched."""
+    """Keep the objects that are here. Someone else may have pushed one that was never fetched."""
     lines = repository.lines("cat-file", "--batch-check=%(objectname)", feed=set(names))
     return [line for line in lines if " " not in line]
 
 
 def _local_refs(repository: Repository, url: str) -> dict[str, str] | None:
-    """None unless the remote is a repository on this machine."""
+    """Ask a remote for its refs, if it is a repository on this machine. Otherwise return None."""
     place = repository.top / os.path.expanduser(url.removeprefix("file://"))
-    folders = (place / ".git", place, Path(f"{place}.git"))
-    own = next(
-        (f for f in folders if os.path.isfile(f / "HEAD") and os.path.isdir(f / "objects")), None
-    )
+    git_dir = _git_dir_at(place)
+    if git_dir is None:
+        return None
     try:
-        refs = _refs(Repository(own, own_folder=own)) if own else None
+        tips = _refs(Repository(git_dir, own_folder=git_dir))
     except FriendpackError:
         return None
-    present = set(_present(repository, (tip.object for tip in refs))) if refs else ()
-    return None if refs is None else {tip.ref: tip.object for tip in refs if tip.object in present}
+    if not tips:
+        return {}
+    present = set(_present(repository, (tip.object for tip in tips)))
+    return {tip.ref: tip.object for tip in tips if tip.object in present}
 
 
-def _telling_name(update: Update) -> str:
-    return update.local_ref if _TRANSCRIPT_REF.match(update.local_ref) else update.remote_ref
+def _git_dir_at(place: Path) -> Path | None:
+    for folder in (place / ".git", place, Path(f"{place}.git")):
+        if os.path.isfile(folder / "HEAD") and os.path.isdir(folder / "objects"):
+            return folder
+    return None
+
+
+def _tip_of(update: Update) -> _Tip:
+    # A ref of transcripts is known by its name here, whatever it is called on the remote.
+    ref = update.local_ref if _TRANSCRIPT_REF.match(update.local_ref) else update.remote_ref
+    return _Tip(ref, update.local, update.remote_ref if update.creates_ref else "")

@@ -16,13 +16,13 @@ from friendpack.sources.tree import Exclude
 
 
 def ignore_lines(path: Path) -> list[str]:
-    """An ignore file's lines, however it was saved, or none if there is no such file."""
+    """Read an ignore file's lines, however it was saved. A missing file has none."""
     content = read_text(path) if path.is_file() else None
     return content.replace("\r\n", "\n").split("\n") if content else []
 
 
 def git_ignored(root: Path) -> Exclude:
-    """For a Tree of `root`: what git ignores there, or would if it were a repository.
+    """Exclude from a Tree of `root` what git ignores there, or would if it were a repository.
 
     No rule has any effect on a file that git tracks.
     """
@@ -38,7 +38,9 @@ def git_ignored(root: Path) -> Exclude:
 
 def _ignored_below(top: Path) -> Callable[[str, bool], bool]:
     general = Path(os.getenv("XDG_CONFIG_HOME") or Path.home() / ".config", "git", "ignore")
-    private, tracked, ignore_case = top / ".git/info/exclude", set(), False
+    private = top / ".git/info/exclude"
+    tracked: set[str] = set()
+    ignore_case = False
     # Without git, or where it refuses the repository, the ignore files still say what they say.
     with suppress(FriendpackError):
         repository = Repository(top)
@@ -48,17 +50,19 @@ def _ignored_below(top: Path) -> Callable[[str, bool], bool]:
             ignore_case = repository.ask("config", "--bool", "core.ignoreCase") == "true"
             tracked = set(repository.words("ls-files", "-z"))
     tracked |= {folder for path in tracked for folder in ancestors(path)}
-    matched = nested_rules(
-        lambda folder: Patterns(ignore_lines(top / folder / ".gitignore"), ignore_case=ignore_case),
-        Patterns(ignore_lines(general) + ignore_lines(private), ignore_case=ignore_case),
-    )
+
+    def rules_in(folder: str) -> Patterns:
+        return Patterns(ignore_lines(top / folder / ".gitignore"), ignore_case=ignore_case)
+
+    everywhere = Patterns(ignore_lines(general) + ignore_lines(private), ignore_case=ignore_case)
+    matched = nested_rules(rules_in, everywhere)
     return lambda path, is_dir: path not in tracked and matched(path, is_dir)
 
 
 def nested_rules(
     rules_in: Callable[[str], Patterns], general: Patterns
 ) -> Callable[[str, bool], bool]:
-    """Whether a path is ignored, given each folder's own rules. The nearest folder decides."""
+    """Make a test of whether a path is ignored, from each folder's rules. The nearest decides."""
     rules_in = cache(rules_in)
 
     def ignored(path: str, is_dir: bool) -> bool:

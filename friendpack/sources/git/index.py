@@ -16,9 +16,6 @@ from friendpack.sources.git.repository import Objects, Repository, objects_of
 from friendpack.sources.tree import Listing
 from friendpack.text import path_text
 
-SUBMODULE = Reason.SUBMODULE
-MISSING = Reason.NOT_IN_CLONE
-
 GITLINK, _SYMLINK = 0o160000, 0o120000
 _POINTER_BYTES = 1024
 _POINTER = re.compile(rb"version https://\S+/spec/v1\r?\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})")
@@ -48,13 +45,14 @@ class ObjectSource:
         return self._stream
 
     def _hold(self, path: str, size: int, stream: IO[bytes], place: str | None) -> Entry:
+        """Make an entry, and keep its stream for `open`."""
         self._stream = stream
         return Entry(path, size=size, place=place, committed=self._committed)
 
     def _load(self, objects: Objects, version: Blob, place: str | None) -> Entry | Skip:
         path = self.repository.from_root(version.path)
         if version.mode == GITLINK:
-            return Skip(path, Why.EXCLUDED, SUBMODULE)
+            return Skip(path, Why.EXCLUDED, Reason.SUBMODULE)
         blob = objects.get(version.object)
         if blob is None:
             reason = Reason.NOT_IN_CLONE_AT if place else Reason.NOT_IN_CLONE
@@ -66,13 +64,16 @@ class ObjectSource:
             if version.mode == _SYMLINK:
                 return replace(entry, kind=Kind.LINK, size=0, mode=0o777, target=path_text(data))
             if pointer := _POINTER.match(data):
-                digest = pointer[1].decode()
-                content = self._lfs_objects / digest[:2] / digest[2:4] / digest
-                if not content.is_file():
-                    reason = Reason.LFS_ABSENT_AT if place else Reason.LFS_ABSENT
-                    return Skip(path, Why.UNREAD, reason, place or "")
-                return replace(entry, size=content.stat().st_size, disk=str(content))
+                return self._from_lfs(entry, pointer[1].decode())
         return replace(entry, mode=version.mode & 0o777)
+
+    def _from_lfs(self, pointer: Entry, digest: str) -> Entry | Skip:
+        """Give the content that a Git LFS pointer stands for."""
+        content = self._lfs_objects / digest[:2] / digest[2:4] / digest
+        if not content.is_file():
+            reason = Reason.LFS_ABSENT_AT if pointer.place else Reason.LFS_ABSENT
+            return Skip(pointer.path, Why.UNREAD, reason, pointer.place or "")
+        return replace(pointer, size=content.stat().st_size, disk=str(content))
 
     @cached_property
     def _lfs_objects(self) -> Path:
@@ -89,11 +90,10 @@ class Staged(ObjectSource):
 
     def __iter__(self) -> Iterator[Entry | Skip]:
         repository = self.repository
-        versions = (
-            _not_from_remote(repository, _changes(repository))
-            if self._changes_only
-            else index_blobs(repository)
-        )
+        if self._changes_only:
+            versions = _not_from_remote(repository, _changes(repository))
+        else:
+            versions = index_blobs(repository)
         with objects_of(repository) as objects:
             for version in versions:
                 yield self._load(objects, version, None)
@@ -124,16 +124,16 @@ class Addable(ObjectSource):
         with objects_of(repository) as objects:
             for version in index_blobs(repository):
                 path = repository.from_root(version.path)
-                found = next(iter(Listing(root, [path])), None)
-                if found is None or (isinstance(found, Entry) and found.kind is Kind.DIR):
+                on_disk = next(iter(Listing(root, [path])), None)
+                if on_disk is None or (isinstance(on_disk, Entry) and on_disk.kind is Kind.DIR):
                     yield self._load(objects, version, "the index")
                     continue
-                yield found
-                if version in changed and not _same(found, version):
+                yield on_disk
+                if version in changed and not _holds_blob(on_disk, version):
                     yield self._load(objects, version, "the index")
         for path in self.untracked():
             if path.endswith("/"):
-                yield Skip(path[:-1], Why.EXCLUDED, SUBMODULE)
+                yield Skip(path[:-1], Why.EXCLUDED, Reason.SUBMODULE)
             else:
                 yield from Listing(root, [path])
 
@@ -144,16 +144,26 @@ def raw_changes(words: Iterator[str]) -> Iterator[str | Blob]:
         if not word.startswith(":"):
             yield word
             continue
-        fields = word.lstrip(":").split()
-        path, mode = next(words), int(fields[len(fields) // 2 - 1], 8)
-        if mode:
-            yield Blob(path, mode, fields[-2])
+        # Each parent's mode and the new one come first, then as many ids, then a status.
+        *fields, _status = word.lstrip(":").split()
+        modes, ids = fields[: len(fields) // 2], fields[len(fields) // 2 :]
+        path = next(words)
+        if mode := int(modes[-1], 8):
+            yield Blob(path, mode, ids[-1])
 
 
 def index_blobs(repository: Repository) -> Iterator[Blob]:
     for word in repository.words("ls-files", "-z", "--stage", *repository.scope):
         fields, _, path = word.partition("\t")
         mode, name, _ = fields.split()
+        yield Blob(path, int(mode, 8), name)
+
+
+def tree_blobs(repository: Repository, tree: str) -> Iterator[Blob]:
+    """Yield every file of a tree or a commit, from the repository's top."""
+    for word in repository.words("ls-tree", "-rz", "--full-tree", tree):
+        fields, _, path = word.partition("\t")
+        mode, _, name = fields.split()
         yield Blob(path, int(mode, 8), name)
 
 
@@ -166,31 +176,38 @@ def _changes(repository: Repository) -> Iterator[Blob]:
 
 
 def _not_from_remote(repository: Repository, changes: Iterator[Blob]) -> Iterator[Blob]:
-    """In a merge, without the files that are as some remote has them in what is being merged."""
-    own = repository.top / ".git"
-    if (own.is_dir() and not (own / "MERGE_HEAD").exists()) or not repository.resolve("MERGE_HEAD"):
+    """In a merge, leave out the files that are as some remote has them in what is being merged."""
+    if not _is_merging(repository):
         return changes
-    local = repository.lines("rev-list", "--boundary", "MERGE_HEAD", "--not", "--remotes")
-    theirs = set()
-    for commit in [line[1:] for line in local if line.startswith("-")] if local else ["MERGE_HEAD"]:
-        for word in repository.words("ls-tree", "-rz", "--full-tree", commit):
-            fields, _, path = word.partition("\t")
-            theirs.add((path, fields.split()[2]))
+    unpushed = repository.lines("rev-list", "--boundary", "MERGE_HEAD", "--not", "--remotes")
+    # A dash marks the commits at the boundary, which a remote has.
+    boundary = [line[1:] for line in unpushed if line.startswith("-")]
+    pushed = boundary if unpushed else ["MERGE_HEAD"]
+    theirs: set[tuple[str, str]] = set()
+    for commit in pushed:
+        theirs.update((blob.path, blob.object) for blob in tree_blobs(repository, commit))
     return (blob for blob in changes if (blob.path, blob.object) not in theirs)
 
 
-def _same(found: Entry | Skip, version: Blob) -> bool:
+def _is_merging(repository: Repository) -> bool:
+    dot_git = repository.top / ".git"
+    if dot_git.is_dir() and not (dot_git / "MERGE_HEAD").exists():
+        return False  # This saves starting git.
+    return bool(repository.resolve("MERGE_HEAD"))
+
+
+def _holds_blob(on_disk: Entry | Skip, version: Blob) -> bool:
     """Whether a file holds a blob's bytes. Asking git would run the repository's filters."""
-    if isinstance(found, Skip) or not found.disk:
+    if isinstance(on_disk, Skip) or not on_disk.disk:
         return False
     digest = hashlib.new("sha1" if len(version.object) == 40 else "sha256", usedforsecurity=False)
-    if found.target is not None:
-        target = os.fsencode(found.target)
+    if on_disk.target is not None:
+        target = os.fsencode(on_disk.target)
         digest.update(b"blob %d\0%s" % (len(target), target))
         return digest.hexdigest() == version.object
-    digest.update(b"blob %d\0" % found.size)
+    digest.update(b"blob %d\0" % on_disk.size)
     try:
-        with open_file(found.disk) as file:
+        with open_file(on_disk.disk) as file:
             while data := file.read(1 << 20):
                 digest.update(data)
     except OSError:

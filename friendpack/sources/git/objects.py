@@ -12,12 +12,12 @@ from friendpack.text import path_text
 
 _ENTRY = {size: re.compile(rb"\d+ ([^\0]*)\0(.{%d})" % size, re.DOTALL) for size in (20, 32)}
 _DEEPEST = 200
+_LIST_ALL = ("--batch-all-objects", "--batch-check=%(objectname) %(objecttype)", "--unordered")
+_LIST_REACHABLE = ("--objects", "--no-object-names", "--missing=allow-any", "--all")
 
 
 class EveryObject(History):
-    """The history under its real names, and then what no ref reaches: amended, staged or
-    dropped.
-    """
+    """The history under its real names, and then the amended, staged and dropped objects."""
 
     def __init__(self, folder: Path, *, with_history: bool = True) -> None:
         """`folder` holds `objects`. Without history, it need have no refs."""
@@ -27,39 +27,31 @@ class EveryObject(History):
 
     def __iter__(self) -> Iterator[Entry | Skip]:
         repository = self.repository
-        listing = [
-            "--batch-all-objects",
-            "--batch-check=%(objectname) %(objecttype)",
-            "--unordered",
-        ]
-        left = dict(line.split() for line in repository.lines("cat-file", *listing))
+        remaining = dict(line.split() for line in repository.lines("cat-file", *_LIST_ALL))
         if self._with_history:
             # What a shallow clone lacks is not in its copy either.
             yield from (item for item in super().__iter__() if item.path != EARLIER)
-            for name in repository.lines(
-                "rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--all"
-            ):
-                left.pop(name, None)
+            for name in repository.lines("rev-list", *_LIST_REACHABLE):
+                remaining.pop(name, None)
         with objects_of(repository) as objects:
-            parents = self._parents(objects, left) if "blob" in left.values() else {}
-            for name, kind in left.items():
+            parents = self._parents(objects, remaining) if "blob" in remaining.values() else {}
+            for name, kind in remaining.items():
                 place = f"git object {name[:7]}"
                 if kind == "blob":
                     yield self._load(objects, Blob(_path(name, parents), 0o644, name), place)
-                elif kind != "tree" and (found := objects.get(name)):
-                    yield self._message(f"({kind} message)", found.stream.read(), place)
+                elif kind != "tree" and (commit_or_tag := objects.get(name)):
+                    yield self._message(f"({kind} message)", commit_or_tag.stream.read(), place)
 
-    def _parents(self, objects: Objects, left: dict[str, str]) -> dict[str, tuple[str, str]]:
-        """For each object, a tree that holds it and its name there."""
-        parents = (
-            {blob.object: ("", blob.path) for blob in index_blobs(self.repository)}
-            if self._with_history
-            else {}
-        )
-        for tree in (name for name, kind in left.items() if kind == "tree"):
-            if found := objects.get(tree):
-                for name, child in _ENTRY[len(tree) // 2].findall(found.stream.read()):
-                    parents.setdefault(child.hex(), (tree, path_text(name)))
+    def _parents(self, objects: Objects, kinds: dict[str, str]) -> dict[str, tuple[str, str]]:
+        """Find, for each object, a tree among `kinds` that holds it, and its name there."""
+        parents = {}
+        if self._with_history:
+            parents = {blob.object: ("", blob.path) for blob in index_blobs(self.repository)}
+        for tree_id, kind in kinds.items():
+            if kind == "tree" and (tree := objects.get(tree_id)):
+                id_bytes = len(tree_id) // 2
+                for name, child in _ENTRY[id_bytes].findall(tree.stream.read()):
+                    parents.setdefault(child.hex(), (tree_id, path_text(name)))
         return parents
 
 
@@ -72,15 +64,15 @@ def _path(name: str, parents: dict[str, tuple[str, str]]) -> str:
 
 
 def repository_of(path: str) -> str | None:
-    """For a file among git's objects, the repository's own folder. By the path alone."""
-    found = re.match(r"((?:.*/)?\.git(?:/modules/.+?)?)/objects/", path, re.DOTALL)
-    return found[1] if found and not found[1].endswith("/lfs") else None
+    """Tell by the path alone which repository's own folder has this file among its objects."""
+    match = re.match(r"((?:.*/)?\.git(?:/modules/.+?)?)/objects/", path, re.DOTALL)
+    if not match or match[1].endswith("/lfs"):
+        return None
+    return match[1]
 
 
 def worked_in(own_folder: str) -> str:
-    """What the paths of a repository's objects are put below."""
-    return (
-        own_folder.removesuffix(".git").rstrip("/")
-        if own_folder.rpartition("/")[2] == ".git"
-        else own_folder
-    )
+    """Name the folder that the paths of a repository's objects are put below."""
+    if own_folder.rpartition("/")[2] == ".git":
+        return own_folder.removesuffix(".git").rstrip("/")
+    return own_folder

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.system.programs import NotInstalledError, message_text, start
 from friendpack.text import path_text
 
@@ -31,10 +32,12 @@ _CHUNK = 1 << 16
 
 
 def work_tree(folder: Path) -> Path | None:
-    """The nearest folder at or above this one whose `.git` is, or points to, a repository."""
+    """Find the nearest folder at or above this one whose `.git` is, or points to, a repository."""
     for top in (folder, *folder.parents):
-        own = top / ".git"
-        if os.path.isfile(own) or all(os.path.exists(own / part) for part in ("HEAD", "objects")):
+        dot_git = top / ".git"
+        if os.path.isfile(dot_git):
+            return top
+        if os.path.exists(dot_git / "HEAD") and os.path.exists(dot_git / "objects"):
             return top
     return None
 
@@ -63,18 +66,20 @@ class Repository:
         return ["--", f":(literal){self.prefix}"] if self.prefix else []
 
     def from_root(self, path: str) -> str:
-        """A path of git's as seen from the project, with `..` if it lies outside."""
+        """Give a path of git's as seen from the project, with `..` if it lies outside."""
         prefix, up = self.prefix, ""
         while not path.startswith(prefix):
-            prefix, up = prefix[: prefix[:-1].rfind("/") + 1], up + "../"
-        return up + path[len(prefix) :]
+            parent = prefix.removesuffix("/").rpartition("/")[0]
+            prefix = parent + "/" if parent else ""
+            up += "../"
+        return up + path.removeprefix(prefix)
 
     def words(self, *arguments: str, feed: Iterable[str] = (), end: bytes = b"\0") -> Iterator[str]:
-        """A command's output, piece by piece. Raises at the end if git failed."""
-        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
-            given.writelines(os.fsencode(line) + b"\n" for line in feed)
-            given.seek(0)
-            with self.running(*arguments, stdin=given, stderr=errors) as process:
+        """Yield a command's output, split at `end`. After the last piece, raise if git failed."""
+        with tempfile.TemporaryFile() as fed, tempfile.TemporaryFile() as errors:
+            fed.writelines(os.fsencode(line) + b"\n" for line in feed)
+            fed.seek(0)
+            with self.running(*arguments, stdin=fed, stderr=errors) as process:
                 assert process.stdout
                 rest = b""
                 while data := process.stdout.read(_CHUNK):
@@ -89,7 +94,7 @@ class Repository:
         return list(self.words(*arguments, feed=feed, end=b"\n"))
 
     def ask(self, *arguments: str) -> str | None:
-        """The answer to a question for which exit code 1 means that there is none."""
+        """Return git's answer to a question, or None for exit code 1, which means there is none."""
         with (
             tempfile.TemporaryFile() as errors,
             self.running(*arguments, stdin=subprocess.DEVNULL, stderr=errors) as process,
@@ -100,7 +105,7 @@ class Repository:
             return None if process.returncode else path_text(answer).removesuffix("\n")
 
     def resolve(self, revision: str) -> str | None:
-        """The id of the object that a revision names, if the repository has it."""
+        """Return the id of the object that a revision names, if the repository has it."""
         return self.ask("rev-parse", "-q", "--verify", "--end-of-options", revision + "^{object}")
 
     def own_file(self, name: str) -> Path:
@@ -108,16 +113,24 @@ class Repository:
         return self.top / self.lines("rev-parse", "--git-common-dir")[0] / name
 
     def failure(self, errors: IO[bytes]) -> FriendpackError:
-        """The error for a command that failed, given what it wrote to stderr."""
+        """Make the error for a command that failed, given what it wrote to stderr."""
         if not (work_tree(self.top) or "GIT_DIR" in os.environ or (self.top / "HEAD").exists()):
-            hint = "Leave out --via for the folder."
-            return FriendpackError("this is not a git repository", hint)
-        lines = message_text(_said(errors)).splitlines() or ["it stopped without a word"]
-        said = next((line for line in lines if line.startswith("fatal: ")), lines[-1])
+            return FriendpackError(
+                _("this is not a git repository"), _("Leave out --via for the folder.")
+            )
+        lines = message_text(_said(errors)).splitlines()
+        if lines:
+            fatal = next((line for line in lines if line.startswith("fatal: ")), lines[-1])
+            cause = fatal.removeprefix("fatal: ")
+            message = _("could not check, because git failed: {cause}").format(cause=cause)
+        else:
+            message = _("could not check, because git failed: it stopped without a word")
         return FriendpackError(
-            f"could not check, because git failed: {said.removeprefix('fatal: ')}",
-            "`git status` and `git fsck` show what is wrong; a partial clone needs its objects "
-            "first.",
+            message,
+            _(
+                "`git status` and `git fsck` show what is wrong; a partial clone needs its objects "
+                "first."
+            ),
         )
 
     @contextmanager
@@ -137,7 +150,8 @@ class Repository:
                 **streams,
             )
         except NotInstalledError as error:
-            raise FriendpackError(f"could not check: {error}", error.hint) from error
+            message = _("could not check: {cause}").format(cause=error.message)
+            raise FriendpackError(message, error.hint) from error
         with process:
             try:
                 yield process
@@ -175,7 +189,7 @@ class Objects:
         self._body: _Body | None = None
 
     def get(self, name: str) -> Object | None:
-        """None if the repository lacks the object."""
+        """Start reading an object. Return None if the repository lacks it."""
         if self._present is not None and name not in self._present:
             return None
         try:
@@ -234,7 +248,7 @@ class _Body(io.RawIOBase):
         wanted = min(most, self._left)
         data = self._pipe.read(wanted)
         if len(data) < wanted:
-            raise OSError(errno.EIO, "Git stopped in the middle of it")
+            raise OSError(errno.EIO, _("Git stopped in the middle of it"))
         self._left -= wanted
         return data
 
