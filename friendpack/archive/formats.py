@@ -16,6 +16,6 @@ _SUFFIXES = {f".{kind}": kind for kind in Format} | {".tgz": Format.TAR_GZ, ".tz
 
 
 def format_of(name: str) -> Format | None:
-    """The format that a file's suffix stands for, if any."""
+    """Return the format that a file's suffix stands for, if any."""
     name = name.lower().removesuffix(ENCRYPTED_SUFFIX)
     return next((kind for suffix, kind in _SUFFIXES.items() if name.endswith(suffix)), None)

@@ -14,6 +14,7 @@ from msgspec import Struct
 from friendpack import jsonio
 from friendpack.archive.manifest import MAX_MANIFEST, Manifest, decode_manifest
 from friendpack.errors import DamagedError
+from friendpack.language import _
 from friendpack.streams.parallel import in_order
 
 MAX_FRAME = 256 << 20
@@ -43,12 +44,12 @@ class Index(Struct, frozen=True):
 
 
 def skippable(data: bytes) -> bytes:
-    """A frame that every zstd reader passes over."""
+    """Wrap data in a frame that every zstd reader passes over."""
     return _SKIPPABLE.pack(_SKIPPABLE_MAGIC, len(data)) + data
 
 
 def encode_index(index: Index) -> bytes:
-    """Two skippable frames: the index, then a trailer of fixed size that points to it."""
+    """Encode two skippable frames: the index, then a trailer of fixed size that points to it."""
     import zstandard
 
     packed = zstandard.ZstdCompressor().compress(jsonio.dumps(index))
@@ -58,7 +59,7 @@ def encode_index(index: Index) -> bytes:
 
 
 def read_index(path: Path) -> Index | None:
-    """None if the file has no whole index."""
+    """Read the index at a file's end. Return None if it has no whole one."""
     with path.open("rb") as file:
         end = file.seek(0, os.SEEK_END) - _TRAILER.size
         if end < 0:
@@ -70,14 +71,14 @@ def read_index(path: Path) -> Index | None:
         if length > min(end, MAX_FRAME):
             return None
         file.seek(end - length)
-        frame = file.read(length)
-    if hashlib.sha256(frame).digest() != digest:
+        index_frame = file.read(length)
+    if hashlib.sha256(index_frame).digest() != digest:
         return None
     try:
-        index = jsonio.loads(unpack_frame(frame[_SKIPPABLE.size :]), Index)
+        index = jsonio.loads(unpack_frame(index_frame[_SKIPPABLE.size :]), Index)
     except (ValueError, DamagedError):
         return None
-    return index if sum(one.size for one in index.frames) == end - length else None
+    return index if sum(frame.size for frame in index.frames) == end - length else None
 
 
 def unpack_frame(packed: bytes) -> bytes:
@@ -85,10 +86,10 @@ def unpack_frame(packed: bytes) -> bytes:
 
     try:
         if not 0 <= zstandard.frame_content_size(packed) <= MAX_FRAME:
-            raise DamagedError("a frame is larger than any that friendpack writes")
+            raise DamagedError(_("a frame is larger than any that friendpack writes"))
         return zstandard.ZstdDecompressor().decompress(packed)
     except zstandard.ZstdError as error:
-        raise DamagedError("a frame is corrupt") from error
+        raise DamagedError(_("a frame is corrupt")) from error
 
 
 class Frames:
@@ -101,15 +102,16 @@ class Frames:
 
     @cached_property
     def manifest(self) -> Manifest:
-        if self.index.manifest[1] > MAX_MANIFEST:
-            raise DamagedError("its manifest is larger than any that friendpack writes")
+        _offset, size = self.index.manifest
+        if size > MAX_MANIFEST:
+            raise DamagedError(_("its manifest is larger than any that friendpack writes"))
         try:
             data = b"".join(b"".join(pieces) for pieces in self.read([self.index.manifest]))
         except DamagedError as error:
-            raise DamagedError("its manifest is corrupt") from error
+            raise DamagedError(_("its manifest is corrupt")) from error
         manifest = decode_manifest(data)
         if len(manifest.entries) != sum(len(frame.members) for frame in self.index.frames):
-            raise DamagedError("its manifest and its index disagree")
+            raise DamagedError(_("its manifest and its index disagree"))
         return manifest
 
     @cached_property
@@ -121,16 +123,17 @@ class Frames:
         return {entry.path: (offset, entry.size) for entry, offset in pairs}
 
     def packed(self, number: int) -> bytes:
+        """Read one frame, still compressed."""
         frame = self.index.frames[number]
         with self.path.open("rb", buffering=0) as file:
             file.seek(self._offsets[number])
             data = file.read(min(frame.size, MAX_FRAME))
         if hashlib.sha256(data).hexdigest() != frame.sha256:
-            raise DamagedError(f"frame {number} does not match its checksum")
+            raise DamagedError(_("frame {frame} does not match its checksum").format(frame=number))
         return data
 
     def corrupt(self) -> set[int]:
-        """The frames whose bytes have changed."""
+        """Find the frames whose bytes have changed."""
 
         def is_corrupt(number: int) -> bool:
             try:
@@ -146,26 +149,32 @@ class Frames:
         return self._starts[number]
 
     def covering(self, span: Span) -> range:
-        """The numbers of the frames that hold a span."""
+        """Return the numbers of the frames that hold a span."""
         offset, size = span
         if offset < 0 or size < 0 or offset + size > self._starts[-1]:
-            raise DamagedError("its index points outside the archive")
+            raise DamagedError(_("its index points outside the archive"))
         first = bisect_right(self._starts, offset) - 1
-        return range(first, bisect_right(self._starts, offset + size - 1) if size else first)
+        if not size:
+            return range(first, first)
+        return range(first, bisect_right(self._starts, offset + size - 1))
 
     def read(self, spans: list[Span]) -> Iterator[Iterator[bytes]]:
-        """The pieces of each span, given in rising order. Frames are decoded ahead, in parallel."""
+        """Yield the pieces of each span. The spans must be in rising order.
+
+        Frames are decoded ahead, in parallel.
+        """
         needed = sorted({number for span in spans for number in self.covering(span)})
         decoded = zip(needed, in_order(self._decode, needed), strict=True)
-        at, data = -1, b""
+        current, data = -1, b""
 
         def pieces(span: Span) -> Iterator[bytes]:
-            nonlocal at, data
+            nonlocal current, data
+            offset, size = span
             for number in self.covering(span):
-                while at < number:
-                    at, data = next(decoded)
-                start = span[0] - self._starts[at]
-                yield data[max(start, 0) : start + span[1]]
+                while current < number:
+                    current, data = next(decoded)
+                start = offset - self._starts[current]
+                yield data[max(start, 0) : start + size]
 
         for span in spans:
             yield pieces(span)

@@ -38,7 +38,10 @@ class Sealer:
         self._held = bytearray()
 
     def finish(self, blank: int | None) -> None:
-        """`blank` is where BLANK is in what was held; from the end, if negative."""
+        """Write what was held, with the seal in place of BLANK.
+
+        `blank` is where BLANK is in what was held, from the end if negative. None means no seal.
+        """
         held = self._held or bytearray()
         if blank is not None:
             start = blank % len(held)
@@ -47,21 +50,22 @@ class Sealer:
 
 
 def has_seal(path: Path) -> bool:
+    """Tell whether a zip or a tar.gz has a seal at all, right or wrong."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - REACH))
         return MARK in file.read()
 
 
-def is_sealed(path: Path, near: int, reach: int) -> bool:
-    """Whether there is a right seal in the `reach` bytes before the file's last `near`."""
+def is_sealed(path: Path, after: int, reach: int) -> bool:
+    """Tell whether there is a right seal in the `reach` bytes before the file's last `after`."""
     hasher = hashlib.sha256()
     with path.open("rb") as file:
-        start = file.seek(max(0, path.stat().st_size - near - reach))
+        start = file.seek(max(0, path.stat().st_size - after - reach))
         before, mark, seal = file.read(reach).rpartition(MARK)
-        left = start + len(before + mark)
+        unhashed = start + len(before + mark)
         file.seek(0)
-        while chunk := file.read(min(left, 1 << 20)):
+        while chunk := file.read(min(unhashed, 1 << 20)):
             hasher.update(chunk)
-            left -= len(chunk)
+            unhashed -= len(chunk)
         hasher.update(BLANK + file.read()[len(BLANK) :])
     return seal.startswith(hasher.hexdigest().encode())

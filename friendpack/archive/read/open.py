@@ -6,26 +6,22 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import IO, TYPE_CHECKING
 
+from friendpack.archive.damage import Damage
 from friendpack.archive.frames import Frames, read_index
 from friendpack.archive.manifest import Manifest, decode_manifest, with_agents_of
 from friendpack.archive.pooled import ENCRYPTED_LIST_SUFFIX, FrameList, PooledFrames
 from friendpack.archive.read.safe_paths import arrange
 from friendpack.entry import Entry, Kind, Progress, Skip, open_file, tree_order
 from friendpack.errors import DamagedError, FriendpackError, UnsupportedError
+from friendpack.language import _
 
 if TYPE_CHECKING:
     from friendpack.archive.read.unindexed import Unindexed
     from friendpack.crypto.keys import Keys
 
 Contents = Iterator[tuple[Entry, Iterator[bytes]]]
-
-
-class Damage(NamedTuple):
-    reason: str
-    paths: tuple[str, ...] = ()
-    """The files known to be affected."""
 
 
 @dataclass
@@ -54,16 +50,17 @@ class Archive:
 
     def require_whole(self) -> None:
         if damage := self.damage():
-            raise DamagedError(f"{self.path.name} is damaged: {damage.reason}")
+            message = _("{archive} is damaged: {reason}")
+            raise DamagedError(message.format(archive=self.path.name, reason=damage.reason))
 
     def files(self, paths: Collection[str]) -> Contents:
-        """The bytes of these files, in the archive's order, each checked against its SHA-256."""
+        """Yield the bytes of these files in the archive's order, each checked by its SHA-256."""
         with _naming(self.path):
             for entry, chunks in self._contents(paths):
                 yield entry, self._checked(entry, chunks)
 
     def read(self, path: str) -> bytes:
-        return b"".join(chunk for _, chunks in self.files([path]) for chunk in chunks)
+        return b"".join(chunk for _entry, chunks in self.files([path]) for chunk in chunks)
 
     def _checked(self, entry: Entry, chunks: Iterator[bytes]) -> Iterator[bytes]:
         hasher = hashlib.sha256()
@@ -72,9 +69,9 @@ class Archive:
                 hasher.update(chunk)
                 yield chunk
             if hasher.hexdigest() != entry.sha256:
-                raise DamagedError("its bytes do not match its checksum")
+                raise DamagedError(_("its bytes do not match its checksum"))
         except FriendpackError as error:
-            raise _named(error, self.path, f"{entry.path}: ") from error
+            raise _named(error, self.path, entry.path) from error
 
     def __iter__(self) -> Iterator[Entry | Skip]:
         self.require_whole()
@@ -91,12 +88,18 @@ class Archive:
         return stream_of(self._current)
 
     def overlaid(self, other: "Archive", replaced: Collection[str]) -> "Archive":
-        """With the other's entries in place of the `replaced` ones."""
+        """Make an archive with the other's entries in place of the `replaced` ones."""
         kept = {path: entry for path, entry in self.entries.items() if path not in replaced}
-        newer = {p: e for p, e in other.entries.items() if e.kind is not Kind.DIR or p not in kept}
-        entries, refused = arrange(
-            sorted((kept | newer).values(), key=lambda e: tree_order(e.path))
-        )
+        newer = {
+            path: entry
+            for path, entry in other.entries.items()
+            if entry.kind is not Kind.DIR or path not in kept
+        }
+        merged = sorted((kept | newer).values(), key=lambda entry: tree_order(entry.path))
+        entries, refused = arrange(merged)
+        manifest = None
+        if self.manifest and other.manifest:
+            manifest = with_agents_of(self.manifest, other.manifest)
 
         def contents(paths: Collection[str]) -> Contents:
             yield from self._contents([path for path in paths if path not in newer])
@@ -104,7 +107,7 @@ class Archive:
 
         return Archive(
             self.path,
-            self.manifest and other.manifest and with_agents_of(self.manifest, other.manifest),
+            manifest,
             entries,
             [*self.refused, *other.refused, *refused],
             contents,
@@ -113,13 +116,19 @@ class Archive:
         )
 
 
-def _named(error: FriendpackError, path: Path, inner: str = "") -> FriendpackError:
-    """The same error, with the archive's name in its message."""
-    if isinstance(error, DamagedError):
-        named = type(error)(f"{path.name} is damaged: {inner}{error}", error.hint)
-        named.damage = error.damage
-        return named
-    return type(error)(f"cannot open {path.name}: {error}", error.hint)
+def _named(error: FriendpackError, archive: Path, inner: str | None = None) -> FriendpackError:
+    """Make the same error with the archive's name in it, and that of a damaged file inside."""
+    if not isinstance(error, DamagedError):
+        message = _("cannot open {archive}: {reason}")
+        return type(error)(message.format(archive=archive.name, reason=error.message), error.hint)
+    if inner is None:
+        template = _("{archive} is damaged: {reason}")
+    else:
+        template = _("{archive} is damaged: {path}: {reason}")
+    message = template.format(archive=archive.name, path=inner, reason=error.message)
+    named = type(error)(message, error.hint)
+    named.damage = error.damage
+    return named
 
 
 @contextmanager
@@ -137,29 +146,31 @@ def open_archive(
     trusted: bool = False,
     progress: Progress | None = None,
 ) -> Archive:
-    """A damaged archive opens if any of it can be read: ask `damage` before relying on all of it.
+    """Open an archive. A damaged one opens if any of it can be read, so ask its `damage`.
 
     The limits on entries and size do not apply to a `trusted` archive, which is the user's own.
     """
     if not path.is_file():
-        raise FriendpackError(f"{path} is not a file", "Check the path's spelling.")
+        raise FriendpackError(
+            _("{path} is not a file").format(path=path), _("Check the path's spelling.")
+        )
     with _naming(path):
         index = read_index(path)
         if index and (archive := _open_framed(Frames(path, index), trusted=trusted)):
             return archive
         from friendpack.archive.read.unindexed import open_unindexed
 
-        found = open_unindexed(
+        unindexed = open_unindexed(
             _opener(path, keys),
-            None if trusted else path.stat().st_size,
-            progress or (lambda done: None),
-            None if _is_encrypted(path) else path,
+            size_to_limit=None if trusted else path.stat().st_size,
+            progress=progress or (lambda size: None),
+            plain=None if _is_encrypted(path) else path,
         )
-    return _from_front(path, found)
+    return _from_front(path, unindexed)
 
 
 def open_pooled(path: Path, keys: "Keys | None" = None) -> Archive:
-    """A checkpoint, by its list of frames. Without its manifest, the whole members still open."""
+    """Open a checkpoint by its list of frames. Without a manifest, its whole members still open."""
     with _naming(path):
         listed = FrameList(path, keys)
         with suppress(DamagedError):
@@ -171,30 +182,45 @@ def open_pooled(path: Path, keys: "Keys | None" = None) -> Archive:
         def opener() -> IO[bytes]:
             return stream_of(map(listed.packed, range(len(listed.names))))
 
-        found = open_unindexed(opener, None, lambda done: None, None)
-    found.damage = found.damage or ("its list of frames is cut short or corrupt", ())
-    return _from_front(path, found)
+        unindexed = open_unindexed(
+            opener, size_to_limit=None, progress=lambda size: None, plain=None
+        )
+    unindexed.damage = unindexed.damage or Damage(_("its list of frames is cut short or corrupt"))
+    return _from_front(path, unindexed)
 
 
-def _from_front(path: Path, found: "Unindexed") -> Archive:
-    damage = Damage(*found.damage) if found.damage else None
-    return Archive(path, found.manifest, found.entries, found.refused, found.files, lambda: damage)
+def _from_front(path: Path, unindexed: "Unindexed") -> Archive:
+    damage = unindexed.damage
+    return Archive(
+        path,
+        unindexed.manifest,
+        unindexed.entries,
+        unindexed.refused,
+        unindexed.files,
+        lambda: damage,
+    )
 
 
 def peek_manifest(path: Path, keys: "Keys | None", limit: int) -> Manifest | None:
-    """A snapshot's manifest, unchecked. None for any other file, or past `limit` expanded bytes."""
+    """Read a snapshot's manifest, unchecked.
+
+    Return None for any other file, or if it lies past `limit` expanded bytes.
+    """
+    from friendpack.archive.read.sequential import Sequential, is_manifest
     from friendpack.archive.read.tar import BLOCK
-    from friendpack.archive.read.unindexed import Sequential, is_manifest
     from friendpack.crypto.age import WrongKeyError
 
     with suppress(DamagedError, UnsupportedError, WrongKeyError, OSError):
         if index := read_index(path):
             return Frames(path, index).manifest
         opener = _opener(path, keys) if keys else partial(open_file, path.resolve())
-        for item, contents, _ in Sequential(opener).members():
-            if is_manifest(item):
-                return decode_manifest(contents().read())
-            if (limit := limit - (item.size if isinstance(item, Entry) else 0) - BLOCK) < 0:
+        for member in Sequential(opener).members():
+            if is_manifest(member.item):
+                return decode_manifest(member.open().read())
+            limit -= BLOCK
+            if isinstance(member.item, Entry):
+                limit -= member.item.size
+            if limit < 0:
                 break
     return None
 
@@ -220,7 +246,7 @@ def _open_framed(frames: Frames, *, trusted: bool) -> Archive | None:
     except DamagedError:
         return None
     if not trusted:
-        from friendpack.archive.read.unindexed import Budget
+        from friendpack.archive.read.limits import Budget
 
         budget = Budget(frames.path.stat().st_size)
         for entry in manifest.entries:
@@ -235,7 +261,11 @@ def _open_framed(frames: Frames, *, trusted: bool) -> Archive | None:
     def check() -> Damage | None:
         if not (corrupt := frames.corrupt()):
             return None
-        hit = [p for p, span in frames.spans.items() if corrupt.intersection(frames.covering(span))]
-        return Damage("its bytes do not match its checksums", tuple(hit))
+        affected = tuple(
+            path
+            for path, span in frames.spans.items()
+            if corrupt.intersection(frames.covering(span))
+        )
+        return Damage(_("its bytes do not match its checksums"), affected)
 
     return Archive(frames.path, manifest, entries, refused, contents, check, frames)

@@ -10,11 +10,12 @@ from typing import IO
 from friendpack.archive.frames import Frames, read_index, unpack_frame
 from friendpack.archive.pooled import LIST_SUFFIX, FrameList, PooledFrames
 from friendpack.errors import DamagedError, FriendpackError
+from friendpack.language import _
 from friendpack.streams.ranges import RangeFile
 
 
 def open_at(archive: str, offset: int, size: int) -> IO[bytes]:
-    """Its frames are checked as they are read. Damage is raised as OSError, like a disk's."""
+    """Open a range of an archive's tar. Damage to a frame is raised as OSError, like a disk's."""
     return io.BufferedReader(RangeFile(partial(read_at, archive), range(offset, offset + size)))
 
 
@@ -32,10 +33,11 @@ def read_at(archive: str, offset: int, size: int) -> bytes:
 
 @lru_cache(maxsize=2)
 def _frames(archive: str, stamp: int) -> Frames:
+    """Open an archive's frames. `stamp` keeps the cache from giving those of an earlier file."""
     if archive.endswith(LIST_SUFFIX):
         return PooledFrames(FrameList(Path(archive), None))
     if not (index := read_index(Path(archive))):
-        raise DamagedError("the archive has lost its index")
+        raise DamagedError(_("the archive has lost its index"))
     return Frames(Path(archive), index)
 
 

@@ -19,19 +19,21 @@ def is_safe(path: str) -> bool:
 
 
 def _are_safe(paths: Collection[str]) -> bool:
-    """All at once, which is many times quicker than one by one."""
+    """Check all the paths at once, which is many times quicker than one by one."""
     joined = f"/{'/'.join(paths)}/"
     too_long = max(map(len, paths), default=0) > _LONGEST_PATH
     return not too_long and not any(part in joined for part in _UNSAFE)
 
 
 def is_finder_data(path: str, tops: Iterable[str] = ()) -> bool:
-    """What macOS adds beside an archive's real contents."""
-    return path.partition("/")[0] == "__MACOSX" or (path[:2] == "._" and path[2:] in tops)
+    """Tell whether macOS added this beside an archive's real contents, which are `tops`."""
+    if path.partition("/")[0] == "__MACOSX":
+        return True
+    return path.startswith("._") and path.removeprefix("._") in tops
 
 
 def top_folder(items: list[Entry | Skip]) -> str:
-    """The single folder that holds everything, or the empty string if there is none."""
+    """Name the single folder that holds everything. Return the empty string if there is none."""
     safe = [item for item in items if is_safe(item.path)]
     tops = {item.path.partition("/")[0] for item in safe}
     tops = {top for top in tops if not is_finder_data(top, tops)}
@@ -39,29 +41,30 @@ def top_folder(items: list[Entry | Skip]) -> str:
     if len(tops) != 1 or tops == {CONTEXT_FOLDER} or any(not item.path for item in items):
         return ""
     (top,) = tops
-    own = [item for item in safe if item.path == top]
-    return top if all(isinstance(item, Entry) and item.kind is Kind.DIR for item in own) else ""
+    for item in safe:
+        if item.path == top and (isinstance(item, Skip) or item.kind is not Kind.DIR):
+            return ""
+    return top
 
 
 def arrange(listed: Iterable[Entry]) -> tuple[dict[str, Entry], list[Skip]]:
-    """The entries by path, each folder before its contents, and those that must not be written.
+    """Return the entries by path, folders before their contents, and those not to be written.
 
     As in tar, the last of several members with one name wins.
     """
     latest = {entry.path: entry for entry in listed if entry.path != MANIFEST_NAME}
     entries: dict[str, Entry] = {}
     refused: list[Skip] = []
-    all_safe, folders = _are_safe(latest), {""}
+    all_safe = _are_safe(latest)
+    folders = {""}
     for path, entry in latest.items():
         if not (all_safe or is_safe(path)) or (entry.target and "\0" in entry.target):
-            reason = Reason.UNSAFE_NAME
-            refused.append(Skip(path[:_LONGEST_PATH], Why.UNREAD, reason))
+            refused.append(Skip(path[:_LONGEST_PATH], Why.UNREAD, Reason.UNSAFE_NAME))
             continue
         if path.rpartition("/")[0] not in folders:
-            above = [*ancestors(path)][::-1]
+            above = list(ancestors(path))[::-1]
             if any(up in latest and latest[up].kind is not Kind.DIR for up in above):
-                reason = Reason.THROUGH_LINK
-                refused.append(Skip(path, Why.UNREAD, reason))
+                refused.append(Skip(path, Why.UNREAD, Reason.THROUGH_LINK))
                 continue
             for folder in above:
                 implied = Entry(folder, Kind.DIR, mode=0o755, mtime_ns=entry.mtime_ns)

@@ -9,6 +9,7 @@ from friendpack.archive.manifest import MANIFEST_NAME
 from friendpack.archive.member import Member, clean_path
 from friendpack.entry import Entry, Kind, Skip, Why
 from friendpack.errors import DamagedError, LimitError
+from friendpack.language import _
 from friendpack.reason import Reason
 from friendpack.streams.compression import CHUNK, Aside, stream_of
 
@@ -45,8 +46,8 @@ class _ForwardReader:
 
     def read(self, size: int) -> bytes:
         if size > MAX_HEADER:
-            message = "a tar header is larger than 16 MiB"
-            raise LimitError(message, "Check that this is the right file.")
+            message = _("a tar header is larger than 16 MiB")
+            raise LimitError(message, _("Check that this is the right file."))
         self.last = self._stream.read(size)
         self._position += len(self.last)
         if self.aside:
@@ -58,14 +59,14 @@ class _ForwardReader:
 
     def seek(self, position: int) -> None:
         if position < self._position:
-            raise DamagedError("a tar header points backwards")
+            raise DamagedError(_("a tar header points backwards"))
         while self._position < position:
             if not self.read(min(CHUNK, position - self._position)):
-                raise DamagedError("the tar data is cut short")
+                raise DamagedError(_("the tar data is cut short"))
 
 
 def tar_members(stream: IO[bytes], aside: Aside | None = None) -> Iterator[Member]:
-    """Each member in turn. The stream is read to its end, which must be a tar's proper end.
+    """Yield each member in turn. The stream is read to its end, which must be a tar's proper end.
 
     `aside` gets every byte that the caller did not read as a member's contents.
     """
@@ -79,26 +80,36 @@ def tar_members(stream: IO[bytes], aside: Aside | None = None) -> Iterator[Membe
             yield _member(archive, info)
             reader.aside = aside
     except (tarfile.TarError, ValueError, OverflowError, RecursionError) as error:
-        raise DamagedError("the tar data is cut short or corrupt") from error
+        raise DamagedError(_("the tar data is cut short or corrupt")) from error
+    _require_proper_end(reader)
+
+
+def _require_proper_end(reader: _ForwardReader) -> None:
+    """Check that two empty blocks follow the last member, and after them nothing but zeros."""
     # tarfile takes a cut or a bad header for the end.
     if reader.last != bytes(BLOCK):
-        raise DamagedError("the tar data is cut short or has a corrupt header")
-    end, second = reader.tell(), reader.read(BLOCK)
-    stray, rest = False, second
+        raise DamagedError(_("the tar data is cut short or has a corrupt header"))
+    end = reader.tell()
+    second_block = reader.read(BLOCK)
+    has_stray_bytes = False
+    rest = second_block
     while rest:
-        stray = stray or rest != bytes(len(rest))
+        if rest != bytes(len(rest)):
+            has_stray_bytes = True
         if MANIFEST_NAME.encode() in rest:
-            raise DamagedError("the tar data has a corrupt header")
+            raise DamagedError(_("the tar data has a corrupt header"))
         if reader.tell() - end > MAX_PADDING:
-            message = f"the tar's padding is past the limit of {MAX_PADDING >> 20} MiB"
-            raise LimitError(message, "Check that this is the right file.")
+            message = _("the tar's padding is past the limit of {limit} MiB")
+            raise LimitError(
+                message.format(limit=MAX_PADDING >> 20), _("Check that this is the right file.")
+            )
         rest = reader.read(CHUNK)
-    if second != bytes(BLOCK) and reader.tell() - end >= _RECORD:
-        raise DamagedError("the tar data has a corrupt header")
-    if stray:
-        raise StrayBytesError("other data follows the end of the tar archive")
-    if second != bytes(BLOCK):
-        raise StrayBytesError("the tar archive's end is cut short")
+    if second_block != bytes(BLOCK) and reader.tell() - end >= _RECORD:
+        raise DamagedError(_("the tar data has a corrupt header"))
+    if has_stray_bytes:
+        raise StrayBytesError(_("other data follows the end of the tar archive"))
+    if second_block != bytes(BLOCK):
+        raise StrayBytesError(_("the tar archive's end is cut short"))
 
 
 def _member(archive: tarfile.TarFile, info: tarfile.TarInfo) -> Member:
@@ -125,11 +136,11 @@ def _contents(archive: tarfile.TarFile, info: tarfile.TarInfo) -> Iterator[bytes
         while file and (chunk := file.read(min(CHUNK, info.size))):
             yield chunk
     except tarfile.TarError as error:
-        raise DamagedError("the tar data is cut short") from error
+        raise DamagedError(_("the tar data is cut short")) from error
 
 
 def _mtime_ns(info: tarfile.TarInfo) -> int:
-    """From the header's own digits: tarfile's float loses nanoseconds."""
+    """Read the time from the header's own digits: tarfile's float loses nanoseconds."""
     try:
         seconds = Decimal(info.pax_headers.get("mtime") or int(info.mtime))
         return int(seconds.scaleb(9)) if abs(seconds) < 1 << 40 else 0

@@ -40,7 +40,7 @@ class Batch:
         return closing(Capture(self.source, entry, self.earlier.get(entry.path)))
 
     def members(self) -> Iterator[tuple[Entry, Iterator[bytes]]]:
-        """For a writer that takes one member at a time: the top folder, then every entry."""
+        """Yield the top folder, then every entry, for a writer that takes one member at a time."""
         if self.header:
             yield self.header.root, iter(())
         for entry in self.listed():
@@ -48,14 +48,17 @@ class Batch:
                 with self.capture(entry) as capture:
                     yield capture.entry, self._counted(capture.slices())
                     self.entries.append(capture.finish())
-            elif isinstance(read := self.read_small(entry), Skip):
+                continue
+            read = self.read_small(entry)
+            if isinstance(read, Skip):
                 self.skipped.append(read)
-            else:
-                yield read[0], self._counted(iter([read[1]]))
-                self.entries.append(read[0])
+                continue
+            saved, data = read
+            yield saved, self._counted(iter([data]))
+            self.entries.append(saved)
 
     def manifest(self) -> tuple[Entry, bytes] | None:
-        """The last member, once every other is written. A pack has none."""
+        """Make the last member, once every other is written. A pack has none."""
         if not self.header:
             return None
         data = encode_manifest(self.header, self.entries, self.skipped)

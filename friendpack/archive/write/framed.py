@@ -1,6 +1,7 @@
 """Write a tar as independent zstd frames, in parallel, copying those that are unchanged."""
 
 import hashlib
+import math
 import threading
 import zlib
 from collections.abc import Callable, Iterator
@@ -42,7 +43,8 @@ class _Piece(NamedTuple):
     frame: Frame | None = None
     packed: bytes = b""
     items: tuple[Entry | Skip, ...] = ()
-    done: int = 0
+    file_bytes: int = 0
+    """How much of the source's files it accounts for, to show progress."""
 
 
 _Job = Callable[[], _Piece]
@@ -54,20 +56,24 @@ class _Reusable:
     def __init__(self, previous: Frames | None) -> None:
         self._previous = previous
         self._runs: dict[tuple[str, bool], tuple[int, tuple[Entry, ...]]] = {}
+        """Each frame's number and entries, by its first path and whether slices follow it."""
         self.slices: dict[str | None, int] = {}
+        """The number of each frame that holds a slice of a big file, by its `prefix`."""
+        if not previous:
+            return
         taken = 0
-        for number, frame in enumerate(previous.index.frames if previous else ()):
-            if previous and frame.members:
+        for number, frame in enumerate(previous.index.frames):
+            if frame.members:
                 entries = previous.manifest.entries[taken : taken + len(frame.members)]
                 # A file that crossed the size limit while it was read is laid out the other way.
-                sliced = previous.index.frames[number + 1].prefix is not None
-                self._runs[entries[0].path, sliced] = number, entries
+                is_sliced = previous.index.frames[number + 1].prefix is not None
+                self._runs[entries[0].path, is_sliced] = number, entries
                 taken += len(entries)
             elif frame.prefix:
                 self.slices[frame.prefix] = number
 
     def find(self, run: list[Entry]) -> tuple[int, tuple[Entry, ...]] | None:
-        """The frame that holds exactly these entries as they are now, and their saved form."""
+        """Find the frame that holds exactly these entries as they are now, and their saved form."""
         number, old = self._runs.get((run[0].path, run[0].size > SLICE), (0, ()))
         if list(map(_identity, old)) != list(map(_identity, run)):
             return None
@@ -85,8 +91,11 @@ class _Reusable:
             packed = self._previous.packed(number)
         except (DamagedError, OSError) as error:
             raise StaleFramesError from error
-        done = frame.raw if frame.prefix else sum(one.size for one in items if one.size <= SLICE)
-        return _Piece(frame, packed, items, done)
+        if frame.prefix:
+            return _Piece(frame, packed, items, frame.raw)
+        # A big file's bytes are counted with its slices.
+        file_bytes = sum(entry.size for entry in items if entry.size <= SLICE)
+        return _Piece(frame, packed, items, file_bytes)
 
 
 def write_framed(batch: Batch, sink: Sink, previous: Frames | None) -> None:
@@ -101,7 +110,7 @@ def write_framed(batch: Batch, sink: Sink, previous: Frames | None) -> None:
                 batch.skipped.append(item)
             else:
                 batch.entries.append(item)
-        batch.progress(piece.done)
+        batch.progress(piece.file_bytes)
 
     def write(jobs: Iterator[_Job]) -> None:
         # A thread of its own writes, so that this one can go on hashing a big file.
@@ -122,6 +131,7 @@ def write_framed(batch: Batch, sink: Sink, previous: Frames | None) -> None:
 
 
 def _jobs(batch: Batch, reusable: _Reusable) -> Iterator[_Job]:
+    """Yield a job for each frame, in order. Small files share a frame, as a run."""
     if batch.header:
         yield partial(_pack, tar_header(batch.name(batch.header.root), batch.header.root))
     run: list[Entry] = []
@@ -131,8 +141,8 @@ def _jobs(batch: Batch, reusable: _Reusable) -> Iterator[_Job]:
 
     def finish_run() -> Iterator[_Job]:
         nonlocal run, size, ready
-        if run and (found := reusable.find(run)):
-            yield partial(reusable.copy, *found)
+        if run and (unchanged := reusable.find(run)):
+            yield partial(reusable.copy, *unchanged)
         elif run:
             yield partial(_pack_run, batch, run, ready)
         run, size, ready = [], 0, {}
@@ -146,17 +156,22 @@ def _jobs(batch: Batch, reusable: _Reusable) -> Iterator[_Job]:
             ready[entry.path] = batch.read_small(entry)
         run.append(entry)
         size += entry.size + _HEADER_SIZE
-        if size >= SLICE or zlib.crc32(entry.path.encode(errors="replace")) % _CUT_ODDS == 0:
+        if size >= SLICE or _ends_a_frame(entry.path):
             yield from finish_run()
     yield from finish_run()
 
 
+def _ends_a_frame(path: str) -> bool:
+    return zlib.crc32(path.encode(errors="replace")) % _CUT_ODDS == 0
+
+
 def _big_file_jobs(batch: Batch, entry: Entry, reusable: _Reusable) -> Iterator[_Job]:
-    """A frame for the header and one for each slice, so a log that has grown keeps its slices."""
-    if found := reusable.find([entry]):
-        yield partial(reusable.copy, *found)
-        for step, _ in enumerate(range(0, entry.size, SLICE), 1):
-            yield partial(reusable.copy, found[0] + step)
+    """Give the header a frame and each slice another, so a log that has grown keeps its slices."""
+    if unchanged := reusable.find([entry]):
+        header_frame, saved = unchanged
+        yield partial(reusable.copy, header_frame, saved)
+        for slice_number in range(math.ceil(entry.size / SLICE)):
+            yield partial(reusable.copy, header_frame + 1 + slice_number)
         return
     with batch.capture(entry) as capture:
         head = tar_header(batch.name(entry), capture.entry)
@@ -166,7 +181,7 @@ def _big_file_jobs(batch: Batch, entry: Entry, reusable: _Reusable) -> Iterator[
             if prefix in reusable.slices:
                 yield partial(reusable.copy, reusable.slices[prefix])
             else:
-                yield partial(_pack, data + padding(len(data)), prefix=prefix, done=len(data))
+                yield partial(_pack, data + padding(len(data)), prefix=prefix, file_bytes=len(data))
         yield partial(_Piece, items=(capture.finish(),))
 
 
@@ -189,7 +204,7 @@ def _pack_run(
         size += len(head) + len(data) + len(tail)
         items.append(entry)
     piece = _pack(b"".join(blocks), members=tuple(members)) if blocks else _Piece()
-    return piece._replace(items=tuple(items), done=sum(entry.size for entry in run))
+    return piece._replace(items=tuple(items), file_bytes=sum(entry.size for entry in run))
 
 
 def _pack(
@@ -197,11 +212,11 @@ def _pack(
     *,
     members: tuple[int, ...] = (),
     prefix: str | None = None,
-    done: int = 0,
+    file_bytes: int = 0,
 ) -> _Piece:
     packed = pack_frame(raw)
     frame = Frame(len(packed), len(raw), hashlib.sha256(packed).hexdigest(), members, prefix)
-    return _Piece(frame, packed, done=done)
+    return _Piece(frame, packed, file_bytes=file_bytes)
 
 
 def pack_frame(raw: bytes) -> bytes:

@@ -56,11 +56,12 @@ class Capture:
         self._file.close()
 
     def slices(self) -> Iterator[bytes]:
-        """Exactly `entry.size` bytes. `hasher` has seen each slice by the time it is yielded."""
+        """Yield exactly `entry.size` bytes. `hasher` has seen each slice when it is yielded."""
         old_size = self._earlier.size if self._earlier else 0
         for start in range(0, self.entry.size, SLICE):
             data = self._read(start)
             if self._earlier and start < old_size <= start + len(data):
+                # The earlier version ended in this slice. The hash up to there tells if it is kept.
                 view = memoryview(data)
                 self.hasher.update(view[: old_size - start])
                 if old_size < self.entry.size and self.hasher.hexdigest() == self._earlier.sha256:
@@ -71,25 +72,28 @@ class Capture:
             yield data
 
     def finish(self) -> Entry:
-        """The entry as saved. Its ctime is 0 if its stamp cannot vouch for its bytes later."""
+        """Return the entry as saved. Its ctime is 0 if its stamp cannot vouch for its bytes."""
         entry = replace(self.entry, sha256=self.hasher.hexdigest(), extends=self._extends)
         try:
-            if self._listed.disk and not self._settled():
+            if self._listed.disk and not self._check_after_reading():
                 entry = replace(entry, ctime_ns=0)
         except OSError as error:
             raise TornError(entry.path, error) from error
         return stored(entry)
 
-    def _settled(self) -> bool:
+    def _check_after_reading(self) -> bool:
+        """Raise TornError unless one version was read. Tell whether the stamp vouches for it."""
         changed = _changed_ns(self.entry)
-        fresh = self._began - changed < _tick_ns(changed)
-        if fresh and 0 < (wait := changed + _TICK_NS - time.time_ns()) <= _TICK_NS:
-            time.sleep(wait / 1e9)
+        is_fresh = self._began - changed < _tick_ns(changed)
+        if is_fresh:
+            rest_of_tick = changed + _TICK_NS - time.time_ns()
+            if 0 < rest_of_tick <= _TICK_NS:
+                time.sleep(rest_of_tick / 1e9)
         if self._now().stamp != self.entry.stamp:
             self._require_growth()
             self._require_same_bytes()
             return False
-        if fresh:
+        if is_fresh:
             # A write within one tick of the last leaves the stamp as it was.
             self._require_same_bytes()
         return is_settled(self.entry, self._began)
@@ -131,41 +135,52 @@ class Capture:
             size=status.st_size,
             mode=self._listed.mode if self._listed.modeless else stat.S_IMODE(status.st_mode),
             mtime_ns=status.st_mtime_ns,
-            ctime_ns=self._listed.ctime_ns and status.st_ctime_ns,
+            ctime_ns=status.st_ctime_ns if self._listed.ctime_ns else 0,
             inode=status.st_ino,
         )
 
 
 def stored(entry: Entry) -> Entry:
-    """The entry without what only makes sense on this machine, now."""
+    """Take from an entry what only makes sense on this machine, now."""
     return replace(entry, disk=None, place=None)
 
 
 def read_whole(source: Source, entry: Entry, earlier: Entry | None) -> tuple[Entry, bytes] | Skip:
-    """A small file's bytes, tried a few times."""
-    if entry.disk and not (earlier and earlier.size < entry.size):
+    """Read a small file, trying a few times. Return its entry as saved, and its bytes."""
+    has_grown = earlier is not None and earlier.size < entry.size
+    if entry.disk and not has_grown:
         ctime = entry.ctime_ns if is_settled(entry, time.time_ns()) else 0
         with suppress(OSError):
-            if (data := _read_unchanged(entry, entry.disk)) is not None:
+            data = _read_unchanged(entry, entry.disk)
+            if data is not None:
                 digest = hashlib.sha256(data).hexdigest()
                 return replace(entry, sha256=digest, ctime_ns=ctime, disk=None), data
     for _ in range(ATTEMPTS if entry.disk else 1):
         try:
-            with closing(Capture(source, entry, earlier)) as capture:
-                if capture.entry.size > 4 * SLICE:
-                    break
-                data = b"".join(capture.slices())
-                return capture.finish(), data
+            captured = _capture_whole(source, entry, earlier)
         except TornError as error:
             skip = error.skip
-    else:
-        return skip
-    # It has grown too big to hold, so it must be listed again.
-    raise TornError(entry.path)
+            continue
+        if captured is None:
+            # It has grown too big to hold, so it must be listed again.
+            raise TornError(entry.path)
+        return captured
+    return skip
+
+
+def _capture_whole(
+    source: Source, entry: Entry, earlier: Entry | None
+) -> tuple[Entry, bytes] | None:
+    """Make one attempt at a file. Return None if it is too big to hold in memory by now."""
+    with closing(Capture(source, entry, earlier)) as capture:
+        if capture.entry.size > 4 * SLICE:
+            return None
+        data = b"".join(capture.slices())
+        return capture.finish(), data
 
 
 def _read_unchanged(entry: Entry, disk: str) -> bytes | None:
-    """The usual case in four system calls: a file untouched since well before it was listed."""
+    """Read, in four system calls, the usual file: one untouched since well before it was listed."""
     changed = _changed_ns(entry)
     if time.time_ns() - changed < _tick_ns(changed):
         return None
@@ -175,7 +190,8 @@ def _read_unchanged(entry: Entry, disk: str) -> bytes | None:
         after = os.fstat(descriptor)
     finally:
         os.close(descriptor)
-    stamp = after.st_size, after.st_mtime_ns, entry.ctime_ns and after.st_ctime_ns, after.st_ino
+    ctime = after.st_ctime_ns if entry.ctime_ns else 0
+    stamp = after.st_size, after.st_mtime_ns, ctime, after.st_ino
     return data if stamp == entry.stamp and len(data) == entry.size else None
 
 

@@ -27,18 +27,18 @@ def padding(size: int) -> bytes:
 
 
 def tar_header(name: str, entry: Entry, comment: bytes = b"") -> bytes:
-    """The blocks that come before a member's data."""
+    """Build the blocks that come before a member's data."""
     extended = _record(b"comment", comment) if comment else b""
-    path, target = (
-        words.encode("utf-8", "surrogateescape") for words in (name, entry.target or "")
-    )
+    path = name.encode("utf-8", "surrogateescape")
+    target = (entry.target or "").encode("utf-8", "surrogateescape")
     for key, raw in ((b"path", path), (b"linkpath", target)):
         if len(raw) > _NAME_FIELD or not raw.isascii():
             extended += _name_records(key, raw)
     seconds, fraction = divmod(entry.mtime_ns, 10**9)
     if fraction or not 0 <= seconds < _OCTAL_LIMIT:
         sign = b"-" if seconds < 0 else b""
-        extended += _record(b"mtime", b"%s%d.%09d" % (sign, *divmod(abs(entry.mtime_ns), 10**9)))
+        whole, nanoseconds = divmod(abs(entry.mtime_ns), 10**9)
+        extended += _record(b"mtime", b"%s%d.%09d" % (sign, whole, nanoseconds))
         seconds = min(max(seconds, 0), _OCTAL_LIMIT - 1)
     size = entry.size
     if size >= _OCTAL_LIMIT:
@@ -72,13 +72,14 @@ def _record(key: bytes, value: bytes) -> bytes:
 
 
 def _sum(data: bytes) -> int:
-    """Of at most 256 bytes, for which the low half of Adler-32 is exactly their sum."""
+    """Add up at most 256 bytes, for which the low half of Adler-32 is exactly their sum."""
     return zlib.adler32(data, 0) & 0xFFFF
 
 
 def _block(name: bytes, mode: int, size: int, seconds: int, kind: bytes, target: bytes) -> bytes:
     name, target = name[:_NAME_FIELD], target[:_NAME_FIELD]
-    mode_field, numbers = b"%07o\0" % mode, b"%011o\0%011o\0" % (size, seconds)
+    mode_field = b"%07o\0" % mode
+    numbers = b"%011o\0%011o\0" % (size, seconds)
     checksum = _CONSTANT_SUM + _sum(name + mode_field + numbers + kind + target)
     fields = (name.ljust(_NAME_FIELD, b"\0"), mode_field, _OWNER, numbers, b"%06o\0 " % checksum)
     return b"".join((*fields, kind, target.ljust(_NAME_FIELD, b"\0"), _TAIL))
@@ -106,7 +107,7 @@ def write_tar_gz(batch: Batch, sink: Sink) -> None:
 
 
 def ending(batch: Batch, comment: bytes = b"") -> bytes:
-    """The manifest, if there is one, and the end of the tar."""
+    """Build the manifest's member, if there is one, and the end of the tar."""
     if not (manifest := batch.manifest()):
         return END
     entry, data = manifest

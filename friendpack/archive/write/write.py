@@ -40,7 +40,7 @@ def write_archive(
     `earlier` is the previous snapshot's entries. Unchanged frames are copied from `previous`,
     which must have the same `top`.
     """
-    batch = Batch(source, top, header, earlier or {}, progress or (lambda done: None))
+    batch = Batch(source, top, header, earlier or {}, progress or (lambda size: None))
     if format is Format.TAR_ZST:
         write_framed(batch, sink, previous)
     elif format is Format.TAR_GZ:

@@ -17,6 +17,7 @@ _TYPES = {Kind.FILE: stat.S_IFREG, Kind.DIR: stat.S_IFDIR, Kind.LINK: stat.S_IFL
 _FIRST_SECOND, _LAST_SECOND = 315532800, 4354819198  # 1980 and 2107
 _UNIX, _DOS_FOLDER = 3, 0x10
 _UTF8 = 0x800
+_TIME_FIELD = 0x5455
 
 
 class _Info(zipfile.ZipInfo):
@@ -25,7 +26,8 @@ class _Info(zipfile.ZipInfo):
         raw = self.filename.encode("utf-8", "surrogateescape")
         utf8 = not raw.isascii() and raw.decode("utf-8", "replace") == self.filename
         # From Python 3.13 on, zipfile has set the flag already, whatever the name.
-        return raw, self.flag_bits | _UTF8 if utf8 else self.flag_bits & ~_UTF8
+        flags = self.flag_bits | _UTF8 if utf8 else self.flag_bits & ~_UTF8
+        return raw, flags
 
 
 def write_zip(batch: Batch, sink: Sink) -> None:
@@ -35,7 +37,8 @@ def write_zip(batch: Batch, sink: Sink) -> None:
             for entry, slices in batch.members():
                 _add(archive, batch.name(entry), entry, slices)
             if manifest := batch.manifest():
-                _add(archive, batch.name(manifest[0]), manifest[0], [manifest[1]])
+                entry, data = manifest
+                _add(archive, batch.name(entry), entry, [data])
                 archive.comment = MARK + BLANK
         finally:
             # Also after an error, when zipfile goes on to finish a valid but incomplete zip.
@@ -45,10 +48,11 @@ def write_zip(batch: Batch, sink: Sink) -> None:
 
 def _add(archive: zipfile.ZipFile, name: str, entry: Entry, slices: Iterable[bytes]) -> None:
     seconds = entry.mtime_ns // 10**9
+    in_range = min(max(seconds, _FIRST_SECOND), _LAST_SECOND)
     # UTC, so that the bytes do not depend on the time zone. Unzip prefers the exact field.
-    info = _Info(name, time.gmtime(min(max(seconds, _FIRST_SECOND), _LAST_SECOND))[:6])
+    info = _Info(name, time.gmtime(in_range)[:6])
     if -(2**31) <= seconds < 2**31:
-        info.extra = struct.pack("<HHBl", 0x5455, 5, 1, seconds)
+        info.extra = struct.pack("<HHBl", _TIME_FIELD, 5, 1, seconds)
     info.create_system = _UNIX
     info.external_attr = (_TYPES[entry.kind] | entry.mode) << 16
     if entry.kind is Kind.DIR:
