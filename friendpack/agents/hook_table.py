@@ -1,8 +1,5 @@
 """Edit friendpack's entries in an agent's JSON table of hooks, and leave all else as it is."""
 
-from collections.abc import Iterator
-from typing import Any
-
 from friendpack.agents.agent import HOOK_SECONDS, SHELL, Agent
 from friendpack.settings import jsonc
 
@@ -29,12 +26,12 @@ def entry_for(agent: Agent, event: str, command: str) -> dict[str, object]:
 
 
 def with_entries(content: str, wanted: Entries) -> str:
-    """The text with just these entries of friendpack's.
+    """Change a file's text so that it has just these entries of friendpack's.
 
     New ones go last, since Codex knows an approved hook by its position. A table of an unexpected
     form raises ValueError, AttributeError, TypeError or KeyError.
     """
-    while unwanted := next(_unwanted(jsonc.parse(content).get("hooks", {}), wanted), None):
+    while unwanted := _first_unwanted(content, wanted):
         content = jsonc.without(content, unwanted)
     for event, entry in wanted.items():
         if "hooks" not in jsonc.parse(content):
@@ -46,12 +43,13 @@ def with_entries(content: str, wanted: Entries) -> str:
             raise TypeError
         elif entry not in present[event]:
             content = jsonc.appended(content, ["hooks", event], None, entry)
-    jsonc.parse(content)
+    jsonc.parse(content)  # It raises if the edits have broken the text.
     return content
 
 
-def _unwanted(table: dict[str, Any], wanted: Entries) -> Iterator[list[str | int]]:
-    """The keys to each unwanted hook of friendpack's, or to the widest part that holds only it."""
+def _first_unwanted(content: str, wanted: Entries) -> list[str | int] | None:
+    """Find the keys to an unwanted hook of ours, or to the widest part that holds only it."""
+    table = jsonc.parse(content).get("hooks", {})
     for event, entries in table.items():
         if not isinstance(entries, list):
             continue
@@ -61,10 +59,10 @@ def _unwanted(table: dict[str, Any], wanted: Entries) -> Iterator[list[str | int
                 if PROGRAM not in str(hook.get("command")) or entry == wanted.get(event):
                     continue
                 if len(hooks) > 1:
-                    yield ["hooks", event, entry_index, "hooks", hook_index]
-                elif len(entries) > 1:
-                    yield ["hooks", event, entry_index]
-                elif len(table) > 1:
-                    yield ["hooks", event]
-                else:
-                    yield ["hooks"]
+                    return ["hooks", event, entry_index, "hooks", hook_index]
+                if len(entries) > 1:
+                    return ["hooks", event, entry_index]
+                if len(table) > 1:
+                    return ["hooks", event]
+                return ["hooks"]
+    return None

@@ -15,6 +15,7 @@ from friendpack.agents.hook_table import PROGRAM, empty_table, entry_for, with_e
 from friendpack.agents.registry import AGENTS
 from friendpack.ask import Ask, require_yes
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.settings import jsonc
 from friendpack.settings.edit import encoded_like
 from friendpack.settings.read import read_text
@@ -73,8 +74,9 @@ def change_hooks(
 
 
 def hook_states() -> list[HookState]:
-    """Of the agents that have the hook, or had it until something else took it out."""
-    return [state for agent in AGENTS.values() if (state := _state_of(agent))]
+    """Check the agents that have the hook, or had it until something else took it out."""
+    states = map(_state_of, AGENTS.values())
+    return [state for state in states if state]
 
 
 def _state_of(agent: Agent) -> HookState | None:
@@ -113,10 +115,11 @@ def _settings_path(agent: Agent) -> Path:
 
 
 def _installed_paths(agent: Agent) -> list[Path]:
-    """The settings files that were given the hook, in those profiles that still exist."""
+    """List the settings files that were given the hook, in those profiles that still exist."""
     noted = read_state(f"settings-{agent.name}").split(b"\0")
     paths = (Path(os.fsdecode(path)) for path in noted if path)
-    return [path for path in paths if path.parents[agent.settings_file.count("/")].is_dir()]
+    depth_in_profile = agent.settings_file.count("/")
+    return [path for path in paths if path.parents[depth_in_profile].is_dir()]
 
 
 def _remember(edit: SettingsEdit, program: str | None) -> None:
@@ -132,12 +135,13 @@ def _remember(edit: SettingsEdit, program: str | None) -> None:
 
 def _own_hook_program() -> str:
     if not (program := own_program(PROGRAM)):
-        raise FriendpackError(f"this installation has no {PROGRAM}", "Install friendpack again.")
+        message = _("this installation has no {program}").format(program=PROGRAM)
+        raise FriendpackError(message, _("Install friendpack again."))
     return program
 
 
 def _plan(agent: Agent, path: Path, program: str | None) -> SettingsEdit:
-    """With no `program`, the edit takes the hook out."""
+    """Plan the edit of one settings file. With no `program`, it takes the hook out."""
     before = read_text(path)
     if agent.has_plugin:
         return SettingsEdit(agent, path, before, _plugin(agent, program) if program else None)
@@ -150,9 +154,12 @@ def _plan(agent: Agent, path: Path, program: str | None) -> SettingsEdit:
     try:
         after = with_entries(content, wanted)
     except (ValueError, AttributeError, TypeError, KeyError) as error:
-        why = str(error) if isinstance(error, ValueError) else "`hooks` has an unexpected form"
-        hint = "Correct it, then try again."
-        raise FriendpackError(f"{path} cannot be changed safely: {why}", hint) from error
+        if isinstance(error, ValueError):
+            template = _("{path} cannot be changed safely: {reason}")
+        else:
+            template = _("{path} cannot be changed safely: `hooks` has an unexpected form")
+        message = template.format(path=path, reason=error)
+        raise FriendpackError(message, _("Correct it, then try again.")) from error
     if after == content:
         return SettingsEdit(agent, path, before, before)
     if agent.owns_settings_file and jsonc.parse(after) == jsonc.parse(empty_table(agent)):
@@ -167,7 +174,8 @@ def _plugin(agent: Agent, program: str) -> str:
 
 def _apply(edit: SettingsEdit) -> None:
     if read_text(edit.path) != edit.before:
-        raise FriendpackError(f"{edit.path} changed meanwhile", "Run the command again.")
+        message = _("{path} changed meanwhile").format(path=edit.path)
+        raise FriendpackError(message, _("Run the command again."))
     if edit.after is None:
         edit.path.unlink()
     else:

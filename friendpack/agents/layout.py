@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import ClassVar, NamedTuple
 
-from friendpack.agents.profiles import Profile
+from friendpack.agents.profile import Profile
 from friendpack.context.agent_paths import USER
 from friendpack.entry import Why, within
 from friendpack.errors import cause
@@ -17,6 +17,10 @@ from friendpack.text import nfc
 
 Found = tuple[str, str, str]
 """A file's subfolder and inner path, as in AgentPath, and where it is on disk."""
+
+
+EVERY_PROJECT = "every project"
+"""Stands in `Layout.shared_with` for a memory that all projects have in common."""
 
 
 def comparable(folder: str) -> str:
@@ -41,17 +45,22 @@ class Place:
         return os.path.join(self.root, *sub.split("/")) if sub else self.root
 
     def sub_of(self, folder: str, roots: Iterable[str] = ()) -> str | None:
-        """Where a working folder lies below the root, or below one of `roots`."""
+        """Say where a working folder lies below the root, or below one of `roots`.
+
+        The root itself gives the empty string, and a folder that is not the project's gives None.
+        """
+        wanted = comparable(folder)
         for root in map(comparable, roots or [self.root]):
-            if within(comparable(folder), root) or (
-                comparable(folder).lower() == root.lower() and ":" in root
-            ):
-                sub = "/".join(re.split(r"[\\/]", folder.rstrip("\\/"))[root.count("/") + 1 :])
+            is_same_windows_folder = ":" in root and wanted.lower() == root.lower()
+            if within(wanted, root) or is_same_windows_folder:
+                parts = re.split(r"[\\/]", folder.rstrip("\\/"))
+                root_depth = root.count("/") + 1
+                sub = "/".join(parts[root_depth:])
                 return sub if self.owns(sub) else None
         return None
 
     def moved(self, folder: str) -> str:
-        """Today's form of a working folder that a conversation names."""
+        """Return today's form of a working folder that a conversation names."""
         roots = sorted((self.root, *self.former), key=len, reverse=True)
         sub = dataclasses.replace(self, owns=lambda sub: True).sub_of(folder, roots)
         return folder if sub is None else self.folder(sub)
@@ -90,22 +99,23 @@ class Layout:
         """Filled by `files`."""
 
     def files(self) -> Iterator[Found]:
-        """The project's own, among which the caller keeps those of the allow-list."""
+        """Yield the project's own files, of which the caller keeps those of the allow-list."""
         raise NotImplementedError
 
     def disk(self, sub: str, inner: str) -> str:
+        """Return where a file is on this machine, or where a restore must put it."""
         raise NotImplementedError
 
     def rewrite(self, inner: str, lines: Iterator[bytes]) -> Iterator[bytes] | None:
-        """A conversation as the agent needs it in order to go on here. None if as it is."""
+        """Change a conversation so that the agent can go on with it here. None keeps it as is."""
         return None
 
     def companions(self, sub: str) -> dict[str, bytes]:
-        """What the agent needs beside restored files in order to find them, by inner path."""
+        """Return what the agent needs beside restored files to find them, by inner path."""
         return {}
 
     def resume_commands(self, disk: str) -> list[list[str]]:
-        """What the user must run before the agent can go on with a restored conversation."""
+        """List what the user must run before the agent can go on with a restored conversation."""
         return []
 
     def note_conversation(self, conversation: str, transcript: str) -> None:
@@ -122,7 +132,7 @@ class Layout:
             yield from self.files_below(os.path.join(self.user_folder, name), "", f"{USER}{name}/")
 
     def files_below(self, folder: str, sub: str, lead: str) -> Iterator[Found]:
-        """No link to a folder is followed."""
+        """Yield a folder's files, with `lead` before their paths. Follow no link to a folder."""
         for name in self.names_in(folder, sub, lead):
             disk = os.path.join(folder, name)
             if os.path.isdir(disk) and not os.path.islink(disk):
@@ -131,7 +141,7 @@ class Layout:
                 yield sub, lead + name, disk
 
     def names_in(self, folder: str, sub: str, inner: str) -> list[str]:
-        """A folder that cannot be listed is left out, and costs no other."""
+        """List a folder. One that cannot be listed is left out, and costs no other."""
         try:
             return names_in(folder)
         except OSError as error:
@@ -142,8 +152,7 @@ class Layout:
         self.left_out.append(LeftOut(sub, inner.rstrip("/"), Why.UNREAD, cause(error)))
 
     def leave_unknown(self, sub: str, inner: str) -> None:
-        reason = Reason.UNKNOWN_FORM
-        self.left_out.append(LeftOut(sub, inner, Why.UNREAD, reason))
+        self.left_out.append(LeftOut(sub, inner, Why.UNREAD, Reason.UNKNOWN_FORM))
 
 
 def layout_of(place: Place, profile: Profile) -> Layout:
@@ -160,5 +169,12 @@ def names_in(folder: str) -> list[str]:
 
 
 def slug_of(folder: str) -> str:
-    """Each UTF-16 unit that is no ASCII letter or digit becomes a dash."""
-    return re.sub(r"[^A-Za-z0-9]", lambda found: "--" if found[0] > "\uffff" else "-", folder)
+    """Replace each UTF-16 unit that is no ASCII letter or digit with a dash."""
+    return re.sub(r"[^A-Za-z0-9]", lambda match: "--" if match[0] > "\uffff" else "-", folder)
+
+
+def real_folder(folder: str) -> str:
+    """Follow the links in a working folder that a conversation names, if it is a valid path."""
+    if os.path.isabs(folder) and "\0" not in folder:
+        return os.path.realpath(folder)
+    return folder

@@ -8,17 +8,21 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from friendpack import atomic, jsonio
-from friendpack.agents.layout import Place, comparable
+from friendpack.agents.layout import Place, comparable, real_folder
 from friendpack.agents.records import Record, parse_record
 from friendpack.bundled import cache_folder
 from friendpack.entry import open_file
 from friendpack.errors import DamagedError
 from friendpack.streams.compression import Codec, chunks_of, decompress
 
-_LINE, _HEAD = 16 << 20, 64 << 20
+T = TypeVar("T")
+
+_LONGEST_LINE = 16 << 20
+_HEAD = 64 << 20
+"""How far into a transcript its working folder is looked for."""
 
 
 class Origin(NamedTuple):
@@ -46,12 +50,12 @@ def attribute(
 ) -> Attribution:
     """Sort the conversations below `home`. The project's own are read again each time."""
     cached = cache_file(home)
-    known: dict[str, str] = {}
-    with suppress(OSError, ValueError):
-        known = jsonio.loads(cached.read_bytes(), dict[str, str])
-    real, roots = cache(_real), [place.root, *place.former]
+    known = read_cache(cached, dict[str, str]) or {}
+    real = cache(real_folder)
+    roots = [place.root, *place.former]
     starts = tuple(comparable(root).lower() for root in roots)
-    result, folders = Attribution(), {}
+    result = Attribution()
+    folders = {}
     for name in names:
         if name in known and not known[name].startswith(starts):
             folders[name] = known[name]
@@ -69,36 +73,50 @@ def attribute(
         folder = comparable(real(origin.folder)).lower()
         if origin.is_final:
             folders[name] = folder
-        if (sub := place.sub_of(real(origin.folder), roots)) is not None:
+        sub = place.sub_of(real(origin.folder), roots)
+        if sub is not None:
             result.own[name] = sub
         else:
             result.other_folders.add(folder)
     if folders != known and result.other_folders:
-        with suppress(OSError):
-            cached.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            atomic.write(cached, jsonio.dumps(folders))
+        write_cache(cached, folders)
     return result
 
 
 def cache_file(key: str) -> Path:
-    """A file for what has been learned of conversations. `forget` deletes them all."""
+    """Name a file for what has been learned of conversations. `forget` deletes them all."""
     return _cache() / f"{zlib.crc32(os.fsencode(key)):08x}.json"
 
 
+def read_cache(path: Path, shape: type[T]) -> T | None:
+    try:
+        return jsonio.loads(path.read_bytes(), shape)
+    except (OSError, ValueError):
+        return None
+
+
+def write_cache(path: Path, learned: object) -> None:
+    with suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        atomic.write(path, jsonio.dumps(learned))
+
+
 def forget() -> None:
-    """After a restore, a name may stand for a conversation in another folder than before."""
+    """Delete the caches. After a restore, a name may stand for a conversation in another folder."""
     atomic.discard(_cache())
 
 
 def first_in(disk: str, find: Callable[[Record], object]) -> str | None:
-    """What `find` gives for the first record of a transcript for which it gives any text."""
+    """Return the first working folder that `find` picks out of a transcript's records."""
     with suppress(FileNotFoundError, DamagedError), open_file(os.path.realpath(disk)) as stored:
         file = decompress(stored, Codec.ZSTD) if disk.endswith(".zst") else stored
         remaining = _HEAD
-        while remaining > 0 and (line := file.readline(_LINE)):
+        while remaining > 0 and (line := file.readline(_LONGEST_LINE)):
             remaining -= len(line)
-            if b'"cwd"' in line and isinstance(found := find(parse_record(line) or {}), str):
-                return found
+            if b'"cwd"' in line:
+                folder = find(parse_record(line) or {})
+                if isinstance(folder, str):
+                    return folder
     return None
 
 
@@ -114,10 +132,6 @@ def mentions(disk: str, folder: str) -> bool:
                 return True
             tail = data[-overlap:]
     return False
-
-
-def _real(folder: str) -> str:
-    return os.path.realpath(folder) if os.path.isabs(folder) and "\0" not in folder else folder
 
 
 def _cache() -> Path:

@@ -1,4 +1,4 @@
-"""Agents' profiles: the separate sets of conversations and memory that variables choose between.
+"""Choose which of the agents' profiles a project saves and restores, and name them.
 
 A project remembers each profile in which it has something, so that every shell saves all of them
 and a restore puts each file back where it came from.
@@ -8,47 +8,30 @@ import os
 import re
 from collections.abc import Mapping
 from itertools import count
-from typing import NamedTuple
 
 from friendpack.agents.agent import Agent
+from friendpack.agents.profile import Profile as Profile
+from friendpack.agents.profile import Variables as Variables
 from friendpack.agents.registry import AGENTS
 from friendpack.context.agent_paths import PROFILE_MARK
 
-Variables = dict[str, str]
-"""The values of an agent's `profile_variables`, with `~` for the home folder."""
-
-
-class Profile(NamedTuple):
-    agent: Agent
-    variables: Variables
-    is_guessed: bool = False
-    """It stands in for a moment's profile that is not known here, so nothing in it is replaced."""
-
-    @property
-    def place(self) -> str:
-        return self.agent.data_place(self.variables)
-
-    def is_same(self, other: "Profile") -> bool:
-        places = (os.path.normcase(os.path.realpath(each.place)) for each in (self, other))
-        return self.agent is other.agent and len(set(places)) == 1
-
 
 def current_profile(agent: Agent) -> Profile:
-    """The one that the agent would use if it were started from this process."""
+    """Return the profile that the agent would use if it were started from this process."""
     values = {name: os.environ.get(name, "") for name in agent.profile_variables}
     return Profile(agent, {name: _portable(value) for name, value in values.items() if value})
 
 
 def profiles_to_save(remembered: Mapping[str, Variables]) -> dict[str, Profile]:
-    """The remembered profiles and the current ones, by their names in an archive.
+    """Return the remembered profiles and the current ones, by their names in an archive.
 
     An agent's first profile in a project has the agent's own name, and others are `claude@work`.
     """
     profiles = {}
     for agent in AGENTS.values():
-        own, current = _of_agent(agent, remembered), current_profile(agent)
-        known_as = next((name for name, profile in own.items() if profile.is_same(current)), None)
-        own[known_as or _free_name(current, own)] = current
+        own = _of_agent(agent, remembered)
+        current = current_profile(agent)
+        own[_known_name(current, own) or _free_name(current, own)] = current
         profiles.update(own)
     return profiles
 
@@ -56,7 +39,7 @@ def profiles_to_save(remembered: Mapping[str, Variables]) -> dict[str, Profile]:
 def profiles_to_restore(
     saved: Mapping[str, Variables], remembered: Mapping[str, Variables]
 ) -> dict[str, Profile]:
-    """Where each profile of a moment is on this machine. Release 1.0 saved no profiles."""
+    """Say where each profile of a moment is on this machine. Release 1.0 saved no profiles."""
     profiles = {}
     for agent in AGENTS.values():
         current, own = current_profile(agent), _of_agent(agent, saved)
@@ -71,7 +54,7 @@ def profiles_to_restore(
                 profiles[name] = profile
             elif len(own) == 1:
                 profiles[name] = current._replace(is_guessed=True)
-            elif profile.place.startswith(os.path.join(os.path.expanduser("~"), "")):
+            elif profile.place.startswith(_home_prefix()):
                 profiles[name] = profile
     return profiles
 
@@ -83,13 +66,21 @@ def profiles_as_variables(profiles: Mapping[str, Profile]) -> dict[str, Variable
 def with_profiles(
     remembered: Mapping[str, Variables], used: Mapping[str, Profile]
 ) -> dict[str, Variables]:
-    """What a project is to remember once it has files in the `used` profiles."""
+    """Return what a project is to remember once it has files in the `used` profiles."""
     result = dict(remembered)
     for name, profile in used.items():
         own = _of_agent(profile.agent, result)
-        known_as = next((other for other in own if own[other].is_same(profile)), None)
-        result[known_as or (_free_name(profile, own) if name in own else name)] = profile.variables
+        if known_name := _known_name(profile, own):
+            result[known_name] = profile.variables
+        elif name in own:
+            result[_free_name(profile, own)] = profile.variables
+        else:
+            result[name] = profile.variables
     return result
+
+
+def _known_name(profile: Profile, known: Mapping[str, Profile]) -> str | None:
+    return next((name for name, other in known.items() if other.is_same(profile)), None)
 
 
 def _of_agent(agent: Agent, named: Mapping[str, Variables]) -> dict[str, Profile]:
@@ -109,12 +100,19 @@ def _free_name(profile: Profile, taken: Mapping[str, Profile]) -> str:
     if not tag:
         tag = "default" if profile.is_same(Profile(agent, {})) else "other"
     name = f"{agent.name}{PROFILE_MARK}{tag}"
+    if name not in taken:
+        return name
     numbered = (f"{name}-{number}" for number in count(2))
-    return name if name not in taken else next(other for other in numbered if other not in taken)
+    return next(candidate for candidate in numbered if candidate not in taken)
+
+
+def _home_prefix() -> str:
+    return os.path.join(os.path.expanduser("~"), "")
 
 
 def _portable(value: str) -> str:
-    home = os.path.join(os.path.expanduser("~"), "")
+    """Spell a variable's value so that it holds in any folder, and in another home folder."""
+    home = _home_prefix()
     if os.path.normcase(value).startswith(os.path.normcase(home)):
         return "~/" + value[len(home) :].replace(os.sep, "/")
     is_relative_folder = not os.path.isabs(value) and os.path.isdir(value)

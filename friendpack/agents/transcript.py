@@ -1,6 +1,5 @@
 """Read any agent's transcript, or a plain log, as turns, holding one record in memory at a time."""
 
-import codecs
 import io
 import re
 from collections.abc import Callable, Iterator
@@ -29,7 +28,7 @@ _SPEAKER = re.compile(
 
 
 def turns_of(record: Record) -> tuple[str, list[Turn]] | None:
-    """The agent whose record it is, and what it says. None if no agent's reader knows it."""
+    """Name the agent whose record it is, with its turns. Return None if no reader knows it."""
     for agent, read in _READERS.items():
         if (turns := read(record)) is not None:
             return agent, turns
@@ -38,7 +37,7 @@ def turns_of(record: Record) -> tuple[str, list[Turn]] | None:
 
 @dataclass
 class Transcript:
-    """Iterating fills in the rest."""
+    """A conversation's turns. Iterating over them fills in `agent`, `started` and `unknown`."""
 
     opener: Callable[[], IO[bytes]]
     agent: str | None = None
@@ -49,61 +48,86 @@ class Transcript:
     def __iter__(self) -> Iterator[Turn]:
         with self._open() as file:
             head = file.read(_BLOCK)
-        if not head.lstrip(codecs.BOM_UTF8 + b"\0 \t\r\n").startswith((b"{", b"[{", b"[\n")):
+        if not _starts_as_json(head):
             self.agent = "friend"
             yield from self._plain(head)
             return
-        self.unknown, seen = 0, set[str]()
+        self.unknown = 0
+        seen_ids: set[str] = set()
         is_gemini = b'"projectHash"' in head[:1000]
-        for record in replay(self._records) if is_gemini else self._records():
+        records = replay(self._records) if is_gemini else self._records()
+        for record in records:
             self.started = self.started or _time_of(record)
-            if not (found := turns_of(record)):
+            understood = turns_of(record)
+            if understood is None:
                 self.unknown += 1
-            elif found[1] and (key := str(record.get("uuid", ""))) not in seen:
-                seen.update(filter(None, [key]))
-                self.agent = self.agent or found[0]
-                yield from found[1]
+                continue
+            agent, turns = understood
+            record_id = str(record.get("uuid", ""))
+            if not turns or record_id in seen_ids:
+                continue
+            if record_id:
+                seen_ids.add(record_id)
+            self.agent = self.agent or agent
+            yield from turns
 
     def _open(self) -> IO[bytes]:
         with self.opener() as file:
             head = file.read(16)
         if codec := detect_codec(head):
             return decompress(self.opener(), codec)
-        if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        if text.has_utf16_bom(head):
             return stream_of(line.encode() for line in _lines(self.opener(), "utf-16"))
         return self.opener()
 
     def _records(self) -> Iterator[Record]:
-        """One that cannot be parsed is empty."""
+        """Yield each record. One that cannot be parsed is empty."""
         with self._open() as file:
             lines = iter(partial(file.readline, MAX_RECORD), b"")
             for number, line in enumerate(lines):
                 if len(line) == MAX_RECORD:
-                    next((rest for rest in lines if rest.endswith(b"\n")), None)
-                line = line.strip(b"\0 \t\r\n,").removeprefix(codecs.BOM_UTF8)
+                    _skip_to_line_end(lines)
+                line = text.without_bom(line.strip(b"\0 \t\r\n,"))
                 if line in (b"", b"]}"):
                     continue
-                if not number and line in (b"{", b"["):
-                    line += file.read(MAX_RECORD)
-                    yield from _document(line)
+                if number == 0 and line in (b"{", b"["):  # The whole file is one document.
+                    yield from _document(line + file.read(MAX_RECORD))
                     return
-                yield from _document(line + b"]}" * line.endswith(b'"messages":['))
+                if line.endswith(b'"messages":['):  # An export has a message on each later line.
+                    line += b"]}"
+                yield from _document(line)
 
     def _plain(self, head: bytes) -> Iterator[Turn]:
-        """friend's log: a turn starts at a line that names its speaker."""
-        encoding = text.encoding_of(head[: head.rfind(b"\n") + 1] or head) or "utf-8"
-        speaker, lines, size = Speaker.ASSISTANT, list[str](), 0
+        """Read friend's log, in which a turn starts at a line that names its speaker."""
+        whole_lines = head[: head.rfind(b"\n") + 1]
+        encoding = text.encoding_of(whole_lines or head) or "utf-8"
+        speaker = Speaker.ASSISTANT
+        lines: list[str] = []
+        size = 0
         for line in _lines(self._open(), encoding):
-            found = _SPEAKER.match(line := line.removeprefix("\ufeff"))
-            if found or size > MAX_RECORD // 4:
+            line = text.without_bom(line)
+            label = _SPEAKER.match(line)
+            if label or size > MAX_RECORD // 4:
                 yield from spoken(speaker, "".join(lines))
                 lines, size = [], 0
-            if found:
-                speaker, line = Speaker.USER if found[2] else Speaker.ASSISTANT, line[found.end() :]
-                self.started = self.started or _time_of({"timestamp": found[1]})
+            if label:
+                time, user = label.groups()
+                speaker = Speaker.USER if user else Speaker.ASSISTANT
+                self.started = self.started or _time_of({"timestamp": time})
+                line = line[label.end() :]
             lines.append(line)
             size += len(line)
         yield from spoken(speaker, "".join(lines))
+
+
+def _starts_as_json(head: bytes) -> bool:
+    return head.lstrip(text.UTF8_BOM + b"\0 \t\r\n").startswith((b"{", b"[{", b"[\n"))
+
+
+def _skip_to_line_end(pieces: Iterator[bytes]) -> None:
+    for piece in pieces:
+        if piece.endswith(b"\n"):
+            return
 
 
 def _lines(file: IO[bytes], encoding: str) -> Iterator[str]:
@@ -112,7 +136,7 @@ def _lines(file: IO[bytes], encoding: str) -> Iterator[str]:
 
 
 def _document(data: bytes) -> list[Record]:
-    """A record, with the messages that it holds if it is a whole conversation."""
+    """Parse a record, and the messages that it holds if it is a whole conversation."""
     if data.startswith(b"["):
         data = b'{"messages":%s}' % data
     record = parse_record(data) or {}
@@ -128,6 +152,7 @@ def _time_of(record: Record) -> datetime | None:
     with suppress(ValueError, OverflowError, OSError):
         if isinstance(written, str):
             return datetime.fromisoformat(written).astimezone()
-        if isinstance(created := table(table(record.get("info")).get("time")).get("created"), int):
+        created = table(table(record.get("info")).get("time")).get("created")
+        if isinstance(created, int):
             return datetime.fromtimestamp(created / 1000).astimezone()
     return None

@@ -3,12 +3,13 @@
 import dataclasses
 import os
 import string
+import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
 from friendpack.agents.claude.plans import named_plans
-from friendpack.agents.layout import Found, Layout, names_in, slug_of
+from friendpack.agents.layout import EVERY_PROJECT, Found, Layout, names_in, slug_of
 from friendpack.agents.origins import Origin, attribute, first_in, mentions
 from friendpack.agents.records import (
     parse_record,
@@ -16,7 +17,7 @@ from friendpack.agents.records import (
 from friendpack.context.agent_paths import CONVERSATIONS, MEMORY, PLANS
 from friendpack.entry import open_file
 
-_LONGEST = 200
+_LONGEST_NAME = 200
 _LONGEST_LINE = 1 << 20
 
 
@@ -29,10 +30,11 @@ class ClaudeLayout(Layout):
     user_folders = ("rules", "agent-memory")
 
     def files(self) -> Iterator[Found]:
-        projects, own = os.path.join(self.folder, "projects"), self._name(self.place.root)
+        projects = os.path.join(self.folder, "projects")
+        root_name = self._name(self.place.root)
         conversations: list[Found] = []
         for name in names_in(projects):
-            if name == own or name.startswith(f"{own}-"[:_LONGEST]):
+            if name == root_name or name.startswith(f"{root_name}-"[:_LONGEST_NAME]):
                 conversations += self._conversations_in(os.path.join(projects, name))
         yield from conversations
         transcripts = [disk for _, _, disk in conversations if disk.endswith(".jsonl")]
@@ -40,36 +42,37 @@ class ClaudeLayout(Layout):
         for name in named_plans(self.place.root, transcripts, self.names_in(plans, "", PLANS)):
             yield "", PLANS + name, os.path.join(plans, name)
         if self._chosen_memory:
-            self.shared_with = "every project"
+            self.shared_with = EVERY_PROJECT
         elif self.place.repository not in (None, self.place.root):
             self.shared_with = self.place.repository
         yield from self.files_below(self.disk("", MEMORY), "", MEMORY)
 
     def _conversations_in(self, folder: str) -> Iterator[Found]:
-        name, own = os.path.basename(folder), self._name(self.place.root)
+        name = os.path.basename(folder)
+        root_name = self._name(self.place.root)
         # A former root does not count if another project is there now, and shares this folder.
         former = [
             root
             for root in self.place.former
-            if not (os.path.isdir(root) and self._name(root) == own)
+            if not (os.path.isdir(root) and self._name(root) == root_name)
         ]
         place = dataclasses.replace(self.place, former=tuple(former))
         try:
             logs = [log for log in names_in(folder) if log.endswith(".jsonl")]
         except OSError as error:
-            if name == own:
+            if name == root_name:
                 self.leave_unread("", CONVERSATIONS, error)
             return
-        found = attribute(place, folder, logs, self._origin)
-        if name == own:
-            for log, failure in found.unreadable.items():
+        attribution = attribute(place, folder, logs, self._origin)
+        if name == root_name:
+            for log, failure in attribution.unreadable.items():
                 self.leave_unread("", CONVERSATIONS + log, failure)
-            if found.other_folders:
-                self.shared_with = min(found.other_folders)
-            for log in found.unplaced:
+            if attribution.other_folders:
+                self.shared_with = min(attribution.other_folders)
+            for log in attribution.unplaced:
                 if mentions(os.path.join(folder, log), place.root):
-                    found.own[log] = ""
-        for log, sub in found.own.items():
+                    attribution.own[log] = ""
+        for log, sub in attribution.own.items():
             if self._name(place.folder(sub)) == name:
                 stem = log.removesuffix(".jsonl")
                 yield sub, CONVERSATIONS + log, os.path.join(folder, log)
@@ -77,16 +80,16 @@ class ClaudeLayout(Layout):
                 yield from self.files_below(parts, sub, f"{CONVERSATIONS}{stem}/")
 
     def _origin(self, transcript: str) -> Origin | None:
-        """The folder where it began or, if it has moved into a work tree, that one."""
+        """Find the folder where a conversation began, or the work tree that it moved into."""
         first = first_in(transcript, lambda record: record.get("cwd"))
         name = os.path.basename(os.path.dirname(transcript))
         if first is None:
             return None
         if self._name(first) == name:
             return Origin(first)
-        moved_to = _last_relocation(transcript)
+        latest = _last_relocation(transcript) or first
         # The file is moved before its record of the move is written.
-        return Origin(moved_to or first, is_final=self._name(moved_to or first) == name)
+        return Origin(latest, is_final=self._name(latest) == name)
 
     def disk(self, sub: str, inner: str) -> str:
         kind, _, rest = inner.partition("/")
@@ -94,27 +97,30 @@ class ClaudeLayout(Layout):
             return os.path.join(self.folder, "plans", rest)
         if f"{kind}/" == CONVERSATIONS:
             return os.path.join(self.folder, "projects", self._name(self.place.folder(sub)), rest)
-        own = os.path.join(
-            self.folder, "projects", self._name(self.place.repository or self.place.root)
-        )
-        return os.path.join(self._chosen_memory or os.path.join(own, "memory"), rest)
+        if self._chosen_memory:
+            return os.path.join(self._chosen_memory, rest)
+        name = self._name(self.place.repository or self.place.root)
+        return os.path.join(self.folder, "projects", name, "memory", rest)
 
     @cached_property
     def _chosen_memory(self) -> str | None:
-        """Only the user's own settings count: a project's may come from an archive."""
+        """The memory folder that the user's settings name. A project's may come from an archive."""
         with suppress(OSError), open_file(os.path.realpath(f"{self.folder}/settings.json")) as file:
-            chosen = (parse_record(file.read(1 << 20)) or {}).get("autoMemoryDirectory")
-            if isinstance(chosen, str) and os.path.isabs(folder := os.path.expanduser(chosen)):
-                return folder
+            settings = parse_record(file.read(1 << 20)) or {}
+            chosen = settings.get("autoMemoryDirectory")
+            if isinstance(chosen, str):
+                folder = os.path.expanduser(chosen)
+                return folder if os.path.isabs(folder) else None
         return None
 
     def _name(self, folder: str) -> str:
+        """Name Claude's folder for the conversations that start in `folder`."""
         variables = self.profile.variables
         chosen = variables.get("CLAUDE_CODE_PROJECT_DIR_NAME")
         if chosen and "CLAUDE_CONFIG_DIR" in variables:
             return os.path.basename(chosen)
         name = slug_of(folder)
-        return name if len(name) <= _LONGEST else f"{name[:_LONGEST]}-{_checksum(folder)}"
+        return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}-{_checksum(folder)}"
 
 
 def _last_relocation(transcript: str) -> str | None:
@@ -127,15 +133,16 @@ def _last_relocation(transcript: str) -> str | None:
 
 
 def _checksum(folder: str) -> str:
-    """Java's hash of a string, without its sign, in base 36."""
+    """Compute Java's hash of a string, without its sign, in base 36."""
     value = 0
-    for unit in memoryview(folder.encode("utf-16", "surrogatepass")).cast("H")[1:]:
+    for (unit,) in struct.iter_unpack("<H", folder.encode("utf-16-le", "surrogatepass")):
         value = (value * 31 + unit) % 2**32
-    value, digits = min(value, 2**32 - value), ""
-    while value or not digits:
-        value, digit = divmod(value, 36)
+    magnitude = min(value, 2**32 - value)
+    digits = ""
+    while magnitude:
+        magnitude, digit = divmod(magnitude, 36)
         digits = (string.digits + string.ascii_lowercase)[digit] + digits
-    return digits
+    return digits or "0"
 
 
 LAYOUT = ClaudeLayout

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from friendpack import atomic, jsonio
-from friendpack.agents.origins import cache_file
+from friendpack.agents.origins import cache_file, read_cache, write_cache
 from friendpack.entry import open_file
 
 # Inside a string these quotes would be escaped, so a plan that a tool merely listed is not named.
@@ -27,21 +26,17 @@ class _Scanned(NamedTuple):
 
 
 def named_plans(root: str, transcripts: Sequence[str], plans: Sequence[str]) -> list[str]:
-    """Those of the file names `plans` that belong to these conversations, or to their subagents."""
+    """Pick the file names in `plans` that belong to these conversations, or to their subagents."""
     if not (plans and transcripts):
         return []
     cached = cache_file(f"plans of {root} beside {os.path.dirname(transcripts[0])}")
-    known: dict[str, _Scanned] = {}
-    with suppress(OSError, ValueError):
-        known = jsonio.loads(cached.read_bytes(), dict[str, _Scanned])
+    known = read_cache(cached, dict[str, _Scanned]) or {}
     scanned = {}
     for transcript in transcripts:
         with suppress(OSError):  # Whoever saves the transcript reports that.
             scanned[transcript] = _scan(transcript, known.get(transcript))
     if scanned != known:
-        with suppress(OSError):
-            cached.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            atomic.write(cached, jsonio.dumps(scanned))
+        write_cache(cached, scanned)
     names = {name for result in scanned.values() for name in result.names}
     return [plan for plan in plans if plan.removesuffix(".md").partition("-agent-")[0] in names]
 

@@ -27,16 +27,17 @@ class CodexLayout(Layout):
         place = dataclasses.replace(self.place, former=())
         for lead in (CONVERSATIONS, CONVERSATIONS + _ARCHIVED):
             home = self.disk("", lead)
-            found = attribute(place, home, self._rollouts(home, lead, ""), _origin)
-            for name in found.own:
+            rollouts = attribute(place, home, self._rollouts(home, lead, ""), _origin)
+            for name in rollouts.own:
                 yield "", lead + name, os.path.join(home, name)
-            for name, error in found.unreadable.items():
+            for name, error in rollouts.unreadable.items():
                 self.leave_unread("", lead + name, error)
-            for name in found.unplaced:
+            for name in rollouts.unplaced:
                 if mentions(os.path.join(home, name), place.root):
                     self.leave_unknown("", lead + name)
 
     def _rollouts(self, home: str, lead: str, below: str) -> Iterator[str]:
+        """Yield the conversations' paths from `home`, whose folders go by year, month and day."""
         for name in self.names_in(os.path.join(home, below), "", lead + below):
             if name.startswith("rollout-"):
                 yield below + name
@@ -49,14 +50,20 @@ class CodexLayout(Layout):
         return os.path.join(self.folder, folder, rest.removeprefix(_ARCHIVED))
 
     def rewrite(self, inner: str, lines: Iterator[bytes]) -> Iterator[bytes]:
-        """With only the first record changed, commands would still run in the old folder."""
+        """Move every record: with only the first changed, commands would run in the old folder."""
         for line in lines:
-            record = parse_record(line) if b'"cwd"' in line or b"workspace_roots" in line else None
-            payload = table(table(record).get("payload"))
-            moved = [self._move(part) for part in (payload, table(payload.get("thread_settings")))]
-            yield encode_record(record) if record and any(moved) else line
+            names_a_folder = b'"cwd"' in line or b"workspace_roots" in line
+            record = parse_record(line) if names_a_folder else None
+            if not record:
+                yield line
+                continue
+            payload = table(record.get("payload"))
+            moved_payload = self._move(payload)
+            moved_thread = self._move(table(payload.get("thread_settings")))
+            yield encode_record(record) if moved_payload or moved_thread else line
 
     def _move(self, settings: Record) -> bool:
+        """Put today's folders in the settings, and tell whether that changed them."""
         before = dict(settings)
         if isinstance(folder := settings.get("cwd"), str):
             settings["cwd"] = self.place.moved(folder)

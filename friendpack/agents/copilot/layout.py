@@ -26,40 +26,48 @@ class CopilotLayout(Layout):
     one_for_all = True
 
     def files(self) -> Iterator[Found]:
-        place, home = dataclasses.replace(self.place, former=()), self.disk("", CONVERSATIONS)
-        found = attribute(place, home, names_in(home), _origin)
-        for name, error in found.unreadable.items():
+        place = dataclasses.replace(self.place, former=())
+        home = self.disk("", CONVERSATIONS)
+        sessions = attribute(place, home, names_in(home), _origin)
+        for name, error in sessions.unreadable.items():
             self.leave_unread("", CONVERSATIONS + name, error)
-        for name in found.unplaced:
+        for name in sessions.unplaced:
             with suppress(OSError):
                 if mentions(os.path.join(home, name, _WORKSPACE), place.root):
                     self.leave_unknown("", CONVERSATIONS + name)
-        for name in found.own:
+        for name in sessions.own:
             yield from self.files_below(os.path.join(home, name), "", f"{CONVERSATIONS}{name}/")
 
     def disk(self, sub: str, inner: str) -> str:
         return os.path.join(self.folder, "session-state", inner.removeprefix(CONVERSATIONS))
 
     def rewrite(self, inner: str, lines: Iterator[bytes]) -> Iterator[bytes] | None:
-        def moved(found: re.Match[bytes]) -> bytes:
-            before = _scalar(found[2])
-            if (folder := self.place.moved(before)) == before:
-                return found[0]
-            is_plain = re.fullmatch(r"[\w/.@+-]+", folder)
-            return found[1] + b": " + (os.fsencode(folder) if is_plain else jsonio.dumps(folder))
+        if not inner.endswith(_WORKSPACE):
+            return None
+        return (_FOLDER.sub(self._moved, line) for line in lines)
 
-        return (_FOLDER.sub(moved, line) for line in lines) if inner.endswith(_WORKSPACE) else None
+    def _moved(self, setting: re.Match[bytes]) -> bytes:
+        """Write a setting again with today's form of its folder."""
+        key, written = setting.groups()
+        before = _scalar(written)
+        folder = self.place.moved(before)
+        if folder == before:
+            return setting[0]
+        is_plain = re.fullmatch(r"[\w/.@+-]+", folder)
+        value = os.fsencode(folder) if is_plain else jsonio.dumps(folder)
+        return key + b": " + value
 
 
 def _origin(folder: str) -> Origin | None:
     with suppress(FileNotFoundError, NotADirectoryError):
-        found = dict(_FOLDER.findall(Path(folder, _WORKSPACE).read_bytes()))
-        if found.get(b"cwd"):
-            return Origin(_scalar(found[b"cwd"]))
+        settings = dict(_FOLDER.findall(Path(folder, _WORKSPACE).read_bytes()))
+        if settings.get(b"cwd"):
+            return Origin(_scalar(settings[b"cwd"]))
     return None
 
 
 def _scalar(written: bytes) -> str:
+    """Read a YAML string that is plain, or in either kind of quotes."""
     value = path_text(written)
     with suppress(ValueError):
         if value.startswith('"'):

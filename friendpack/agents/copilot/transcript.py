@@ -11,9 +11,8 @@ def turns(record: Record) -> list[Turn] | None:
         case "user.message":
             return spoken(Speaker.USER, data.get("content"))
         case "assistant.message":
-            calls = [
-                called(c.get("name"), c.get("arguments")) for c in tables(data.get("toolRequests"))
-            ]
+            requests = tables(data.get("toolRequests"))
+            calls = [called(request.get("name"), request.get("arguments")) for request in requests]
             return spoken(Speaker.ASSISTANT, data.get("content")) + calls
         case "tool.execution_complete":
             return spoken(Speaker.RESULT, table(data.get("result")).get("content"))

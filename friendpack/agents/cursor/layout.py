@@ -26,19 +26,19 @@ class CursorLayout(Layout):
     kept = r"conversations/.+\.(?:jsonl|txt)"
 
     def files(self) -> Iterator[Found]:
-        shared = self._transcripts(slug_of(self.place.root))
-        for found in self.files_below(shared, "", CONVERSATIONS):
-            owner = self._owner(_conversation_of(found[1]), found[2])
+        slug = slug_of(self.place.root)
+        for sub, inner, disk in self.files_below(self._transcripts(slug), "", CONVERSATIONS):
+            owner = self._owner(_conversation_of(inner), disk)
             if owner == self.place.root:
-                yield found
+                yield sub, inner, disk
             elif owner is None:
-                unsure = LeftOut("", found[1], Why.EXCLUDED, Reason.AMBIGUOUS, self._twins[0])
+                unsure = LeftOut("", inner, Why.EXCLUDED, Reason.AMBIGUOUS, self._twins[0])
                 self.left_out.append(unsure)
         # A workspace of several folders keeps its conversations under a name of its own.
-        for name in set(self._noted.values()) - {slug_of(self.place.root), ""}:
-            for found in self.files_below(self._transcripts(name), "", CONVERSATIONS):
-                if self._noted.get(_conversation_of(found[1])) == name:
-                    yield found
+        for name in set(self._noted.values()) - {slug, ""}:
+            for sub, inner, disk in self.files_below(self._transcripts(name), "", CONVERSATIONS):
+                if self._noted.get(_conversation_of(inner)) == name:
+                    yield sub, inner, disk
 
     def disk(self, sub: str, inner: str) -> str:
         name = self._noted.get(_conversation_of(inner)) or slug_of(self.place.root)
@@ -58,7 +58,7 @@ class CursorLayout(Layout):
         return os.path.join(self.folder, "projects", name, _TRANSCRIPTS)
 
     def _owner(self, conversation: str, disk: str) -> str | None:
-        """The project that a conversation in the shared folder belongs to, if that can be told."""
+        """Name the project that a conversation in the shared folder belongs to, if it is clear."""
         root = self.place.root
         if conversation in self._noted or not self._twins:
             return root
@@ -74,7 +74,7 @@ class CursorLayout(Layout):
         with suppress(OSError):
             named = [folder for folder in candidates if mentions(disk, folder + os.sep)]
             # A path below `~/work/家計` is a path below `~/work` too.
-            deepest = [f for f in named if not any(g.startswith(f + os.sep) for g in named)]
+            deepest = [folder for folder in named if not _holds_any(folder, named)]
             if len(deepest) == 1:
                 return deepest[0]
         return None
@@ -105,7 +105,7 @@ def slug_of(folder: str) -> str:
 
 
 def _named_alike(folder: str, wanted: str, root: str, spare_depth: int = 2) -> Iterator[str]:
-    """Folders with the slug `wanted`.
+    """Find the folders below `folder` that have the slug `wanted`.
 
     A name with no letter or digit adds nothing to a slug, so only a few levels of those are tried
     away from the root's own path.
@@ -126,12 +126,16 @@ def _named_alike(folder: str, wanted: str, root: str, spare_depth: int = 2) -> I
                 yield from _named_alike(path, wanted, root, spare_depth - 1)
 
 
+def _holds_any(folder: str, others: list[str]) -> bool:
+    return any(other.startswith(folder + os.sep) for other in others)
+
+
 def _is_same_folder(first: str, second: str) -> bool:
     return os.path.isdir(second) and os.path.samefile(first, second)
 
 
 def _conversation_of(inner: str) -> str:
-    """Its file is `ID/ID.jsonl`, or in older versions `ID.txt`."""
+    """Return the id of a conversation, whose file is `ID/ID.jsonl`, or formerly `ID.txt`."""
     return inner.removeprefix(CONVERSATIONS).partition("/")[0].partition(".")[0]
 
 
@@ -140,7 +144,7 @@ def _note_name(root: str) -> str:
 
 
 def _read_note(root: str) -> dict[str, str]:
-    """The conversations that hooks saw in a project, each with the folder of its transcript."""
+    """Read which conversations hooks saw in a project, each with the folder of its transcript."""
     with suppress(ValueError):
         return jsonio.loads(read_state(_note_name(root)), dict[str, str])
     return {}

@@ -8,5 +8,5 @@ from friendpack.agents.records import Record, Turn, block_turns, table
 def turns(record: Record) -> list[Turn] | None:
     if record.get("role") not in ("user", "assistant") or "type" in record:
         return None
-    found = block_turns(record["role"], table(record.get("message", record)).get("content"))
-    return [turn._replace(text=re.sub(r"\s*</?user_query>\s*", "", turn.text)) for turn in found]
+    tagged = block_turns(record["role"], table(record.get("message", record)).get("content"))
+    return [turn._replace(text=re.sub(r"\s*</?user_query>\s*", "", turn.text)) for turn in tagged]

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from friendpack.agents.layout import Found, Layout, Place, names_in
-from friendpack.agents.profiles import Profile
+from friendpack.agents.profile import Profile
 from friendpack.agents.records import (
     encode_record,
     parse_record,
@@ -47,35 +47,37 @@ class GeminiLayout(Layout):
     def disk(self, sub: str, inner: str) -> str:
         if sub not in self._names:
             # Gemini adopts any unused folder whose marker names the working folder.
-            base = re.sub(r"[^a-z0-9]+", "-", os.path.basename(self.place.folder(sub)).lower())
-            base = base.strip("-") or "project"
-            taken = {*names_in(self._tmp), *self._registry.values(), *self._names.values()}
-            names = itertools.chain([base], (f"{base}-{n}" for n in itertools.count(1)))
-            self._names[sub] = next(name for name in names if name not in taken)
+            self._names[sub] = self._unused_name(self.place.folder(sub))
         if inner.startswith(CONVERSATIONS + _SAVED_BY_NAME):
             inner = inner.removeprefix(CONVERSATIONS)
         elif inner.startswith(CONVERSATIONS):
             inner = "chats/" + inner.removeprefix(CONVERSATIONS)
         return os.path.join(self._tmp, self._names[sub], inner)
 
+    def _unused_name(self, folder: str) -> str:
+        slug = re.sub(r"[^a-z0-9]+", "-", os.path.basename(folder).lower()).strip("-") or "project"
+        taken = {*names_in(self._tmp), *self._registry.values(), *self._names.values()}
+        numbered = (f"{slug}-{number}" for number in itertools.count(1))
+        return next(name for name in itertools.chain([slug], numbered) if name not in taken)
+
     def companions(self, sub: str) -> dict[str, bytes]:
         return {_MARKER: os.fsencode(os.path.normcase(self.place.folder(sub)))}
 
     def rewrite(self, inner: str, lines: Iterator[bytes]) -> Iterator[bytes]:
-        """Gemini's retention goes by `lastUpdated`, and would delete an old one at its
-        next start.
-        """
+        """Renew an old `lastUpdated`, for which Gemini would delete the conversation at once."""
         now = self._now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
         recently = f"{self._now - _FRESH:%Y-%m-%dT%H}".encode()
         is_old, line = False, b"\n"
         for line in lines:
             if times := _UPDATED.findall(line):
-                is_old = times[-1][1] < recently
+                _key, last_updated = times[-1]
+                is_old = last_updated < recently
                 if is_old and inner.endswith(".json"):
                     line = _UPDATED.sub(rb"\g<1>" + now.encode(), line)
             yield line
         if is_old and inner.endswith(".jsonl"):
-            yield b"\n" * (not line.endswith(b"\n")) + encode_record({"$set": {"lastUpdated": now}})
+            renewal = encode_record({"$set": {"lastUpdated": now}})
+            yield renewal if line.endswith(b"\n") else b"\n" + renewal
 
     @property
     def _tmp(self) -> str:
@@ -83,26 +85,38 @@ class GeminiLayout(Layout):
 
     @cached_property
     def _registry(self) -> dict[str, str]:
-        projects = table((parse_record(_read(self.folder, "projects.json")) or {}).get("projects"))
+        """The name of Gemini's folder for each working folder, as projects.json has it."""
+        registry = parse_record(_read(self.folder, "projects.json")) or {}
+        projects = table(registry.get("projects"))
         return {
             folder: name for folder, name in projects.items() if re.fullmatch(r"[\w-]+", str(name))
         }
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        """By subfolder. Older versions named the folder by a digest, and wrote no marker."""
-        present, known = names_in(self._tmp), set(self._registry.values())
-        old = hashlib.sha256(os.fsencode(self.place.root)).hexdigest()
-        pairs = [(self.place.root, old)] * (old in present)
-        pairs += [(self._marked(name), name) for name in present if name not in known]
-        found = {}
-        for folder, name in [*pairs, *self._registry.items()]:
+        """The name of Gemini's folder for each subfolder of the project that has one."""
+        names = {}
+        for folder, name in self._claims():
             sub = self.place.sub_of(folder) if folder else None
             if sub is not None and self.place.sub_of(self._marked(name) or folder) == sub:
-                found[sub] = name
-        return found
+                names[sub] = name
+        return names
+
+    def _claims(self) -> Iterator[tuple[str, str]]:
+        """Yield working folders with the names that they may have, the most trusted last."""
+        present = names_in(self._tmp)
+        # Older versions named the folder by a digest, and wrote no marker.
+        digest = hashlib.sha256(os.fsencode(self.place.root)).hexdigest()
+        if digest in present:
+            yield self.place.root, digest
+        registered = set(self._registry.values())
+        for name in present:
+            if name not in registered:
+                yield self._marked(name), name
+        yield from self._registry.items()
 
     def _marked(self, name: str) -> str:
+        """Return the working folder that a folder's marker names. It is empty without one."""
         return path_text(_read(self._tmp, name, _MARKER)).strip()
 
 

@@ -23,17 +23,17 @@ _LOCK_SECONDS = 2
 
 @contextmanager
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
-    """Read-only, and in one transaction, so that a running opencode changes nothing midway."""
+    """Open a database read-only, in one transaction, so that opencode changes nothing midway."""
     address = f"{path.as_uri()}?mode=ro"
-    with closing(sqlite3.connect(address, timeout=_LOCK_SECONDS, uri=True)) as base:
-        base.row_factory = sqlite3.Row
-        base.text_factory = lambda data: data.decode(errors="replace")
-        base.execute("BEGIN")
-        yield base
+    with closing(sqlite3.connect(address, timeout=_LOCK_SECONDS, uri=True)) as connection:
+        connection.row_factory = sqlite3.Row
+        connection.text_factory = lambda data: data.decode(errors="replace")
+        connection.execute("BEGIN")
+        yield connection
 
 
 def is_unknown_form(error: Exception) -> bool:
-    """A missing table or column or a strange value, and not a lock or damage."""
+    """Tell whether it is a missing table or column or a strange value, and not a lock or damage."""
     code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)
     return code == sqlite3.SQLITE_ERROR
 
@@ -47,32 +47,36 @@ class Schema:
     part_table: str
     message_order: str
 
-    def __init__(self, base: sqlite3.Connection, table_names: set[str]) -> None:
-        self.base, self.table_names = base, table_names
+    def __init__(self, connection: sqlite3.Connection, table_names: set[str]) -> None:
+        self.connection, self.table_names = connection, table_names
 
     def sessions(self, is_own: Callable[[str], bool]) -> dict[str, Record]:
-        """The rows of the conversations whose working folder is the project's, by id."""
-        found = {}
-        for session, folder in self.base.execute(f"SELECT id, directory FROM {self.session_table}"):
+        """Return the rows of the conversations whose working folder is the project's, by id."""
+        rows = {}
+        for session, folder in self.connection.execute(
+            f"SELECT id, directory FROM {self.session_table}"
+        ):
             if isinstance(folder, str) and is_own(folder):
                 query = f"SELECT * FROM {self.session_table} WHERE id IS ?"
-                found[str(session)] = dict(self.base.execute(query, [session]).fetchone() or {})
-        return found
+                rows[str(session)] = dict(
+                    self.connection.execute(query, [session]).fetchone() or {}
+                )
+        return rows
 
     def last_change(self, session: Record) -> int:
-        """In milliseconds."""
+        """Return when a conversation or any part of it last changed, in milliseconds."""
         times = [session["time_updated"]]
         for name in self.table_names & {self.message_table, self.part_table}:
             query = f"SELECT max(time_updated) FROM {name} WHERE session_id = ?"
-            times += self.base.execute(query, [session["id"]]).fetchone()
+            times += self.connection.execute(query, [session["id"]]).fetchone()
         return max((time for time in times if isinstance(time, int)), default=0)
 
     def messages(self, session: Record, bad_rows: list[str]) -> Iterator[Record]:
-        """A row that cannot be decoded is passed over, and its id is added to `bad_rows`."""
+        """Yield the messages. A row that cannot be decoded only adds its id to `bad_rows`."""
         query = (
             f"SELECT * FROM {self.message_table} WHERE session_id = ? ORDER BY {self.message_order}"
         )
-        for row in self.base.execute(query, [session["id"]]):
+        for row in self.connection.execute(query, [session["id"]]):
             if (data := _decoded(row["data"])) is None:
                 bad_rows.append(str(row["id"]))
             else:
@@ -91,8 +95,15 @@ class Version1(Schema):
     message_order = "time_created, id"
 
     def info(self, session: Record) -> Record:
-        columns = {"id": "id", "slug": "slug", "projectID": "project_id", "parentID": "parent_id"}
-        columns |= {"directory": "directory", "title": "title", "version": "version"}
+        columns = {
+            "id": "id",
+            "slug": "slug",
+            "projectID": "project_id",
+            "parentID": "parent_id",
+            "directory": "directory",
+            "title": "title",
+            "version": "version",
+        }
         info = {name: session[column] for name, column in columns.items() if session.get(column)}
         info["time"] = {"created": session["time_created"], "updated": session["time_updated"]}
         return info
@@ -101,7 +112,7 @@ class Version1(Schema):
         ids = {"sessionID": row["session_id"]}
         query = "SELECT id, data FROM part WHERE message_id = ? ORDER BY id"
         parts = []
-        for name, body in self.base.execute(query, [row["id"]]):
+        for name, body in self.connection.execute(query, [row["id"]]):
             if (part := _decoded(body)) is None:
                 bad_rows.append(str(name))
             else:
@@ -115,7 +126,10 @@ class Version2(Schema):
     message_order = "seq"
 
     def info(self, session: Record) -> Record:
-        """Not its permissions or its link for sharing: neither should follow it elsewhere."""
+        """Describe a conversation, without its permissions or its link for sharing.
+
+        Neither should follow it elsewhere.
+        """
         tokens = {
             kind: session.get(f"tokens_{kind}") or 0 for kind in ("input", "output", "reasoning")
         }
@@ -141,7 +155,7 @@ class Version2(Schema):
         # A reply's content lies in a table of its own until the reply is complete.
         if self.part_table in self.table_names:
             query = "SELECT data FROM session_part WHERE message_id = ? ORDER BY ordinal"
-            parts = [_decoded(body) for (body,) in self.base.execute(query, [row["id"]])]
+            parts = [_decoded(body) for (body,) in self.connection.execute(query, [row["id"]])]
             if None in parts:
                 bad_rows.append(str(row["id"]))
             if parts:
@@ -154,7 +168,7 @@ class Version2(Schema):
         """With its setting `media_blob`, opencode keeps only the hash of a picture in a message."""
         query = """SELECT hash, mime, data FROM blob_ref JOIN blob USING (hash)
             WHERE session_id = ? AND message_id = ?"""
-        for digest, mime, content in self.base.execute(query, [session, message["id"]]):
+        for digest, mime, content in self.connection.execute(query, [session, message["id"]]):
             encoded = base64.b64encode(content).decode()
             for attachment in tables(message.get("files")):
                 if str(attachment.get("uri")).endswith(digest):
@@ -166,18 +180,18 @@ class Version2(Schema):
                         result["uri"] = f"data:{mime};base64,{encoded}"
 
 
-def schemas_in(base: sqlite3.Connection) -> tuple[list[Schema], bool]:
-    """Those that are understood, and whether conversations may lie in other tables."""
-    rows = base.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+def schemas_in(connection: sqlite3.Connection) -> tuple[list[Schema], bool]:
+    """Return the schemas that are understood, and whether other tables may hold conversations."""
+    rows = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
     names = {name for (name,) in rows}
     kinds: list[type[Schema]] = [Version2, Version1]
-    known = [kind(base, names) for kind in kinds if kind.session_table in names]
+    known = [kind(connection, names) for kind in kinds if kind.session_table in names]
     has_later = any(re.fullmatch(r"session_v\d+", name) for name in names - {"session_v2"})
     return known, has_later or not known
 
 
-def redundant_version(base: sqlite3.Connection, session: str) -> int | None:
-    """Of a conversation that both versions have, the one whose copy adds nothing to the other's.
+def redundant_version(connection: sqlite3.Connection, session: str) -> int | None:
+    """Name the version whose copy of a conversation adds nothing to the other version's.
 
     A copied message keeps its id. None means that the user went on with it in both.
     """
@@ -187,9 +201,9 @@ def redundant_version(base: sqlite3.Connection, session: str) -> int | None:
         ORDER BY seq DESC"""
     for version, query, other in ((1, newest_in_1, "session_message"), (2, newest_in_2, "message")):
         try:
-            newest = base.execute(query, [session]).fetchone()
+            newest = connection.execute(query, [session]).fetchone()
             lookup = f"SELECT 1 FROM {other} WHERE id = ?"
-            if not newest or base.execute(lookup, [newest["id"]]).fetchone():
+            if not newest or connection.execute(lookup, [newest["id"]]).fetchone():
                 return version
         except sqlite3.Error:
             return None

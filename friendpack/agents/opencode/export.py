@@ -29,13 +29,13 @@ def export(path: Path, is_own: Callable[[str], bool], folder: Path) -> Failures:
     """
     failures = Failures()
     try:
-        with database.opened(path) as base:
-            schemas, has_unknown = database.schemas_in(base)
+        with database.opened(path) as connection:
+            schemas, has_unknown = database.schemas_in(connection)
             if has_unknown:
                 failures.of_database.append(None)
             sessions = _sessions_of(schemas, is_own, failures)
             for session in sessions.get(1, {}).keys() & sessions.get(2, {}).keys():
-                if version := database.redundant_version(base, session):
+                if version := database.redundant_version(connection, session):
                     del sessions[version][session]
             for schema in schemas:
                 if schema.version in sessions:
@@ -53,7 +53,7 @@ def export(path: Path, is_own: Callable[[str], bool], folder: Path) -> Failures:
 def _sessions_of(
     schemas: list[Schema], is_own: Callable[[str], bool], failures: Failures
 ) -> dict[int, dict[str, Record]]:
-    """By version, for those whose table can be read."""
+    """Return the project's conversations by version, for the versions whose table can be read."""
     sessions = {}
     for schema in schemas:
         try:
@@ -79,7 +79,7 @@ def _export_all(
 
 
 def _write(schema: Schema, session: Record, path: Path) -> list[str]:
-    """Gives the ids of the rows that it had to leave out."""
+    """Export a conversation unless that is up to date. Return the ids of the rows left out."""
     changed = schema.last_change(session) * 10**6
     if path.exists() and path.stat().st_mtime_ns == changed:
         return []

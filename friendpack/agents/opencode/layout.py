@@ -14,9 +14,9 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from friendpack import atomic
-from friendpack.agents.layout import Found, Layout, Place, names_in
+from friendpack.agents.layout import Found, Layout, Place, names_in, real_folder
 from friendpack.agents.origins import mentions
-from friendpack.agents.profiles import Profile
+from friendpack.agents.profile import Profile
 from friendpack.agents.records import Record, parse_record, table
 from friendpack.bundled import cache_folder
 from friendpack.context.agent_paths import CONVERSATIONS
@@ -61,7 +61,10 @@ class OpencodeLayout(Layout):
         return str(self._exported.get(name) or self._imports / name)
 
     def resume_commands(self, disk: str) -> list[list[str]]:
-        """Neither version imports the other's files. Both commands, if the file does not tell."""
+        """Give the command that imports a file, or each version's if the file does not tell.
+
+        Neither version imports the other's files.
+        """
         info = _info_in(disk)
         folder = self.place.moved(str(table(info.get("location")).get("directory", "")))
         if self.place.sub_of(folder) is None or not os.path.isdir(folder):
@@ -89,14 +92,12 @@ class OpencodeLayout(Layout):
 
         failures = export(self._data_folder / database, cache(self._owns), self._exports / database)
         for name, error in failures.of_conversations.items():
-            self._leave(CONVERSATIONS + name, error)
+            self._leave_out(CONVERSATIONS + name, error)
         if failures.of_database and self._may_concern_project(database):
-            self._leave(database, failures.of_database[0])
+            self._leave_out(database, failures.of_database[0])
 
     def _owns(self, folder: str) -> bool:
-        if os.path.isabs(folder) and "\0" not in folder:
-            folder = os.path.realpath(folder)
-        return self.place.sub_of(folder) is not None
+        return self.place.sub_of(real_folder(folder)) is not None
 
     def _may_concern_project(self, database: str) -> bool:
         if any((self._exports / database).glob("*/*.json")):
@@ -109,7 +110,7 @@ class OpencodeLayout(Layout):
         except OSError:
             return True
 
-    def _leave(self, inner: str, error: OSError | None) -> None:
+    def _leave_out(self, inner: str, error: OSError | None) -> None:
         if error:
             self.leave_unread("", inner, error)
         else:
@@ -120,26 +121,29 @@ class OpencodeLayout(Layout):
         return self._list_exports()
 
     def _list_exports(self) -> dict[str, Path]:
-        """By name in an archive. A second, different copy is `ID-v1.json` or `ID-beta-v2.json`."""
-        found: dict[str, Path] = {}
+        """List the exports by their names in an archive.
+
+        A second, different copy is `ID-v1.json` or `ID-beta-v2.json`.
+        """
+        exports: dict[str, Path] = {}
         databases = sorted(names_in(str(self._exports)), key=lambda name: (_channel(name), name))
         for database in databases:
             for version in ("v2", "v1"):
                 for path in (self._exports / database / version).glob("*.json"):
-                    first = found.setdefault(path.name, path)
+                    first = exports.setdefault(path.name, path)
                     if first != path and not filecmp.cmp(first, path, shallow=False):
                         words = filter(None, [path.stem, _channel(database), version])
-                        found["-".join(words) + ".json"] = path
-        return found
+                        exports["-".join(words) + ".json"] = path
+        return exports
 
 
 def _channel(database: str) -> str:
-    found = _DATABASE.fullmatch(database)
-    return re.sub(r"\W", "_", found[1]) if found and found[1] else ""
+    match = _DATABASE.fullmatch(database)
+    return re.sub(r"\W", "_", match[1]) if match and match[1] else ""
 
 
 def _info_in(export: str) -> Record:
-    """What the first line of an export says of its conversation. Empty if it cannot be read."""
+    """Read what an export's first line says of its conversation. It is empty if unreadable."""
     with suppress(OSError), open(export, "rb") as file:
         header = parse_record(file.readline(_HEADER_LIMIT) + b"]}")
         return table(table(header).get("info"))

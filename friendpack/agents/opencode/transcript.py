@@ -18,17 +18,17 @@ def _is_version_2_message(record: Record) -> bool:
 
 def _version_1_turns(record: Record) -> list[Turn]:
     speaker = Speaker.USER if table(record["info"]).get("role") == "user" else Speaker.ASSISTANT
-    found = []
+    said = []
     for part in tables(record.get("parts")):
         if part.get("type") == "text" and not part.get("synthetic"):
-            found += spoken(speaker, part.get("text"))
+            said += spoken(speaker, part.get("text"))
         elif part.get("type") == "tool":
             state = table(part.get("state"))
-            found += [
+            said += [
                 called(part.get("tool"), state.get("input")),
                 *spoken(Speaker.RESULT, state.get("output") or state.get("error")),
             ]
-    return found
+    return said
 
 
 def _version_2_turns(message: Record) -> list[Turn]:
