@@ -81,7 +81,7 @@ class Pool:
         changed = [checkpoint]
         if previous and checkpoint.occasion.loss:
             changed.append(replace(previous, kept_for=checkpoint.occasion.loss))
-        self._update_cards(changed)
+        self.update_cards(changed)
         staging.move_into(self.frames, names)
         with atomic.writing(checkpoint.path) as file:
             file.write(encode_list(names))
@@ -89,10 +89,10 @@ class Pool:
     def swap(self, checkpoint: Checkpoint, names: list[str], staging: Staging) -> None:
         """Give an existing checkpoint a new list. At every step, it is the old one or the new."""
         (self.folder / REUSABLE).unlink(missing_ok=True)
-        self._update_cards([replace(checkpoint, listed="")])
+        self.update_cards([replace(checkpoint, listed="")])
         staging.move_into(self.frames, names)
         atomic.write(checkpoint.path, encode_list(names))
-        self._update_cards([checkpoint])
+        self.update_cards([checkpoint])
         self.delete([])
 
     @property
@@ -160,7 +160,7 @@ class Pool:
         except (OSError, ValueError):
             return {}
 
-    def _update_cards(self, changed: Iterable[Checkpoint]) -> None:
+    def update_cards(self, changed: Iterable[Checkpoint]) -> None:
         cards = self._cards() | {card.name: card for card in (*self.checkpoints(), *changed)}
         self._save_cards(cards.values())
 

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import friendpack
-from tests.bench import checkpoints, parts
+from tests.bench import checkpoints, history, parts
 from tests.bench.timing import Bench
 
 PARTS = {
@@ -20,6 +20,7 @@ PARTS = {
     "checkpoints": checkpoints.checkpoints,
     "hooks": checkpoints.hooks,
     "many": checkpoints.many,
+    "history": history.history,
     "audit": parts.audit,
     "startup": parts.startup,
     "growth": parts.growth,

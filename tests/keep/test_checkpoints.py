@@ -58,22 +58,22 @@ def test_each_step_back_passes_over_moments_that_differ_only_in_logs(project):
 
 
 @pytest.mark.parametrize(
-    "command",
+    ("command", "expected"),
     [
-        "show @1",
-        "diff @1",
-        "search tar",
-        "verify @1",
-        "doctor",
-        "status",
-        "pack --from @1 -n",
-        "list README.md",
+        ("show @1", "6 files"),
+        ("diff @1", "modified  README.md"),
+        ("search tar", f"in today's files, {shown(2)}, {shown(1)}"),
+        ("verify @1", "6 files, as in its manifest"),
+        ("doctor", "[no-copy]"),
+        ("status", f"Checkpoint: {shown(2)}, just now"),
+        ("pack --from @1 -n", "Would pack 2 files"),
+        ("list README.md", "modified  1 modified (README.md)"),
     ],
 )
-def test_a_checkpoint_goes_wherever_a_snapshot_does(project, command):
+def test_a_checkpoint_goes_wherever_a_snapshot_does(project, command, expected):
     checkpoint()
     checkpoint({"README.md": "edited"})
-    assert ok(*command.split()).out
+    assert expected in ok(*command.split()).out
 
 
 def test_one_is_kept_for_good_and_the_newest_is_synced(project, tmp_path):

@@ -14,7 +14,7 @@ import pytest
 from friendpack.keep.checkpoint.thin import thin
 from friendpack.project.find import find_project
 from tests.support.programs import fp, ok
-from tests.support.steps import flip
+from tests.support.steps import flip, user_settings
 from tests.support.trees import LOG, SUMMARY, read_tree, write_tree
 
 KINDS = {
@@ -73,9 +73,11 @@ class History:
             assert self.saved[done["number"]].tree == read_tree(".", metadata=False)
 
     def checkpoint(self):
+        user_settings(Path.home(), self.rng.choice(["", f'recipients = ["{self.recipient}"]']))
         with mock.patch("friendpack.keep.checkpoint.take.thin_if_due"):
             if (done := ok("checkpoint", "--json").json)["saved"]:
                 self._note("checkpoint", done, "frames")
+        user_settings(Path.home(), "")
 
     def damage(self):
         if snapshots := [s for s in self.saved.values() if s.kind != "checkpoint" and s.whole]:
@@ -91,7 +93,9 @@ class History:
 
     def lose_a_side_file(self):
         folder = find_project().store.folder
-        if sides := sorted([*folder.glob("cards/*"), *folder.glob("checkpoints/*.json*")]):
+        if sides := sorted(
+            [*folder.glob("cards/*"), *folder.glob("checkpoints/*.json*"), *folder.glob(".history")]
+        ):
             self.rng.choice(sides).unlink()
 
     def prune(self):
@@ -108,12 +112,17 @@ class History:
 
     def sync(self):
         before = read_tree(self.folder / "copies", metadata=False)
+        user_settings(Path.home(), self.rng.choice(["", f"identity = '{self.key[1]}'"]))
         result = fp("sync", self.folder / "copies", "--yes", "--json")
+        user_settings(Path.home(), "")
         if not self.saved:
             return
         assert result.code in (0, 3), result.err
         after = read_tree(self.folder / "copies", metadata=False)
         assert before.items() <= after.items()
+        for name in result.json["copied"]:
+            if "-checkpoint" in name:
+                self._assert_is_a_checkpoint(next(self.folder.glob(f"copies/*/{name}")))
         for saved in (s for s in self.saved.values() if s.kind != "checkpoint"):
             saved.whole |= saved.path.name in result.json["mended"]
             if saved.whole:
@@ -134,6 +143,12 @@ class History:
             )
             assert read_tree(self.folder / "out", metadata=False) == saved.tree
             shutil.rmtree(self.folder / "out")
+
+    def _assert_is_a_checkpoint(self, copy):
+        number = ok("show", copy, "--json", *self.key).json["number"]
+        ok("restore", copy, "--to", self.folder / "out", *self.key)
+        assert read_tree(self.folder / "out", metadata=False) == self.saved[number].tree
+        shutil.rmtree(self.folder / "out")
 
     def _note(self, kind, document, field):
         assert document["number"] > self.last_number
