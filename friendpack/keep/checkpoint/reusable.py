@@ -42,17 +42,21 @@ class Reusable(Struct, frozen=True, kw_only=True):
 
 
 def read_reusable(pool: Pool, terms: str) -> Reusable:
-    basis = pool.cards.read(REUSABLE, None, Reusable)
-    return basis if basis and basis.terms == terms else Reusable(terms=terms, size=pool.size())
+    reusable = pool.cards.read(REUSABLE, None, Reusable)
+    return (
+        reusable
+        if reusable and reusable.terms == terms
+        else Reusable(terms=terms, size=pool.size())
+    )
 
 
-def write_reusable(pool: Pool, basis: Reusable) -> None:
-    pool.cards.cache(REUSABLE, None, basis)
+def write_reusable(pool: Pool, reusable: Reusable) -> None:
+    pool.cards.cache(REUSABLE, None, reusable)
 
 
-def sound_parts(pool: Pool, basis: Reusable) -> tuple[dict[str, Part], bool]:
+def sound_parts(pool: Pool, reusable: Reusable) -> tuple[dict[str, Part], bool]:
     """By key, and whether that is all of them. A frame touched since is read again."""
-    parts = {part.name: part for part in basis.parts}
+    parts = {part.name: part for part in reusable.parts}
     written = (pool.folder / REUSABLE).stat().st_mtime_ns if parts else 0
     lead, bad = os.path.join(pool.frames, ""), set()
     for name, part in parts.items():

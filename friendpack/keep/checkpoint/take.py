@@ -39,6 +39,7 @@ from friendpack.keep.checkpoint.thin import thin_if_due
 from friendpack.keep.snapshot.plan import SnapshotPlan, SnapshotRequest, plan_snapshot
 from friendpack.keep.snapshot.save import header_for, top_folder_of
 from friendpack.keep.snapshot.take import admit_as_sync
+from friendpack.language import _
 from friendpack.project.files import logs_among
 from friendpack.project.model import Project
 from friendpack.review.gate import Warnings
@@ -90,24 +91,24 @@ def take_checkpoint(
         admit_as_sync(plan, ask, dry_run=False)
         total = sum(entry.size for entry in plan.entries)
         with track(Step.SAVING, total) as progress, store.pool.staging(plan.lock) as staging:
-            done, basis = _Saving(plan, staging, progress).run(occasion or Occasion())
+            result, reusable = _Saving(plan, staging, progress).run(occasion or Occasion())
         if on_saved:
-            on_saved(done)
+            on_saved(result)
         # The checkpoint is safe by now, and the next one tries again.
         with suppress(OSError, FriendpackError):
-            if done.saved:
-                thin_if_due(project, basis)
-    return done
+            if result.saved:
+                thin_if_due(project, reusable)
+    return result
 
 
 def _plan(project: Project) -> SnapshotPlan:
     limit = project.settings.checkpoint_limit_mb * 10**6
     plan = plan_snapshot(project, SnapshotRequest())
     if (total := sum(entry.size for entry in plan.entries)) > limit:
+        message = _("{name} has {size}, past the limit of {limit} for checkpoints")
         raise TooLargeError(
-            f"{project.name} has {text.size(total)}, past the limit of {text.size(limit)} "
-            f"for checkpoints",
-            "Name its large folders in .friendpackignore, or raise checkpoint_limit_mb.",
+            message.format(name=project.name, size=text.size(total), limit=text.size(limit)),
+            _("Name its large folders in .friendpackignore, or raise checkpoint_limit_mb."),
         )
     return plan
 
@@ -122,21 +123,21 @@ class _Saving:
         secret = digest_secret() if plan.lock else b""
         top, recipients = top_folder_of(plan.project), plan.lock and plan.lock.recipients
         terms = hashlib.sha256(secret + jsonio.dumps([top, recipients])).hexdigest()
-        self.basis = read_reusable(self.pool, terms)
+        self.reusable = read_reusable(self.pool, terms)
         last = next(iter(self.store.checkpoints()), None)
-        self.last = last if last and last.name == self.basis.checkpoint else None
-        sound, self.all_sound = sound_parts(self.pool, self.basis)
+        self.last = last if last and last.name == self.reusable.checkpoint else None
+        sound, self.all_sound = sound_parts(self.pool, self.reusable)
         self.context = {
             e.path for e in plan.entries if e.path in plan.context and e.kind is Kind.FILE
         }
         self.marker = Marker(secret, logs_among(plan.project, self.context), plan.files.disk)
         source = Consistent(plan.items, None if plan.lock else self.store.folder)
-        self.batch = Batch(source, top, None, self.basis.context, progress)
+        self.batch = Batch(source, top, None, self.reusable.context, progress)
         wanted = () if plan.lock else self.context
         self.writer = PoolWriter(
             self.batch,
             put=staging.put,
-            known=self.basis.sections,
+            known=self.reusable.sections,
             sound=sound,
             secret=secret,
             mark=self.marker.mark,
@@ -147,17 +148,17 @@ class _Saving:
     def run(self, occasion: Occasion) -> tuple[Checkpointed, Reusable]:
         plan, skipped = self.plan, self.batch.skipped
         sections = self.writer.sections()
-        compared = self.marker.compare(self.basis.sections, sections)
+        compared = self.marker.compare(self.reusable.sections, sections)
         context = self._context()
         if self.last and not compared and self._still_stands(self.last):
-            known = self.basis
+            known = self.reusable
             if not self.staging.sizes and sections != known.sections:
                 # Its files have settled since, and need not be read again.
                 write_reusable(self.pool, replace(known, sections=sections, context=context))
             return Checkpointed(plan, self.last, skipped=skipped), known
         tally, loss = compared or (Tally(), None)
         damage, vitals = self._check(context)
-        worse = vitals and self.basis.vitals and vitals.worse_than(self.basis.vitals)
+        worse = vitals and self.reusable.vitals and vitals.worse_than(self.reusable.vitals)
         occasion = replace(
             occasion,
             prompt=opening_words(occasion.prompt),
@@ -170,19 +171,19 @@ class _Saving:
             sections, replace(header_for(plan, self.history), occasion=occasion)
         )
         self._index(checkpoint)
-        basis = replace(
-            self.basis,
+        reusable = replace(
+            self.reusable,
             checkpoint=checkpoint.name,
             sections=sections,
             others=self.writer.others,
             context=context,
             vitals=vitals,
-            size=self.basis.size + checkpoint.size,
+            size=self.reusable.size + checkpoint.size,
         )
-        write_reusable(self.pool, basis)
+        write_reusable(self.pool, reusable)
         if worse and self.last:
             damage = [got_worse(self.last)]
-        return Checkpointed(plan, checkpoint, True, skipped, damage), basis
+        return Checkpointed(plan, checkpoint, True, skipped, damage), reusable
 
     def _index(self, checkpoint: Checkpoint) -> None:
         """Now, while it is one step, so that no later command has thousands to make up for."""
@@ -195,7 +196,7 @@ class _Saving:
         if self.plan.lock:
             return {}
         read = {entry.path: entry for entry in self.batch.entries if entry.path in self.context}
-        known = self.basis.context | read
+        known = self.reusable.context | read
         wanted = self.context - {skip.path for skip in self.batch.skipped}
         return {path: known[path] for path in sorted(wanted)}
 
@@ -204,7 +205,7 @@ class _Saving:
         if not self.all_sound or last.level is not self.plan.level:
             return False
         names = read_list(last.path)
-        head = set(names) - {part.name for part in self.basis.parts}
+        head = set(names) - {part.name for part in self.reusable.parts}
         if name_of(last.path.read_bytes()) != last.listed or FrameChecker(
             self.pool.frames
         ).damaged_among(list(head)):
@@ -221,9 +222,9 @@ class _Saving:
                 return [], vitals_of(project, on_disk, ())
             before = [moment for moment in self.history if not moment.safety][:1]
             if self.last and before[0].name == self.last.name:
-                if context == self.basis.context:
+                if context == self.reusable.context:
                     return [], None
-                past = past_in(project, Timeline.of_one(self.last, self.basis.context.values()))
+                past = past_in(project, Timeline.of_one(self.last, self.reusable.context.values()))
             else:
                 past = load_past(project, moments=before)
             if past.timeline.moments:

@@ -29,14 +29,14 @@ _RECENT = 20
 _ROOM = 0.9
 
 
-def thin_if_due(project: Project, basis: Reusable) -> None:
+def thin_if_due(project: Project, reusable: Reusable) -> None:
     """The caller holds the store's lock."""
     pool, budget = project.store.pool, project.settings.checkpoint_budget_mb * 10**6
-    is_over = basis.size > max(budget, basis.thinned_size * 1.02)
-    if is_over or not 0 <= time.time() - basis.thinned < _EVERY_SECONDS or pool.has_strays:
+    is_over = reusable.size > max(budget, reusable.thinned_size * 1.02)
+    if is_over or not 0 <= time.time() - reusable.thinned < _EVERY_SECONDS or pool.has_strays:
         thin(project, datetime.now(UTC))
         size = pool.size()
-        write_reusable(pool, replace(basis, size=size, thinned=time.time(), thinned_size=size))
+        write_reusable(pool, replace(reusable, size=size, thinned=time.time(), thinned_size=size))
 
 
 def thin(project: Project, now: datetime) -> None:
