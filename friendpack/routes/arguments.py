@@ -1,9 +1,11 @@
 """Split another program's command line into options and operands, as getopt would."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from friendpack.errors import FriendpackError
+from friendpack.language import _
+from friendpack.routes.causes import Doubt, Unclear
 
 
 @dataclass(frozen=True)
@@ -22,25 +24,30 @@ class Arguments:
     def last(self, *names: str) -> str | None:
         return next(reversed(self.values(*names)), None)
 
-    def strange(self, *known: Collection[str]) -> str | None:
-        """Words for the first option that is in none of these. Its value may be a password."""
-        for name, _ in self.options:
-            forms = (name, name.replace("--no-", "--", 1))
-            if not any(form in names for names in known for form in forms):
-                return f"the option {name[:40]} is not known"
+    def unknown_option(self, *known: Collection[str]) -> Doubt | None:
+        """Name the first option that is in none of these. Its value may be a password."""
+        every_known = {name for group in known for name in group}
+        for name, _value in self.options:
+            if name not in every_known and positive(name) not in every_known:
+                return Doubt(Unclear.OPTION, name[:40])
         return None
 
     def exactly(self, number: int, program: str) -> list[str]:
-        """The operands, of a program with more options than can be listed here."""
+        """Return that many operands of a program that has more options than can be listed here."""
         operands = self.operands
         if len(operands) > number:
             operands = [word for at, word in enumerate(operands) if at not in self.doubtful]
         if len(operands) != number:
+            message = _("cannot tell which of its arguments {program} would send")
             raise FriendpackError(
-                f"cannot tell which of its arguments {program} would send",
-                "Write each option that has a value as --option=value.",
+                message.format(program=program),
+                _("Write each option that has a value as --option=value."),
             )
         return operands
+
+    def first_position(self, is_wanted: Callable[[str], bool]) -> int | None:
+        """Return the position of the first operand that is wanted, if there is one."""
+        return next((at for at, word in enumerate(self.operands) if is_wanted(word)), None)
 
 
 def split(
@@ -50,30 +57,30 @@ def split(
     *,
     stop: bool = False,
 ) -> Arguments:
-    """`valued` options take a value and `switches` take none. With `stop`, an operand ends them."""
+    """Split a command line, in which `valued` options take a value and `switches` take none.
+
+    With `stop`, the first operand ends the options.
+    """
     parsed = Arguments()
     rest = iter(words)
-    is_bare = False
+    may_take_value = False
     for word in rest:
-        after_bare, is_bare = is_bare, False
+        may_be_value, may_take_value = may_take_value, False
         if word == "--":
             parsed.operands.extend(rest)
         elif word.startswith("--"):
             name, equals, value = word.partition("=")
-            if equals or name in valued:
-                parsed.options.append((name, value if equals else next(rest, None)))
+            if equals:
+                parsed.options.append((name, value))
+            elif name in valued:
+                parsed.options.append((name, next(rest, None)))
             else:
                 parsed.options.append((name, None))
-                is_bare = name not in switches
+                may_take_value = name not in switches
         elif word.startswith("-") and word != "-":
-            for end, letter in enumerate(word[1:], 2):
-                if f"-{letter}" in valued:
-                    attached = word[end:].removeprefix("=")
-                    parsed.options.append((f"-{letter}", attached or next(rest, None)))
-                    break
-                parsed.options.append((f"-{letter}", None))
+            parsed.options.extend(_short_options(word, valued, rest))
         else:
-            if after_bare:
+            if may_be_value:
                 parsed.doubtful.add(len(parsed.operands))
             parsed.operands.append(word)
             if stop:
@@ -81,6 +88,31 @@ def split(
     return parsed
 
 
+def _short_options(
+    word: str, valued: Collection[str], rest: Iterator[str]
+) -> Iterator[tuple[str, str | None]]:
+    """Read a word such as `-avf`. A value is the end of the word, or else the next in `rest`."""
+    for end, letter in enumerate(word[1:], 2):
+        name = f"-{letter}"
+        if name in valued:
+            attached = word[end:].removeprefix("=")
+            yield name, attached or next(rest, None)
+            return
+        yield name, None
+
+
+def positive(name: str) -> str:
+    """Turn `--no-color` into `--color`, and leave any other name as it is."""
+    return name.replace("--no-", "--", 1)
+
+
+def option_words(name: str, value: str | None) -> list[str]:
+    """Write an option as it stands on a command line."""
+    if value is None:
+        return [name]
+    return [f"{name}={value}"] if name.startswith("--") else [name, value]
+
+
 def names(words: str) -> frozenset[str]:
-    """Option names, written as one text with blanks between them."""
+    """Read option names that are written as one text with blanks between them."""
     return frozenset(words.split())

@@ -1,31 +1,23 @@
 """What `cargo publish` would ship, as cargo itself lists it."""
 
-import dataclasses
 import json
 import os
 import re
 import tempfile
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from itertools import chain
 from pathlib import Path
 
 from friendpack.entry import ancestors
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.patterns import Patterns
-from friendpack.reason_words import reason_text
-from friendpack.routes.arguments import names, split
+from friendpack.routes.arguments import Arguments, names, split
+from friendpack.routes.causes import Cause, Doubt, Explanation, Unclear
 from friendpack.routes.drafts import Drafts, globs, ignore_lines
-from friendpack.routes.manifests import (
-    Table,
-    ask,
-    nearest,
-    read_table,
-    section,
-    strings,
-)
+from friendpack.routes.manifests import Table, ask, nearest, read_table, section, strings
 from friendpack.routes.python.backends import expanded
-from friendpack.routes.route import THEM, CannotCheckError, Carried, Shipment, context_among
+from friendpack.routes.route import CannotCheckError, Carried, Shipment, context_among
 from friendpack.routes.transfer import Package, Transfer, widened
 from friendpack.settings.read import Audience, Route
 from friendpack.sources.git.index import Addable
@@ -38,6 +30,10 @@ _CARGO = names("""
     -C -F -j -p -Z --color --config --exclude --features --index --jobs --manifest-path --package
     --registry --target --target-dir --token
 """)
+_SWITCHES = names("""
+    -n -q -v --all --all-features --allow-dirty --default-features --dry-run --frozen --keep-going
+    --locked --offline --quiet --verbose --verify --workspace
+""")
 _GENERATED = {".cargo_vcs_info.json", "Cargo.toml.orig", "Cargo.lock"}
 
 
@@ -46,35 +42,47 @@ def is_package(root: Path) -> bool:
 
 
 def carried(root: Path, tool: str | None = None) -> Carried:
-    """For a workspace with no package of its own, what all its members would ship."""
+    """List the crate's files or, for a workspace with no package of its own, all its members'."""
     if not (root / MANIFEST).is_file():
-        raise FriendpackError(f"there is no {MANIFEST} in {root}", "Run it in the crate's folder.")
+        raise FriendpackError(
+            _("there is no {file} in {folder}").format(file=MANIFEST, folder=root),
+            _("Run it in the crate's folder."),
+        )
     manifest = read_table(root / MANIFEST)
     shipment = Shipment(root)
     exact = not _has_filters(root)
-    crates = [] if "package" in manifest else _metadata(root)[0]
-    for folder in [Path(c["manifest_path"]).parent for c in crates] or [root] * (
-        "package" in manifest
-    ):
+    if "package" in manifest:
+        folders = [root]
+    else:
+        members, _default_ids = _metadata(root)
+        folders = [_folder_of(crate) for crate in members]
+    for folder in folders:
         prefix = "" if folder == root else Path(os.path.relpath(folder, root)).as_posix() + "/"
-        if not exact:
+        if exact:
+            _add_listed(shipment, folder, prefix)
+        else:
             shipment.add(prefix + name for name in _predict(folder))
-            continue
-        for name in _cargo(folder, "package", "--list", "--allow-dirty").splitlines():
-            path = prefix + Path(name).as_posix()
-            if name in _GENERATED:
-                shipment.add([path])
-            else:
-                shipment.add_listed([path], elsewhere=_borrowed(folder, name))
-    why = ""
-    if context_among(shipment.files):
-        why = f"git tracks {THEM} or does not ignore {THEM}"
-        if "include" in section(manifest, "package"):
-            why = f"`include` in {MANIFEST} takes {THEM}, whatever is ignored"
-        elif work_tree(root) is None:
-            why = f"`exclude` in {MANIFEST} does not name {THEM}"
-    way = None if exact else "For the exact list, audit the archive that `cargo package` makes."
-    return Carried(Route.CARGO, shipment, exact, why, tuple(shipment.files), exact_way=way)
+    why = Explanation(_cause(root, manifest)) if context_among(shipment.files) else None
+    return Carried(Route.CARGO, shipment, exact, why, tuple(shipment.files))
+
+
+def _add_listed(shipment: Shipment, crate: Path, prefix: str) -> None:
+    for name in _cargo(crate, "package", "--list", "--allow-dirty").splitlines():
+        path = prefix + Path(name).as_posix()
+        if name in _GENERATED:
+            shipment.add([path])
+        else:
+            shipment.add_listed([path], elsewhere=_borrowed(crate, name))
+
+
+def _cause(root: Path, manifest: Table) -> Cause:
+    if "include" in section(manifest, "package"):
+        return Cause.CARGO_INCLUDE
+    return Cause.CARGO_GIT if work_tree(root) else Cause.CARGO_EXCLUDE
+
+
+def _folder_of(crate: Table) -> Path:
+    return Path(crate["manifest_path"]).parent
 
 
 def _cargo(folder: Path, *arguments: str) -> str:
@@ -87,7 +95,7 @@ def _cargo(folder: Path, *arguments: str) -> str:
 
 
 def _borrowed(folder: Path, name: str) -> Path | None:
-    """cargo copies in a readme or licence that lies outside the crate, and lists its bare name."""
+    """Find a readme or licence outside the crate, which cargo copies in under its bare name."""
     if os.path.lexists(folder / name):
         return None
     for home in (folder, *folder.parents):
@@ -101,77 +109,93 @@ def _borrowed(folder: Path, name: str) -> Path | None:
 
 
 def _has_filters(root: Path) -> bool:
-    """cargo looks for uncommitted changes, which runs the filters that a repository configures."""
+    """Tell whether the repository configures filters, which cargo's look for changes would run."""
     if not work_tree(root) or not find_program("git"):
         return False
     repository = Repository.around(root)
-    found = repository.ask("config", "--show-scope", "--name-only", "--get-regexp", r"^filter\.")
-    if any(line.startswith(("local", "worktree")) for line in (found or "").split("\n")):
+    filters = repository.ask("config", "--show-scope", "--name-only", "--get-regexp", r"^filter\.")
+    if any(line.startswith(("local", "worktree")) for line in (filters or "").split("\n")):
         return True
     submodules = repository.own_file("modules").glob("**/config")
     return any(b"[filter" in file.read_bytes().lower() for file in submodules if file.is_file())
 
 
 def _predict(crate: Path) -> list[str]:
-    """`include` if there is one; otherwise what git tracks or would add, less `exclude`."""
-    manifest, shipment = read_table(crate / MANIFEST), Shipment(crate)
-    package = section(manifest, "package")
+    """Take `include` if there is one; otherwise what git tracks or would add, less `exclude`."""
+    package = section(read_table(crate / MANIFEST), "package")
+    shipment = Shipment(crate)
     if include := strings(package, "include"):
         rules = Patterns(include)
-        paths = shipment.walk(prune={"target", ".git"}.__contains__, follow=True)
-        chosen = [path for path in paths if _named(rules, path)]
+        paths = shipment.walk(prune=lambda folder: folder in ("target", ".git"), follow=True)
+        chosen = [path for path in paths if _is_named(rules, path)]
     else:
         rules, git = Patterns(strings(package, "exclude")), Addable(crate)
         paths = expanded(shipment, git.tracked() + git.untracked(), follow=True)
-        chosen = [path for path in paths if not (_named(rules, path) or path.startswith("target/"))]
+        chosen = [
+            path for path in paths if not _is_named(rules, path) and not path.startswith("target/")
+        ]
     if shipment.skips:
-        raise CannotCheckError(f"{shipment.skips[0].path}: {reason_text(shipment.skips[0])}")
-    own = (
-        one for one in chosen if not any((crate / up / MANIFEST).exists() for up in ancestors(one))
-    )
+        # A walk skips only what it cannot read, and gives the system's own words for that.
+        unread = shipment.skips[0]
+        raise CannotCheckError(_("{path}: {error}").format(path=unread.path, error=unread.reason))
+    own = [path for path in chosen if not _is_in_inner_crate(crate, path)]
     return [MANIFEST, "README.md", *strings(package, "license-file"), *own]
 
 
-def _named(rules: Patterns, path: str) -> bool:
+def _is_in_inner_crate(crate: Path, path: str) -> bool:
+    return any((crate / folder / MANIFEST).exists() for folder in ancestors(path))
+
+
+def _is_named(rules: Patterns, path: str) -> bool:
     """To cargo, a line about a file outweighs any about its folders."""
     answers = [rules.decide(path, False), *(rules.decide(up, True) for up in ancestors(path))]
     return next((answer for answer in answers if answer is not None), False)
 
 
 def read_command(words: Sequence[str], folder: Path) -> Transfer | None:
-    given = split([word for word in words if not word.startswith("+")], _CARGO, _SWITCHES)
-    start = folder / (given.last("-C") or ".")
-    if given.operands[:1] != ["publish"]:
+    without_toolchain = [word for word in words if not word.startswith("+")]
+    arguments = split(without_toolchain, _CARGO, _SWITCHES)
+    if arguments.operands[:1] != ["publish"]:
         return None
-    manifest = given.last("--manifest-path")
-    folder = (start / manifest).parent if manifest else nearest(start, MANIFEST)
-    transfer = Transfer("cargo publish", Audience.PUBLISH)
+    start = folder / (arguments.last("-C") or ".")
+    manifest = arguments.last("--manifest-path")
+    root = (start / manifest).parent if manifest else nearest(start, MANIFEST)
     try:
-        crates, usual = _metadata(folder.resolve())
+        members, default_ids = _metadata(root.resolve())
     except CannotCheckError as error:
-        return widened(transfer, str(error), folder)
-    wider = given.strange(_CARGO - {"-Z"}, _SWITCHES)
-    specs = [re.split(r"[@:]", spec)[0] for spec in given.values("-p", "--package")]
-    named = [[crate for crate in crates if fnmatchcase(crate["name"], spec)] for spec in specs]
-    if not all(named):
-        wider = "a package that it names is not found by that name"
-    elif given.has("--workspace", "--all"):
-        crates = [crate for crate in crates if crate["name"] not in given.values("--exclude")]
-    elif not wider and (named or usual is not None):
-        crates = [*chain(*named)] or [crate for crate in crates if crate["id"] in (usual or ())]
-    packages = [Package(Path(crate["manifest_path"]).parent, Route.CARGO) for crate in crates]
-    return widened(dataclasses.replace(transfer, packages=packages), wider, folder)
+        return widened(Transfer("cargo publish", Audience.PUBLISH), error.doubt, root)
+    crates, doubt = _chosen(arguments, members, default_ids)
+    packages = [Package(_folder_of(crate), Route.CARGO) for crate in crates]
+    return widened(Transfer("cargo publish", Audience.PUBLISH, packages=packages), doubt, root)
 
 
-_SWITCHES = names("""
-    -n -q -v --all --all-features --allow-dirty --default-features --dry-run --frozen --keep-going
-    --locked --offline --quiet --verbose --verify --workspace
-""")
+def _chosen(
+    arguments: Arguments, members: list[Table], default_ids: list[str] | None
+) -> tuple[list[Table], Doubt | None]:
+    """Pick the members that the command would publish. In doubt, none is left out."""
+    named = []
+    for spec in arguments.values("-p", "--package"):
+        pattern = re.split(r"[@:]", spec)[0]
+        matches = [crate for crate in members if fnmatchcase(crate["name"], pattern)]
+        if not matches:
+            return members, Doubt(Unclear.PACKAGE_NAME)
+        named += matches
+    doubt = arguments.unknown_option(_CARGO - {"-Z"}, _SWITCHES)
+    if arguments.has("--workspace", "--all"):
+        excluded = arguments.values("--exclude")
+        return [crate for crate in members if crate["name"] not in excluded], doubt
+    if doubt:
+        return members, doubt
+    if named:
+        return named, None
+    if default_ids is None:
+        return members, None
+    return [crate for crate in members if crate["id"] in default_ids], None
 
 
 def exclude(drafts: Drafts, root: Path, holders: Sequence[str]) -> None:
     for holder in holders:
-        above = (root / one for one in Path(holder).parents)
+        above = (root / parent for parent in Path(holder).parents)
         crate = next(folder for folder in above if (folder / MANIFEST).is_file())
         manifest = crate / MANIFEST
         package = section(read_table(manifest), "package")
@@ -184,12 +208,10 @@ def exclude(drafts: Drafts, root: Path, holders: Sequence[str]) -> None:
 
 
 def _metadata(root: Path) -> tuple[list[Table], list[str] | None]:
-    """The workspace's packages that may be published, and the ids of those that cargo
-    takes unasked.
-    """
+    """List the packages that may be published, and the ids of those that cargo takes unasked."""
     try:
         answer = json.loads(_cargo(root, "metadata", "--no-deps", "--format-version=1"))
         packages = [package for package in answer["packages"] if package["publish"] != []]
         return packages, answer.get("workspace_default_members")
     except (ValueError, TypeError, KeyError) as error:
-        raise CannotCheckError("cargo did not list the workspace's members") from error
+        raise CannotCheckError(_("cargo did not list the workspace's members")) from error

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from friendpack.context.catalogue import context_holder
-from friendpack.entry import Skip, Source, Why
+from friendpack.entry import Source, failed
+from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.routes import git
 from friendpack.routes.drafts import Drafts
 from friendpack.routes.route import CannotCheckError, Carried, Shipment
@@ -14,7 +16,7 @@ from friendpack.sources.copied import folder_source
 from friendpack.sources.git.commits import History, Outgoing
 from friendpack.sources.git.index import Staged
 from friendpack.sources.git.repository import work_tree
-from friendpack.system.programs import find_program
+from friendpack.system.programs import NotInstalledError, find_program
 
 _OBJECTS: dict[Route, Callable[[Path], Source]] = {
     Route.STAGED: Staged,
@@ -45,13 +47,13 @@ def _packagers() -> dict[Route, Packager]:
 
 
 def routes_of(root: Path) -> list[Route]:
-    """The routes by which this project's files could leave, besides the folder itself."""
+    """List the routes by which this project's files could leave, besides the folder itself."""
     packaged = [route for route, packager in _packagers().items() if packager.applies(root)]
     return [Route.GIT, *packaged] if work_tree(root.resolve()) else packaged
 
 
 def carried(root: Path, route: Route, *, tool: str | None = None, **files: Path | None) -> Carried:
-    """What `route` would take from `root`, which for Docker is the build context.
+    """Find out what `route` would take from `root`, which for Docker is the build context.
 
     `tool` is npm, pnpm or yarn, or docker or podman; `files` are a builder's `dockerfile` and
     `ignore_file`.
@@ -59,21 +61,33 @@ def carried(root: Path, route: Route, *, tool: str | None = None, **files: Path 
     root = root.resolve()
     if route is Route.FOLDER:
         return Carried(route, folder_source(root), exact=True)
+    if route is Route.GIT or route in _OBJECTS:
+        return _carried_by_git(root, route)
+    named_files = {name: path for name, path in files.items() if path}
     try:
-        if route is not Route.GIT and route not in _OBJECTS:
-            return _packagers()[route].carried(
-                root, tool, **{name: path for name, path in files.items() if path}
-            )
-        if not find_program("git"):
-            raise CannotCheckError("git is not installed")
+        return _packagers()[route].carried(root, tool, **named_files)
     except CannotCheckError as error:
-        skip = Skip(".", Why.UNREAD, f"could not check {route}: {error}")
-        return Carried(route, Shipment(root, skips=[skip]), exact=False, problem=str(error))
-    return git.carried(root) if route is Route.GIT else Carried(route, _OBJECTS[route](root), True)
+        return _unchecked(root, route, error)
+
+
+def _carried_by_git(root: Path, route: Route) -> Carried:
+    if not find_program("git"):
+        return _unchecked(root, route, NotInstalledError("git"))
+    if route is Route.GIT:
+        return git.carried(root)
+    return Carried(route, _OBJECTS[route](root), exact=True)
+
+
+def _unchecked(root: Path, route: Route, error: FriendpackError) -> Carried:
+    """Stand in for a route with one unread path, so that it never counts as clean."""
+    message = _("could not check {route}: {problem}").format(route=route, problem=error.message)
+    skip = failed(".", FriendpackError(message, error.hint))
+    return Carried(route, Shipment(root, skips=[skip]), exact=False, problem=error.message)
 
 
 def exclude(drafts: Drafts, root: Path, route: Route, paths: Sequence[str]) -> None:
     """Add to `drafts` what keeps these context files off the route."""
-    if holders := sorted({context_holder(path) for path in paths if not path.startswith("../")}):
+    holders = sorted({context_holder(path) for path in paths if not path.startswith("../")})
+    if holders:
         write = git.exclude if route is Route.GIT else _packagers()[route].exclude
         write(drafts, root, holders)

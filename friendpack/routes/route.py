@@ -9,23 +9,34 @@ from typing import IO, NamedTuple
 
 from msgspec.structs import replace
 
-from friendpack import text
 from friendpack.context.catalogue import context_paths
 from friendpack.entry import Entry, Skip, Source, Why, failed, open_file
+from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.reason import Reason
+from friendpack.routes import words
+from friendpack.routes.causes import Doubt, Explanation, Unclear
 from friendpack.settings.read import Route
 from friendpack.sources.tree import Listing
-
-THEM = "{them}"
-"""In `Carried.why`, stands for the context files, however many they are."""
 
 
 class Unbuilt(NamedTuple):
     """Something that would run after the audit and may add files. `guard` counts it unscanned."""
 
     path: str
-    reason: str
-    remedy: str
+    """The file that makes it run."""
+    route: Route
+    tool: str | None = None
+    scripts: tuple[str, ...] = ()
+    """The names of the package's scripts. A Python build has none."""
+
+    @property
+    def reason(self) -> str:
+        return words.unbuilt_text(self.scripts)
+
+    @property
+    def remedy(self) -> str:
+        return words.exact_way_text(self.route, self.tool)
 
 
 @dataclass(frozen=True)
@@ -34,15 +45,15 @@ class Carried:
     source: Source
     exact: bool
     """False for a prediction."""
-    why: str = ""
-    """What follows `because`: the cause of the context shipping. Empty if none does."""
+    why: Explanation | None = None
+    """Why context ships, if any does."""
     paths: tuple[str, ...] = ()
     """The files that would leave. Empty for the routes that read commits or the index."""
     problem: str | None = None
     """Why the route could not be checked. The source then yields an UNREAD Skip."""
     unbuilt: Unbuilt | None = None
-    exact_way: str | None = None
-    """For a prediction, a sentence on how to get the exact answer."""
+    tool: str | None = None
+    """Which of npm, pnpm, yarn and bun the list is for."""
     wider: str | None = None
     """Why the packager's own list could not be had, so that this is all that it could take."""
 
@@ -52,20 +63,29 @@ class Carried:
 
     @property
     def summary(self) -> str:
-        """`ships 4 context files, because .npmignore replaces .gitignore`."""
         if self.problem:
-            return f"could not check: {self.problem}"
-        number = len(self.context)
-        words = f"ships {text.count(number, 'context file')}" if number else "ships no context"
-        why = self.why.replace(THEM, "it" if number == 1 else "them")
-        because = f", because {why}" if why else ""
+            return words.problem_text(self.problem)
         if self.wider:
-            return f"{words.replace('ships', 'may ship', bool(number))}: {self.wider}"
-        return words + because + ("" if self.exact else " (a prediction)")
+            return words.widest_text(len(self.context), self.wider)
+        return words.shipping_text(len(self.context), self.why, exact=self.exact)
+
+    @property
+    def exact_way(self) -> str | None:
+        """For a prediction, say how to get the exact answer."""
+        if self.exact or self.problem:
+            return None
+        return words.exact_way_text(self.route, self.tool)
 
 
-class CannotCheckError(Exception):
-    """A packager's list cannot be had. The argument says why."""
+class CannotCheckError(FriendpackError):
+    """A packager's list cannot be had."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, _("Correct it, then try again."))
+
+    @property
+    def doubt(self) -> Doubt:
+        return Doubt(Unclear.FAILED, self.message)
 
 
 @dataclass
@@ -77,12 +97,13 @@ class Shipment:
     """Each path, and where its bytes are."""
     skips: list[Skip] = field(default_factory=list)
     places: Mapping[str, str] = field(default_factory=dict)
+    """The `Entry.place` of each path that has one."""
 
     def __iter__(self) -> Iterator[Entry | Skip]:
         yield from self.skips
-        for found in Listing(self.root, dict(sorted(self.files.items()))):
-            place = self.places.get(found.path)
-            yield replace(found, place=place) if place and isinstance(found, Entry) else found
+        for item in Listing(self.root, dict(sorted(self.files.items()))):
+            place = self.places.get(item.path)
+            yield replace(item, place=place) if place and isinstance(item, Entry) else item
 
     def open(self, entry: Entry) -> IO[bytes]:
         return open_file(entry.disk or self.root / entry.path)
@@ -110,7 +131,11 @@ class Shipment:
         *,
         follow: bool = False,
     ) -> Iterator[str]:
-        """All but the folders below `start`. One that cannot be read is recorded as unread."""
+        """Yield each path below `start` that is not a folder.
+
+        A folder that cannot be read is recorded as unread. With `follow`, a link to a folder
+        counts as a folder.
+        """
         stack = [(start, frozenset[str]())]
         while stack:
             folder, above = stack.pop()
@@ -119,9 +144,10 @@ class Shipment:
                 continue
             for child in self._children(folder):
                 path = f"{folder}/{child.name}" if folder else child.name
-                if not child.is_dir(follow_symlinks=False) and not (
-                    follow and child.is_symlink() and os.path.isdir(child)
-                ):
+                is_folder = child.is_dir(follow_symlinks=False)
+                if follow and child.is_symlink():
+                    is_folder = os.path.isdir(child)
+                if not is_folder:
                     yield path
                 elif not prune(path):
                     stack.append((path, above | {real}))
@@ -133,7 +159,8 @@ class Shipment:
         except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:
-            if (skip := failed(folder or ".", error)) not in self.skips:
+            skip = failed(folder or ".", error)
+            if skip not in self.skips:
                 self.skips.append(skip)
             return []
 

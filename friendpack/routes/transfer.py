@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.policy.destination import remote_name
 from friendpack.policy.verdict import Passage
+from friendpack.routes.causes import Doubt, Unknown
 from friendpack.settings.read import Audience, Route
 
 UNSEEN = "\ufffc"
@@ -45,13 +47,6 @@ class Push(NamedTuple):
     audience: Audience | None = None
 
 
-class Unknown(NamedTuple):
-    """Something that would leave, and cannot be seen beforehand."""
-
-    reason: str
-    remedy: str
-
-
 @dataclass(frozen=True)
 class Transfer:
     command: str
@@ -64,7 +59,7 @@ class Transfer:
     follow_links: bool = False
     destination: str | None = None
     passage: Passage = Passage.COPY
-    wider: str | None = None
+    wider: Doubt | None = None
     """What was not understood, for which this holds all that the command could send."""
     whole: Sequence[Path] = ()
     """Folders of which anything could be sent, history included."""
@@ -72,30 +67,35 @@ class Transfer:
     """It sends its standard input."""
 
     def run_in(self, folder: Path) -> "Transfer":
-        """The same, with its relative paths starting from this folder."""
+        """Return the same transfer, with its relative paths starting from this folder."""
         destination = self.destination
         if destination and remote_name(destination) is None:
             destination = os.path.join(folder, destination)
         return replace(
             self,
-            files=[one._replace(path=folder / one.path) for one in self.files],
-            packages=[one._replace(folder=folder / one.folder) for one in self.packages],
+            files=[sent._replace(path=folder / sent.path) for sent in self.files],
+            packages=[
+                package._replace(folder=folder / package.folder) for package in self.packages
+            ],
             destination=destination,
         )
 
 
 def matching(pattern: str, folder: Path = Path()) -> list[Path]:
-    """The file of that name or else, as no shell may have expanded it, the pattern's matches."""
+    """Find the file of that name or else, as no shell may have expanded it, the matches."""
     if os.path.lexists(folder / pattern):
         return [folder / pattern]
-    if found := glob.glob(pattern, root_dir=folder, recursive=True):
-        return [folder / name for name in sorted(found)]
+    if matches := glob.glob(pattern, root_dir=folder, recursive=True):
+        return [folder / name for name in sorted(matches)]
     # The word is not repeated: it could be the value of an unknown option, such as a password.
     raise FriendpackError(
-        "a file that the command would send does not exist",
-        "Check the spelling, or build it first. Write an unusual option as --option=value.",
+        _("a file that the command would send does not exist"),
+        _("Check the spelling, or build it first. Write an unusual option as --option=value."),
     )
 
 
-def widened(transfer: Transfer, why: str | None, *folders: Path) -> Transfer:
-    return replace(transfer, wider=why, whole=[*transfer.whole, *folders]) if why else transfer
+def widened(transfer: Transfer, doubt: Doubt | None, *folders: Path) -> Transfer:
+    """If there is a doubt, take it that anything in these folders could be sent."""
+    if doubt is None:
+        return transfer
+    return replace(transfer, wider=doubt, whole=[*transfer.whole, *folders])

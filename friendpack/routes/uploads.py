@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from friendpack.policy.verdict import Passage
-from friendpack.routes.arguments import names, split
+from friendpack.routes.arguments import Arguments, names, split
+from friendpack.routes.causes import Doubt, Unclear
 from friendpack.routes.manifests import raw_lines, read_table, section, strings
 from friendpack.routes.transfer import Push, Sent, Transfer, matching, widened
 from friendpack.settings.read import Audience
@@ -55,103 +56,110 @@ _NETLIFY_SWITCHES = names(
 
 
 def gh(words: Sequence[str], folder: Path) -> Transfer | None:
-    """A secret gist is open to whoever has its address, so it is published too."""
-    verb = tuple(word for word in words if not word.startswith("-"))[:2]
-    is_gist = verb[:1] == ("gist",)
-    given = split(
-        words,
-        _GH
-        - ({"-p"} if verb[:1] != ("repo",) else set())
-        - ({"-d"} if verb[:1] == ("release",) else set()),
-        _GH_SWITCHES,
-    )
-    group, action, *rest = [*given.operands, "", ""][: max(2, len(given.operands))]
-    action = "create" if action == "new" else action
+    """Read gh's line. A secret gist is open to whoever has its address, so it is published too."""
+    first_word = next((word for word in words if not word.startswith("-")), None)
+    valued = set(_GH)
+    if first_word != "repo":
+        valued.remove("-p")
+    if first_word == "release":
+        valued.remove("-d")
+    arguments = split(words, valued, _GH_SWITCHES)
+    if len(arguments.operands) < 2:
+        return None
+    group, action, *rest = arguments.operands
+    if action == "new":
+        action = "create"
     name = f"gh {group} {action}"
-    if (group, action) == ("repo", "create") and given.has("--push"):
-        top = folder / (given.last("-s", "--source") or ".")
-        audience = Audience.PUBLISH if given.has("--public") else None
-        return Transfer(
-            name,
-            pushes=[
-                Push(
-                    top,
-                    given.last("-r", "--remote") or "origin",
-                    ["github.com:"],
-                    ["HEAD"],
-                    audience,
-                )
-            ],
-        )
-    if is_gist and action in ("create", "edit"):
-        paths = (rest or ["-"]) if action == "create" else rest[1:] + given.values("--add")
+    if (group, action) == ("repo", "create") and arguments.has("--push"):
+        return Transfer(name, pushes=[_first_push(arguments, folder)])
+    if first_word == "gist" and action == "create":
+        paths = rest or ["-"]
+    elif first_word == "gist" and action == "edit":
+        paths = rest[1:] + arguments.values("--add")
     elif group == "release" and action in ("create", "upload", "edit"):
-        paths = [word.partition("#")[0] for word in rest[1:]] + given.values("-F", "--notes-file")
+        assets = [word.partition("#")[0] for word in rest[1:]]
+        paths = assets + arguments.values("-F", "--notes-file")
     else:
         return None
     return _files(name, Audience.PUBLISH, paths, folder)
 
 
+def _first_push(arguments: Arguments, folder: Path) -> Push:
+    """Describe the push that `gh repo create --push` makes."""
+    return Push(
+        folder=folder / (arguments.last("-s", "--source") or "."),
+        remote=arguments.last("-r", "--remote") or "origin",
+        urls=["github.com:"],
+        revisions=["HEAD"],
+        audience=Audience.PUBLISH if arguments.has("--public") else None,
+    )
+
+
 def curl(words: Sequence[str], folder: Path) -> Transfer | None:
-    given = split(words, _CURL)
-    paths = ["-" if path == "." else path for path in given.values("-T", "--upload-file")]
-    paths += [value[1:] for value in given.values(*_CURL_BODIES) if value.startswith("@")]
-    for value in given.values("--data-urlencode", "--url-query", "--variable"):
+    arguments = split(words, _CURL)
+    paths = ["-" if path == "." else path for path in arguments.values("-T", "--upload-file")]
+    paths += [value[1:] for value in arguments.values(*_CURL_BODIES) if value.startswith("@")]
+    for value in arguments.values("--data-urlencode", "--url-query", "--variable"):
         paths += re.findall(r"^[^=@]*@(.+)", value, re.DOTALL)
-    for value in given.values("-F", "--form"):
+    for value in arguments.values("-F", "--form"):
         if files := re.match(r"[^=]*=[@<](.+)", value, re.DOTALL):
             parts = re.findall(r'(?:^|,)(?:"([^"]*)"|([^,;]+))', files[1])
             paths += [quoted or bare for quoted, bare in parts]
-    if given.has("-K", "--config"):
-        return widened(
-            _files("curl", Audience.SHARE, paths, folder), "it takes options from a file", folder
-        )
+    if arguments.has("-K", "--config"):
+        transfer = _files("curl", Audience.SHARE, paths, folder)
+        return widened(transfer, Doubt(Unclear.OPTIONS_FILE), folder)
     return _files("curl", Audience.SHARE, paths, folder) if paths else None
 
 
 def vercel(words: Sequence[str], folder: Path) -> Transfer | None:
-    given = split(words, _VERCEL, _VERCEL_SWITCHES)
-    folder /= given.last("--cwd") or "."
-    places = given.operands[given.operands[:1] == ["deploy"] :]
-    is_other = (
-        places == given.operands
-        and places
-        and not re.search(r"[./\\]", places[0])
-        and (places[0] in _VERCEL_VERBS or not (folder / places[0]).is_dir())
-    )
-    if is_other or given.has("-h", "--help", "-v", "--version"):
+    arguments = split(words, _VERCEL, _VERCEL_SWITCHES)
+    folder /= arguments.last("--cwd") or "."
+    places = arguments.operands
+    if places[:1] == ["deploy"]:
+        places = places[1:]
+    elif places and _is_vercel_verb(places[0], folder):
+        return None
+    if arguments.has("-h", "--help", "-v", "--version"):
         return None
     root = matching(places[0], folder)[0] if places else folder
     lines = [line for line in raw_lines(root / ".vercelignore") if "\ufeff" not in line]
     files = [Sent(root, _VERCEL_IGNORES + lines)]
-    if given.has("--prebuilt"):
+    if arguments.has("--prebuilt"):
         files = [Sent(matching(".vercel/output", root)[0])]
     transfer = Transfer("vercel deploy", Audience.PUBLISH, files, passage=Passage.BUILD)
-    return widened(transfer, given.strange(_VERCEL, _VERCEL_SWITCHES), root)
+    return widened(transfer, arguments.unknown_option(_VERCEL, _VERCEL_SWITCHES), root)
+
+
+def _is_vercel_verb(word: str, folder: Path) -> bool:
+    """Tell a verb from the folder to deploy, which may stand in the same place."""
+    if re.search(r"[./\\]", word):
+        return False
+    return word in _VERCEL_VERBS or not (folder / word).is_dir()
 
 
 def netlify(words: Sequence[str], folder: Path) -> Transfer | None:
-    given = split(words, _NETLIFY, _NETLIFY_SWITCHES)
-    if given.operands[:1] != ["deploy"]:
+    arguments = split(words, _NETLIFY, _NETLIFY_SWITCHES)
+    if arguments.operands[:1] != ["deploy"]:
         return None
     settings = read_table(folder / "netlify.toml")
     build = section(settings, "build")
     base = folder / "".join(strings(build, "base"))
-    site = given.last("-d", "--dir") or "".join(strings(build, "publish"))
+    site = arguments.last("-d", "--dir") or "".join(strings(build, "publish"))
     functions = [
-        *given.values("-f", "--functions"),
+        *arguments.values("-f", "--functions"),
         *strings(build, "functions"),
         *strings(section(settings, "functions"), "directory"),
         "netlify",
     ]
-    places = [root / place for root in {folder, base} for place in filter(None, (site, *functions))]
+    named = [place for place in (site, *functions) if place]
+    places = [root / place for root in {folder, base} for place in named]
     files = [Sent(place, [".git", "node_modules"]) for place in places if place.exists()]
     transfer = Transfer(
         "netlify deploy", Audience.PUBLISH, files, passage=Passage.BUILD, follow_links=True
     )
-    is_known = site and any((root / site).exists() for root in (folder, base))
-    why = None if is_known else "the folder that it would publish is not known, or not built yet"
-    return widened(transfer, why or given.strange(_NETLIFY, _NETLIFY_SWITCHES), folder)
+    if not site or not any((root / site).exists() for root in (folder, base)):
+        return widened(transfer, Doubt(Unclear.SITE_FOLDER), folder)
+    return widened(transfer, arguments.unknown_option(_NETLIFY, _NETLIFY_SWITCHES), folder)
 
 
 def _files(name: str, audience: Audience, words: Sequence[str], folder: Path) -> Transfer:

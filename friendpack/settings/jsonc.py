@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from friendpack.language import _
 from friendpack.text import line_end
 
 _TOKEN = re.compile(
@@ -18,16 +19,17 @@ _Keys = Sequence[str | int]
 @dataclass
 class _Node:
     start: int
-    """Of its key, if it has one."""
+    """Where its key starts or, if it has none, its value."""
     end: int = 0
     children: dict[str | int, "_Node"] = field(default_factory=dict)
     opening: int = 0
+    """Where its value starts."""
     comma: int | None = None
-    """The one after it."""
+    """Where the comma after it is."""
 
 
 def parse(content: str) -> Any:
-    """Raises ValueError unless it is JSON, apart from comments."""
+    """Read JSON that may have comments. Raise ValueError if it is anything else."""
 
     def blank(token: re.Match[str]) -> str:
         return token[1] or re.sub(r"[^\n]", " ", token[0])
@@ -35,29 +37,42 @@ def parse(content: str) -> Any:
     try:
         return json.loads(_TOKEN.sub(blank, content))
     except RecursionError as error:
-        raise ValueError("it is nested too deeply") from error
+        raise ValueError(_("it is nested too deeply")) from error
 
 
 def appended(content: str, keys: _Keys, key: str | None, value: object) -> str:
-    """With a last item in the list, or with `key` a last member in the object, that
-    `keys` lead to.
+    """Add `value`, on lines of its own, at the end of the list or object that `keys` lead to.
+
+    `key` is its name in an object, and None in a list.
     """
     holder = _find(content, keys)
-    unit = indent[1] if (indent := re.search(r'^([ \t]+)"', content, re.MULTILINE)) else "  "
-    end, margin = line_end(content), unit * (len(keys) + 1)
-    written = (f"{json.dumps(key)}: " if key else "") + json.dumps(
-        value, indent=unit, ensure_ascii=False
-    )
-    written = end + margin + written.replace("\n", end + margin)
+    newline, indent = line_end(content), _indent_of(content)
+    written = json.dumps(value, indent=indent, ensure_ascii=False)
+    if key:
+        written = f"{json.dumps(key)}: {written}"
+    line_start = newline + indent * (len(keys) + 1)
+    written = line_start + written.replace("\n", line_start)
     if holder.children:
-        at = max(child.end for child in holder.children.values())
+        at = _end_of_last_child(holder)
         return f"{content[:at]},{written}{content[at:]}"
     inside = content[holder.opening + 1 : holder.end - 1]
-    rest = inside if "\n" in inside else end + unit * len(keys) + inside.strip()
-    return content[: holder.opening + 1] + written + rest + content[holder.end - 1 :]
+    if "\n" not in inside:
+        inside = newline + indent * len(keys) + inside.strip()
+    return content[: holder.opening + 1] + written + inside + content[holder.end - 1 :]
+
+
+def extended(content: str, keys: _Keys, items: Sequence[str]) -> str:
+    """Add `items` to the list that `keys` lead to, spaced like the first item that it has."""
+    holder = _find(content, keys)
+    inside = content[holder.opening + 1 : holder.end - 1]
+    gap = inside.removesuffix(inside.lstrip()) or " "
+    written = "".join(f",{gap}{json.dumps(item, ensure_ascii=False)}" for item in items)
+    at = _end_of_last_child(holder)
+    return content[:at] + written + content[at:]
 
 
 def without(content: str, keys: _Keys) -> str:
+    """Take out the item or member that `keys` lead to, with its comma."""
     holder = _find(content, keys[:-1])
     node = holder.children[keys[-1]]
     start = len(content[: node.start].rstrip())
@@ -72,8 +87,17 @@ def without(content: str, keys: _Keys) -> str:
     return content[:start] + (rest if rest.strip() else "") + content[holder.end - 1 :]
 
 
+def _indent_of(content: str) -> str:
+    first_member = re.search(r'^([ \t]+)"', content, re.MULTILINE)
+    return first_member[1] if first_member else "  "
+
+
+def _end_of_last_child(holder: _Node) -> int:
+    return max(child.end for child in holder.children.values())
+
+
 def _find(content: str, keys: _Keys) -> _Node:
-    """`content` has been parsed once."""
+    """Locate the value that `keys` lead to, in content that `parse` has accepted."""
     tokens = (token for token in _TOKEN.finditer(content) if token[1])
     node = _read(next(tokens), tokens)
     for key in keys:
@@ -92,7 +116,7 @@ def _read(first: re.Match[str], tokens: Iterator[re.Match[str]]) -> _Node:
         elif first[0] == "[":
             child = node.children[len(node.children)] = _read(token, tokens)
         else:
-            next(tokens)
+            next(tokens)  # The colon.
             child = node.children[json.loads(token[0])] = _read(next(tokens), tokens)
             child.start = token.start()
     node.end = token.end()

@@ -8,21 +8,19 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec import Struct
-
-from friendpack import atomic, text
+from friendpack import atomic
 from friendpack.ask import Ask, require_yes
 from friendpack.context import CONTEXT_FOLDER
 from friendpack.context.catalogue import context_holder
-from friendpack.entry import Why
+from friendpack.entry import Skip, Why
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.finding import CONTEXT_CATEGORIES, Finding
+from friendpack.language import _, ngettext
 from friendpack.policy.levels import Action
 from friendpack.project.model import Project
 from friendpack.reason import Reason
-from friendpack.reason_words import reason_text
 from friendpack.review.judge import review
-from friendpack.routes.drafts import CannotEditError, Drafts, Edit, current_bytes
+from friendpack.routes.drafts import CannotEditError, Drafts, Edit, Obstacle, current_bytes
 from friendpack.routes.npm import yarn
 from friendpack.routes.registry import carried, exclude, routes_of
 from friendpack.routes.route import CannotCheckError, Carried, Shipment, context_among
@@ -53,17 +51,21 @@ class Plan:
     edits: list[Edit]
     tracked: list[str]
     """Context that git tracks, on which no ignore rule has any effect."""
-    obstacles: dict[Route, str]
+    obstacles: dict[Route, Obstacle]
     """Why a route's exclusion cannot be written."""
 
     @property
     def untrack(self) -> list[str] | None:
         """The command that takes the tracked context out of the index, and leaves the files."""
         holders = sorted(set(map(context_holder, self.tracked)))
-        elsewhere = [] if Path.cwd() == self.root else ["-C", str(self.root)]
-        literal = ["--literal-pathspecs"] if re.search(r"[*?\[:\\]", "".join(holders)) else []
-        command = ["git", *elsewhere, *literal, "rm", "-r", "--cached", "--", *holders]
-        return command if holders else None
+        if not holders:
+            return None
+        command = ["git"]
+        if Path.cwd() != self.root:
+            command += ["-C", str(self.root)]
+        if re.search(r"[*?\[:\\]", "".join(holders)):
+            command.append("--literal-pathspecs")
+        return [*command, "rm", "-r", "--cached", "--", *holders]
 
 
 class RouteState(StrEnum):
@@ -74,15 +76,19 @@ class RouteState(StrEnum):
     """In a dry run: open, with nothing known to stand in the way of closing it."""
 
 
-class RouteResult(Struct, frozen=True):
-    route: Route
-    tool: str | None
+class RouteResult(NamedTuple):
+    via: RouteTool
+    leaving: Carried
     status: RouteState
-    summary: str
-    exact: bool
     context: list[str]
     """What still ships."""
-    remedy: str | None
+    unread: Skip | None = None
+    """The first path that could not be read, which leaves the route unchecked."""
+    hidden: Finding | None = None
+    """The first context that only an audit finds, and no list of names shows."""
+    obstacle: Obstacle | None = None
+    is_tracked: bool = False
+    """The route stays open because git tracks the context."""
 
 
 class Outcome(NamedTuple):
@@ -92,17 +98,18 @@ class Outcome(NamedTuple):
 
     @property
     def closed(self) -> bool:
-        return all(one.status in (RouteState.CLOSED, RouteState.PLANNED) for one in self.routes)
+        return all(route.status in (RouteState.CLOSED, RouteState.PLANNED) for route in self.routes)
 
 
 def protect(project: Project, ask: Ask[Plan], *, dry_run: bool = False) -> Outcome:
     """Draft each route's exclusion, ask, write them, and check every route again."""
     if project.is_global:
-        raise FriendpackError("the user-wide context has no routes", "Run it in a project.")
+        raise FriendpackError(_("the user-wide context has no routes"), _("Run it in a project."))
     plan = _plan(project.root)
     if dry_run or not plan.edits:
         results = [
-            _result(project, plan, *pair, pending=bool(plan.edits)) for pair in plan.before.items()
+            _result(project, plan, via, leaving, pending=bool(plan.edits))
+            for via, leaving in plan.before.items()
         ]
         return Outcome(plan, results, written=False)
     require_yes(ask, plan)
@@ -120,7 +127,7 @@ def _plan(root: Path) -> Plan:
         try:
             exclude(drafts, root, via.route, _to_exclude(root, leaving))
         except CannotEditError as error:
-            obstacles[via.route] = str(error)
+            obstacles[via.route] = error.obstacle
         except CannotCheckError:
             continue
     return Plan(root, before, list(drafts.edits.values()), tracked, obstacles)
@@ -131,15 +138,19 @@ def _apply(project: Project, plan: Plan) -> Outcome:
     with ExitStack() as undo:
         for edit in plan.edits:
             if not _holds(edit.path, edit.before):
-                message = f"{edit.path} changed after the plan was made; nothing was written"
-                raise FriendpackError(message, "Run `friendpack protect` again.")
+                message = _("{path} changed after the plan was made; nothing was written")
+                raise FriendpackError(
+                    message.format(path=edit.path), _("Run `friendpack protect` again.")
+                )
             undo.callback(_put_back, edit)
             atomic.write(edit.path, edit.after, mode=0o666)
         after = _survey(plan.root, list(plan.before))
         for via in after:
             _refuse_harm(plan, via, after[via])
         undo.pop_all()
-    results = [_result(project, plan, *pair, pending=False) for pair in after.items()]
+    results = [
+        _result(project, plan, via, leaving, pending=False) for via, leaving in after.items()
+    ]
     return Outcome(plan, results, written=True)
 
 
@@ -162,56 +173,35 @@ def _to_exclude(root: Path, leaving: Carried) -> list[str]:
 def _result(
     project: Project, plan: Plan, via: RouteTool, leaving: Carried, *, pending: bool
 ) -> RouteResult:
+    """Say how a route stands. `pending` is whether the plan's edits are still to be written."""
+    result = RouteResult(via, leaving, RouteState.OPEN, leaving.context)
+    if unread := _first_unread(leaving):
+        return result._replace(status=RouteState.UNCHECKED, unread=unread)
+    if not result.context:
+        if hidden := _still_found(project, leaving):
+            paths = sorted({finding.path for finding in hidden})
+            return result._replace(context=paths, hidden=hidden[0])
+        return result._replace(status=RouteState.CLOSED)
+    if via.route in plan.obstacles:
+        return result._replace(obstacle=plan.obstacles[via.route])
+    if via.route is Route.GIT and plan.tracked:
+        return result._replace(is_tracked=True)
+    return result._replace(status=RouteState.PLANNED) if pending else result
+
+
+def _first_unread(leaving: Carried) -> Skip | None:
     skips = leaving.source.skips if isinstance(leaving.source, Shipment) else []
-    unread = next((skip for skip in skips if skip.why is Why.UNREAD), None)
-    context, summary = leaving.context, leaving.summary
-    status, remedy = RouteState.OPEN, None
-    if unread:
-        status, remedy = RouteState.UNCHECKED, "Mend that, and run `friendpack protect` again."
-        if not leaving.problem:
-            summary = f"could not check {unread.path}: {reason_text(unread)}"
-    elif not context and (hidden := _still_found(project, leaving)):
-        context = sorted({finding.path for finding in hidden})
-        summary = f"ships {hidden[0].title} in {hidden[0].path}" + f" ({hidden[0].inner})" * bool(
-            hidden[0].inner
-        )
-        remedy = (
-            "Rewrite the commits that hold it."
-            if hidden[0].committed
-            else "Move it into .friend/, or exclude it by hand."
-        )
-    elif not context:
-        status, remedy = RouteState.CLOSED, _caveat(leaving)
-    elif via.route in plan.obstacles:
-        remedy = f"{plan.obstacles[via.route]}."
-    elif via.route is Route.GIT and plan.tracked:
-        remedy = "No ignore rule has any effect until git stops tracking the context."
-    elif pending:
-        status = RouteState.PLANNED
-    else:
-        remedy = f"No exclusion holds here. Move {context_holder(context[0])}, or narrow that rule."
-    return RouteResult(via.route, via.tool, status, summary, leaving.exact, context, remedy)
+    return next((skip for skip in skips if skip.why is Why.UNREAD), None)
 
 
 def _still_found(project: Project, leaving: Carried) -> list[Finding]:
-    """The audit that `guard` makes also knows context by its content, in archives and in
-    commits.
-    """
+    """Audit as `guard` does, which also knows context by its content, in archives and commits."""
     sources = [leaving.source]
     if leaving.route is Route.GIT and push_remote(project.root):
         sources.append(Outgoing(project.root))
     verdict = review(project, Chain(sources), Audience.PUBLISH).verdict
     standing = verdict.findings(Action.BLOCK) + verdict.findings(Action.WARN)
     return [finding for finding in standing if finding.category in CONTEXT_CATEGORIES]
-
-
-def _caveat(leaving: Carried) -> str | None:
-    """What a list without context does not rule out."""
-    if unbuilt := leaving.unbuilt:
-        return f"In {unbuilt.path}, {unbuilt.reason}. {unbuilt.remedy}"
-    if ".git/HEAD" in leaving.paths:
-        return "It does send git's history: ignore `.git` too, unless the build needs it."
-    return None
 
 
 def _route_tools(root: Path) -> Iterator[RouteTool]:
@@ -228,24 +218,36 @@ def _survey(root: Path, vias: list[RouteTool]) -> dict[RouteTool, Carried]:
 def _all_context(root: Path) -> list[str]:
     tree = Tree(
         root,
-        lambda path, _: Reason.GIT_HISTORY if path.endswith(".git") else None,
+        lambda path, is_dir: Reason.GIT_HISTORY if path.endswith(".git") else None,
         follow_context=True,
     )
-    return context_among(found.path for found in tree if (root / found.path).is_file())
+    return context_among(item.path for item in tree if (root / item.path).is_file())
 
 
 def _refuse_harm(plan: Plan, via: RouteTool, after: Carried) -> None:
+    """Raise if the edits broke a route, or made it ship a file that it did not ship before."""
     before = plan.before[via]
-    edited = {edit.path for edit in plan.edits}
-    new = sorted(one for one in {*after.paths} - {*before.paths} if plan.root / one not in edited)
-    hint = "Nothing was changed. docs/routes.md gives each route's exclusion to add by hand."
     if before.problem:
         return
+    hint = _("Nothing was changed. docs/routes.md gives each route's exclusion to add by hand.")
     if after.problem:
-        raise RefusedError(f"with the exclusions, {via.name} broke: {after.problem}", hint)
-    if new:
-        others = f" and {text.count(len(new) - 1, 'other file')}" if len(new) > 1 else ""
-        raise RefusedError(f"the exclusions would make {via.name} ship {new[0]}{others}", hint)
+        message = _("with the exclusions, {tool} broke: {problem}")
+        raise RefusedError(message.format(tool=via.name, problem=after.problem), hint)
+    edited = {edit.path for edit in plan.edits}
+    added = set(after.paths) - set(before.paths)
+    new = sorted(path for path in added if plan.root / path not in edited)
+    if not new:
+        return
+    others = len(new) - 1
+    if others:
+        message = ngettext(
+            "the exclusions would make {tool} ship {path} and {count:,} other file",
+            "the exclusions would make {tool} ship {path} and {count:,} other files",
+            others,
+        )
+    else:
+        message = _("the exclusions would make {tool} ship {path}")
+    raise RefusedError(message.format(tool=via.name, path=new[0], count=others), hint)
 
 
 def _holds(path: Path, data: bytes | None) -> bool:

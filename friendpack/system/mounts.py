@@ -7,10 +7,15 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
+from friendpack.language import N_
+
+NETWORK_DRIVE = "network-drive"
+"""The type of a mount that Windows calls remote."""
+
 _NETWORK = {
     *["nfs", "nfs4", "cifs", "smb3", "smbfs", "afs", "afpfs", "ceph", "glusterfs", "lustre"],
     *["davfs", "webdav", "sshfs", "rclone", "s3fs", "gcsfuse", "gvfsd-fuse", "curlftpfs"],
-    "a network drive",
+    NETWORK_DRIVE,
 }
 _CLIENTS = {"onedriver": "OneDrive", "google-drive-ocamlfuse": "Google Drive"}
 _VIRTUAL_MACHINE = {"vboxsf", "vmhgfs-fuse", "prl_fs"}
@@ -20,6 +25,7 @@ MOUNT_TABLE = Path("/proc/self/mountinfo")
 
 class NetworkMount(NamedTuple):
     name: str
+    """What stands for its provider, in JSON too."""
     certain: bool
 
 
@@ -37,22 +43,22 @@ class Mount(NamedTuple):
     def remote(self) -> NetworkMount | None:
         kind = self.type.removeprefix("fuse.")
         if kind in _CLIENTS:
-            return NetworkMount(_CLIENTS[kind], True)
+            return NetworkMount(_CLIENTS[kind], certain=True)
         if kind in _NETWORK or (self.windows or "").startswith(("\\\\", "//", "UNC\\")):
-            return NetworkMount("a network mount", True)
-        return (
-            NetworkMount("a virtual machine's share", False) if kind in _VIRTUAL_MACHINE else None
-        )
+            return NetworkMount(N_("a network mount"), certain=True)
+        if kind in _VIRTUAL_MACHINE:
+            return NetworkMount(N_("a virtual machine's share"), certain=False)
+        return None
 
 
 def mount_of(path: Path, table: Path) -> Mount | None:
-    """The innermost mount that holds `path`. Of two at one point, the later hides the earlier."""
+    """Find the innermost mount that holds `path`. Of two at one point, the later one counts."""
     holding = [mount for mount in _mounts(path, table) if path.is_relative_to(mount.point)]
     return max(reversed(holding), key=lambda mount: len(mount.point.parts), default=None)
 
 
 def windows_profile(path: Path, mount: Mount | None) -> Path | None:
-    """Under WSL, the Windows home folder that `path` is in."""
+    """Under WSL, find the Windows home folder that `path` is in."""
     if mount is None or mount.windows is None:
         return None
     for folder in (path, *path.parents):
@@ -64,7 +70,7 @@ def windows_profile(path: Path, mount: Mount | None) -> Path | None:
 
 
 def local_path(written: str, mount: Mount | None) -> Path:
-    """A path from a sync client's settings; under WSL, a Windows one is mapped to the mount."""
+    """Read a path from a sync client's settings. Under WSL, map a Windows one to the mount."""
     if mount and mount.windows:
         top = PureWindowsPath(mount.windows + "\\")
         if PureWindowsPath(written).is_relative_to(top):
@@ -77,7 +83,7 @@ def _mounts(path: Path, table: Path) -> Iterator[Mount]:
         import ctypes
 
         if ctypes.windll.kernel32.GetDriveTypeW(path.anchor) == _DRIVE_REMOTE:
-            yield Mount(Path(path.anchor), "a network drive")
+            yield Mount(Path(path.anchor), NETWORK_DRIVE)
     elif sys.platform == "darwin" and not table.exists():
         import subprocess
 
@@ -89,7 +95,7 @@ def _mounts(path: Path, table: Path) -> Iterator[Mount]:
 
 
 def _parse(line: str) -> Mount | None:
-    """A line of mountinfo, as proc(5) gives it."""
+    """Read a line of mountinfo, as proc(5) gives it."""
     before, _, after = line.partition(" - ")
     own, general = before.split(" "), after.split(" ", 2)
     if len(own) < 5 or len(general) < 3:

@@ -6,23 +6,27 @@ import signal
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from friendpack import text
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 
 _BATCH_COMMAND = "FRIENDPACK_BATCH_COMMAND"
 
 
 class NotInstalledError(FriendpackError):
     def __init__(self, name: str) -> None:
-        super().__init__(f"{name} is not installed", f"Install {name}, or add its folder to PATH.")
+        super().__init__(
+            _("{program} is not installed").format(program=name),
+            _("Install {program}, or add its folder to PATH.").format(program=name),
+        )
 
 
 def find_program(name: str, outside: Path | None = None) -> str | None:
-    """The full path of a program on PATH, but not in the folder `outside`.
+    """Return the full path of a program on PATH, but not in the folder `outside`.
 
     Unlike `shutil.which`, it looks in the current folder only for a name such as `./build`.
     """
@@ -31,9 +35,9 @@ def find_program(name: str, outside: Path | None = None) -> str | None:
 
 
 def own_program(name: str = "friendpack") -> str | None:
-    """A command of this installation."""
+    """Find a command of this installation."""
     schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
-    return _first_program(name, [sysconfig.get_path("scripts", s) for s in schemes])
+    return _first_program(name, [sysconfig.get_path("scripts", scheme) for scheme in schemes])
 
 
 def start(
@@ -81,6 +85,12 @@ def run(
     return subprocess.CompletedProcess(process.args, process.returncode, output, errors)
 
 
+def unset_variables(prefix: str, keep: Callable[[str], bool]) -> dict[str, None]:
+    """Return the `variables` that remove each one with this prefix, unless `keep` wants it."""
+    names = (name for name in os.environ if name.upper().startswith(prefix))
+    return {name: None for name in names if not keep(name)}
+
+
 def become(program: str, words: Sequence[str]) -> int:
     """Run the user's command in this process's place, with its streams, signals and exit code."""
     if sys.platform == "win32":
@@ -93,7 +103,7 @@ def become(program: str, words: Sequence[str]) -> int:
 
 
 def idle_shell() -> tuple[str, dict[str, str]]:
-    """A program that succeeds at doing nothing with any arguments, and the variables it needs."""
+    """Return a program that does nothing, whatever its arguments, and the variables it needs."""
     if sys.platform == "win32":
         # Windows has no `true`, so friendpack stands in for it.
         return own_program() or os.devnull, {"FRIENDPACK_DO_NOTHING": "1"}
@@ -101,7 +111,7 @@ def idle_shell() -> tuple[str, dict[str, str]]:
 
 
 def message_text(data: bytes) -> str:
-    """Output for people, which on Japanese Windows may be in Shift_JIS."""
+    """Decode output that is meant for people, which on Japanese Windows may be in Shift_JIS."""
     return text.decode(data) or text.path_text(data)
 
 
@@ -114,11 +124,12 @@ def _search_path(outside: Path | None) -> list[str]:
     # The home folder and those above it hold the user's own programs.
     if folder == folder.parent or Path(os.path.realpath(Path.home())).is_relative_to(folder):
         return places
-    return [
-        place
-        for place in places
-        if not any(Path(form).is_relative_to(folder) for form in (place, os.path.realpath(place)))
-    ]
+    return [place for place in places if not _is_inside(place, folder)]
+
+
+def _is_inside(place: str, folder: Path) -> bool:
+    """Tell whether a place is in the folder, either as it is written or through a link."""
+    return any(Path(form).is_relative_to(folder) for form in (place, os.path.realpath(place)))
 
 
 def _first_program(name: str, places: Sequence[str]) -> str | None:
@@ -127,8 +138,10 @@ def _first_program(name: str, places: Sequence[str]) -> str | None:
         runnable = (".com", ".exe", ".bat", ".cmd")
         names = [name] if name.lower().endswith(runnable) else [name + end for end in runnable]
     paths = (os.path.join(place, candidate) for place in places for candidate in names)
-    found = (path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK))
-    return next((str(Path(path).absolute()) for path in found), None)
+    for path in paths:
+        if os.path.isfile(path) and os.access(path, os.X_OK):
+            return str(Path(path).absolute())
+    return None
 
 
 def _popen(
@@ -144,10 +157,12 @@ def _popen(
 
 
 def _for_batch_file(argument: str) -> str:
-    """Quoted for cmd.exe and, after it, for the program that the batch file passes `%*` to."""
+    """Quote for cmd.exe and, after it, for the program that the batch file passes `%*` to."""
     if re.search(r"[\r\n]", argument):
-        message = "an argument holds a line break, which a .cmd program cannot be given"
-        raise FriendpackError(message, "Put the text in a file, or on one line.")
+        raise FriendpackError(
+            _("an argument holds a line break, which a .cmd program cannot be given"),
+            _("Put the text in a file, or on one line."),
+        )
     if re.fullmatch(r"[\w#$*+./:?@\\-]+", argument, re.ASCII):
         return argument
     return '"' + re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", argument) + '"'

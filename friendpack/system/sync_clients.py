@@ -10,25 +10,30 @@ from typing import NamedTuple
 
 from friendpack.errors import FriendpackError
 from friendpack.settings.read import read_text
+from friendpack.system.sync_evidence import Sign
 
 
 class Claim(NamedTuple):
     provider: str
     folder: str
-    said_by: str
+    sign: Sign
+    said_by: str = ""
+    """The variable or the file that names the folder."""
 
 
 def claims(home: Path, windows_profile: Path | None) -> Iterator[Claim]:
-    """Each folder that a client syncs. Settings that cannot be read are passed over."""
+    """Yield each folder that a client syncs. Settings that cannot be read are passed over."""
     for name in ("OneDrive", "OneDriveConsumer", "OneDriveCommercial"):
         if folder := os.environ.get(name):
-            yield Claim("OneDrive", folder, f"the variable {name}")
+            yield Claim("OneDrive", folder, Sign.VARIABLE, name)
     yield from _registry()
     for base in _settings_folders(home, windows_profile):
         for provider, name, read in _FILES:
-            if os.path.isfile(file := os.path.join(base, name)):
+            file = os.path.join(base, name)
+            if os.path.isfile(file):
                 with suppress(OSError, FriendpackError, ValueError):
-                    yield from (Claim(provider, folder, file) for folder in read(Path(file)))
+                    for folder in read(Path(file)):
+                        yield Claim(provider, folder, Sign.SETTINGS_FILE, file)
 
 
 def _settings_folders(home: Path, windows_profile: Path | None) -> list[str]:
@@ -48,8 +53,12 @@ def _dropbox(file: Path) -> list[str]:
     import json
 
     accounts = json.loads(read_text(file) or "{}")
-    tables = accounts.values() if isinstance(accounts, dict) else ()
-    paths = (t.get(key) for t in tables if isinstance(t, dict) for key in ("root_path", "path"))
+    if not isinstance(accounts, dict):
+        return []
+    paths = []
+    for account in accounts.values():
+        if isinstance(account, dict):
+            paths += [account.get("root_path"), account.get("path")]
     return [path for path in paths if isinstance(path, str)]
 
 
@@ -80,11 +89,10 @@ def _onedrive_for_linux(file: Path) -> list[str]:
 def _query(file: Path, statement: str) -> list[str]:
     import sqlite3
 
+    read_only = f"{file.absolute().as_uri()}?mode=ro"
     try:
-        with closing(
-            sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", timeout=0.1, uri=True)
-        ) as base:
-            return [path for (path,) in base.execute(statement) if isinstance(path, str)]
+        with closing(sqlite3.connect(read_only, timeout=0.1, uri=True)) as database:
+            return [path for (path,) in database.execute(statement) if isinstance(path, str)]
     except sqlite3.Error:
         return []
 
@@ -116,7 +124,7 @@ _FILES: list[tuple[str, str, Callable[[Path], list[str]]]] = [
 
 def _registry() -> list[Claim]:
     """Windows lists there every folder that a client has registered for syncing."""
-    found: list[Claim] = []
+    registered: list[Claim] = []
     if sys.platform == "win32":
         import winreg
 
@@ -127,5 +135,5 @@ def _registry() -> list[Claim]:
                 with suppress(OSError), winreg.OpenKey(manager, name + r"\UserSyncRoots") as roots:
                     for number in range(winreg.QueryInfoKey(roots)[1]):
                         folder = str(winreg.EnumValue(roots, number)[1])
-                        found.append(Claim(name.partition("!")[0], folder, "the registry"))
-    return found
+                        registered.append(Claim(name.partition("!")[0], folder, Sign.REGISTRY))
+    return registered

@@ -10,6 +10,8 @@ from msgspec import Struct
 from friendpack.system import mounts, sync_clients
 from friendpack.system.disks import true_path
 from friendpack.system.mounts import MOUNT_TABLE
+from friendpack.system.sync_evidence import Evidence, Sign
+from friendpack.system.sync_words import evidence_text, exclusion_text
 from friendpack.text import nfc
 
 
@@ -23,18 +25,6 @@ class Synced(Struct, frozen=True):
     root: str
     """The folder that is synced or mounted."""
 
-
-_EXCLUSIONS = {
-    "Dropbox": "Mark .friend as ignored (`attr -s com.dropbox.ignored -V 1 .friend` on Linux), or "
-    "list it in rules.dropboxignore at the top of Dropbox, which holds only for new files.",
-    "iCloud Drive": "Rename .friend to .friend.nosync, and make .friend a link to that.",
-    "Nextcloud/ownCloud": "Add `.friend` to the client's list of ignored files.",
-    "Syncthing": "Put `.friend` on the first line of .stignore at the top of the synced folder, "
-    "on each device.",
-    "Resilio Sync": "Add `.friend` to .sync/IgnoreList, on each peer.",
-    "MEGA": "Exclude .friend in the .megaignore at the top of the synced folder.",
-    "Seafile": "Add `.friend/` to seafile-ignore.txt at the top of the library.",
-}
 
 # What a client leaves at the top of the folder that it syncs, and whether that is proof.
 _MARKERS = [
@@ -58,31 +48,31 @@ _NAMES = {
 
 
 def synced_place(path: Path, *, mount_table: Path = MOUNT_TABLE) -> Synced | None:
-    """The best evidence that `path`, which need not exist yet, is copied off this machine."""
+    """Find the best evidence that `path`, which need not exist yet, is copied off this machine."""
     path = true_path(path)
-    found = list(_evidence(path, mounts.mount_of(path, mount_table)))
-    return max(found, key=lambda synced: synced.certain, default=None)
+    candidates = _evidence(path, mounts.mount_of(path, mount_table))
+    best = max(candidates, key=lambda evidence: evidence.certain, default=None)
+    if best is None:
+        return None
+    exclusion = exclusion_text(best.provider)
+    return Synced(best.provider, evidence_text(best), best.certain, exclusion, str(best.root))
 
 
-def _evidence(path: Path, mount: mounts.Mount | None) -> Iterator[Synced]:
+def _evidence(path: Path, mount: mounts.Mount | None) -> Iterator[Evidence]:
     home = true_path(Path.home())
     profile = mounts.windows_profile(path, mount)
     yield from _by_location(path, home)
     for claim in sync_clients.claims(home, profile):
         root = mounts.local_path(claim.folder, mount)
         if _holds(root, path, ignore_case=profile is not None):
-            yield _synced(claim.provider, f"{claim.said_by} names {root}", True, root)
+            yield Evidence(claim.provider, root, claim.sign, claim.said_by, certain=True)
     for folder in (path, *path.parents):
         yield from _by_marker(folder, home)
         if folder.parent in (home, profile) or (mount and folder.parent == mount.windows_top):
             yield from _by_name(folder)
     if mount and (remote := mount.remote):
-        evidence = f"{mount.point} is mounted as {mount.type}"
-        yield _synced(remote.name, evidence, remote.certain, mount.point)
-
-
-def _synced(provider: str, evidence: str, certain: bool, root: Path) -> Synced:
-    return Synced(provider, evidence, certain, _EXCLUSIONS.get(provider), str(root))
+        sign = Sign.NETWORK_DRIVE if mount.type == mounts.NETWORK_DRIVE else Sign.MOUNT
+        yield Evidence(remote.name, mount.point, sign, mount.type, remote.certain)
 
 
 def _holds(root: Path, path: Path, *, ignore_case: bool) -> bool:
@@ -92,43 +82,42 @@ def _holds(root: Path, path: Path, *, ignore_case: bool) -> bool:
     return root.is_absolute() and Path(inner).is_relative_to(outer)
 
 
-def _by_location(path: Path, home: Path) -> Iterator[Synced]:
-    """The places where macOS keeps what is synced."""
+def _by_location(path: Path, home: Path) -> Iterator[Evidence]:
+    """Look in the places where macOS keeps what is synced."""
     storage, icloud = home / "Library/CloudStorage", home / "Library/Mobile Documents"
     if storage in path.parents:
-        name = path.relative_to(storage).parts[0].partition("-")[0]
-        evidence = "it is in ~/Library/CloudStorage"
         root = storage / path.relative_to(storage).parts[0]
-        yield _synced(_CLOUD_STORAGE.get(name, name), evidence, True, root)
-    if path.is_relative_to(icloud) and not _nosync(path):
-        yield _synced("iCloud Drive", "it is in ~/Library/Mobile Documents", True, icloud)
+        client = root.name.partition("-")[0]
+        provider = _CLOUD_STORAGE.get(client, client)
+        yield Evidence(provider, root, Sign.LOCATION, "~/Library/CloudStorage", certain=True)
+    if any(part.endswith(".nosync") for part in path.parts):
+        return
+    if path.is_relative_to(icloud):
+        shown = "~/Library/Mobile Documents"
+        yield Evidence("iCloud Drive", icloud, Sign.LOCATION, shown, certain=True)
     for name in ("Desktop", "Documents"):
         twin = icloud / "com~apple~CloudDocs" / name
-        if path.is_relative_to(home / name) and os.path.lexists(twin) and not _nosync(path):
-            yield _synced("iCloud Drive", f"iCloud Drive has a {name} folder", False, home / name)
+        if path.is_relative_to(home / name) and os.path.lexists(twin):
+            yield Evidence("iCloud Drive", home / name, Sign.ICLOUD_TWIN, name, certain=False)
 
 
-def _nosync(path: Path) -> bool:
-    return any(part.endswith(".nosync") for part in path.parts)
-
-
-def _by_marker(folder: Path, home: Path) -> Iterator[Synced]:
+def _by_marker(folder: Path, home: Path) -> Iterator[Evidence]:
     for provider, name, certain in _MARKERS:
         if os.path.lexists(folder / name):
-            yield _synced(provider, f"{folder} has {name}", certain, folder)
+            yield Evidence(provider, folder, Sign.MARKER, name, certain)
     # In a home folder, `.dropbox` holds the client's settings.
     is_home = folder == home or os.path.lexists(folder / ".dropbox/info.json")
     if os.path.lexists(folder / ".dropbox") and not is_home:
-        yield _synced("Dropbox", f"{folder} has .dropbox", False, folder)
+        yield Evidence("Dropbox", folder, Sign.MARKER, ".dropbox", certain=False)
     try:
         journal = next(filter(_JOURNAL.fullmatch, os.listdir(folder)), None)
     except OSError:
         return
     if journal:
-        yield _synced("Nextcloud/ownCloud", f"{folder} has {journal}", True, folder)
+        yield Evidence("Nextcloud/ownCloud", folder, Sign.MARKER, journal, certain=True)
 
 
-def _by_name(folder: Path) -> Iterator[Synced]:
+def _by_name(folder: Path) -> Iterator[Evidence]:
     for provider, pattern in _NAMES.items():
         if re.fullmatch(pattern, folder.name):
-            yield _synced(provider, f"it is in a folder named {folder.name}", False, folder)
+            yield Evidence(provider, folder, Sign.FOLDER_NAME, folder.name, certain=False)

@@ -3,7 +3,8 @@
 import pytest
 
 from friendpack.entry import Entry, Skip, Why
-from friendpack.routes.docker.context import CONTEXT_ONLY, DockerIgnore
+from friendpack.routes.docker.context import CONTEXT_ONLY
+from friendpack.routes.docker.ignore import DockerIgnore
 from friendpack.routes.registry import carried
 from friendpack.settings.read import Route
 from tests.support.platforms import WINDOWS

@@ -10,18 +10,20 @@ from typer import Argument, Option
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.settings.read import Audience
 from friendpack.system.programs import become, find_program
-from friendpack.text import printable
 
 CONTEXT_SETTINGS = {"allow_interspersed_args": False}
 
 
 def command(
-    words: Annotated[list[str], Argument(metavar="-- COMMAND...", help="The command to run.")],
+    words: Annotated[list[str], Argument(metavar="-- COMMAND...", help=_("The command to run."))],
     audience: Annotated[
         Audience | None,
-        Option("--for", case_sensitive=False, help="Where it is going. Default: by the command."),
+        Option(
+            "--for", case_sensitive=False, help=_("Where it is going. Default: by the command.")
+        ),
     ] = None,
     everything: options.Everything = False,
     yes: options.Yes = False,
@@ -39,19 +41,14 @@ def command(
       friendpack guard -- npm publish
     """
     from friendpack.cli import gate
-    from friendpack.policy.levels import Action
+    from friendpack.report.guard import dry_run_line
     from friendpack.share.guard.check import guard
 
-    program = find_program(words[0])
-    if program is None:
-        # `TOKEN=... npm publish` is a shell's syntax, and its value is not for a message.
-        name = words[0].partition("=")[0]
-        hint = "Check its spelling. Set variables before `friendpack`, and do not quote the whole."
-        raise FriendpackError(f"there is no program `{name.split(' ')[0]}` to run", hint)
+    program = _program_named(words[0])
     guarded = guard(
         words,
         Path.cwd(),
-        gate.asker(yes=yes, yes_hint="Add --yes before the `--`."),
+        gate.asker(yes=yes, yes_hint=_("Add --yes before the `--`.")),
         audience=audience,
         everything=everything,
         dry_run=dry_run,
@@ -61,8 +58,18 @@ def command(
     for admission in guarded.admissions:
         gate.mention(admission)
     if dry_run:
-        asks = not yes and any(review.verdict.action is Action.WARN for review in guarded.reviews)
-        terminal.note(f"Would {'ask, then ' if asks else ''}run {printable(guarded.name)}.")
+        terminal.note(dry_run_line(guarded, yes=yes))
         return Exit.DONE
     os.environ.update(guarded.environment)
     return become(program, words)
+
+
+def _program_named(word: str) -> str:
+    if program := find_program(word):
+        return program
+    # `TOKEN=... npm publish` is a shell's syntax, and its value is not for a message.
+    name = word.partition("=")[0].partition(" ")[0]
+    raise FriendpackError(
+        _("there is no program `{name}` to run").format(name=name),
+        _("Check its spelling. Set variables before `friendpack`, and do not quote the whole."),
+    )

@@ -6,43 +6,41 @@ import sys
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from friendpack.agents.agent import Agent
 from friendpack.agents.registry import AGENTS
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
-from friendpack.report import style
-from friendpack.share.hooks import Hook
+from friendpack.language import _, comma_list, one_of
+from friendpack.report import hooks as report
+from friendpack.share.hooks import YES_VARIABLE, Hook
 from friendpack.system.console import is_terminal
-from friendpack.system.disks import WINDOWS
-from friendpack.text import count, fold, nearest, path_text, series
-
-if TYPE_CHECKING:
-    from friendpack.share.hooks.install import HookChange
-
-_YES = "FRIENDPACK_YES"
+from friendpack.text import fold, nearest, path_text
 
 command = typer.Typer(
     name="hooks",
     add_completion=False,
     rich_markup_mode=None,
-    help="""Check each git commit and push, or watch over a coding agent.
+    help=_("""Check each git commit and push, or watch over a coding agent.
 
     Hooks that are already there keep running. A clean commit or push prints nothing.
 
     \b
     Example:
       friendpack hooks install
-    """,
+    """),
 )
 
 Agents = Annotated[
     list[str] | None,
     typer.Option(
-        "--agent", metavar="NAME", help=f"Instead of git's: {', '.join(AGENTS)} or all. Repeatable."
+        "--agent",
+        metavar="NAME",
+        help=_("Instead of git's: {agents} or all. Repeatable.").format(agents=comma_list(AGENTS)),
     ),
 ]
 
@@ -67,50 +65,58 @@ def install(
     from friendpack.share.hooks import install as hooks
 
     if agents:
-        return _for_agents(agents, False, dry_run, yes, as_json, quiet)
+        return _for_agents(
+            agents, remove=False, dry_run=dry_run, yes=yes, as_json=as_json, quiet=quiet
+        )
     changes = hooks.install(_folder(), dry_run=dry_run)
-    done = "Would install" if dry_run else "Installed"
-    lines = [
-        f"{done if change.changed else 'Already installed:'} {style.place(change.path)}"
-        + f" (the earlier hook goes on running, as {change.path.name}{hooks.KEPT})" * change.kept
-        for change in changes
-    ]
-    return _report(changes, [] if quiet else lines, dry_run=dry_run, as_json=as_json)
+    if as_json:
+        terminal.emit(report.git_document(changes, dry_run=dry_run))
+    elif not quiet:
+        terminal.say(report.installed_lines(changes, dry_run=dry_run))
+    return Exit.DONE
 
 
 def _for_agents(
-    typed: list[str], remove: bool, dry_run: bool, yes: bool, as_json: bool, quiet: bool
+    typed: list[str], *, remove: bool, dry_run: bool, yes: bool, as_json: bool, quiet: bool
 ) -> Exit:
     from friendpack.agents.install import SettingsEdit, change_hooks
     from friendpack.report.agents import edit_lines, outcome_lines
 
-    names = [name for words in typed for name in re.split(r"[,\s]+", fold(words).strip())]
-    if unknown := [name for name in names if name not in (*AGENTS, "all")]:
-        near = "".join(f"Did you mean `{guess}`? " for guess in nearest(unknown[0], AGENTS))
-        raise FriendpackError(
-            f"there is no agent `{unknown[0]}`",
-            f"{near}It can be {series([*AGENTS, 'all'], 'or')}.",
-        )
     show = terminal.note if as_json else terminal.say
+    is_terse = as_json or quiet
 
     def ask(edits: list[SettingsEdit]) -> bool:
-        if not (yes and (quiet or as_json)):
+        if not (yes and is_terse):
             show(edit_lines(edits))
-        return terminal.agrees(f"Change {count(len(edits), 'file')}?", yes=yes)
+        return terminal.agrees(report.agents_question(edits), yes=yes)
 
-    chosen = AGENTS.values() if "all" in names else [AGENTS[name] for name in dict.fromkeys(names)]
-    edits = change_hooks(chosen, ask, remove=remove, dry_run=dry_run)
+    edits = change_hooks(_agents_named(typed), ask, remove=remove, dry_run=dry_run)
     if as_json:
-        documents = [
-            {"agent": e.agent.name, "path": e.path, "changed": e.changed, "kept": False}
-            for e in edits
-        ]
-        terminal.emit({"hooks": documents, "dry_run": dry_run})
+        terminal.emit(report.agents_document(edits, dry_run=dry_run))
     elif dry_run:
-        terminal.say([*edit_lines(edits)] or ["Nothing to change."])
+        terminal.say(report.agents_plan_lines(edits))
     elif not quiet:
         terminal.say(outcome_lines(edits, remove=remove))
     return Exit.DONE
+
+
+def _agents_named(typed: list[str]) -> list[Agent]:
+    """Read the values of --agent, each of which may hold several names."""
+    names = [name for value in typed for name in re.split(r"[,\s]+", fold(value).strip())]
+    for name in names:
+        if name != "all" and name not in AGENTS:
+            raise _unknown_agent(name)
+    return [AGENTS[name] for name in (AGENTS if "all" in names else dict.fromkeys(names))]
+
+
+def _unknown_agent(name: str) -> FriendpackError:
+    choices = one_of([*AGENTS, "all"])
+    if guesses := nearest(name, AGENTS):
+        template = _("Did you mean `{guess}`? It can be {choices}.")
+        hint = template.format(guess=guesses[0], choices=choices)
+    else:
+        hint = _("It can be {choices}.").format(choices=choices)
+    return FriendpackError(_("there is no agent `{name}`").format(name=name), hint)
 
 
 @command.command()
@@ -130,15 +136,15 @@ def remove(
     from friendpack.share.hooks import install as hooks
 
     if agents:
-        return _for_agents(agents, True, dry_run, yes, as_json, quiet)
+        return _for_agents(
+            agents, remove=True, dry_run=dry_run, yes=yes, as_json=as_json, quiet=quiet
+        )
     changes = hooks.remove(_folder(), dry_run=dry_run)
-    done = "Would remove" if dry_run else "Removed"
-    lines = [
-        f"{done} {style.place(change.path)}" + (" (the earlier hook takes its place)" * change.kept)
-        for change in changes
-        if change.changed
-    ] or ["No hook of friendpack's is installed."]
-    return _report(changes, [] if quiet else lines, dry_run=dry_run, as_json=as_json)
+    if as_json:
+        terminal.emit(report.git_document(changes, dry_run=dry_run))
+    elif not quiet:
+        terminal.say(report.removed_lines(changes, dry_run=dry_run))
+    return Exit.DONE
 
 
 @command.command(hidden=True)
@@ -148,13 +154,8 @@ def run(hook: Hook, arguments: Annotated[list[str] | None, typer.Argument()] = N
     from friendpack.share.hooks.check import check_commit, check_push
 
     updates = sys.stdin.buffer.read() if hook is Hook.PRE_PUSH and arguments else b""
-    # Git gives a hook no terminal on its standard input, though the user may be at one.
-    if is_terminal(sys.stderr):
-        with suppress(OSError):
-            name = "CONIN$" if sys.platform == "win32" else os.ttyname(sys.stderr.fileno())
-            sys.stdin = open(name, errors="replace")  # noqa: SIM115
-    hint = f"A hook takes no --yes. To answer yes, run `{_git_with_yes(hook)}`."
-    ask = gate.asker(yes=os.getenv(_YES) == "1", yes_hint=hint)
+    _reopen_terminal()
+    ask = gate.asker(yes=os.getenv(YES_VARIABLE) == "1", yes_hint=report.yes_hint(hook))
     announce = partial(gate.announce, quiet=True)
     if hook is Hook.PRE_COMMIT:
         admissions = check_commit(Path.cwd(), ask, announce)
@@ -165,12 +166,12 @@ def run(hook: Hook, arguments: Annotated[list[str] | None, typer.Argument()] = N
     return Exit.DONE
 
 
-def _git_with_yes(hook: Hook) -> str:
-    """PowerShell cannot set a variable for one command, and Windows has no `env`."""
-    verb = hook.removeprefix("pre-")
-    if WINDOWS:
-        return f"git -c 'alias.yes=!{_YES}=1 git' yes {verb}"
-    return f"env {_YES}=1 git {verb}"
+def _reopen_terminal() -> None:
+    """Git gives a hook no terminal on its standard input, though the user may be at one."""
+    if is_terminal(sys.stderr):
+        with suppress(OSError):
+            name = "CONIN$" if sys.platform == "win32" else os.ttyname(sys.stderr.fileno())
+            sys.stdin = open(name, errors="replace")  # noqa: SIM115
 
 
 def _folder() -> Path:
@@ -178,11 +179,3 @@ def _folder() -> Path:
     with suppress(FriendpackError):
         current_project()
     return Path.cwd()
-
-
-def _report(changes: list["HookChange"], lines: list[str], *, dry_run: bool, as_json: bool) -> Exit:
-    if as_json:
-        terminal.emit({"hooks": [change._asdict() for change in changes], "dry_run": dry_run})
-    else:
-        terminal.say(lines)
-    return Exit.DONE

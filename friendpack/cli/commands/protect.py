@@ -1,9 +1,8 @@
 """The `protect` command."""
 
-from friendpack import text
 from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit, current_project
-from friendpack.report.protect import document, render_plan, render_result
+from friendpack.report.protect import document, question, render_plan, render_result
 from friendpack.share.protect import Plan, protect
 from friendpack.system.synced_folders import synced_place
 
@@ -26,14 +25,15 @@ def command(
     """
     project = current_project()
     show = terminal.note if as_json else terminal.say
+    is_terse = as_json or quiet
 
     def ask(plan: Plan) -> bool:
-        if not (yes and (as_json or quiet)):
+        if not (yes and is_terse):
             show(render_plan(plan))
-        return terminal.agrees(f"Write {text.count(len(plan.edits), 'file')}?", yes=yes)
+        return terminal.agrees(question(plan), yes=yes)
 
     outcome = protect(project, ask, dry_run=dry_run)
-    if dry_run and not (as_json or quiet):
+    if dry_run and not is_terse:
         show(render_plan(outcome.plan))
     synced = synced_place(project.root)
     if as_json:

@@ -5,13 +5,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from friendpack.routes.arguments import Arguments, names, split
-from friendpack.routes.manifests import (
-    nearest,
-    raw_lines,
-    read_table,
-    section,
-)
+from friendpack.language import _
+from friendpack.routes.arguments import Arguments, names, option_words, positive, split
+from friendpack.routes.manifests import nearest, raw_lines, read_table, section
 from friendpack.routes.npm import yarn
 from friendpack.routes.npm.ask import npm_pack, pnpm_projects
 from friendpack.routes.npm.package import MANIFEST, is_package
@@ -24,113 +20,125 @@ _NODE = names("""
     --gzip-level --loglevel --message --new-version --otp --prefix --provenance-file
     --publish-branch --registry --scope --tag --userconfig --workspace
 """)
-
-
 _NODE_SWITCHES = names("""
     -f -q -r -s --color --dry-run --force --foreground-scripts --git-checks --git-tag-version
     --ignore-scripts --include-workspace-root --json --major --minor --non-interactive --offline
     --patch --prefer-offline --provenance --quiet --recursive --report-summary --silent
     --tolerate-republish --verbose --workspace-root --workspaces --ws --yes
 """)
-
 _CHOOSING = names("""
     -C -F -w --filter --filter-prod --globalconfig --include-workspace-root --prefix --userconfig
     --workspace --workspace-root --workspaces --ws
 """)
+_WORKSPACE_VERBS = ("workspace", "workspaces", "recursive", "-r")
+_CHOOSING_SETTING = r"\s*(npm_config_)?(workspaces?|recursive|filter)\b"
 
 
 def read(tool: str, words: Sequence[str], folder: Path) -> Transfer | None:
     words = ["--workspaces" if word == "-ws" else word for word in words]
     # pnpm's -w takes no value.
-    given = split(words, _NODE - {"-w"} if tool == "pnpm" else _NODE, _NODE_SWITCHES)
-    # npm takes any unambiguous start of a verb.
-    at = next((at for at, word in enumerate(given.operands) if _is_publish(word, tool)), None)
-    if at is None:
+    arguments = split(words, _NODE - {"-w"} if tool == "pnpm" else _NODE, _NODE_SWITCHES)
+    verb_at = arguments.first_position(lambda word: _is_publish(word, tool))
+    if verb_at is None:
         return None
-    before = [word for n, word in enumerate(given.operands[:at]) if n not in given.doubtful]
-    is_many = tool != "npm" and before[:1] in (["workspace"], ["workspaces"], ["recursive"], ["-r"])
-    if before and not is_many and (tool, before) != ("yarn", ["npm"]):
+    before_verb = arguments.operands[:verb_at]
+    lead = [word for at, word in enumerate(before_verb) if at not in arguments.doubtful]
+    if (tool, lead) == ("yarn", ["npm"]):
+        lead = []
+    if lead and (tool == "npm" or lead[0] not in _WORKSPACE_VERBS):
         return None
+    start = folder
     # npm packs the folder that it is run in, wherever --prefix points.
-    start = (
-        folder
-        if tool == "npm"
-        else folder / (given.last("-C", "--dir", "--cwd", "--prefix") or ".")
-    )
-    targets = [
-        path
-        for n, word in enumerate(given.operands)
-        if n > at and not _is_a_value(word, doubtful=n in given.doubtful)
-        for path in matching(word.removeprefix("file:"), start)
-    ]
+    if tool != "npm":
+        start /= arguments.last("-C", "--dir", "--cwd", "--prefix") or "."
+    targets = _targets(arguments, verb_at, start)
     files = [Sent(path) for path in targets if not path.is_dir()]
     folders = [path for path in targets if path.is_dir()]
-    scoped = [name for name, _ in given.options if name.startswith(("--@", "--//"))]
-    wider = given.strange(_NODE, _NODE_SWITCHES, scoped)
+    wider = None
     if not targets:
         try:
-            folders = _chosen(tool, given, before if is_many else [], start)
+            folders = _chosen(tool, arguments, lead, start)
         except CannotCheckError as error:
-            folders, wider = _packages_below(_top(start)), str(error)
-    flavour = yarn.MODERN if tool == "yarn" and "npm" in given.operands[:at] else tool
+            folders, wider = _packages_below(_top(start)), error.doubt
+    flavour = yarn.MODERN if tool == "yarn" and "npm" in before_verb else tool
     packages = [
-        Package(f, Route.NPM, flavour, runs_scripts=_runs_scripts(f, given)) for f in folders
+        Package(root, Route.NPM, flavour, runs_scripts=_runs_scripts(root, arguments))
+        for root in folders
     ]
     transfer = Transfer(f"{tool} publish", Audience.PUBLISH, files, packages, wider=wider)
-    return widened(transfer, given.strange(_NODE, _NODE_SWITCHES, scoped), *folders)
+    scoped = [name for name, _value in arguments.options if name.startswith(("--@", "--//"))]
+    return widened(transfer, arguments.unknown_option(_NODE, _NODE_SWITCHES, scoped), *folders)
 
 
-def _chosen(tool: str, given: Arguments, before: list[str], start: Path) -> list[Path]:
-    """The folders of the packages that would be published, as the tool itself says where it can."""
-    options = [
-        word
-        for name, value in given.options
-        if name.replace("--no-", "--", 1) in _CHOOSING
-        and (tool, name) not in (("pnpm", "-C"), ("pnpm", "--prefix"))
-        for word in (
-            [name] if value is None else [f"{name}={value}"] if name[1] == "-" else [name, value]
-        )
-    ]
-    settings = [
-        *os.environ,
-        *(line for up in (start, *start.parents) for line in raw_lines(up / ".npmrc")),
-    ]
-    is_set = any(
-        re.match(r"\s*(npm_config_)?(workspaces?|recursive|filter)\b", line.lower())
-        for line in settings
-    )
-    if not (options or before or is_set or given.has("-r", "--recursive")):
+def _targets(arguments: Arguments, verb_at: int, start: Path) -> list[Path]:
+    """Find the folders and archives that are named after the verb."""
+    targets = []
+    for at, word in enumerate(arguments.operands):
+        if at > verb_at and not _is_a_value(word, doubtful=at in arguments.doubtful):
+            targets += matching(word.removeprefix("file:"), start)
+    return targets
+
+
+def _chosen(tool: str, arguments: Arguments, lead: list[str], start: Path) -> list[Path]:
+    """Find the packages that would be published, by asking the tool itself where it can say.
+
+    `lead` is what stands before the verb, such as `workspace NAME`.
+    """
+    options = _choosing_options(tool, arguments)
+    is_set = _settings_choose(start)
+    if not (options or lead or is_set or arguments.has("-r", "--recursive")):
         return [nearest(start, MANIFEST)]
     if tool == "pnpm":
         return list(filter(is_package, pnpm_projects(start, options)))
     if tool == "npm":
         wanted = {package.get("name") for package in npm_pack(start, options)}
-    elif before[:1] == ["workspace"]:
-        wanted = set(before[1:2])
+    elif lead[:1] == ["workspace"]:
+        wanted = set(lead[1:2])
     else:
+        # A manifest that is missing or broken is the better thing to complain of.
         read_table(nearest(start, MANIFEST) / MANIFEST)
-        raise CannotCheckError(f"{tool} cannot be asked which packages it would choose")
-    tops = {_top(start), *(start / prefix for prefix in given.values("-C", "--prefix"))}
-    named = {
-        f: read_table(f / MANIFEST).get("name")
+        message = _("{tool} cannot be asked which packages it would choose")
+        raise CannotCheckError(message.format(tool=tool))
+    tops = {_top(start), *(start / prefix for prefix in arguments.values("-C", "--prefix"))}
+    name_of = {
+        folder: read_table(folder / MANIFEST).get("name")
         for top in tops
-        for f in _packages_below(top, private=True)
+        for folder in _packages_below(top, private=True)
     }
-    if not wanted <= set(named.values()):
-        raise CannotCheckError("a package that it names is not found")
-    return [folder for folder, name in named.items() if name in wanted and is_package(folder)]
+    if not wanted <= set(name_of.values()):
+        raise CannotCheckError(_("a package that it names is not found"))
+    return [folder for folder, name in name_of.items() if name in wanted and is_package(folder)]
+
+
+def _choosing_options(tool: str, arguments: Arguments) -> list[str]:
+    options = []
+    for name, value in arguments.options:
+        # pnpm is asked in the folder that these two name.
+        is_applied = tool == "pnpm" and name in ("-C", "--prefix")
+        if positive(name) in _CHOOSING and not is_applied:
+            options += option_words(name, value)
+    return options
+
+
+def _settings_choose(start: Path) -> bool:
+    """Tell whether a variable or an .npmrc chooses among workspaces."""
+    settings = list(os.environ)
+    for folder in (start, *start.parents):
+        settings += raw_lines(folder / ".npmrc")
+    return any(re.match(_CHOOSING_SETTING, setting.lower()) for setting in settings)
 
 
 def _top(start: Path) -> Path:
-    """The outermost folder around this one that has workspaces."""
+    """Find the outermost folder around this one that has workspaces."""
     start = start.resolve()
-    tops = [
-        up
-        for up in (start, *start.parents)
-        if (up / "pnpm-workspace.yaml").is_file()
-        or any('"workspaces"' in line for line in raw_lines(up / MANIFEST))
-    ]
+    tops = list(filter(_has_workspaces, (start, *start.parents)))
     return tops[-1] if tops else start
+
+
+def _has_workspaces(folder: Path) -> bool:
+    if (folder / "pnpm-workspace.yaml").is_file():
+        return True
+    return any('"workspaces"' in line for line in raw_lines(folder / MANIFEST))
 
 
 def _packages_below(top: Path, *, private: bool = False) -> list[Path]:
@@ -147,10 +155,13 @@ def _is_a_value(word: str, *, doubtful: bool) -> bool:
 
 
 def _is_publish(word: str, tool: str) -> bool:
-    return word == "publish" or (tool == "npm" and len(word) > 1 and "publish".startswith(word))
+    if tool == "npm":
+        # npm takes any unambiguous start of a verb.
+        return len(word) > 1 and "publish".startswith(word)
+    return word == "publish"
 
 
-def _runs_scripts(folder: Path, given: Arguments) -> bool:
-    ignored = given.has("--ignore-scripts") and "false" not in given.operands
+def _runs_scripts(folder: Path, arguments: Arguments) -> bool:
+    ignored = arguments.has("--ignore-scripts") and "false" not in arguments.operands
     # npm 10 runs `prepare` in spite of --ignore-scripts.
     return not ignored or "prepare" in section(read_table(folder / MANIFEST), "scripts")

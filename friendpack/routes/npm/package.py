@@ -3,20 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from friendpack import text
 from friendpack.errors import FriendpackError
+from friendpack.language import _
+from friendpack.routes.causes import Cause, Explanation
 from friendpack.routes.drafts import Drafts, globs, ignore_lines
 from friendpack.routes.manifests import Table, read_table, section
 from friendpack.routes.npm import yarn
 from friendpack.routes.npm.ask import files_of
-from friendpack.routes.route import (
-    THEM,
-    CannotCheckError,
-    Carried,
-    Shipment,
-    Unbuilt,
-    context_among,
-)
+from friendpack.routes.route import CannotCheckError, Carried, Shipment, Unbuilt, context_among
 from friendpack.settings.read import Route
 
 MANIFEST = "package.json"
@@ -30,11 +24,11 @@ _SCRIPTS = {
 
 
 def is_package(root: Path) -> bool:
-    """No tool publishes a private package."""
+    """Tell whether `root` has a package that may be published, as a private one may not."""
+    if not (root / MANIFEST).is_file():
+        return False
     try:
-        return (root / MANIFEST).is_file() and read_table(root / MANIFEST).get(
-            "private"
-        ) is not True
+        return read_table(root / MANIFEST).get("private") is not True
     except CannotCheckError:
         return True
 
@@ -42,59 +36,71 @@ def is_package(root: Path) -> bool:
 def carried(root: Path, tool: str | None) -> Carried:
     if not (root / MANIFEST).is_file():
         raise FriendpackError(
-            f"there is no {MANIFEST} in {root}", "Run it in the package's folder."
+            _("there is no {file} in {folder}").format(file=MANIFEST, folder=root),
+            _("Run it in the package's folder."),
         )
-    is_modern, tool = tool == yarn.MODERN, "yarn" if tool == yarn.MODERN else tool or "npm"
+    is_modern = tool == yarn.MODERN
+    tool = "yarn" if is_modern else tool or "npm"
     if tool not in _SCRIPTS:
-        raise CannotCheckError(f"{tool}'s rules are not known")
+        raise CannotCheckError(_("{tool}'s rules are not known").format(tool=tool))
     package = read_table(root / MANIFEST)
-    shipment = Shipment(root)
-    wider = None
     if "directory" in section(package, "publishConfig") and tool != "npm":
-        raise CannotCheckError(f"it publishes another folder; audit what `{tool} pack` makes")
+        message = _("it publishes another folder; audit what `{tool} pack` makes")
+        raise CannotCheckError(message.format(tool=tool))
+    shipment, wider = Shipment(root), None
     try:
         if tool == "yarn":
             shipment.add(yarn.predict(shipment, package, is_modern=is_modern))
         else:
-            listed = files_of(tool, root)
-            # pnpm borrows the workspace's licence.
-            shipment.add_listed(
-                p for p in listed if tool == "npm" or "LICEN" not in p or (root / p).exists()
-            )
+            shipment.add_listed(_listed(tool, root))
     except CannotCheckError as error:
         if tool == "npm":
             raise
-        bundles = {"bundleDependencies", "bundledDependencies"} & package.keys()
-        shipment.add(
-            shipment.walk(prune=lambda f: f == ".git" or (f == "node_modules" and not bundles))
-        )
-        wider = str(error)
-    way = f"Run `{tool} pack` first, then `friendpack guard -- {tool} publish THAT.tgz`."
-    unbuilt = None
-    if scripts := [name for name in _SCRIPTS[tool] if section(package, "scripts").get(name)]:
-        names = text.series(f"`{name}`" for name in scripts)
-        unbuilt = Unbuilt(MANIFEST, f"{names} would run after the audit, and may build files", way)
-    exact = tool != "yarn" and not (unbuilt or wider)
-    why = _why(root, package, tool) if context_among(shipment.files) else ""
-    paths = tuple(shipment.files)
+        _add_everything(shipment, package)
+        wider = error.message
+    scripts = tuple(name for name in _SCRIPTS[tool] if section(package, "scripts").get(name))
     return Carried(
-        Route.NPM, shipment, exact, why, paths, None, unbuilt, None if exact else way, wider
+        Route.NPM,
+        shipment,
+        exact=tool != "yarn" and not scripts and not wider,
+        why=_explanation(root, package, tool) if context_among(shipment.files) else None,
+        paths=tuple(shipment.files),
+        unbuilt=Unbuilt(MANIFEST, Route.NPM, tool, scripts) if scripts else None,
+        tool=tool,
+        wider=wider,
     )
 
 
-def _why(root: Path, package: Table, tool: str) -> str:
+def _listed(tool: str, root: Path) -> list[str]:
+    paths = files_of(tool, root)
+    if tool == "npm":
+        return paths
+    # pnpm borrows the workspace's licence.
+    return [path for path in paths if "LICEN" not in path or (root / path).exists()]
+
+
+def _add_everything(shipment: Shipment, package: Table) -> None:
+    """Take all that any tool could ship."""
+    bundles = "bundleDependencies" in package or "bundledDependencies" in package
+    never = {".git"} if bundles else {".git", "node_modules"}
+    shipment.add(shipment.walk(prune=lambda folder: folder in never))
+
+
+def _explanation(root: Path, package: Table, tool: str) -> Explanation:
     if "files" in package:
-        return f"`files` in {MANIFEST} takes {THEM}, whatever is ignored"
+        return Explanation(Cause.NPM_FILES)
+    has_gitignore = (root / ".gitignore").is_file()
     if (root / ".npmignore").is_file():
-        replaces = (root / ".gitignore").is_file() and tool != "yarn"
-        return ".npmignore " + ("replaces .gitignore" if replaces else f"does not name {THEM}")
-    if (root / ".gitignore").is_file():
-        return f".gitignore, as {tool} reads it, does not name {THEM}"
-    return "the package has no .npmignore or .gitignore of its own"
+        if has_gitignore and tool != "yarn":
+            return Explanation(Cause.NPMIGNORE_REPLACES)
+        return Explanation(Cause.NOT_IN_IGNORE_FILE, ".npmignore")
+    if has_gitignore:
+        return Explanation(Cause.NPM_GITIGNORE, tool)
+    return Explanation(Cause.NPM_NO_IGNORE_FILE)
 
 
 def exclude(drafts: Drafts, root: Path, holders: Sequence[str]) -> None:
-    folders = [one for one in holders if (root / one).is_dir()]
+    folders = [holder for holder in holders if (root / holder).is_dir()]
     if "files" not in read_table(root / MANIFEST):
         drafts.add_lines(_npm_ignore_file(root), ignore_lines(holders))
     elif "yarn" in yarn.tools_of(root):
@@ -102,10 +108,10 @@ def exclude(drafts: Drafts, root: Path, holders: Sequence[str]) -> None:
         for folder in folders:
             drafts.add_lines(_npm_ignore_file(root / folder), ["*"])
     else:
-        patterns = globs(holders) + [f"{one}/**" for one in globs(folders)]
-        drafts.add_to_json(root / MANIFEST, "files", [f"!{one}" for one in patterns])
+        patterns = globs(holders) + [f"{pattern}/**" for pattern in globs(folders)]
+        drafts.add_to_json(root / MANIFEST, "files", [f"!{pattern}" for pattern in patterns])
 
 
 def _npm_ignore_file(folder: Path) -> Path:
-    """Never a new .npmignore: it would cancel .gitignore, and so ship .env."""
+    """Choose the file to add to. A new .npmignore would cancel .gitignore, and so ship .env."""
     return folder / (".npmignore" if (folder / ".npmignore").exists() else ".gitignore")

@@ -13,13 +13,10 @@ _TWINE = names("""
     -c -i -p -r -u --cert --client-cert --comment --config-file --identity --password --repository
     --repository-url --sign-with --username
 """)
-
-
 _UV = names("""
     -p -t -u --allow-insecure-host --cache-dir --check-url --color --config-file --directory --index
     --keyring-provider --password --project --publish-url --token --trusted-publishing --username
 """)
-
 _POETRY = names("""
     -C -P -p -r -u --cert --client-cert --directory --dist-dir --password --project --repository
     --username
@@ -32,22 +29,21 @@ def twine(words: Sequence[str], folder: Path) -> Transfer | None:
 
 
 def uv(words: Sequence[str], folder: Path) -> Transfer | None:
-    given = split(words, _UV)
-    verb, *patterns = given.operands or [""]
-    folder /= given.last("--directory") or "."
+    arguments = split(words, _UV)
+    verb, *patterns = arguments.operands or [""]
+    folder /= arguments.last("--directory") or "."
     return _upload("uv publish", patterns or ["dist/*"], folder) if verb == "publish" else None
 
 
 def poetry(words: Sequence[str], folder: Path) -> Transfer | None:
-    given = split(words, _POETRY)
-    if given.operands[:1] != ["publish"]:
+    arguments = split(words, _POETRY)
+    if arguments.operands[:1] != ["publish"]:
         return None
-    root = nearest(
-        folder / (given.last("-C", "--directory") or ".") / (given.last("-P", "--project") or "."),
-        "pyproject.toml",
-    )
-    pattern = f"{glob.escape(given.last('--dist-dir') or 'dist')}/*"
-    if not given.has("--build"):
+    folder /= arguments.last("-C", "--directory") or "."
+    folder /= arguments.last("-P", "--project") or "."
+    root = nearest(folder, "pyproject.toml")
+    pattern = f"{glob.escape(arguments.last('--dist-dir') or 'dist')}/*"
+    if not arguments.has("--build"):
         return _upload("poetry publish", [pattern], root)
     built = [Sent(root / name) for name in glob.glob(pattern, root_dir=root)]
     return Transfer("poetry publish", Audience.PUBLISH, built, [Package(root, Route.PYTHON)])

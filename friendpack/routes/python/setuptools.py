@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from friendpack.language import _
+from friendpack.routes.causes import Cause, Explanation
 from friendpack.routes.manifests import Table, anchored, raw_lines, section, strings
 from friendpack.routes.python.backends import Prediction, expanded, globbed, tidy
-from friendpack.routes.route import THEM, CannotCheckError, Shipment, context_among
+from friendpack.routes.route import CannotCheckError, Shipment, context_among
 from friendpack.sources.git.index import Addable
 from friendpack.sources.git.repository import work_tree
 from friendpack.system.programs import find_program
@@ -34,23 +36,30 @@ def predict(shipment: Shipment, settings: Table) -> Prediction:
     root = shipment.root
     options = {**_from_cfg(root), **_from_script(root), **_from_toml(settings)}
     code = list(_code_and_data(shipment, options))
-    causes = {f"`package-data` takes {THEM}": code}
     if _uses_scm(root, settings) and work_tree(root):
-        causes["setuptools-scm packs all that git tracks"] = _tracked(shipment)
+        listed_by, listed = Cause.SETUPTOOLS_SCM, _tracked(shipment)
     else:
-        lists = globbed(root, ["*.egg-info/SOURCES.txt", "*/*.egg-info/SOURCES.txt"])
-        earlier = [line for one in lists for line in raw_lines(root / one) if line]
-        causes[f"an earlier build's SOURCES.txt still lists {THEM}"] = earlier
-    defaults = {*globbed(root, _STANDARD), *(path for paths in causes.values() for path in paths)}
+        listed_by, listed = Cause.SETUPTOOLS_SOURCES, _earlier_sources(root)
+    defaults = {*globbed(root, _STANDARD), *code, *listed}
     sdist = {path for path in _apply_template(shipment, defaults) if not _PRUNED.match(path)}
     # A wheel built straight from the folder takes whatever an earlier one left in build/lib.
-    left = list(shipment.walk("build/lib"))
-    causes = {f"MANIFEST.in takes {THEM}": list(sdist - defaults), **causes}
-    causes[f"an earlier build left {THEM} in build/lib"] = left
-    paths = sdist.union(code, left)
+    leftovers = list(shipment.walk("build/lib"))
+    paths = sdist.union(code, leftovers)
+    taken_by = {
+        Cause.SETUPTOOLS_TEMPLATE: list(sdist - defaults),
+        Cause.SETUPTOOLS_DATA: code,
+        listed_by: listed,
+        Cause.SETUPTOOLS_LEFTOVERS: leftovers,
+    }
     context = set(context_among(paths))
-    why = next((cause for cause, among in causes.items() if context.intersection(among)), "")
+    causes = [cause for cause, taken in taken_by.items() if context.intersection(taken)]
+    why = Explanation(causes[0]) if causes else None
     return Prediction(paths, why, "setup.py" if (root / "setup.py").is_file() else None)
+
+
+def _earlier_sources(root: Path) -> list[str]:
+    lists = globbed(root, ["*.egg-info/SOURCES.txt", "*/*.egg-info/SOURCES.txt"])
+    return [line for path in lists for line in raw_lines(root / path) if line]
 
 
 def _from_toml(settings: Table) -> Table:
@@ -64,7 +73,7 @@ def _from_cfg(root: Path) -> Table:
     try:
         parser.read_string("\n".join(raw_lines(root / "setup.cfg")))
     except configparser.Error as error:
-        raise CannotCheckError("setup.cfg is not valid") from error
+        raise CannotCheckError(_("setup.cfg is not valid")) from error
 
     def lists(name: str) -> Table:
         table = parser[name] if parser.has_section(name) else {}
@@ -74,8 +83,8 @@ def _from_cfg(root: Path) -> Table:
     if options.get("packages") in (["find:"], ["find_namespace:"]):
         namespaces = options["packages"] != ["find:"]
         options["packages"] = {"find": {**lists("options.packages.find"), "namespaces": namespaces}}
-    pairs = (one.partition("=") for one in options.get("package_dir", []))
-    options["package_dir"] = {name.strip(): folder.strip() for name, _, folder in pairs}
+    pairs = (line.partition("=") for line in options.get("package_dir", []))
+    options["package_dir"] = {name.strip(): folder.strip() for name, _equals, folder in pairs}
     return options | {key: lists(f"options.{key}") for key in ("package_data", "data_files")}
 
 
@@ -85,7 +94,7 @@ def _from_script(root: Path) -> Table:
     try:
         tree = ast.parse((root / "setup.py").read_bytes())
     except (SyntaxError, RecursionError) as error:
-        raise CannotCheckError("setup.py is not valid Python") from error
+        raise CannotCheckError(_("setup.py is not valid Python")) from error
     options = {}
     for node in ast.walk(tree):
         if isinstance(node, ast.keyword) and node.arg in _KEYS:
@@ -102,16 +111,10 @@ def _code_and_data(shipment: Shipment, options: Table) -> Iterator[str]:
     unwanted = section(options, "exclude_package_data")
     for name, folder in _packages(shipment, options).items():
         place = root / folder
-        patterns = [
-            "*.pyi",
-            "py.typed",
-            *(one for key in ("", "*", name) for one in strings(data, key)),
-        ]
-        dropped = [one for key in ("", "*", name) for one in strings(unwanted, key)]
-        found = [
-            one for one in globbed(place, patterns) if not any(fnmatchcase(one, d) for d in dropped)
-        ]
-        yield from (tidy(f"{folder}/{one}") for one in globbed(place, ["*.py"]) + found)
+        patterns = ["*.pyi", "py.typed", *_patterns_for(name, data)]
+        dropped = _patterns_for(name, unwanted)
+        data_files = [path for path in globbed(place, patterns) if not _matches(path, dropped)]
+        yield from (tidy(f"{folder}/{path}") for path in globbed(place, ["*.py"]) + data_files)
     base = folders.get("", "src" if (root / "src").is_dir() and "packages" not in options else ".")
     automatic = not {"packages", "py_modules"} & options.keys()
     modules = ["*"] if automatic else options.get("py_modules", [])
@@ -121,8 +124,17 @@ def _code_and_data(shipment: Shipment, options: Table) -> Iterator[str]:
         yield from globbed(root, patterns)
 
 
+def _patterns_for(package: str, table: Table) -> list[str]:
+    """List the patterns that a table such as `package_data` has for this package or for all."""
+    return [pattern for key in ("", "*", package) for pattern in strings(table, key)]
+
+
+def _matches(name: str, patterns: list[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
 def _packages(shipment: Shipment, options: Table) -> dict[str, str]:
-    """Each package's folder, by the package's name."""
+    """Map each package's name to its folder."""
     root, folders = shipment.root, section(options, "package_dir")
     packages = options.get("packages")
     if isinstance(packages, list | tuple):
@@ -131,20 +143,21 @@ def _packages(shipment: Shipment, options: Table) -> dict[str, str]:
         return {}
     find = section(packages or {}, "find")
     default = folders.get("", "src" if packages is None and (root / "src").is_dir() else ".")
-    found = {}
+    discovered = {}
     for where in map(tidy, strings(find, "where", [default])):
         flat = packages is None and where == "."
         for name in _discover(root / where, "", find.get("namespaces", True), flat):
-            wanted = any(fnmatchcase(name, one) for one in strings(find, "include", ["*"]))
-            if wanted and not any(fnmatchcase(name, one) for one in strings(find, "exclude")):
-                found[name] = tidy(f"{where}/{name.replace('.', '/')}")
-    return found | {name: folder for name, folder in folders.items() if name}
+            wanted = _matches(name, strings(find, "include", ["*"]))
+            if wanted and not _matches(name, strings(find, "exclude")):
+                discovered[name] = tidy(f"{where}/{name.replace('.', '/')}")
+    return discovered | {name: folder for name, folder in folders.items() if name}
 
 
 def _folder_of(name: str, folders: Table) -> str:
     parts = name.split(".")
     for cut in range(len(parts), -1, -1):
-        if (key := ".".join(parts[:cut])) in folders:
+        key = ".".join(parts[:cut])
+        if key in folders:
             return tidy(posixpath.join(folders[key], *parts[cut:]) or ".")
     return "/".join(parts)
 
@@ -163,14 +176,14 @@ def _discover(folder: Path, prefix: str, namespaces: bool, flat: bool) -> Iterat
 
 def _uses_scm(root: Path, settings: Table) -> bool:
     requires = strings(section(settings, "build-system"), "requires")
-    said = [*requires, *section(settings, "tool"), *raw_lines(root / "setup.py")]
-    said += raw_lines(root / "setup.cfg")
-    return any(re.search(r"setuptools[-_.]scm|use_scm_version", one, re.IGNORECASE) for one in said)
+    lines = [*requires, *section(settings, "tool")]
+    lines += raw_lines(root / "setup.py") + raw_lines(root / "setup.cfg")
+    return any(re.search(r"(?i)setuptools[-_.]scm|use_scm_version", line) for line in lines)
 
 
 def _tracked(shipment: Shipment) -> list[str]:
     if not find_program("git"):
-        raise CannotCheckError("setuptools-scm asks git, which is not installed")
+        raise CannotCheckError(_("setuptools-scm asks git, which is not installed"))
     root = shipment.root
     tracked = Addable(root).tracked()
     inside = (path for path in tracked if (root / path).resolve().is_relative_to(root))
@@ -181,7 +194,7 @@ def _apply_template(shipment: Shipment, defaults: set[str]) -> set[str]:
     """Each command of MANIFEST.in in turn adds to the list, or removes from it."""
     root, paths = shipment.root, set(defaults)
     template = "\n".join(
-        re.sub(r"(?<!\\)#.*", "", one).strip() for one in raw_lines(root / "MANIFEST.in")
+        re.sub(r"(?<!\\)#.*", "", line).strip() for line in raw_lines(root / "MANIFEST.in")
     )
     for line in template.replace("\\\n", " ").replace("\\#", "#").split("\n"):
         command, *words = line.split() or [""]
@@ -195,7 +208,9 @@ def _apply_template(shipment: Shipment, defaults: set[str]) -> set[str]:
             for word in words:
                 paths.update(_matching(shipment, word, recursive=command != "include"))
         elif command == "prune" or command.endswith("exclude"):
-            removed = anchored(tidy(f"{one}/**" if command == "prune" else one) for one in words)
+            if command == "prune":
+                words = [f"{word}/**" for word in words]
+            removed = anchored(map(tidy, words))
             paths = {path for path in paths if not removed.decide(path, False)}
     return paths
 

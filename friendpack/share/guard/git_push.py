@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.policy.verdict import Passage
-from friendpack.routes.arguments import Arguments, names, split
-from friendpack.routes.transfer import UNSEEN, Push, Transfer, Unknown, widened
+from friendpack.routes.arguments import Arguments, names, option_words, split
+from friendpack.routes.causes import Doubt, Unclear, Unknown
+from friendpack.routes.transfer import UNSEEN, Push, Transfer, widened
 from friendpack.settings.read import Audience
 from friendpack.sources.git.commits import push_remote, sides
 from friendpack.sources.git.index import GITLINK, index_blobs
@@ -21,8 +23,6 @@ _GIT = names("-C -c --config-env --git-dir --namespace --super-prefix --work-tre
 _VALUED = names("-o --exec --push-option --receive-pack --recurse-submodules --repo")
 # Git takes any unambiguous start of a long option. These are the ones that matter here.
 _LONG = _VALUED | names("--all --branches --delete --follow-tags --mirror --no-delete --tags")
-_ELSEWHERE = Unknown("it names its repository by an option", "Use `git -C FOLDER push` instead.")
-
 _GIT_SWITCHES = names("""
     -p -P --advice --lazy-fetch --literal-pathspecs --optional-locks --pager --paginate
     --replace-objects
@@ -69,7 +69,7 @@ class _Git:
 class GitLine(NamedTuple):
     """A command line of git's, with its aliases followed."""
 
-    local: _Git
+    git: _Git
     general: Arguments
     verb: str
     """For an alias that runs a shell, `!` and the script."""
@@ -78,145 +78,167 @@ class GitLine(NamedTuple):
 
 def git_line(words: Sequence[str], folder: Path) -> GitLine | None:
     general = Arguments()
-    for _ in range(_MOST_ALIASES):
-        own = split(words, _GIT, stop=True)
-        general.options.extend(own.options)
-        if not own.operands:
+    for _attempt in range(_MOST_ALIASES):
+        arguments = split(words, _GIT, stop=True)
+        general.options.extend(arguments.options)
+        if not arguments.operands:
             return None
         start = Path(folder, *general.values("-C")).resolve(strict=True)
-        settings = (
-            (name, value) for name, value in general.options if name in ("-c", "--config-env")
-        )
-        options = [
-            w
-            for name, value in settings
-            for w in ([name, value or ""] if name == "-c" else [f"{name}={value}"])
-        ]
-        local, (verb, *rest) = _Git(Repository.around(start), options), own.operands
-        is_own = verb == "push" or not verb.replace("-", "").replace("_", "").isalnum()
-        alias = "" if is_own else "\n".join(local.ask("config", f"alias.{verb}"))
+        git = _Git(Repository.around(start), _settings_options(general))
+        verb, *rest = arguments.operands
+        alias = _alias(git, verb)
         if not alias or alias.startswith("!"):
-            return GitLine(local, general, alias or verb, rest)
+            return GitLine(git, general, alias or verb, rest)
         try:
             words = [*shlex.split(alias), *rest]
         except ValueError:
             break
     raise FriendpackError(
-        "git's aliases lead to no command", "Check `git config --get-regexp alias`."
+        _("git's aliases lead to no command"), _("Check `git config --get-regexp alias`.")
     )
 
 
-def git(words: Sequence[str], folder: Path) -> Transfer | None:
-    if not (line := git_line(words, folder)):
+def _settings_options(general: Arguments) -> list[str]:
+    options = []
+    for name, value in general.options:
+        if name in ("-c", "--config-env"):
+            options += option_words(name, value or "")
+    return options
+
+
+def _alias(git: _Git, verb: str) -> str:
+    can_be_alias = verb != "push" and verb.replace("-", "").replace("_", "").isalnum()
+    return "\n".join(git.ask("config", f"alias.{verb}")) if can_be_alias else ""
+
+
+def read(words: Sequence[str], folder: Path) -> Transfer | None:
+    line = git_line(words, folder)
+    if line is None:
         return None
-    local, general, verb, rest = line
-    top = local.repository.top
-    if verb in _OTHER_SENDERS and _OTHER_SENDERS[verb] in ("", *rest):
-        return widened(
-            Transfer(f"git {verb}", Audience.PUBLISH, passage=Passage.PUSH),
-            "what it sends is not known",
-            top,
-        )
-    if verb != "push":
-        return None
-    if general.has("--git-dir", "--work-tree", "--bare"):
-        return Transfer("git push", Audience.PUBLISH, unknown=_ELSEWHERE, passage=Passage.PUSH)
-    given = split([_spelled_out(word) for word in rest], _VALUED)
-    remote = next(iter(given.operands), None) or given.last("--repo")
-    remote = remote or push_remote(top, local.options)
+    if line.verb == "push":
+        return _read_push(line)
+    if line.verb in _OTHER_SENDERS and _OTHER_SENDERS[line.verb] in ("", *line.rest):
+        transfer = Transfer(f"git {line.verb}", Audience.PUBLISH, passage=Passage.PUSH)
+        return widened(transfer, Doubt(Unclear.VERB), line.git.repository.top)
+    return None
+
+
+def _read_push(line: GitLine) -> Transfer:
+    git, top = line.git, line.git.repository.top
+    if line.general.has("--git-dir", "--work-tree", "--bare"):
+        unknown = Unknown.OTHER_REPOSITORY
+        return Transfer("git push", Audience.PUBLISH, unknown=unknown, passage=Passage.PUSH)
+    arguments = split([_spelled_out(word) for word in line.rest], _VALUED)
+    named = next(iter(arguments.operands), None) or arguments.last("--repo")
+    remote = named or push_remote(top, git.options)
     if remote is None:
-        raise NoRemoteError("this branch has no remote to push to", "Name one: git push REMOTE.")
-    wider = general.strange(_GIT - {"--namespace"}, _GIT_SWITCHES) or given.strange(
-        _LONG, _SWITCHES
-    )
-    if any(UNSEEN in word for word in (*given.operands[1:], *local.options)):
-        wider = "the refs that it names are known only when it runs"
-    revisions = _everything(local) if wider else _revisions(local, remote, given)
-    recursion = "no" if given.has("--no-recurse-submodules") else given.last("--recurse-submodules")
+        raise NoRemoteError(
+            _("this branch has no remote to push to"), _("Name one: git push REMOTE.")
+        )
+    doubt = _doubt(line, arguments)
+    revisions = _everything(git) if doubt else _revisions(git, remote, arguments)
+    recursion = arguments.last("--recurse-submodules")
+    if arguments.has("--no-recurse-submodules"):
+        recursion = "no"
     pushes = [
-        Push(top, remote, _urls(local, remote), revisions),
-        *submodule_pushes(local.repository, local.options, recursion),
+        Push(top, remote, _urls(git, remote), revisions),
+        *submodule_pushes(git.repository, git.options, recursion),
     ]
-    return Transfer("git push", pushes=pushes, wider=wider)
+    return Transfer("git push", pushes=pushes, wider=doubt)
+
+
+def _doubt(line: GitLine, arguments: Arguments) -> Doubt | None:
+    if any(UNSEEN in word for word in (*arguments.operands[1:], *line.git.options)):
+        return Doubt(Unclear.REFS)
+    before_verb = line.general.unknown_option(_GIT - {"--namespace"}, _GIT_SWITCHES)
+    return before_verb or arguments.unknown_option(_LONG, _SWITCHES)
 
 
 def submodule_pushes(
-    repository: Repository, options: Sequence[str] = (), given: str | None = None
+    repository: Repository, options: Sequence[str] = (), recursion: str | None = None
 ) -> Iterator[Push]:
-    """What git would push first in the submodules, at any depth. The last setting wins."""
+    """Yield what git would push first in the submodules, at any depth.
+
+    `recursion` is the value of --recurse-submodules, which overrules the settings.
+    """
     if not (repository.top / ".gitmodules").exists():
         return
-    settings = _Git(repository, options).ask(
-        "config", "--get-regexp", r"^(push\.recursesubmodules|submodule\.recurse)$"
-    )
-    recursion = given or "".join(line.partition(" ")[2] or "true" for line in settings[-1:])
-    if recursion.lower() in ("", "no", "false", "off", "0", "check"):
+    recursion = recursion or _recursion_setting(_Git(repository, options))
+    if recursion.lower() in ("no", "false", "off", "0", "check"):
         return
     for blob in index_blobs(Repository(repository.top)):
-        if blob.mode == GITLINK and os.path.lexists(
-            (folder := repository.top / blob.path) / ".git"
-        ):
+        if blob.mode != GITLINK:
+            continue
+        folder = repository.top / blob.path
+        if os.path.lexists(folder / ".git"):
             inner = _Git(Repository(folder), ())
             remote = push_remote(folder) or "origin"
             yield Push(folder, remote, _urls(inner, remote), ["HEAD", *inner.refs("refs/heads")])
             yield from submodule_pushes(inner.repository, (), "on-demand")
 
 
-def _everything(local: _Git) -> list[str]:
-    return [
-        *(["HEAD"] if local.repository.resolve("HEAD") else []),
-        *local.refs("refs/heads", "refs/tags"),
-    ]
+def _recursion_setting(git: _Git) -> str:
+    """Read the two settings, of which the last wins. One with no value is true."""
+    lines = git.ask("config", "--get-regexp", r"^(push\.recursesubmodules|submodule\.recurse)$")
+    if not lines:
+        return "no"
+    return lines[-1].partition(" ")[2] or "true"
+
+
+def _everything(git: _Git) -> list[str]:
+    head = ["HEAD"] if git.repository.resolve("HEAD") else []
+    return head + git.refs("refs/heads", "refs/tags")
 
 
 def _spelled_out(word: str) -> str:
     name, equals, value = word.partition("=")
-    options = [one for one in _LONG if len(name) > 3 and one.startswith(name)]
+    options = [option for option in _LONG if len(name) > 3 and option.startswith(name)]
     return options[0] + equals + value if len(options) == 1 else word
 
 
-def _urls(local: _Git, remote: str) -> list[str]:
-    if remote in local.ask("remote"):
-        return local.ask("remote", "get-url", "--push", "--all", "--", remote)
-    return local.ask("ls-remote", "--get-url", "--", remote)
+def _urls(git: _Git, remote: str) -> list[str]:
+    if remote in git.ask("remote"):
+        return git.ask("remote", "get-url", "--push", "--all", "--", remote)
+    return git.ask("ls-remote", "--get-url", "--", remote)
 
 
-def _revisions(local: _Git, remote: str, given: Arguments) -> list[str]:
-    """Each ref that would be pushed, as `SOURCE` or `SOURCE:NAME`."""
-    if given.has("-d", "--delete") and not given.has("--no-delete"):
+def _revisions(git: _Git, remote: str, arguments: Arguments) -> list[str]:
+    """List each ref that would be pushed, as `SOURCE` or `SOURCE:NAME`."""
+    if arguments.has("-d", "--delete") and not arguments.has("--no-delete"):
         return []
-    if given.has("--mirror") or local.setting(f"remote.{remote}.mirror", "--bool") == "true":
-        return local.refs()
-    refspecs = given.operands[1:]
-    if given.has("--all", "--branches"):
+    if arguments.has("--mirror") or git.setting(f"remote.{remote}.mirror", "--bool") == "true":
+        return git.refs()
+    refspecs = arguments.operands[1:]
+    if arguments.has("--all", "--branches"):
         refspecs.append("refs/heads/*")
-    if given.has("--tags"):
+    if arguments.has("--tags"):
         refspecs.append("refs/tags/*")
     if not refspecs:
-        default = ":" if local.setting("push.default") == "matching" else "HEAD"
-        refspecs = local.ask("config", "--get-all", f"remote.{remote}.push") or [default]
-    revisions = _sources(local, refspecs)
-    follows = given.has("--follow-tags") or local.setting("push.followTags", "--bool") == "true"
+        default = ":" if git.setting("push.default") == "matching" else "HEAD"
+        refspecs = git.ask("config", "--get-all", f"remote.{remote}.push") or [default]
+    revisions = _sources(git, refspecs)
+    follows = arguments.has("--follow-tags") or git.setting("push.followTags", "--bool") == "true"
     if follows and revisions:
-        revisions += local.refs(*(f"--merged={sides(one)[0]}" for one in revisions), "refs/tags")
+        reachable = [f"--merged={sides(revision)[0]}" for revision in revisions]
+        revisions += git.refs(*reachable, "refs/tags")
     return list(dict.fromkeys(revisions))
 
 
-def _sources(local: _Git, refspecs: Sequence[str]) -> list[str]:
+def _sources(git: _Git, refspecs: Sequence[str]) -> list[str]:
     revisions: list[str] = []
     rest = iter(refspecs)
     for refspec in rest:
         refspec = refspec.removeprefix("+")
         source, name = sides(refspec)
         if refspec == ":":
-            revisions += local.refs("refs/heads")
+            revisions += git.refs("refs/heads")
         elif refspec == "tag":
             revisions.append(f"refs/tags/{next(rest, '')}")
         elif source.startswith("^"):
             continue  # Auditing a ref that stays behind errs on the safe side.
         elif "*" in source:
-            start, _, end = source.partition("*")
-            for ref in local.refs():
+            start, _star, end = source.partition("*")
+            for ref in git.refs():
                 if fnmatchcase(ref, source):
                     starred = ref.removeprefix(start).removesuffix(end)
                     revisions.append(f"{ref}:{name.replace('*', starred)}")

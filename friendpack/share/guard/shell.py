@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from friendpack.errors import LimitError
+from friendpack.language import _
 from friendpack.routes.transfer import UNSEEN
 from friendpack.system.disks import WINDOWS
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-MAX_SCRIPT, _DEEPEST = 1 << 20, 100
+MAX_SCRIPT = 1 << 20
+_DEEPEST = 100
 _OWN_SCOPE = ("subshell", "command_substitution", "process_substitution")
 
 
@@ -42,18 +44,21 @@ class Command(NamedTuple):
 def commands_of(
     script: str, folder: Path, variables: Mapping[str, str] | None = None
 ) -> list[Command]:
-    """In the order in which they would start. A part that cannot be parsed still gives
-    its words.
+    """List a script's commands in the order in which they would start.
+
+    A part that cannot be parsed still gives its words.
     """
     import tree_sitter_bash
     from tree_sitter import Language, Parser
 
     if len(script) > MAX_SCRIPT:
-        raise LimitError("the shell script is longer than 1 MiB", "Run its commands one by one.")
+        raise LimitError(
+            _("the shell script is longer than 1 MiB"), _("Run its commands one by one.")
+        )
     tree = Parser(Language(tree_sitter_bash.language())).parse(script.encode(errors="replace"))
     reader = _Reader([folder], dict(variables or {}))
     reader.visit(tree.root_node, 0)
-    return reader.found
+    return reader.commands
 
 
 @dataclass
@@ -61,12 +66,12 @@ class _Reader:
     folders: list[Path]
     """The current folder comes last, after those that `popd` returns to."""
     variables: dict[str, str]
-    found: list[Command] = field(default_factory=list)
+    commands: list[Command] = field(default_factory=list)
 
     def visit(self, node: "Node", depth: int) -> None:
         if depth > _DEEPEST:
             raise LimitError(
-                "the shell script is nested too deeply", "Run its commands one by one."
+                _("the shell script is nested too deeply"), _("Run its commands one by one.")
             )
         # A chain of && is a tree that leans to the left, however long it is.
         rest: list[Node] = []
@@ -77,85 +82,107 @@ class _Reader:
             self._statement(part, depth + 1)
 
     def _statement(self, node: "Node", depth: int) -> None:
-        start = len(self.found)
         if node.type in _OWN_SCOPE:
-            inner = _Reader([self.folders[-1]], dict(self.variables), self.found)
-            for child in node.named_children:
-                inner.visit(child, depth)
+            inner = _Reader([self.folders[-1]], dict(self.variables), self.commands)
+            inner._visit_children(node, depth)
             return
+        start = len(self.commands)
         for child in node.named_children:
-            before = len(self.found)
+            before = len(self.commands)
             if child.type == "variable_assignment" and node.type == "command":
-                self._substitutions(child, depth)
-            elif not child.type.endswith("_redirect"):
+                # The variable is for this command only, but its value may run others.
+                self._visit_children(child, depth)
+            elif not _is_redirect(child):
                 self.visit(child, depth)
-            if node.type == "pipeline" and start < before < len(self.found):
-                self.found[-1] = self.found[-1]._replace(feeders=self.found[start:before])
-        if node.type == "variable_assignment":
-            self.variables |= self._assigned(node)
-        elif node.type == "for_statement" and (name := node.child_by_field_name("variable")):
-            self.variables[_text(name)] = UNSEEN
-        elif node.type == "command":
-            self._command(node)
-        elif node.type == "ERROR" and (words := re.findall(r"[^\s;&|()'\"`]+", _text(node))):
-            self.found.append(Command([UNSEEN, *words], self.folders[-1], dict(self.variables)))
-        for child in node.named_children:
-            if child.type.endswith("_redirect"):
-                self._redirect(child, start, depth)
+            if node.type == "pipeline" and start < before < len(self.commands):
+                self.commands[-1] = self.commands[-1]._replace(feeders=self.commands[start:before])
+        self._apply(node)
+        for child in filter(_is_redirect, node.named_children):
+            self._redirect(child, start, depth)
 
-    def _substitutions(self, node: "Node", depth: int) -> None:
+    def _apply(self, node: "Node") -> None:
+        """Note what a statement itself does, once its parts have been read."""
+        match node.type:
+            case "variable_assignment":
+                self.variables |= self._assigned(node)
+            case "for_statement":
+                if name := node.child_by_field_name("variable"):
+                    self.variables[_text(name)] = UNSEEN
+            case "command":
+                self._command(node)
+            case "ERROR":
+                if words := re.findall(r"[^\s;&|()'\"`]+", _text(node)):
+                    command = Command([UNSEEN, *words], self.folders[-1], dict(self.variables))
+                    self.commands.append(command)
+
+    def _visit_children(self, node: "Node", depth: int) -> None:
         for child in node.named_children:
             self.visit(child, depth)
 
     def _command(self, node: "Node") -> None:
         parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
         words = [word for part in parts for word in self._fields(part)]
-        own = dict(self.variables)
-        for child in node.named_children:
-            own |= self._assigned(child) if child.type == "variable_assignment" else {}
         if not words:
             return
-        self.found.append(Command(words, self.folders[-1], own))
+        variables = dict(self.variables)
+        for child in node.named_children:
+            if child.type == "variable_assignment":
+                variables |= self._assigned(child)
+        self.commands.append(Command(words, self.folders[-1], variables))
         if words[0].lower() in ("cd", "pushd", "set-location"):
-            target = next(
-                (word for word in words[1:] if word == "-" or word[:1] != "-"), str(Path.home())
-            )
-            self.folders.append(
-                self.folders[-2:][0] if target == "-" else self.folders[-1] / target
-            )
-        elif words[0] == "popd" and self.folders[1:]:
+            self.folders.append(self._folder_named(words[1:]))
+        elif words[0] == "popd" and len(self.folders) > 1:
             self.folders.pop()
 
+    def _folder_named(self, arguments: Sequence[str]) -> Path:
+        """Return where `cd` would go."""
+        for word in arguments:
+            if word == "-":
+                return self.folders[-2] if len(self.folders) > 1 else self.folders[-1]
+            if not word.startswith("-"):
+                return self.folders[-1] / word
+        return self.folders[-1] / Path.home()
+
     def _redirect(self, node: "Node", start: int, depth: int) -> None:
-        """It belongs to the last command of its statement. The grammar may put a pipe within it."""
-        at, targets = len(self.found) - 1, node.children_by_field_name("destination")
-        if at >= start:
-            command = self.found[at]
-            if node.type != "file_redirect":
-                bodies = [c for c in node.named_children if c.type == "heredoc_body"]
-                text = _text(bodies[0]) if bodies else self._word(node.named_children[-1])
-                command = command._replace(text=text)
-            elif targets:
-                first, *more = map(self._word, targets)
-                command = command._replace(words=[*command.words, *more])
-                is_input = any(child.type == "<" for child in node.children)
-                command = (
-                    command._replace(reads=first)
-                    if is_input
-                    else command._replace(writes=[*command.writes, first])
-                )
-            self.found[at] = command
+        """Give a redirection to the last command of its statement, whose first is at `start`.
+
+        The grammar may put the rest of a pipe within the redirection.
+        """
+        last = len(self.commands) - 1
+        has_command = last >= start
+        if has_command:
+            self.commands[last] = self._redirected(self.commands[last], node)
         for child in node.named_children:
-            before = len(self.found)
-            self._redirect(child, start, depth) if child.type.endswith("_redirect") else self.visit(
-                child, depth
-            )
-            if child.type == "pipeline" and at >= start and before < len(self.found):
-                self.found[before] = self.found[before]._replace(feeders=[self.found[at]])
+            before = len(self.commands)
+            if _is_redirect(child):
+                self._redirect(child, start, depth)
+            else:
+                self.visit(child, depth)
+            if child.type == "pipeline" and has_command and before < len(self.commands):
+                self.commands[before] = self.commands[before]._replace(
+                    feeders=[self.commands[last]]
+                )
+
+    def _redirected(self, command: Command, node: "Node") -> Command:
+        if node.type != "file_redirect":
+            bodies = [child for child in node.named_children if child.type == "heredoc_body"]
+            text = _text(bodies[0]) if bodies else self._word(node.named_children[-1])
+            return command._replace(text=text)
+        targets = node.children_by_field_name("destination")
+        if not targets:
+            return command
+        # The grammar takes any arguments after the file for further destinations.
+        file, *arguments = map(self._word, targets)
+        command = command._replace(words=[*command.words, *arguments])
+        if any(child.type == "<" for child in node.children):
+            return command._replace(reads=file)
+        return command._replace(writes=[*command.writes, file])
 
     def _assigned(self, node: "Node") -> dict[str, str]:
         name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
-        return {_text(name): self._word(value) if value else ""} if name else {}
+        if not name:
+            return {}
+        return {_text(name): self._word(value) if value else ""}
 
     def _fields(self, node: "Node") -> list[str]:
         """A variable outside quotes is split at its blanks."""
@@ -167,11 +194,10 @@ class _Reader:
         written = _text(node)
         match node.type:
             case "word" | "number":
-                return (
-                    re.sub(r"\\(.)", r"\1", os.path.expanduser(written).replace("\\\n", ""))
-                    if not WINDOWS
-                    else os.path.expanduser(written)
-                )
+                expanded = os.path.expanduser(written)
+                if WINDOWS:
+                    return expanded
+                return re.sub(r"\\(.)", r"\1", expanded.replace("\\\n", ""))
             case "raw_string":
                 return written[1:-1]
             case "ansi_c_string":
@@ -185,7 +211,7 @@ class _Reader:
                 known = {**os.environ, "PWD": str(self.folders[-1]), **self.variables}
                 # The agent's shell may have variables that the hook does not see.
                 return known.get(name, UNSEEN)
-        return written if not node.is_named else UNSEEN
+        return UNSEEN if node.is_named else written
 
     def _quoted(self, node: "Node") -> str:
         data, at, pieces = node.text or b"", 1, []
@@ -196,6 +222,10 @@ class _Reader:
                 pieces += [_unescaped(data[at:start]), self._word(child)]
                 at = child.end_byte - node.start_byte
         return "".join([*pieces, _unescaped(data[at:-1])])
+
+
+def _is_redirect(node: "Node") -> bool:
+    return node.type.endswith("_redirect")
 
 
 def _unescaped(data: bytes) -> str:

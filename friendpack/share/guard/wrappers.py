@@ -1,11 +1,11 @@
 """Find the command that another command would run."""
 
 import re
-from collections.abc import Iterator
-from itertools import dropwhile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from friendpack.routes.arguments import names, split
+from friendpack.routes.arguments import Arguments, names, split
 from friendpack.share.guard.shell import Command, commands_of
 
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "cmd", "pwsh", "powershell")
@@ -49,36 +49,54 @@ _MOST_NESTED = 4
 
 
 def unwrap(command: Command) -> Command | None:
-    """What a known wrapper, such as `timeout 60`, would run."""
-    rest = command.words[1:]
+    """Return what a known wrapper, such as `timeout 60`, would run."""
     if _PYTHON.fullmatch(command.program):
-        given = split(rest, names("-m -c -W -X"), stop=True)
-        module = given.last("-m")
-        return command._replace(words=[module, *given.operands]) if module else None
+        arguments = split(command.words[1:], names("-m -c -W -X"), stop=True)
+        module = arguments.last("-m")
+        return command._replace(words=[module, *arguments.operands]) if module else None
     wrapper = _WRAPPERS.get(command.program)
-    if wrapper is None:
+    return _wrapped(command, wrapper) if wrapper else None
+
+
+def _wrapped(command: Command, wrapper: _Wrapper) -> Command | None:
+    arguments = _arguments(wrapper, command.words[1:])
+    if arguments is None or (command.program == "env" and arguments.has("-S", "--split-string")):
         return None
+    words = arguments.operands[wrapper.operands :]
+    variables = dict(command.variables)
+    for at, word in enumerate(words):
+        name, equals, value = word.partition("=")
+        if equals:
+            variables[name] = value
+        elif word != "-":
+            folder = command.folder / (arguments.last(*names(wrapper.chdir)) or "")
+            return command._replace(words=words[at:], folder=folder, variables=variables)
+    return None
+
+
+def _arguments(wrapper: _Wrapper, words: Sequence[str]) -> Arguments | None:
+    """Split a wrapper's words. Return None if they lack the verb by which it runs a command."""
     valued = names(f"{wrapper.valued} {wrapper.chdir}")
-    given = split(rest, valued, stop=True)
-    if wrapper.verb:
-        operands = given.operands[given.operands[:1] == ["tool"] :]
-        if operands[:1] != [wrapper.verb]:
-            return None
-        before, given = given, split(operands[1:], valued, stop=True)
-        given.options[:0] = before.options
-    own = given.operands[wrapper.operands :]
-    inner = list(dropwhile(lambda word: "=" in word or word == "-", own))
-    variables = dict(word.split("=", 1) for word in own[: len(own) - len(inner)] if "=" in word)
-    folder = command.folder / (given.last(*names(wrapper.chdir)) or "")
-    if not inner or (given.has("-S", "--split-string") and command.program == "env"):
+    general = split(words, valued, stop=True)
+    if not wrapper.verb:
+        return general
+    operands = general.operands
+    if operands[:1] == ["tool"]:
+        operands = operands[1:]
+    if operands[:1] != [wrapper.verb]:
         return None
-    return command._replace(
-        words=inner, folder=folder, variables={**command.variables, **variables}
-    )
+    own = split(operands[1:], valued, stop=True)
+    return Arguments(general.options + own.options, own.operands)
+
+
+def friendpack_folder(command: Command) -> Path:
+    """Return the folder that a command of friendpack's own works in, given its -C."""
+    general = split(command.words[1:], names("-C"), stop=True)
+    return command.folder / (general.last("-C") or ".")
 
 
 def script_of(command: Command) -> str | None:
-    """What a shell is given to run."""
+    """Return what a shell is given to run."""
     words = command.words
     if command.program == "eval":
         return " ".join(words[1:])
@@ -88,16 +106,19 @@ def script_of(command: Command) -> str | None:
         if re.fullmatch(r"-[a-z]*c[a-z]*|/c|-command", word.lower()):
             rest = [word for word in words[at + 1 :] if word != "--"]
             return " ".join(rest) if command.program in ("cmd", "pwsh", "powershell") else rest[0]
-    echoed = (
-        " ".join(c.words[1:]) if c.program in ("echo", "printf") else c.text
-        for c in command.feeders
-    )
-    return command.text or next(echoed, None)
+    if command.text:
+        return command.text
+    if not command.feeders:
+        return None
+    feeder = command.feeders[0]
+    return " ".join(feeder.words[1:]) if feeder.program in ("echo", "printf") else feeder.text
 
 
 def mentioned(command: Command, depth: int = 0) -> Iterator[Command]:
-    """The command line, and each command of each argument that might be a shell's script."""
+    """Yield the command, and those in each of its arguments that might be a shell's script."""
     yield command
-    for script in filter(_SCRIPT.search, command.words) if depth < _MOST_NESTED else ():
+    if depth >= _MOST_NESTED:
+        return
+    for script in filter(_SCRIPT.search, command.words):
         for inner in commands_of(script, command.folder, command.variables):
             yield from mentioned(inner, depth + 1)

@@ -12,15 +12,13 @@ from typing import NamedTuple
 
 from friendpack import atomic
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.settings.edit import encoded_like
-from friendpack.share.hooks import Hook, managers
+from friendpack.share.hooks import KEPT, Hook, managers
 from friendpack.share.hooks.managers import contents_of
 from friendpack.sources.git.repository import Repository, work_tree
 from friendpack.system.programs import own_program
 from friendpack.text import path_text
-
-KEPT = ".before-friendpack"
-"""The suffix of the hook that was there first, which friendpack's goes on running."""
 
 _MARK = "# Written by `friendpack hooks install`. `friendpack hooks remove` takes it out."
 _SHELL = re.compile(rb"#! ?(\S*/(?:env +)?(?:ba|da|z|k)?sh(?: +-\w+)*)\s*\n")
@@ -60,80 +58,107 @@ class HookChange(NamedTuple):
 
 
 def _hooks_folder(start: Path) -> Path:
-    """Git answers, so core.hooksPath and linked work trees count."""
+    """Ask git for its hooks folder, so that core.hooksPath and linked work trees count."""
     if work_tree(start.resolve()) is None:
-        raise FriendpackError("this is not a git repository", "Run `git init` first.")
+        raise FriendpackError(_("this is not a git repository"), _("Run `git init` first."))
     repository = Repository.around(start)
     folder = repository.top / repository.lines("rev-parse", "--git-path", "hooks")[0]
     if folder.exists() and not folder.is_dir():
-        hint = "Check `git config --show-origin core.hooksPath`."
-        raise FriendpackError(f"git looks for hooks in {folder}, which is not a folder", hint)
+        raise FriendpackError(
+            _("git looks for hooks in {folder}, which is not a folder").format(folder=folder),
+            _("Check `git config --show-origin core.hooksPath`."),
+        )
     return Path(os.path.realpath(folder))
 
 
 def install(start: Path, *, dry_run: bool = False) -> list[HookChange]:
     """Add the hooks to the repository that holds `start`. At no moment is a hook missing."""
     folder = _hooks_folder(start)
-    managed, paths = _managed(start, folder, check=True), _scripts(folder)
+    managed = _managed(start, folder, check=True)
+    paths = _scripts(folder)
     for path in paths:
-        if _is_foreign(path) and os.path.lexists(_kept(path)) and not _same(path, _kept(path)):
-            raise FriendpackError(
-                f"{path} and {_kept(path).name} are two different hooks",
-                f"Merge what you need into {path.name}, delete the other, and install again.",
-            )
+        _refuse_two_earlier_hooks(path)
     if not dry_run:
-        (own := _own_folder(start)).mkdir(exist_ok=True)
-        for hook in Hook:
-            atomic.write(own / hook, _script(hook, b""), mode=0o755)
-        atomic.write(own / "rc", managers.lefthook_rc(Hook).encode(), mode=0o644)
+        _write_own_folder(start)
         for file in managed:
-            if file.after != file.before:
+            if file.changed:
                 atomic.write(file.path, encoded_like(file.path, file.after), mode=0o644)
-    changes = [HookChange(file.path, file.after != file.before, False) for file in managed]
-    return [_install(path, dry_run) for path in paths] + changes
+    changes = [_install(path, dry_run) for path in paths]
+    return changes + [HookChange(file.path, file.changed, kept=False) for file in managed]
+
+
+def _refuse_two_earlier_hooks(path: Path) -> None:
+    kept = _kept(path)
+    if _is_foreign(path) and os.path.lexists(kept) and not _same(path, kept):
+        hint = _("Merge what you need into {name}, delete the other, and install again.")
+        raise FriendpackError(
+            _("{path} and {kept} are two different hooks").format(path=path, kept=kept.name),
+            hint.format(name=path.name),
+        )
+
+
+def _write_own_folder(start: Path) -> None:
+    """Write the scripts that a hook manager's lines call."""
+    own = _own_folder(start)
+    own.mkdir(exist_ok=True)
+    for hook in Hook:
+        atomic.write(own / hook, _script(hook, b""), mode=0o755)
+    atomic.write(own / "rc", managers.lefthook_rc(Hook).encode(), mode=0o644)
 
 
 def remove(start: Path, *, dry_run: bool = False) -> list[HookChange]:
-    folder, changes = _hooks_folder(start), []
-    for path in dict.fromkeys([*(folder / hook for hook in Hook), *_scripts(folder)]):
-        ours = _is_ours(path)
-        kept = ours and os.path.lexists(_kept(path))
-        if kept and not dry_run:
-            os.replace(_kept(path), path)
-        elif ours and not dry_run:
-            path.unlink()
-        changes.append(HookChange(path, ours, kept))
+    """Take the hooks out of the repository that holds `start`, and put back the earlier ones."""
+    folder = _hooks_folder(start)
+    paths = dict.fromkeys([*(folder / hook for hook in Hook), *_scripts(folder)])
+    changes = [_remove(path, dry_run) for path in paths]
     for file in _managed(start, folder, check=False):
-        rest = managers.without_lines(file.before or "")
         if managers.has_lines(file.before):
-            changes.append(HookChange(file.path, True, False))
+            changes.append(HookChange(file.path, changed=True, kept=False))
             if not dry_run:
-                atomic.write(
-                    file.path, encoded_like(file.path, rest)
-                ) if rest else file.path.unlink()
+                _remove_lines(file)
     if not dry_run:
         atomic.discard(_own_folder(start))
     return changes
 
 
+def _remove(path: Path, dry_run: bool) -> HookChange:
+    if not _is_ours(path):
+        return HookChange(path, changed=False, kept=False)
+    has_earlier = os.path.lexists(_kept(path))
+    if not dry_run:
+        if has_earlier:
+            os.replace(_kept(path), path)
+        else:
+            path.unlink()
+    return HookChange(path, changed=True, kept=has_earlier)
+
+
+def _remove_lines(file: managers.Managed) -> None:
+    if rest := managers.without_lines(file.before or ""):
+        atomic.write(file.path, encoded_like(file.path, rest))
+    else:
+        file.path.unlink()
+
+
 def git_hooks_state(start: Path) -> dict[str, bool]:
-    """For each hook, whether git would run friendpack's check. Empty if none was ever installed."""
+    """Tell for each hook whether git would run the check. Empty if none was ever installed."""
     with suppress(FriendpackError, OSError):
-        folder, own, state = _hooks_folder(start), _own_folder(start), {}
-        for hook in Hook:
-            path, husky = folder / hook, managers.husky_file(folder, hook)
-            is_direct = _is_ours(path) or (
-                managers.is_pre_commits(path) and _is_ours(Path(f"{path}.legacy"))
-            )
-            is_called = bool(
-                husky and managers.has_lines(husky.before)
-            ) or b"friendpack/rc" in contents_of(path)
-            state[str(hook)] = os.access(path, os.X_OK) and (
-                is_direct or (is_called and (own / hook).exists())
-            )
-        was_there = own.exists() or any(os.path.lexists(_kept(folder / hook)) for hook in Hook)
-        return state if was_there or any(state.values()) else {}
+        folder, own = _hooks_folder(start), _own_folder(start)
+        state = {str(hook): _would_check(hook, folder, own) for hook in Hook}
+        has_traces = own.exists() or any(os.path.lexists(_kept(folder / hook)) for hook in Hook)
+        if has_traces or any(state.values()):
+            return state
     return {}
+
+
+def _would_check(hook: Hook, folder: Path, own: Path) -> bool:
+    path, husky = folder / hook, managers.husky_file(folder, hook)
+    if not os.access(path, os.X_OK):
+        return False
+    if _is_ours(path) or (managers.is_pre_commits(path) and _is_ours(_legacy(path))):
+        return True
+    husky_calls = husky is not None and managers.has_lines(husky.before)
+    return (husky_calls or managers.reads_lefthook_rc(path)) and (own / hook).exists()
 
 
 def _own_folder(start: Path) -> Path:
@@ -147,15 +172,17 @@ def _managed(start: Path, folder: Path, *, check: bool) -> list[managers.Managed
 
 
 def _scripts(folder: Path) -> list[Path]:
-    """Where friendpack's own scripts go in git's hooks folder, unless a manager's call it
-    already.
-    """
-    paths = (folder / hook for hook in Hook if not managers.husky_file(folder, hook))
-    return [
-        Path(f"{path}.legacy") if managers.is_pre_commits(path) else path
-        for path in paths
-        if b"friendpack/rc" not in contents_of(path)
-    ]
+    """List where friendpack's scripts go in git's hooks folder. None does if a manager calls it."""
+    paths = []
+    for hook in Hook:
+        path = folder / hook
+        if not managers.husky_file(folder, hook) and not managers.reads_lefthook_rc(path):
+            paths.append(_legacy(path) if managers.is_pre_commits(path) else path)
+    return paths
+
+
+def _legacy(path: Path) -> Path:
+    return Path(f"{path}.legacy")
 
 
 def _install(path: Path, dry_run: bool) -> HookChange:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.settings.read import read_text
 
 FOLDER = "friendpack"
@@ -28,9 +29,13 @@ class Managed(NamedTuple):
     before: str | None
     after: str
 
+    @property
+    def changed(self) -> bool:
+        return self.after != self.before
+
 
 def check_lines(hook: str) -> str:
-    """For a shell script. What follows them gets git's input again."""
+    """Write the shell lines that run the check. What follows them gets git's input again."""
     test = f'friendpack="{_OWN}/{hook}"\nif [ -x "$friendpack" ]; then\n'
     if hook != "pre-push":
         return f'{test}  "$friendpack" || exit\nfi\n'
@@ -40,45 +45,51 @@ def check_lines(hook: str) -> str:
 
 
 def lefthook_rc(hooks: Iterable[str]) -> str:
-    """lefthook's scripts read this before they start it, and so before it runs Git LFS."""
+    """Write what lefthook's scripts read before they start it, and so before it runs Git LFS."""
     cases = (f"{hook})\n{check_lines(hook)};;\n" for hook in hooks)
     return f'case "${{0##*/}}" in\n{"".join(cases)}esac\n'
 
 
 def husky_file(folder: Path, hook: str) -> Managed | None:
-    """`folder` is git's hooks folder. A formatter runs before the check, and an upload after it."""
+    """Draft husky's file for a hook, if `folder`, git's hooks folder, is husky's."""
     if folder.name != "_" or b"HUSKY" not in contents_of(folder / "h"):
         return None
-    before = read_text(path := folder.parent / hook)
-    rest, block = without_lines(before or ""), _BEGIN + check_lines(hook) + _END
-    is_last = (
-        hook == "pre-commit" and not re.search(r"\b(exit|exec)\b", rest) and rest[-1:] in ("", "\n")
-    )
-    at = len(rest) if is_last else rest.find("\n") + 1 if rest.startswith("#!") else 0
-    return Managed(path, before, rest[:at] + block + rest[at:])
+    path = folder.parent / hook
+    before = read_text(path)
+    script = without_lines(before or "")
+    at = _place_of_check(script, hook)
+    return Managed(path, before, script[:at] + _BEGIN + check_lines(hook) + _END + script[at:])
+
+
+def _place_of_check(script: str, hook: str) -> int:
+    """Choose a position such that a formatter runs before the check, and an upload after it."""
+    may_end_early = re.search(r"\b(exit|exec)\b", script)
+    if hook == "pre-commit" and not may_end_early and _has_whole_lines(script):
+        return len(script)
+    return script.find("\n") + 1 if script.startswith("#!") else 0
+
+
+def _has_whole_lines(content: str) -> bool:
+    return not content or content.endswith("\n")
 
 
 def lefthook_file(top: Path, hooks: Iterable[str], *, check: bool) -> Managed | None:
-    """Its file of personal settings. With `check`, raises if that cannot be added to."""
-    stem = next(
-        (stem for stem in _LEFTHOOK for end in _SUFFIXES if (top / (stem + end)).is_file()), None
-    )
+    """Draft lefthook's file of personal settings. With `check`, raise if that is not safe."""
+    stem = next((stem for stem in _LEFTHOOK if _existing(top, stem)), None)
     if stem is None:
         return None
-    files = [top / f"{stem}{part}{end}" for part in ("-local", "") for end in _SUFFIXES]
-    path = next((file for file in files[: len(_SUFFIXES)] if file.is_file()), files[0])
+    personal = _existing(top, f"{stem}-local")
+    path = personal[0] if personal else top / f"{stem}-local.yml"
     before = read_text(path)
     rest = without_lines(before or "")
-    others = "\n".join(without_lines(read_text(file) or "") for file in files)
-    is_plain = (
-        path.suffix in (".yml", ".yaml")
-        and rest[-1:] in ("", "\n")
-        and not rest.lstrip().startswith("{")
-    )
-    if check and (not is_plain or re.search(r'^\s*"?rc"?\s*[:=]', others, re.MULTILINE)):
-        message = f"lefthook would overwrite the hooks, and {path.name} cannot be added to safely"
+    settings = [without_lines(read_text(file) or "") for file in personal + _existing(top, stem)]
+    has_own_rc = re.search(r'^\s*"?rc"?\s*[:=]', "\n".join(settings), re.MULTILINE)
+    is_block_yaml = path.suffix in (".yml", ".yaml") and not rest.lstrip().startswith("{")
+    if check and (has_own_rc or not is_block_yaml or not _has_whole_lines(rest)):
+        message = _("lefthook would overwrite the hooks, and {file} cannot be added to safely")
         raise FriendpackError(
-            message, "Have lefthook run `friendpack hooks run pre-commit`, and guard each push."
+            message.format(file=path.name),
+            _("Have lefthook run `friendpack hooks run pre-commit`, and guard each push."),
         )
     lines = [f'rc: "{_OWN}/rc"\n']
     # lefthook writes a script only for a hook that has something to do.
@@ -90,8 +101,17 @@ def lefthook_file(top: Path, hooks: Iterable[str], *, check: bool) -> Managed | 
     return Managed(path, before, rest + _BEGIN + "".join(lines) + _END)
 
 
+def _existing(top: Path, stem: str) -> list[Path]:
+    paths = (top / (stem + suffix) for suffix in _SUFFIXES)
+    return [path for path in paths if path.is_file()]
+
+
+def reads_lefthook_rc(path: Path) -> bool:
+    return f"{FOLDER}/rc".encode() in contents_of(path)
+
+
 def is_pre_commits(path: Path) -> bool:
-    """The pre-commit framework's script, which runs the file of its name with `.legacy` first."""
+    """Tell the pre-commit framework's script, which first runs its own name plus `.legacy`."""
     return b"File generated by pre-commit" in contents_of(path)
 
 

@@ -1,0 +1,27 @@
+"""The signs by which a folder is known to be synced or shared."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Sign(StrEnum):
+    SETTINGS_FILE = "settings-file"
+    VARIABLE = "variable"
+    REGISTRY = "registry"
+    LOCATION = "location"
+    ICLOUD_TWIN = "icloud-twin"
+    MARKER = "marker"
+    FOLDER_NAME = "folder-name"
+    MOUNT = "mount"
+    NETWORK_DRIVE = "network-drive"
+
+
+class Evidence(NamedTuple):
+    provider: str
+    root: Path
+    """The folder that is synced or mounted."""
+    sign: Sign
+    name: str
+    """The file, variable, folder or type of mount that shows it."""
+    certain: bool
