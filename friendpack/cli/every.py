@@ -10,15 +10,19 @@ from friendpack.cli.app import explained
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.keep.restore.verbs import is_vacant
+from friendpack.language import _
 from friendpack.project.find import project_at
 from friendpack.project.model import Project
 from friendpack.project.stored import stored_projects
-from friendpack.report import style
+from friendpack.report.every import (
+    passed_over_warning,
+    project_document,
+    project_heading,
+    summary_line,
+)
 from friendpack.store.store import Store
-from friendpack.text import count, printable, series
 
 _WORST_FIRST = (Exit.ERROR, Exit.NO, Exit.WARNINGS, Exit.DONE)
-_OUTCOMES = {Exit.ERROR: "failed", Exit.NO: "refused", Exit.WARNINGS: "with warnings"}
 
 Job = Callable[[Project], Exit]
 
@@ -26,7 +30,10 @@ Job = Callable[[Project], Exit]
 def run_for(
     job: Job, *, every: bool, user_wide: bool, quiet: bool, as_json: bool, needs_files: bool = False
 ) -> Exit:
-    """With `needs_files`, a project whose folder is gone or empty only gets a warning."""
+    """Run the job for the current project or, with `every`, for each one in the store.
+
+    With `needs_files`, a project whose folder is gone or empty only gets a warning.
+    """
     if not every:
         return job(terminal.current_project(user_wide))
     refuse_with_all({"--global": user_wide})
@@ -34,63 +41,75 @@ def run_for(
     def guarded(project: Project) -> Exit:
         terminal.mention_interruption(project)
         if needs_files and is_vacant(project.root):
-            words = f"{style.place(project.root)} is missing or empty, and was passed over"
-            terminal.note(f"{style.warning('warning:')} {words}")
+            terminal.note(passed_over_warning(project.root))
             return Exit.WARNINGS
         return job(project)
 
     return for_each(stored_loaders(), guarded, quiet=quiet, as_json=as_json)
 
 
-def refuse_with_all(given: Mapping[str, object]) -> None:
-    if other := next((name for name, value in given.items() if value), None):
-        raise FriendpackError(f"--all and {other} exclude each other", "Drop one of the two.")
+def refuse_with_all(values: Mapping[str, object]) -> None:
+    """Raise if any of these options, given by name with its value, was used along with --all."""
+    for option, value in values.items():
+        if value:
+            message = _("--all and {option} exclude each other").format(option=option)
+            raise FriendpackError(message, _("Drop one of the two."))
 
 
 def stored_loaders() -> dict[Path, Callable[[], Project]]:
-    """By root, each folder before what is in it. Broken settings are that project's failure."""
-    if not (stored := stored_projects()):
+    """Return a function that loads each project, by root, each folder before what is in it.
+
+    Loading is put off so that broken settings are the failure of that project alone.
+    """
+    projects = stored_projects()
+    if not projects:
         raise RefusedError(
-            "the store has no projects", "`friendpack snapshot` in one takes the first."
+            _("the store has no projects"), _("`friendpack snapshot` in one takes the first.")
         )
-    loaders = {
-        one.root or one.store.folder: partial(_today, one.root, one.store)
-        if one.root
-        else one.project
-        for one in stored
-    }
+    loaders: dict[Path, Callable[[], Project]] = {}
+    for stored in projects:
+        if stored.root:
+            loaders[stored.root] = partial(_with_todays_settings, stored.root, stored.store)
+        else:
+            loaders[stored.store.folder] = stored.project
     return dict(sorted(loaders.items()))
 
 
-def _today(root: Path, store: Store) -> Project:
+def _with_todays_settings(root: Path, store: Store) -> Project:
     return dataclasses.replace(project_at(root), store=store)
 
 
 def for_each(
     loaders: Mapping[Path, Callable[[], Project]], job: Job, *, quiet: bool, as_json: bool
 ) -> Exit:
-    documents, names = [], dict[Exit, list[str]]()
+    """Run the job for each project under its own heading, and return the worst exit code."""
+    documents = []
+    roots_by_code: dict[Exit, list[Path]] = {}
     for root, load in loaders.items():
-        terminal.run.heading, terminal.run.documents = style.bold(f"{style.place(root)}:"), []
+        emitted: list[Mapping[str, object]] = []
+        terminal.run.heading = project_heading(root)
+        terminal.run.documents = emitted
         try:
             code = job(load())
         except Exception as error:
-            failure = explained(error, [])
-            terminal.report(failure, as_json=as_json)
+            terminal.report(explained(error, []), as_json=as_json)
             code = Exit.NO if isinstance(error, RefusedError) else Exit.ERROR
-        own = terminal.run.documents[-1] if terminal.run.documents else {}
-        documents.append({"name": root.name, "root": root, **own, "exit": int(code)})
-        names.setdefault(code, []).append(printable(root.name))
-    terminal.run.heading = terminal.run.documents = None
-    worst = next((code for code in _WORST_FIRST if code in names), Exit.DONE)
-    parts = [
-        f"{len(names[code])} {word} ({series(names[code])})"
-        for code, word in _OUTCOMES.items()
-        if code in names
-    ]
-    summary = ", ".join([f"{len(names.get(Exit.DONE, []))} done", *parts])
+        documents.append(project_document(root, emitted[-1] if emitted else {}, int(code)))
+        roots_by_code.setdefault(code, []).append(root)
+    terminal.run.heading = None
+    terminal.run.documents = None
+    worst = next((code for code in _WORST_FIRST if code in roots_by_code), Exit.DONE)
+    summary = summary_line(
+        len(loaders),
+        done=roots_by_code.get(Exit.DONE, []),
+        failed=roots_by_code.get(Exit.ERROR, []),
+        refused=roots_by_code.get(Exit.NO, []),
+        warned=roots_by_code.get(Exit.WARNINGS, []),
+    )
     if as_json:
         terminal.emit({"projects": documents})
-    elif worst is not Exit.DONE or not quiet:
-        (terminal.note if quiet else terminal.say)(f"{count(len(loaders), 'project')}: {summary}.")
+    elif not quiet:
+        terminal.say(summary)
+    elif worst is not Exit.DONE:
+        terminal.note(summary)
     return worst

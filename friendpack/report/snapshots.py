@@ -1,30 +1,31 @@
-"""Snapshots as text and JSON: one in a line, all in a table."""
+"""One moment as text and JSON: its title, its tags and why it was taken."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from friendpack.archive.manifest import Header, Occasion, Scope
 from friendpack.entry import Skip
 from friendpack.health.ledger.captions import Caption
-from friendpack.language import _
+from friendpack.language import _, comma_list, ngettext
 from friendpack.reason_words import reason_text
+from friendpack.report import skips as skip_report
 from friendpack.report import style
-from friendpack.store.amount import amount, amounts
 from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.moment import Moment
-from friendpack.text import count, printable, series, size
+from friendpack.text import printable, size
 
-if TYPE_CHECKING:
-    from friendpack.keep.prune.named import Deletion
-    from friendpack.keep.prune.verbs import PruneDecision
-    from friendpack.project.stored import Stored
+MOST_LISTED = skip_report.MOST_LISTED
+skip_documents = skip_report.skip_documents
 
-MOST_LISTED = 10
-_LABEL_WIDTH, _CAPTION_WIDTH = 32, 60
+_LABEL_WIDTH = 32
+_PROMPT_WIDTH = 44
+_CAPTION_WIDTH = 60
+_MINUTE = 60
+_HOUR = 60 * _MINUTE
+_DAY = 24 * _HOUR
 
 
 def when(moment: datetime) -> str:
@@ -33,19 +34,29 @@ def when(moment: datetime) -> str:
 
 def ago(moment: datetime) -> str:
     seconds = int((datetime.now(UTC) - moment).total_seconds())
-    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
-        if seconds >= length:
-            return f"{count(seconds // length, unit)} ago"
-    return "just now"
+    if seconds >= _DAY:
+        count = seconds // _DAY
+        template = ngettext("{count:,} day ago", "{count:,} days ago", count)
+    elif seconds >= _HOUR:
+        count = seconds // _HOUR
+        template = ngettext("{count:,} hour ago", "{count:,} hours ago", count)
+    elif seconds >= _MINUTE:
+        count = seconds // _MINUTE
+        template = ngettext("{count:,} minute ago", "{count:,} minutes ago", count)
+    else:
+        return _("just now")
+    return template.format(count=count)
 
 
-def title(found: Moment | Path) -> str:
-    """`@3 before-m6 (2026-05-21 10:15)`."""
-    if isinstance(found, Path):
-        return printable(found.name)
-    return printable(
-        " ".join(filter(None, (found.shown_ref, found.label, f"({when(found.created)})")))
-    )
+def title(moment: Moment | Path) -> str:
+    """`@3 before-m6 (2026-05-21 10:15)`, or the name of an archive outside the store."""
+    if isinstance(moment, Path):
+        return printable(moment.name)
+    return printable(f"{ref_and_label(moment)} ({when(moment.created)})")
+
+
+def ref_and_label(moment: Moment) -> str:
+    return f"{moment.shown_ref} {moment.label}" if moment.label else moment.shown_ref
 
 
 def note_of(moment: Moment | Header) -> str | None:
@@ -54,14 +65,15 @@ def note_of(moment: Moment | Header) -> str | None:
     return moment.note
 
 
-def tags(snapshot: Moment) -> str:
-    facts = {
-        "context": snapshot.scope is Scope.CONTEXT,
-        "safety": snapshot.safety,
-        "encrypted": snapshot.encrypted,
-        "damaged": snapshot.unreadable,
-    }
-    return " ".join(f"[{word}]" for word, holds in facts.items() if holds)
+def tags(moment: Moment) -> str:
+    """`[safety] [encrypted]`."""
+    facts = [
+        (_("[context]"), moment.scope is Scope.CONTEXT),
+        (_("[safety]"), moment.safety),
+        (_("[encrypted]"), moment.encrypted),
+        (_("[damaged]"), moment.unreadable),
+    ]
+    return " ".join(tag for tag, applies in facts if applies)
 
 
 def snapshot_document(snapshot: Moment, caption: Caption | None = None) -> dict[str, object]:
@@ -84,8 +96,21 @@ def snapshot_document(snapshot: Moment, caption: Caption | None = None) -> dict[
     return document
 
 
-def skip_documents(skips: Iterable[Skip]) -> list[dict[str, str]]:
-    return [{"path": skip.path, "reason": reason_text(skip), "why": skip.why} for skip in skips]
+def checkpoint_document(checkpoint: Checkpoint) -> dict[str, object]:
+    occasion = checkpoint.occasion
+    return {
+        "number": checkpoint.number,
+        "created": checkpoint.created,
+        "cause": occasion.cause,
+        "agent": occasion.agent,
+        "prompt": occasion.prompt,
+        "changes": msgspec.structs.asdict(occasion.changes) if occasion.changes else None,
+        "frames": checkpoint.archive,
+        "encrypted": checkpoint.encrypted,
+        "files": checkpoint.files,
+        "bytes": checkpoint.bytes,
+        "added": checkpoint.size,
+    }
 
 
 def skip_lines(skips: Sequence[Skip], lead: str) -> Iterator[str]:
@@ -96,6 +121,7 @@ def skip_lines(skips: Sequence[Skip], lead: str) -> Iterator[str]:
 
 
 def caption_text(snapshot: Moment, caption: Caption) -> str:
+    """Join the summary's opening, the next step and the note, each cut to fit a table."""
     parts = [caption.summary]
     if caption.next_step and caption.next_step != caption.summary:
         parts.append(f"→ {caption.next_step}")
@@ -104,145 +130,51 @@ def caption_text(snapshot: Moment, caption: Caption) -> str:
     return "  ".join(style.clip(printable(part), _CAPTION_WIDTH) for part in parts if part)
 
 
-def _cells(snapshot: Moment) -> list[str]:
-    label = "" if snapshot.safety else style.clip(printable(snapshot.label or ""), _LABEL_WIDTH)
-    number = "?" if snapshot.number is None else snapshot.shown_ref
-    return [
-        number,
-        when(snapshot.created),
-        f"{label} {tags(snapshot)}".strip(),
-        size(snapshot.size),
-    ]
+def moment_cells(moment: Moment) -> list[str]:
+    """Return a table's cells for the number, the time, the label with the tags, and the size."""
+    number = "?" if moment.number is None else moment.shown_ref
+    label = "" if moment.safety else style.clip(printable(moment.label or ""), _LABEL_WIDTH)
+    return [number, when(moment.created), f"{label} {tags(moment)}".strip(), size(moment.size)]
 
 
-def list_lines(
-    snapshots: Sequence[Moment], captions: Mapping[str, Caption], hows: Sequence[str] = ()
-) -> list[str]:
-    rows = [
-        [*_cells(one), *hows[index : index + 1], caption_text(one, captions[one.name])]
-        for index, one in enumerate(snapshots)
-    ]
-    lines = style.table(rows, right=(0, 3))
-    return [
-        style.dim(line) if one.safety else line for one, line in zip(snapshots, lines, strict=True)
-    ]
-
-
-def project_lines(projects: Sequence["Stored"]) -> list[str]:
-    rows = [
-        [
-            printable(one.name),
-            amount(one.snapshots),
-            size(one.store.size()),
-            when(one.snapshots[0].created),
-            style.place(one.root or one.store.folder)
-            + (" (moved or deleted)" if one.is_gone else ""),
-        ]
-        for one in projects
-    ]
-    return style.table(rows, right=(1, 2))
-
-
-def decision_lines(plan: Sequence["PruneDecision"]) -> list[str]:
-    from friendpack.report.prune import need_text
-
-    rows = [
-        [
-            "keep" if kept_for else "delete",
-            *_cells(snapshot),
-            printable(", ".join(map(need_text, kept_for))),
-        ]
-        for snapshot, kept_for in plan
-    ]
-    lines = style.table(rows, right=(1, 4))
-    return [line if line.startswith("keep") else style.bad(line) for line in lines]
+def file_amount(count: int) -> str:
+    """`3 files`."""
+    return ngettext("{count:,} file", "{count:,} files", count).format(count=count)
 
 
 def change_text(checkpoint: Checkpoint) -> str:
     """`2 modified, 1 added (app.py, README.md)`."""
     changes = checkpoint.occasion.changes
     if changes is None:
-        return count(checkpoint.files, "file") if checkpoint.files is not None else ""
-    counts = {"modified": changes.modified, "added": changes.added, "removed": changes.removed}
-    words = ", ".join(f"{number:,} {how}" for how, number in counts.items() if number)
+        return "" if checkpoint.files is None else file_amount(checkpoint.files)
+    counts = [
+        (_("{count:,} modified"), changes.modified),
+        (_("{count:,} added"), changes.added),
+        (_("{count:,} removed"), changes.removed),
+    ]
+    parts = [template.format(count=count) for template, count in counts if count]
+    tally = comma_list(parts) if parts else _("logs or git only")
     names = [printable(path.rpartition("/")[2]) for path in changes.paths]
-    names += ["…"] * (0 < len(names) < changes.added + changes.modified)
-    return (words or "logs or git only") + (f" ({', '.join(names)})" if names else "")
+    if not names:
+        return tally
+    if len(names) < changes.added + changes.modified:
+        names.append("…")
+    return _("{tally} ({names})").format(tally=tally, names=comma_list(names))
 
 
 def occasion_text(occasion: Occasion) -> str:
-    lead = {"stop": "after ", "command": "before ", "prompt": "before "}.get(occasion.cause, "")
-    words = style.clip(printable(occasion.prompt or ""), 44)
+    """Say when a checkpoint was taken: `after "add a walrus"`, or `before a command`."""
+    prompt = style.clip(printable(occasion.prompt or ""), _PROMPT_WIDTH)
     if occasion.cause == "command":
-        return lead + (f"`{words}`" if words else "a command")
-    return f'{lead}"{words}"' if words else lead + ("a turn" if lead else occasion.cause)
-
-
-def checkpoint_lines(checkpoints: Sequence[Checkpoint], hows: Sequence[str] = ()) -> list[str]:
-    rows = [
-        [
-            c.shown_ref,
-            when(c.created),
-            c.occasion.agent or "",
-            occasion_text(c.occasion),
-            *hows[at : at + 1],
-            f"{change_text(c)} {tags(c)}",
-        ]
-        for at, c in enumerate(checkpoints)
-    ]
-    return style.table(rows, right=(0,))
-
-
-def checkpoint_document(checkpoint: Checkpoint) -> dict[str, object]:
-    occasion = checkpoint.occasion
-    return {
-        "number": checkpoint.number,
-        "created": checkpoint.created,
-        "cause": occasion.cause,
-        "agent": occasion.agent,
-        "prompt": occasion.prompt,
-        "changes": occasion.changes and msgspec.structs.asdict(occasion.changes),
-        "frames": checkpoint.archive,
-        "encrypted": checkpoint.encrypted,
-        "files": checkpoint.files,
-        "bytes": checkpoint.bytes,
-        "added": checkpoint.size,
-    }
-
-
-def deletion_lines(plan: "Deletion") -> Iterator[str]:
-    project = plan.project
-    if plan.everything:
-        yield f"This deletes {style.place(project.store.folder)}. The working files stay."
+        template = _("before `{prompt}`") if prompt else _("before a command")
+    elif occasion.cause == "prompt":
+        template = _('before "{prompt}"') if prompt else _("before a turn")
+    elif occasion.cause == "stop":
+        template = _('after "{prompt}"') if prompt else _("after a turn")
+    elif prompt:
+        template = _('"{prompt}"')
+    elif occasion.cause == "manual":
+        template = _("manual")
     else:
-        yield from map(
-            style.bad, style.table([["delete", *_cells(m)] for m in plan.moments], right=(1, 4))
-        )
-    if plan.only_here:
-        files = count(len(plan.only_here), "file")
-        yield style.warning(f"On this machine, nothing else holds these versions of {files}:")
-        yield from (f"  {printable(path)}" for path in plan.only_here[:MOST_LISTED])
-        yield from [f"  and {len(plan.only_here) - MOST_LISTED:,} more"] * bool(
-            plan.only_here[MOST_LISTED:]
-        )
-    elif not plan.unread:
-        yield "Every file in them is also on disk or in a moment that stays."
-    if plan.unread:
-        yield style.warning(
-            f"{amount(plan.unread)} could not be opened, and may hold the only copy."
-        )
-    for destination, moments in plan.elsewhere.items():
-        if moments or plan.everything:
-            copies = amount(moments) if moments else "earlier snapshots"
-            yield f"Copies of {copies} stay at {style.place(destination)}."
-    if not any(plan.elsewhere.values()) and not (plan.everything and plan.elsewhere):
-        yield "No copy elsewhere is known."
-    if plan.everything and project.parent and project.parent.store.has_moments():
-        yield f"The snapshots of {style.place(project.parent.root)} hold it too, and stay."
-
-
-def deleted_amount(plan: "Deletion") -> str:
-    if not plan.everything:
-        return amount(plan.moments)
-    packs = [count(plan.packs, "pack")] * bool(plan.packs)
-    return series([*amounts(moment.kind for moment in plan.moments), *packs, "the journal"])
+        return occasion.cause
+    return template.format(prompt=prompt)

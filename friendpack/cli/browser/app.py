@@ -9,11 +9,14 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widgets import Footer, Input
 
-from friendpack.cli.browser.timeline import Rows, Timeline, matches
+from friendpack.cli.browser.rows import Rows, matches
+from friendpack.cli.browser.timeline import Timeline
 from friendpack.crypto.keys import Keys
+from friendpack.language import _
 from friendpack.project.model import Project
 from friendpack.project.stored import Stored
-from friendpack.report.snapshots import project_lines
+from friendpack.report import browser as report
+from friendpack.report.listing import project_lines
 
 
 class Projects(Screen[None]):
@@ -21,37 +24,40 @@ class Projects(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)", show=False, priority=True),
         Binding("down", "move(1)", show=False, priority=True),
-        Binding("enter", "open", "Open", priority=True),
-        Binding("escape", "app.quit", "Quit", priority=True),
+        Binding("enter", "open", _("Open"), priority=True),
+        Binding("escape", "app.quit", _("Quit"), priority=True),
     ]
 
     def __init__(self, stored: list[Stored], keys_for: Callable[[Project], Keys]) -> None:
         super().__init__()
-        self._rows = self._listed = list(zip(stored, project_lines(stored), strict=True))
+        self._rows = list(zip(stored, project_lines(stored), strict=True))
+        self._listed = stored
         self._keys_for = keys_for
 
     def compose(self) -> ComposeResult:
-        yield Input(placeholder=" Type to filter projects; ↑↓ chooses", compact=True)
+        yield Input(placeholder=" " + report.projects_placeholder(), compact=True)
         yield Rows()
         yield Footer(show_command_palette=False)
 
     def on_mount(self) -> None:
-        self.query_one(Rows).border_title = "Projects, most recent first"
+        self.query_one(Rows).border_title = report.projects_title()
         self._filter("")
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._filter(event.value)
 
     def _filter(self, typed: str) -> None:
-        self._listed = [row for row in self._rows if matches(typed, row[1])]
-        self.query_one(Rows).show(Text(line) for _, line in self._listed)
+        matching = [(stored, line) for stored, line in self._rows if matches(typed, line)]
+        self._listed = [stored for stored, line in matching]
+        self.query_one(Rows).show(Text(line) for stored, line in matching)
 
     def action_move(self, step: int) -> None:
         self.query_one(Rows).move(step)
 
     def action_open(self) -> None:
-        if (index := self.query_one(Rows).highlighted) is not None:
-            project = self._listed[index][0].project()
+        index = self.query_one(Rows).highlighted
+        if index is not None:
+            project = self._listed[index].project()
             self.app.push_screen(Timeline(project, self._keys_for(project)))
 
 
@@ -61,11 +67,12 @@ class Browser(App[None]):
 
     def __init__(self, start: Project | list[Stored], keys_for: Callable[[Project], Keys]) -> None:
         super().__init__()
-        self._start, self._keys_for = start, keys_for
+        self._start = start
+        self._keys_for = keys_for
 
     def on_mount(self) -> None:
         if isinstance(self._start, list):
             self.push_screen(Projects(self._start, self._keys_for))
         else:
             timeline = Timeline(self._start, self._keys_for(self._start))
-            self.push_screen(timeline, lambda _: self.exit())
+            self.push_screen(timeline, lambda result: self.exit())

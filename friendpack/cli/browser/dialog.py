@@ -13,17 +13,21 @@ from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
+from friendpack.report.browser import dialog_prompt
+
+_INDENT_AND_SIGN = re.compile(r"^ *(?:[-+] )?")
+
 
 def styled(lines: Iterable[str]) -> Text:
-    """The lines that a command would print. As Text, a user's `[id]` is not taken for markup."""
+    """Convert the lines that a command would print. In Text, a user's `[id]` is not markup."""
     return Text.from_ansi("\n".join(lines))
 
 
 def hanging(lines: Iterable[str]) -> Group:
-    """The same, with each long line wrapped under its own start rather than at the margin."""
+    """Like `styled`, but wrap each long line under its own start rather than at the margin."""
     rows = []
     for line in map(Text.from_ansi, lines):
-        lead = len(line.plain) - len(re.sub(r"^ *(?:[-+] )?", "", line.plain))
+        lead = len(line.plain) - len(_INDENT_AND_SIGN.sub("", line.plain))
         row = Table.grid(Column(no_wrap=True), Column(overflow="fold"))
         row.add_row(line[:lead], line[lead:])
         rows.append(row if lead else line)
@@ -46,13 +50,13 @@ class Dialog(ModalScreen[bool]):
 
     def __init__(self, lines: list[str], question: str | None = None) -> None:
         super().__init__()
-        self._lines, self._question = lines, question
+        self._lines = lines
+        self._question = question
 
     def compose(self) -> ComposeResult:
         with Vertical():
             yield VerticalScroll(Static(styled(self._lines), id="plan"))
-            prompt = f"{self._question} [y/N]" if self._question else "Enter closes this."
-            yield Static(Text(prompt), id="question")
+            yield Static(Text(dialog_prompt(self._question)), id="question")
 
     def action_answer(self, yes: bool) -> None:
         self.dismiss(yes and self._question is not None)

@@ -1,7 +1,6 @@
 """One project's moments on the left, and the chosen one on the right."""
 
 import asyncio
-from collections.abc import Iterable
 from concurrent.futures import Future
 from itertools import islice
 from typing import ClassVar
@@ -15,46 +14,25 @@ from textual.screen import Screen
 from textual.widgets import Footer, Input, OptionList, Static
 
 from friendpack.cli.browser.dialog import Dialog, hanging, styled
-from friendpack.cli.browser.moment import Details, failure_lines, ledger_texts, load_details
+from friendpack.cli.browser.moment import Details, load_details
+from friendpack.cli.browser.rows import Rows, matches
 from friendpack.crypto.keys import Keys
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.health.ledger.captions import captions
 from friendpack.history.selection import Selection
+from friendpack.keep.browse import ledger_texts
 from friendpack.keep.restore.verbs import Restore, restore
+from friendpack.language import _
 from friendpack.project.model import Project
-from friendpack.report import style
+from friendpack.report import browser as report
+from friendpack.report.browser import View, failure_lines
 from friendpack.report.changes import heading, outcome_line, plan_lines, plan_question
-from friendpack.report.snapshots import caption_text, note_of, occasion_text, tags, when
+from friendpack.report.snapshots import note_of, when
 from friendpack.store.moment import Moment
-from friendpack.text import fold, printable
+from friendpack.text import printable
 
-VIEWS = ("Ledger", "Files", "Changes", "Conversations")
-_EMPTY = ("", "It holds no files.", "Nothing has changed since.", "It holds no conversations.")
 _MOST_ROWS = 500
-
-
-def matches(typed: str, words: str) -> bool:
-    parts = fold(typed).split()
-    folded = fold(words) if parts else ""
-    return all(part in folded for part in parts)
-
-
-class Rows(OptionList, can_focus=False):
-    """A list that is steered from outside, so that typing always goes to the filter."""
-
-    DEFAULT_CSS = """
-    Rows { height: 1fr; max-height: 100%; border: none; padding: 0; background: $background;
-           text-wrap: nowrap; text-overflow: ellipsis; scrollbar-size-vertical: 1; }
-    Rows > .option-list--option-highlighted { background: $primary; color: $text; }
-    """
-
-    def show(self, rows: Iterable[Text], highlighted: int = 0) -> None:
-        self.clear_options().add_options(rows)
-        self.highlighted = highlighted if self.option_count else None
-
-    def move(self, step: int) -> None:
-        if self.highlighted is not None:
-            self.highlighted = max(0, min(self.highlighted + step, self.option_count - 1))
+_PAGE = 15
 
 
 class Timeline(Screen[None]):
@@ -68,25 +46,27 @@ class Timeline(Screen[None]):
         Binding("down", "move(1)", show=False, priority=True),
         Binding("pageup", "page(-1)", show=False, priority=True),
         Binding("pagedown", "page(1)", show=False, priority=True),
-        Binding("tab", "view(1)", "View", priority=True),
+        Binding("tab", "view(1)", _("View"), priority=True),
         Binding("shift+tab", "view(-1)", show=False, priority=True),
-        Binding("enter", "read", "Read", priority=True),
-        Binding("ctrl+r", "restore('all')", "Restore all", priority=True),
-        Binding("ctrl+t", "restore('context')", "Context", priority=True),
-        Binding("ctrl+o", "restore('file')", "One file", priority=True),
-        Binding("escape", "leave", "Back", priority=True),
+        Binding("enter", "read", _("Read"), priority=True),
+        Binding("ctrl+r", "restore('all')", _("Restore all"), priority=True),
+        Binding("ctrl+t", "restore('context')", _("Context"), priority=True),
+        Binding("ctrl+o", "restore('file')", _("One file"), priority=True),
+        Binding("escape", "leave", _("Back"), priority=True),
     ]
 
     def __init__(self, project: Project, keys: Keys) -> None:
         super().__init__()
-        self._project, self._keys = project, keys
-        self._rows: list[tuple[Moment, str]] = []
+        self._project = project
+        self._keys = keys
+        self._captioned: list[tuple[Moment, str]] = []
         self._listed: list[Moment] = []
         self._ledgers: dict[str, str] = {}
         self._paths: list[str] = []
         self._details = Details([])
-        self._view = 0
-        self._filters = ["", ""]
+        self._view = View.LEDGER
+        self._moment_filter = ""
+        self._path_filter = ""
         self._restoring = False
         self._answer: Future[bool | None] | None = None
 
@@ -109,117 +89,123 @@ class Timeline(Screen[None]):
         index = self.query_one("#snapshots", Rows).highlighted
         return None if index is None else self._listed[index]
 
+    @property
+    def _shows_paths(self) -> bool:
+        """Tell whether the keys and the filter act on the paths, and not on the moments."""
+        return self._view is not View.LEDGER
+
     def _reload(self) -> None:
-        history = self._project.store.moments()
-        known = captions(self._project, self._project.store.snapshots())
-        self._rows = [
-            (m, occasion_text(m.occasion) if m.occasion else caption_text(m, known[m.name]))
-            for m in history
-        ]
-        self._show_snapshots()
-        self._load_ledgers(history)
+        store = self._project.store
+        moments = store.moments()
+        known = captions(self._project, store.snapshots())
+        self._captioned = [(moment, report.row_caption(moment, known)) for moment in moments]
+        self._show_moments()
+        self._load_ledgers(moments)
 
     @work(exclusive=True, group="ledgers")
-    async def _load_ledgers(self, history: list[Moment]) -> None:
-        self._ledgers = await asyncio.to_thread(ledger_texts, self._project, history, self._keys)
-        if self._filters[0]:
-            self._show_snapshots()
+    async def _load_ledgers(self, moments: list[Moment]) -> None:
+        self._ledgers = await asyncio.to_thread(ledger_texts, self._project, moments, self._keys)
+        if self._moment_filter:
+            self._show_moments()
 
-    def _show_snapshots(self) -> None:
-        chosen, self._listed, rows = self.chosen, [], []
-        for moment, caption in self._rows:
-            label, words = "" if moment.safety else moment.label, note_of(moment)
-            if moment.occasion:
-                label, words = moment.occasion.agent, moment.occasion.prompt
-            head = (
-                f"{moment.shown_ref} {when(moment.created)[5:]} "
-                f"{printable(label or '')} {tags(moment)}"
-            )
-            known_by = [
-                head,
-                when(moment.created),
-                words or "",
-                caption,
-                self._ledgers.get(moment.name, ""),
-            ]
-            if matches(self._filters[0], " ".join(known_by)):
+    def _show_moments(self) -> None:
+        """Fill the left side with the moments that pass the filter, keeping the chosen one."""
+        chosen = self.chosen
+        self._listed = []
+        rows = []
+        for moment, caption in self._captioned:
+            head = report.row_head(moment)
+            if matches(self._moment_filter, self._searched_text(moment, head, caption)):
                 self._listed.append(moment)
-                weight = "dim" if moment.safety else "" if moment.occasion else "bold"
-                rows.append(Text.assemble((" ".join(head.split()), weight), "\n  ", caption))
+                rows.append(Text.assemble((head, _weight(moment)), "\n  ", caption))
         ordinary = (index for index, moment in enumerate(self._listed) if not moment.safety)
         index = self._listed.index(chosen) if chosen in self._listed else next(ordinary, 0)
         self.query_one("#snapshots", Rows).show(rows, index)
-        self._details = Details([] if rows else ["No snapshot matches."])
-        self._show_moment()
+        self._details = Details([] if rows else [report.no_moment_matches()])
+        self._show_details()
+
+    def _searched_text(self, moment: Moment, head: str, caption: str) -> str:
+        remark = moment.occasion.prompt if moment.occasion else note_of(moment)
+        ledger = self._ledgers.get(moment.name, "")
+        return " ".join([head, when(moment.created), remark or "", caption, ledger])
 
     @work(exclusive=True, group="read")
     async def action_read(self) -> None:
-        index, read = self.query_one("#paths", Rows).highlighted, self._details.read
-        if index is None or read is None:
-            self.notify("Press Tab, and choose a change or a conversation.")
-        else:
-            lines = await asyncio.to_thread(
-                read, self._paths[index], VIEWS[self._view] == "Conversations"
-            )
-            self.app.push_screen(Dialog(lines))
+        index = self.query_one("#paths", Rows).highlighted
+        reader = self._details.reader
+        if index is None or reader is None:
+            self.notify(report.nothing_to_read())
+            return
+        lines = await asyncio.to_thread(reader.read, self._paths[index], self._view)
+        self.app.push_screen(Dialog(lines))
 
     @on(OptionList.OptionHighlighted, "#snapshots")
     @work(exclusive=True, group="moment")
     async def _load_chosen(self) -> None:
-        if snapshot := self.chosen:
-            self._details = Details([style.dim("Reading…")])
-            self._show_moment()
+        if moment := self.chosen:
+            self._details = Details([report.reading()])
+            self._show_details()
             await asyncio.sleep(0.05)  # While a key is held down, nothing is opened.
-            self._details = await asyncio.to_thread(
-                load_details, self._project, snapshot, self._keys
-            )
-            self._show_moment()
+            self._details = await asyncio.to_thread(load_details, self._project, moment, self._keys)
+            self._show_details()
 
-    def _show_moment(self) -> None:
-        names = (Text(f" {name} ", "reverse" * (name == VIEWS[self._view])) for name in VIEWS)
-        self.query_one("#right").border_title = Text("").join(names)
-        what = VIEWS[self._view].lower() if self._view else "by label, prompt or ledger"
-        self.query_one(Input).placeholder = f" Type to filter {what}; ↑↓ chooses"
+    def _show_details(self) -> None:
+        """Fill the right side with the current view of the chosen moment."""
+        tabs = [
+            Text(f" {report.view_name(view)} ", "reverse" if view is self._view else "")
+            for view in View
+        ]
+        self.query_one("#right").border_title = Text("").join(tabs)
+        self.query_one(Input).placeholder = " " + report.filter_placeholder(self._view)
         self.query_one("#ledger", Static).update(hanging(self._details.ledger))
-        self.query_one(VerticalScroll).display = not self._view
-        details = self._details
-        lines = ({}, details.files, details.changes, details.conversations)[self._view]
-        wanted = (
-            path for path, line in lines.items() if matches(self._filters[1], f"{path} {line}")
+        self.query_one(VerticalScroll).display = not self._shows_paths
+        self._show_paths()
+
+    def _show_paths(self) -> None:
+        lines = self._details.path_lines.get(self._view, {})
+        matching = (
+            path for path, line in lines.items() if matches(self._path_filter, f"{path} {line}")
         )
-        self._paths = list(islice(wanted, _MOST_ROWS))
-        paths = self.query_one("#paths", Rows)
-        paths.display = bool(self._view)
-        paths.show(styled([lines[path]]) for path in self._paths)
+        self._paths = list(islice(matching, _MOST_ROWS))
+        rows = self.query_one("#paths", Rows)
+        rows.display = self._shows_paths
+        rows.show(styled([lines[path]]) for path in self._paths)
+
         empty = self.query_one("#empty", Static)
-        empty.display = bool(self._view) and not self._paths
-        why = (
-            ["Nothing matches." if lines else _EMPTY[self._view]]
-            if details.read
-            else details.ledger
-        )
-        empty.update(styled(why))
-        counted = f"{len(self._paths):,} of {len(lines):,}" if self._view else ""
+        empty.display = self._shows_paths and not self._paths
+        if self._details.reader:
+            empty.update(styled([report.why_no_rows(self._view, is_filtered=bool(lines))]))
+        else:
+            # The moment is not open, and the ledger's place says why.
+            empty.update(styled(self._details.ledger))
+
+        counted = report.shown_of(len(self._paths), len(lines)) if self._shows_paths else ""
         self.query_one("#right").border_subtitle = counted
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        if self._filters[bool(self._view)] != event.value:
-            self._filters[bool(self._view)] = event.value
-            self._show_moment() if self._view else self._show_snapshots()
+        if self._shows_paths:
+            if self._path_filter != event.value:
+                self._path_filter = event.value
+                self._show_details()
+        elif self._moment_filter != event.value:
+            self._moment_filter = event.value
+            self._show_moments()
 
     def action_move(self, step: int) -> None:
-        self.query_one("#paths" if self._view else "#snapshots", Rows).move(step)
+        self.query_one("#paths" if self._shows_paths else "#snapshots", Rows).move(step)
 
     def action_page(self, step: int) -> None:
-        if self._view:
-            self.action_move(step * 15)
+        if self._shows_paths:
+            self.action_move(step * _PAGE)
         else:
-            self.query_one(VerticalScroll).scroll_relative(y=step * 15, animate=False)
+            self.query_one(VerticalScroll).scroll_relative(y=step * _PAGE, animate=False)
 
     def action_view(self, step: int) -> None:
-        self._view = (self._view + step) % len(VIEWS)
-        self.query_one(Input).value = self._filters[bool(self._view)]
-        self._show_moment()
+        views = list(View)
+        self._view = views[(views.index(self._view) + step) % len(views)]
+        typed = self._path_filter if self._shows_paths else self._moment_filter
+        self.query_one(Input).value = typed
+        self._show_details()
 
     def action_leave(self) -> None:
         if self.query_one(Input).value:
@@ -229,24 +215,25 @@ class Timeline(Screen[None]):
 
     @work(group="restore")
     async def action_restore(self, what: str) -> None:
-        snapshot, index = self.chosen, self.query_one("#paths", Rows).highlighted
-        if snapshot is None or self._restoring:
+        moment = self.chosen
+        if moment is None or self._restoring:
             return
-        selection = Selection(context=what == "context" or None)
+        selection = Selection(context=True if what == "context" else None)
         if what == "file":
+            index = self.query_one("#paths", Rows).highlighted
             if index is None:
-                self.notify("Press Tab, and choose the file under Files or Changes.")
+                self.notify(report.no_file_chosen())
                 return
             selection = Selection(only=(str(self._project.root / self._paths[index]),))
         self._restoring = True
         try:
-            await self._restore(snapshot, selection)
+            await self._restore(moment, selection)
         except (FriendpackError, OSError) as error:
             await self.app.push_screen_wait(Dialog(failure_lines(error)))
         finally:
             self._restoring = False
 
-    async def _restore(self, snapshot: Moment, selection: Selection) -> None:
+    async def _restore(self, moment: Moment, selection: Selection) -> None:
         declined = False
 
         def ask(job: Restore) -> bool:
@@ -260,7 +247,7 @@ class Timeline(Screen[None]):
 
         try:
             job = await asyncio.to_thread(
-                restore, self._project, snapshot, selection, ask, keys=self._keys
+                restore, self._project, moment, selection, ask, keys=self._keys
             )
         except RefusedError:
             if declined:
@@ -284,3 +271,10 @@ class Timeline(Screen[None]):
         """Quitting at the question is a no, and frees the verb's thread."""
         if self._answer and not self._answer.done():
             self._answer.set_result(False)
+
+
+def _weight(moment: Moment) -> str:
+    """Return the style of a moment's row. A snapshot that the user took stands out."""
+    if moment.safety:
+        return "dim"
+    return "" if moment.occasion else "bold"

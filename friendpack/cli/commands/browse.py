@@ -5,9 +5,8 @@ from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.crypto.keys import Keys
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.project.model import Project
-from friendpack.project.owner import has_marker
-from friendpack.project.stored import NoMomentsError, stored_projects
 
 
 def command(
@@ -26,19 +25,13 @@ def command(
       friendpack browse
     """
     if not terminal.can_ask():
-        raise FriendpackError("browse needs a terminal", "Use `friendpack list` and `show`.")
+        raise FriendpackError(_("browse needs a terminal"), _("Use `friendpack list` and `show`."))
     from friendpack.cli.browser.app import Browser
+    from friendpack.keep.browse import starting_point
 
     def keys_for(project: Project) -> Keys:
         return keys_from(project.settings, identity, passphrase_file, ask=False)
 
-    project = current_project(user_wide)
-    inside = user_wide or (not project.is_global and has_marker(project.root))
-    if project.store.has_moments() and (user_wide or not project.is_global):
-        browser = Browser(project, keys_for)
-    elif not inside and (stored := stored_projects()):
-        browser = Browser(stored, keys_for)
-    else:
-        raise NoMomentsError(project)
+    browser = Browser(starting_point(current_project(user_wide), user_wide=user_wide), keys_for)
     browser.run()
     return Exit.ERROR if browser.return_code else Exit.DONE

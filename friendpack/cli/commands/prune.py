@@ -1,12 +1,10 @@
 """`friendpack prune`."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from friendpack.ask import Ask
 from friendpack.cli import options, terminal
 from friendpack.cli.every import refuse_with_all, run_for
 from friendpack.cli.keys import keys_from
@@ -15,19 +13,13 @@ from friendpack.errors import FriendpackError
 from friendpack.keep.prune.named import Deletion, forget, prune_named
 from friendpack.keep.prune.retention import Retention
 from friendpack.keep.prune.verbs import PruneDecision, prune
+from friendpack.language import _
 from friendpack.project.model import Project
-from friendpack.report.prune import need_text
-from friendpack.report.snapshots import (
-    decision_lines,
-    deleted_amount,
-    deletion_lines,
-    snapshot_document,
-)
-from friendpack.text import count, size
+from friendpack.report import prune as report
 
 
-def _keep(name: str, what: str) -> Any:
-    return Option(f"--keep-{name}", metavar="N", min=0, help=f"Keep the {what}.")
+def _keep(flag: str, help: str) -> Any:
+    return Option(flag, metavar="N", min=0, help=help)
 
 
 def command(
@@ -35,20 +27,27 @@ def command(
         list[str] | None,
         Argument(
             metavar="[REF...]",
-            help="Delete just these, labelled or not.",
+            help=_("Delete just these, labelled or not."),
             autocompletion=options.complete_label,
         ),
     ] = None,
-    last: Annotated[int | None, _keep("last", "N newest")] = None,
-    daily: Annotated[int | None, _keep("daily", "newest of each of N days that have one")] = None,
-    weekly: Annotated[int | None, _keep("weekly", "newest of each of N weeks")] = None,
-    monthly: Annotated[int | None, _keep("monthly", "newest of each of N months")] = None,
-    labelled: Annotated[
-        bool, Option("--include-labelled", help="Let labelled snapshots be deleted too.")
+    last: Annotated[int | None, _keep("--keep-last", help=_("Keep the N newest."))] = None,
+    daily: Annotated[
+        int | None,
+        _keep("--keep-daily", help=_("Keep the newest of each of N days that have one.")),
+    ] = None,
+    weekly: Annotated[
+        int | None, _keep("--keep-weekly", help=_("Keep the newest of each of N weeks."))
+    ] = None,
+    monthly: Annotated[
+        int | None, _keep("--keep-monthly", help=_("Keep the newest of each of N months."))
+    ] = None,
+    include_labelled: Annotated[
+        bool, Option("--include-labelled", help=_("Let labelled snapshots be deleted too."))
     ] = False,
     everything: Annotated[
         bool,
-        Option("--everything", help="Forget the project: delete all that the store has of it."),
+        Option("--everything", help=_("Forget the project: delete all that the store has of it.")),
     ] = False,
     every: options.Every = False,
     user_wide: options.Global = False,
@@ -68,87 +67,55 @@ def command(
     Example:
       friendpack prune --keep-last 10 --keep-daily 7 --keep-monthly 12
     """
+    retention = Retention(
+        last=last, daily=daily, weekly=weekly, monthly=monthly, labelled=not include_labelled
+    )
+    ways: dict[str, object] = {_("a REF"): refs, "--everything": everything}
+    if every:
+        refuse_with_all(ways)
+    ways[_("the --keep options")] = include_labelled or retention.places
+    _require_one_way([name for name, is_used in ways.items() if is_used])
+
+    def agrees(plan_lines: Iterable[str], question: str) -> bool:
+        if as_json:
+            if not yes:
+                terminal.note(plan_lines)
+        elif not (yes and quiet):
+            terminal.say(plan_lines)
+        return terminal.agrees(question, yes=yes)
+
+    def ask_about_retention(plan: list[PruneDecision]) -> bool:
+        return agrees(report.decision_lines(plan), report.retention_question(plan))
+
+    def ask_about_deletion(plan: Deletion) -> bool:
+        return agrees(report.deletion_lines(plan), report.deletion_question(plan))
 
     def by_retention(project: Project) -> Exit:
         keys = keys_from(project.settings, identity, passphrase_file, ask=False)
-        retention = Retention(
-            last=last, daily=daily, weekly=weekly, monthly=monthly, labelled=not labelled
-        )
-        say = terminal.note if as_json else terminal.say
-
-        def ask(plan: list[PruneDecision]) -> bool:
-            if not (yes and (quiet or as_json)):
-                say(decision_lines(plan))
-            return terminal.agrees(f"Delete {_amount(plan)} for good?", yes=yes)
-
-        plan = prune(project, retention, ask, keys=keys, dry_run=dry_run)
-        going = [snapshot for snapshot, kept_for in plan if not kept_for]
-        if (dry_run or not going) and not (quiet or as_json):
-            say(decision_lines(plan))
+        plan = prune(project, retention, ask_about_retention, keys=keys, dry_run=dry_run)
         if as_json:
-            kept = [
-                {**snapshot_document(one), "reasons": list(map(need_text, why))}
-                for one, why in plan
-                if why
-            ]
-            terminal.emit(
-                {"kept": kept, "deleted": list(map(snapshot_document, going)), "dry_run": dry_run}
-            )
+            terminal.emit(report.retention_document(plan, dry_run=dry_run))
         elif not quiet:
-            verb = "Would delete" if dry_run else "Deleted"
-            terminal.say(f"{verb} {_amount(plan)}." if going else "Nothing to delete.")
+            terminal.say(report.retention_result(plan, dry_run=dry_run))
         return Exit.DONE
 
     def on_purpose(project: Project) -> Exit:
         keys = keys_from(project.settings, identity, passphrase_file, ask=False)
-        verb = partial(forget, project) if everything else partial(prune_named, project, refs or [])
-        return _delete(partial(verb, keys=keys, dry_run=dry_run), dry_run, yes, quiet, as_json)
+        if refs:
+            plan = prune_named(project, refs, ask_about_deletion, keys=keys, dry_run=dry_run)
+        else:
+            plan = forget(project, ask_about_deletion, keys=keys, dry_run=dry_run)
+        if as_json:
+            terminal.emit(report.deletion_document(plan, dry_run=dry_run))
+        elif dry_run or not quiet:
+            terminal.say(report.deletion_result(plan, dry_run=dry_run))
+        return Exit.DONE
 
-    ways = {"a REF": refs, "--everything": everything}
-    if every:
-        refuse_with_all(ways)
-    ways["the --keep options"] = labelled or {last, daily, weekly, monthly} != {None}
-    if len(given := [name for name, value in ways.items() if value]) > 1:
-        raise FriendpackError(f"{given[0]} and {given[1]} exclude each other", "Choose one.")
-    chosen = on_purpose if refs or everything else by_retention
-    return run_for(chosen, every=every, user_wide=user_wide, quiet=quiet, as_json=as_json)
-
-
-def _delete(
-    verb: Callable[[Ask[Deletion]], Deletion], dry_run: bool, yes: bool, quiet: bool, as_json: bool
-) -> Exit:
-    say = terminal.note if as_json else terminal.say
-
-    def ask(plan: Deletion) -> bool:
-        if not (yes and (quiet or as_json)):
-            say(deletion_lines(plan))
-        return terminal.agrees(f"Delete {deleted_amount(plan)} for good?", yes=yes)
-
-    plan = verb(ask)
-    if as_json:
-        copies = [
-            {"destination": name, "numbers": [moment.number for moment in moments]}
-            for name, moments in plan.elsewhere.items()
-        ]
-        kept = [m for m in plan.project.store.snapshots() if m not in plan.moments]
-        terminal.emit(
-            {
-                "kept": [
-                    {**snapshot_document(moment), "reasons": ["not named"]} for moment in kept
-                ],
-                "deleted": list(map(snapshot_document, plan.moments)),
-                "only_here": [{"path": path} for path in plan.only_here],
-                "copies": copies,
-                "dry_run": dry_run,
-            }
-        )
-    elif dry_run:
-        terminal.say([*deletion_lines(plan), f"Would delete {deleted_amount(plan)}."])
-    elif not quiet:
-        terminal.say(f"Deleted {deleted_amount(plan)}.")
-    return Exit.DONE
+    job = on_purpose if refs or everything else by_retention
+    return run_for(job, every=every, user_wide=user_wide, quiet=quiet, as_json=as_json)
 
 
-def _amount(plan: list[PruneDecision]) -> str:
-    sizes = [snapshot.size for snapshot, kept_for in plan if not kept_for]
-    return f"{count(len(sizes), 'snapshot')} ({size(sum(sizes))})"
+def _require_one_way(used: list[str]) -> None:
+    if len(used) > 1:
+        message = _("{first} and {second} exclude each other")
+        raise FriendpackError(message.format(first=used[0], second=used[1]), _("Choose one."))

@@ -11,6 +11,7 @@ from friendpack.errors import FriendpackError, RefusedError
 from friendpack.history.history import History
 from friendpack.history.last_copies import last_copies
 from friendpack.history.refs import resolve
+from friendpack.language import _
 from friendpack.project.home import home_root
 from friendpack.project.model import Project
 from friendpack.settings.read import Level, settings_file
@@ -21,16 +22,16 @@ from friendpack.store.record import Record
 
 @dataclass(frozen=True)
 class Deletion:
-    """First the question, then the result."""
+    """What is to be deleted. The same plan is asked about, and then returned as the result."""
 
     project: Project
     moments: list[Moment]
     only_here: list[str]
     """The files of which a version would be in no moment that stays, and not on disk."""
     unread: list[Moment]
-    """Those that could not be opened, so that this is not known of their files."""
+    """The moments that could not be opened, whose files are missing from `only_here`."""
     elsewhere: dict[str, list[Moment]]
-    """By destination, those that had a whole copy there at the last sync."""
+    """By destination, the moments that had a whole copy there at the last sync."""
     everything: bool = False
     packs: int = 0
 
@@ -38,28 +39,25 @@ class Deletion:
 def prune_named(
     project: Project, refs: Sequence[str], ask: Ask[Deletion], *, keys: Keys, dry_run: bool = False
 ) -> Deletion:
-    store, going = project.store, dict[str, Moment]()
-    for ref in refs:
-        if not ref.strip() or not isinstance(found := resolve(project, ref, keys), Moment):
-            raise FriendpackError(
-                f"`{ref}` is not in this project's store", "`friendpack list` shows what is."
-            )
-        going[found.name] = found
+    """Delete the moments that the REFs name, whether or not they are labelled."""
+    store = project.store
+    going = _named_moments(project, refs, keys)
     pending = store.record().pending
     if pending and going.keys() & {Path(pending.archive).name, Path(pending.safety).name}:
         raise RefusedError(
-            "an interrupted restore still needs it", "Run `friendpack restore` or `undo` first."
+            _("an interrupted restore still needs it"),
+            _("Run `friendpack restore` or `undo` first."),
         )
-    staying = [moment for moment in store.moments() if moment.name not in going]
+    # The plan counts on the moments that stay, as well as on those that go.
+    planned_with = _names(store.moments()) | going.keys()
     plan = _plan(project, list(going.values()), keys)
-    if not dry_run:
-        require_yes(ask, plan)
-        with store.locked():
-            if not {moment.name for moment in store.moments()}.issuperset(
-                m.name for m in (*staying, *plan.moments)
-            ):
-                raise FriendpackError("the store changed since the plan was made", "Prune again.")
-            History(project).delete(plan.moments)
+    if dry_run:
+        return plan
+    require_yes(ask, plan)
+    with store.locked():
+        if not planned_with.issubset(_names(store.moments())):
+            raise _store_changed()
+        History(project).delete(plan.moments)
     return plan
 
 
@@ -68,25 +66,20 @@ def forget(project: Project, ask: Ask[Deletion], *, keys: Keys, dry_run: bool = 
     store = project.store
     if not store.folder.is_dir():
         raise RefusedError(
-            f"the store has nothing of {project.name}", "`friendpack list --all` shows what it has."
+            _("the store has nothing of {name}").format(name=project.name),
+            _("`friendpack list --all` shows what it has."),
         )
     plan = _plan(project, store.moments(), keys)
     plan = replace(plan, everything=True, packs=len(list(store.packs.glob("*"))))
     if dry_run:
         return plan
     require_yes(ask, plan)
-    # The boundary must not vanish along with the store's memory of it.
-    is_strict = project.level in (Level.CONFIDENTIAL, Level.ISOLATED)
-    is_only_remembered = project.root.is_dir() and not settings_file(project.root).exists()
+    record_to_keep = _record_of_level(project)
     with store.locked():
-        if {moment.name for moment in store.moments()} - {moment.name for moment in plan.moments}:
-            raise FriendpackError("the store changed since the plan was made", "Prune again.")
+        if not _names(store.moments()).issubset(_names(plan.moments)):
+            raise _store_changed()
         layouts = home_root(project).layouts.values()
-        store.empty(
-            Record(str(project.root), level=project.level)
-            if is_strict and is_only_remembered
-            else None
-        )
+        store.empty(record_to_keep)
     store.remove_if_empty()
     for layout in layouts:
         layout.forget()
@@ -94,11 +87,45 @@ def forget(project: Project, ask: Ask[Deletion], *, keys: Keys, dry_run: bool = 
     return plan
 
 
+def _named_moments(project: Project, refs: Sequence[str], keys: Keys) -> dict[str, Moment]:
+    """Resolve each REF to a moment of this store. Two REFs of one moment give it once."""
+    moments = {}
+    for ref in refs:
+        moment = resolve(project, ref, keys) if ref.strip() else None
+        if not isinstance(moment, Moment):
+            raise FriendpackError(
+                _("`{ref}` is not in this project's store").format(ref=ref),
+                _("`friendpack list` shows what is."),
+            )
+        moments[moment.name] = moment
+    return moments
+
+
+def _record_of_level(project: Project) -> Record | None:
+    """Return a record of the level alone, if it is strict and only the store remembers it.
+
+    The boundary must not vanish along with the store's memory of it.
+    """
+    is_strict = project.level in (Level.CONFIDENTIAL, Level.ISOLATED)
+    is_only_remembered = project.root.is_dir() and not settings_file(project.root).exists()
+    if is_strict and is_only_remembered:
+        return Record(str(project.root), level=project.level)
+    return None
+
+
 def _plan(project: Project, going: list[Moment], keys: Keys) -> Deletion:
-    only_here, unread = last_copies(History(project, keys), {moment.name for moment in going})
+    only_here, unread = last_copies(History(project, keys), _names(going))
     elsewhere = {}
     for copy in project.store.record().copies:
         cards = last_known(project.store, copy.destination)
         copied = [moment for moment in going if any(map(moment.is_copied_by, cards))]
         elsewhere[copy.destination] = copied
     return Deletion(project, going, only_here, unread, elsewhere)
+
+
+def _names(moments: Sequence[Moment]) -> set[str]:
+    return {moment.name for moment in moments}
+
+
+def _store_changed() -> FriendpackError:
+    return FriendpackError(_("the store changed since the plan was made"), _("Prune again."))

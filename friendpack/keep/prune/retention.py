@@ -38,25 +38,14 @@ class Retention:
 def retained(
     retention: Retention, snapshots: Sequence[Moment], inspector: Inspector
 ) -> Iterator[tuple[Moment, Needed]]:
-    """Each snapshot that a rule keeps, with the rule. `snapshots` are newest first.
+    """Yield each snapshot that a rule keeps, with the rule. `snapshots` are newest first.
 
     Each scope is counted by itself, and a snapshot is counted only against those it covers.
     """
     ordinary = [snapshot for snapshot in snapshots if not (snapshot.safety or snapshot.unreadable)]
-    for model in {(snapshot.scope, snapshot.gaps): snapshot for snapshot in ordinary}.values():
-        series = [
-            snapshot
-            for snapshot in ordinary
-            if snapshot.scope is model.scope
-            and (snapshot.gaps == model.gaps or covers(snapshot, model))
-        ]
-        for rule, places in retention.places.items():
-            for snapshot in _fill(series, rule, places, inspector):
-                if snapshot.gaps == model.gaps:
-                    yield snapshot, rule
-        newest = next(snapshot for snapshot in ordinary if snapshot.scope is model.scope)
-        if series[0] is not newest and inspector(series[0]).is_whole:
-            yield series[0], Needed.HOLDS_MORE
+    examples = {(snapshot.scope, snapshot.gaps): snapshot for snapshot in ordinary}
+    for example in examples.values():
+        yield from _retained_like(example, retention, ordinary, inspector)
     if retention.labelled:
         yield from ((snapshot, Needed.LABELLED) for snapshot in ordinary if snapshot.label)
     recently = datetime.now(UTC) - timedelta(days=SAFETY_DAYS)
@@ -65,19 +54,44 @@ def retained(
             yield snapshot, Needed.RECENT_SAFETY
 
 
+def _retained_like(
+    example: Moment, retention: Retention, snapshots: list[Moment], inspector: Inspector
+) -> Iterator[tuple[Moment, Needed]]:
+    """Apply the rules to the snapshots that have the example's scope and leave out the same."""
+    in_scope = [snapshot for snapshot in snapshots if snapshot.scope is example.scope]
+    rivals = [
+        snapshot
+        for snapshot in in_scope
+        if snapshot.gaps == example.gaps or covers(snapshot, example)
+    ]
+    for rule, places in retention.places.items():
+        for snapshot in _fill(rivals, rule, places, inspector):
+            if snapshot.gaps == example.gaps:
+                yield snapshot, rule
+    newest_rival = rivals[0]
+    if newest_rival is not in_scope[0] and inspector(newest_rival).is_whole:
+        yield newest_rival, Needed.HOLDS_MORE
+
+
 def _fill(
-    series: list[Moment], rule: Needed, places: int, inspector: Inspector
+    snapshots: list[Moment], rule: Needed, places: int, inspector: Inspector
 ) -> Iterator[Moment]:
-    """A snapshot that is not known to be whole, or whose time must be wrong, takes no place."""
-    filled: set[str] = set()
-    earliest = accumulate((snapshot.created for snapshot in series), min)
-    for snapshot, ceiling in zip(series, earliest, strict=True):
+    """Yield the newest snapshot of each of the rule's periods, until its places are taken.
+
+    A snapshot that is not known to be whole, or whose time must be wrong, takes no place.
+    """
+    filled_periods: set[str] = set()
+    earliest_times = accumulate((snapshot.created for snapshot in snapshots), min)
+    for snapshot, earliest_so_far in zip(snapshots, earliest_times, strict=True):
         if not places:
             return
         period = snapshot.name if rule is Needed.LAST else snapshot.created.strftime(_PERIODS[rule])
-        if period not in filled:
-            yield snapshot
-            if inspector(snapshot).is_whole:
-                filled.add(period)
-                if rule is Needed.LAST or snapshot.created == ceiling:
-                    places -= 1
+        if period in filled_periods:
+            continue
+        yield snapshot
+        if inspector(snapshot).is_whole:
+            filled_periods.add(period)
+            # No snapshot can be later than one that was taken after it.
+            has_sound_time = snapshot.created == earliest_so_far
+            if rule is Needed.LAST or has_sound_time:
+                places -= 1

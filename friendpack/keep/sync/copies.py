@@ -20,6 +20,7 @@ from friendpack.crypto.keys import EncryptTo, Keys
 from friendpack.errors import FriendpackError
 from friendpack.keep.sync.remotes import Listed, listed
 from friendpack.keep.sync.target import Target
+from friendpack.language import _
 from friendpack.store.known_copies import KnownCopy, read_known, write_known
 from friendpack.store.moment import Integrity, Moment
 from friendpack.store.names import ARCHIVE_NAME, damaged_names, numbered_names
@@ -64,10 +65,9 @@ class Copies:
         for name in sorted(filter(ARCHIVE_NAME.fullmatch, self.files), reverse=True):
             if os.path.basename(name) == name:
                 stamp, copy = self._stamp(name), known.get(name)
-                fresh = copy and copy.stamp == stamp
-                self._checked.there[name] = (
-                    copy if copy and fresh else KnownCopy(stamp, self._card(name))
-                )
+                if not copy or copy.stamp != stamp:
+                    copy = KnownCopy(stamp, self._card(name))
+                self._checked.there[name] = copy
 
     def remember(self) -> None:
         write_known(self.store, self.target.name, self._checked)
@@ -117,16 +117,19 @@ class Copies:
         with self.reading(name) as chunks:
             return b"".join(chunks)
 
-    def upload(self, chunks: Iterable[bytes], lock: EncryptTo | None = None) -> Hashing:
+    def upload(self, chunks: Iterable[bytes], encryption: EncryptTo | None = None) -> Hashing:
         """Write to this machine's temporary name, and read it back. `settle` gives it its name."""
         with self._remote.writing(self._path(self._partial)) as file:
             sent = Hashing(file)
-            with encrypting(sent, lock) as sink:
+            with encrypting(sent, encryption) as sink:
                 for chunk in chunks:
                     sink.write(chunk)
         if self._hash(self._partial).sha256 != sent.sha256:
-            message = f"a copy at {self.target.name} reads back differently"
-            raise FriendpackError(message, "It does not count. Check that disk, then sync again.")
+            message = _("a copy at {destination} reads back differently")
+            raise FriendpackError(
+                message.format(destination=self.target.name),
+                _("It does not count. Check that disk, then sync again."),
+            )
         return sent
 
     def settle(self, names: Iterable[str]) -> str:
@@ -155,7 +158,7 @@ class Copies:
 
     def free_names(self, name: str) -> Iterator[str]:
         """A name is taken if a plain copy, an encrypted one or a card has it."""
-        ends = [a + b for a in ("", ENCRYPTED_SUFFIX) for b in ("", CARD_SUFFIX)]
+        ends = ("", CARD_SUFFIX, ENCRYPTED_SUFFIX, ENCRYPTED_SUFFIX + CARD_SUFFIX)
         for free in numbered_names(name):
             if not any(free.removesuffix(ENCRYPTED_SUFFIX) + end in self.files for end in ends):
                 yield free
@@ -175,8 +178,8 @@ class Copies:
         raise FileExistsError(source)
 
     def _stamp(self, name: str) -> str:
-        both = (self.files.get(name + suffix) for suffix in ("", CARD_SUFFIX))
-        return " ".join(file.stamp for file in both if file)
+        archive_and_card = (self.files.get(name + suffix) for suffix in ("", CARD_SUFFIX))
+        return " ".join(file.stamp for file in archive_and_card if file)
 
     def _hash(self, name: str) -> Hashing:
         with self.reading(name) as chunks:
@@ -188,5 +191,6 @@ class Copies:
             card = jsonio.loads(self.small_file(name + CARD_SUFFIX) or b"", Snapshot)
             if card.sha256:
                 return replace(card, archive=name)
-        found = self._hash(name)
-        return replace(snapshot_from_name(Path(name), found.size, time.time()), sha256=found.sha256)
+        hashed = self._hash(name)
+        card = snapshot_from_name(Path(name), hashed.size, time.time())
+        return replace(card, sha256=hashed.sha256)

@@ -19,6 +19,7 @@ from friendpack.entry import Progress, Skip, Why
 from friendpack.errors import DamagedError, EncryptedError, RefusedError
 from friendpack.keep.sync.copies import ID_LENGTH, PROJECT_FOLDER, Copies
 from friendpack.keep.sync.target import Exchange, Target, find_target, note_copy
+from friendpack.language import _, one_of
 from friendpack.project.find import is_declared, project_at, remember_level
 from friendpack.project.model import Project
 from friendpack.reason import Reason
@@ -61,8 +62,10 @@ def projects_at(target: Target) -> list[re.Match[str]]:
     """Each project's folder there, with its name and the start of its id as groups."""
     found = list(filter(None, map(PROJECT_FOLDER.fullmatch, target.remote.folders())))
     if not found:
-        hint = "Give the same destination that `friendpack sync` was given."
-        raise RefusedError(f"there are no snapshots at {target.name}", hint)
+        raise RefusedError(
+            _("there are no snapshots at {destination}").format(destination=target.name),
+            _("Give the same destination that `friendpack sync` was given."),
+        )
     return found
 
 
@@ -102,30 +105,46 @@ def pull_folder(
         copies = Copies(store, target, folder)
         wanted = _wanted(copies, keys)
         if dry_run:
-            pulled.copied = [cards[0].name for _, cards in wanted]
-            pulled.of_checkpoints = {cards[0].name for _, cards in wanted if cards[0].checkpoint}
-            pulled.mended = [damaged.name for damaged, _ in wanted if damaged]
+            pulled.copied = [cards[0].name for damaged, cards in wanted]
+            pulled.of_checkpoints = {
+                cards[0].name for damaged, cards in wanted if cards[0].checkpoint
+            }
+            pulled.mended = [damaged.name for damaged, cards in wanted if damaged]
             return pulled
         with store.locked():
             ids = (card.project_id for card in copies.cards if card.project_id)
             own = store.record().id if store.has_moments() else ""
             store.update(root=str(project.root), id=own or next(ids, ""))
-        with track(Step.COPYING, sum(cards[0].size for _, cards in wanted)) as progress:
+        with track(Step.COPYING, sum(cards[0].size for damaged, cards in wanted)) as progress:
             _fetch_all(copies, wanted, pulled, keys, progress)
         copies.remember()
-        if there := [
-            m for m in store.snapshots() if any(c.name in pulled.copied for c in copies.of(m))
-        ]:
-            remember_level(project, there[0].level or project.level)
-            recipients = next((moment.recipients for moment in there if moment.recipients), ())
-            note_copy(store, target, [m for m in store.snapshots() if copies.of(m)], recipients)
-            project.root.mkdir(exist_ok=True)
+        _note_arrivals(pulled, copies)
     return pulled
+
+
+def _note_arrivals(pulled: Pulled, copies: Copies) -> None:
+    """If any snapshot came, remember its level and its destination, and make the root."""
+    project = pulled.project
+    snapshots = project.store.snapshots()
+    arrived = [
+        snapshot
+        for snapshot in snapshots
+        if any(card.name in pulled.copied for card in copies.of(snapshot))
+    ]
+    if not arrived:
+        return
+    remember_level(project, arrived[0].level or project.level)
+    recipients = next((snapshot.recipients for snapshot in arrived if snapshot.recipients), ())
+    there: list[Moment] = [snapshot for snapshot in snapshots if copies.of(snapshot)]
+    note_copy(project.store, pulled.target, there, recipients)
+    project.root.mkdir(exist_ok=True)
 
 
 def mend(copies: Copies, damaged: Moment, card: Snapshot, progress: Progress) -> None:
     """Put a whole copy in the place of a damaged snapshot, which is renamed and kept."""
-    name = damaged.name.removesuffix(ENCRYPTED_SUFFIX) + ENCRYPTED_SUFFIX * card.encrypted
+    name = damaged.name.removesuffix(ENCRYPTED_SUFFIX)
+    if card.encrypted:
+        name += ENCRYPTED_SUFFIX
     _fetch(copies, card, copies.store.folder / name, None, progress, damaged)
 
 
@@ -138,10 +157,15 @@ def _choose(
     matches = by_id or [match for match in found if text.nfc(match[1]).casefold() == name]
     if len(matches) == 1:
         return matches[0]
-    how_many = "several projects" if matches else "no project"
-    choices = text.series([match[0] for match in matches or found], "or")
-    message = f"{target.name} has {how_many} named {wanted or project.name}"
-    raise RefusedError(message, f"Choose with --project: {choices}.")
+    if matches:
+        message = _("{destination} has several projects named {name}")
+    else:
+        message = _("{destination} has no project named {name}")
+    choices = one_of(match[0] for match in matches or found)
+    raise RefusedError(
+        message.format(destination=target.name, name=wanted or project.name),
+        _("Choose with --project: {choices}.").format(choices=choices),
+    )
 
 
 def _receiver(project: Project, name: str) -> Project:
@@ -202,7 +226,7 @@ def _fetch_all(
                     mend(copies, damaged, card, progress)
                     pulled.mended.append(damaged.name)
                 else:
-                    reserve([card] * (card is not cards[0]))
+                    reserve([] if card is cards[0] else [card])
                     _fetch(copies, card, place(card.name), keys, progress)
                 pulled.copied.append(card.name)
                 if card.checkpoint:
@@ -234,7 +258,7 @@ def _fetch(
                 whole = not replace(card, archive=file.name).open(keys).damage()
         copies.note(card, whole=whole)
         if not whole:
-            raise DamagedError("the copy there is damaged")
+            raise DamagedError(_("the copy there is damaged"))
         held.enter_context(store.locked())
         if replaces:
             store.set_aside(replaces, path.name)

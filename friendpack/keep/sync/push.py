@@ -23,7 +23,14 @@ from friendpack.keep.sync.copies import (
 )
 from friendpack.keep.sync.pull import mend
 from friendpack.keep.sync.remotes import Folder
-from friendpack.keep.sync.target import Exchange, Target, find_target, note_copy, remembered_lock
+from friendpack.keep.sync.target import (
+    Exchange,
+    Target,
+    find_target,
+    note_copy,
+    remembered_encryption,
+)
+from friendpack.language import _
 from friendpack.policy.destination import destination_of
 from friendpack.policy.levels import Action
 from friendpack.project.model import Project
@@ -48,7 +55,7 @@ _ATTEMPTS = 3
 class SyncPlan:
     project: Project
     copies: Copies
-    lock: EncryptTo | None
+    encryption: EncryptTo | None
     checkpoint: Checkpoint | None = None
     """The newest, if it is newer than every full snapshot."""
     snapshots: list[Snapshot] = field(default_factory=list)
@@ -77,12 +84,16 @@ class SyncPlan:
 
     @property
     def in_the_clear(self) -> list[Moment]:
-        return [] if self.lock else [moment for moment in self.missing if not moment.encrypted]
+        return (
+            [] if self.encryption else [moment for moment in self.missing if not moment.encrypted]
+        )
 
 
 @dataclass
 class Pushed(Exchange):
-    lock: EncryptTo | None = None
+    encryption: EncryptTo | None = None
+    is_encryption_remembered: bool = False
+    """Nobody asked for it: it is that of the copies that are already there."""
     admission: Admission = field(default_factory=Admission)
 
 
@@ -91,7 +102,7 @@ def sync(
     destination: str | None,
     ask: Ask[Warnings | SyncPlan],
     *,
-    lock: EncryptTo | None = None,
+    encryption: EncryptTo | None = None,
     keys: Keys | None = None,
     dry_run: bool = False,
     track: Track = untracked,
@@ -101,15 +112,25 @@ def sync(
     if not project.store.has_moments():
         raise NoMomentsError(project)
     with nullcontext() if dry_run else project.store.syncing():
-        lock = project.encryption(lock) or remembered_lock(project, target)
+        asked_for = project.encryption(encryption)
+        encryption = asked_for or remembered_encryption(project, target)
         with track(Step.CHECKING, None) as progress:
-            plan = _plan(project, target, lock, keys, progress)
+            plan = _plan(project, target, encryption, keys, progress)
         admission = Admission()
         if plan.missing:
             admission = admit(_review(plan, track), "sync", ask, dry_run=dry_run)
         mended = [moment.name for moment in plan.missing if plan.copies.of(moment)]
-        mended += [moment.name for moment, _ in plan.damaged_here]
-        pushed = Pushed(project, target, [], mended, plan.skipped, lock=lock, admission=admission)
+        mended += [moment.name for moment, whole_copy in plan.damaged_here]
+        pushed = Pushed(
+            project,
+            target,
+            [],
+            mended,
+            plan.skipped,
+            encryption=encryption,
+            is_encryption_remembered=bool(encryption and not asked_for),
+            admission=admission,
+        )
         if dry_run:
             if checkpoint := plan.missing_checkpoint:
                 pushed.of_checkpoints = {archive_name(project, checkpoint)}
@@ -126,18 +147,19 @@ def sync(
 
 
 def _plan(
-    project: Project, target: Target, lock: EncryptTo | None, keys: Keys | None, progress: Progress
+    project: Project,
+    target: Target,
+    encryption: EncryptTo | None,
+    keys: Keys | None,
+    progress: Progress,
 ) -> SyncPlan:
     store = project.store
     if isinstance(target.remote, Folder):
-        for what, place in (("project", project.root), ("store", store.folder.parent)):
-            if target.remote.base.is_relative_to(place):
-                hint = "A copy is of use only somewhere else."
-                raise FriendpackError(f"{target.name} is inside the {what}", hint)
+        _require_elsewhere(project, target.remote, target.name)
     tag = (store.project_id() or store.folder.name[-ID_LENGTH:])[:ID_LENGTH]
     folders = (folder for folder in target.remote.folders() if folder.endswith(f"-{tag}"))
     copies = Copies(store, target, next(folders, f"{slug(project.name, 60)}-{tag}"))
-    plan = SyncPlan(project, copies, lock)
+    plan = SyncPlan(project, copies, encryption)
     for checkpoint in store.checkpoints_since_snapshot()[:1]:
         if any(map(copies.is_whole, copies.of(checkpoint))):
             plan.checkpoint = checkpoint
@@ -159,6 +181,18 @@ def _plan(
         elif integrity is Integrity.DAMAGED:
             plan.damaged_here.append((snapshot, whole_copy))
     return plan
+
+
+def _require_elsewhere(project: Project, folder: Folder, name: str) -> None:
+    if folder.base.is_relative_to(project.root):
+        message = _("{destination} is inside the project")
+    elif folder.base.is_relative_to(project.store.folder.parent):
+        message = _("{destination} is inside the store")
+    else:
+        return
+    raise FriendpackError(
+        message.format(destination=name), _("A copy is of use only somewhere else.")
+    )
 
 
 def _why_not_exported(checkpoint: Checkpoint, keys: Keys | None) -> Reason | None:
@@ -184,11 +218,11 @@ def _review(plan: SyncPlan, track: Track) -> Review:
     project, plain = plan.project, plan.in_the_clear
     destination = destination_of(plan.target.typed, project.settings, encrypted=not plain)
     level = strictest(project.level, *(moment.level for moment in plan.missing if moment.level))
-    found = judge(project, Report(), Audience.SYNC, destination, level=level)
-    if not plain or found.verdict.action is Action.BLOCK:
-        return found
+    by_level = judge(project, Report(), Audience.SYNC, destination, level=level)
+    if not plain or by_level.verdict.action is Action.BLOCK:
+        return by_level
     with track(Step.READING, None) as progress:
-        archives = [(f"snapshot {moment.ref}", moment.open) for moment in plain]
+        archives = [(_("snapshot {ref}").format(ref=moment.ref), moment.open) for moment in plain]
         source = Versions(archives, project.store.folder, _objects_there(plan))
         return review(project, source, Audience.SYNC, destination, level=level, progress=progress)
 
@@ -196,22 +230,20 @@ def _review(plan: SyncPlan, track: Track) -> Review:
 def _objects_there(plan: SyncPlan) -> set[str]:
     """Git's objects in the newest plain copy. They were asked about when it was sent."""
     for moment in plan.moments:
-        cards = (
-            []
-            if moment in plan.missing or moment.scope is not Scope.PROJECT
-            else plan.copies.of(moment)
-        )
-        if not moment.encrypted and any(not card.encrypted for card in cards):
+        if moment in plan.missing or moment.scope is not Scope.PROJECT or moment.encrypted:
+            continue
+        if any(not card.encrypted for card in plan.copies.of(moment)):
             with suppress(FriendpackError):
                 return set(filter(repository_of, moment.open().entries))
     return set()
 
 
 def _apply(plan: SyncPlan, pushed: Pushed, keys: Keys | None, progress: Progress) -> None:
-    copies, recipients = plan.copies, plan.lock.recipients if plan.lock else ()
+    copies = plan.copies
+    recipients = plan.encryption.recipients if plan.encryption else ()
 
     def send(moment: Moment, archive: Snapshot) -> None:
-        encryption = None if moment.encrypted else plan.lock
+        encryption = None if moment.encrypted else plan.encryption
         pushed.copied.append(_send(copies, archive, encryption, progress))
         if len(pushed.copied) == 1:
             # Noted at once, so that an interrupted sync still remembers the recipients.
@@ -236,23 +268,30 @@ def _apply(plan: SyncPlan, pushed: Pushed, keys: Keys | None, progress: Progress
         note_copy(copies.store, plan.target, plan.moments, recipients)
 
 
-def _send(copies: Copies, moment: Snapshot, lock: EncryptTo | None, progress: Progress) -> str:
+def _send(
+    copies: Copies, moment: Snapshot, encryption: EncryptTo | None, progress: Progress
+) -> str:
     """Another machine may take the same name at the same time; then it is sent again."""
-    for _ in range(_ATTEMPTS):
+    for _attempt in range(_ATTEMPTS):
         with moment.path.open("rb") as file:
             read = Hashing()
-            sent = copies.upload(_counted(chunks_of(file), read, progress), lock)
+            sent = copies.upload(_counted(chunks_of(file), read, progress), encryption)
         if read.sha256 != moment.sha256:
-            raise DamagedError(f"{moment.name} changed while it was being copied")
+            message = _("{name} changed while it was being copied")
+            raise DamagedError(message.format(name=moment.name))
         copies.refresh()
         for card in copies.of(moment):
             if not copies.is_whole(card):
                 copies.set_aside(card)
-        name = copies.settle(copies.free_names(moment.name + (ENCRYPTED_SUFFIX if lock else "")))
-        if _complete(copies, moment, name, sent.size, sent.sha256, lock):
+        wanted_name = moment.name + ENCRYPTED_SUFFIX if encryption else moment.name
+        name = copies.settle(copies.free_names(wanted_name))
+        if _complete(copies, moment, name, sent.size, sent.sha256, encryption):
             return name
-    message = f"the copy of {moment.name} at {copies.target.name} does not stay as it was written"
-    raise FriendpackError(message, "It does not count. Check that place, then sync again.")
+    message = _("the copy of {name} at {destination} does not stay as it was written")
+    raise FriendpackError(
+        message.format(name=moment.name, destination=copies.target.name),
+        _("It does not count. Check that place, then sync again."),
+    )
 
 
 def _counted(chunks: Iterator[bytes], read: Hashing, progress: Progress) -> Iterator[bytes]:
@@ -268,14 +307,14 @@ def _complete(
     name: str,
     size: int,
     digest: str | None,
-    lock: EncryptTo | None,
+    encryption: EncryptTo | None,
 ) -> bool:
     # The card has the number that the moment was given on its own machine.
     card = moment.stored_card() or moment
     card = replace(card, archive=name, size=size, sha256=digest, states={})
     card = replace(card, machine=card.machine or copies.machine)
-    if lock:
+    if encryption:
         card = replace(card, note=None, before_restoring=None)
-        card = replace(card, recipients=lock.recipients, origin=moment.sha256)
-    is_signed = not lock and moment.signature.exists()
+        card = replace(card, recipients=encryption.recipients, origin=moment.sha256)
+    is_signed = not encryption and moment.signature.exists()
     return copies.complete(card, moment.signature.read_bytes() if is_signed else None)

@@ -15,6 +15,7 @@ import msgspec
 
 from friendpack import atomic, jsonio
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.system.programs import find_program, message_text, run, start
 
 _NO_SUCH_FOLDER = 3
@@ -64,15 +65,17 @@ class Folder:
     base: Path
 
     def folders(self) -> list[str]:
-        return sorted(one.name for one in self.base.glob("*") if one.is_dir())
+        return sorted(path.name for path in self.base.glob("*") if path.is_dir())
 
     def files(self, folder: str) -> dict[str, Listed]:
-        found = {}
-        for path in (self.base / folder).iterdir() if (self.base / folder).is_dir() else ():
+        if not (self.base / folder).is_dir():
+            return {}
+        files = {}
+        for path in (self.base / folder).iterdir():
             with suppress(FileNotFoundError):  # Another machine may be at work there.
                 if path.is_file():
-                    found[path.name] = listed(path)
-        return found
+                    files[path.name] = listed(path)
+        return files
 
     def reading(self, path: str) -> IO[bytes]:
         return (self.base / path).open("rb")
@@ -114,7 +117,7 @@ class Rclone:
     """The name for messages: `base` may hold a password."""
 
     def folders(self) -> list[str]:
-        return sorted(one.name for one in self._list("") if one.is_dir)
+        return sorted(item.name for item in self._list("") if item.is_dir)
 
     def files(self, folder: str) -> dict[str, Listed]:
         files = (item for item in self._list(folder) if not item.is_dir)
@@ -133,7 +136,7 @@ class Rclone:
             yield process.stdin
 
     def rename(self, source: str, path: str) -> None:
-        folder, _, name = path.rpartition("/")
+        folder, _slash, name = path.rpartition("/")
         if name not in self.files(folder):
             with self._running(["moveto", "--ignore-existing"], source, path):
                 pass
@@ -158,8 +161,8 @@ class Rclone:
     ) -> Iterator["subprocess.Popen[bytes]"]:
         if find_program("rclone") is None:
             raise FriendpackError(
-                f"{self.shown} is a remote, and rclone is not installed",
-                "Install rclone. For a folder with a colon in its name, start with ./",
+                _("{remote} is a remote, and rclone is not installed").format(remote=self.shown),
+                _("Install rclone. For a folder with a colon in its name, start with ./"),
             )
         joint = "" if self.base.endswith((":", "/")) else "/"
         places = [self.base + joint + path for path in paths]
@@ -183,36 +186,41 @@ class Rclone:
                     with suppress(BrokenPipeError):
                         pipe.close()
                 process.wait()
-            if process.returncode and (arguments[0], process.returncode) != (
-                "lsjson",
-                _NO_SUCH_FOLDER,
-            ):
+            is_absent_folder = arguments[0] == "lsjson" and process.returncode == _NO_SUCH_FOLDER
+            if process.returncode and not is_absent_folder:
                 log.seek(0)
                 raise self._failure(message_text(log.read()))
 
     def _failure(self, log: str) -> FriendpackError:
         from friendpack.scan.mask import mask
 
-        last = (log.strip().splitlines() or ["it gave no reason"])[-1]
-        words = mask(last.lstrip("0123456789/: ").replace(self.base, self.shown))
-        hint = "Check the remote with `rclone lsd`, then sync again: it resumes."
-        return FriendpackError(f"rclone failed at {self.shown}: {words}", hint)
+        hint = _("Check the remote with `rclone lsd`, then sync again: it resumes.")
+        lines = log.strip().splitlines()
+        if not lines:
+            message = _("rclone failed at {remote}: it gave no reason")
+            return FriendpackError(message.format(remote=self.shown), hint)
+        without_time = lines[-1].lstrip("0123456789/: ")
+        reason = mask(without_time.replace(self.base, self.shown))
+        message = _("rclone failed at {remote}: {reason}")
+        return FriendpackError(message.format(remote=self.shown, reason=reason), hint)
 
 
 @cache
 def _backends() -> tuple[str, ...]:
     """How the variables of each backend's options start, after `RCLONE_`."""
     unset = dict.fromkeys(name for name in os.environ if name.upper().startswith("RCLONE_"))
-    found = run("rclone", ["config", "providers", "--config", ""], variables=unset)
+    providers = run("rclone", ["config", "providers", "--config", ""], variables=unset)
     try:
-        backends = jsonio.loads(found.stdout, list[_Backend])
+        backends = jsonio.loads(providers.stdout, list[_Backend])
     except ValueError as error:
-        raise FriendpackError("rclone does not list its backends", "Upgrade rclone.") from error
+        raise FriendpackError(
+            _("rclone does not list its backends"), _("Upgrade rclone.")
+        ) from error
     return tuple(f"{backend.prefix.upper()}_" for backend in backends)
 
 
 def _is_flag(variable: str) -> bool:
-    lead, _, flag = variable.upper().partition("_")
+    lead, _underscore, flag = variable.upper().partition("_")
     return (
         lead == "RCLONE" and not flag.startswith(_CONNECTION) and not flag.startswith(_backends())
     )

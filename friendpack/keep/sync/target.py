@@ -9,6 +9,7 @@ from friendpack.crypto.keys import EncryptTo
 from friendpack.entry import Skip
 from friendpack.errors import FriendpackError
 from friendpack.keep.sync.remotes import Folder, Rclone, Remote
+from friendpack.language import _
 from friendpack.policy.destination import destination_of, remote_name
 from friendpack.project.model import Project
 from friendpack.settings.read import expand, read_user
@@ -32,21 +33,23 @@ def find_target(project: Project, typed: str | None) -> Target:
     if not typed:
         last = project.store.record().copies[:1]
         if not last or not last[0].repeatable:
-            hint = (
+            hint = _(
                 "Give a folder or an rclone remote, or set `sync_to` in ~/.friend/friendpack.toml."
             )
-            raise FriendpackError("sync needs a destination", hint)
+            raise FriendpackError(_("sync needs a destination"), hint)
         typed = last[0].destination
     name = destination_of(typed, project.settings).name
     if remote_name(typed):
         return Target(typed, Rclone(typed, name), name)
     base = Path(name)
     if not (base.is_dir() or (base.parent.is_dir() and not base.exists())):
-        raise FriendpackError(f"{base} is not a folder", "Check that its disk is mounted.")
+        raise FriendpackError(
+            _("{path} is not a folder").format(path=base), _("Check that its disk is mounted.")
+        )
     return Target(name, Folder(base), name)
 
 
-def remembered_lock(project: Project, target: Target) -> EncryptTo | None:
+def remembered_encryption(project: Project, target: Target) -> EncryptTo | None:
     """A destination that got encrypted copies keeps getting them, from every project.
 
     The project's own recipients come first. Those of other projects count only if they agree.

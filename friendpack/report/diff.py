@@ -1,0 +1,81 @@
+"""What `diff` found, and each file's patch, as text and JSON."""
+
+from collections.abc import Iterable, Iterator
+
+from friendpack.history.difference import Difference
+from friendpack.keep.compare.patch import MAX_FILE, NoHunks, Patch
+from friendpack.keep.compare.verbs import Diff
+from friendpack.language import N_, _, all_of
+from friendpack.report import style
+from friendpack.report.changes import change_documents, change_lines, tally
+from friendpack.report.contents import no_manifest_note
+from friendpack.report.health import shift_lines
+from friendpack.report.snapshots import title
+from friendpack.text import printable
+
+_MOST_UNREAD = 5
+_PAINT = {"+": style.good, "-": style.bad, "@": style.dim}
+_NO_HUNKS = {
+    NoHunks.TOO_LARGE: N_("(larger than {limit} MiB)"),
+    NoHunks.BINARY: N_("(binary)"),
+    NoHunks.SAME_TEXT: N_("(the same text)"),
+}
+
+
+def diff_notes(difference: Difference) -> Iterator[str]:
+    for archive in (difference.old, difference.new):
+        if archive and not archive.manifest:
+            yield no_manifest_note(archive)
+    if difference.unread:
+        paths = printable(all_of(difference.unread[:_MOST_UNREAD]))
+        yield style.as_note(_("not compared: {paths}").format(paths=paths))
+
+
+def diff_lines(diff: Diff) -> Iterator[str]:
+    yield from shift_lines(diff.shift)
+    yield from change_lines(diff.difference.changes, diff.difference.context, whole=True)
+    yield _summary(diff)
+
+
+def diff_document(diff: Diff, patches: Iterable[Patch]) -> dict[str, object]:
+    difference = diff.difference
+    return {
+        "old": difference.old.path,
+        "new": difference.new.path if difference.new else None,
+        "changes": change_documents(difference.changes, difference.context),
+        "ledger": diff.shift,
+        "patches": [{"path": patch.path, "lines": _body(patch)} for patch in patches],
+    }
+
+
+def patch_lines(patch: Patch) -> Iterator[str]:
+    """Yield one file's patch in the unified format, which `git apply` reads."""
+    path = printable(patch.path)
+    yield style.bold(f"--- a/{path}")
+    yield style.bold(f"+++ b/{path}")
+    for line in _body(patch):
+        # Tabs stay as they are, while every other control character is escaped.
+        shown = "\t".join(map(printable, line.removesuffix("\r").split("\t")))
+        paint = _PAINT.get(line[0])
+        yield paint(shown) if paint else shown
+
+
+def _body(patch: Patch) -> list[str]:
+    """Return the hunks, or one line that says why there are none."""
+    if patch.no_hunks:
+        return [_(_NO_HUNKS[patch.no_hunks]).format(limit=MAX_FILE >> 20)]
+    return patch.lines
+
+
+def _summary(diff: Diff) -> str:
+    changes = tally(diff.difference.changes)
+    old = title(diff.old)
+    if diff.new is None:
+        template = (
+            _("{changes} from {old} to now.") if changes else _("No changes from {old} to now.")
+        )
+        return template.format(changes=changes, old=old)
+    template = (
+        _("{changes} from {old} to {new}.") if changes else _("No changes from {old} to {new}.")
+    )
+    return template.format(changes=changes, old=old, new=title(diff.new))

@@ -1,0 +1,119 @@
+"""What `sync` copied to a destination or brought back, as text and JSON."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from friendpack.keep.sync.pull import Pulled
+from friendpack.keep.sync.push import Pushed, SyncPlan
+from friendpack.keep.sync.target import Exchange
+from friendpack.language import _, all_of, ngettext
+from friendpack.report import style
+from friendpack.report.skips import skip_documents, skip_lines
+from friendpack.system import shell
+from friendpack.text import printable
+
+
+def unencrypted_question(plan: SyncPlan) -> str:
+    question = _("All the copies at {destination} are encrypted. Send these unencrypted?")
+    return question.format(destination=style.place(plan.target.name))
+
+
+def pushed_line(pushed: Pushed, *, dry_run: bool) -> str:
+    recipients = pushed.encryption.recipients if pushed.encryption else ()
+    return _pushed_template(pushed, dry_run=dry_run).format(
+        moments=_amount(pushed),
+        destination=style.place(pushed.target.name),
+        recipients=printable(all_of(recipients)),
+    )
+
+
+def pulled_line(pulled: Pulled, *, dry_run: bool) -> str:
+    """Say what came for one project among many, which a heading has named."""
+    sentence = _("Would pull {moments}.") if dry_run else _("Pulled {moments}.")
+    return sentence.format(moments=_amount(pulled))
+
+
+def pulled_lines(pulled: Pulled, current_root: Path, *, dry_run: bool) -> list[str]:
+    """Say what came, how to get at it from the current project, and what else is there."""
+    root = pulled.project.root
+    if dry_run:
+        sentence = _("Would pull {moments} for {root}.")
+    else:
+        sentence = _("Pulled {moments} for {root}.")
+    lines = [sentence.format(moments=_amount(pulled), root=style.place(root))]
+    if pulled.copied and not dry_run:
+        program = "friendpack"
+        if root != current_root:
+            program += f" -C {shell.argument(str(root))}"
+        advice = _("`{program} list` shows them; `{program} restore` goes back.")
+        lines.append(advice.format(program=program))
+    if pulled.others:
+        advice = _("Also there: {names}. `--pull --all` brings every project.")
+        lines.append(advice.format(names=printable(all_of(pulled.others))))
+    return lines
+
+
+def restore_all_advice() -> str:
+    return _("`friendpack restore --all` fills their folders.")
+
+
+def warning_lines(exchange: Exchange, *, dry_run: bool) -> Iterator[str]:
+    """Name what was not copied, and what was mended."""
+    yield from skip_lines(
+        exchange.skipped,
+        one=style.as_warning(_("not copied: {path}: {reason}")),
+        more=style.as_warning(_("not copied: {count:,} more; --json lists them all")),
+    )
+    if dry_run:
+        sentence = _("a damaged copy of {name} would be mended from the whole one")
+    else:
+        sentence = _("a damaged copy of {name} was mended from the whole one")
+    for name in exchange.mended:
+        yield style.as_warning(sentence.format(name=printable(name)))
+
+
+def exchange_document(exchange: Exchange, *, dry_run: bool) -> dict[str, object]:
+    return {
+        "destination": exchange.target.name,
+        "root": exchange.project.root,
+        "copied": exchange.copied,
+        "mended": exchange.mended,
+        "skipped": skip_documents(exchange.skipped),
+        "dry_run": dry_run,
+    }
+
+
+def _pushed_template(pushed: Pushed, *, dry_run: bool) -> str:
+    if not pushed.copied:
+        return _("Nothing to copy to {destination}.")
+    if pushed.is_encryption_remembered:
+        if dry_run:
+            return _(
+                "Would copy {moments} to {destination}, encrypted to {recipients}, "
+                "like the copies already there."
+            )
+        return _(
+            "Copied {moments} to {destination}, encrypted to {recipients}, "
+            "like the copies already there."
+        )
+    if pushed.encryption:
+        if dry_run:
+            return _("Would copy {moments} to {destination}, encrypted.")
+        return _("Copied {moments} to {destination}, encrypted.")
+    if dry_run:
+        return _("Would copy {moments} to {destination}.")
+    return _("Copied {moments} to {destination}.")
+
+
+def _amount(exchange: Exchange) -> str:
+    """`2 snapshots and 1 checkpoint`, or `0 snapshots`."""
+    checkpoints = len(exchange.of_checkpoints)
+    snapshots = len(exchange.copied) - checkpoints
+    parts = []
+    if snapshots or not checkpoints:
+        phrase = ngettext("{count:,} snapshot", "{count:,} snapshots", snapshots)
+        parts.append(phrase.format(count=snapshots))
+    if checkpoints:
+        phrase = ngettext("{count:,} checkpoint", "{count:,} checkpoints", checkpoints)
+        parts.append(phrase.format(count=checkpoints))
+    return all_of(parts)
