@@ -1,7 +1,9 @@
 """What `diff` found, and each file's patch, as text and JSON."""
 
+import stat
 from collections.abc import Iterable, Iterator
 
+from friendpack.entry import Entry, Kind
 from friendpack.history.difference import Difference
 from friendpack.keep.compare.patch import MAX_FILE, NoHunks, Patch
 from friendpack.keep.compare.verbs import Diff
@@ -50,14 +52,38 @@ def diff_document(diff: Diff, patches: Iterable[Patch]) -> dict[str, object]:
 
 def patch_lines(patch: Patch) -> Iterator[str]:
     """Yield one file's patch in the unified format, which `git apply` reads."""
-    path = printable(patch.path)
-    yield style.bold(f"--- a/{path}")
-    yield style.bold(f"+++ b/{path}")
+    yield from map(style.bold, _headers(patch))
     for line in _body(patch):
         # Tabs stay as they are, while every other control character is escaped.
         shown = "\t".join(map(printable, line.removesuffix("\r").split("\t")))
         paint = _PAINT.get(line[0])
         yield paint(shown) if paint else shown
+
+
+def _headers(patch: Patch) -> list[str]:
+    path = printable(patch.path)
+    old = _unless_folder(patch.change.before)
+    new = _unless_folder(patch.change.after)
+    headers = [
+        f"--- a/{path}" if old else "--- /dev/null",
+        f"+++ b/{path}" if new else "+++ /dev/null",
+    ]
+    if patch.no_hunks is NoHunks.SAME_TEXT:
+        # An empty file has no hunk, so only git's own headers can say that it came or went.
+        git_header = f"diff --git a/{path} b/{path}"
+        if new and not old:
+            return [git_header, f"new file mode {_git_mode(new)}", *headers]
+        if old and not new:
+            return [git_header, f"deleted file mode {_git_mode(old)}", *headers]
+    return headers
+
+
+def _unless_folder(entry: Entry | None) -> Entry | None:
+    return entry if entry and entry.kind is not Kind.DIR else None
+
+
+def _git_mode(entry: Entry) -> str:
+    return "100755" if entry.mode & stat.S_IXUSR else "100644"
 
 
 def _body(patch: Patch) -> list[str]:

@@ -50,6 +50,34 @@ def test_edited_added_and_emptied_files(project, tmp_path):
     assert_applies(old=tmp_path / "old", new=project)
 
 
+def test_files_without_a_final_newline(project, tmp_path):
+    edits = {
+        "gains": ("a\nb", "a\nb\n"),
+        "loses": ("a\nb\n", "a\nb"),
+        "last-changes": ("a\nb", "a\nc"),
+        "first-changes": ("a\nb", "c\nb"),
+        "grows": ("a", "a\nb"),
+        "emptied": ("a", ""),
+        "filled": ("", "a"),
+    }
+    write_tree(project, {name: old for name, (old, new) in edits.items()})
+    ok("snapshot")
+    ok("restore", "--to", tmp_path / "old")
+    write_tree(project, {name: new for name, (old, new) in edits.items()})
+    assert_applies(old=tmp_path / "old", new=project)
+
+
+def test_added_and_removed_files(project, tmp_path):
+    texts = {"whole": "a\nb\n", "unfinished": "a\nb", "empty": "", "空 の名前": ""}
+    write_tree(project, {f"removed-{name}": text for name, text in texts.items()})
+    ok("snapshot")
+    ok("restore", "--to", tmp_path / "old")
+    for name in texts:
+        (project / f"removed-{name}").unlink()
+    write_tree(project, {f"added-{name}": text for name, text in texts.items()})
+    assert_applies(old=tmp_path / "old", new=project)
+
+
 @pytest.mark.parametrize("different_lines", [2, 30, 100_000])
 def test_random_edits_between_two_snapshots(project, tmp_path, different_lines):
     """With few different lines none is unique, and the diff has nothing to anchor on."""

@@ -14,6 +14,8 @@ from friendpack.project.model import Project
 MAX_FILE = 32 << 20
 
 _CONTEXT_LINES = 3
+_NO_FINAL_NEWLINE = "\\ No newline at end of file"
+"""A part of the unified format, which is never translated."""
 
 Mask = Callable[[str, str], str]
 """Takes a text and its path. It must keep the number of lines."""
@@ -123,11 +125,20 @@ def _hunks(old: str, new: str, path: str, mask: Mask) -> list[str]:
 
 
 def _compared_lines(words: str) -> list[str]:
-    return words.removesuffix("\n").split("\n") if words else []
+    """Split a text so that a last line without a newline differs from the same line with one."""
+    lines = words.split("\n")
+    unfinished_line = lines.pop()
+    if unfinished_line:
+        lines.append(unfinished_line + "\n")  # No other line can hold this character.
+    return lines
 
 
 def _signed(sign: str, lines: list[str], start: int, end: int) -> list[str]:
-    return [sign + line for line in lines[start:end]]
+    """Put the sign before a range of lines. The last of `lines` is what follows all newlines."""
+    signed = [sign + line for line in lines[start:end]]
+    if signed and end == len(lines):
+        signed.append(_NO_FINAL_NEWLINE)
+    return signed
 
 
 def _range(start: int, end: int) -> str:
