@@ -1,50 +1,57 @@
 """Show a restore's plan, its question and its result: the same for `restore` and `undo`."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
-from friendpack.ask import Ask
 from friendpack.cli import terminal
 from friendpack.cli.terminal import Exit
 from friendpack.keep.restore.verbs import Restore
-from friendpack.report import style
-from friendpack.report.changes import (
+from friendpack.report.changes import heading, outcome_line, plan_lines, plan_question, unmet_lines
+from friendpack.report.restore import (
     afterword_lines,
-    heading,
-    origin_lines,
-    outcome_line,
-    plan_document,
-    plan_lines,
-    plan_question,
+    refusal_warnings,
+    restore_document,
+    restore_point_notes,
 )
-from friendpack.report.snapshots import skip_lines
 
 
-def converse(
-    verb: Callable[[Ask[Restore]], Restore], *, dry_run: bool, yes: bool, quiet: bool, as_json: bool
-) -> Exit:
-    def show(job: Restore, *, asks: bool) -> None:
-        if not (job.is_undo or job.plan.finishes):
-            terminal.mention_interruption(job.plan.project)
-            terminal.note(origin_lines(job.origin, job.plan.project.store))
-        if asks or not (quiet or as_json):
-            lines = [heading(job)] * bool(job.plan.changes) + [*plan_lines(job.plan, whole=dry_run)]
-            (terminal.note if as_json else terminal.say)(lines)
+@dataclass(frozen=True, kw_only=True)
+class RestoreDialogue:
+    """Hand `ask` to the verb, and what the verb returns to `show_result`."""
+
+    dry_run: bool
+    yes: bool
+    quiet: bool
+    as_json: bool
+
+    def ask(self, job: Restore) -> bool:
+        self._show_plan(job, before_question=not self.yes)
+        return terminal.agrees(plan_question(job.plan), yes=self.yes)
+
+    def show_result(self, job: Restore) -> Exit:
+        plan = job.plan
+        if not job.safety:  # Nothing was changed, so nothing was asked or shown.
+            self._show_plan(job, before_question=False)
+        terminal.note(refusal_warnings(job.refused))
+        if job.safety:
+            terminal.note(afterword_lines(plan))
+        is_only_planned = self.dry_run and bool(plan.changes)
+        if self.as_json:
+            terminal.emit(restore_document(job, dry_run=self.dry_run))
+        elif not self.quiet and not is_only_planned:
+            terminal.say(outcome_line(plan, job.safety))
+        return Exit.WARNINGS if plan.unmet or job.refused else Exit.DONE
+
+    def _show_plan(self, job: Restore, *, before_question: bool) -> None:
+        plan = job.plan
+        if not job.is_undo and not plan.finishes:
+            terminal.mention_interruption(plan.project)
+            terminal.note(restore_point_notes(job.point, plan.project.store))
+        if (self.quiet or self.as_json) and not before_question:
+            terminal.note(unmet_lines(plan))
+            return
+        lines = [heading(job)] if plan.changes else []
+        lines += plan_lines(plan, whole=self.dry_run)
+        if self.as_json:
+            terminal.note(lines)
         else:
-            terminal.note(skip_lines(job.plan.unmet, style.warning("Cannot restore:")))
-
-    def ask(job: Restore) -> bool:
-        show(job, asks=not yes)
-        return terminal.agrees(plan_question(job.plan), yes=yes)
-
-    job = verb(ask)
-    plan, safety = job.plan, job.safety
-    if not safety:
-        show(job, asks=False)
-    terminal.note(skip_lines(job.refused, style.warning("warning:")))
-    terminal.note(afterword_lines(plan) if safety else ())
-    if as_json:
-        document = plan_document(plan, job.refused)
-        terminal.emit({**document, "dry_run": dry_run, "safety": safety and safety.archive})
-    elif not (quiet or (dry_run and plan.changes)):
-        terminal.say(outcome_line(plan, safety))
-    return Exit.WARNINGS if plan.unmet or job.refused else Exit.DONE
+            terminal.say(lines)

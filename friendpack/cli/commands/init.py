@@ -9,23 +9,30 @@ from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
 from friendpack.keep.init import InitPlan, init
+from friendpack.language import _
 from friendpack.project.find import project_at
-from friendpack.report import style
+from friendpack.report.init import (
+    copy_lines,
+    dry_run_line,
+    init_document,
+    init_question,
+    old_root_warnings,
+    result_line,
+    root_line,
+)
 from friendpack.settings.read import Level
-from friendpack.store.amount import amount
-from friendpack.text import count, printable, series
 
 
 def command(
     level: Annotated[
-        Level | None, Option("--level", case_sensitive=False, help="How confidential it is.")
+        Level | None, Option("--level", case_sensitive=False, help=_("How confidential it is."))
     ] = None,
     here: Annotated[
-        bool, Option("--here", help="Make this folder a root, also inside another project.")
+        bool, Option("--here", help=_("Make this folder a root, also inside another project."))
     ] = False,
     adopt: Annotated[
         Path | None,
-        Option("--adopt", metavar="OLD_PATH", help="Reattach the snapshots of a moved project."),
+        Option("--adopt", metavar="OLD_PATH", help=_("Reattach the snapshots of a moved project.")),
     ] = None,
     dry_run: options.DryRun = False,
     yes: options.Yes = False,
@@ -42,53 +49,29 @@ def command(
     """
     project = current_project()
     if project.is_global:
-        raise FriendpackError("the home folder is not a project", "Run this in a project's folder.")
+        hint = _("Run this in a project's folder.")
+        raise FriendpackError(_("the home folder is not a project"), hint)
     if here:
         project = project_at(Path.cwd())
     say = terminal.note if as_json else terminal.say
     if not quiet:
-        say(f"The project's root is {style.bold(style.place(project.root))}")
+        say(root_line(project))
+
+    def show_plan(plan: InitPlan) -> None:
+        terminal.note(old_root_warnings(plan))
+        say(copy_lines(plan))
 
     def ask(plan: InitPlan) -> bool:
-        _mention_old_root(plan)
-        say(_home_lines(plan))
-        return terminal.agrees(f"Use this root, and {series(_steps(plan))}?", yes=yes)
+        show_plan(plan)
+        return terminal.agrees(init_question(plan), yes=yes)
 
     plan = init(project, ask, level=level, old_root=adopt, dry_run=dry_run)
-    adopted = len(plan.adopts.snapshots) if plan.adopts else 0
     if dry_run:
-        _mention_old_root(plan)
-        say(_home_lines(plan))
+        show_plan(plan)
     if as_json:
-        facts = {"written": plan.writes, "adopted": adopted, "dry_run": dry_run}
-        terminal.emit({"root": project.root, "level": level or plan.project.level, **facts})
-    elif dry_run and _steps(plan):
-        say(f"Would {series(_steps(plan))}.")
+        terminal.emit(init_document(plan, level, dry_run=dry_run))
+    elif dry_run and plan.has_work:
+        say(dry_run_line(plan))
     elif not quiet:
-        done = f"Adopted {amount(plan.adopts.snapshots)}" if plan.adopts else "Done"
-        say(f"{done if _steps(plan) else 'Nothing to do'}. Its level is {plan.project.level}.")
+        say(result_line(plan))
     return Exit.DONE
-
-
-def _steps(plan: InitPlan) -> list[str]:
-    steps = [f"write {series([path.name for path in plan.writes])}"] if plan.writes else []
-    if old := plan.adopts:
-        place = style.place(old.root or old.store.folder)
-        steps.append(f"take over the {amount(old.snapshots)} of {place}")
-    if plan.left_behind:
-        steps.append(
-            f"copy {count(len(plan.left_behind), 'file')} in the home folder for its agents"
-        )
-    return steps
-
-
-def _mention_old_root(plan: InitPlan) -> None:
-    if (old := plan.adopts) and old.root and not old.is_gone:
-        place = style.place(old.root)
-        terminal.note(
-            f"{style.warning('warning:')} {place} still exists, and is left with no snapshots"
-        )
-
-
-def _home_lines(plan: InitPlan) -> list[str]:
-    return [f"  copy  {printable(path)}" for path in plan.left_behind]

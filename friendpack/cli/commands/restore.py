@@ -1,46 +1,50 @@
 """`friendpack restore`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from friendpack.change import Change, How
 from friendpack.cli import options, terminal
 from friendpack.cli.every import for_each, refuse_with_all, stored_loaders
 from friendpack.cli.keys import keys_from
-from friendpack.cli.restoring import converse
-from friendpack.cli.terminal import Exit, mention_interruption
+from friendpack.cli.restoring import RestoreDialogue
+from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError
 from friendpack.history.selection import Selection
 from friendpack.keep.restore.to_folder import Extraction
-from friendpack.keep.restore.verbs import is_vacant, restore, restore_to
+from friendpack.keep.restore.verbs import is_only_settings_file, needs_filling, restore, restore_to
+from friendpack.language import _
 from friendpack.project.find import find_project_to_mend
 from friendpack.project.model import Project
-from friendpack.report import style
-from friendpack.report.changes import change_documents, origin_lines, work_tree_lines
-from friendpack.report.contents import file_lines, totals
-from friendpack.report.snapshots import skip_documents, skip_lines
-from friendpack.settings.read import FILE_NAME
+from friendpack.report.restore import (
+    extraction_document,
+    extraction_plan_lines,
+    extraction_result_line,
+    extraction_warnings,
+    has_files_line,
+    restore_point_notes,
+)
 
 
 def command(
     ref: options.Ref = None,
     to: Annotated[
-        Path | None, Option("--to", metavar="DIR", help="Restore into a new or empty folder.")
+        Path | None, Option("--to", metavar="DIR", help=_("Restore into a new or empty folder."))
     ] = None,
     only: options.Only = None,
-    context_only: Annotated[bool, Option("--context-only", help="Just the context.")] = False,
-    no_context: Annotated[bool, Option("--no-context", help="All but the context.")] = False,
-    keep_new: Annotated[bool, Option("--keep-new", help="Keep files added since.")] = False,
-    missing: Annotated[bool, Option("--missing", help="Only bring back deleted files.")] = False,
-    with_git: Annotated[bool, Option("--with-git", help="Rewind an existing .git/ too.")] = False,
+    context_only: Annotated[bool, Option("--context-only", help=_("Just the context."))] = False,
+    no_context: Annotated[bool, Option("--no-context", help=_("All but the context."))] = False,
+    keep_new: Annotated[bool, Option("--keep-new", help=_("Keep files added since."))] = False,
+    missing: Annotated[bool, Option("--missing", help=_("Only bring back deleted files."))] = False,
+    with_git: Annotated[
+        bool, Option("--with-git", help=_("Rewind an existing .git/ too."))
+    ] = False,
     with_nested: Annotated[
-        bool, Option("--with-nested", help="Rewind existing nested projects too.")
+        bool, Option("--with-nested", help=_("Rewind existing nested projects too."))
     ] = False,
     every: Annotated[
-        bool, Option("--all", help="Fill every project whose folder is missing or empty.")
+        bool, Option("--all", help=_("Fill every project whose folder is missing or empty."))
     ] = False,
     user_wide: options.Global = False,
     identity: options.Identity = None,
@@ -60,63 +64,64 @@ def command(
       friendpack restore before-m6 --only .friend/ai-interaction.memory.md
     """
     if context_only and no_context:
-        raise FriendpackError("--context-only and --no-context exclude each other", "Choose one.")
+        message = _("--context-only and --no-context exclude each other")
+        raise FriendpackError(message, _("Choose one."))
     if keep_new and missing:
-        raise FriendpackError("--keep-new and --missing exclude each other", "Choose one.")
+        raise FriendpackError(_("--keep-new and --missing exclude each other"), _("Choose one."))
+    context = None
+    if context_only:
+        context = True
+    elif no_context:
+        context = False
     selection = Selection(
         only=tuple(only or ()),
-        context=context_only or (False if no_context else None),
+        context=context,
         keep_new=keep_new,
         missing=missing,
         with_git=with_git,
         with_nested=with_nested,
     )
     track = terminal.tracker(quiet=quiet)
+    dialogue = RestoreDialogue(dry_run=dry_run, yes=yes, quiet=quiet, as_json=as_json)
 
-    def in_place(project: Project) -> Exit:
+    def restore_in_place(project: Project) -> Exit:
         keys = keys_from(project.settings, identity, passphrase_file)
-        verb = partial(restore, project, ref, selection, keys=keys, dry_run=dry_run, track=track)
-        return converse(verb, dry_run=dry_run, yes=yes, quiet=quiet, as_json=as_json)
+        job = restore(
+            project, ref, selection, dialogue.ask, keys=keys, dry_run=dry_run, track=track
+        )
+        return dialogue.show_result(job)
 
-    def if_vacant(project: Project) -> Exit:
-        if is_vacant(project.root) or project.store.record().pending:
-            return in_place(project)
-        terminal.say([] if quiet or as_json else "Left alone: it has files.")
+    def fill(project: Project) -> Exit:
+        if needs_filling(project):
+            return restore_in_place(project)
+        if not quiet and not as_json:
+            terminal.say(has_files_line())
         return Exit.DONE
 
     if every:
-        refuse_with_all({"a REF": ref, "--to": to, "--only": only, "--global": user_wide})
-        return for_each(stored_loaders(), if_vacant, quiet=quiet, as_json=as_json)
-    mends = not user_wide and [Path(path).name.lower() for path in selection.only] == [FILE_NAME]
-    project = find_project_to_mend(Path.cwd()) if mends else terminal.chosen_project(user_wide)
+        refuse_with_all({_("a REF"): ref, "--to": to, "--only": only, "--global": user_wide})
+        return for_each(stored_loaders(), fill, quiet=quiet, as_json=as_json)
+    if is_only_settings_file(selection) and not user_wide:
+        project = find_project_to_mend(Path.cwd())
+    else:
+        project = terminal.chosen_project(user_wide)
     if to is None:
-        return in_place(project)
+        return restore_in_place(project)
     keys = keys_from(project.settings, identity, passphrase_file)
-    mention_interruption(project)
-    origin, plan = restore_to(project, ref, selection, to, keys=keys, dry_run=dry_run, track=track)
-    terminal.note(origin_lines(origin, project.store))
-    return _report_copy(plan, dry_run, quiet, as_json)
+    terminal.mention_interruption(project)
+    point, extraction = restore_to(
+        project, ref, selection, to, keys=keys, dry_run=dry_run, track=track
+    )
+    terminal.note(restore_point_notes(point, project.store))
+    return _show_extraction(extraction, dry_run=dry_run, quiet=quiet, as_json=as_json)
 
 
-def _report_copy(plan: Extraction, dry_run: bool, quiet: bool, as_json: bool) -> Exit:
-    terminal.note(skip_lines(plan.skipped, style.warning("warning:")))
-    terminal.note(work_tree_lines(plan.target, (entry.path for entry in plan.entries)))
-    summary = f"{totals(plan.entries)} to {style.place(plan.target)}"
+def _show_extraction(extraction: Extraction, *, dry_run: bool, quiet: bool, as_json: bool) -> Exit:
+    terminal.note(extraction_warnings(extraction))
     if as_json:
-        changes = (Change(entry.path, How.ADDED, None, entry) for entry in plan.entries)
-        terminal.emit(
-            {
-                "archive": plan.archive.path,
-                "root": plan.target,
-                "manifest": plan.archive.manifest is not None,
-                "changes": change_documents(changes, plan.context),
-                "skipped": skip_documents(plan.skipped),
-                "dry_run": dry_run,
-                "safety": None,
-            }
-        )
+        terminal.emit(extraction_document(extraction, dry_run=dry_run))
     elif dry_run:
-        terminal.say([*file_lines(plan.entries), f"Would restore {summary}"])
+        terminal.say(extraction_plan_lines(extraction))
     elif not quiet:
-        terminal.say(f"{style.good('Restored')} {summary}")
-    return Exit.WARNINGS if plan.skipped else Exit.DONE
+        terminal.say(extraction_result_line(extraction))
+    return Exit.WARNINGS if extraction.skipped else Exit.DONE

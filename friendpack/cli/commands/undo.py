@@ -1,10 +1,8 @@
 """`friendpack undo`."""
 
-from functools import partial
-
 from friendpack.cli import options, terminal
 from friendpack.cli.keys import keys_from
-from friendpack.cli.restoring import converse
+from friendpack.cli.restoring import RestoreDialogue
 from friendpack.cli.terminal import Exit
 from friendpack.keep.restore.verbs import undo
 from friendpack.project.find import find_project
@@ -30,5 +28,7 @@ def command(
     """
     project = find_project(user_wide=user_wide)
     keys = keys_from(project.settings, identity, passphrase_file)
-    verb = partial(undo, project, keys=keys, dry_run=dry_run, track=terminal.tracker(quiet=quiet))
-    return converse(verb, dry_run=dry_run, yes=yes, quiet=quiet, as_json=as_json)
+    track = terminal.tracker(quiet=quiet)
+    dialogue = RestoreDialogue(dry_run=dry_run, yes=yes, quiet=quiet, as_json=as_json)
+    job = undo(project, dialogue.ask, keys=keys, dry_run=dry_run, track=track)
+    return dialogue.show_result(job)

@@ -2,29 +2,24 @@
 
 import os
 import stat
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
 from friendpack import atomic
 from friendpack.agents import origins
-from friendpack.archive.manifest import Scope
 from friendpack.change import Change, same_contents
-from friendpack.crypto.age import WrongKeyError
-from friendpack.crypto.keys import EncryptTo, Keys, NoKeyError
-from friendpack.entry import Entry, Kind, Progress, Skip, ancestors, tree_order, with_ancestors
+from friendpack.crypto.keys import Keys
+from friendpack.entry import Entry, Kind, Progress, Skip, ancestors, tree_order
 from friendpack.errors import FriendpackError, explain
-from friendpack.keep.restore.home import brought_by
+from friendpack.keep.restore.home import conversation_hashes
 from friendpack.keep.restore.plan import RestorePlan
-from friendpack.keep.restore.write_files import NEW_FOLDER_MODE, Refusals, stage
-from friendpack.keep.snapshot.plan import SnapshotPlan, require_may_keep
-from friendpack.keep.snapshot.save import Saved, save
-from friendpack.project.find import level_with_nested
-from friendpack.store.moment import SAFETY_LABEL, Moment
+from friendpack.keep.restore.safety import safety_encryption, save_safety
+from friendpack.keep.restore.staging import staged
+from friendpack.keep.restore.write_files import NEW_FOLDER_MODE, Refusals
+from friendpack.language import _
+from friendpack.store.moment import Moment
 from friendpack.store.record import Pending, Rewind, path_digest
-from friendpack.system.disks import allow_removal, openable
-
-RESUME_HINT = "`friendpack restore` finishes it; `friendpack undo` reverses it."
+from friendpack.system.disks import allow_removal
 
 _MOST_REWINDS = 100
 
@@ -32,213 +27,199 @@ _MOST_REWINDS = 100
 def apply_restore(
     plan: RestorePlan, keys: Keys | None = None, progress: Progress | None = None
 ) -> tuple[Moment | None, list[Skip]]:
-    """Give the safety snapshot, or None if nothing had to change, and what the disk refused."""
-    store, refusals = plan.project.store, Refusals()
+    """Return the safety snapshot, or None if nothing had to change, and what the disk refused."""
+    store = plan.project.store
+    refusals = Refusals()
     with store.locked():
-        if plan.files.home and (manifest := plan.archive.manifest):
-            roots = dict.fromkeys([*store.record().agent_roots, *manifest.roots])
-            store.update(
-                agent_roots=tuple(root for root in roots if root != str(plan.project.root)),
-                profiles=plan.files.home.remembering(
-                    store.record().profiles, (change.path for change in plan.changes)
-                ),
-            )
+        _remember_agent_places(plan)
         if not plan.changes:
             _settle_folders(plan, {}, refusals)
-            _close_if_done(plan)
+            _clear_pending_if_done(plan)
             return None, refusals.skips
-        lock = _safety_lock(plan, keys or Keys())
-        with _staged(plan, refusals, progress) as places:
-            safety = _save_safety(plan, lock)
+        encryption = safety_encryption(plan, keys or Keys())
+        with staged(plan, refusals, progress) as places:
+            safety = save_safety(plan, encryption)
             saved = {entry.path: entry for entry in safety.entries}
             for change in plan.changes:
-                _require_saved(plan, change, saved, "Nothing was changed.")
-            undo = plan.finishes.safety if plan.finishes else safety.snapshot.name
-            overlay = str(plan.archive.overlay) if plan.archive.overlay else None
-            pending = plan.finishes or Pending(
-                str(plan.archive.path), undo, plan.selection.digest, overlay
-            )
-            brought = (store.record().brought if plan.finishes else {}) | brought_by(plan.changes)
-            store.update(pending=pending, undo=undo, brought=brought)
+                _check_before_replacing(plan, change, saved, has_begun=False)
+            _record_pending(plan, safety.snapshot)
             try:
                 _rename_into_place(plan, places, saved, refusals)
             except OSError as error:
-                message = f"the restore stopped partway: {explain(error).message}"
-                raise FriendpackError(message, RESUME_HINT) from error
+                message = _("the restore stopped partway: {cause}")
+                raise FriendpackError(
+                    message.format(cause=explain(error).message),
+                    _("`friendpack restore` finishes it; `friendpack undo` reverses it."),
+                ) from error
         _settle_folders(plan, saved, refusals)
-        store.update(pending=None, rewinds=_rewinds(plan, safety.snapshot))
+        store.update(pending=None, rewinds=_rewinds_after(plan, safety.snapshot))
     return safety.snapshot, refusals.skips
 
 
-def _rewinds(plan: RestorePlan, safety: Moment) -> tuple[Rewind, ...]:
-    """Noted so that a log which a restore cut back is not taken for a damaged one."""
+def _remember_agent_places(plan: RestorePlan) -> None:
+    """Record the archive's other roots, and the agents' profiles that are written to."""
+    home = plan.files.home
+    manifest = plan.archive.manifest
+    if not home or not manifest:
+        return
+    store = plan.project.store
+    record = store.record()
+    roots = dict.fromkeys([*record.agent_roots, *manifest.roots])
+    store.update(
+        agent_roots=tuple(root for root in roots if root != str(plan.project.root)),
+        profiles=home.remembering(record.profiles, (change.path for change in plan.changes)),
+    )
+
+
+def _record_pending(plan: RestorePlan, safety: Moment) -> None:
+    """Record what is needed to finish or undo the restore, in case it is interrupted."""
+    store = plan.project.store
+    brought = conversation_hashes(plan.changes)
+    if plan.finishes:
+        pending = plan.finishes
+        brought = store.record().brought | brought
+    else:
+        overlay = str(plan.archive.overlay) if plan.archive.overlay else None
+        pending = Pending(str(plan.archive.path), safety.name, plan.selection.digest, overlay)
+    store.update(pending=pending, undo=pending.safety, brought=brought)
+
+
+def _clear_pending_if_done(plan: RestorePlan) -> None:
+    """Forget an interrupted restore, if this plan has finished or undone it."""
+    pending = plan.project.store.record().pending
+    if pending and (plan.finishes or pending.safety == plan.archive.path.name):
+        plan.project.store.update(pending=None)
+
+
+def _rewinds_after(plan: RestorePlan, safety: Moment) -> tuple[Rewind, ...]:
+    """Add this restore to the rewinds, so that a log which it cut back is not taken for damaged."""
     rewinds = plan.project.store.record().rewinds
     paths = tuple(
-        path_digest(one.path)
-        for one in plan.changes
-        if one.path in plan.context and not one.is_folder
+        path_digest(change.path)
+        for change in plan.changes
+        if change.path in plan.context and not change.is_folder
     )
     if not paths or not plan.archive.manifest:
         return rewinds
     return (*rewinds[-_MOST_REWINDS:], Rewind(plan.archive.manifest.created, safety.created, paths))
 
 
-def _close_if_done(plan: RestorePlan) -> None:
-    pending = plan.project.store.record().pending
-    if pending and (plan.finishes or pending.safety == plan.archive.path.name):
-        plan.project.store.update(pending=None)
-
-
-def _safety_lock(plan: RestorePlan, keys: Keys) -> EncryptTo | None:
-    """What the user keeps encrypted does not get into the store as plaintext by this door.
-
-    Unless the settings choose the recipients, the lock is one that these keys have just opened:
-    a safety snapshot that its owner cannot open would be no safety.
-    """
-    project, model = plan.project, plan.archive
-    if chosen := project.encryption():
-        return chosen
-    if not model.encrypted:
-        newest = next((one for one in project.store.moments() if not one.safety), None)
-        if newest is None or not newest.encrypted:
-            return None
-        try:
-            model = newest.open(keys)
-        except NoKeyError as error:
-            if isinstance(error, WrongKeyError) and newest.recipients:
-                return keys.lock()
-            message = f"{newest.shown_ref} is encrypted, so the safety snapshot must be too"
-            raise NoKeyError(message, error.hint) from error
-    recipients = model.manifest.recipients if model.manifest else ()
-    return EncryptTo(recipients) if recipients else keys.lock()
-
-
-@contextmanager
-def _staged(
-    plan: RestorePlan, refusals: Refusals, progress: Progress | None
-) -> Iterator[dict[str, str]]:
-    """A rename cannot cross file systems, so each one in the project gets a staging folder."""
-    root, disk = str(plan.project.root), plan.files.disk
-    homes = {os.stat(root).st_dev: root}
-    home_of: dict[str, str] = {}
-    paths = [one.path for one in plan.changes if one.after and one.after.kind is not Kind.DIR]
-    outside = {path.rpartition("/")[0]: Path(disk(path)) for path in paths if plan.in_home(path)}
-    for parent in sorted({path.rpartition("/")[0] for path in paths}, key=tree_order):
-        folder = disk(parent)
-        if parent in outside:
-            folder = str(next(up for up in outside[parent].parents if up.is_dir()))
-        elif not _is_real_folder(plan, parent):
-            above = (one for one in ancestors(parent) if _is_real_folder(plan, one))
-            folder = disk(next(above, ""))
-            if (other := plan.files.root_of(parent)).name and folder == root:
-                folder = os.path.dirname(other.place)  # That root has to be made again.
-        home_of[parent] = homes.setdefault(os.stat(folder).st_dev, folder)
-    plan.project.store.update(root=root, staging=tuple(homes.values()))
-    with ExitStack() as stack:
-        staging = {
-            home: stack.enter_context(atomic.temporary(home)) for home in set(home_of.values())
-        }
-        for made in staging.values():
-            made.mkdir(NEW_FOLDER_MODE)
-        places = {
-            path: openable(f"{staging[home_of[path.rpartition('/')[0]]]}/{number}")
-            for number, path in enumerate(paths)
-        }
-        stage(plan.archive, places, list(staging), refusals, progress)
-        yield places
-
-
-def _is_real_folder(plan: RestorePlan, path: str) -> bool:
-    entry = plan.existing.get(path)
-    return not path or bool(entry and entry.kind is Kind.DIR)
-
-
-def _save_safety(plan: RestorePlan, lock: EncryptTo | None) -> Saved:
-    project = plan.project
-    touched = with_ancestors([*(change.path for change in plan.changes), *plan.folders])
-    paths = sorted(touched, key=tree_order)
-    present = {one.path for one in plan.changes if one.before} | plan.existing.keys()
-    level = level_with_nested(project, plan.existing)
-    require_may_keep(project, level, project.store.folder, encrypted=lock is not None)
-    return save(
-        SnapshotPlan(
-            files=plan.files,
-            items=list(plan.files.listing(path for path in paths if path in present)),
-            context=plan.context,
-            level=level,
-            scope=Scope.PATHS,
-            paths=tuple(paths),
-            label=SAFETY_LABEL,
-            before_restoring=plan.archive.path.name,
-            lock=lock,
-        )
-    )
-
-
-def _require_saved(plan: RestorePlan, change: Change, saved: dict[str, Entry], hint: str) -> bool:
-    """Whether anything is at the path. Raises if it is not what the safety snapshot holds."""
+def _check_before_replacing(
+    plan: RestorePlan, change: Change, saved: Mapping[str, Entry], *, has_begun: bool
+) -> bool:
+    """Tell whether there is anything to replace. Raise if the safety snapshot does not hold it."""
     if change.before is None:
         return False  # What is new is created by calls that refuse to replace anything.
-    now = next(iter(plan.files.listing([change.path])), None)
-    if now is None:
+    on_disk = next(iter(plan.files.listing([change.path])), None)
+    if on_disk is None:
         return False
-    held = saved.get(change.path)
-    if isinstance(now, Skip) or held is None or not same_contents(held, now):
-        raise FriendpackError(
-            f"{change.path} changed during the restore, so the restore stopped",
-            f"Close the program that writes it. {hint}",
+    saved_entry = saved.get(change.path)
+    if isinstance(on_disk, Entry) and saved_entry and same_contents(saved_entry, on_disk):
+        return True
+    if has_begun:
+        hint = _(
+            "Close the program that writes it. "
+            "`friendpack restore` finishes it; `friendpack undo` reverses it."
         )
-    return True
+    else:
+        hint = _("Close the program that writes it. Nothing was changed.")
+    message = _("{path} changed during the restore, so the restore stopped")
+    raise FriendpackError(message.format(path=change.path), hint)
 
 
 def _rename_into_place(
-    plan: RestorePlan, places: dict[str, str], saved: dict[str, Entry], refusals: Refusals
+    plan: RestorePlan, places: Mapping[str, str], saved: Mapping[str, Entry], refusals: Refusals
 ) -> None:
-    disk = plan.files.disk
-    for folder in sorted({up for one in plan.changes for up in ancestors(one.path)}):
-        held = saved.get(folder)
-        if held and held.kind is Kind.DIR and ~held.mode & stat.S_IRWXU:
-            os.chmod(disk(folder), held.mode | stat.S_IRWXU)
+    _make_folders_writable(plan, saved)
     # What cannot be made does not cost what it would have replaced.
     changes = [change for change in plan.changes if not refusals.blocks(change.path)]
     # Removals come first: a database's stale WAL must never lie beside the restored database.
     for change in reversed(changes):
-        old, new = change.before, change.after
-        in_the_way = old and (new is None or (old.kind is Kind.DIR) != (new.kind is Kind.DIR))
-        if old and in_the_way and _require_saved(plan, change, saved, RESUME_HINT):
-            allow_removal(disk(change.path))
-            (os.rmdir if old.kind is Kind.DIR else os.unlink)(disk(change.path))
+        _clear_the_way(plan, change, saved)
     for change in changes:
-        path = change.path
-        if change.after is None or refusals.blocks(path):
+        if change.after is None or refusals.blocks(change.path):
             continue
-        if change.after.kind is Kind.DIR:
-            if not _is_real_folder(plan, path):
-                with refusals.making(path):
-                    os.mkdir(disk(path), NEW_FOLDER_MODE)
-        elif _require_saved(plan, change, saved, RESUME_HINT):
-            allow_removal(disk(path))
-            os.replace(places[path], disk(path))
-        else:
-            with refusals.making(path):
-                for above in reversed(Path(disk(path)).parents) if plan.in_home(path) else ():
-                    if not above.is_dir():
-                        above.mkdir(NEW_FOLDER_MODE)
-                atomic.rename_new(places[path], disk(path))
-    for parent in {os.path.dirname(disk(change.path)) for change in changes}:
+        if change.after.kind is not Kind.DIR:
+            _put_in_place(plan, change, places[change.path], saved, refusals)
+        elif not plan.is_existing_folder(change.path):
+            with refusals.making(change.path):
+                os.mkdir(plan.files.disk(change.path), NEW_FOLDER_MODE)
+    for parent in {os.path.dirname(plan.files.disk(change.path)) for change in changes}:
         if os.path.isdir(parent):
             atomic.sync_folder(parent)
     if any(plan.in_home(change.path) for change in changes):
         origins.forget()
 
 
-def _settle_folders(plan: RestorePlan, saved: dict[str, Entry], refusals: Refusals) -> None:
-    """Last, and deepest first, since a read-only folder takes no more changes."""
-    disk = plan.files.disk
+def _make_folders_writable(plan: RestorePlan, saved: Mapping[str, Entry]) -> None:
+    """Give the owner full access above each change. `_settle_folders` takes it away again."""
+    parents = {folder for change in plan.changes for folder in ancestors(change.path)}
+    for path in sorted(parents):
+        folder = saved.get(path)
+        if folder and folder.kind is Kind.DIR and _restricts_owner(folder):
+            os.chmod(plan.files.disk(path), folder.mode | stat.S_IRWXU)
+
+
+def _restricts_owner(folder: Entry) -> bool:
+    return folder.mode & stat.S_IRWXU != stat.S_IRWXU
+
+
+def _clear_the_way(plan: RestorePlan, change: Change, saved: Mapping[str, Entry]) -> None:
+    """Remove what goes for good, and what changes between being a folder and being none."""
+    if change.before is None:
+        return
+    is_folder = change.before.kind is Kind.DIR
+    if change.after and is_folder == (change.after.kind is Kind.DIR):
+        return
+    if not _check_before_replacing(plan, change, saved, has_begun=True):
+        return
+    target = plan.files.disk(change.path)
+    allow_removal(target)
+    if is_folder:
+        os.rmdir(target)
+    else:
+        os.unlink(target)
+
+
+def _put_in_place(
+    plan: RestorePlan,
+    change: Change,
+    staged_at: str,
+    saved: Mapping[str, Entry],
+    refusals: Refusals,
+) -> None:
+    """Give a staged file or link its real name."""
+    target = plan.files.disk(change.path)
+    if _check_before_replacing(plan, change, saved, has_begun=True):
+        allow_removal(target)
+        os.replace(staged_at, target)
+        return
+    with refusals.making(change.path):
+        if plan.in_home(change.path):
+            _make_parents(Path(target))
+        atomic.rename_new(staged_at, target)
+
+
+def _make_parents(path: Path) -> None:
+    """Unlike `mkdir(parents=True)`, this gives every new folder the private mode."""
+    for folder in reversed(path.parents):
+        if not folder.is_dir():
+            folder.mkdir(NEW_FOLDER_MODE)
+
+
+def _settle_folders(plan: RestorePlan, saved: Mapping[str, Entry], refusals: Refusals) -> None:
+    """Give the folders their final modes and times.
+
+    This comes last, and goes deepest first, since a read-only folder takes no more changes.
+    """
     for path in sorted(plan.folders.keys() | saved.keys(), key=tree_order, reverse=True):
         entry = plan.folders.get(path) or saved[path]
-        if entry.kind is Kind.DIR and os.path.isdir(disk(path)) and not os.path.islink(disk(path)):
-            if path in plan.folders:
-                refusals.settle(disk(path), entry)
-            elif ~entry.mode & stat.S_IRWXU:
-                os.chmod(disk(path), entry.mode)
+        if entry.kind is not Kind.DIR:
+            continue
+        folder = plan.files.disk(path)
+        if not os.path.isdir(folder) or os.path.islink(folder):
+            continue
+        if path in plan.folders:
+            refusals.set_time_and_mode(folder, entry)
+        elif _restricts_owner(entry):
+            os.chmod(folder, entry.mode)

@@ -1,224 +1,194 @@
-"""Plan what a restore writes to the home folder.
+"""Decide what a restore writes to the home folder, and what it leaves alone there.
 
-Memory rewinds like any file. A conversation is only ever brought back, in the form in which its
-agent can go on with it in today's folder.
+Memory rewinds like any file. A conversation is only ever brought back, and nothing but an undo
+removes one or cuts it short.
 """
 
-import dataclasses
-import os
-import time
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from friendpack.agents.layout import Layout
-from friendpack.archive.read.open import Archive, Contents
-from friendpack.change import Change, How, compare, digest, same_contents
+from friendpack.archive.read.open import Archive
+from friendpack.change import Change, How, compare, digest
 from friendpack.context.agent_paths import AgentPath, agent_path, is_conversation
-from friendpack.entry import Entry, Kind, Skip, Why, open_file, tree_order
+from friendpack.entry import Entry, Kind, Skip, Why, tree_order
 from friendpack.history.comparison import Comparison
 from friendpack.history.selection import Selection
-from friendpack.project.home import HomeRoot, id_here
+from friendpack.keep.restore.conversations import ConversationPlanner, entry_on_disk
+from friendpack.project.files import ProjectFiles
+from friendpack.project.home import HomeRoot
 from friendpack.reason import Reason
 from friendpack.store.record import path_digest
-from friendpack.streams.compression import Codec, chunks_of, decompress, stream_of
-from friendpack.streams.hashing import hash_of
-
-_Rewrite = Callable[[Iterator[bytes]], Iterator[bytes]]
 
 
-class Homebound(NamedTuple):
+class HomePlan(NamedTuple):
     archive: Archive
-    """With each conversation that comes back as it will be written."""
+    """The archive to restore from. It holds each returning conversation as it will be written."""
     changes: list[Change]
     left_alone: list[Skip]
 
 
-@dataclass
-class _Planner:
-    both: Comparison
-    archive: Archive
-    home: HomeRoot
-    entries: dict[str, Entry] = field(default_factory=dict)
-    sources: dict[str, tuple[str | None, _Rewrite]] = field(default_factory=dict)
-    """For each of those entries, the archive's file that it is made of, if any, and how."""
-
-    def conversation(self, path: str, parsed: AgentPath) -> Change | None:
-        layout, target = self.home.layouts[parsed.profile], self.target(path, parsed)
-        old, saved = self.on_disk(target), self.archive.entries[path]
-        if old and (old.size > saved.size or same_contents(old, saved)):
-            return None
-        rewrite = partial(_rewritten, layout, parsed, self.home.allowed(target) or parsed)
-        hashed = hash_of(rewrite(self.chunks(path)))
-        if old and not (
-            hashed.sha256 != digest(old) and _is_start(old, rewrite(self.chunks(path)))
-        ):
-            return None
-        # An agent's retention goes by the time of the file.
-        new = replace(
-            saved, path=target, size=hashed.size, sha256=hashed.sha256, mtime_ns=time.time_ns()
-        )
-        self.entries[target], self.sources[target] = replace(new, twin=None), (path, rewrite)
-        return Change(target, How.MODIFIED if old else How.ADDED, old, self.entries[target])
-
-    def target(self, path: str, parsed: AgentPath) -> str:
-        """An id that is taken by the conversation's copy for another folder gives way to
-        a new one.
-        """
-        layout, now = self.home.layouts[parsed.profile], self.both.now
-        if not layout.one_for_all or path in now:
-            return path
-        manifest, project = self.archive.manifest, self.both.files.project
-        plain = (
-            path.removesuffix(".zst")
-            if manifest and manifest.roots[:1] != (str(project.root),)
-            else path
-        )
-        moved = plain.replace(parsed.conversation, id_here(parsed.conversation, project))
-        place = self.home.disk(path).rpartition(parsed.conversation)
-        is_taken = os.path.lexists(self.home.disk(path)) or os.path.isdir(place[0] + place[1])
-        is_own = any(parsed.conversation in other for other in self._own)
-        return moved if moved in now or (is_taken and not is_own) else plain
-
-    @cached_property
-    def _own(self) -> list[str]:
-        return list(filter(is_conversation, self.both.now))
-
-    def companion(self, path: str, data: bytes) -> Change:
-        sha256 = hash_of([data]).sha256
-        self.entries[path] = Entry(path, size=len(data), sha256=sha256, mtime_ns=time.time_ns())
-        self.sources[path] = None, lambda chunks: iter([data])
-        return Change(path, How.ADDED, None, self.entries[path])
-
-    def on_disk(self, path: str) -> Entry | None:
-        return next((e for e in self.both.files.listing([path]) if isinstance(e, Entry)), None)
-
-    def chunks(self, path: str | None) -> Iterator[bytes]:
-        return (
-            chunk for _, chunks in self.archive.files([path] if path else []) for chunk in chunks
-        )
-
-    def contents(self, paths: Collection[str]) -> Contents:
-        yield from self.archive.files([path for path in paths if path not in self.sources])
-        for path in filter(self.sources.__contains__, paths):
-            source, rewrite = self.sources[path]
-            yield self.entries[path], rewrite(self.chunks(source))
-
-
-def plan_home(both: Comparison, archive: Archive, options: Selection, free: set[str]) -> Homebound:
-    """`free` is the paths in the home folder that were chosen, and that nothing fences off."""
-    if not (home := both.files.home):
-        return Homebound(archive, [], [])
-    planner, then = _Planner(both, archive, home), archive.entries
-    now = {
-        path: entry for path, entry in both.now.items() if path in free and entry.kind is Kind.FILE
+def plan_home(
+    comparison: Comparison, archive: Archive, selection: Selection, paths: set[str]
+) -> HomePlan:
+    """Plan the changes to `paths`: those in the home folder that are chosen and not fenced off."""
+    home = comparison.files.home
+    if not home:
+        return HomePlan(archive, [], [])
+    on_disk = {
+        path: entry
+        for path, entry in comparison.now.items()
+        if path in paths and entry.kind is Kind.FILE
     }
-    files = {
-        path for path in free if path in now or (path in then and then[path].kind is not Kind.DIR)
+    saved = {
+        path: entry
+        for path, entry in archive.entries.items()
+        if path in paths and (path in on_disk or entry.kind is not Kind.DIR)
     }
-    known = {
-        path: parsed
-        for path in files
-        if (parsed := home.allowed(path)) and (path not in then or then[path].kind is Kind.FILE)
-    }
-    skips = [Skip(path, Why.UNREAD, Reason.NOT_AN_AGENTS_FILE) for path in files - known.keys()]
-    differing = compare(
-        {p: now[p] for p in known.keys() & now}, {p: then[p] for p in known.keys() & then}
+    allowed, refused = _check_allow_list(home, on_disk, saved)
+    differences = compare(
+        {path: entry for path, entry in on_disk.items() if path in allowed},
+        {path: entry for path, entry in saved.items() if path in allowed},
     )
-    is_undo = bool(archive.manifest and archive.manifest.safety)
-    grown = _grown_since_restore(both, differing) if is_undo else set()
+    if archive.manifest and archive.manifest.safety:
+        plan = _plan_undo(comparison, home, archive, selection, differences, allowed)
+    else:
+        plan = _plan_restore(comparison, home, archive, selection, differences, allowed)
+    changes = sorted(plan.changes, key=lambda change: tree_order(change.path))
+    return HomePlan(plan.archive, changes, refused + plan.left_alone)
+
+
+def _check_allow_list(
+    home: HomeRoot, on_disk: Mapping[str, Entry], saved: Mapping[str, Entry]
+) -> tuple[dict[str, AgentPath], list[Skip]]:
+    """Separate the regular files that an agent keeps from the rest, which is never touched."""
+    allowed = {}
+    refused = []
+    for path in sorted(on_disk.keys() | saved.keys()):
+        parsed = home.allowed(path)
+        is_regular = path not in saved or saved[path].kind is Kind.FILE
+        if parsed and is_regular:
+            allowed[path] = parsed
+        else:
+            refused.append(Skip(path, Why.UNREAD, Reason.NOT_AN_AGENTS_FILE))
+    return allowed, refused
+
+
+def _plan_restore(
+    comparison: Comparison,
+    home: HomeRoot,
+    archive: Archive,
+    selection: Selection,
+    differences: list[Change],
+    allowed: Mapping[str, AgentPath],
+) -> HomePlan:
+    """Bring conversations back, and rewind the other files unless they may be someone else's."""
+    conversations = ConversationPlanner(comparison, archive, home)
     changes = []
-    for change in differing:
-        path, parsed = change.path, known[change.path]
-        if (options.missing and change.how is not How.ADDED) or (
-            options.keep_new and change.how is How.REMOVED
-        ):
+    left_alone = []
+    for change in selected_changes(differences, selection):
+        parsed = allowed[change.path]
+        if parsed.is_conversation:
+            if change.how is How.REMOVED:
+                continue
+            if returning := conversations.bring_back(change.path, parsed):
+                changes.append(returning)
             continue
-        if (
-            change.how is How.ADDED
-            and not parsed.is_conversation
-            and (old := planner.on_disk(path))
-        ):
-            change = Change(path, How.MODIFIED, old, change.after)
-        if parsed.is_conversation and is_undo:
-            if parsed.conversation in grown:
-                skips.append(Skip(path, Why.EXCLUDED, Reason.GONE_ON))
-            else:
-                changes.append(change)
-        elif parsed.is_conversation:
-            changes += filter(None, [planner.conversation(path, parsed)] if change.after else [])
-        elif parsed.is_plan and change.how is How.REMOVED and not is_undo:
+        if parsed.is_plan and change.how is How.REMOVED:
             continue  # Its conversation stays, and goes on naming it.
-        elif change.how is How.ADDED or both.named or not (kept := _if_kept(home, parsed, is_undo)):
+        change = _with_unlisted_file(comparison.files, change)
+        doubt = _if_other_profile(home, parsed) or _if_shared(home, parsed)
+        if not doubt or _overrides_doubt(comparison, change):
             changes.append(change)
         elif change.how is not How.TIME:
-            skips.append(kept)
-    for profile, sub in {
-        known[p][:2] for p in known.keys() & then if not is_undo and changes and not home.user_wide
-    }:
-        for inner, data in home.layouts[profile].companions(sub).items():
-            if not planner.on_disk(path := str(AgentPath(profile, sub, inner))):
-                changes.append(planner.companion(path, data))
-    if planner.entries:
-        archive = dataclasses.replace(
-            archive, entries=then | planner.entries, _contents=planner.contents
-        )
-    return Homebound(archive, sorted(changes, key=lambda change: tree_order(change.path)), skips)
+            left_alone.append(doubt)
+    if changes and not home.user_wide:
+        saved_paths = [parsed for path, parsed in allowed.items() if path in archive.entries]
+        changes += conversations.add_companions(saved_paths)
+    return HomePlan(conversations.archive_to_restore(), changes, left_alone)
 
 
-def _if_kept(home: HomeRoot, path: AgentPath, is_undo: bool) -> Skip | None:
-    """Why a file in the home folder may be another's, and so is not replaced unasked."""
-    if home.layouts[path.profile].profile.is_guessed and not is_undo:
+def _plan_undo(
+    comparison: Comparison,
+    home: HomeRoot,
+    archive: Archive,
+    selection: Selection,
+    differences: list[Change],
+    allowed: Mapping[str, AgentPath],
+) -> HomePlan:
+    """Put back what a restore changed, except in the conversations that have gone on since."""
+    gone_on = _conversations_gone_on(comparison, differences)
+    changes = []
+    left_alone = []
+    for change in selected_changes(differences, selection):
+        parsed = allowed[change.path]
+        if parsed.is_conversation:
+            if parsed.conversation in gone_on:
+                left_alone.append(Skip(change.path, Why.EXCLUDED, Reason.GONE_ON))
+            else:
+                changes.append(change)
+            continue
+        change = _with_unlisted_file(comparison.files, change)
+        doubt = _if_shared(home, parsed)
+        if not doubt or _overrides_doubt(comparison, change):
+            changes.append(change)
+        elif change.how is not How.TIME:
+            left_alone.append(doubt)
+    return HomePlan(archive, changes, left_alone)
+
+
+def selected_changes(changes: list[Change], selection: Selection) -> list[Change]:
+    """Drop the changes that --missing and --keep-new rule out."""
+    if selection.missing:
+        return [change for change in changes if change.how is How.ADDED]
+    if selection.keep_new:
+        return [change for change in changes if change.how is not How.REMOVED]
+    return changes
+
+
+def _with_unlisted_file(files: ProjectFiles, change: Change) -> Change:
+    """Turn an addition into a replacement, if a file that the project does not list is there."""
+    if change.how is How.ADDED and (existing := entry_on_disk(files, change.path)):
+        return Change(change.path, How.MODIFIED, existing, change.after)
+    return change
+
+
+def _overrides_doubt(comparison: Comparison, change: Change) -> bool:
+    """Tell whether to change a file that may be another's: it is absent, or --only was given."""
+    return change.how is How.ADDED or bool(comparison.named)
+
+
+def _if_other_profile(home: HomeRoot, path: AgentPath) -> Skip | None:
+    """Return a Skip if the file may have been saved from another of the agent's profiles."""
+    if home.layouts[path.profile].profile.is_guessed:
         return Skip(str(path), Why.EXCLUDED, Reason.OTHER_PROFILE)
-    if not path.is_plan and (other := home.shared.get(path.profile)):
-        return Skip(str(path), Why.EXCLUDED, Reason.SHARED_MEMORY, other)
     return None
 
 
-def brought_by(changes: Iterable[Change]) -> dict[str, str]:
-    return {
-        path_digest(c.path): c.after.sha256 or ""
-        for c in changes
-        if c.after and is_conversation(c.path)
-    }
+def _if_shared(home: HomeRoot, path: AgentPath) -> Skip | None:
+    """Return a Skip if the file is memory that another folder uses too."""
+    other_folder = home.shared.get(path.profile)
+    if other_folder and not path.is_plan:
+        return Skip(str(path), Why.EXCLUDED, Reason.SHARED_MEMORY, other_folder)
+    return None
 
 
-def _grown_since_restore(both: Comparison, changes: list[Change]) -> set[str]:
-    brought = both.files.project.store.record().brought
+def conversation_hashes(changes: Iterable[Change]) -> dict[str, str]:
+    """Note what is written to each conversation, so that undo can tell whether it has gone on."""
     return {
-        parsed.conversation
+        path_digest(change.path): change.after.sha256 or ""
         for change in changes
-        if change.before and (parsed := agent_path(change.path)) and parsed.is_conversation
-        if digest(change.before) != brought.get(path_digest(change.path))
+        if change.after and is_conversation(change.path)
     }
 
 
-def _rewritten(
-    layout: Layout, old: AgentPath, new: AgentPath, chunks: Iterator[bytes]
-) -> Iterator[bytes]:
-    if new.inner.endswith(".zst"):
-        return chunks
-    stream = stream_of(chunks)
-    lines: Iterator[bytes] = iter(
-        decompress(stream, Codec.ZSTD) if old.inner.endswith(".zst") else stream
-    )
-    if new.conversation != old.conversation:
-        lines = (
-            line.replace(old.conversation.encode(), new.conversation.encode()) for line in lines
-        )
-    return chunks_of(stream_of(layout.rewrite(new.inner, lines) or lines))
-
-
-def _is_start(old: Entry, chunks: Iterator[bytes]) -> bool:
-    """Whether the file on disk has nothing that these bytes lack. A crash may have zeroed parts."""
-    with open_file(old.disk or "") as file:
-        for chunk in chunks:
-            held = file.read(len(chunk))
-            if not chunk.startswith(held) and any(
-                a and a != b for a, b in zip(held, chunk, strict=False)
-            ):
-                return False
-        return not file.read(1)
+def _conversations_gone_on(comparison: Comparison, differences: list[Change]) -> set[str]:
+    """Return the ids of the conversations that are no longer as the last restore wrote them."""
+    written = comparison.files.project.store.record().brought
+    gone_on = set()
+    for change in differences:
+        parsed = agent_path(change.path)
+        if not (change.before and parsed and parsed.is_conversation):
+            continue
+        if digest(change.before) != written.get(path_digest(change.path)):
+            gone_on.add(parsed.conversation)
+    return gone_on

@@ -13,11 +13,13 @@ from friendpack.errors import RefusedError
 from friendpack.history.refs import undo_snapshot
 from friendpack.history.selection import Selection
 from friendpack.keep.restore.apply import apply_restore
-from friendpack.keep.restore.interrupted import plan_finish, to_finish
-from friendpack.keep.restore.origin import Origin, open_origin
+from friendpack.keep.restore.interrupted import plan_finish, restore_to_finish
 from friendpack.keep.restore.plan import RestorePlan, plan_restore
+from friendpack.keep.restore.point import RestorePoint, open_restore_point
 from friendpack.keep.restore.to_folder import Extraction, extract, plan_extraction
+from friendpack.language import _
 from friendpack.project.model import Project
+from friendpack.settings.read import FILE_NAME
 from friendpack.store.moment import Moment
 
 
@@ -25,11 +27,11 @@ from friendpack.store.moment import Moment
 class Restore:
     """A restore in place: first the question, then the result."""
 
-    origin: Origin
+    point: RestorePoint
     plan: RestorePlan
     is_undo: bool = False
     safety: Moment | None = None
-    """What takes it back, once anything has been changed."""
+    """The snapshot that takes the restore back. None until something has been changed."""
     refused: Sequence[Skip] = ()
     """What the disk would not do, which no plan can know."""
 
@@ -37,43 +39,45 @@ class Restore:
 def restore(
     project: Project,
     ref: str | Moment | None,
-    options: Selection,
+    selection: Selection,
     ask: Ask[Restore],
     *,
     keys: Keys,
     dry_run: bool = False,
     track: Track = untracked,
 ) -> Restore:
-    """Asked with no REF, or for the same thing again, it finishes an interrupted restore."""
-    with _made(project.root):
-        if pending := to_finish(project, ref, options):
+    """Make the project equal to a moment, after asking.
+
+    If a restore was interrupted, and this request names no moment or the same one, finish that.
+    """
+    with _with_root(project.root):
+        if pending := restore_to_finish(project, ref, selection):
             plan = plan_finish(project, pending, keys)
-            origin = Origin(Path(pending.archive), plan.archive)
+            point = RestorePoint(Path(pending.archive), plan.archive)
         else:
-            origin = open_origin(
-                project, ref, options, keys, track, into_empty=is_vacant(project.root)
-            )
-            plan = plan_restore(project, origin.archive, options)
-        return _carry_out(Restore(origin, plan), ask, keys, dry_run, track)
+            into_empty = is_vacant(project.root)
+            point = open_restore_point(project, ref, selection, keys, track, into_empty=into_empty)
+            plan = plan_restore(project, point.archive, selection)
+        return _carry_out(Restore(point, plan), ask, keys, dry_run, track)
 
 
 def restore_to(
     project: Project,
     ref: str | None,
-    options: Selection,
+    selection: Selection,
     target: Path,
     *,
     keys: Keys,
     dry_run: bool = False,
     track: Track = untracked,
-) -> tuple[Origin, Extraction]:
-    """Into a new or empty folder, where nothing can be lost and so nothing is asked."""
-    origin = open_origin(project, ref, options, keys, track, into_empty=True)
-    plan = plan_extraction(project, origin.archive, target, options)
+) -> tuple[RestorePoint, Extraction]:
+    """Restore into a new or empty folder. Nothing can be lost there, so nothing is asked."""
+    point = open_restore_point(project, ref, selection, keys, track, into_empty=True)
+    plan = plan_extraction(project, point.archive, target, selection)
     if not dry_run:
         with track(Step.RESTORING, sum(entry.size for entry in plan.entries)) as progress:
             plan = extract(plan, progress)
-    return origin, plan
+    return point, plan
 
 
 def undo(
@@ -84,13 +88,14 @@ def undo(
     dry_run: bool = False,
     track: Track = untracked,
 ) -> Restore:
+    """Take the last restore back, by restoring its safety snapshot."""
     safety = undo_snapshot(project)
     if safety is None:
-        hint = "`friendpack list` shows the snapshots that can be restored."
-        raise RefusedError("there is no restore to undo", hint)
-    origin = Origin(safety, safety.open(keys))
-    plan = plan_restore(project, origin.archive, Selection())
-    return _carry_out(Restore(origin, plan, is_undo=True), ask, keys, dry_run, track)
+        hint = _("`friendpack list` shows the snapshots that can be restored.")
+        raise RefusedError(_("there is no restore to undo"), hint)
+    point = RestorePoint(safety, safety.open(keys))
+    plan = plan_restore(project, point.archive, Selection())
+    return _carry_out(Restore(point, plan, is_undo=True), ask, keys, dry_run, track)
 
 
 def _carry_out(job: Restore, ask: Ask[Restore], keys: Keys, dry_run: bool, track: Track) -> Restore:
@@ -105,17 +110,30 @@ def _carry_out(job: Restore, ask: Ask[Restore], keys: Keys, dry_run: bool, track
 
 
 def is_vacant(root: Path) -> bool:
-    return not (os.path.lexists(root) and set(os.listdir(root)) - {".DS_Store"})
+    """Tell whether a project's folder is missing or empty."""
+    if not os.path.lexists(root):
+        return True
+    return all(name == ".DS_Store" for name in os.listdir(root))
+
+
+def needs_filling(project: Project) -> bool:
+    """Tell whether `restore --all` takes the project: it is vacant, or only half restored."""
+    return is_vacant(project.root) or project.store.record().pending is not None
+
+
+def is_only_settings_file(selection: Selection) -> bool:
+    """Tell whether only friendpack.toml is asked for, which must work while it is broken."""
+    return [Path(path).name.lower() for path in selection.only] == [FILE_NAME]
 
 
 @contextmanager
-def _made(root: Path) -> Iterator[None]:
-    """The root and its parents, which are taken away again if they stay empty."""
-    made = [folder for folder in (root, *root.parents) if not os.path.lexists(folder)]
+def _with_root(root: Path) -> Iterator[None]:
+    """Make the root and its parents if they are missing, and remove them if they stay empty."""
+    missing = [folder for folder in (root, *root.parents) if not os.path.lexists(folder)]
     root.mkdir(parents=True, exist_ok=True)
     try:
         yield
     finally:
         with suppress(OSError):
-            for folder in made:
+            for folder in missing:
                 folder.rmdir()

@@ -5,15 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from friendpack.archive.formats import Format
 from friendpack.archive.manifest import Scope
+from friendpack.archive.read.open import Archive
 from friendpack.crypto.keys import EncryptTo, Keys
 from friendpack.entry import Entry, Skip, with_ancestors
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.finding import Report
 from friendpack.history.unchanged import Present
+from friendpack.language import _
 from friendpack.policy.destination import destination_of
 from friendpack.policy.levels import Action, load_policy
 from friendpack.policy.verdict import Destination, decide
@@ -26,9 +27,7 @@ from friendpack.settings.read import Audience, Level, strictest
 from friendpack.store.labels import clean_label, clean_note
 from friendpack.store.moment import Moment
 from friendpack.store.names import checked_output
-
-if TYPE_CHECKING:
-    from friendpack.archive.read.open import Archive
+from friendpack.store.rewrite import encryption_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,44 +79,52 @@ class SnapshotPlan:
         return [item for item in self.items if isinstance(item, Entry)]
 
     @property
+    def skipped(self) -> list[Skip]:
+        return [item for item in self.items if isinstance(item, Skip)]
+
+    @property
     def present(self) -> Present:
         return Present(self.project, self.entries, self.context, self.scope)
 
     def already_held_by(self) -> Moment | None:
-        """The snapshot that makes this one needless, if there is one."""
-        last = self.present.held_by(encrypted=bool(self.lock))
-        return last if last and self.label in (None, last.label) else None
+        """Return the snapshot that makes this one needless, if there is one."""
+        holder = self.present.held_by(encrypted=bool(self.lock))
+        if holder and self.label in (None, holder.label):
+            return holder
+        return None
 
 
 def plan_snapshot(project: Project, request: SnapshotRequest) -> SnapshotPlan:
-    label, note = clean_label(request.label), clean_note(request.note)
-    output, format, lock = request.output, request.format, project.encryption(request.lock)
+    label = clean_label(request.label)
+    note = clean_note(request.note)
+    encryption = project.encryption(request.lock)
     files = project_files(project, request.exclude)
-    if project.is_global and files.home and any(files.home.walk(files.excluded)):
-        project.root.mkdir(mode=0o700, exist_ok=True)
-    if not project.root.is_dir():
-        raise FriendpackError(f"{project.root} does not exist", "There is nothing to save yet.")
+    _require_root(files)
+    output, format = request.output, request.format
     if output and not output.is_dir():
-        output, format = checked_output(output, format, Format.TAR_ZST, encrypted=bool(lock))
+        output, format = checked_output(output, format, Format.TAR_ZST, encrypted=bool(encryption))
     if request.left_at:
         roots = roots_of(project) + agent_roots(project, at=request.left_at)
         files = dataclasses.replace(files, roots=roots)
-    origin, source = None, request.source
+
+    source = request.source
+    items: list[Entry | Skip]
     if source:
-        origin, lock = _open_source(source, request, lock)
-    listed = [*origin.entries.values()] if origin else files.items()
-    items = [item for item in listed if getattr(item, "reason", None) is not Reason.OWN_FILE]
+        archive, encryption = _open_source(source, request, encryption)
+        items = list(archive.entries.values())
+        scope = source.scope
+    else:
+        items = [item for item in files.items() if not _is_own_file(item)]
+        scope = Scope.PROJECT
     context = context_of(project, items)
     level = level_with_nested(project, (item.path for item in items))
-    level = strictest(level, (source and source.level) or level)
-    scope = Scope.CONTEXT if request.context_only else source.scope if source else Scope.PROJECT
+    if source and source.level:
+        level = strictest(level, source.level)
     if request.context_only:
-        if not context:
-            hint = "`friendpack init` creates .friend/; without --context-only all is saved."
-            raise FriendpackError(f"{project.root} has no context files", hint)
-        kept = with_ancestors(context)
-        items = [item for item in items if item.path in kept]
-    folder = (output if output.is_dir() else output.parent) if output else project.store.folder
+        items = _only_context(project, items, context)
+        scope = Scope.CONTEXT
+
+    folder = _output_folder(project, output)
     return SnapshotPlan(
         files=files,
         items=items,
@@ -129,40 +136,75 @@ def plan_snapshot(project: Project, request: SnapshotRequest) -> SnapshotPlan:
         label=label,
         note=note,
         format=format or Format.TAR_ZST,
-        output=output and output.resolve(),
-        lock=lock,
-        leaves_to=require_may_keep(project, level, folder, encrypted=lock is not None),
+        output=output.resolve() if output else None,
+        lock=encryption,
+        leaves_to=require_may_keep(project, level, folder, encrypted=encryption is not None),
     )
 
 
+def _require_root(files: ProjectFiles) -> None:
+    """Refuse a missing root. That of the user-wide context is made, if agents have any files."""
+    project = files.project
+    if project.is_global and files.home and any(files.home.walk(files.excluded)):
+        project.root.mkdir(mode=0o700, exist_ok=True)
+    if not project.root.is_dir():
+        message = _("{root} does not exist").format(root=project.root)
+        raise FriendpackError(message, _("There is nothing to save yet."))
+
+
+def _is_own_file(item: Entry | Skip) -> bool:
+    return isinstance(item, Skip) and item.reason is Reason.OWN_FILE
+
+
+def _only_context(
+    project: Project, items: list[Entry | Skip], context: set[str]
+) -> list[Entry | Skip]:
+    if not context:
+        raise FriendpackError(
+            _("{root} has no context files").format(root=project.root),
+            _("`friendpack init` creates .friend/; without --context-only all is saved."),
+        )
+    kept = with_ancestors(context)
+    return [item for item in items if item.path in kept]
+
+
+def _output_folder(project: Project, output: Path | None) -> Path:
+    if output is None:
+        return project.store.folder
+    return output if output.is_dir() else output.parent
+
+
 def _open_source(
-    source: Moment, request: SnapshotRequest, lock: EncryptTo | None
-) -> tuple["Archive", EncryptTo | None]:
-    """The copy of an encrypted moment is encrypted too."""
+    source: Moment, request: SnapshotRequest, encryption: EncryptTo | None
+) -> tuple[Archive, EncryptTo | None]:
+    """Open the moment to copy, and choose the encryption: an encrypted one's copy has it too."""
     if request.context_only or request.exclude or request.if_changed:
-        hint = "Drop --context-only, --exclude and --if-changed."
-        raise FriendpackError("--from copies a moment as it is", hint)
+        hint = _("Drop --context-only, --exclude and --if-changed.")
+        raise FriendpackError(_("--from copies a moment as it is"), hint)
     keys = request.keys or Keys()
     archive = source.open(keys)
     archive.require_whole()
     if source.safety or not archive.manifest:
-        message = f"{source.shown_ref} does not hold the project as it was at one moment"
-        raise RefusedError(message, "Choose another from `friendpack list`.")
-    from friendpack.store.rewrite import encryption_of
-
-    return archive, lock or encryption_of(source, archive.manifest, keys)
+        message = _("{ref} does not hold the project as it was at one moment")
+        hint = _("Choose another from `friendpack list`.")
+        raise RefusedError(message.format(ref=source.shown_ref), hint)
+    return archive, encryption or encryption_of(source, archive.manifest, keys)
 
 
 def require_may_keep(
     project: Project, level: Level, folder: Path, *, encrypted: bool
 ) -> Destination | None:
-    """Raise if the level forbids the folder. Give the destination if writing there is a sync."""
+    """Raise if the level forbids the folder. Return the destination if writing there is a sync."""
     destination = destination_of(folder, project.settings, encrypted=encrypted)
-    fenced = level is Level.ISOLATED and bool(project.settings.approved_destinations)
-    if destination.local and not fenced:
+    needs_approval = level is Level.ISOLATED and bool(project.settings.approved_destinations)
+    if destination.local and not needs_approval:
         return None
     verdict = decide(Report(), load_policy(level), Audience.SYNC, destination)
     if blocks := verdict.findings(Action.BLOCK):
-        where = f"is synced by {destination.synced}" if destination.synced else "is not approved"
-        raise RefusedError(f"{folder} {where}, and {blocks[0].title}", blocks[0].remedy)
+        if destination.synced:
+            template = _("{folder} is synced by {service}, and {rule}")
+        else:
+            template = _("{folder} is not approved, and {rule}")
+        message = template.format(folder=folder, service=destination.synced, rule=blocks[0].title)
+        raise RefusedError(message, blocks[0].remedy)
     return None if destination.local else destination

@@ -2,18 +2,25 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from friendpack.ask import Ask, Step, Track, untracked
+from friendpack.crypto.keys import Keys
+from friendpack.entry import Kind
 from friendpack.errors import FriendpackError
 from friendpack.health.doctor.diagnosis import Diagnosis
 from friendpack.health.doctor.examine import damage_in
 from friendpack.health.doctor.past import load_past
 from friendpack.health.doctor.vitals import vitals_of
+from friendpack.history.refs import resolve
 from friendpack.keep.snapshot.plan import SnapshotPlan, SnapshotRequest, plan_snapshot
-from friendpack.keep.snapshot.save import Saved, save, saved_context_files
+from friendpack.keep.snapshot.save import save
+from friendpack.keep.snapshot.write import Saved
+from friendpack.language import _
 from friendpack.project.model import Project
+from friendpack.project.stored import Stored, former_self
 from friendpack.review.gate import Admission, Warnings, admit
 from friendpack.settings.read import Audience
 from friendpack.store.cards import Card
@@ -22,6 +29,8 @@ from friendpack.store.moment import Moment
 
 @dataclass(frozen=True)
 class Taken:
+    """What the `snapshot` verb planned, and what came of it."""
+
     plan: SnapshotPlan
     unchanged: Moment | None = None
     """With `if_changed`, the snapshot that already holds these files."""
@@ -30,6 +39,15 @@ class Taken:
     """None in a dry run, and if nothing had changed."""
     damage: list[Diagnosis] | FriendpackError | OSError = field(default_factory=list)
     """The damage that was saved faithfully, or why the context could not be checked."""
+
+
+def moment_to_copy(project: Project, ref: str, keys: Keys) -> Moment:
+    """Find the moment that --from names."""
+    moment = resolve(project, ref, keys)
+    if isinstance(moment, Path):
+        hint = _("`friendpack list` shows them.")
+        raise FriendpackError(_("--from takes a moment of this project"), hint)
+    return moment
 
 
 def take_snapshot(
@@ -41,15 +59,16 @@ def take_snapshot(
     track: Track = untracked,
 ) -> Taken:
     plan = plan_snapshot(project, request)
-    if request.if_changed and (last := plan.already_held_by()):
-        return Taken(plan, unchanged=last)
+    if request.if_changed and (holder := plan.already_held_by()):
+        return Taken(plan, unchanged=holder)
     admission = admit_as_sync(plan, ask, dry_run=dry_run)
     if dry_run:
         return Taken(plan, admission=admission)
     with track(Step.SAVING, sum(entry.size for entry in plan.entries)) as progress:
         saved = save(plan, rehash=request.rehash, progress=progress)
+    damage: list[Diagnosis] | FriendpackError | OSError
     try:
-        damage: list[Diagnosis] | FriendpackError | OSError = _check_context(plan, saved)
+        damage = _check_context(plan, saved)
     except (FriendpackError, OSError) as error:
         damage = error  # The snapshot is saved, and must not look as if it were not.
     if request.sign:
@@ -58,9 +77,10 @@ def take_snapshot(
 
 
 def admit_as_sync(plan: SnapshotPlan, ask: Ask[Warnings], *, dry_run: bool) -> Admission:
-    """The level allows the place. What the snapshot holds may still call for a question."""
+    """Audit a plain snapshot that will leave the machine, even where the level allows that."""
     if plan.leaves_to is None or plan.lock:
         return Admission()
+    # Imported late, because most snapshots need no scanner and it is slow to load.
     from friendpack.review.judge import review
     from friendpack.sources.copied import with_objects
     from friendpack.sources.versions import Versions
@@ -68,20 +88,43 @@ def admit_as_sync(plan: SnapshotPlan, ask: Ask[Warnings], *, dry_run: bool) -> A
     source = with_objects({entry.path: entry.disk for entry in plan.entries if entry.disk})
     if moment := plan.source:
         source = Versions([("", lambda: moment.open(plan.keys))], plan.project.store.folder)
-    found = review(plan.project, source, Audience.SYNC, plan.leaves_to, level=plan.level)
-    return admit(found, "snapshot", ask, dry_run=dry_run)
+    reviewed = review(plan.project, source, Audience.SYNC, plan.leaves_to, level=plan.level)
+    return admit(reviewed, "snapshot", ask, dry_run=dry_run)
 
 
 def _check_context(plan: SnapshotPlan, saved: Saved) -> list[Diagnosis]:
-    project, files = plan.project, saved_context_files(plan, saved)
+    """Ask the doctor about the context files that were just saved."""
     if plan.source:
         return []
-    context = {entry.path: replace(entry, disk=plan.files.disk(entry.path)) for entry in files}
+    project = plan.project
+    context = {
+        entry.path: replace(entry, disk=plan.files.disk(entry.path))
+        for entry in saved.entries
+        if entry.path in plan.context and entry.kind is Kind.FILE
+    }
     damage = damage_in(project, [*plan.items, *saved.skipped], context, load_past(project))
     if plan.lock and not plan.output:
         with suppress(OSError):
             project.store.cards.write(
                 saved.snapshot.name, Card.VITALS, vitals_of(project, context, damage)
             )
-    named = {skip.path for skip in saved.unread}
-    return [note for note in damage if note.path not in named]
+    already_reported = {skip.path for skip in saved.unread}
+    return [diagnosis for diagnosis in damage if diagnosis.path not in already_reported]
+
+
+def context_links_leading_out(plan: SnapshotPlan, saved: Saved) -> list[str]:
+    """Return the context's links to something outside the project, which is not saved."""
+    paths = []
+    for entry in saved.entries:
+        if entry.target and entry.path in plan.context:
+            link = Path(plan.files.disk(entry.path))
+            if link.exists() and plan.files.path_of(link) is None:
+                paths.append(entry.path)
+    return paths
+
+
+def project_to_adopt(plan: SnapshotPlan, saved: Saved) -> Stored | None:
+    """After a project's first snapshot, find the older ones that it may have left by moving."""
+    if saved.snapshot.number != 1:
+        return None
+    return former_self(plan.project, sure=True)

@@ -1,0 +1,152 @@
+"""A restore's notes, warnings and JSON. Its list of changes is in changes.py."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from friendpack.change import Change, How
+from friendpack.entry import Skip
+from friendpack.keep.restore.plan import RestorePlan
+from friendpack.keep.restore.point import RestorePoint
+from friendpack.keep.restore.to_folder import Extraction
+from friendpack.keep.restore.verbs import Restore
+from friendpack.language import _, one_of
+from friendpack.project.owner import registration
+from friendpack.report import style
+from friendpack.report.changes import change_documents
+from friendpack.report.contents import file_lines, totals
+from friendpack.report.skips import skip_documents, skip_lines
+from friendpack.report.snapshots import title
+from friendpack.store.moment import Moment
+from friendpack.store.store import Store
+from friendpack.system import shell
+from friendpack.text import printable
+
+_MOST_DIAGNOSES = 15
+
+
+def restore_document(job: Restore, *, dry_run: bool) -> dict[str, object]:
+    plan = job.plan
+    in_home = [change.path for change in plan.changes if plan.in_home(change.path)]
+    return {
+        "archive": plan.archive.path,
+        "root": plan.project.root,
+        "manifest": plan.archive.manifest is not None,
+        "changes": change_documents(plan.changes, plan.context),
+        "home": [plan.files.disk(path) for path in in_home],
+        "skipped": skip_documents([*plan.left_alone, *job.refused]),
+        "dry_run": dry_run,
+        "safety": job.safety.archive if job.safety else None,
+    }
+
+
+def extraction_document(extraction: Extraction, *, dry_run: bool) -> dict[str, object]:
+    changes = (Change(entry.path, How.ADDED, None, entry) for entry in extraction.entries)
+    return {
+        "archive": extraction.archive.path,
+        "root": extraction.target,
+        "manifest": extraction.archive.manifest is not None,
+        "changes": change_documents(changes, extraction.context),
+        "skipped": skip_documents(extraction.skipped),
+        "dry_run": dry_run,
+        "safety": None,
+    }
+
+
+def restore_point_notes(point: RestorePoint, store: Store) -> Iterator[str]:
+    """Say what is wrong with the chosen moment, and whether another has newer context."""
+    name = title(point.moment)
+    if not point.archive.manifest and not point.archive.damage():
+        sentence = _(
+            "{name} has no manifest to check against: it was not made by `friendpack snapshot`"
+        )
+        yield style.as_note(sentence.format(name=name))
+    for diagnosis in point.damage[:_MOST_DIAGNOSES]:
+        assert diagnosis.last_good
+        sentence = _("in {moment}, {damage}. The last good copy is in {good_moment}.").format(
+            moment=name,
+            damage=printable(f"{diagnosis.path} {diagnosis.message}"),
+            good_moment=title(diagnosis.last_good),
+        )
+        yield style.as_warning(sentence)
+    if point.newer_context:
+        yield style.as_note(_newer_context_text(point, point.newer_context, store))
+
+
+def _newer_context_text(point: RestorePoint, newer: Moment, store: Store) -> str:
+    if point.archive.overlay:
+        sentence = _("the context comes from {newer}, which is newer than {moment}")
+        return sentence.format(newer=title(newer), moment=title(point.moment))
+    sentence = _(
+        "{newer} has newer context than {moment}. `friendpack restore {ref}` brings that back."
+    )
+    ref = shell.argument(store.ref_to_type(newer))
+    return sentence.format(newer=title(newer), moment=title(point.moment), ref=ref)
+
+
+def has_files_line() -> str:
+    """Say why `restore --all` passes over a project."""
+    return _("Left alone: it has files.")
+
+
+def refusal_warnings(refused: Sequence[Skip]) -> Iterator[str]:
+    return skip_lines(
+        refused,
+        one=style.as_warning(_("{path}: {reason}")),
+        more=style.as_warning(_("{count:,} more; --json lists them all")),
+    )
+
+
+def afterword_lines(plan: RestorePlan) -> Iterator[str]:
+    """Say what the user must still do for something that has come back."""
+    added = [change.path for change in plan.changes if change.how is How.ADDED]
+    yield from _work_tree_warnings(plan.project.root, added)
+    yield from _resume_notes(plan, added)
+
+
+def _work_tree_warnings(root: Path, paths: Iterable[str]) -> Iterator[str]:
+    for path in paths:
+        if path.rpartition("/")[2] != ".git":
+            continue
+        folder = (root / path).parent
+        registered_at = registration(folder)
+        if registered_at and not registered_at.exists():
+            sentence = _(
+                "the work tree {folder} is back, but its repository no longer knows it. "
+                "Add one with `git worktree add`, and move the files there."
+            )
+            yield style.as_warning(sentence.format(folder=style.place(folder)))
+
+
+def _resume_notes(plan: RestorePlan, added: Sequence[str]) -> Iterator[str]:
+    """Name the commands that put a conversation back into its agent's database."""
+    home = plan.files.home
+    if not home:
+        return
+    # opencode's ids fall with time, and it refuses a subagent's conversation before its parent's.
+    for path in reversed(added):
+        parsed = home.allowed(path)
+        if not parsed or not parsed.is_conversation:
+            continue
+        layout = home.layouts[parsed.profile]
+        if commands := layout.resume_commands(plan.files.disk(path)):
+            sentence = _("{agent}'s database is never written. Run {commands}").format(
+                agent=layout.profile.agent.title,
+                commands=one_of(f"`{shell.command_line(words)}`" for words in commands),
+            )
+            yield style.as_note(sentence)
+
+
+def extraction_warnings(extraction: Extraction) -> Iterator[str]:
+    yield from refusal_warnings(extraction.skipped)
+    yield from _work_tree_warnings(extraction.target, (entry.path for entry in extraction.entries))
+
+
+def extraction_plan_lines(extraction: Extraction) -> Iterator[str]:
+    yield from file_lines(extraction.entries)
+    sentence = _("Would restore {totals} to {folder}")
+    yield sentence.format(totals=totals(extraction.entries), folder=style.place(extraction.target))
+
+
+def extraction_result_line(extraction: Extraction) -> str:
+    sentence = style.highlight(_("*Restored* {totals} to {folder}"), style.good)
+    return sentence.format(totals=totals(extraction.entries), folder=style.place(extraction.target))
