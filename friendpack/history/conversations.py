@@ -20,6 +20,7 @@ from friendpack.context.agent_paths import agent_path, is_in_home
 from friendpack.entry import Entry, Kind, Skip, Why, open_file
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.history.history import History
+from friendpack.language import _, ngettext, one_of
 from friendpack.project.files import project_files
 from friendpack.project.model import Project
 from friendpack.reason import Reason
@@ -35,6 +36,7 @@ _FRIENDS_LOG = f"{CONTEXT_FOLDER}/ai-interaction.log"
 _PART = re.compile(r"/(?:subagents|tool-results)/")
 _TRANSCRIPT = (".jsonl", ".jsonl.zst", ".json", ".txt")
 _TITLE_WITHIN = 200
+_MOST_SUGGESTED = 5
 
 
 @dataclass(frozen=True)
@@ -49,19 +51,20 @@ class Conversation:
     @cached_property
     def heading(self) -> tuple[datetime, str | None]:
         """When it started, and its first prompt's opening words, masked."""
-        transcript, title = Transcript(self.open), None
+        transcript = Transcript(self.open)
+        title = None
         with suppress(FriendpackError, OSError):
-            prompts = (
-                t.text for t in islice(transcript, _TITLE_WITHIN) if t.speaker is Speaker.USER
-            )
-            title = opening_words(next(prompts, None))
-        return transcript.started or datetime.fromtimestamp(
-            self.entry.mtime_ns / 1e9
-        ).astimezone(), title
+            for message in islice(transcript, _TITLE_WITHIN):
+                if message.speaker is Speaker.USER:
+                    title = opening_words(message.text)
+                    break
+        if transcript.started:
+            return transcript.started, title
+        return datetime.fromtimestamp(self.entry.mtime_ns / 1e9).astimezone(), title
 
 
 def identity_of(path: str) -> tuple[str, str] | None:
-    """The agent and the id, if the file is a conversation's main record."""
+    """Return the agent and the id, if the file is a conversation's main record."""
     if path == _FRIENDS_LOG:
         return FRIEND, FRIEND
     parsed = agent_path(path)
@@ -73,60 +76,97 @@ def identity_of(path: str) -> tuple[str, str] | None:
 def conversations(
     project: Project, keys: "Keys | None" = None
 ) -> tuple[list[Conversation], list[str]]:
-    """In no order, with the reasons why some moments were not looked into."""
-    items = project_files(project).items() if project.root.is_dir() else []
-    files = (item for item in items if isinstance(item, Entry) and item.kind is Kind.FILE)
-    found: dict[tuple[str, str], Conversation] = {}
-    for entry in sorted(files, key=lambda entry: entry.size):
-        if entry.size and (key := identity_of(entry.path)):
-            found[key] = Conversation(key[1], key[0], entry, partial(open_file, entry.disk or ""))
+    """Return the conversations in no order, and the reasons why some moments were not read.
+
+    One that is on disk is read from there. Any other is read from its longest saved copy.
+    """
+    by_identity = _on_disk(project)
     history = History(project, keys)
     timelines = history.timelines(context_only=True)
-    opened = lru_cache(maxsize=4)(lambda name: moments[name].open(keys))
     moments = {moment.name: moment for moment in history.moments}
+    open_moment = lru_cache(maxsize=4)(lambda name: moments[name].open(keys))
     for timeline in timelines:
         for path, runs in timeline.runs.items():
             longest = max(runs, key=lambda run: run.entry.size)
-            if not (longest.entry.size and (key := identity_of(path))):
+            identity = identity_of(path) if longest.entry.size else None
+            if not identity:
                 continue
-            other, moment = found.get(key), timeline.moments[longest.newest]
-            if other is None or (other.moment and longest.entry.size > other.entry.size):
-                opener = partial(_open_saved, opened, moment.name, path)
-                found[key] = Conversation(key[1], key[0], longest.entry, opener, moment)
+            known = by_identity.get(identity)
+            if known is None or (known.moment and longest.entry.size > known.entry.size):
+                agent, id = identity
+                moment = timeline.moments[longest.newest]
+                opener = partial(_open_in_moment, open_moment, moment.name, path)
+                by_identity[identity] = Conversation(id, agent, longest.entry, opener, moment)
     unread = [error.message for timeline in timelines for moment, error in timeline.unread]
-    return list(found.values()), unread
+    return list(by_identity.values()), unread
+
+
+def _on_disk(project: Project) -> dict[tuple[str, str], Conversation]:
+    """If several files are records of one conversation, the largest wins."""
+    items = project_files(project).items() if project.root.is_dir() else []
+    files = [item for item in items if isinstance(item, Entry) and item.kind is Kind.FILE]
+    by_identity = {}
+    for entry in sorted(files, key=lambda entry: entry.size):
+        identity = identity_of(entry.path)
+        if identity and entry.size:
+            agent, id = identity
+            opener = partial(open_file, entry.disk or "")
+            by_identity[identity] = Conversation(id, agent, entry, opener)
+    return by_identity
 
 
 def in_archive(archive: Archive) -> list[Conversation]:
-    return [
-        Conversation(key[1], key[0], entry, partial(_open_saved, lambda _: archive, "", entry.path))
-        for entry in archive.entries.values()
-        if entry.kind is Kind.FILE and entry.size and (key := identity_of(entry.path))
-    ]
+    held = []
+    for entry in archive.entries.values():
+        identity = identity_of(entry.path)
+        if identity and entry.kind is Kind.FILE and entry.size:
+            agent, id = identity
+            opener = partial(_open_in_archive, archive, entry.path)
+            held.append(Conversation(id, agent, entry, opener))
+    return held
 
 
-def _open_saved(archive_of: Callable[[str], Archive], name: str, path: str) -> IO[bytes]:
-    return stream_of(chunk for _, chunks in archive_of(name).files([path]) for chunk in chunks)
+def _open_in_moment(open_moment: Callable[[str], Archive], name: str, path: str) -> IO[bytes]:
+    return _open_in_archive(open_moment(name), path)
 
 
-def choose(found: Sequence[Conversation], typed: str) -> Conversation:
-    """By its id or any part of it. Gemini's file names hold only the first eight digits."""
+def _open_in_archive(archive: Archive, path: str) -> IO[bytes]:
+    return stream_of(chunk for entry, chunks in archive.files([path]) for chunk in chunks)
+
+
+def choose(candidates: Sequence[Conversation], typed: str) -> Conversation:
+    """Pick the one conversation that has this id, or an id of which it is a part."""
     word = text.fold(typed).strip()
-    matches = (
-        [c for c in found if word == c.id.lower()]
-        or [c for c in found if c.id.lower().startswith(word)]
-        or [c for c in found if word in c.id.lower() or c.id.endswith(f"-{word[:8]}")]
-    )
+    matches = _best_matches(candidates, word)
     if len(matches) == 1 and word:
         return matches[0]
-    if matches:
-        names = text.series([conversation.id for conversation in matches[:5]], "or")
-        raise RefusedError(
-            f"`{typed}` matches {len(matches)} conversations", f"Did you mean {names}?"
-        )
-    raise RefusedError(
-        f"there is no conversation or file `{typed}`", "`friendpack transcript` lists them."
+    if not matches:
+        message = _("there is no conversation or file `{typed}`").format(typed=typed)
+        raise RefusedError(message, _("`friendpack transcript` lists them."))
+    # An empty word is refused even if there is only one conversation.
+    message = ngettext(
+        "`{typed}` matches {count} conversations",
+        "`{typed}` matches {count} conversations",
+        len(matches),
     )
+    ids = one_of(conversation.id for conversation in matches[:_MOST_SUGGESTED])
+    hint = _("Did you mean {ids}?").format(ids=ids)
+    raise RefusedError(message.format(typed=typed, count=len(matches)), hint)
+
+
+def _best_matches(candidates: Sequence[Conversation], word: str) -> list[Conversation]:
+    """A whole id beats the start of one, and that beats any other part."""
+    whole, start, part = [], [], []
+    for conversation in candidates:
+        id = conversation.id.lower()
+        if id == word:
+            whole.append(conversation)
+        elif id.startswith(word):
+            start.append(conversation)
+        # Gemini's file names hold only the first eight digits.
+        elif word in id or conversation.id.endswith(f"-{word[:8]}"):
+            part.append(conversation)
+    return whole or start or part
 
 
 @dataclass
@@ -143,9 +183,10 @@ class AgentContext:
             yield Skip(AGENTS_FOLDER, Why.UNREAD, Reason.AGENT_CONTEXT_OFF)
             return
         yield from (item for item in files.home.walk(files.excluded) if is_in_home(item.path))
-        found, unread = conversations(self.project, self.keys)
-        yield from (Skip(AGENTS_FOLDER, Why.UNREAD, why) for why in unread[:1])
-        for conversation in found:
+        all_conversations, unread = conversations(self.project, self.keys)
+        if unread:
+            yield Skip(AGENTS_FOLDER, Why.UNREAD, unread[0])
+        for conversation in all_conversations:
             if conversation.moment and conversation.agent != FRIEND:
                 self._openers[conversation.entry.path] = conversation.open
                 yield replace(conversation.entry, disk=None, place=conversation.moment.ref)

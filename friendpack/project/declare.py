@@ -23,10 +23,15 @@ _TEMPLATE = """\
 
 
 def to_write(project: Project, level: Level | None) -> list[Path]:
-    """What `declare` would create or change."""
-    file, context = settings_file(project.root), project.root / CONTEXT_FOLDER
-    changes = not file.exists() or (level and read_root(file).get("level") != level)
-    return [file] * bool(changes) + [context] * (not os.path.lexists(context))
+    """List what `declare` would create or change."""
+    file = settings_file(project.root)
+    context = project.root / CONTEXT_FOLDER
+    paths = []
+    if not file.exists() or (level and read_root(file).get("level") != level):
+        paths.append(file)
+    if not os.path.lexists(context):
+        paths.append(context)
+    return paths
 
 
 def declare(project: Project, level: Level | None) -> None:
@@ -35,11 +40,20 @@ def declare(project: Project, level: Level | None) -> None:
         if path != file:
             path.mkdir()
         elif file.exists():
-            with editing(file) as document:
-                key = next((key for key in document if key.lower() == "level"), "level")
-                document[key] = str(level)
+            _set_level(file, level)
         else:
-            line = f'level = "{level or project.level}"'
-            if project.parent and not level:
-                line = f"# {line}  # Unless set, the parent project's."
-            atomic.write(file, _TEMPLATE.format(level=line).encode(), mode=0o666)
+            _create_settings(file, project, level)
+
+
+def _set_level(file: Path, level: Level | None) -> None:
+    """Keep the key as the user spelled it."""
+    with editing(file) as document:
+        key = next((key for key in document if key.lower() == "level"), "level")
+        document[key] = str(level)
+
+
+def _create_settings(file: Path, project: Project, level: Level | None) -> None:
+    line = f'level = "{level or project.level}"'
+    if project.parent and not level:
+        line = f"# {line}  # Unless set, the parent project's."
+    atomic.write(file, _TEMPLATE.format(level=line).encode(), mode=0o666)

@@ -26,6 +26,7 @@ from friendpack.context.catalogue import (
 from friendpack.entry import Entry, Kind, Skip, Why, in_git_folder, open_file, within
 from friendpack.errors import FriendpackError
 from friendpack.finding import Category
+from friendpack.language import _
 from friendpack.patterns import Patterns
 from friendpack.project.model import Project
 from friendpack.project.roots import Root, linked_context, roots_of
@@ -50,29 +51,37 @@ class Exclusions:
         self._in_git = Patterns(line for line in lines if ".git/" in line)
 
     def exclude(self, path: str, is_dir: bool) -> bool:
-        return bool(
-            (self._in_git if in_git_folder(path.rpartition("/")[0]) else self._all).decide(
-                path, is_dir
-            )
-        )
+        folder = path.rpartition("/")[0]
+        patterns = self._in_git if in_git_folder(folder) else self._all
+        return bool(patterns.decide(path, is_dir))
 
 
 def read_exclusions(project: Project, extra: Iterable[str] = ()) -> Exclusions:
+    """Read .friendpackignore. `extra` has the patterns that were given with --exclude."""
     path = project.root / IGNORE_FILE
-    numbered = enumerate((read_text(path) or "").splitlines(), 1)
-    given = [(f"{path}:{number}", line) for number, line in numbered]
-    lines = []
-    for origin, typed in [*given, *(("--exclude", line) for line in extra)]:
-        line = re.sub(r"^(!?)\./", r"\1/", typed.lstrip() if typed[-2:] == "\\ " else typed.strip())
-        if not line or line.startswith("#"):
+    file_lines = (read_text(path) or "").splitlines()
+    typed_lines = [(f"{path}:{number}", line) for number, line in enumerate(file_lines, 1)]
+    typed_lines += [("--exclude", line) for line in extra]
+    patterns = []
+    for origin, typed in typed_lines:
+        pattern = _as_pattern(typed)
+        if not pattern or pattern.startswith("#"):
             continue
-        if re.search(r"[\\¥]\w|[／＊]", line) or Patterns([line]).malformed:
+        has_wrong_marks = re.search(r"[\\¥]\w|[／＊]", pattern)
+        if has_wrong_marks or Patterns([pattern]).malformed:
+            message = _("{origin}: `{pattern}` is not a valid pattern")
             raise FriendpackError(
-                f"{origin}: `{line}` is not a valid pattern",
-                "Write it as in .gitignore, with a half-width / between folders.",
+                message.format(origin=origin, pattern=pattern),
+                _("Write it as in .gitignore, with a half-width / between folders."),
             )
-        lines.append(line)
-    return Exclusions(lines)
+        patterns.append(pattern)
+    return Exclusions(patterns)
+
+
+def _as_pattern(typed: str) -> str:
+    """Trim a line, except for an escaped space at its end, and read a leading `./` as `/`."""
+    trimmed = typed.lstrip() if typed.endswith("\\ ") else typed.strip()
+    return re.sub(r"^(!?)\./", r"\1/", trimmed)
 
 
 @dataclass(frozen=True)
@@ -83,38 +92,43 @@ class ProjectFiles:
 
     @cached_property
     def _own(self) -> set[str]:
+        """The paths of friendpack's own files, which include a store that lies in the project."""
         store = self.project.store.folder
-        return {MANIFEST_NAME, *filter(None, map(self.path_of, (store, store.parent)))}
+        store_paths = [self.path_of(store), self.path_of(store.parent)]
+        return {MANIFEST_NAME} | {path for path in store_paths if path}
 
     def items(self) -> list[Entry | Skip]:
-        """Each root that exists takes the place of the entry that has its name, or comes last."""
+        """Walk every root. One takes the place of the entry that has its name, or comes last."""
         main, *others = self.roots
         waiting = {root.name: root for root in others if os.path.isdir(root.place)}
-        items: list[Entry | Skip] = []
-
-        def add(root: Root) -> None:
-            reason = self.excluded(root.name, True)
-            items.extend(
-                [Skip(root.name, Why.EXCLUDED, reason)] if reason else root.walk(self.excluded)
-            )
 
         def excluded(path: str, is_dir: bool) -> Reason | None:
             return Reason.OWN_FILE if path in waiting else self.excluded(path, is_dir)
 
+        items: list[Entry | Skip] = []
         for item in main.walk(excluded):
-            add(waiting.pop(item.path)) if item.path in waiting else items.append(item)
+            if item.path in waiting:
+                items += self._walk(waiting.pop(item.path))
+            else:
+                items.append(item)
         for root in waiting.values():
-            add(root)
+            items += self._walk(root)
         reserved = self.project.root / AGENTS_FOLDER
         if self.home and os.path.lexists(reserved) and not reserved.is_dir():
             items.append(Skip(COPY, Why.UNREAD, Reason.RESERVED_NAME))
-        return [_marked(item) if "snapshots/" in item.path else item for item in items]
+        return [_mark_vault_note(item) if "snapshots/" in item.path else item for item in items]
+
+    def _walk(self, root: Root) -> Iterable[Entry | Skip]:
+        if reason := self.excluded(root.name, True):
+            return [Skip(root.name, Why.EXCLUDED, reason)]
+        return root.walk(self.excluded)
 
     @cached_property
     def home(self) -> "HomeRoot | None":
-        return cast(
-            "HomeRoot | None", next((r for r in self.roots if r.name == AGENTS_FOLDER), None)
-        )
+        for root in self.roots:
+            if root.name == AGENTS_FOLDER:
+                return cast("HomeRoot", root)
+        return None
 
     def excluded(self, path: str, is_dir: bool) -> Reason | None:
         if path in self._own or (TEMPORARY in path and f"/{TEMPORARY}" in f"/{path}"):
@@ -136,13 +150,13 @@ class ProjectFiles:
         return Listing(self.project.root, {path: self.disk(path) for path in paths})
 
     def path_of(self, place: Path) -> str | None:
-        """A place on disk as a path in the project, whatever links led to it."""
+        """Turn a place on disk into a path in the project, whatever links led to it."""
         real = Path(os.path.realpath(place))
         paths = (root.path_of(real) for root in reversed(self.roots))
         return next((path for path in paths if path is not None), None)
 
 
-def _marked(item: Entry | Skip) -> Entry | Skip:
+def _mark_vault_note(item: Entry | Skip) -> Entry | Skip:
     """Only notes below a `snapshots` folder are opened: reading every file would be slow."""
     if isinstance(item, Entry) and item.disk and item.path.endswith(".md"):
         with suppress(OSError), open_file(item.disk) as file:
@@ -152,15 +166,17 @@ def _marked(item: Entry | Skip) -> Entry | Skip:
 
 
 def project_files(project: Project, exclude: Iterable[str] = ()) -> ProjectFiles:
-    """What a snapshot taken now would hold."""
-    roots = roots_of(project) + (agent_roots(project) if project.settings.agent_context else [])
+    """Return what a snapshot taken now would hold."""
+    roots = roots_of(project)
+    if project.settings.agent_context:
+        roots += agent_roots(project)
     return ProjectFiles(project, [read_exclusions(project, exclude)], roots)
 
 
 def agent_roots(
     project: Project, saved: Manifest | None = None, at: str | None = None
 ) -> list[Root]:
-    """The home folder's part, and a real folder of its name, such as `restore --to` leaves."""
+    """Return the home folder's root, and a real folder of its name, as `restore --to` leaves."""
     from friendpack.project.home import home_root
 
     return [home_root(project, saved, at), Root(COPY, str(project.root / AGENTS_FOLDER))]
@@ -169,16 +185,16 @@ def agent_roots(
 def context_rules(
     project: Project, items: Iterable[Entry | Skip], catalogue: int = CATALOGUE
 ) -> dict[str, ContextRule]:
-    """The catalogue's rule for each file that is context, and each folder that holds only that."""
-    asked: dict[str, str] = {}
+    """Find the catalogue's rule for each context file, and each folder that holds only those."""
+    path_of_name: dict[str, str] = {}
     prefix = project.prefix
     for item in items:
         if not in_git_folder(item.path):
-            asked[prefix + item.path] = item.path
+            path_of_name[prefix + item.path] = item.path
             if isinstance(item, Skip) or item.kind is not Kind.FILE:
-                asked[f"{prefix}{item.path}/_"] = item.path
-    found = context_paths(asked, rule_of=kept_context)
-    return {asked[name]: rule for name, rule in found.items() if rule.since <= catalogue}
+                path_of_name[f"{prefix}{item.path}/_"] = item.path
+    rules = context_paths(path_of_name, rule_of=kept_context)
+    return {path_of_name[name]: rule for name, rule in rules.items() if rule.since <= catalogue}
 
 
 def logs_among(project: Project, paths: Iterable[str]) -> set[str]:
@@ -189,30 +205,38 @@ def logs_among(project: Project, paths: Iterable[str]) -> set[str]:
 def context_of(
     project: Project, items: Collection[Entry | Skip], catalogue: int = CATALOGUE
 ) -> set[str]:
-    """The paths that are context: by the catalogue, by content, or behind a linked `.friend`."""
-    found = {item.path for item in items if isinstance(item, Entry) and item.vault_note}
-    found.update(context_rules(project, items, catalogue))
-    if (real := linked_context(project)) and real.parent.is_relative_to(project.root):
-        folder = real.relative_to(project.root).as_posix()
-        found.update(item.path for item in items if within(item.path, folder))
-    return found
+    """Find the paths that are context: by the catalogue, by content, or behind a link."""
+    paths = {item.path for item in items if isinstance(item, Entry) and item.vault_note}
+    paths.update(context_rules(project, items, catalogue))
+    link_target = linked_context(project)
+    if link_target and link_target.parent.is_relative_to(project.root):
+        folder = link_target.relative_to(project.root).as_posix()
+        paths.update(item.path for item in items if within(item.path, folder))
+    return paths
 
 
 def context_files(project: Project, entries: Collection[Entry]) -> dict[str, Entry]:
     context = context_of(project, entries)
-    return {e.path: e for e in entries if e.path in context and e.kind is Kind.FILE}
+    return {
+        entry.path: entry for entry in entries if entry.path in context and entry.kind is Kind.FILE
+    }
 
 
 def spellings(project: Project, typed: str) -> list[str]:
-    """What a typed path may mean: one from where the user is, or else one from the root."""
+    """List what a typed path may mean: one from where the user is, or else one from the root."""
+    typed = typed.removeprefix("./") or "."
     forms = []
-    if within(typed := typed.removeprefix("./") or ".", AGENTS_FOLDER):
+    if within(typed, AGENTS_FOLDER):
         forms.append(typed.rstrip("/"))
     for base in (project.start or project.root, project.root):
-        whole = Path(os.path.normpath(base / typed))
-        for place in (whole, Path(os.path.realpath(whole.parent), whole.name)):
+        absolute = Path(os.path.normpath(base / typed))
+        through_links = Path(os.path.realpath(absolute.parent), absolute.name)
+        for place in (absolute, through_links):
             if place.is_relative_to(project.root):
                 forms.append("/".join(place.relative_to(project.root).parts))
     if not forms:
-        raise FriendpackError(f"{typed} is outside the project", f"Its root is {project.root}.")
+        raise FriendpackError(
+            _("{path} is outside the project").format(path=typed),
+            _("Its root is {root}.").format(root=project.root),
+        )
     return list(dict.fromkeys(map(nfc, forms)))

@@ -9,11 +9,10 @@ from pathlib import Path
 from friendpack.context import CONTEXT_FOLDER
 from friendpack.entry import ancestors
 from friendpack.errors import FriendpackError
-from friendpack.project.model import Project
+from friendpack.project.model import LevelOrigin, LevelSource, Project
 from friendpack.project.moved import reattach
 from friendpack.project.owner import Owners, is_git_root, main_tree, upwards
 from friendpack.settings.read import (
-    FILE_NAME,
     Level,
     Table,
     combine,
@@ -26,29 +25,30 @@ from friendpack.settings.read import (
 from friendpack.store.places import store_for
 from friendpack.store.store import Store
 
-_USER_FILE = "~/.friend/friendpack.toml"
-
 
 def find_project(start: Path | str = ".", *, user_wide: bool = False) -> Project:
-    """The project that holds `start`, or the user-wide context in `~/.friend/`."""
+    """Find the project that holds `start`, or the user-wide context in `~/.friend/`."""
     folder = Path(start).resolve(strict=True)
     if not folder.is_dir():
         folder = folder.parent
-    owners, shared = Owners(), user_folder().resolve()
-    if user_wide or folder == Path.home().resolve() or folder.is_relative_to(shared):
-        return replace(project_at(shared, owners), start=folder)
-    root, former = owners.root_of(folder), None
+    owners = Owners()
+    global_root = user_folder().resolve()
+    if user_wide or folder == Path.home().resolve() or folder.is_relative_to(global_root):
+        return replace(project_at(global_root, owners), start=folder)
+    root = owners.root_of(folder)
+    former = None
     if not store_for(root, combine(*user_tables(owners.user, root))).has_moments():
         # A busy or read-only store must not stop an audit; the next command tries again.
         with suppress(OSError, FriendpackError):
             former = reattach(upwards(folder), owners.user)
     if former:
-        root = (owners := Owners()).root_of(folder)
+        owners = Owners()  # The first one has listed the store as it was before the move.
+        root = owners.root_of(folder)
     return replace(project_at(root, owners), start=folder, moved_from=former)
 
 
 def find_project_to_mend(start: Path) -> Project:
-    """The project, without the root's settings if those are broken. Its level is remembered."""
+    """Find the project even if its settings are broken. The store remembers its level."""
     try:
         return find_project(start)
     except FriendpackError:
@@ -57,32 +57,36 @@ def find_project_to_mend(start: Path) -> Project:
 
 
 def project_at(root: Path, owners: Owners | None = None) -> Project:
-    """The project whose root is this very folder, which need not exist."""
-    root, owners = Path(os.path.realpath(root)), owners or Owners()
+    """Load the project whose root is this very folder, which need not exist."""
+    root = Path(os.path.realpath(root))
+    owners = owners or Owners()
     if root == user_folder().resolve():
         return replace(_load(root, owners.user, None, {}), is_global=True)
     above = owners.above(root.parent) if root.parent != root else None
     parent = project_at(above, owners) if above else None
-    main = main_tree(root)
-    is_usable = main and not main.is_relative_to(root) and not main_tree(main)
-    original = project_at(main, owners) if main and is_usable else None
-    return _load(root, owners.user, parent, read_root(settings_file(root)), original)
+    main_root = main_tree(root)
+    main = None
+    if main_root and not main_root.is_relative_to(root) and not main_tree(main_root):
+        main = project_at(main_root, owners)
+    return _load(root, owners.user, parent, read_root(settings_file(root)), main)
 
 
 def nested_roots(project: Project, paths: Iterable[str]) -> list[str]:
-    """The folders of the projects inside this one that hold any of these paths, outermost first."""
+    """Find the nested projects that hold any of these paths, the outermost folder first."""
     return [] if project.is_global else Owners().below(project.root, paths)
 
 
 def nested_folders(project: Project, paths: Collection[str]) -> dict[str, str]:
-    """For each path that is, or by its `.friend/` was, in a nested project: its folder."""
+    """Give the folder of the nested project that each path is in, or by its `.friend/` was in."""
     roots = set(nested_roots(project, paths))
-    found = {}
+    folder_of = {}
     for path in paths:
         folder, marker, _ = path.partition(f"/{CONTEXT_FOLDER}/")
-        if inner := folder if marker else next((up for up in ancestors(path) if up in roots), None):
-            found[path] = inner
-    return found
+        if not marker:
+            folder = next((ancestor for ancestor in ancestors(path) if ancestor in roots), "")
+        if folder:
+            folder_of[path] = folder
+    return folder_of
 
 
 def nested_projects(project: Project, paths: Iterable[str]) -> dict[str, Project]:
@@ -90,13 +94,13 @@ def nested_projects(project: Project, paths: Iterable[str]) -> dict[str, Project
 
 
 def level_with_nested(project: Project, paths: Iterable[str]) -> Level:
-    """The level of an archive that holds these paths."""
+    """Return the level of an archive that holds these paths."""
     nested = nested_projects(project, paths).values()
     return strictest(project.level, *(inner.level for inner in nested))
 
 
 def is_declared(project: Project) -> bool:
-    """False for a folder that is a project only for want of a better root."""
+    """A folder that is a project only for want of a better root is not declared."""
     return is_git_root(project.root) or Owners().is_root(project.root)
 
 
@@ -112,31 +116,41 @@ def _load(
     """`main` is the project that this one is a linked work tree of."""
     general, own = user_tables(user, root)
     store = store_for(root, combine(general, own))
+    other_roots = [Path(former) for former in store.record().former_roots]
+    if main:
+        other_roots.append(main.root)
     # What the user's file says under another of its paths holds until it is written anew.
-    for other in [*map(Path, store.record().former_roots), *([main.root] if main else [])]:
-        own = own or user_tables(user, other)[1]
-    merged = combine(general, own, declared)
+    for other_root in other_roots:
+        own = own or user_tables(user, other_root)[1]
+    settings = combine(general, own, declared)
     remembered = _remembered(store)
 
-    candidates = []
+    claims: list[tuple[Level, LevelOrigin]] = []
     if "level" in declared:
-        candidates = [(Level(declared["level"]), FILE_NAME)]
+        claims.append((Level(declared["level"]), LevelOrigin(LevelSource.PROJECT_FILE)))
         if remembered != declared["level"]:
             _remember(store, root, Level(declared["level"]))
     elif "level" in own:
-        candidates = [(Level(own["level"]), _USER_FILE)]
+        claims.append((Level(own["level"]), LevelOrigin(LevelSource.USER_FILE)))
     else:
         if remembered:
-            candidates.append((remembered, f"remembered by the store; no {FILE_NAME} declares it"))
+            claims.append((remembered, LevelOrigin(LevelSource.STORE)))
         if parent:
-            candidates.append((parent.level, f"inherited from {parent.name}"))
+            claims.append((parent.level, LevelOrigin(LevelSource.PARENT, parent.name)))
         elif "level" in general:
-            candidates.append((Level(general["level"]), _USER_FILE))
+            claims.append((Level(general["level"]), LevelOrigin(LevelSource.USER_FILE)))
     if main:
-        candidates.append((main.level, f"that of its main tree, {main.name}"))
-    level = strictest(*(level for level, _ in candidates)) if candidates else Level.PRIVATE
-    origin = next((origin for one, origin in candidates if one is level), "the default")
-    return Project(root, level, origin, merged, store, parent)
+        claims.append((main.level, LevelOrigin(LevelSource.MAIN_TREE, main.name)))
+    level, origin = _strictest_claim(claims)
+    return Project(root, level, origin, settings, store, parent)
+
+
+def _strictest_claim(claims: list[tuple[Level, LevelOrigin]]) -> tuple[Level, LevelOrigin]:
+    """Among equal levels the first wins."""
+    if not claims:
+        return Level.PRIVATE, LevelOrigin(LevelSource.DEFAULT)
+    levels = [level for level, _ in claims]
+    return claims[levels.index(strictest(*levels))]
 
 
 def _remembered(store: Store) -> Level | None:
@@ -144,7 +158,7 @@ def _remembered(store: Store) -> Level | None:
     record = store.record()
     if record.root or record.level or not store.has_moments():
         return record.level
-    level = next((one.level for one in store.moments() if one.level), None)
+    level = next((moment.level for moment in store.moments() if moment.level), None)
     if level not in (Level.CONFIDENTIAL, Level.ISOLATED):
         return None
     with suppress(OSError, FriendpackError), store.locked(wait=1):
@@ -159,11 +173,15 @@ def _remember(store: Store, root: Path, level: Level) -> None:
 
 
 def agents_project(folder: Path) -> Project | None:
-    """None for the home folder, what lies above it, and a folder that is no project."""
+    """Find the project that an agent works in.
+
+    There is none for the home folder, what lies above it, and a folder that is no project.
+    """
     if not folder.is_dir():
         return None
     project = find_project(folder)
-    is_above = (
-        Path.home().resolve().is_relative_to(project.root) or project.root == project.root.parent
-    )
-    return None if project.is_global or is_above or not is_declared(project) else project
+    holds_home = Path.home().resolve().is_relative_to(project.root)
+    is_top_of_disk = project.root == project.root.parent
+    if project.is_global or holds_home or is_top_of_disk or not is_declared(project):
+        return None
+    return project

@@ -46,7 +46,7 @@ class HomeRoot(Root):
     user_wide: bool = False
 
     def allowed(self, path: str) -> AgentPath | None:
-        """The path in parts, if it is on its agent's allow-list."""
+        """Split the path into its parts, if it is on its agent's allow-list."""
         parsed = agent_path(path)
         if not parsed or parsed.profile not in self.layouts or _CREDENTIALS.search(parsed.inner):
             return None
@@ -58,7 +58,8 @@ class HomeRoot(Root):
     def disk(self, path: str) -> str:
         if path == self.name:
             return self.place
-        if not (parsed := self.allowed(path)):
+        parsed = self.allowed(path)
+        if not parsed:
             return os.path.join(self.place, f"{TEMPORARY}nowhere", "nothing")
         layout = self.layouts[parsed.profile]
         if self.user_wide:
@@ -70,40 +71,42 @@ class HomeRoot(Root):
 
     def walk(self, exclude: Exclude) -> Iterator[Entry | Skip]:
         items = sorted(self._files(), key=lambda item: tree_order(item.path))
-        if os.path.lexists(own := os.path.join(self.place, self.name)):
-            items.insert(0, Entry(f"{COPY}/", mtime_ns=os.lstat(own).st_mtime_ns))
-        folders: dict[str, Reason | None] = {COPY: Reason.OWN_FILE}
+        real_folder = os.path.join(self.place, self.name)
+        if os.path.lexists(real_folder):
+            # This makes the top folder appear, which the real folder's copy will lie in.
+            items.insert(0, Entry(f"{COPY}/", mtime_ns=os.lstat(real_folder).st_mtime_ns))
+        why_excluded: dict[str, Reason | None] = {COPY: Reason.OWN_FILE}
         for item in items:
-            for folder in reversed([*ancestors(item.path)]):
-                if folder not in folders:
-                    folders[folder] = reason = exclude(folder, True)
-                    mtime = item.mtime_ns if isinstance(item, Entry) else time.time_ns()
-                    made = Entry(folder, Kind.DIR, mode=0o700, mtime_ns=mtime)
-                    yield Skip(folder, Why.EXCLUDED, reason) if reason else made
-                if folders[folder]:
+            for folder in reversed(list(ancestors(item.path))):
+                if folder not in why_excluded:
+                    why_excluded[folder] = exclude(folder, True)
+                    yield _unless_excluded(_folder_for(item, folder), why_excluded[folder])
+                if why_excluded[folder]:
                     break
             else:
-                reason = exclude(item.path, False)
-                yield Skip(item.path, Why.EXCLUDED, reason) if reason else item
+                yield _unless_excluded(item, exclude(item.path, False))
 
     def _files(self) -> Iterator[Entry | Skip]:
         for profile, layout in self.layouts.items():
-            found = _found_by(layout, user_wide=self.user_wide)
+            files = _found_by(layout, user_wide=self.user_wide)
             for sub, inner, why, reason, detail in dict.fromkeys(layout.left_out):
                 yield Skip(str(AgentPath(profile, sub, inner)).rstrip("/"), why, reason, detail)
-            paths = {str(AgentPath(profile, sub, inner)): disk for sub, inner, disk in found}
-            for item in Listing(
-                Path(), {path: disk for path, disk in paths.items() if self.allowed(path)}
-            ):
-                if isinstance(item, Entry) and item.kind is not Kind.FILE:
-                    yield Skip(item.path, Why.EXCLUDED, Reason.HOME_LINK)
+            places = {str(AgentPath(profile, sub, inner)): disk for sub, inner, disk in files}
+            allowed = {path: disk for path, disk in places.items() if self.allowed(path)}
+            for item in Listing(Path(), allowed):
+                if isinstance(item, Skip):
+                    yield item
+                elif item.kind is Kind.FILE:
+                    yield replace(item, twin=None)
                 else:
-                    yield replace(item, twin=None) if isinstance(item, Entry) else item
+                    yield Skip(item.path, Why.EXCLUDED, Reason.HOME_LINK)
 
     @property
     def shared(self) -> dict[str, str]:
-        """After a walk: each profile whose memory is also another folder's, with that folder."""
-        return {name: own.shared_with for name, own in self.layouts.items() if own.shared_with}
+        """The other folder that each profile shares its memory with. A walk finds them."""
+        return {
+            name: layout.shared_with for name, layout in self.layouts.items() if layout.shared_with
+        }
 
     @property
     def profiles(self) -> dict[str, Profile]:
@@ -112,10 +115,20 @@ class HomeRoot(Root):
     def remembering(
         self, remembered: Mapping[str, Variables], paths: Iterable[str]
     ) -> dict[str, Variables]:
-        """The remembered profiles, with those in which any of these paths lie."""
+        """Add the profiles in which any of these paths lie to the remembered ones."""
         names = {path.split("/")[1] for path in paths if is_in_home(path)}
         used = {name: profile for name, profile in self.profiles.items() if name in names}
         return with_profiles(remembered, used)
+
+
+def _folder_for(item: Entry | Skip, path: str) -> Entry:
+    """Make up a folder that holds the item, with the item's time."""
+    mtime_ns = item.mtime_ns if isinstance(item, Entry) else time.time_ns()
+    return Entry(path, Kind.DIR, mode=0o700, mtime_ns=mtime_ns)
+
+
+def _unless_excluded(item: Entry | Skip, reason: Reason | None) -> Entry | Skip:
+    return Skip(item.path, Why.EXCLUDED, reason) if reason else item
 
 
 def _found_by(layout: Layout, *, user_wide: bool) -> list[Found]:
@@ -133,33 +146,12 @@ def _found_by(layout: Layout, *, user_wide: bool) -> list[Found]:
 
 
 def home_root(project: Project, saved: Manifest | None = None, at: str | None = None) -> HomeRoot:
-    """The project's files in the home folder.
+    """Return the root of the project's files in the home folder.
 
     With `saved`, each path stands for the place that this moment took it from. `at` is a former
     root of the project, for what was left behind there.
     """
-    root = Path(at) if at else project.root
-    top = next(filter(is_git_root, upwards(project.root)), None)
-    repository = top and (main_tree(top) or top)
-    if at and repository == project.root:
-        repository = root
-    owners = cache(Owners)
-
-    @cache
-    def owns(sub: str) -> bool:
-        if not sub:
-            return True
-        folders = [project.root / folder for folder in (sub, *ancestors(sub))]
-        return not any(map(owners().is_root, folders)) and (
-            has_marker(project.root) or not any(map(is_git_root, folders))
-        )
-
-    def is_project(folder: str) -> bool:
-        is_own_home = Path.home().resolve().is_relative_to(folder)
-        return not is_own_home and (owners().is_root(folder) or is_git_root(Path(folder)))
-
-    former = tuple(dict.fromkeys([*former_roots(project), *(saved.roots if saved else ())]))
-    place = Place(str(root), former, str(repository) if repository else None, owns, is_project)
+    place = _place_of(project, saved, at)
     remembered = project.store.record().profiles
     if saved:
         profiles = profiles_to_restore(saved.profiles, remembered)
@@ -169,19 +161,48 @@ def home_root(project: Project, saved: Manifest | None = None, at: str | None = 
     return HomeRoot(AGENTS_FOLDER, str(project.root), layouts, project.is_global)
 
 
+def _place_of(project: Project, saved: Manifest | None, at: str | None) -> Place:
+    """Describe the project as the agents' layouts need it."""
+    root = Path(at) if at else project.root
+    repository = next(filter(is_git_root, upwards(project.root)), None)
+    if repository:
+        repository = main_tree(repository) or repository
+    if at and repository == project.root:
+        repository = root
+    owners = cache(Owners)
+
+    @cache
+    def owns(subfolder: str) -> bool:
+        if not subfolder:
+            return True
+        folders = [project.root / folder for folder in (subfolder, *ancestors(subfolder))]
+        if any(map(owners().is_root, folders)):
+            return False
+        return has_marker(project.root) or not any(map(is_git_root, folders))
+
+    def is_project(folder: str) -> bool:
+        if Path.home().resolve().is_relative_to(folder):
+            return False
+        return owners().is_root(folder) or is_git_root(Path(folder))
+
+    saved_roots = saved.roots if saved else ()
+    former = tuple(dict.fromkeys([*former_roots(project), *saved_roots]))
+    return Place(str(root), former, str(repository) if repository else None, owns, is_project)
+
+
 def former_roots(project: Project) -> tuple[str, ...]:
     record = project.store.record()
     return (*record.former_roots, *record.agent_roots)
 
 
 def id_here(conversation: str, project: Project) -> str:
-    """The id that a conversation gets where its own is taken by its copy for another folder."""
+    """Make a new id for a conversation, when its copy for another folder has taken its own."""
     digest = hashlib.sha256(os.fsencode(f"{conversation} {project.root}")).hexdigest()
     return conversation[:-12] + digest[:12]
 
 
 def left_behind(project: Project, root: str, present: Collection[str]) -> list[str]:
-    """What agents still keep under a former root, and not among the `present` paths."""
+    """List what agents still keep under a former root and is not among the `present` paths."""
 
     def has_come(path: str) -> bool:
         parsed = agent_path(path)
@@ -189,5 +210,5 @@ def left_behind(project: Project, root: str, present: Collection[str]) -> list[s
         return path in present or path.replace(old, id_here(old, project)) in present
 
     items = home_root(project, at=root).walk(lambda path, is_dir: None)
-    files = (i.path for i in items if isinstance(i, Entry) and i.kind is Kind.FILE)
+    files = (item.path for item in items if isinstance(item, Entry) and item.kind is Kind.FILE)
     return [path for path in files if not has_come(path.removesuffix(".zst"))]

@@ -1,8 +1,9 @@
 """A project: one root, one context, one level."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from friendpack.context import CONTEXT_FOLDER
 from friendpack.settings.read import Level, Settings
@@ -12,12 +13,29 @@ if TYPE_CHECKING:
     from friendpack.crypto.keys import EncryptTo
 
 
+class LevelSource(StrEnum):
+    PROJECT_FILE = "project-file"
+    USER_FILE = "user-file"
+    STORE = "store"
+    PARENT = "parent"
+    MAIN_TREE = "main-tree"
+    LAST_SNAPSHOT = "last-snapshot"
+    DEFAULT = "default"
+
+
+class LevelOrigin(NamedTuple):
+    """Where a project's level came from. report/level.py has the words."""
+
+    source: LevelSource
+    project_name: str = ""
+    """The name of the parent or the main tree, if the level is theirs."""
+
+
 @dataclass(frozen=True)
 class Project:
     root: Path
     level: Level
-    level_origin: str
-    """Where the level came from, in words: `friendpack.toml`, `the default`."""
+    level_from: LevelOrigin
     settings: Settings
     store: Store
     parent: "Project | None" = None
@@ -30,7 +48,23 @@ class Project:
 
     @property
     def name(self) -> str:
-        return "friend-global" if self.is_global else self.root.name or "root"
+        if self.is_global:
+            return "friend-global"
+        return self.root.name or "root"
+
+    @property
+    def level_origin(self) -> str:
+        """Remove this once api.py calls `report.level.level_origin`."""
+        source, name = self.level_from
+        return {
+            LevelSource.PROJECT_FILE: "friendpack.toml",
+            LevelSource.USER_FILE: "~/.friend/friendpack.toml",
+            LevelSource.STORE: "remembered by the store; no friendpack.toml declares it",
+            LevelSource.PARENT: f"inherited from {name}",
+            LevelSource.MAIN_TREE: f"that of its main tree, {name}",
+            LevelSource.LAST_SNAPSHOT: "its last snapshot",
+            LevelSource.DEFAULT: "the default",
+        }[source]
 
     @property
     def prefix(self) -> str:
@@ -38,7 +72,7 @@ class Project:
         return CONTEXT_FOLDER + "/" if self.is_global else ""
 
     def encryption(self, chosen: "EncryptTo | None" = None) -> "EncryptTo | None":
-        """What an archive is encrypted to: `chosen`, else the `recipients` setting, if any."""
+        """Say what an archive is encrypted to: `chosen`, or else the `recipients` setting."""
         if chosen or not self.settings.recipients:
             return chosen
         from friendpack.crypto.keys import read_recipients

@@ -22,22 +22,20 @@ _MOST_MARKS = 40
 
 
 def signs_of(root: Path, entries: Iterable[Entry]) -> RecordChanges:
-    """The fields of the record by which the root is known again."""
+    """Return the fields of the record by which the root is known again."""
     return {"root": str(root), "inode": root.stat().st_ino, "marks": _marks(entries)}
 
 
 def _marks(entries: Iterable[Entry]) -> tuple[str, ...]:
-    """A digest of the name and exact time of each thing at the top, which a move keeps.
+    """Hash the name and exact time of each thing at the top, which a move keeps.
 
     A time in whole seconds may come from a package or a template, and proves nothing.
     """
-    marks = {
-        hashlib.sha256(jsonio.dumps([entry.path, entry.mtime_ns])).hexdigest()[:10]
-        for entry in entries
-        if "/" not in entry.path.removeprefix(f"{CONTEXT_FOLDER}/")
-        and entry.mtime_ns % 10**9
-        and entry.path != AGENTS_FOLDER
-    }
+    marks = set()
+    for entry in entries:
+        is_at_top = "/" not in entry.path.removeprefix(f"{CONTEXT_FOLDER}/")
+        if is_at_top and entry.mtime_ns % 10**9 != 0 and entry.path != AGENTS_FOLDER:
+            marks.add(hashlib.sha256(jsonio.dumps([entry.path, entry.mtime_ns])).hexdigest()[:10])
     return tuple(sorted(marks)[:_MOST_MARKS])
 
 
@@ -51,22 +49,32 @@ def reattach(folders: Sequence[Path], user: Table) -> Path | None:
         with suppress(FriendpackError, OSError):
             records[store] = store.record()
     gone = [store for store, record in records.items() if _is_gone(record) and store.has_moments()]
-    for folder in folders if gone else ():
+    if not gone:
+        return None
+    for folder in folders:
         marks = _marks_on_disk(folder)
-        if len(found := [store for store in gone if _is_at(store, folder, marks)]) == 1:
-            former = Path(records[found[0]].root)
-            if _store_of(folder, user).has_moments():
-                return None
-            # Those nested in it go first, so that an interrupted move is taken up again.
-            for store in sorted(records, key=lambda store: store == found[0]):
-                old = Path(records[store].root)
-                if (
-                    old.is_relative_to(former)
-                    and (new := folder / old.relative_to(former)).is_dir()
-                ):
-                    move_store(store, _store_of(new, user), new)
-            return former
+        matches = [store for store in gone if _is_at(store, folder, marks)]
+        if len(matches) != 1:
+            continue
+        if _store_of(folder, user).has_moments():
+            return None
+        _move_with_nested(matches[0], folder, records, user)
+        return Path(records[matches[0]].root)
     return None
+
+
+def _move_with_nested(
+    moved: Store, folder: Path, records: dict[Store, Record], user: Table
+) -> None:
+    """Those nested in it go first, so that an interrupted move is taken up again."""
+    former = Path(records[moved].root)
+    others = [store for store in records if store != moved]
+    for store in [*others, moved]:
+        old_root = Path(records[store].root)
+        if old_root.is_relative_to(former):
+            new_root = folder / old_root.relative_to(former)
+            if new_root.is_dir():
+                move_store(store, _store_of(new_root, user), new_root)
 
 
 def _store_of(root: Path, user: Table) -> Store:
@@ -86,15 +94,15 @@ def _marks_on_disk(folder: Path) -> set[str]:
     return {mark for entry in entries for mark in _marks([entry])}
 
 
-def _is_at(store: Store, folder: Path, here: set[str]) -> bool:
+def _is_at(store: Store, folder: Path, marks_here: set[str]) -> bool:
     """An inode alone is no evidence, since a deleted folder's is soon given to another."""
     record = store.record()
     marks = _from_manifest(store) if record.marks is None else record.marks
-    same = len(here.intersection(marks))
-    if same and record.inode == folder.stat().st_ino:
+    matching = len(marks_here.intersection(marks))
+    if matching and record.inode == folder.stat().st_ino:
         return True
     # Without its parent, the root may just be on a disk that is not mounted.
-    return same >= max(2, len(marks) / 2) and os.path.isdir(os.path.dirname(record.root))
+    return matching >= max(2, len(marks) / 2) and os.path.isdir(os.path.dirname(record.root))
 
 
 def _from_manifest(store: Store) -> tuple[str, ...]:
@@ -102,7 +110,8 @@ def _from_manifest(store: Store) -> tuple[str, ...]:
     marks: tuple[str, ...] = ()
     with suppress(FriendpackError, OSError):
         newest = next((moment for moment in store.moments() if not moment.safety), None)
-        if newest and not newest.encrypted and (manifest := newest.open().manifest):
+        manifest = newest.open().manifest if newest and not newest.encrypted else None
+        if manifest:
             marks = _marks([manifest.root, *manifest.entries])
         with store.locked(wait=1):
             store.update(marks=marks)

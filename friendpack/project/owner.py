@@ -25,7 +25,10 @@ class Owners:
         return has_marker(folder) or self._in_store(folder)
 
     def above(self, start: Path) -> Path | None:
-        """The nearest root at or above `start`. Only a marked one captures a git root below it."""
+        """Find the nearest root at or above `start`.
+
+        Above a git repository, only a folder with a marker counts.
+        """
         in_repository = False
         for folder in upwards(start):
             if has_marker(folder) or (not in_repository and self._in_store(folder)):
@@ -34,11 +37,11 @@ class Owners:
         return None
 
     def root_of(self, start: Path) -> Path:
-        """The nearest root; failing that the nearest git root, then `start` itself."""
+        """Find the nearest root. Failing that, take the nearest git root, or `start` itself."""
         return self.above(start) or next(filter(is_git_root, upwards(start)), start)
 
     def below(self, base: Path, paths: Iterable[str]) -> list[str]:
-        """The roots below `base` that hold any of these paths, each before those inside it.
+        """Find the roots below `base` that hold any of these paths, each before those inside it.
 
         The disk is asked, since a route may carry a project's files and leave its settings behind.
         """
@@ -62,39 +65,40 @@ class Owners:
 
 
 def has_marker(folder: Path | str) -> bool:
-    """Whether a folder says that it is a root: by its context, its settings, or as a work tree."""
+    """Tell whether a folder has a context or settings of its own, or is a linked work tree."""
     try:
         names = os.listdir(folder)
     except OSError:
         usual = (CONTEXT_FOLDER, FILE_NAME)
         names = [name for name in usual if os.path.lexists(os.path.join(folder, name))]
     for name in names:
-        if name[0] in ".fF":
-            path = os.path.join(folder, name)
-            if name.lower() == CONTEXT_FOLDER:
-                context = os.path.join(folder, CONTEXT_FOLDER)
-                if os.path.isdir(context) or os.path.islink(context):
-                    return True
-            elif is_settings_name(name) or (name == ".git" and main_tree(Path(path).parent)):
+        if name[0] not in ".fF":  # No marker starts otherwise, and a folder may be large.
+            continue
+        if name.lower() == CONTEXT_FOLDER:
+            context = os.path.join(folder, CONTEXT_FOLDER)
+            if os.path.isdir(context) or os.path.islink(context):
                 return True
+        elif is_settings_name(name) or (name == ".git" and main_tree(Path(folder))):
+            return True
     return False
 
 
 def registration(folder: Path) -> Path | None:
-    """For a linked git work tree, its folder in the main repository, which may be gone."""
+    """Find a linked git work tree's folder in the main repository, which may be gone."""
     with suppress(OSError), open_file(folder / ".git") as file:
         lead, _, place = path_text(file.readline(4096)).strip().partition(" ")
-        found = Path(os.path.normpath(folder / place))
-        if lead == "gitdir:" and found.parent.name == "worktrees":
-            return found
+        git_folder = Path(os.path.normpath(folder / place))
+        if lead == "gitdir:" and git_folder.parent.name == "worktrees":
+            return git_folder
     return None
 
 
 def main_tree(folder: Path) -> Path | None:
-    """For a linked git work tree, the tree that it belongs to, or the bare repository."""
-    if not (found := registration(folder)):
+    """Find the tree, or the bare repository, that a linked git work tree belongs to."""
+    git_folder = registration(folder)
+    if not git_folder:
         return None
-    repository = found.parent.parent
+    repository = git_folder.parent.parent
     return Path(os.path.realpath(repository.parent if repository.name == ".git" else repository))
 
 
@@ -108,5 +112,5 @@ def upwards(start: Path) -> list[Path]:
     return [
         folder
         for folder in (start, *start.parents)
-        if not home.is_relative_to(folder) or (folder == start != home)
+        if not home.is_relative_to(folder) or (folder == start and start != home)
     ]

@@ -32,26 +32,31 @@ class Root:
         return "/".join(filter(None, (self.name, *real.relative_to(self.place).parts)))
 
     def walk(self, exclude: Exclude) -> Iterator[Entry | Skip]:
-        """In tree order. A named root starts with its own folder."""
+        """Yield the files in tree order. A named root starts with its own folder."""
         if not self.name:
             yield from Tree(Path(self.place), exclude)
             return
-        lead = self.name + "/"
+        prefix = self.name + "/"
         try:
-            inside = list(Tree(Path(self.place), lambda path, is_dir: exclude(lead + path, is_dir)))
+            inside = list(
+                Tree(Path(self.place), lambda path, is_dir: exclude(prefix + path, is_dir))
+            )
         except OSError as error:
             yield failed(self.name, error)
             return
         yield from Listing(Path(self.place), {self.name: self.place})
         for item in inside:
-            twin = {"twin": lead + item.twin} if isinstance(item, Entry) and item.twin else {}
-            yield replace(item, path=lead + item.path, **twin)
+            if isinstance(item, Entry) and item.twin:
+                yield replace(item, path=prefix + item.path, twin=prefix + item.twin)
+            else:
+                yield replace(item, path=prefix + item.path)
 
 
 def roots_of(project: Project, *, follow_link: bool = True) -> list[Root]:
-    """The project's own folder first, then a `.friend` that links to a folder outside it."""
+    """Return the project's own folder, and then a `.friend` that links to a folder outside it."""
     roots = [Root("", str(project.root))]
-    if follow_link and (real := linked_context(project)):
+    real = linked_context(project) if follow_link else None
+    if real:
         overlaps = real.is_relative_to(project.root) or project.root.is_relative_to(real)
         if not (overlaps or real.is_file()):
             roots.append(Root(CONTEXT_FOLDER, str(real)))
@@ -59,6 +64,6 @@ def roots_of(project: Project, *, follow_link: bool = True) -> list[Root]:
 
 
 def linked_context(project: Project) -> Path | None:
-    """Where the root's `.friend` leads, if it is a link."""
+    """Say where the root's `.friend` leads, if it is a link."""
     link = project.root / CONTEXT_FOLDER
     return Path(os.path.realpath(link)) if link.is_symlink() else None

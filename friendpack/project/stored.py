@@ -9,7 +9,7 @@ from friendpack import text
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.language import _
 from friendpack.project.find import project_at
-from friendpack.project.model import Project
+from friendpack.project.model import LevelOrigin, LevelSource, Project
 from friendpack.settings.read import Level, Settings, read_user
 from friendpack.store.amount import amount
 from friendpack.store.moment import Moment
@@ -18,7 +18,12 @@ from friendpack.store.places import all_stores
 from friendpack.store.store import Store
 from friendpack.system import shell
 
+# The points for each likeness. Each outweighs all those below it together.
 _SAME_FILES = 4
+_SAME_NAME = 2
+_SIMILAR_NAME = 1
+
+_MOST_FILES_COMPARED = 200
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,7 @@ class Stored:
     store: Store
     root: Path | None
     snapshots: list[Moment]
-    """With its checkpoints."""
+    """All of its moments, checkpoints too, the newest first."""
 
     @property
     def name(self) -> str:
@@ -39,23 +44,28 @@ class Stored:
         return self.root is None or not self.root.is_dir()
 
     def project(self) -> Project:
-        """Its settings are today's, as far as they can still be read."""
+        """Load the project with today's settings, as far as they can still be read."""
         root = self.root or self.store.folder / self.name
         with suppress(FriendpackError):
             return replace(project_at(root), store=self.store)
         level = self.snapshots[0].level or Level.PRIVATE
-        return Project(root, level, "its last snapshot", Settings(), self.store)
+        return Project(root, level, LevelOrigin(LevelSource.LAST_SNAPSHOT), Settings(), self.store)
 
 
 def stored_projects(*, gone: bool = False) -> list[Stored]:
-    """Those with snapshots, the most recently saved first. `gone` asks for the moved ones alone."""
-    found = []
+    """List the projects that have moments, the most recently saved first.
+
+    With `gone`, list only those that are no longer at their root.
+    """
+    projects = []
     for store in all_stores(read_user()):
         with suppress(FriendpackError, OSError):
             root = store.record().root
-            if not (gone and os.path.isdir(root)) and (snapshots := store.moments()):
-                found.append(Stored(store, Path(root) if root else None, snapshots))
-    return sorted(found, key=lambda one: one.snapshots[0].created, reverse=True)
+            if gone and os.path.isdir(root):
+                continue
+            if moments := store.moments():
+                projects.append(Stored(store, Path(root) if root else None, moments))
+    return sorted(projects, key=lambda stored: stored.snapshots[0].created, reverse=True)
 
 
 class NoMomentsError(RefusedError):
@@ -69,13 +79,13 @@ class NoMomentsError(RefusedError):
 
 
 def former_self(project: Project, *, sure: bool = False) -> Stored | None:
-    """A project that is gone from its place and may be this one.
+    """Find a project that is gone from its place and may be this one.
 
     With `sure`, a like name is not enough: some of its files must be here.
     """
     gone = [stored for stored in stored_projects(gone=True) if stored.store != project.store]
     likeness = [_likeness(project, stored) for stored in gone]
-    if max(likeness, default=0) < (_SAME_FILES if sure else 1):
+    if max(likeness, default=0) < (_SAME_FILES if sure else _SIMILAR_NAME):
         return None
     return gone[likeness.index(max(likeness))]
 
@@ -91,15 +101,23 @@ def adoption_hint(former: Stored) -> str:
 
 def _likeness(project: Project, stored: Stored) -> int:
     """Moving a folder keeps its name, renaming it keeps its parent, and both keep mtimes."""
-    same_files = 0
+    points = 0
+    if _has_same_files(project, stored.snapshots[0]):
+        points += _SAME_FILES
+    if slug(stored.name, 60) == slug(project.root.name, 60):
+        points += _SAME_NAME
+    if text.nearest(stored.name, [project.name]):
+        points += _SIMILAR_NAME
+    return points
+
+
+def _has_same_files(project: Project, moment: Moment) -> bool:
+    """Tell whether any of the moment's first files is in the project, with the very same time."""
+    if moment.encrypted:
+        return False
     with suppress(FriendpackError, OSError):
-        if not stored.snapshots[0].encrypted:
-            for entry in list(stored.snapshots[0].open().entries.values())[:200]:
-                with suppress(OSError):
-                    same_files += os.lstat(project.root / entry.path).st_mtime_ns == entry.mtime_ns
-    same_name = slug(stored.name, 60) == slug(project.root.name, 60)
-    return (
-        _SAME_FILES * bool(same_files)
-        + 2 * same_name
-        + bool(text.nearest(stored.name, [project.name]))
-    )
+        for entry in list(moment.open().entries.values())[:_MOST_FILES_COMPARED]:
+            with suppress(OSError):
+                if os.lstat(project.root / entry.path).st_mtime_ns == entry.mtime_ns:
+                    return True
+    return False

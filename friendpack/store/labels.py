@@ -1,6 +1,7 @@
 """Check a snapshot's label and note, which are shown and stored in the clear."""
 
 from friendpack.errors import FriendpackError
+from friendpack.language import _
 from friendpack.text import fold, nfc
 
 LATEST = "latest"
@@ -13,18 +14,21 @@ _SHORTEST_TOKEN = 16
 def clean_label(label: str | None) -> str | None:
     label = nfc(label or "").strip()
     if fold(label) == LATEST or fold(label).startswith("@"):
-        message = f"`{label}` cannot be a label: `latest` and `@NUMBER` already name snapshots"
-        raise FriendpackError(message, "Choose another label.")
+        message = _("`{label}` cannot be a label: `latest` and `@NUMBER` already name snapshots")
+        raise FriendpackError(message.format(label=label), _("Choose another label."))
     if len(label) > MAX_LABEL:
-        raise FriendpackError(f"a label has at most {MAX_LABEL} characters", "Put the rest in -m.")
+        message = _("a label has at most {count} characters").format(count=MAX_LABEL)
+        raise FriendpackError(message, _("Put the rest in -m."))
     if len(label) >= _SHORTEST_TOKEN and _masked(label) != label:
-        raise FriendpackError("the label holds a secret", "It becomes a file name; choose another.")
+        hint = _("It becomes a file name; choose another.")
+        raise FriendpackError(_("the label holds a secret"), hint)
     return label or None
 
 
 def clean_note(note: str | None) -> str | None:
     if note and len(note) > MAX_NOTE:
-        raise FriendpackError(f"a note has at most {MAX_NOTE:,} characters", "Shorten it.")
+        message = _("a note has at most {count:,} characters").format(count=MAX_NOTE)
+        raise FriendpackError(message, _("Shorten it."))
     return _masked(note) if note else None
 
 

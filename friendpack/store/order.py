@@ -13,7 +13,7 @@ M = TypeVar("M", bound=Moment)
 
 
 def newest_first(moments: Iterable[M], arrived: Mapping[str, int]) -> list[M]:
-    """`arrived` has the numbers given here to those that came from elsewhere, by name.
+    """Sort moments. `arrived` has the numbers given here to those from elsewhere, by name.
 
     Each machine numbers its own moments in order. Only between machines does the clock decide,
     and even then a moment taken here is newer than all that had arrived before it.
@@ -24,16 +24,27 @@ def newest_first(moments: Iterable[M], arrived: Mapping[str, int]) -> list[M]:
         if moment.name in arrived:
             machine = moment.machine if moment.number else None
             others[machine].append(replace(moment, number=arrived[moment.name]))
+        elif moment.number:
+            own.append(moment)
         else:
-            (own if moment.number else others[None]).append(moment)
+            others[None].append(moment)
+
+    # Each list is oldest first, so the newest moment of all is at the end of one of them.
     ordered = []
-    while lines := [line for line in others.values() if line]:
-        line = max(lines, key=lambda line: line[-1].created)
-        number, created = line[-1].number, line[-1].created
-        if own and (own[-1].created >= created or (number and (own[-1].number or 0) > number)):
-            line = own
-        ordered.append(line.pop())
+    while any(others.values()):
+        remaining = [series for series in others.values() if series]
+        newest_series = max(remaining, key=lambda series: series[-1].created)
+        if own and _is_newer(own[-1], newest_series[-1]):
+            ordered.append(own.pop())
+        else:
+            ordered.append(newest_series.pop())
     return ordered + own[::-1]
+
+
+def _is_newer(own: Moment, other: Moment) -> bool:
+    if own.created >= other.created:
+        return True
+    return bool(own.number and other.number and own.number > other.number)
 
 
 def _place(moment: Moment) -> tuple[int, int, datetime]:

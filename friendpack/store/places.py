@@ -13,7 +13,7 @@ DIGEST_LENGTH = 12
 
 
 def store_home(settings: Settings) -> Path:
-    """The folder that holds every project's folder."""
+    """Return the folder that holds every project's folder."""
     if chosen := os.environ.get("FRIENDPACK_STORE"):
         return Path(os.path.realpath(os.path.expanduser(chosen)))
     if settings.store:
@@ -28,7 +28,7 @@ def root_digest(root: Path | str) -> str:
 
 
 def store_for(root: Path, settings: Settings) -> Store:
-    """Follows from the root's path alone, so it is found again if every record is lost."""
+    """The store follows from the root's path alone, so it is found even if its record is lost."""
     return Store(store_home(settings) / f"{slug(root.name, 60) or 'project'}-{root_digest(root)}")
 
 
@@ -40,8 +40,8 @@ def store_homes(user: Table) -> set[Path]:
 
 
 def all_stores(user: Table) -> list[Store]:
-    found: list[Store] = []
+    stores: list[Store] = []
     for home in store_homes(user):
         with suppress(OSError):
-            found += map(Store, home.iterdir())
-    return found
+            stores += map(Store, home.iterdir())
+    return stores
