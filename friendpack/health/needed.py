@@ -67,12 +67,12 @@ class Inspector:
         return self.seen[moment.name]
 
     def completed(self, moment: Moment) -> Moment:
-        """With its scope and gaps, if its card lacks them and it can be opened."""
+        """Fill in the scope and gaps that a moment's card lacks, if it can be opened."""
         return self(moment).moment if moment.gaps is None else moment
 
 
 def covers(kept: Moment, other: Moment) -> bool:
-    """Whether `kept` is known to have left out nothing that `other` may hold."""
+    """Tell whether `kept` is known to have left out nothing that `other` may hold."""
     if kept.safety or kept.gaps is None or kept.scope not in (Scope.PROJECT, other.scope):
         return False
     return set(kept.gaps) <= set(other.gaps or ())
@@ -81,7 +81,7 @@ def covers(kept: Moment, other: Moment) -> bool:
 def still_needed(
     inspector: Inspector, moments: Sequence[Moment], going: Collection[str]
 ) -> dict[str, Need]:
-    """Those of the moments named in `going` that must stay, each with the reason.
+    """Find those of the moments named in `going` that must stay, each with the reason.
 
     `moments` are newest first. One may go only if one of them that stays is whole, is newer, and
     covers as much.
@@ -97,20 +97,21 @@ def still_needed(
     moments = [inspector.completed(moment) for moment in moments]
     kept: list[Moment] = []
     for moment in sorted(moments, key=lambda moment: moment.safety):
-        goes = moment.name in going and moment.name not in needed
-        if goes and (reason := _without_stand_in(inspector, moment, kept)):
-            needed[moment.name], goes = Need(reason), False
-        if not goes:
-            kept.append(moment)
+        if moment.name in going and moment.name not in needed:
+            why = _why_irreplaceable(inspector, moment, kept)
+            if why is None:
+                continue
+            needed[moment.name] = Need(why)
+        kept.append(moment)
     for moment in moments:
-        if needed.get(moment.name) == Need(Needed.NEWEST_WHOLE) and _repeats(
-            inspector, moment, kept
-        ):
+        is_newest_whole = needed.get(moment.name) == Need(Needed.NEWEST_WHOLE)
+        if is_newest_whole and _repeats_full_moment(inspector, moment, kept):
             del needed[moment.name]
-    return {name: reason for name, reason in needed.items() if name in going}
+    return {name: need for name, need in needed.items() if name in going}
 
 
-def _without_stand_in(inspector: Inspector, moment: Moment, kept: list[Moment]) -> Needed | None:
+def _why_irreplaceable(inspector: Inspector, moment: Moment, kept: list[Moment]) -> Needed | None:
+    """Say why a moment must stay, or return None if one of `kept` stands in for it."""
     if moment.unreadable:
         return Needed.DAMAGED
     if not moment.project_id:
@@ -119,16 +120,17 @@ def _without_stand_in(inspector: Inspector, moment: Moment, kept: list[Moment]) 
         return None
     if moment.safety:
         return Needed.ONLY_COVER
-    if (integrity := inspector(moment).integrity) is not Integrity.WHOLE:
+    integrity = inspector(moment).integrity
+    if integrity is not Integrity.WHOLE:
         return Needed.DAMAGED if integrity is Integrity.DAMAGED else Needed.UNCHECKED
-    wide = [newer for newer in kept if newer.scope in (Scope.PROJECT, moment.scope)]
-    if any(inspector(newer).is_whole for newer in wide):
+    as_wide = [newer for newer in kept if newer.scope in (Scope.PROJECT, moment.scope)]
+    if any(inspector(newer).is_whole for newer in as_wide):
         return Needed.HOLDS_MORE
     return Needed.NEWEST_FULL if moment.scope is Scope.PROJECT else Needed.NEWEST_WHOLE
 
 
-def _repeats(inspector: Inspector, moment: Moment, kept: list[Moment]) -> bool:
-    """Whether the newest full moment, though older, has the very context that this one has."""
+def _repeats_full_moment(inspector: Inspector, moment: Moment, kept: list[Moment]) -> bool:
+    """Tell whether the newest full moment, though older, has the same context as this one."""
     full = next((other for other in kept if other.scope is Scope.PROJECT), None)
     if full is None or not inspector(full).is_whole:
         return False
@@ -141,7 +143,7 @@ def _repeats(inspector: Inspector, moment: Moment, kept: list[Moment]) -> bool:
 def _last_good_copies(
     project: Project, moments: Sequence[Moment], keys: Keys | None
 ) -> dict[str, Need]:
-    """Those of the moments that must be kept for their context, by name."""
+    """Find the moments that must be kept for their context, by name."""
     past = load_past(project, keys, moments)
     before_damage = last_before_damage(project.store, past.locked)
     needed = {moment.name: Need(Needed.NOTES_GOT_WORSE) for moment in before_damage}
@@ -157,15 +159,20 @@ def _last_good_copies(
 
 
 def _longest_conversations(project: Project, past: Past, moments: Sequence[Moment]) -> set[str]:
-    """The names of the moments that are the newest to hold a conversation at its longest."""
-    copies = [
-        (tag, run.entry.size, past.timeline.moments[run.newest])
-        for path, runs in past.timeline.runs.items()
-        if (tag := conversation_tag(path))
-        for run in runs
-    ]
+    """Name the moments that are the newest to hold a conversation at its longest."""
+    copies: list[tuple[str, int, Moment]] = []
+    for path, runs in past.timeline.runs.items():
+        if tag := conversation_tag(path):
+            copies += [(tag, run.entry.size, past.timeline.moments[run.newest]) for run in runs]
     for moment, sizes in locked_conversations(project.store, past.locked):
         copies += [(tag, size, moment) for tag, size in sizes.items()]
-    position = {moment.name: at for at, moment in enumerate(moments)}
-    copies.sort(key=lambda copy: (copy[1], -position[copy[2].name]))
-    return set({tag: moment.name for tag, size, moment in copies}.values())
+
+    age = {moment.name: position for position, moment in enumerate(moments)}
+    best_rank: dict[str, tuple[int, int]] = {}
+    holders: dict[str, str] = {}
+    for tag, size, moment in copies:
+        rank = (size, -age[moment.name])
+        if tag not in best_rank or rank > best_rank[tag]:
+            best_rank[tag] = rank
+            holders[tag] = moment.name
+    return set(holders.values())

@@ -1,15 +1,18 @@
-"""Where a project stands."""
+"""Find where a project stands, and what its user should do next."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
 
 from friendpack.agents.install import HookState, hook_states
+from friendpack.agents.registry import AGENTS
 from friendpack.archive.manifest import Scope
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry
 from friendpack.errors import FriendpackError
-from friendpack.health.doctor.diagnosis import Diagnosis
+from friendpack.health.doctor.diagnosis import Check, Diagnosis
 from friendpack.health.doctor.examine import examine
 from friendpack.health.ledger.read import Ledger, read_ledger
 from friendpack.health.notes import read_disk, roles
@@ -22,6 +25,19 @@ from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.moment import Moment
 from friendpack.store.record import Record
 from friendpack.system.synced_folders import Synced, synced_place
+
+_COPY_MAY_LAG = timedelta(days=7)
+
+
+class NextStep(StrEnum):
+    RESTORE = "restore"
+    MEND_DAMAGE = "mend-damage"
+    ADOPT = "adopt"
+    RENEW_HOOKS = "renew-hooks"
+    FIRST_SNAPSHOT = "first-snapshot"
+    INSTALL_HOOKS = "install-hooks"
+    FOLLOW_ADVICE = "follow-advice"
+    SYNC = "sync"
 
 
 @dataclass(frozen=True)
@@ -36,18 +52,30 @@ class Status:
     last: Moment | None
     compared: Moment | None
     """The last full snapshot, or failing that the last one."""
-    since: Difference | str | None
+    since: Difference | FriendpackError | None
     """What changed since `compared`, or why that is not known."""
     record: Record
     synced: dict[str, Synced]
     adoption: Stored | None
     checkpoints: list[Checkpoint]
     size: int
-    """On disk, of the snapshots and the checkpoints."""
-    notes: list[Diagnosis]
-    """The doctor's."""
+    """The bytes that the snapshots and the checkpoints take on disk."""
+    diagnoses: list[Diagnosis]
     hooks: list[HookState]
     git_hooks: Mapping[str, bool]
+
+    @property
+    def moments(self) -> list[Moment]:
+        return [*self.snapshots, *self.checkpoints]
+
+    @property
+    def damage(self) -> list[Diagnosis]:
+        return [diagnosis for diagnosis in self.diagnoses if diagnosis.is_damage]
+
+    @property
+    def pressing_advice(self) -> list[Diagnosis]:
+        pressing = (Check.NO_SNAPSHOT, Check.NO_COPY)
+        return [diagnosis for diagnosis in self.diagnoses if diagnosis.check in pressing]
 
 
 def read_status(
@@ -58,41 +86,78 @@ def read_status(
     git_hooks: Mapping[str, bool] | None = None,
 ) -> Status:
     files = project_files(project)
-    items = files.items() if project.root.is_dir() else []
+    exists = project.root.is_dir()
+    items = files.items() if exists else []
     context = context_files(project, [item for item in items if isinstance(item, Entry)])
-    readable = {path: one for path, one in context.items() if os.access(one.disk or "", os.R_OK)}
-    history: list[Moment] = [*project.store.snapshots()]
-    ordinary = [one for one in history if not one.safety]
-    compared = next(
-        (one for one in ordinary if one.scope is Scope.PROJECT), next(iter(ordinary), None)
-    )
+    readable = {
+        path: entry for path, entry in context.items() if os.access(entry.disk or "", os.R_OK)
+    }
+    role_of = roles(project, context.values())
+    snapshots: list[Moment] = list(project.store.snapshots())
     checkpoints = project.store.checkpoints()
-    since: Difference | str | None = None
-    try:
-        since = (
-            difference(project, compared.open(keys)) if compared and project.root.is_dir() else None
-        )
-    except FriendpackError as error:
-        since = error.message
+    ordinary = [snapshot for snapshot in snapshots if not snapshot.safety]
+    last = ordinary[0] if ordinary else None
+    compared = next((snapshot for snapshot in ordinary if snapshot.scope is Scope.PROJECT), last)
+    since = _changes_since(compared, project, keys) if compared and exists else None
     places = {"project": synced_place(project.root), "store": synced_place(project.store.folder)}
     return Status(
         project=project,
         files=files,
-        context=[
-            (context[p], role.category) for p, role in roles(project, context.values()).items()
-        ],
+        context=[(context[path], role.category) for path, role in role_of.items()],
         nested=nested_projects(project, (item.path for item in items)),
         ledger=read_ledger(project, readable, read_disk, reveal=reveal),
-        snapshots=history,
-        last=next(iter(ordinary), None),
+        snapshots=snapshots,
+        last=last,
         compared=compared,
         since=since,
         record=project.store.record(),
         synced={name: place for name, place in places.items() if place},
-        adoption=former_self(project, sure=bool(history or checkpoints)),
+        adoption=former_self(project, sure=bool(snapshots or checkpoints)),
         checkpoints=checkpoints,
         size=project.store.size(),
-        notes=examine(project, keys, git_hooks) if project.root.is_dir() else [],
+        diagnoses=examine(project, keys, git_hooks) if exists else [],
         hooks=hook_states(),
         git_hooks=git_hooks or {},
     )
+
+
+def _changes_since(
+    snapshot: Moment, project: Project, keys: Keys | None
+) -> Difference | FriendpackError:
+    try:
+        return difference(project, snapshot.open(keys))
+    except FriendpackError as error:
+        return error
+
+
+def next_step(status: Status) -> NextStep | None:
+    """Choose the most pressing step alone."""
+    if not status.project.root.is_dir():
+        return NextStep.RESTORE
+    if status.damage:
+        return NextStep.MEND_DAMAGE
+    if status.adoption:
+        return NextStep.ADOPT
+    if any(hook.is_outdated for hook in status.hooks):
+        return NextStep.RENEW_HOOKS
+    if not status.moments:
+        return NextStep.FIRST_SNAPSHOT
+    if not status.hooks and not status.project.is_global and _is_any_agent_in_use():
+        return NextStep.INSTALL_HOOKS
+    if status.pressing_advice:
+        return NextStep.FOLLOW_ADVICE
+    if _copy_lags(status):
+        return NextStep.SYNC
+    return None
+
+
+def _is_any_agent_in_use() -> bool:
+    return any(os.path.isdir(agent.settings_folder(os.environ)) for agent in AGENTS.values())
+
+
+def _copy_lags(status: Status) -> bool:
+    if not status.record.copies:
+        return False
+    newest_copied = max(copy.newest for copy in status.record.copies)
+    newest_here = max(moment.created for moment in status.moments)
+    return newest_here - newest_copied > _COPY_MAY_LAG

@@ -31,13 +31,9 @@ _NEEDS = {
 }
 
 
-def agent_lines(
-    files: ProjectFiles, entries: Iterable[Entry], lead: str | None = None
-) -> list[str]:
-    """`with Claude Code's memory and 3 conversations`. An empty `lead` gives `agent_phrases`."""
+def agent_lines(files: ProjectFiles, entries: Iterable[Entry]) -> list[str]:
+    """`with Claude Code's memory and 3 conversations`."""
     phrases = agent_phrases(files, entries)
-    if lead == "":
-        return phrases
     return [_("with {agent_context}").format(agent_context=phrase) for phrase in phrases]
 
 

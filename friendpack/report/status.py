@@ -1,21 +1,28 @@
 """A project's status as text and JSON."""
 
-import os
 from collections.abc import Iterator
-from datetime import timedelta
 
 from friendpack.agents import activity
 from friendpack.agents.install import HookState
-from friendpack.agents.registry import AGENTS
 from friendpack.context.agent_paths import is_in_home
+from friendpack.errors import FriendpackError
 from friendpack.health.doctor.diagnosis import Check
 from friendpack.history.difference import Difference
-from friendpack.keep.status import Status
+from friendpack.keep.status import NextStep, Status, next_step
+from friendpack.language import _, comma_list, ngettext
 from friendpack.project.stored import adoption_hint
 from friendpack.report import style
-from friendpack.report.agents import agent_lines
+from friendpack.report.agents import agent_phrases
 from friendpack.report.changes import change_documents, tally
-from friendpack.report.health import in_brief, ledger_lines, note_document, restore_command
+from friendpack.report.diagnoses import advice, agent_in_profile
+from friendpack.report.health import (
+    and_more,
+    diagnosis_document,
+    in_brief,
+    ledger_lines,
+    mending_command,
+)
+from friendpack.report.level import level_origin
 from friendpack.report.snapshots import (
     ago,
     checkpoint_document,
@@ -29,25 +36,29 @@ from friendpack.system import shell
 from friendpack.text import printable, size
 
 _MOST_FILES = 6
-_PRESSING = (Check.NO_SNAPSHOT, Check.NO_COPY)
+_MOST_LEDGER_ITEMS = 5
+_LABEL_WIDTH = 12
 
 
 def status_document(status: Status) -> dict[str, object]:
-    project, since = status.project, status.since
+    project = status.project
+    changes = None
+    if isinstance(status.since, Difference):
+        changes = change_documents(status.since.changes, status.since.context)
+    last_checkpoint = checkpoint_document(status.checkpoints[0]) if status.checkpoints else None
     return {
         "root": project.root,
         "level": project.level,
-        "level_origin": project.level_origin,
-        "parent": project.parent and project.parent.root,
-        "nested": [{"path": path, "level": one.level} for path, one in status.nested.items()],
+        "level_origin": level_origin(project),
+        "parent": project.parent.root if project.parent else None,
+        "nested": [{"path": path, "level": nested.level} for path, nested in status.nested.items()],
         "context": [
-            {"path": e.path, "category": kind, "size": e.size} for e, kind in status.context
+            {"path": entry.path, "category": category, "size": entry.size}
+            for entry, category in status.context
         ],
         "ledger": status.ledger,
-        "last_snapshot": status.last and snapshot_document(status.last),
-        "changes": change_documents(since.changes, since.context)
-        if isinstance(since, Difference)
-        else None,
+        "last_snapshot": snapshot_document(status.last) if status.last else None,
+        "changes": changes,
         "store": {
             "path": project.store.folder,
             "snapshots": len(status.snapshots),
@@ -56,22 +67,12 @@ def status_document(status: Status) -> dict[str, object]:
             "disk": status.size,
         },
         "copies": [
-            {"destination": one.destination, "synced": one.synced, "newest": one.newest}
-            for one in status.record.copies
+            {"destination": copy.destination, "synced": copy.synced, "newest": copy.newest}
+            for copy in status.record.copies
         ],
-        "last_checkpoint": checkpoint_document(status.checkpoints[0])
-        if status.checkpoints
-        else None,
-        "damage": [note_document(note, project) for note in status.notes if note.is_damage],
-        "hooks": [
-            {
-                "agent": hook.agent.name,
-                "state": _hook_state(hook),
-                "outdated": hook.is_outdated,
-                "last_run": hook.last_run,
-            }
-            for hook in status.hooks
-        ],
+        "last_checkpoint": last_checkpoint,
+        "damage": [diagnosis_document(diagnosis, project) for diagnosis in status.damage],
+        "hooks": [_hook_document(hook) for hook in status.hooks],
         "git_hooks": dict(status.git_hooks),
         "next_step": _next_step(status),
         "synced": status.synced,
@@ -79,127 +80,192 @@ def status_document(status: Status) -> dict[str, object]:
     }
 
 
+def _hook_document(hook: HookState) -> dict[str, object]:
+    if hook.is_gone:
+        state = "gone"
+    elif hook.last_run:
+        state = "active"
+    else:
+        state = "installed"
+    return {
+        "agent": hook.agent.name,
+        "state": state,
+        "outdated": hook.is_outdated,
+        "last_run": hook.last_run,
+    }
+
+
 def status_lines(status: Status) -> Iterator[str]:
     project = status.project
-    stored = f"{amount([*status.snapshots, *status.checkpoints])}, {size(status.size)}"
-    facts = {
-        "Root": [
-            style.place(project.root) + ("" if project.root.is_dir() else " (moved or deleted)")
-        ],
-        "Level": [f"{project.level} ({printable(project.level_origin)})"],
-        "Parent": [style.place(project.parent.root)] if project.parent else [],
-        "Nested": [f"{printable(path)} ({one.level})" for path, one in status.nested.items()],
-        "Context": _context(status),
-        "Damage": _damage(status),
-        "Checkpoint": _checkpoint(status),
-        "Snapshot": [
-            f"{title(status.last)}, {ago(status.last.created)}" if status.last else "none"
-        ],
-        "Changes": _changes(status),
-        "Hooks": _hooks(status),
-        "Store": [f"{style.place(project.store.folder)} ({stored})"],
-        "Copy": _copy(status),
-        "Next": [printable(step)] if (step := _next_step(status)) else [],
-    }
-    for name, lines in facts.items():
-        for index, line in enumerate(lines):
-            yield style.bold(("" if index else f"{name}:").ljust(12)) + line
+    step = _next_step(status)
+    rows = [
+        (_("Root:"), _root(status)),
+        (_("Level:"), [f"{project.level} ({printable(level_origin(project))})"]),
+        (_("Parent:"), [style.place(project.parent.root)] if project.parent else []),
+        (_("Nested:"), _nested(status)),
+        (_("Context:"), _context(status)),
+        (_("Damage:"), _damage(status)),
+        (_("Checkpoint:"), _checkpoint(status)),
+        (_("Snapshot:"), _snapshot(status)),
+        (_("Changes:"), _changes(status)),
+        (_("Hooks:"), _hooks(status)),
+        (_("Store:"), _store(status)),
+        (_("Copy:"), _copy(status)),
+        (_("Next:"), [printable(step)] if step else []),
+    ]
+    for label, lines in rows:
+        yield from _labelled(label, lines)
     yield from synced_lines(status.synced)
-    if ledger := list(ledger_lines(status.ledger, most=5)):
-        yield from ["", *ledger]
+    if ledger := list(ledger_lines(status.ledger, most=_MOST_LEDGER_ITEMS)):
+        yield ""
+        yield from ledger
+
+
+def _labelled(label: str, lines: list[str]) -> Iterator[str]:
+    """Put the label before the first line, and align the others with it."""
+    for line in lines:
+        padding = " " * max(1, _LABEL_WIDTH - style.width(label))
+        yield style.bold(label + padding) + line
+        label = ""
+
+
+def _root(status: Status) -> list[str]:
+    place = style.place(status.project.root)
+    if status.project.root.is_dir():
+        return [place]
+    return [_("{place} (moved or deleted)").format(place=place)]
+
+
+def _nested(status: Status) -> list[str]:
+    return [f"{printable(path)} ({nested.level})" for path, nested in status.nested.items()]
 
 
 def _context(status: Status) -> list[str]:
-    own = [(entry, kind) for entry, kind in status.context if not is_in_home(entry.path)]
-    rows = [[printable(entry.path), kind, size(entry.size)] for entry, kind in own]
-    more = [f"and {len(rows) - _MOST_FILES:,} more"] if rows[_MOST_FILES:] else []
-    agents = agent_lines(status.files, (entry for entry, _ in status.context), lead="")
-    return [*style.table(rows[:_MOST_FILES], right=(2,)), *more, *agents] or ["none"]
+    rows = [
+        [printable(entry.path), category, size(entry.size)]
+        for entry, category in status.context
+        if not is_in_home(entry.path)
+    ]
+    lines = style.table(rows[:_MOST_FILES], right=(2,))
+    if len(rows) > _MOST_FILES:
+        lines.append(and_more(len(rows) - _MOST_FILES))
+    lines += agent_phrases(status.files, [entry for entry, category in status.context])
+    return lines or [_("none")]
 
 
 def _damage(status: Status) -> list[str]:
-    notes = [note for note in status.notes if note.is_damage and note.check is not Check.HOOK]
-    return (
-        [style.warning(in_brief(notes))] if notes else ["none found"] * status.project.root.is_dir()
-    )
+    """The hooks have a row of their own."""
+    damage = [diagnosis for diagnosis in status.damage if diagnosis.check is not Check.HOOK]
+    if damage:
+        return [style.warning(in_brief(damage))]
+    return [_("none found")] if status.project.root.is_dir() else []
 
 
 def _checkpoint(status: Status) -> list[str]:
-    lines = [
-        f"{c.shown_ref}, {ago(c.created)}, {occasion_text(c.occasion)}"
-        for c in status.checkpoints[:1]
-    ] or ["none"]
+    lines = [_("none")]
+    if status.checkpoints:
+        newest = status.checkpoints[0]
+        facts = [newest.shown_ref, ago(newest.created), occasion_text(newest.occasion)]
+        lines = [comma_list(facts)]
     failure = activity.left(activity.FAILURE, str(status.project.root)).partition(". ")[0]
-    return lines + [style.warning(f"the last hook took none: {printable(failure)}")] * bool(failure)
+    if failure:
+        warning = _("the last hook took none: {cause}").format(cause=printable(failure))
+        lines.append(style.warning(warning))
+    return lines
 
 
-def _hook_state(hook: HookState) -> str:
-    return "gone" if hook.is_gone else "active" if hook.last_run else "installed"
-
-
-def _hooks(status: Status) -> list[str]:
-    lines, idle = [], []
-    for hook in status.hooks:
-        title = hook.agent.title
-        if hook.elsewhere:
-            title += f" ({style.place(hook.elsewhere)})"
-        if hook.is_gone:
-            lines.append(f"{title}: {style.warning('gone')}")
-        elif hook.is_outdated:
-            lines.append(f"{title}: {style.warning('out of date')}")
-        elif hook.last_run:
-            lines.append(f"{title}: active, last ran {ago(hook.last_run)}")
-        else:
-            idle.append(title)
-    lines += [f"{', '.join(idle)}: installed, but not run yet"] * bool(idle)
-    git = [
-        name if is_live else style.warning(f"{name} is gone")
-        for name, is_live in status.git_hooks.items()
-    ]
-    return lines + [f"git: {', '.join(git)}"] * bool(git) or ["none"]
+def _snapshot(status: Status) -> list[str]:
+    if not status.last:
+        return [_("none")]
+    return [comma_list([title(status.last), ago(status.last.created)])]
 
 
 def _changes(status: Status) -> list[str]:
-    if not status.compared or not isinstance(status.since, Difference):
-        return [printable(f"not known: {status.since}")] if status.since else []
+    if isinstance(status.since, FriendpackError):
+        return [_("not known: {cause}").format(cause=printable(status.since.message))]
+    if status.compared is None or status.since is None:
+        return []
     changes, context = status.since.changes, status.since.context
-    own = sum(change.path in context and not change.is_folder for change in changes)
-    in_context = f" ({own:,} in the context)" if own else ""
-    return [f"{tally(changes) or 'none'} since {status.compared.shown_ref}{in_context}"]
+    count = len([change for change in changes if change.path in context and not change.is_folder])
+    summary = tally(changes)
+    if not summary:
+        template = _("none since {ref}")
+    elif count:
+        template = ngettext(
+            "{changes} since {ref} ({count:,} in the context)",
+            "{changes} since {ref} ({count:,} in the context)",
+            count,
+        )
+    else:
+        template = _("{changes} since {ref}")
+    return [template.format(changes=summary, ref=status.compared.shown_ref, count=count)]
+
+
+def _hooks(status: Status) -> list[str]:
+    return [*_agents_hooks(status.hooks), *_git_hooks(status)] or [_("none")]
+
+
+def _agents_hooks(hooks: list[HookState]) -> Iterator[str]:
+    not_run = []
+    for hook in hooks:
+        agent = hook.agent.title
+        if hook.elsewhere:
+            agent = agent_in_profile(agent, style.place(hook.elsewhere))
+        if hook.is_gone:
+            yield style.highlight(_("{agent}: *gone*"), style.warning).format(agent=agent)
+        elif hook.is_outdated:
+            yield style.highlight(_("{agent}: *out of date*"), style.warning).format(agent=agent)
+        elif hook.last_run:
+            yield _("{agent}: active, last ran {ago}").format(agent=agent, ago=ago(hook.last_run))
+        else:
+            not_run.append(agent)
+    if not_run:
+        yield _("{agents}: installed, but not run yet").format(agents=comma_list(not_run))
+
+
+def _git_hooks(status: Status) -> Iterator[str]:
+    states = []
+    for name, is_live in status.git_hooks.items():
+        states.append(name if is_live else style.warning(_("{hook} is gone").format(hook=name)))
+    if states:
+        yield f"git: {comma_list(states)}"
+
+
+def _store(status: Status) -> list[str]:
+    contents = comma_list([amount(status.moments), size(status.size)])
+    return [f"{style.place(status.project.store.folder)} ({contents})"]
 
 
 def _copy(status: Status) -> list[str]:
     if not status.record.copies:
-        return ["none off this machine"] if status.snapshots or status.checkpoints else []
-    copy = max(status.record.copies, key=lambda one: one.newest)
-    return [f"the newest at {style.place(copy.destination)} was taken {ago(copy.newest)}"]
+        return [_("none off this machine")] if status.moments else []
+    copy = max(status.record.copies, key=lambda copy: copy.newest)
+    template = _("the newest at {place} was taken {ago}")
+    return [template.format(place=style.place(copy.destination), ago=ago(copy.newest))]
 
 
 def _next_step(status: Status) -> str | None:
-    """The most pressing one alone."""
-    project, moments = status.project, [*status.snapshots, *status.checkpoints]
-    if not project.root.is_dir():
-        return f"`friendpack -C {shell.argument(str(project.root))} restore` brings it back."
-    if note := next((note for note in status.notes if note.is_damage), None):
-        return (
-            f"`{command}`"
-            if (command := restore_command(note, project))
-            else note.advice or "`friendpack doctor`"
-        )
-    if status.adoption:
-        return adoption_hint(status.adoption)
-    if outdated := [hook.agent.name for hook in status.hooks if hook.is_outdated]:
-        flags = " ".join(f"--agent {name}" for name in outdated)
-        return f"`friendpack hooks install {flags}` renews what is out of date."
-    if not moments:
-        return "`friendpack snapshot` takes the first."
-    if not (status.hooks or project.is_global) and any(
-        os.path.isdir(agent.settings_folder(os.environ)) for agent in AGENTS.values()
-    ):
-        return "`friendpack hooks install --agent all` takes a checkpoint at every turn."
-    if note := next((note for note in status.notes if note.check in _PRESSING), None):
-        return note.advice
-    copied = max((copy.newest for copy in status.record.copies), default=None)
-    if copied and max(moment.created for moment in moments) - copied > timedelta(days=7):
-        return "`friendpack sync` brings the copy up to date."
+    project = status.project
+    match next_step(status):
+        case NextStep.RESTORE:
+            root = shell.argument(str(project.root))
+            return _("`friendpack -C {root} restore` brings it back.").format(root=root)
+        case NextStep.MEND_DAMAGE:
+            if command := mending_command(status.damage[0], project):
+                return f"`{command}`"
+            return advice(status.damage[0], project) or "`friendpack doctor`"
+        case NextStep.ADOPT if status.adoption:
+            return adoption_hint(status.adoption)
+        case NextStep.RENEW_HOOKS:
+            flags = [f"--agent {hook.agent.name}" for hook in status.hooks if hook.is_outdated]
+            template = _("`friendpack hooks install {flags}` renews what is out of date.")
+            return template.format(flags=" ".join(flags))
+        case NextStep.FIRST_SNAPSHOT:
+            return _("`friendpack snapshot` takes the first.")
+        case NextStep.INSTALL_HOOKS:
+            return _("`friendpack hooks install --agent all` takes a checkpoint at every turn.")
+        case NextStep.FOLLOW_ADVICE:
+            return advice(status.pressing_advice[0], project)
+        case NextStep.SYNC:
+            return _("`friendpack sync` brings the copy up to date.")
     return None

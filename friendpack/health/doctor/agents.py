@@ -1,14 +1,13 @@
-"""What the doctor says of agent context as a whole: left behind by a move, or shared."""
+"""Check agent context as a whole: is it left behind by a move, or shared?"""
 
 import os
 from collections.abc import Collection, Iterator
 
-from friendpack import text
 from friendpack.agents.registry import title_of
 from friendpack.context import AGENTS_FOLDER
 from friendpack.context.agent_paths import agent_path
 from friendpack.entry import within
-from friendpack.health.doctor.diagnosis import Check, Diagnosis
+from friendpack.health.doctor.diagnosis import Diagnosis, Evidence, Symptom
 from friendpack.project.files import ProjectFiles
 from friendpack.project.home import left_behind
 from friendpack.project.model import Project
@@ -17,38 +16,34 @@ from friendpack.project.model import Project
 def left_at_former_roots(
     project: Project, context: Collection[str]
 ) -> tuple[list[Diagnosis], set[str]]:
-    """A diagnosis for each former root that still has some, and the paths concerned."""
-    notes, paths = [], set[str]()
-    for root in project.store.record().former_roots if project.settings.agent_context else ():
-        if not os.path.isdir(root) and (behind := left_behind(project, root, context)):
-            paths.update(behind)
-            agents = dict.fromkeys(
-                title_of(parsed.agent) for path in behind if (parsed := agent_path(path))
-            )
-            message = f"has moved, and {text.series(agents)} still looks for it at {root}"
-            notes.append(
-                Diagnosis(
-                    check=Check.LEFT_BEHIND,
-                    path=".",
-                    message=message.replace(" looks ", " look ") if len(agents) > 1 else message,
-                    is_damage=True,
-                    command=("init", "--adopt", root),
-                )
-            )
-    return notes, paths
+    """Return a diagnosis for each former root that still has agent context, and its paths."""
+    if not project.settings.agent_context:
+        return [], set()
+    diagnoses = []
+    all_paths: set[str] = set()
+    for root in project.store.record().former_roots:
+        if os.path.isdir(root):
+            continue
+        if paths := left_behind(project, root, context):
+            all_paths.update(paths)
+            evidence = Evidence(names=_agent_titles(paths), place=root)
+            command = ("init", "--adopt", root)
+            diagnoses.append(Diagnosis(Symptom.LEFT_BEHIND, evidence=evidence, command=command))
+    return diagnoses, all_paths
+
+
+def _agent_titles(paths: list[str]) -> tuple[str, ...]:
+    titles = [title_of(parsed.agent) for parsed in map(agent_path, paths) if parsed]
+    return tuple(dict.fromkeys(titles))
 
 
 def shared_memories(files: ProjectFiles, context: Collection[str]) -> Iterator[Diagnosis]:
-    """`files` has been walked."""
+    """Name each memory that another folder uses too. `files` must have been walked."""
     if not files.home:
         return
-    for profile, other in files.home.shared.items():
+    for profile, other_folder in files.home.shared.items():
         memory = f"{AGENTS_FOLDER}/{profile}/memory"
-        title = files.home.profiles[profile].agent.title
         if any(within(path, memory) for path in context):
-            yield Diagnosis(
-                check=Check.SHARED_MEMORY,
-                path=memory,
-                message=f"is shared with {other}: {title} keeps one memory for both",
-                advice="A restore rewinds it only when --only names it.",
-            )
+            title = files.home.profiles[profile].agent.title
+            evidence = Evidence(names=(title,), place=other_folder)
+            yield Diagnosis(Symptom.SHARED_MEMORY, memory, evidence)

@@ -13,85 +13,96 @@ from friendpack.errors import FriendpackError
 from friendpack.health.doctor.agents import left_at_former_roots, shared_memories
 from friendpack.health.doctor.damage import find_damage
 from friendpack.health.doctor.diagnosis import CONFLICTS, Diagnosis, enabled, unreadable
-from friendpack.health.doctor.logs import flaw_in_log
+from friendpack.health.doctor.logs import check_log
 from friendpack.health.doctor.past import Past, load_past
 from friendpack.project.files import context_files, context_of, logs_among, project_files
 from friendpack.project.model import Project
-from friendpack.reason_words import reason_text
 from friendpack.store.moment import Moment
 
 
 def examine(
     project: Project, keys: Keys | None = None, git_hooks: Mapping[str, bool] | None = None
 ) -> list[Diagnosis]:
-    """Damage first, then advice."""
+    """Run every check. Damage comes first, then advice."""
+    # A checkpoint imports this module too, and needs neither of these.
     from friendpack.health.doctor.advice import give_advice
-    from friendpack.health.doctor.hooks import hook_notes
+    from friendpack.health.doctor.hooks import check_hooks
 
     files = project_files(project)
     items = files.items()
     entries = {item.path: item for item in items if isinstance(item, Entry)}
-    context, past = context_files(project, entries.values()), load_past(project, keys)
+    context = context_files(project, entries.values())
+    past = load_past(project, keys)
     advice = [*give_advice(project, entries, context, past), *shared_memories(files, context)]
-    hooks = [] if project.is_global else list(hook_notes(project, git_hooks or {}))
-    others = sorted(enabled(hooks + advice, project.settings), key=lambda note: not note.is_damage)
+    hooks = [] if project.is_global else list(check_hooks(project, git_hooks or {}))
+    others = enabled(hooks + advice, project.settings)
+    others.sort(key=lambda diagnosis: not diagnosis.is_damage)
     return all_damage(project, items, context, past) + others
 
 
 def all_damage(
     project: Project, items: Iterable[Entry | Skip], context: dict[str, Entry], past: Past
 ) -> list[Diagnosis]:
-    """Also what takes reading every log, or looking under the project's former roots."""
-    moved, behind = left_at_former_roots(project, context)
-    found = [note for note in damage_in(project, items, context, past) if note.path not in behind]
-    judged = {note.path for note in found}
-    logs = (context[path] for path in sorted(logs_among(project, context) - judged))
-    torn = [note for entry in logs if (note := flaw_in_log(entry, past, project.store))]
-    return enabled(moved, project.settings) + found + enabled(torn, project.settings)
+    """Add the slow checks to `damage_in`: read every log, and look under the former roots."""
+    moved, left_behind = left_at_former_roots(project, context)
+    damage = damage_in(project, items, context, past)
+    damage = [diagnosis for diagnosis in damage if diagnosis.path not in left_behind]
+    damaged_paths = {diagnosis.path for diagnosis in damage}
+    torn = []
+    for path in sorted(logs_among(project, context) - damaged_paths):
+        if diagnosis := check_log(context[path], past):
+            torn.append(diagnosis)
+    return enabled(moved, project.settings) + damage + enabled(torn, project.settings)
 
 
 def conflicts(project: Project) -> list[Diagnosis]:
+    """Find the unresolved conflicts in the context, without opening any moment."""
     items = project_files(project).items()
     context = context_files(project, [item for item in items if isinstance(item, Entry)])
-    found = damage_in(project, items, context, Past(None))
-    return [note for note in found if note.check in CONFLICTS]
+    damage = damage_in(project, items, context, Past(None))
+    return [diagnosis for diagnosis in damage if diagnosis.check in CONFLICTS]
 
 
 def damage_in(
     project: Project, items: Iterable[Entry | Skip], context: dict[str, Entry], past: Past
 ) -> list[Diagnosis]:
-    """A file that is ignored, unreadable or has become a link is not thereby lost."""
-    others = [item for item in items if isinstance(item, Skip) or item.kind is Kind.LINK]
-    unread = {
-        item.path: item for item in others if isinstance(item, Skip) and item.why is Why.UNREAD
-    }
-    passed_over = tuple(
-        f"{item.path}/"
-        for item in others
+    """Check the context on disk. A file that is ignored, unreadable or now a link is not lost."""
+    passed_over = [item for item in items if isinstance(item, Skip) or item.kind is Kind.LINK]
+    not_lost = [
+        item.path
+        for item in passed_over
         if is_in_home(item.path) or os.path.exists(project.root / item.path)
-    )
-    if not project.settings.agent_context or any(item.path == AGENTS_FOLDER for item in others):
-        passed_over += (f"{AGENTS_FOLDER}/",)
-    closed = sorted(context_of(project, unread.values()))
-    notes = enabled(
-        [unreadable(path, reason_text(unread[path])) for path in closed], project.settings
-    )
-    found = find_damage(project, context, past)
-    return notes + [note for note in found if not f"{note.path}/".startswith(passed_over)]
+    ]
+    agents_passed_over = any(item.path == AGENTS_FOLDER for item in passed_over)
+    if agents_passed_over or not project.settings.agent_context:
+        not_lost.append(AGENTS_FOLDER)
+    unread = _unreadable_context(project, passed_over)
+    return unread + _outside(not_lost, find_damage(project, context, past))
+
+
+def _unreadable_context(project: Project, items: Iterable[Entry | Skip]) -> list[Diagnosis]:
+    skips = {item.path: item for item in items if isinstance(item, Skip) and item.why is Why.UNREAD}
+    paths = sorted(context_of(project, skips.values()))
+    return enabled([unreadable(skips[path]) for path in paths], project.settings)
+
+
+def _outside(paths: Iterable[str], damage: list[Diagnosis]) -> list[Diagnosis]:
+    """Drop the diagnoses of these paths, and of whatever lies below them."""
+    prefixes = tuple(f"{path}/" for path in paths)
+    return [diagnosis for diagnosis in damage if not f"{diagnosis.path}/".startswith(prefixes)]
 
 
 def damage_of(project: Project, moment: Moment, archive: Archive, keys: Keys) -> list[Diagnosis]:
-    """What the doctor would have said at a moment, of what has a good copy before it."""
+    """Find the damage that a moment holds, as far as an earlier moment has a good copy."""
     earlier = list(dropwhile(lambda other: other.name != moment.name, project.store.moments()))[1:]
     past = load_past(project, keys.silent(), earlier)
     past.present = archive
-    left_out = (
-        tuple(f"{skip.path}/" for skip in archive.manifest.skipped) if archive.manifest else ()
-    )
-    if not (archive.manifest and archive.manifest.agents):
-        left_out += (f"{AGENTS_FOLDER}/",)
+    manifest = archive.manifest
+    left_out = [skip.path for skip in manifest.skipped] if manifest else []
+    if not manifest or not manifest.agents:
+        left_out.append(AGENTS_FOLDER)
     try:
-        found = find_damage(project, context_files(project, archive.entries.values()), past)
+        damage = find_damage(project, context_files(project, archive.entries.values()), past)
     except FriendpackError:
         return []
-    return [note for note in found if note.last_good and not f"{note.path}/".startswith(left_out)]
+    return [diagnosis for diagnosis in _outside(left_out, damage) if diagnosis.last_good]

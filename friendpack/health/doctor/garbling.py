@@ -22,7 +22,7 @@ _FEWEST_LOST = 3
 
 
 def _prose_lines(data: bytes) -> Iterator[tuple[int, str]]:
-    """A note may quote garbled text or a conflict as code."""
+    """Yield the numbered lines without their code, in which a note may quote garbled text."""
     fenced = False
     for number, line in enumerate(data.decode("utf-8", "ignore").split("\n"), 1):
         if _FENCE.match(line):
@@ -36,25 +36,28 @@ def not_utf8(data: bytes) -> int | None:
         data.decode()
     except UnicodeDecodeError as error:
         return data.count(b"\n", 0, error.start) + 1
-    return data.count(b"\n", 0, data.index(0)) + 1 if 0 in data else None
+    if 0 in data:
+        return data.count(b"\n", 0, data.index(0)) + 1
+    return None
 
 
 def double_encoded(data: bytes) -> int | None:
-    """The first line that is mostly UTF-8 which was read in another encoding and saved again."""
+    """Find the first line that is mostly UTF-8 read in another encoding and saved again."""
     for number, line in _prose_lines(data):
         if line.isascii():
             continue
-        foreign = len(line) - len(line.encode("ascii", "ignore"))
+        non_ascii = len(line) - len(line.encode("ascii", "ignore"))
         western = sum(map(len, _WESTERN.findall(line)))
-        rare, common = sum(char in _RARE_KANJI for char in line), len(_MOJIBAKE.findall(line))
+        rare = len([char for char in line if char in _RARE_KANJI])
+        common = len(_MOJIBAKE.findall(line))
         japanese = rare + common if min(rare, common) >= 2 else 0
-        if max(western, japanese) >= 0.6 * foreign:
+        if max(western, japanese) >= 0.6 * non_ascii:
             return number
     return None
 
 
 def question_marks(data: bytes) -> int | None:
-    """The first line whose marks may be lost characters. `lost_characters` confirms it."""
+    """Find the first line whose marks may be lost characters. `lost_characters` confirms it."""
     if b"?" not in data and "\ufffd".encode() not in data:
         return None
     lost = [(number, sum(map(len, _LOST.findall(line)))) for number, line in _prose_lines(data)]
@@ -64,23 +67,25 @@ def question_marks(data: bytes) -> int | None:
 
 
 def lost_characters(old: bytes, new: bytes) -> bool:
-    """Whether some line of the old text is in the new with its non-ASCII characters as marks."""
+    """Tell whether a line of the old text is in the new with its non-ASCII characters as marks."""
 
     def skeletons(data: bytes, pattern: str) -> set[str]:
         lines = data.decode("utf-8-sig", "replace").splitlines()
         marked = (line.strip() for line in lines if re.search(pattern, line))
         return {re.sub(r"[^\x00-\x3e\x40-\x7f]+", "?", line) for line in marked}
 
-    def foreign(data: bytes) -> int:
+    def count_non_ascii(data: bytes) -> int:
         return len(re.findall(r"[^\x00-\x7f\ufffd]", data.decode("utf-8-sig", "replace")))
 
     same_lines = skeletons(old, r"[^\x00-\x7f]") & skeletons(new, _LOST.pattern)
-    return bool(same_lines) and foreign(new) < foreign(old)
+    return bool(same_lines) and count_non_ascii(new) < count_non_ascii(old)
 
 
 def conflict_markers(data: bytes) -> int | None:
+    if b"<<<<<<<" not in data:
+        return None
     opened = None
-    for number, line in _prose_lines(data) if b"<<<<<<<" in data else ():
+    for number, line in _prose_lines(data):
         if line.lstrip("\ufeff").startswith("<<<<<<<"):
             opened = opened or number
         elif opened and line.startswith(">>>>>>>"):

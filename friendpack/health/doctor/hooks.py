@@ -1,42 +1,41 @@
-"""What the doctor says of the hooks: gone, failing, or installed but never run."""
+"""Check the hooks: are they gone, failing, or installed but never run?"""
 
 from collections.abc import Iterator, Mapping
-from functools import partial
 
-from friendpack import text
 from friendpack.agents import activity
 from friendpack.agents.agent import APPROVED_HOOK
 from friendpack.agents.install import hook_states
-from friendpack.health.doctor.diagnosis import Check, Diagnosis
+from friendpack.errors import FriendpackError
+from friendpack.health.doctor.diagnosis import Diagnosis, Evidence, Symptom
 from friendpack.project.model import Project
 
 
-def hook_notes(project: Project, git_hooks: Mapping[str, bool]) -> Iterator[Diagnosis]:
-    """`git_hooks` says of each whether git would still run it."""
-    note = partial(Diagnosis, check=Check.HOOK, path=".")
-    idle = []
-    for state in hook_states():
-        title, command = state.agent.title, ("hooks", "install", "--agent", state.agent.name)
-        if state.elsewhere:
-            title += f" ({state.elsewhere})"
-        if state.is_gone:
-            yield note(message=f"has lost its hook in {title}", is_damage=True, command=command)
-        elif state.is_outdated:
-            yield note(message=f"has a hook that is out of date in {title}", command=command)
-        elif not state.last_run:
-            idle.append(state.agent)
-    if idle:
-        titles = text.series([agent.title for agent in idle])
-        advice = "Start each that you use once."
-        for agent in idle:
-            if agent.needs == APPROVED_HOOK:
-                advice += f" In {agent.title}, approve the hook under /hooks."
-        yield note(message=f"has a hook that has not run yet in {titles}", advice=advice)
+def check_hooks(project: Project, git_hooks: Mapping[str, bool]) -> Iterator[Diagnosis]:
+    """`git_hooks` says of each of git's hooks whether git would still run it."""
+    yield from _check_agents_hooks()
     if failure := activity.left(activity.FAILURE, str(project.root)):
         cause, _, advice = failure.partition(". ")
-        yield note(
-            message=f"got no checkpoint from the last hook: {cause}", advice=advice, is_damage=True
-        )
-    if gone := [name for name, is_live in git_hooks.items() if not is_live]:
-        message = f"has lost git's {text.series(gone)} {'hooks' if gone[1:] else 'hook'}"
-        yield note(message=message, is_damage=True, command=("hooks", "install"))
+        error = FriendpackError(cause, advice)
+        yield Diagnosis(Symptom.HOOK_FAILED, evidence=Evidence(error=error))
+    gone = tuple(name for name, is_live in git_hooks.items() if not is_live)
+    if gone:
+        command = ("hooks", "install")
+        yield Diagnosis(Symptom.GIT_HOOKS_GONE, evidence=Evidence(names=gone), command=command)
+
+
+def _check_agents_hooks() -> Iterator[Diagnosis]:
+    not_run = []
+    for state in hook_states():
+        evidence = Evidence(names=(state.agent.title,), place=str(state.elsewhere or ""))
+        command = ("hooks", "install", "--agent", state.agent.name)
+        if state.is_gone:
+            yield Diagnosis(Symptom.HOOK_GONE, evidence=evidence, command=command)
+        elif state.is_outdated:
+            yield Diagnosis(Symptom.HOOK_OUTDATED, evidence=evidence, command=command)
+        elif not state.last_run:
+            not_run.append(state.agent)
+    if not_run:
+        titles = tuple(agent.title for agent in not_run)
+        unapproved = tuple(agent.title for agent in not_run if agent.needs == APPROVED_HOOK)
+        evidence = Evidence(names=titles, awaiting_approval=unapproved)
+        yield Diagnosis(Symptom.HOOK_NOT_RUN, evidence=evidence)

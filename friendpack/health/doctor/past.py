@@ -53,7 +53,7 @@ class Past:
             return file.read(MAX_NOTE + 1)
 
     def read(self, version: Version) -> bytes | None:
-        """None if that copy is itself damaged."""
+        """Return a version's bytes, or None if that copy is itself damaged."""
         try:
             if self._opened is None or self._opened.path != version.moment.path:
                 self._opened = version.moment.open(self.keys)
@@ -62,7 +62,7 @@ class Past:
             return None
 
     def start_digest(self, version: Version, size: int) -> str | None:
-        """The digest of a version's first bytes. None if that copy is damaged."""
+        """Hash a version's first bytes. Return None if that copy is damaged."""
         hashed = Hashing()
         with suppress(DamagedError, KeyError):
             for _, chunks in version.moment.open(self.keys).files([version.entry.path]):
@@ -81,7 +81,7 @@ class Past:
         return _first_good(self.versions.get(path, []), is_good_version)
 
     def held_with(self, version: Version) -> Callable[[str], bool]:
-        """A test for the paths that the version's moment has too."""
+        """Return a test of whether the version's moment has a given path too."""
         position = self.timeline.moments.index(version.moment)
         return lambda path: self.timeline.entry_at(position, path) is not None
 
@@ -89,7 +89,7 @@ class Past:
 def load_past(
     project: Project, keys: Keys | None = None, moments: Sequence[Moment] | None = None
 ) -> Past:
-    """The past in `moments`, which are newest first, or in all of the project's."""
+    """Read the past in `moments`, which are newest first, or in all of the project's."""
     history = History(project, keys)
     usable = [
         moment
@@ -100,7 +100,9 @@ def load_past(
     passed_over = {moment.name for moment in locked} | _distant_checkpoints(project, usable)
     opened = [moment for moment in usable if moment.name not in passed_over]
     past = past_in(project, history.timeline(opened, context_only=True), keys)
-    without_key = [m for m, error in past.timeline.unread if isinstance(error, NoKeyError)]
+    without_key = [
+        moment for moment, error in past.timeline.unread if isinstance(error, NoKeyError)
+    ]
     past.locked = locked + without_key
     return past
 
@@ -133,7 +135,7 @@ def _newest_kept(timeline: Timeline, run: Run, rewinds: Sequence[Rewind]) -> Mom
 
 
 def _distant_checkpoints(project: Project, moments: Sequence[Moment]) -> set[str]:
-    """The names of the encrypted ones that are neither recent nor from just before a loss."""
+    """Name the encrypted checkpoints that are neither recent nor from just before a loss."""
     distant = {moment.name for moment in moments[_MOST_ENCRYPTED_CHECKPOINTS:] if moment.encrypted}
     checkpoints = project.store.checkpoints() if distant else []
     return distant & {checkpoint.name for checkpoint in checkpoints if not checkpoint.kept_for}

@@ -1,6 +1,4 @@
-"""A few figures for each encrypted moment, by which prune keeps a last good copy without
-the key.
-"""
+"""A few figures for each encrypted moment, by which prune finds a good copy without the key."""
 
 import hashlib
 import os
@@ -12,7 +10,7 @@ from typing import NamedTuple
 from friendpack.context.agent_paths import is_conversation
 from friendpack.entry import Entry
 from friendpack.health.doctor import garbling
-from friendpack.health.doctor.diagnosis import Check, Diagnosis
+from friendpack.health.doctor.diagnosis import Diagnosis, Symptom
 from friendpack.health.notes import MAX_NOTE, read_disk, roles
 from friendpack.project.model import Project
 from friendpack.store.cards import Card
@@ -21,6 +19,8 @@ from friendpack.store.store import Store
 
 
 class Vitals(NamedTuple):
+    """It is stored as an array, so the order of the fields must not change."""
+
     note_sizes: list[int]
     """In the order of the notes' paths, which are not kept."""
     log_bytes: int
@@ -29,9 +29,12 @@ class Vitals(NamedTuple):
     """The size of each agent's conversation, by a digest of its random id."""
 
     def worse_than(self, old: "Vitals") -> bool:
-        pairs = zip(self.note_sizes, old.note_sizes, strict=False)
-        shrunk = len(self.note_sizes) < len(old.note_sizes) or any(a < b / 2 for a, b in pairs)
-        return shrunk or self.log_bytes < old.log_bytes or self.flaws > old.flaws
+        if len(self.note_sizes) < len(old.note_sizes):
+            return True
+        size_pairs = zip(self.note_sizes, old.note_sizes, strict=False)
+        if any(size < old_size / 2 for size, old_size in size_pairs):
+            return True
+        return self.log_bytes < old.log_bytes or self.flaws > old.flaws
 
 
 def conversation_sizes(context: Mapping[str, Entry]) -> dict[str, int]:
@@ -44,44 +47,66 @@ def conversation_sizes(context: Mapping[str, Entry]) -> dict[str, int]:
 
 @cache
 def conversation_tag(path: str) -> str:
+    """Return a digest that stands for a conversation's path. Any other file's is empty."""
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:12] if is_conversation(path) else ""
 
 
 def vitals_of(
     project: Project, context: Mapping[str, Entry], damage: Sequence[Diagnosis]
 ) -> Vitals:
-    found = sorted(roles(project, context.values()).items())
-    notes = [context[path] for path, role in found if role.is_note and not is_conversation(path)]
-    logs = sum(context[path].size for path, role in found if role.append_only)
-    texts = (read_disk(entry) for entry in notes if entry.size <= MAX_NOTE)
-    suspect = sum(bool(garbling.not_utf8(data) or garbling.question_marks(data)) for data in texts)
-    conversations = conversation_sizes(context)
-    return Vitals([entry.size for entry in notes], logs, len(damage) + suspect, conversations)
+    notes = []
+    log_bytes = 0
+    for path, role in sorted(roles(project, context.values()).items()):
+        if role.is_note and not is_conversation(path):
+            notes.append(context[path])
+        if role.append_only:
+            log_bytes += context[path].size
+    suspect_notes = [note for note in notes if _looks_garbled(note)]
+    return Vitals(
+        note_sizes=[note.size for note in notes],
+        log_bytes=log_bytes,
+        flaws=len(damage) + len(suspect_notes),
+        conversations=conversation_sizes(context),
+    )
+
+
+def _looks_garbled(note: Entry) -> bool:
+    if note.size > MAX_NOTE:
+        return False
+    data = read_disk(note)
+    return bool(garbling.not_utf8(data) or garbling.question_marks(data))
 
 
 def got_worse(last_good: Moment) -> Diagnosis:
-    """All that can be said without the key."""
-    message = "has notes that shrank or were garbled"
-    return Diagnosis(
-        check=Check.SHRUNK, path=".", message=message, is_damage=True, last_good=last_good
-    )
+    """Return the only diagnosis that can be made without the key."""
+    return Diagnosis(Symptom.NOTES_GOT_WORSE, last_good=last_good)
 
 
 def locked_conversations(
     store: Store, locked: Sequence[Moment]
 ) -> list[tuple[Moment, dict[str, int]]]:
-    cards = ((moment, store.cards.read(moment.name, Card.VITALS, Vitals)) for moment in locked)
-    return [(moment, vitals.conversations) for moment, vitals in cards if vitals]
+    return [(moment, vitals.conversations) for moment, vitals in _with_vitals(store, locked)]
 
 
 def last_before_damage(store: Store, locked: Sequence[Moment]) -> list[Moment]:
-    """The snapshots after which the figures got worse and stayed so. `locked` is newest first."""
-    cards = (
-        (snapshot, store.cards.read(snapshot.name, Card.VITALS, Vitals)) for snapshot in locked
-    )
-    known = [(snapshot, vitals) for snapshot, vitals in cards if vitals]
-    return [
-        snapshot
-        for (_, following), (snapshot, old) in pairwise(known)
-        if following.worse_than(old) and known[0][1].worse_than(old)
-    ]
+    """Find the moments after which the figures got worse and stayed so.
+
+    `locked` is newest first.
+    """
+    known = _with_vitals(store, locked)
+    if not known:
+        return []
+    newest_vitals = known[0][1]
+    last_good = []
+    for (_, next_vitals), (moment, vitals) in pairwise(known):
+        if next_vitals.worse_than(vitals) and newest_vitals.worse_than(vitals):
+            last_good.append(moment)
+    return last_good
+
+
+def _with_vitals(store: Store, moments: Sequence[Moment]) -> list[tuple[Moment, Vitals]]:
+    pairs = []
+    for moment in moments:
+        if vitals := store.cards.read(moment.name, Card.VITALS, Vitals):
+            pairs.append((moment, vitals))
+    return pairs

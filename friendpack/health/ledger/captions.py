@@ -1,4 +1,4 @@
-"""Each snapshot's summary line and next step, kept beside it so that `list` stays quick."""
+"""Each moment's summary line and next step, kept beside it so that `list` stays quick."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -24,30 +24,30 @@ class Caption(Struct, frozen=True):
 
 
 def captions(
-    project: Project, snapshots: Sequence[Moment], keys: "Keys | None" = None
+    project: Project, moments: Sequence[Moment], keys: "Keys | None" = None
 ) -> dict[str, Caption]:
-    """By archive name. An encrypted snapshot has one only with `keys`, and it is never cached."""
-    return {snapshot.name: _caption(project, snapshot, keys) for snapshot in snapshots}
+    """Return the captions by name. An encrypted moment's needs `keys`, and is never cached."""
+    return {moment.name: _caption(project, moment, keys) for moment in moments}
 
 
-def _caption(project: Project, snapshot: Moment, keys: "Keys | None") -> Caption:
+def _caption(project: Project, moment: Moment, keys: "Keys | None") -> Caption:
     cards = project.store.cards
-    if snapshot.safety or snapshot.unreadable or (snapshot.encrypted and keys is None):
+    if moment.safety or moment.unreadable or (moment.encrypted and keys is None):
         return Caption()
-    if cached := cards.read(snapshot.name, Card.CAPTION, Caption):
+    if cached := cards.read(moment.name, Card.CAPTION, Caption):
         return cached
     with suppress(DamagedError):
-        caption = _read_caption(project, snapshot, keys)
-        if not snapshot.encrypted:
-            cards.cache(snapshot.name, Card.CAPTION, caption)
+        caption = _read_caption(project, moment, keys)
+        if not moment.encrypted:
+            cards.cache(moment.name, Card.CAPTION, caption)
         return caption
     return Caption()
 
 
-def _read_caption(project: Project, snapshot: Moment, keys: "Keys | None") -> Caption:
+def _read_caption(project: Project, moment: Moment, keys: "Keys | None") -> Caption:
     from friendpack.health.ledger.read import read_ledger
 
-    archive = snapshot.open(keys)
+    archive = moment.open(keys)
     context = context_files(project, archive.entries.values())
     ledger = read_ledger(project, context, lambda entry: archive.read(entry.path))
     return Caption(_first_line(ledger.opening), _first_line(ledger.next_steps))

@@ -20,6 +20,7 @@ _BULLET = re.compile(r"^([ \t]*)(?:[・●•－＊][ \u3000]*|[-*]\u3000+)", re
 # A table's rows are read as the items of a list.
 _TABLE_HEAD = re.compile(r"^\|.*\n\|[-:| \t\r]+$", re.MULTILINE)
 _TABLE_ROW = re.compile(r"^\|(.*)\|[ \t\r]*$", re.MULTILINE)
+# A line such as `**Decisions**` or `Next:` serves as a heading, below all real ones.
 _LABEL = re.compile(r"\*\*(.{1,40}?)\*\*[:：]?|【(.{1,40})】|■ ?(.{1,40})|([^:：]{1,30})[:：]")
 _LABEL_LEVEL = 7
 
@@ -47,44 +48,61 @@ def _parser() -> "MarkdownIt":
 
 
 def blocks(note: str) -> Iterator[Block]:
-    note = FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), note[:MAX_NOTE])
-    note = _TABLE_HEAD.sub("\n", note.replace("\xa0", " "))
-    note = _TABLE_ROW.sub(lambda row: "- " + " — ".join(map(str.strip, row[1].split("|"))), note)
-    note = _BULLET.sub(r"\1- ", _HEADING.sub(lambda match: "#" * len(match[1]) + " ", note))
-    headings: list[tuple[int, str]] = []
-    depth, level = 0, 0
-    for token in _parser().parse(note):
+    open_headings: list[tuple[int, str]] = []
+    depth = 0
+    heading_level = 0
+    for token in _parser().parse(_as_commonmark(note)):
         if token.type.startswith("list_item"):
             depth += token.nesting
-        elif token.tag[:1] == "h" and token.tag[1:].isdecimal():
-            level = int(token.tag[1:]) if token.nesting > 0 else 0
+        elif token.type == "heading_open":
+            heading_level = int(token.tag[1:])
+        elif token.type == "heading_close":
+            heading_level = 0
         elif token.type == "inline" and token.map:
             sources = token.content.split("\n")
             for offset, (words, prose, links) in enumerate(_lines(token, joined=depth > 0)):
-                label = (
-                    None
-                    if depth
-                    else _LABEL.fullmatch(sources[min(offset, len(sources) - 1)].strip())
-                )
-                rank = level or (_LABEL_LEVEL if label else 0)
-                if rank:
-                    headings = [*(outer for outer in headings if outer[0] < rank), (rank, words)]
-                above = tuple(title for _, title in headings)
+                source = sources[min(offset, len(sources) - 1)]
+                level = heading_level
+                if not level and not depth and _LABEL.fullmatch(source.strip()):
+                    level = _LABEL_LEVEL
+                if level:
+                    while open_headings and open_headings[-1][0] >= level:
+                        open_headings.pop()
+                    open_headings.append((level, words))
+                titles = tuple(title for _, title in open_headings)
                 line = token.map[0] + offset + 1
-                yield Block(line, words, prose, above, bool(rank), depth, links)
+                yield Block(line, words, prose, titles, bool(level), depth, links)
+
+
+def _as_commonmark(note: str) -> str:
+    """Rewrite what the parser would not understand, and keep each line's number."""
+    note = FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), note[:MAX_NOTE])
+    note = note.replace("\xa0", " ")
+    note = _TABLE_HEAD.sub("\n", note)
+    note = _TABLE_ROW.sub(_row_as_item, note)
+    note = _HEADING.sub(lambda match: "#" * len(match[1]) + " ", note)
+    return _BULLET.sub(r"\1- ", note)
+
+
+def _row_as_item(row: re.Match[str]) -> str:
+    return "- " + " — ".join(cell.strip() for cell in row[1].split("|"))
 
 
 def _lines(inline: "Token", *, joined: bool) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+    """Yield the text, the prose and the links of each line, or of all together if `joined`."""
     words: list[str] = []
     prose: list[str] = []
     links: list[str] = []
     for child in inline.children or ():
-        if child.type.endswith("break") and not joined:
+        is_break = child.type.endswith("break")
+        target = child.attrs.get("href") or child.attrs.get("src")
+        if is_break and not joined:
             yield "".join(words).strip(), "".join(prose), tuple(links)
             words, prose, links = [], [], []
-        elif target := child.attrs.get("href") or child.attrs.get("src"):
+        elif target:
             links.append(str(target))
         elif child.type != "html_inline":
-            words.append(" " if child.type.endswith("break") else child.content)
-            prose.append(" " if child.type == "code_inline" else words[-1])
+            content = " " if is_break else child.content
+            words.append(content)
+            prose.append(" " if child.type == "code_inline" else content)
     yield "".join(words).strip(), "".join(prose), tuple(links)

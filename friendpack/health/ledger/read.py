@@ -55,7 +55,7 @@ class Shift(Struct):
 def read_ledger(
     project: Project, entries: Mapping[str, Entry], read: Reader, *, reveal: bool = False
 ) -> Ledger:
-    """The ledger of these context files. Secrets are masked unless `reveal`."""
+    """Read the ledger of these context files. Secrets are masked unless `reveal`."""
     notes = [text.decode(read(entry)) or "" for entry in main_notes(project, entries)]
     if notes and not reveal:
         from friendpack.scan.mask import mask
@@ -67,35 +67,58 @@ def read_ledger(
 
 
 def parse(notes: Iterable[str]) -> Ledger:
-    parts: dict[str, dict[str, None]] = {name: {} for name in _SECTIONS}
+    items: dict[str, list[str]] = {section: [] for section in _SECTIONS}
     opening: list[str] = []
     for note in notes:
-        found = [block for block in blocks(note) if block.text]
-        prose = [block.text for block in found if not block.is_heading]
-        opening = opening or (prose or [block.text for block in found])[:_OPENING_LINES]
-        for block in found:
-            if (entry := _entry(block)) and not _NOTHING.fullmatch(entry[1].lower()):
-                parts[entry[0]][entry[1]] = None
-    return Ledger(opening, **{name: list(items) for name, items in parts.items()})
+        note_blocks = [block for block in blocks(note) if block.text]
+        opening = opening or _opening(note_blocks)
+        for block in note_blocks:
+            if placed := _section_and_item(block):
+                section, item = placed
+                if not _NOTHING.fullmatch(item.lower()):
+                    items[section].append(item)
+    return Ledger(opening, **{section: list(dict.fromkeys(items[section])) for section in items})
 
 
-def _entry(block: Block) -> tuple[str, str] | None:
+def _opening(note_blocks: list[Block]) -> list[str]:
+    """Return the first lines of prose, or the first headings if the note has nothing else."""
+    prose = [block for block in note_blocks if not block.is_heading]
+    return [block.text for block in (prose or note_blocks)[:_OPENING_LINES]]
+
+
+def _section_and_item(block: Block) -> tuple[str, str] | None:
+    """Say where in the ledger a block belongs, if anywhere, and with which words."""
     if block.is_heading or any(_SET_ASIDE.search(text.fold(title)) for title in block.headings):
         return None
-    section = next(filter(None, map(_section, reversed(block.headings))), None)
-    if block.depth and (box := _BOX.fullmatch(block.text)):
-        if section == "decisions":
-            return section, box[2]
-        if box[1].strip():
-            return "done", box[2]
-        return "questions" if section == "questions" else "next_steps", box[2]
+    section = _nearest_section(block.headings)
+    checkbox = _BOX.fullmatch(block.text) if block.depth else None
+    if checkbox:
+        tick, item = checkbox.groups()
+        return _checkbox_section(section, is_ticked=bool(tick.strip())), item
     if block.depth > 1:
         return None
     if section:
         return section, block.text
-    inline = _INLINE.fullmatch(block.text)
-    named = inline and _section(inline["title"])
-    return (named, inline["rest"]) if inline and named else None
+    if inline := _INLINE.fullmatch(block.text):
+        section = _section(inline["title"])
+        if section:
+            return section, inline["rest"]
+    return None
+
+
+def _checkbox_section(section: str | None, *, is_ticked: bool) -> str:
+    if section == "decisions":
+        return section
+    if is_ticked:
+        return "done"
+    return "questions" if section == "questions" else "next_steps"
+
+
+def _nearest_section(headings: tuple[str, ...]) -> str | None:
+    for heading in reversed(headings):
+        if section := _section(heading):
+            return section
+    return None
 
 
 def _section(heading: str) -> str | None:
@@ -104,11 +127,16 @@ def _section(heading: str) -> str | None:
 
 
 def shift(before: Ledger, after: Ledger) -> Shift:
-    def only_in(this: Ledger, other: Ledger) -> Ledger:
-        others = {name: set(getattr(other, name)) for name in _SECTIONS}
-        return Ledger(**{n: [i for i in getattr(this, n) if i not in others[n]] for n in _SECTIONS})
+    return Shift(came=_without(after, before), went=_without(before, after))
 
-    return Shift(only_in(after, before), only_in(before, after))
+
+def _without(ledger: Ledger, other: Ledger) -> Ledger:
+    """Keep in each section only the items that the other ledger lacks there."""
+    sections = {}
+    for section in _SECTIONS:
+        known = set(getattr(other, section))
+        sections[section] = [item for item in getattr(ledger, section) if item not in known]
+    return Ledger(**sections)
 
 
 def ledger_of(project: Project, archive: Archive, *, reveal: bool = False) -> Ledger:
