@@ -37,6 +37,15 @@ class NotAnArchiveError(DamagedError):
     """The file does not even begin as an archive. If it was ever meant to be one, it is damaged."""
 
 
+class UncheckedError(FriendpackError):
+    """A program that an audit depends on is missing or failed."""
+
+    def __init__(self, message: str, hint: str, cause: str) -> None:
+        super().__init__(message, hint)
+        self.cause = cause
+        """What went wrong, for a sentence that already says that nothing was checked."""
+
+
 class UnsupportedError(FriendpackError):
     """The input may be sound, but it is encrypted, of an unknown kind, or past a limit."""
 

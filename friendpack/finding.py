@@ -46,7 +46,7 @@ class Finding(Struct, frozen=True, kw_only=True, gc=False):
     remedy: str
     fingerprint: str
     preview: str = ""
-    """The masked value or, for `unscanned`, the reason."""
+    """The masked value or, for `unscanned` without a Skip, the reason."""
     confidence: Confidence = Confidence.HIGH
     shareable: bool = False
     """Memory that its tool means to be shared."""

@@ -24,7 +24,8 @@ from friendpack.project.stored import Stored, former_self
 from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.moment import Moment
 from friendpack.store.record import Record
-from friendpack.system.synced_folders import Synced, synced_place
+from friendpack.system.sync_evidence import Synced
+from friendpack.system.synced_folders import synced_place
 
 _COPY_MAY_LAG = timedelta(days=7)
 

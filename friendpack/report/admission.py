@@ -9,6 +9,7 @@ from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling
 from friendpack.report import wording
 from friendpack.report.findings import finding_lines, lapsed_lines
+from friendpack.report.routes import doubt_text
 from friendpack.review.gate import Admission, BlockedError, Warnings
 from friendpack.text import printable
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 def widened_lines(reviews: Sequence["Review"]) -> list[str]:
     """Say why more was audited than the command seems to send."""
-    causes = dict.fromkeys(review.wider for review in reviews if review.wider)
+    causes = dict.fromkeys(doubt_text(review.wider) for review in reviews if review.wider)
     template = _("{cause}, so all that the command could send was audited")
     return [wording.note_line(template.format(cause=cause)) for cause in causes]
 

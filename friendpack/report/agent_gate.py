@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding
 from friendpack.policy.levels import Action
 from friendpack.report import wording
+from friendpack.report.routes import doubt_text
 from friendpack.review.judge import Review
 from friendpack.scan.mask import mask
 from friendpack.settings.read import FILE_NAME
@@ -68,7 +69,7 @@ def _english_list(lifts: Sequence[Lift]) -> str:
 
 def _detail_lines(review: Review, findings: Sequence[Finding]) -> Iterator[str]:
     if review.wider:
-        yield f"All that it could send was audited, because {mask(review.wider)}."
+        yield f"All that it could send was audited, because {mask(doubt_text(review.wider))}."
     in_files = [finding for finding in findings if finding.category is not Category.BOUNDARY]
     yield from map(_finding_line, in_files[:_MOST_FINDINGS])
     if len(in_files) > _MOST_FINDINGS:
@@ -88,4 +89,4 @@ def _finding_line(finding: Finding) -> str:
     place = f"{finding.path}:{finding.line}" if finding.line else finding.path
     if finding.inner:
         place = f"{place} (in {finding.inner})"
-    return "  " + ": ".join(filter(None, (place, finding.title, finding.preview)))
+    return "  " + ": ".join(filter(None, (place, finding.title, wording.preview(finding))))

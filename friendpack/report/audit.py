@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from friendpack.entry import Skip
+from friendpack.errors import UncheckedError
 from friendpack.finding import Category
 from friendpack.language import N_, _, all_of, comma_list, ngettext
 from friendpack.policy.levels import Action
@@ -14,6 +15,8 @@ from friendpack.reason import Reason
 from friendpack.reason_words import reason_text
 from friendpack.report import style, wording
 from friendpack.report.findings import COLOURS, allowed_lines, finding_lines, lapsed_lines
+from friendpack.report.routes import exact_way_text, problem_text, route_summary, unbuilt_text
+from friendpack.report.synced import synced_document
 from friendpack.review.judge import Review
 from friendpack.review.surroundings import FailedRoute, RouteRow, Surroundings
 from friendpack.text import printable, size
@@ -54,7 +57,7 @@ def audit_document(review: Review, around: Surroundings) -> dict[str, object]:
         "left_out": [{"path": skip.path, "reason": reason_text(skip)} for skip in report.left_out],
         "routes": [_worded(row) for row in around.routes],
         "synced": [
-            {"what": what, **msgspec.structs.asdict(place)} for what, place in around.synced.items()
+            {"what": what, **synced_document(place)} for what, place in around.synced.items()
         ],
     }
 
@@ -202,21 +205,21 @@ class _WordedRoute(msgspec.Struct, frozen=True):
 
 def _worded(row: RouteRow | FailedRoute) -> _WordedRoute:
     if isinstance(row, FailedRoute):
-        cause = row.error.message.removeprefix("could not check, because ")
-        return _WordedRoute(row.route, _("could not check: {cause}").format(cause=cause))
+        cause = row.error.cause if isinstance(row.error, UncheckedError) else row.error.message
+        return _WordedRoute(row.route, problem_text(cause))
     carried = row.carried
     unbuilt = None
     if carried.unbuilt:
         unbuilt = _("{reason}. {remedy}").format(
-            reason=carried.unbuilt.reason, remedy=carried.unbuilt.remedy
+            reason=unbuilt_text(carried.unbuilt), remedy=exact_way_text(carried.unbuilt)
         )
     return _WordedRoute(
         route=carried.route,
-        summary=carried.summary,
+        summary=route_summary(carried),
         audited=row.audited,
         exact=carried.exact,
         context=tuple(carried.context),
-        exact_way=carried.exact_way,
+        exact_way=None if carried.exact or carried.problem else exact_way_text(carried),
         unbuilt=unbuilt,
     )
 

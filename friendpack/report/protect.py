@@ -9,11 +9,13 @@ from friendpack.context.catalogue import context_holder
 from friendpack.language import N_, _, all_of, ngettext
 from friendpack.reason_words import reason_text
 from friendpack.report import style
+from friendpack.report.routes import exact_way_text, route_summary, unbuilt_text
+from friendpack.report.synced import evidence_text, exclusion_text, synced_document
 from friendpack.routes.drafts import Addition, Hindrance, Obstacle
 from friendpack.routes.route import Carried
 from friendpack.share.protect import Outcome, Plan, RouteResult, RouteState
 from friendpack.system import shell
-from friendpack.system.synced_folders import Synced
+from friendpack.system.sync_evidence import Synced
 from friendpack.text import printable
 
 _MOST_LINES = 20
@@ -76,7 +78,7 @@ def document(outcome: Outcome, synced: Synced | None) -> dict[str, object]:
         "routes": [_route_document(result) for result in outcome.routes],
         "tracked": plan.tracked,
         "untrack": plan.untrack,
-        "synced": synced,
+        "synced": synced_document(synced) if synced else None,
     }
 
 
@@ -132,7 +134,7 @@ def _summary(result: RouteResult) -> str:
         else:
             template = _("ships {title} in {path}")
         return template.format(title=finding.title, path=finding.path, inner=finding.inner)
-    return result.leaving.summary
+    return route_summary(result.leaving)
 
 
 def _remedy(result: RouteResult) -> str | None:
@@ -158,7 +160,7 @@ def _caveat(leaving: Carried) -> str | None:
     """Say what a list without context does not rule out."""
     if unbuilt := leaving.unbuilt:
         return _("In {path}, {reason}. {remedy}").format(
-            path=unbuilt.path, reason=unbuilt.reason, remedy=unbuilt.remedy
+            path=unbuilt.path, reason=unbuilt_text(unbuilt), remedy=exact_way_text(unbuilt)
         )
     if ".git/HEAD" in leaving.paths:
         return _("It does send git's history: ignore `.git` too, unless the build needs it.")
@@ -202,8 +204,10 @@ def _synced_lines(synced: Synced) -> Iterator[str]:
         template = _("The context syncs too, by {provider}: {evidence}.")
     else:
         template = _("The context probably syncs too, by {provider}: {evidence}.")
-    yield printable(template.format(provider=_(synced.provider), evidence=synced.evidence))
-    yield synced.exclusion or _("It has no exclusion; move the project to keep the context here.")
+    yield printable(template.format(provider=_(synced.provider), evidence=evidence_text(synced)))
+    yield exclusion_text(synced) or _(
+        "It has no exclusion; move the project to keep the context here."
+    )
 
 
 def _quoted(item: str) -> str:

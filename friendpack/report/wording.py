@@ -9,8 +9,9 @@ from friendpack.policy.levels import Action
 from friendpack.policy.verdict import UNKNOWN, Passage, Verdict
 from friendpack.reason_words import reason_text
 from friendpack.report import style
+from friendpack.report.synced import evidence_text, exclusion_text
 from friendpack.settings.read import Allow, Audience, Level
-from friendpack.system.synced_folders import Synced
+from friendpack.system.sync_evidence import Synced
 from friendpack.text import printable
 
 _SYNCED = {
@@ -49,10 +50,11 @@ def synced_lines(places: Mapping[str, Synced]) -> Iterator[str]:
     """Say what lies in a synced folder. The keys of `places` are `project` and `store`."""
     for what, place in places.items():
         template = _SYNCED[what] if place.certain else _PROBABLY_SYNCED[what]
-        words = _(template).format(provider=place.provider, evidence=place.evidence)
+        words = _(template).format(provider=place.provider, evidence=evidence_text(place))
         yield f"{style.warning(_('note:'))} {printable(words)}"
-        if what == "project" and place.exclusion:
-            yield f"    {style.dim(place.exclusion)}"
+        exclusion = exclusion_text(place)
+        if what == "project" and exclusion:
+            yield f"    {style.dim(exclusion)}"
 
 
 def preview(finding: Finding) -> str:

@@ -23,6 +23,7 @@ from friendpack.policy.verdict import UNKNOWN, Destination, Verdict, decide
 from friendpack.project.find import nested_projects
 from friendpack.project.model import Project
 from friendpack.review.subject import Subject, locate, snapshot_level
+from friendpack.routes.causes import Doubt
 from friendpack.scan.audit import audit
 from friendpack.scan.containers.streams import Unlock
 from friendpack.scan.match.rules import load_rules
@@ -49,7 +50,7 @@ class Review:
     """The routes whose files were audited. Empty for a whole folder or a file."""
     lapsed: Sequence[Allow] = ()
     """The exceptions that would cover a finding, if their last day had not passed."""
-    wider: str | None = None
+    wider: Doubt | None = None
     """What was not understood of a command, so that all that it could send was audited."""
 
 

@@ -9,7 +9,8 @@ from friendpack.review.judge import Review
 from friendpack.routes.registry import carried, routes_of
 from friendpack.routes.route import Carried
 from friendpack.settings.read import Route
-from friendpack.system.synced_folders import Synced, synced_place
+from friendpack.system.sync_evidence import Synced
+from friendpack.system.synced_folders import synced_place
 
 _COMMITS = (Route.STAGED, Route.PUSH, Route.HISTORY)
 

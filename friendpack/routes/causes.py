@@ -3,6 +3,21 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from friendpack.language import N_
+from friendpack.settings.read import Route
+
+EXACT_WAYS = {
+    Route.NPM: N_("Run `{tool} pack` first, then `friendpack guard -- {tool} publish THAT.tgz`."),
+    Route.PYTHON: N_(
+        "Build first, then `friendpack guard -- twine upload dist/*` audits the very archives."
+    ),
+    Route.CARGO: N_("For the exact list, audit the archive that `cargo package` makes."),
+    Route.DOCKER: N_(
+        "For the image's exact contents, audit the archive that `docker save` writes."
+    ),
+}
+"""The remedy for each route's prediction. It is data, like a rule's: findings carry it."""
+
 
 class Cause(StrEnum):
     """The rule, or the lack of one, by which a route takes context."""

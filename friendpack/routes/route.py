@@ -14,7 +14,6 @@ from friendpack.entry import Entry, Skip, Source, Why, failed, open_file
 from friendpack.errors import FriendpackError
 from friendpack.language import _
 from friendpack.reason import Reason
-from friendpack.routes import words
 from friendpack.routes.causes import Doubt, Explanation, Unclear
 from friendpack.settings.read import Route
 from friendpack.sources.tree import Listing
@@ -29,14 +28,6 @@ class Unbuilt(NamedTuple):
     tool: str | None = None
     scripts: tuple[str, ...] = ()
     """The names of the package's scripts. A Python build has none."""
-
-    @property
-    def reason(self) -> str:
-        return words.unbuilt_text(self.scripts)
-
-    @property
-    def remedy(self) -> str:
-        return words.exact_way_text(self.route, self.tool)
 
 
 @dataclass(frozen=True)
@@ -54,27 +45,12 @@ class Carried:
     unbuilt: Unbuilt | None = None
     tool: str | None = None
     """Which of npm, pnpm, yarn and bun the list is for."""
-    wider: str | None = None
+    wider: Doubt | None = None
     """Why the packager's own list could not be had, so that this is all that it could take."""
 
     @property
     def context(self) -> list[str]:
         return context_among(self.paths)
-
-    @property
-    def summary(self) -> str:
-        if self.problem:
-            return words.problem_text(self.problem)
-        if self.wider:
-            return words.widest_text(len(self.context), self.wider)
-        return words.shipping_text(len(self.context), self.why, exact=self.exact)
-
-    @property
-    def exact_way(self) -> str | None:
-        """For a prediction, say how to get the exact answer."""
-        if self.exact or self.problem:
-            return None
-        return words.exact_way_text(self.route, self.tool)
 
 
 class CannotCheckError(FriendpackError):

@@ -11,7 +11,6 @@ from friendpack.context.catalogue import ContextRule, possible_context
 from friendpack.entry import Skip
 from friendpack.finding import Category, Finding
 from friendpack.reason import Reason
-from friendpack.reason_words import reason_text
 from friendpack.scan.match.stream import Hit, fingerprint, preview
 from friendpack.text import nfc
 
@@ -118,7 +117,7 @@ class Location(Struct, frozen=True, gc=False):
         rule = _unscanned_rule(problem)
         finding = replace(self, layer="")._finding(Category.UNSCANNED, rule, *_UNSCANNED[rule])
         if isinstance(problem, Skip):
-            return replace(finding, skip=replace(problem, path=""), preview=reason_text(problem))
+            return replace(finding, skip=replace(problem, path=""))
         if isinstance(problem, OSError):
             return replace(finding, preview=errors.cause(problem))
         return replace(finding, preview=problem.message)

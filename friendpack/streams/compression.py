@@ -210,7 +210,10 @@ def _gzip_member(feed: Feed, aside: Aside) -> Iterator[bytes]:
 
 
 def _skip_gzip_header(feed: Feed, aside: Aside) -> None:
-    flags = feed.take(10)[3]
+    header = feed.take(10)
+    if len(header) < 10:
+        raise DamagedError(_("the gzip data is cut short or corrupt"))
+    flags = header[3]
     if flags & _GZIP_EXTRA:
         length = int.from_bytes(feed.take(2), "little")
         aside(feed.take(length))

@@ -17,7 +17,9 @@ class Sign(StrEnum):
     NETWORK_DRIVE = "network-drive"
 
 
-class Evidence(NamedTuple):
+class Synced(NamedTuple):
+    """A folder that is synced or shared, and how that is known."""
+
     provider: str
     root: Path
     """The folder that is synced or mounted."""
@@ -25,3 +27,4 @@ class Evidence(NamedTuple):
     name: str
     """The file, variable, folder or type of mount that shows it."""
     certain: bool
+    """False where only a folder's name, or a marker that may be left over, says so."""

@@ -5,26 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec import Struct
-
 from friendpack.system import mounts, sync_clients
 from friendpack.system.disks import true_path
 from friendpack.system.mounts import MOUNT_TABLE
-from friendpack.system.sync_evidence import Evidence, Sign
-from friendpack.system.sync_words import evidence_text, exclusion_text
+from friendpack.system.sync_evidence import Sign, Synced
 from friendpack.text import nfc
-
-
-class Synced(Struct, frozen=True):
-    provider: str
-    evidence: str
-    certain: bool
-    """False where only a folder's name, or a marker that may be left over, says so."""
-    exclusion: str | None
-    """How to keep `.friend` from syncing, if the provider has a way."""
-    root: str
-    """The folder that is synced or mounted."""
-
 
 # What a client leaves at the top of the folder that it syncs, and whether that is proof.
 _MARKERS = [
@@ -51,28 +36,24 @@ def synced_place(path: Path, *, mount_table: Path = MOUNT_TABLE) -> Synced | Non
     """Find the best evidence that `path`, which need not exist yet, is copied off this machine."""
     path = true_path(path)
     candidates = _evidence(path, mounts.mount_of(path, mount_table))
-    best = max(candidates, key=lambda evidence: evidence.certain, default=None)
-    if best is None:
-        return None
-    exclusion = exclusion_text(best.provider)
-    return Synced(best.provider, evidence_text(best), best.certain, exclusion, str(best.root))
+    return max(candidates, key=lambda evidence: evidence.certain, default=None)
 
 
-def _evidence(path: Path, mount: mounts.Mount | None) -> Iterator[Evidence]:
+def _evidence(path: Path, mount: mounts.Mount | None) -> Iterator[Synced]:
     home = true_path(Path.home())
     profile = mounts.windows_profile(path, mount)
     yield from _by_location(path, home)
     for claim in sync_clients.claims(home, profile):
         root = mounts.local_path(claim.folder, mount)
         if _holds(root, path, ignore_case=profile is not None):
-            yield Evidence(claim.provider, root, claim.sign, claim.said_by, certain=True)
+            yield Synced(claim.provider, root, claim.sign, claim.said_by, certain=True)
     for folder in (path, *path.parents):
         yield from _by_marker(folder, home)
         if folder.parent in (home, profile) or (mount and folder.parent == mount.windows_top):
             yield from _by_name(folder)
     if mount and (remote := mount.remote):
         sign = Sign.NETWORK_DRIVE if mount.type == mounts.NETWORK_DRIVE else Sign.MOUNT
-        yield Evidence(remote.name, mount.point, sign, mount.type, remote.certain)
+        yield Synced(remote.name, mount.point, sign, mount.type, remote.certain)
 
 
 def _holds(root: Path, path: Path, *, ignore_case: bool) -> bool:
@@ -82,42 +63,42 @@ def _holds(root: Path, path: Path, *, ignore_case: bool) -> bool:
     return root.is_absolute() and Path(inner).is_relative_to(outer)
 
 
-def _by_location(path: Path, home: Path) -> Iterator[Evidence]:
+def _by_location(path: Path, home: Path) -> Iterator[Synced]:
     """Look in the places where macOS keeps what is synced."""
     storage, icloud = home / "Library/CloudStorage", home / "Library/Mobile Documents"
     if storage in path.parents:
         root = storage / path.relative_to(storage).parts[0]
         client = root.name.partition("-")[0]
         provider = _CLOUD_STORAGE.get(client, client)
-        yield Evidence(provider, root, Sign.LOCATION, "~/Library/CloudStorage", certain=True)
+        yield Synced(provider, root, Sign.LOCATION, "~/Library/CloudStorage", certain=True)
     if any(part.endswith(".nosync") for part in path.parts):
         return
     if path.is_relative_to(icloud):
         shown = "~/Library/Mobile Documents"
-        yield Evidence("iCloud Drive", icloud, Sign.LOCATION, shown, certain=True)
+        yield Synced("iCloud Drive", icloud, Sign.LOCATION, shown, certain=True)
     for name in ("Desktop", "Documents"):
         twin = icloud / "com~apple~CloudDocs" / name
         if path.is_relative_to(home / name) and os.path.lexists(twin):
-            yield Evidence("iCloud Drive", home / name, Sign.ICLOUD_TWIN, name, certain=False)
+            yield Synced("iCloud Drive", home / name, Sign.ICLOUD_TWIN, name, certain=False)
 
 
-def _by_marker(folder: Path, home: Path) -> Iterator[Evidence]:
+def _by_marker(folder: Path, home: Path) -> Iterator[Synced]:
     for provider, name, certain in _MARKERS:
         if os.path.lexists(folder / name):
-            yield Evidence(provider, folder, Sign.MARKER, name, certain)
+            yield Synced(provider, folder, Sign.MARKER, name, certain)
     # In a home folder, `.dropbox` holds the client's settings.
     is_home = folder == home or os.path.lexists(folder / ".dropbox/info.json")
     if os.path.lexists(folder / ".dropbox") and not is_home:
-        yield Evidence("Dropbox", folder, Sign.MARKER, ".dropbox", certain=False)
+        yield Synced("Dropbox", folder, Sign.MARKER, ".dropbox", certain=False)
     try:
         journal = next(filter(_JOURNAL.fullmatch, os.listdir(folder)), None)
     except OSError:
         return
     if journal:
-        yield Evidence("Nextcloud/ownCloud", folder, Sign.MARKER, journal, certain=True)
+        yield Synced("Nextcloud/ownCloud", folder, Sign.MARKER, journal, certain=True)
 
 
-def _by_name(folder: Path) -> Iterator[Evidence]:
+def _by_name(folder: Path) -> Iterator[Synced]:
     for provider, pattern in _NAMES.items():
         if re.fullmatch(pattern, folder.name):
-            yield Evidence(provider, folder, Sign.FOLDER_NAME, folder.name, certain=False)
+            yield Synced(provider, folder, Sign.FOLDER_NAME, folder.name, certain=False)

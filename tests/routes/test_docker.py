@@ -3,6 +3,7 @@
 import pytest
 
 from friendpack.entry import Entry, Skip, Why
+from friendpack.report.routes import route_summary
 from friendpack.routes.docker.context import CONTEXT_ONLY
 from friendpack.routes.docker.ignore import DockerIgnore
 from friendpack.routes.registry import carried
@@ -47,7 +48,7 @@ def test_gitignore_and_nested_files_count_for_nothing(tmp_path):
     found = carried(root, Route.DOCKER)
     assert cell(found.paths) == "RN"
     assert ".git/config" in found.paths
-    assert found.summary == (
+    assert route_summary(found) == (
         "ships 8 context files, because there is no .dockerignore; "
         "COPY or ADD takes them into the image (a prediction)"
     )

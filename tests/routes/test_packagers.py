@@ -6,6 +6,7 @@ import pytest
 
 from friendpack.entry import Skip, Why
 from friendpack.errors import FriendpackError
+from friendpack.report.routes import exact_way_text, route_summary, unbuilt_text
 from friendpack.routes.registry import carried, routes_of
 from friendpack.settings.read import Route
 from tests.support.programs import fp, need, run
@@ -239,8 +240,8 @@ def test_npm_runs_no_script_and_says_that_publishing_would(tmp_path):
     found = carried(root, Route.NPM)
     assert os.listdir(root) == ["package.json"]
     assert not found.exact
-    assert found.unbuilt.reason.startswith("`prepack` and `prepare` would run")
-    assert "`npm pack` first" in found.unbuilt.remedy
+    assert unbuilt_text(found.unbuilt).startswith("`prepack` and `prepare` would run")
+    assert "`npm pack` first" in exact_way_text(found.unbuilt)
 
 
 @pytest.mark.parametrize("filtered", [False, True])
@@ -302,7 +303,7 @@ def test_a_build_hook_is_told_and_never_run(tmp_path, files, hook):
     root = write_tree(tmp_path / "toy", {**TOY, **files})
     found = carried(root, Route.PYTHON)
     assert (found.unbuilt and found.unbuilt.path) == hook
-    assert found.summary.endswith("(a prediction)")
+    assert route_summary(found).endswith("(a prediction)")
     assert not (root / "ran").exists()
 
 
@@ -311,7 +312,7 @@ def test_the_reason_is_given_in_words(tmp_path):
     root = write_tree(
         tmp_path / "toy", {**CONTEXT, **NPM, GITIGNORE: ".friend\n", ".npmignore": ""}
     )
-    summary = carried(root, Route.NPM).summary
+    summary = route_summary(carried(root, Route.NPM))
     assert summary == "ships 4 context files, because .npmignore replaces .gitignore"
 
 
@@ -337,7 +338,7 @@ def test_what_cannot_be_checked_is_never_clear(tmp_path, monkeypatch, route, fil
     (skip,) = found.source
     assert skip.why is Why.UNREAD
     assert problem in skip.reason
-    assert found.summary.startswith("could not check: ")
+    assert route_summary(found).startswith("could not check: ")
 
 
 def test_a_broken_manifest_is_unreadable_whatever_words_its_error_holds(project):

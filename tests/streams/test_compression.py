@@ -52,7 +52,6 @@ def test_a_cut_anywhere_is_damage(codec):
             read(packed[:length], codec)
 
 
-@pytest.mark.xfail(raises=IndexError, strict=True, reason="the flags are read from a cut header")
 def test_gzip_cut_just_after_its_magic_is_damage():
     with pytest.raises(DamagedError):
         read(gzip.compress(DATA)[:3], Codec.GZIP)

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from friendpack.report.synced import evidence_text, exclusion_text
 from friendpack.system.synced_folders import synced_place
 from tests.support.platforms import not_on_windows
 from tests.support.trees import Link, write_tree
@@ -68,14 +69,14 @@ def test_providers(home, files, folder, expected):
 def test_a_link_is_resolved_and_the_evidence_and_exclusion_are_given(home):
     write_tree(home, {"shared/.stfolder": None, "shared/app": None, "app": Link("shared/app")})
     found = synced_place(home / "app")
-    assert found.evidence == f"{home}/shared has .stfolder"
-    assert ".stignore" in found.exclusion
+    assert evidence_text(found) == f"{home}/shared has .stfolder"
+    assert ".stignore" in exclusion_text(found)
 
 
 def test_onedrives_variable(home, monkeypatch):
     monkeypatch.setenv("OneDriveCommercial", str(home / "work"))
     assert told(home / "work/app") == ("OneDrive", True)
-    assert synced_place(home / "work/app").exclusion is None
+    assert exclusion_text(synced_place(home / "work/app")) is None
 
 
 def test_google_drives_mirrored_folders(home):

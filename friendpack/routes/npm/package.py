@@ -57,7 +57,7 @@ def carried(root: Path, tool: str | None) -> Carried:
         if tool == "npm":
             raise
         _add_everything(shipment, package)
-        wider = error.message
+        wider = error.doubt
     scripts = tuple(name for name in _SCRIPTS[tool] if section(package, "scripts").get(name))
     return Carried(
         Route.NPM,

@@ -18,7 +18,6 @@ from friendpack.review.subject import Subject, locate_from, snapshot_level
 from friendpack.routes.causes import Doubt, Unknown
 from friendpack.routes.registry import carried
 from friendpack.routes.transfer import UNSEEN, Package, Push, Sent, Transfer
-from friendpack.routes.words import doubt_text
 from friendpack.settings.read import Audience, strictest
 from friendpack.share.guard.commits import review_push
 from friendpack.share.guard.readers import as_if_run
@@ -65,7 +64,7 @@ def in_doubt(part: Review, doubt: Doubt | None) -> Review:
     """Note in a review why more was audited than the command names, unless it says so already."""
     if doubt is None or part.wider:
         return part
-    return replace(part, wider=doubt_text(doubt))
+    return replace(part, wider=doubt)
 
 
 def _review_push(

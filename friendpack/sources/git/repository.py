@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from friendpack.errors import FriendpackError
+from friendpack.errors import FriendpackError, UncheckedError
 from friendpack.language import _
 from friendpack.system.programs import NotInstalledError, message_text, start
 from friendpack.text import path_text
@@ -121,17 +121,15 @@ class Repository:
         lines = message_text(_said(errors)).splitlines()
         if lines:
             fatal = next((line for line in lines if line.startswith("fatal: ")), lines[-1])
-            cause = fatal.removeprefix("fatal: ")
-            message = _("could not check, because git failed: {cause}").format(cause=cause)
+            cause = _("git failed: {words}").format(words=fatal.removeprefix("fatal: "))
         else:
-            message = _("could not check, because git failed: it stopped without a word")
-        return FriendpackError(
-            message,
-            _(
-                "`git status` and `git fsck` show what is wrong; a partial clone needs its objects "
-                "first."
-            ),
+            cause = _("git failed: it stopped without a word")
+        hint = _(
+            "`git status` and `git fsck` show what is wrong; a partial clone needs its objects "
+            "first."
         )
+        message = _("could not check, because {cause}").format(cause=cause)
+        return UncheckedError(message, hint, cause)
 
     @contextmanager
     def running(self, *arguments: str, **streams: Any) -> Iterator["subprocess.Popen[bytes]"]:
@@ -151,7 +149,7 @@ class Repository:
             )
         except NotInstalledError as error:
             message = _("could not check: {cause}").format(cause=error.message)
-            raise FriendpackError(message, error.hint) from error
+            raise UncheckedError(message, error.hint, error.message) from error
         with process:
             try:
                 yield process

@@ -1,7 +1,7 @@
 """The words for how a folder is known to be synced, and for keeping the context out of it."""
 
 from friendpack.language import N_, _
-from friendpack.system.sync_evidence import Evidence, Sign
+from friendpack.system.sync_evidence import Sign, Synced
 
 _SIGNS = {
     Sign.SETTINGS_FILE: N_("{name} names {root}"),
@@ -32,10 +32,20 @@ _EXCLUSIONS = {
 }
 
 
-def evidence_text(evidence: Evidence) -> str:
-    return _(_SIGNS[evidence.sign]).format(name=evidence.name, root=evidence.root)
+def evidence_text(synced: Synced) -> str:
+    return _(_SIGNS[synced.sign]).format(name=synced.name, root=synced.root)
 
 
-def exclusion_text(provider: str) -> str | None:
+def exclusion_text(synced: Synced) -> str | None:
     """Say how to keep `.friend` from syncing, if the provider has a way."""
-    return _(_EXCLUSIONS[provider]) if provider in _EXCLUSIONS else None
+    return _(_EXCLUSIONS[synced.provider]) if synced.provider in _EXCLUSIONS else None
+
+
+def synced_document(synced: Synced) -> dict[str, object]:
+    return {
+        "provider": synced.provider,
+        "evidence": evidence_text(synced),
+        "certain": synced.certain,
+        "exclusion": exclusion_text(synced),
+        "root": str(synced.root),
+    }

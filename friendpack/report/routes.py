@@ -1,10 +1,8 @@
 """The words for what a route would carry, and for what a command line does not tell."""
 
-from collections.abc import Sequence
-
 from friendpack.language import N_, _, all_of, ngettext
-from friendpack.routes.causes import Cause, Doubt, Explanation, Unclear, Unknown
-from friendpack.settings.read import Route
+from friendpack.routes.causes import EXACT_WAYS, Cause, Doubt, Explanation, Unclear
+from friendpack.routes.route import Carried, Unbuilt
 
 _DOUBTS = {
     Unclear.OPTION: N_("the option {option} is not known"),
@@ -16,36 +14,6 @@ _DOUBTS = {
     Unclear.REFS: N_("the refs that it names are known only when it runs"),
     Unclear.VERB: N_("what it sends is not known"),
     Unclear.GIT_IN_SCRIPT: N_("what git would send is not known"),
-}
-
-_UNKNOWNS = {
-    Unknown.PIPED_DATA: (
-        N_("it comes from standard input"),
-        N_("Save it to a file, and give the file."),
-    ),
-    Unknown.PIPED_DOCKERFILE: (
-        N_("the Dockerfile comes from standard input"),
-        N_("Give -f a file."),
-    ),
-    Unknown.PIPED_CONTEXT: (
-        N_("the context comes from standard input"),
-        N_("Give a folder as the context."),
-    ),
-    Unknown.OTHER_REPOSITORY: (
-        N_("it names its repository by an option"),
-        N_("Use `git -C FOLDER push` instead."),
-    ),
-}
-
-_EXACT_WAYS = {
-    Route.NPM: N_("Run `{tool} pack` first, then `friendpack guard -- {tool} publish THAT.tgz`."),
-    Route.PYTHON: N_(
-        "Build first, then `friendpack guard -- twine upload dist/*` audits the very archives."
-    ),
-    Route.CARGO: N_("For the exact list, audit the archive that `cargo package` makes."),
-    Route.DOCKER: N_(
-        "For the image's exact contents, audit the archive that `docker save` writes."
-    ),
 }
 
 # These read the same for one context file and for several.
@@ -70,30 +38,33 @@ def doubt_text(doubt: Doubt) -> str:
     return _(_DOUBTS[doubt.unclear]).format(option=doubt.detail)
 
 
-def unknown_texts(unknown: Unknown) -> tuple[str, str]:
-    """Return why it cannot be seen, and what to do about that."""
-    reason, remedy = _UNKNOWNS[unknown]
-    return _(reason), _(remedy)
-
-
-def unbuilt_text(scripts: Sequence[str]) -> str:
-    """Say what would run after the audit: these scripts or, with none, the build's own code."""
-    if not scripts:
+def unbuilt_text(unbuilt: Unbuilt) -> str:
+    """Say what would run after the audit: the package's scripts, or the build's own code."""
+    if not unbuilt.scripts:
         return _("the build runs code of the project's choosing, which may add files")
-    listed = all_of(f"`{script}`" for script in scripts)
+    listed = all_of(f"`{script}`" for script in unbuilt.scripts)
     return _("{scripts} would run after the audit, and may build files").format(scripts=listed)
 
 
-def exact_way_text(route: Route, tool: str | None) -> str:
+def exact_way_text(predicted: Carried | Unbuilt) -> str:
     """Say how to get the exact list in place of a prediction."""
-    return _(_EXACT_WAYS[route]).format(tool=tool)
+    return _(EXACT_WAYS[predicted.route]).format(tool=predicted.tool)
+
+
+def route_summary(carried: Carried) -> str:
+    """Sum up a route: `ships 4 context files, because .npmignore replaces .gitignore`."""
+    if carried.problem:
+        return problem_text(carried.problem)
+    if carried.wider:
+        return _widest_text(len(carried.context), doubt_text(carried.wider))
+    return _shipping_text(len(carried.context), carried.why, exact=carried.exact)
 
 
 def problem_text(problem: str) -> str:
     return _("could not check: {problem}").format(problem=problem)
 
 
-def widest_text(count: int, problem: str) -> str:
+def _widest_text(count: int, problem: str) -> str:
     """Sum up a route whose own list could not be had, so that all it could take was counted."""
     if not count:
         return _("ships no context: {problem}").format(problem=problem)
@@ -104,8 +75,7 @@ def widest_text(count: int, problem: str) -> str:
     ).format(count=count, problem=problem)
 
 
-def shipping_text(count: int, why: Explanation | None, *, exact: bool) -> str:
-    """Sum up a route: `ships 4 context files, because .npmignore replaces .gitignore`."""
+def _shipping_text(count: int, why: Explanation | None, *, exact: bool) -> str:
     if not count:
         summary = _("ships no context")
     elif why is None:
