@@ -20,6 +20,7 @@ from friendpack.policy.levels import Action
 from friendpack.project import find
 from friendpack.project.model import Project
 from friendpack.report import wording
+from friendpack.report.level import level_origin
 from friendpack.review.gate import Warnings
 from friendpack.review.judge import review_path
 from friendpack.settings.read import Level, Settings, expand
@@ -161,7 +162,7 @@ def _info(project: Project) -> ProjectInfo:
         root=project.root,
         name=project.name,
         level=project.level,
-        level_origin=project.level_origin,
+        level_origin=level_origin(project),
         settings=project.settings,
         store=project.store.folder,
         parent=_info(project.parent) if project.parent else None,

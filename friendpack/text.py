@@ -89,11 +89,6 @@ def _escape(match: re.Match[str]) -> str:
     return match[0].encode("unicode_escape").decode()
 
 
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    """`1 file`, `1,200 files`."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def size(number: int) -> str:
     """Write a number of bytes as `512 B` or `1.5 MB`."""
     if number < 1000:
@@ -104,12 +99,6 @@ def size(number: int) -> str:
             return f"{value:.1f} {unit}"
         value /= 1000
     return f"{value:.1f} TB"
-
-
-def series(words: Iterable[str], conjunction: str = "and") -> str:
-    """`a, b and c`."""
-    *others, last = words
-    return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
 def nearest(word: str, choices: Iterable[str], most: int = 1) -> list[str]:

@@ -10,8 +10,7 @@ from collections.abc import Mapping
 from itertools import count
 
 from friendpack.agents.agent import Agent
-from friendpack.agents.profile import Profile as Profile
-from friendpack.agents.profile import Variables as Variables
+from friendpack.agents.profile import Profile, Variables
 from friendpack.agents.registry import AGENTS
 from friendpack.context.agent_paths import PROFILE_MARK
 

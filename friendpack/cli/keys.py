@@ -88,7 +88,7 @@ def signer_from(key: Path | None) -> Callable[[Path], Path] | None:
     return lambda path: signature.sign(path, signing_key)
 
 
-def lock_from(
+def encryption_from(
     encrypt_to: list[str] | None, passphrase: bool, passphrase_file: Path | None
 ) -> EncryptTo | None:
     """What the options say to encrypt to, if anything."""

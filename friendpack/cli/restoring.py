@@ -5,12 +5,18 @@ from dataclasses import dataclass
 from friendpack.cli import terminal
 from friendpack.cli.terminal import Exit
 from friendpack.keep.restore.verbs import Restore
-from friendpack.report.changes import heading, outcome_line, plan_lines, plan_question, unmet_lines
 from friendpack.report.restore import (
     afterword_lines,
     refusal_warnings,
     restore_document,
     restore_point_notes,
+)
+from friendpack.report.restore_plan import (
+    heading,
+    outcome_line,
+    plan_lines,
+    plan_question,
+    unmet_lines,
 )
 
 

@@ -9,10 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from friendpack.crypto.errors import WrongKeyError as WrongKeyError
-from friendpack.crypto.errors import corrupt_data
+from friendpack.crypto.errors import WrongKeyError, corrupt_data
 from friendpack.crypto.header import HEAD_SIZE, has_passphrase
-from friendpack.crypto.header import is_encrypted_file as is_encrypted_file
 from friendpack.crypto.keys import EncryptTo, Keys, parse_recipient
 from friendpack.crypto.passphrase import decrypt_with_passphrase, encrypting_with_passphrase
 from friendpack.errors import FriendpackError

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from friendpack.crypto import key_lines
-from friendpack.crypto.errors import NoKeyError as NoKeyError
-from friendpack.crypto.errors import no_passphrase
+from friendpack.crypto.errors import NoKeyError, no_passphrase
 from friendpack.errors import FriendpackError
 from friendpack.language import N_, _
 from friendpack.settings.read import read_text
@@ -70,7 +69,7 @@ class Keys:
     def _is_cached(self, property_name: str) -> bool:
         return property_name in vars(self)
 
-    def lock(self) -> EncryptTo:
+    def encryption(self) -> EncryptTo:
         """Encryption that these keys undo. A passphrase must have opened an archive first."""
         if self._is_cached("passphrase"):
             return EncryptTo(passphrase=self.passphrase)

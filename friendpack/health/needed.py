@@ -11,12 +11,12 @@ from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry
 from friendpack.errors import FriendpackError
 from friendpack.health.doctor.examine import all_damage
-from friendpack.health.doctor.past import Past, load_past
-from friendpack.health.doctor.vitals import (
+from friendpack.health.doctor.figures import (
     conversation_tag,
     last_before_damage,
     locked_conversations,
 )
+from friendpack.health.doctor.past import Past, load_past
 from friendpack.history.history import History
 from friendpack.history.refs import undo_snapshot
 from friendpack.project.files import context_files, project_files
@@ -54,7 +54,7 @@ class Need(NamedTuple):
 
 
 @dataclass
-class Inspector:
+class MomentChecker:
     """Reads each moment at most once, and only when a decision rests on it."""
 
     project: Project
@@ -79,7 +79,7 @@ def covers(kept: Moment, other: Moment) -> bool:
 
 
 def still_needed(
-    inspector: Inspector, moments: Sequence[Moment], going: Collection[str]
+    inspector: MomentChecker, moments: Sequence[Moment], going: Collection[str]
 ) -> dict[str, Need]:
     """Find those of the moments named in `going` that must stay, each with the reason.
 
@@ -110,7 +110,9 @@ def still_needed(
     return {name: need for name, need in needed.items() if name in going}
 
 
-def _why_irreplaceable(inspector: Inspector, moment: Moment, kept: list[Moment]) -> Needed | None:
+def _why_irreplaceable(
+    inspector: MomentChecker, moment: Moment, kept: list[Moment]
+) -> Needed | None:
     """Say why a moment must stay, or return None if one of `kept` stands in for it."""
     if moment.unreadable:
         return Needed.DAMAGED
@@ -129,7 +131,7 @@ def _why_irreplaceable(inspector: Inspector, moment: Moment, kept: list[Moment])
     return Needed.NEWEST_FULL if moment.scope is Scope.PROJECT else Needed.NEWEST_WHOLE
 
 
-def _repeats_full_moment(inspector: Inspector, moment: Moment, kept: list[Moment]) -> bool:
+def _repeats_full_moment(inspector: MomentChecker, moment: Moment, kept: list[Moment]) -> bool:
     """Tell whether the newest full moment, though older, has the same context as this one."""
     full = next((other for other in kept if other.scope is Scope.PROJECT), None)
     if full is None or not inspector(full).is_whole:
@@ -145,7 +147,7 @@ def _last_good_copies(
 ) -> dict[str, Need]:
     """Find the moments that must be kept for their context, by name."""
     past = load_past(project, keys, moments)
-    before_damage = last_before_damage(project.store, past.locked)
+    before_damage = last_before_damage(project.store, past.unopened)
     needed = {moment.name: Need(Needed.NOTES_GOT_WORSE) for moment in before_damage}
     for name in _longest_conversations(project, past, moments):
         needed[name] = Need(Needed.LAST_CONVERSATION)
@@ -164,7 +166,7 @@ def _longest_conversations(project: Project, past: Past, moments: Sequence[Momen
     for path, runs in past.timeline.runs.items():
         if tag := conversation_tag(path):
             copies += [(tag, run.entry.size, past.timeline.moments[run.newest]) for run in runs]
-    for moment, sizes in locked_conversations(project.store, past.locked):
+    for moment, sizes in locked_conversations(project.store, past.unopened):
         copies += [(tag, size, moment) for tag, size in sizes.items()]
 
     age = {moment.name: position for position, moment in enumerate(moments)}

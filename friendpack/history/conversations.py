@@ -145,7 +145,7 @@ def choose(candidates: Sequence[Conversation], typed: str) -> Conversation:
         raise RefusedError(message, _("`friendpack transcript` lists them."))
     # An empty word is refused even if there is only one conversation.
     message = ngettext(
-        "`{typed}` matches {count} conversations",
+        "`{typed}` matches {count} conversation",
         "`{typed}` matches {count} conversations",
         len(matches),
     )

@@ -22,6 +22,8 @@ def unchanged_databases(archive: Archive, on_disk: Mapping[str, Entry], scratch:
     unchanged = set()
     for database in databases & on_disk.keys() & archive.entries.keys():
         files = [path for end in ("", *SIDECARS) if (path := database + end) in on_disk]
+        if database + "-wal" in files and database + "-shm" not in files:
+            continue  # To open it would create that file, and comparing writes nothing.
         # The copy is made as the moment's was, since one in memory has another header.
         live = Consistent([on_disk[path] for path in files], None if archive.encrypted else scratch)
         with suppress(OSError):

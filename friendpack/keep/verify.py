@@ -7,7 +7,8 @@ from enum import Enum, auto
 from pathlib import Path
 
 from friendpack.archive.read.open import Archive
-from friendpack.crypto.keys import Keys, NoKeyError
+from friendpack.crypto.errors import NoKeyError
+from friendpack.crypto.keys import Keys
 from friendpack.entry import Kind, Progress
 from friendpack.errors import DamagedError
 from friendpack.history.refs import open_ref, resolve

@@ -12,13 +12,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from friendpack.agents.layout import Found, Layout, Place, layout_of
-from friendpack.agents.profiles import (
-    Profile,
-    Variables,
-    profiles_to_restore,
-    profiles_to_save,
-    with_profiles,
-)
+from friendpack.agents.profile import Profile, Variables
+from friendpack.agents.profiles import profiles_to_restore, profiles_to_save, with_profiles
 from friendpack.archive.manifest import Manifest
 from friendpack.archive.read.safe_paths import is_safe
 from friendpack.atomic import TEMPORARY

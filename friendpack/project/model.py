@@ -53,20 +53,6 @@ class Project:
         return self.root.name or "root"
 
     @property
-    def level_origin(self) -> str:
-        """Remove this once api.py calls `report.level.level_origin`."""
-        source, name = self.level_from
-        return {
-            LevelSource.PROJECT_FILE: "friendpack.toml",
-            LevelSource.USER_FILE: "~/.friend/friendpack.toml",
-            LevelSource.STORE: "remembered by the store; no friendpack.toml declares it",
-            LevelSource.PARENT: f"inherited from {name}",
-            LevelSource.MAIN_TREE: f"that of its main tree, {name}",
-            LevelSource.LAST_SNAPSHOT: "its last snapshot",
-            LevelSource.DEFAULT: "the default",
-        }[source]
-
-    @property
     def prefix(self) -> str:
         """What to put before a path from the root when asking the catalogue about it."""
         return CONTEXT_FOLDER + "/" if self.is_global else ""

@@ -32,7 +32,7 @@ class Stored:
 
     store: Store
     root: Path | None
-    snapshots: list[Moment]
+    moments: list[Moment]
     """All of its moments, checkpoints too, the newest first."""
 
     @property
@@ -65,7 +65,7 @@ def stored_projects(*, gone: bool = False) -> list[Stored]:
                 continue
             if moments := store.moments():
                 projects.append(Stored(store, Path(root) if root else None, moments))
-    return sorted(projects, key=lambda stored: stored.snapshots[0].created, reverse=True)
+    return sorted(projects, key=lambda stored: stored.moments[0].created, reverse=True)
 
 
 class NoMomentsError(RefusedError):
@@ -102,7 +102,7 @@ def adoption_hint(former: Stored) -> str:
 def _likeness(project: Project, stored: Stored) -> int:
     """Moving a folder keeps its name, renaming it keeps its parent, and both keep mtimes."""
     points = 0
-    if _has_same_files(project, stored.snapshots[0]):
+    if _has_same_files(project, stored.moments[0]):
         points += _SAME_FILES
     if slug(stored.name, 60) == slug(project.root.name, 60):
         points += _SAME_NAME

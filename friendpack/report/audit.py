@@ -12,9 +12,9 @@ from friendpack.language import N_, _, all_of, comma_list, ngettext
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling, Verdict
 from friendpack.reason import Reason
-from friendpack.reason_words import reason_text
 from friendpack.report import style, wording
 from friendpack.report.findings import COLOURS, allowed_lines, finding_lines, lapsed_lines
+from friendpack.report.reasons import reason_text
 from friendpack.report.routes import exact_way_text, problem_text, route_summary, unbuilt_text
 from friendpack.report.synced import synced_document
 from friendpack.review.judge import Review

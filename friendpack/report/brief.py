@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from friendpack.errors import RefusedError
 from friendpack.language import _
 from friendpack.report import style
-from friendpack.report.snapshots import skip_documents, skip_lines
+from friendpack.report.skips import skip_documents, skip_lines
 from friendpack.share.brief import Brief
 
 
@@ -19,7 +19,11 @@ def brief_document(brief: Brief, *, check: bool) -> dict[str, object]:
 
 
 def left_out_warnings(brief: Brief) -> Iterable[str]:
-    return skip_lines(brief.skipped, style.as_warning(_("left out")))
+    return skip_lines(
+        brief.skipped,
+        one=style.as_warning(_("left out {path}: {reason}")),
+        more=style.as_warning(_("left out {count:,} more; --json lists them all")),
+    )
 
 
 def empty_brief_error(project_name: str) -> RefusedError:

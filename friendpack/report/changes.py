@@ -2,21 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from friendpack.change import Change, How
-from friendpack.entry import Kind, Why, ancestors
-from friendpack.language import N_, _, comma_list, ngettext
+from friendpack.entry import Kind, ancestors
+from friendpack.language import N_, _, comma_list
 from friendpack.report import style
-from friendpack.report.skips import skip_lines
-from friendpack.report.snapshots import title, when
-from friendpack.store.moment import Moment
 from friendpack.text import printable, size
-
-if TYPE_CHECKING:
-    from friendpack.keep.compare.patch import Patch
-    from friendpack.keep.restore.plan import RestorePlan
-    from friendpack.keep.restore.verbs import Restore
 
 _DIFF_LABELS = {
     How.ADDED: N_("added"),
@@ -32,20 +23,6 @@ _DIFF_COUNTS = {
     How.MODE: N_("{count:,} mode"),
     How.TIME: N_("{count:,} time"),
 }
-_PLAN_LABELS = {
-    How.ADDED: N_("bring back"),
-    How.REMOVED: N_("remove"),
-    How.MODIFIED: N_("replace"),
-    How.MODE: N_("reset mode"),
-    How.TIME: N_("reset time"),
-}
-_PLAN_COUNTS = {
-    How.ADDED: N_("bring back {count:,}"),
-    How.REMOVED: N_("remove {count:,}"),
-    How.MODIFIED: N_("replace {count:,}"),
-    How.MODE: N_("reset mode {count:,}"),
-    How.TIME: N_("reset time {count:,}"),
-}
 _PLAN_UNLISTED = {
     How.ADDED: N_("… bring back {count:,} more; --dry-run lists all"),
     How.REMOVED: N_("… remove {count:,} more; --dry-run lists all"),
@@ -55,7 +32,6 @@ _PLAN_UNLISTED = {
 }
 
 _LABEL_PAINT = {How.ADDED: style.good, How.REMOVED: style.bad, How.MODIFIED: style.warning}
-_PATCH_PAINT = {"+": style.good, "-": style.bad, "@": style.dim}
 _MOST_PER_KIND = 15
 
 
@@ -140,103 +116,3 @@ def _lines_of_kind(
         yield change_line(change, labels)
     if unlisted := len(of_kind) - len(listed):
         yield style.dim("  " + _(_PLAN_UNLISTED[how]).format(count=unlisted))
-
-
-def patch_lines(patch: "Patch") -> Iterator[str]:
-    yield style.bold(f"--- a/{printable(patch.path)}")
-    yield style.bold(f"+++ b/{printable(patch.path)}")
-    for line in patch.lines:
-        between_tabs = line.removesuffix("\r").split("\t")
-        shown = "\t".join(map(printable, between_tabs))
-        paint = _PATCH_PAINT.get(line[0])
-        yield paint(shown) if paint else shown
-
-
-def heading(job: "Restore") -> str:
-    moment = job.point.moment
-    if job.is_undo and isinstance(moment, Moment):
-        words = _("Undo the restore of {time}").format(time=when(moment.created))
-    elif job.plan.finishes:
-        words = _("Finish the interrupted restore of {moment}").format(moment=title(moment))
-    else:
-        words = _("Restore {moment}").format(moment=title(moment))
-    return style.bold(words)
-
-
-def plan_lines(plan: "RestorePlan", *, whole: bool = False) -> Iterator[str]:
-    """Say what a restore will change, what it leaves alone, and what to beware of."""
-    in_project = [change for change in plan.changes if not plan.in_home(change.path)]
-    in_home = [change for change in plan.changes if plan.in_home(change.path)]
-    yield from change_lines(in_project, plan.context, _PLAN_LABELS, whole=whole)
-    if in_home:
-        yield style.bold(_("In the home folder:"))
-    for change in in_home:
-        place = style.place(plan.files.disk(change.path))
-        yield change_line(change._replace(path=place), _PLAN_LABELS)
-    yield from skip_lines(
-        [skip for skip in plan.left_alone if skip.why is not Why.UNREAD],
-        one=_("Left alone: {path}: {reason}"),
-        more=_("Left alone: {count:,} more; --json lists them all"),
-    )
-    yield from unmet_lines(plan)
-    yield from _removed_context_warnings(plan)
-    if plan.foreign and plan.changes:
-        yield style.warning(_("This archive is not one of this project's snapshots."))
-
-
-def unmet_lines(plan: "RestorePlan") -> Iterator[str]:
-    one = _("*Cannot restore:* {path}: {reason}")
-    more = _("*Cannot restore:* {count:,} more; --json lists them all")
-    return skip_lines(
-        plan.unmet,
-        one=style.highlight(one, style.warning),
-        more=style.highlight(more, style.warning),
-    )
-
-
-def _removed_context_warnings(plan: "RestorePlan") -> Iterator[str]:
-    removed = [
-        change
-        for change in plan.changes
-        if change.how is How.REMOVED and not change.is_folder and change.path in plan.context
-    ]
-    if not removed:
-        return
-    if plan.is_of_safety_snapshot:
-        template = ngettext(
-            "*This removes context: {count:,} file added since.*",
-            "*This removes context: {count:,} files added since.*",
-            len(removed),
-        )
-    else:
-        template = ngettext(
-            "*This removes context: {count:,} file added since.* --keep-new keeps it.",
-            "*This removes context: {count:,} files added since.* --keep-new keeps it.",
-            len(removed),
-        )
-    yield style.highlight(template, style.warning).format(count=len(removed))
-
-
-def plan_question(plan: "RestorePlan") -> str:
-    count = len(worth_showing(plan.changes))
-    template = ngettext(
-        "Change {count:,} path in {root} ({tally})? It can be undone.",
-        "Change {count:,} paths in {root} ({tally})? It can be undone.",
-        count,
-    )
-    root = style.place(plan.project.root)
-    return template.format(count=count, root=root, tally=tally(plan.changes, _PLAN_COUNTS))
-
-
-def outcome_line(plan: "RestorePlan", safety: Moment | None) -> str:
-    if safety is None:
-        if plan.left_alone:
-            return _("Nothing to change.")
-        return _("Nothing to change: it already matches.")
-    if plan.is_of_safety_snapshot:
-        template = _("*Undone.* Another `friendpack undo` redoes it.")
-    elif safety.encrypted:
-        template = _("*Restored.* `friendpack undo` takes it back, with the key.")
-    else:
-        template = _("*Restored.* `friendpack undo` takes it back.")
-    return style.highlight(template, style.good)

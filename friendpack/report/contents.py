@@ -11,8 +11,6 @@ from friendpack.report.skips import skip_lines
 from friendpack.report.snapshots import note_of, when
 from friendpack.text import printable, size
 
-NO_MANIFEST = "has no manifest to check against: it was not made by `friendpack snapshot`"
-
 _MOST_ROWS = 20
 _SCOPES = {
     Scope.CONTEXT: N_("the context only"),

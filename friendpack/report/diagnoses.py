@@ -5,7 +5,7 @@ from typing import NamedTuple
 from friendpack.health.doctor.diagnosis import Diagnosis, Evidence, Symptom
 from friendpack.language import N_, _, all_of, ngettext
 from friendpack.project.model import Project
-from friendpack.reason_words import reason_text
+from friendpack.report.reasons import reason_text
 from friendpack.system import shell
 from friendpack.text import size
 

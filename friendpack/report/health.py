@@ -171,6 +171,7 @@ def _subject(diagnosis: Diagnosis, project_name: str) -> str:
 
 def way_back(diagnoses: Sequence[Diagnosis], project: Project) -> str:
     """Word new damage in one line, for an agent to show its user."""
+    command = mending_command(diagnoses[0], project) or "friendpack doctor"
     return _("friendpack: {problem}. To go back: {command}").format(
-        problem=in_brief(diagnoses, project.name), command=mending_command(diagnoses[0], project)
+        problem=in_brief(diagnoses, project.name), command=command
     )

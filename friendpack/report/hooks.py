@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def installed_lines(changes: Sequence["HookChange"], *, dry_run: bool) -> Iterator[str]:
     for change in changes:
         template = _installed_template(change, dry_run)
-        yield template.format(path=style.place(change.path), kept=change.path.name + KEPT)
+        yield template.format(path=style.place(change.path), kept=change.path.stem + KEPT)
 
 
 def _installed_template(change: "HookChange", dry_run: bool) -> str:

@@ -85,7 +85,7 @@ def project_lines(projects: Sequence["Stored"]) -> list[str]:
         place = style.place(stored.root or stored.store.folder)
         if stored.is_gone:
             place = _("{place} (moved or deleted)").format(place=place)
-        moments = stored.snapshots
+        moments = stored.moments
         stored_size = size(stored.store.size())
         rows.append(
             [printable(stored.name), amount(moments), stored_size, when(moments[0].created), place]

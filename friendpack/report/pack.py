@@ -11,10 +11,10 @@ from friendpack.language import N_, _, comma_list, ngettext
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Verdict
 from friendpack.reason import Reason
-from friendpack.reason_words import reason_text
 from friendpack.report import style
 from friendpack.report.contents import totals
-from friendpack.report.snapshots import skip_documents, skip_lines
+from friendpack.report.reasons import reason_text
+from friendpack.report.skips import skip_documents, skip_lines
 from friendpack.share.pack.choose import ContextChoice
 from friendpack.share.pack.plan import PackPlan, TemporaryFileError
 from friendpack.text import printable, size
@@ -81,7 +81,11 @@ def _path_list(paths: list[str], most: int) -> str:
 
 
 def lost_warnings(plan: PackPlan) -> Iterable[str]:
-    return skip_lines(plan.lost, style.as_warning(_("not packed:")))
+    return skip_lines(
+        plan.lost,
+        one=style.as_warning(_("not packed: {path}: {reason}")),
+        more=style.as_warning(_("not packed: {count:,} more; --json lists them all")),
+    )
 
 
 def result_lines(plan: PackPlan, path: Path, signature: Path | None, *, written: bool) -> list[str]:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from friendpack.context.catalogue import context_holder
 from friendpack.language import N_, _, all_of, ngettext
-from friendpack.reason_words import reason_text
 from friendpack.report import style
+from friendpack.report.reasons import reason_text
 from friendpack.report.routes import exact_way_text, route_summary, unbuilt_text
 from friendpack.report.synced import evidence_text, exclusion_text, synced_document
 from friendpack.routes.drafts import Addition, Hindrance, Obstacle

@@ -1,4 +1,4 @@
-"""A restore's notes, warnings and JSON. Its list of changes is in changes.py."""
+"""A restore's notes, warnings and JSON. Its plan is in restore_plan.py."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -11,7 +11,7 @@ from friendpack.keep.restore.to_folder import Extraction
 from friendpack.keep.restore.verbs import Restore
 from friendpack.language import _, one_of
 from friendpack.project.owner import registration
-from friendpack.report import style
+from friendpack.report import diagnoses, style
 from friendpack.report.changes import change_documents
 from friendpack.report.contents import file_lines, totals
 from friendpack.report.skips import skip_documents, skip_lines
@@ -64,7 +64,7 @@ def restore_point_notes(point: RestorePoint, store: Store) -> Iterator[str]:
         assert diagnosis.last_good
         sentence = _("in {moment}, {damage}. The last good copy is in {good_moment}.").format(
             moment=name,
-            damage=printable(f"{diagnosis.path} {diagnosis.message}"),
+            damage=printable(diagnoses.sentence(diagnosis, diagnosis.path)),
             good_moment=title(diagnosis.last_good),
         )
         yield style.as_warning(sentence)

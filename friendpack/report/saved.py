@@ -65,11 +65,11 @@ def saved_lines(plan: SnapshotPlan, saved: Saved) -> Iterator[str]:
 
 def _saved_template(plan: SnapshotPlan) -> str:
     """A snapshot outside the store has no number, and so is not named."""
-    if plan.output and plan.lock:
+    if plan.output and plan.encryption:
         return _("*Saved*: {totals} → {size}, encrypted")
     if plan.output:
         return _("*Saved*: {totals} → {size}")
-    if plan.lock:
+    if plan.encryption:
         return _("*Saved {name}*: {totals} → {size}, encrypted")
     return _("*Saved {name}*: {totals} → {size}")
 

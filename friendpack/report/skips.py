@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from friendpack.entry import Skip
-from friendpack.reason_words import reason_text
+from friendpack.report.reasons import reason_text
 from friendpack.text import printable
 
 MOST_LISTED = 10

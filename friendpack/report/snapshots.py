@@ -1,24 +1,17 @@
 """One moment as text and JSON: its title, its tags and why it was taken."""
 
-from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
 
 from friendpack.archive.manifest import Header, Occasion, Scope
-from friendpack.entry import Skip
 from friendpack.health.ledger.captions import Caption
 from friendpack.language import _, comma_list, ngettext
-from friendpack.reason_words import reason_text
-from friendpack.report import skips as skip_report
 from friendpack.report import style
 from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.moment import Moment
 from friendpack.text import printable, size
-
-MOST_LISTED = skip_report.MOST_LISTED
-skip_documents = skip_report.skip_documents
 
 _LABEL_WIDTH = 32
 _PROMPT_WIDTH = 44
@@ -111,13 +104,6 @@ def checkpoint_document(checkpoint: Checkpoint) -> dict[str, object]:
         "bytes": checkpoint.bytes,
         "added": checkpoint.size,
     }
-
-
-def skip_lines(skips: Sequence[Skip], lead: str) -> Iterator[str]:
-    for skip in skips[:MOST_LISTED]:
-        yield f"{lead} {printable(skip.path)}: {printable(reason_text(skip))}"
-    if skips[MOST_LISTED:]:
-        yield f"{lead} {len(skips) - MOST_LISTED:,} more; --json lists them all"
 
 
 def caption_text(snapshot: Moment, caption: Caption) -> str:

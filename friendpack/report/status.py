@@ -30,6 +30,7 @@ from friendpack.report.snapshots import (
     snapshot_document,
     title,
 )
+from friendpack.report.synced import synced_document
 from friendpack.report.wording import synced_lines
 from friendpack.store.amount import amount
 from friendpack.system import shell
@@ -75,7 +76,7 @@ def status_document(status: Status) -> dict[str, object]:
         "hooks": [_hook_document(hook) for hook in status.hooks],
         "git_hooks": dict(status.git_hooks),
         "next_step": _next_step(status),
-        "synced": status.synced,
+        "synced": {what: synced_document(place) for what, place in status.synced.items()},
         "interrupted_restore": status.record.pending is not None,
     }
 

@@ -7,8 +7,8 @@ from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding
 from friendpack.language import N_, _, all_of, ngettext
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import UNKNOWN, Passage, Verdict
-from friendpack.reason_words import reason_text
 from friendpack.report import style
+from friendpack.report.reasons import reason_text
 from friendpack.report.synced import evidence_text, exclusion_text
 from friendpack.settings.read import Allow, Audience, Level
 from friendpack.system.sync_evidence import Synced

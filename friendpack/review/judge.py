@@ -233,7 +233,7 @@ def _review_file(
     if not path.is_file():
         message = _("{path} is not a file or a folder").format(path=path)
         raise FriendpackError(message, _("`audit -` reads a stream."))
-    from friendpack.crypto.age import is_encrypted_file
+    from friendpack.crypto.header import is_encrypted_file
 
     return review(
         subject.project,

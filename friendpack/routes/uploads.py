@@ -152,7 +152,7 @@ def netlify(words: Sequence[str], folder: Path) -> Transfer | None:
         "netlify",
     ]
     named = [place for place in (site, *functions) if place]
-    places = [root / place for root in {folder, base} for place in named]
+    places = [root / place for root in dict.fromkeys((folder, base)) for place in named]
     files = [Sent(place, [".git", "node_modules"]) for place in places if place.exists()]
     transfer = Transfer(
         "netlify deploy", Audience.PUBLISH, files, passage=Passage.BUILD, follow_links=True

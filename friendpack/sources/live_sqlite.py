@@ -35,6 +35,12 @@ def has_log(disk: str) -> bool:
     return any(_starts_with(disk + suffix, _LOGS) for suffix in SIDECARS[:2])
 
 
+def _read_only_uri(disk: str) -> str:
+    """Even a reader writes to the `-shm` file, unless it is told not to. It must create one."""
+    uri = f"{Path(disk).as_uri()}?mode=ro"
+    return f"{uri}&readonly_shm=1" if os.path.exists(disk + "-shm") else uri
+
+
 @dataclass
 class Consistent:
     """A list of files as a Source, with each live database replaced by a backup of it."""
@@ -86,9 +92,7 @@ class Consistent:
         path = cleanup.enter_context(atomic.temporary(self.scratch)) if self.scratch else None
         try:
             with (
-                closing(
-                    sqlite3.connect(f"{Path(disk).as_uri()}?mode=ro", timeout=1, uri=True)
-                ) as live,
+                closing(sqlite3.connect(_read_only_uri(disk), timeout=1, uri=True)) as live,
                 closing(sqlite3.connect(path or ":memory:")) as copy,
             ):
                 live.backup(copy, progress=give_up_if_locked)

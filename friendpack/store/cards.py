@@ -19,7 +19,7 @@ class Card(StrEnum):
     FACTS = "json"
     CAPTION = "caption"
     """What `list` shows of its notes. An encrypted moment has none."""
-    VITALS = "vitals"
+    FIGURES = "vitals"
 
 
 @dataclass(frozen=True)

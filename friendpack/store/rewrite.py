@@ -141,7 +141,7 @@ def encryption_of(moment: Moment, header: Header, keys: Keys) -> EncryptTo | Non
     """What keeps a copy as closed as the moment is. The keys have just opened the moment."""
     if not moment.encrypted:
         return None
-    return EncryptTo(header.recipients) if header.recipients else keys.lock()
+    return EncryptTo(header.recipients) if header.recipients else keys.encryption()
 
 
 def _write_checked(

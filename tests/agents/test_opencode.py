@@ -11,7 +11,7 @@ import pytest
 
 from friendpack.agents import opencode
 from friendpack.agents.layout import Place, layout_of
-from friendpack.agents.profiles import Profile
+from friendpack.agents.profile import Profile
 from friendpack.agents.registry import AGENTS
 from tests.support.platforms import not_on_windows
 from tests.support.programs import fp, ok, run

@@ -13,6 +13,7 @@ import pytest
 from friendpack.crypto.age import decrypt
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry
+from friendpack.report.wording import preview
 from friendpack.scan import tasks, workers
 from friendpack.scan.audit import audit
 from friendpack.scan.framed import members_of
@@ -87,7 +88,7 @@ def test_what_a_dead_worker_held_is_unscanned(tmp_path, monkeypatch, small_batch
     root = write_tree(tmp_path / "a", {f"{n:02}": token(n) for n in range(20)})
     findings = audit(Patient(root, took.read_bytes), load_rules()).findings
     assert [one.path for one in findings] == sorted(os.listdir(root))
-    assert "process" in only("unscanned", findings)[0].preview
+    assert "process" in preview(only("unscanned", findings)[0])
 
 
 def test_if_no_worker_can_start_this_process_does_it_all(tmp_path, monkeypatch, small_batches):

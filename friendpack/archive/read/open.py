@@ -208,7 +208,7 @@ def peek_manifest(path: Path, keys: "Keys | None", limit: int) -> Manifest | Non
     """
     from friendpack.archive.read.sequential import Sequential, is_manifest
     from friendpack.archive.read.tar import BLOCK
-    from friendpack.crypto.age import WrongKeyError
+    from friendpack.crypto.errors import WrongKeyError
 
     with suppress(DamagedError, UnsupportedError, WrongKeyError, OSError):
         if index := read_index(path):
@@ -226,7 +226,7 @@ def peek_manifest(path: Path, keys: "Keys | None", limit: int) -> Manifest | Non
 
 
 def _is_encrypted(path: Path) -> bool:
-    from friendpack.crypto.age import is_encrypted_file
+    from friendpack.crypto.header import is_encrypted_file
 
     return is_encrypted_file(path)
 

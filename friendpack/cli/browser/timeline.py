@@ -26,7 +26,7 @@ from friendpack.language import _
 from friendpack.project.model import Project
 from friendpack.report import browser as report
 from friendpack.report.browser import View, failure_lines
-from friendpack.report.changes import heading, outcome_line, plan_lines, plan_question
+from friendpack.report.restore_plan import heading, outcome_line, plan_lines, plan_question
 from friendpack.report.snapshots import note_of, when
 from friendpack.store.moment import Moment
 from friendpack.text import printable

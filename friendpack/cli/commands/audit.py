@@ -127,7 +127,7 @@ def _keys(
 
     An encrypted file met on the way through a folder is no reason to ask for a key.
     """
-    from friendpack.crypto.age import is_encrypted_file
+    from friendpack.crypto.header import is_encrypted_file
     from friendpack.review.subject import locate
 
     if not (identity or passphrase_file or (target and is_encrypted_file(target))):

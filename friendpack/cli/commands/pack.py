@@ -93,7 +93,7 @@ def command(
         with_agents=with_agents,
         redact=redact,
         archive=archive,
-        encryption=keys.lock_from(encrypt_to, passphrase, passphrase_file),
+        encryption=keys.encryption_from(encrypt_to, passphrase, passphrase_file),
         output=output,
         format=format,
         sign=keys.signer_from(sign),

@@ -74,7 +74,7 @@ def command(
     Example:
       friendpack snapshot before-m6 -m "The parser works; storage is next"
     """
-    encryption = keys.lock_from(encrypt_to, passphrase, passphrase_file)
+    encryption = keys.encryption_from(encrypt_to, passphrase, passphrase_file)
     signer = keys.signer_from(sign)
 
     def save_project(project: Project) -> Exit:
@@ -88,7 +88,7 @@ def command(
             output=output,
             context_only=context_only,
             exclude=exclude or (),
-            lock=encryption,
+            encryption=encryption,
             if_changed=if_changed,
             rehash=rehash,
             sign=signer,
@@ -97,8 +97,8 @@ def command(
         track = terminal.tracker(quiet=quiet)
         taken = take_snapshot(project, request, ask, dry_run=dry_run, track=track)
         gate.mention(taken.admission)
-        if taken.plan.lock and not encryption:
-            keys.mention_unusable(taken.plan.lock.unusable)
+        if taken.plan.encryption and not encryption:
+            keys.mention_unusable(taken.plan.encryption.unusable)
         _show_result(taken, quiet=quiet, as_json=as_json)
         if not taken.saved:
             return Exit.DONE

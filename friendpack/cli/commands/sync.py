@@ -67,7 +67,9 @@ def command(
         return run.pull_all()
     if pulls:
         return run.pull(current_project(user_wide), wanted)
-    push = partial(run.push, encryption=keys.lock_from(encrypt_to, passphrase, passphrase_file))
+    push = partial(
+        run.push, encryption=keys.encryption_from(encrypt_to, passphrase, passphrase_file)
+    )
     return run_for(push, every=every, user_wide=user_wide, quiet=quiet, as_json=as_json)
 
 

@@ -56,8 +56,8 @@ def give_advice(
             advice += _broken_links(project, entry, note, wiki_names)
     advice += _several_projects(project, entries)
     advice += _snapshots_overdue(project, entries)
-    if past.locked:
-        advice.append(Diagnosis(Symptom.NO_KEY, evidence=Evidence(count=len(past.locked))))
+    if past.unopened:
+        advice.append(Diagnosis(Symptom.NO_KEY, evidence=Evidence(count=len(past.unopened))))
     return advice
 
 

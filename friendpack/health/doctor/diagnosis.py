@@ -173,30 +173,6 @@ class Diagnosis(Struct, frozen=True):
         """The name by which `disable` switches off this one warning."""
         return f"{self.check}{self.last_good.ref}" if self.last_good else None
 
-    @property
-    def message(self) -> str:
-        """Remove this, with its table, once a restore's warning calls `diagnoses.sentence`."""
-        evidence = self.evidence
-        sizes = text.size(evidence.former_size), text.size(evidence.size)
-        return _RESTORE_WORDS[self.symptom].format(*sizes, evidence=evidence)
-
-
-_RESTORE_WORDS = {
-    Symptom.GONE: "is gone",
-    Symptom.EMPTIED: "is empty; it had {0}",
-    Symptom.SHRUNK: "shrank from {0} to {1}",
-    Symptom.FEWER_ENTRIES: "went from {evidence.former_count} entries to {evidence.count}",
-    Symptom.NOT_UTF8: "was valid UTF-8 and no longer is",
-    Symptom.DOUBLE_ENCODED: "is garbled: UTF-8 was read in another encoding and saved again",
-    Symptom.QUESTION_MARKS: "has characters that were turned into question marks",
-    Symptom.BROKEN_JSON: "no longer parses as JSON",
-    Symptom.CUT_SHORT: "was cut from {0} to {1}",
-    Symptom.REWRITTEN: "should only grow, but its earlier part changed",
-    Symptom.CONFLICT_MARKERS: "has the markers of an unresolved conflict",
-    Symptom.CONFLICT_COPY: "is a sync client's conflicting copy of {evidence.place}",
-    Symptom.UNSYNCED_EDITS: "holds edits that were never synced",
-}
-
 
 def unreadable(skip: Skip) -> Diagnosis:
     return Diagnosis(Symptom.UNREADABLE, skip.path, Evidence(skip=skip))

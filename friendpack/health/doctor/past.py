@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 
 from friendpack.archive.read.open import Archive
-from friendpack.crypto.keys import Keys, NoKeyError
+from friendpack.crypto.errors import NoKeyError
+from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry, open_file
 from friendpack.errors import DamagedError
 from friendpack.health.notes import MAX_NOTE
@@ -36,7 +37,7 @@ class Past:
     timeline: Timeline = field(default_factory=Timeline)
     versions: dict[str, list[Version]] = field(default_factory=dict)
     """By path, the newest first."""
-    locked: list[Moment] = field(default_factory=list)
+    unopened: list[Moment] = field(default_factory=list)
     """Encrypted moments that were not looked into."""
     present: Archive | None = None
     """The moment that is being judged, if that is not the project on disk."""
@@ -103,7 +104,7 @@ def load_past(
     without_key = [
         moment for moment, error in past.timeline.unread if isinstance(error, NoKeyError)
     ]
-    past.locked = locked + without_key
+    past.unopened = locked + without_key
     return past
 
 

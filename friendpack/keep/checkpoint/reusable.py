@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from friendpack.archive.write.pooled import Part, Section
 from friendpack.entry import Entry
-from friendpack.health.doctor.vitals import Vitals
+from friendpack.health.doctor.figures import ContextFigures
 from friendpack.store.frames import FrameChecker
 from friendpack.store.pool import REUSABLE, Pool
 from friendpack.system.state import read_state, write_state
@@ -24,7 +24,7 @@ class Reusable(Struct, frozen=True, kw_only=True):
     others: list[Part] = []
     context: dict[str, Entry] = {}
     """Empty if the checkpoint is encrypted."""
-    vitals: Vitals | None = None
+    figures: ContextFigures | None = None
     """Only if it is."""
     size: int = 0
     """Of the whole pool, about."""

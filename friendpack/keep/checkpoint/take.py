@@ -23,8 +23,8 @@ from friendpack.entry import Entry, Kind, Progress, Skip, Why
 from friendpack.errors import FriendpackError, LimitError
 from friendpack.health.doctor.diagnosis import Diagnosis
 from friendpack.health.doctor.examine import damage_in
+from friendpack.health.doctor.figures import ContextFigures, figures_of, got_worse
 from friendpack.health.doctor.past import load_past, past_in
-from friendpack.health.doctor.vitals import Vitals, got_worse, vitals_of
 from friendpack.history.history import History
 from friendpack.history.marks import Marker
 from friendpack.history.timeline import Timeline
@@ -90,7 +90,7 @@ def take_checkpoint(
         plan = _plan(project)
         admit_as_sync(plan, ask, dry_run=False)
         total = sum(entry.size for entry in plan.entries)
-        with track(Step.SAVING, total) as progress, store.pool.staging(plan.lock) as staging:
+        with track(Step.SAVING, total) as progress, store.pool.staging(plan.encryption) as staging:
             result, reusable = _Saving(plan, staging, progress).run(occasion or Occasion())
         if on_saved:
             on_saved(result)
@@ -120,8 +120,11 @@ class _Saving:
         self.plan, self.staging = plan, staging
         self.store, self.pool = plan.project.store, plan.project.store.pool
         self.history = self.store.moments()
-        secret = digest_secret() if plan.lock else b""
-        top, recipients = top_folder_of(plan.project), plan.lock and plan.lock.recipients
+        secret = digest_secret() if plan.encryption else b""
+        top, recipients = (
+            top_folder_of(plan.project),
+            plan.encryption and plan.encryption.recipients,
+        )
         terms = hashlib.sha256(secret + jsonio.dumps([top, recipients])).hexdigest()
         self.reusable = read_reusable(self.pool, terms)
         last = next(iter(self.store.checkpoints()), None)
@@ -131,9 +134,9 @@ class _Saving:
             e.path for e in plan.entries if e.path in plan.context and e.kind is Kind.FILE
         }
         self.marker = Marker(secret, logs_among(plan.project, self.context), plan.files.disk)
-        source = Consistent(plan.items, None if plan.lock else self.store.folder)
+        source = Consistent(plan.items, None if plan.encryption else self.store.folder)
         self.batch = Batch(source, top, None, self.reusable.context, progress)
-        wanted = () if plan.lock else self.context
+        wanted = () if plan.encryption else self.context
         self.writer = PoolWriter(
             self.batch,
             put=staging.put,
@@ -157,8 +160,8 @@ class _Saving:
                 write_reusable(self.pool, replace(known, sections=sections, context=context))
             return Checkpointed(plan, self.last, skipped=skipped), known
         tally, loss = compared or (Tally(), None)
-        damage, vitals = self._check(context)
-        worse = vitals and self.reusable.vitals and vitals.worse_than(self.reusable.vitals)
+        damage, figures = self._check(context)
+        worse = figures and self.reusable.figures and figures.worse_than(self.reusable.figures)
         occasion = replace(
             occasion,
             prompt=opening_words(occasion.prompt),
@@ -177,7 +180,7 @@ class _Saving:
             sections=sections,
             others=self.writer.others,
             context=context,
-            vitals=vitals,
+            figures=figures,
             size=self.reusable.size + checkpoint.size,
         )
         write_reusable(self.pool, reusable)
@@ -193,7 +196,7 @@ class _Saving:
                 History(self.plan.project).compare(previous, checkpoint)
 
     def _context(self) -> dict[str, Entry]:
-        if self.plan.lock:
+        if self.plan.encryption:
             return {}
         read = {entry.path: entry for entry in self.batch.entries if entry.path in self.context}
         known = self.reusable.context | read
@@ -213,13 +216,13 @@ class _Saving:
         newest = next(m for m in self.history if m.scope is Scope.PROJECT)
         return newest.name == last.name or bool(self.plan.already_held_by())
 
-    def _check(self, context: dict[str, Entry]) -> tuple[list[Diagnosis], Vitals | None]:
+    def _check(self, context: dict[str, Entry]) -> tuple[list[Diagnosis], ContextFigures | None]:
         """Only against the moment before, so that it costs the same with any number of them."""
         plan, project = self.plan, self.plan.project
         on_disk = {entry.path: entry for entry in plan.entries if entry.path in self.context}
         with suppress(FriendpackError, OSError):
-            if plan.lock:
-                return [], vitals_of(project, on_disk, ())
+            if plan.encryption:
+                return [], figures_of(project, on_disk, ())
             before = [moment for moment in self.history if not moment.safety][:1]
             if self.last and before[0].name == self.last.name:
                 if context == self.reusable.context:
@@ -235,7 +238,7 @@ class _Saving:
 
     def _save(self, sections: list[Section], header: Header) -> Checkpoint:
         names = self.writer.finish(sections, header)
-        suffix = ENCRYPTED_LIST_SUFFIX if self.plan.lock else LIST_SUFFIX
+        suffix = ENCRYPTED_LIST_SUFFIX if self.plan.encryption else LIST_SUFFIX
         path = self.pool.folder / f"{header.number}-{header.created:%Y%m%d-%H%M%S}{suffix}"
         added = self.staging.added_size(names, self.pool.frames)
         card = checkpoint_from_header(path, names, complete(header, [], self.batch.skipped))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from friendpack.archive.manifest import Loss
 from friendpack.archive.pooled import read_list
-from friendpack.health.needed import Inspector, still_needed
+from friendpack.health.needed import MomentChecker, still_needed
 from friendpack.history.history import History
 from friendpack.keep.checkpoint.reusable import Reusable, write_reusable
 from friendpack.project.model import Project
@@ -49,7 +49,7 @@ def thin(project: Project, now: datetime) -> None:
         candidates = [checkpoint for checkpoint in checkpoints if checkpoint.name in kept]
         kept = _within(budget * _ROOM, store.pool, candidates, losses)
     going = {checkpoint.name for checkpoint in checkpoints} - kept
-    going -= still_needed(Inspector(project), checkpoints, going).keys()
+    going -= still_needed(MomentChecker(project), checkpoints, going).keys()
     if going or store.pool.has_strays:
         History(project).delete(c for c in reversed(checkpoints) if c.name in going)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate
 
-from friendpack.health.needed import Inspector, Needed, covers
+from friendpack.health.needed import MomentChecker, Needed, covers
 from friendpack.store.moment import Moment
 
 SAFETY_DAYS = 30
@@ -36,7 +36,7 @@ class Retention:
 
 
 def retained(
-    retention: Retention, snapshots: Sequence[Moment], inspector: Inspector
+    retention: Retention, snapshots: Sequence[Moment], inspector: MomentChecker
 ) -> Iterator[tuple[Moment, Needed]]:
     """Yield each snapshot that a rule keeps, with the rule. `snapshots` are newest first.
 
@@ -55,7 +55,7 @@ def retained(
 
 
 def _retained_like(
-    example: Moment, retention: Retention, snapshots: list[Moment], inspector: Inspector
+    example: Moment, retention: Retention, snapshots: list[Moment], inspector: MomentChecker
 ) -> Iterator[tuple[Moment, Needed]]:
     """Apply the rules to the snapshots that have the example's scope and leave out the same."""
     in_scope = [snapshot for snapshot in snapshots if snapshot.scope is example.scope]
@@ -74,7 +74,7 @@ def _retained_like(
 
 
 def _fill(
-    snapshots: list[Moment], rule: Needed, places: int, inspector: Inspector
+    snapshots: list[Moment], rule: Needed, places: int, inspector: MomentChecker
 ) -> Iterator[Moment]:
     """Yield the newest snapshot of each of the rule's periods, until its places are taken.
 

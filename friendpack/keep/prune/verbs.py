@@ -5,7 +5,7 @@ from typing import NamedTuple
 from friendpack.ask import Ask, require_yes
 from friendpack.crypto.keys import Keys
 from friendpack.errors import FriendpackError
-from friendpack.health.needed import Inspector, Need, Needed, still_needed
+from friendpack.health.needed import MomentChecker, Need, Needed, still_needed
 from friendpack.history.history import History
 from friendpack.keep.prune.retention import Retention, retained
 from friendpack.language import _
@@ -47,7 +47,7 @@ def _plan(project: Project, retention: Retention, keys: Keys | None) -> list[Pru
             _("prune needs to be told what to keep"),
             _("Give --keep-last, --keep-daily, --keep-weekly or --keep-monthly, or name a REF."),
         )
-    inspector = Inspector(project, keys)
+    inspector = MomentChecker(project, keys)
     for stored in project.store.snapshots():
         inspector.completed(stored)  # A card that is made again may change the order.
     snapshots = project.store.snapshots()

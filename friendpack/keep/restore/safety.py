@@ -1,8 +1,8 @@
 """Save what a restore is about to change, so that `undo` can bring it back."""
 
 from friendpack.archive.manifest import Scope
-from friendpack.crypto.age import WrongKeyError
-from friendpack.crypto.keys import EncryptTo, Keys, NoKeyError
+from friendpack.crypto.errors import NoKeyError, WrongKeyError
+from friendpack.crypto.keys import EncryptTo, Keys
 from friendpack.entry import tree_order, with_ancestors
 from friendpack.keep.restore.plan import RestorePlan
 from friendpack.keep.snapshot.plan import SnapshotPlan, require_may_keep
@@ -31,12 +31,12 @@ def safety_encryption(plan: RestorePlan, keys: Keys) -> EncryptTo | None:
             opened = newest.open(keys)
         except NoKeyError as error:
             if isinstance(error, WrongKeyError) and newest.recipients:
-                return keys.lock()
+                return keys.encryption()
             message = _("{ref} is encrypted, so the safety snapshot must be too")
             raise NoKeyError(message.format(ref=newest.shown_ref), error.hint) from error
     if opened.manifest and opened.manifest.recipients:
         return EncryptTo(opened.manifest.recipients)
-    return keys.lock()
+    return keys.encryption()
 
 
 def save_safety(plan: RestorePlan, encryption: EncryptTo | None) -> Saved:
@@ -57,6 +57,6 @@ def save_safety(plan: RestorePlan, encryption: EncryptTo | None) -> Saved:
             paths=tuple(paths),
             label=SAFETY_LABEL,
             before_restoring=plan.archive.path.name,
-            lock=encryption,
+            encryption=encryption,
         )
     )

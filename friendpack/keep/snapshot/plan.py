@@ -38,7 +38,7 @@ class SnapshotRequest:
     output: Path | None = None
     context_only: bool = False
     exclude: Sequence[str] = ()
-    lock: EncryptTo | None = None
+    encryption: EncryptTo | None = None
     if_changed: bool = False
     rehash: bool = False
     sign: Callable[[Path], Path] | None = None
@@ -61,7 +61,7 @@ class SnapshotPlan:
     note: str | None = None
     format: Format = Format.TAR_ZST
     output: Path | None = None
-    lock: EncryptTo | None = None
+    encryption: EncryptTo | None = None
     leaves_to: Destination | None = None
     """Set if writing the snapshot is a sync."""
     source: Moment | None = None
@@ -88,7 +88,7 @@ class SnapshotPlan:
 
     def already_held_by(self) -> Moment | None:
         """Return the snapshot that makes this one needless, if there is one."""
-        holder = self.present.held_by(encrypted=bool(self.lock))
+        holder = self.present.held_by(encrypted=bool(self.encryption))
         if holder and self.label in (None, holder.label):
             return holder
         return None
@@ -97,7 +97,7 @@ class SnapshotPlan:
 def plan_snapshot(project: Project, request: SnapshotRequest) -> SnapshotPlan:
     label = clean_label(request.label)
     note = clean_note(request.note)
-    encryption = project.encryption(request.lock)
+    encryption = project.encryption(request.encryption)
     files = project_files(project, request.exclude)
     _require_root(files)
     output, format = request.output, request.format
@@ -137,7 +137,7 @@ def plan_snapshot(project: Project, request: SnapshotRequest) -> SnapshotPlan:
         note=note,
         format=format or Format.TAR_ZST,
         output=output.resolve() if output else None,
-        lock=encryption,
+        encryption=encryption,
         leaves_to=require_may_keep(project, level, folder, encrypted=encryption is not None),
     )
 

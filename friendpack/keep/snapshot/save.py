@@ -54,7 +54,7 @@ def _copy(
     into = NewSnapshot(
         path=path,
         format=plan.format,
-        encryption=plan.lock,
+        encryption=plan.encryption,
         number=number,
         label=plan.label,
         note=plan.note,
@@ -91,7 +91,7 @@ def header_for(plan: SnapshotPlan, earlier: list[Moment]) -> Header:
         paths=plan.paths,
         exclusions=tuple(line for patterns in plan.files.exclusions for line in patterns.lines),
         context_link=root_places.get(CONTEXT_FOLDER),
-        recipients=plan.lock.recipients if plan.lock else (),
+        recipients=plan.encryption.recipients if plan.encryption else (),
         agents=tuple(home.layouts) if home else (),
         profiles=profiles_as_variables(home.profiles) if home else {},
         roots=(str(project.root), *former_roots(project)) if has_agents else (),
@@ -129,7 +129,7 @@ def _free_path(plan: SnapshotPlan, created: datetime) -> Path:
     if label := slug(plan.label or "", 100):
         parts.append(label)
     folder = plan.output or plan.project.store.folder
-    return free_name(folder, "-".join(parts), plan.format, encrypted=bool(plan.lock))
+    return free_name(folder, "-".join(parts), plan.format, encrypted=bool(plan.encryption))
 
 
 def top_folder_of(project: Project) -> str:

@@ -12,8 +12,8 @@ from friendpack.entry import Kind
 from friendpack.errors import FriendpackError
 from friendpack.health.doctor.diagnosis import Diagnosis
 from friendpack.health.doctor.examine import damage_in
+from friendpack.health.doctor.figures import figures_of
 from friendpack.health.doctor.past import load_past
-from friendpack.health.doctor.vitals import vitals_of
 from friendpack.history.refs import resolve
 from friendpack.keep.snapshot.plan import SnapshotPlan, SnapshotRequest, plan_snapshot
 from friendpack.keep.snapshot.save import save
@@ -78,7 +78,7 @@ def take_snapshot(
 
 def admit_as_sync(plan: SnapshotPlan, ask: Ask[Warnings], *, dry_run: bool) -> Admission:
     """Audit a plain snapshot that will leave the machine, even where the level allows that."""
-    if plan.leaves_to is None or plan.lock:
+    if plan.leaves_to is None or plan.encryption:
         return Admission()
     # Imported late, because most snapshots need no scanner and it is slow to load.
     from friendpack.review.judge import review
@@ -103,10 +103,10 @@ def _check_context(plan: SnapshotPlan, saved: Saved) -> list[Diagnosis]:
         if entry.path in plan.context and entry.kind is Kind.FILE
     }
     damage = damage_in(project, [*plan.items, *saved.skipped], context, load_past(project))
-    if plan.lock and not plan.output:
+    if plan.encryption and not plan.output:
         with suppress(OSError):
             project.store.cards.write(
-                saved.snapshot.name, Card.VITALS, vitals_of(project, context, damage)
+                saved.snapshot.name, Card.FIGURES, figures_of(project, context, damage)
             )
     already_reported = {skip.path for skip in saved.unread}
     return [diagnosis for diagnosis in damage if diagnosis.path not in already_reported]

@@ -127,7 +127,7 @@ def _attempt(
     frames: Frames | None,
     progress: Progress | None,
 ) -> tuple[Snapshot, Written]:
-    encryption = plan.lock
+    encryption = plan.encryption
     scratch = None if encryption else plan.project.store.folder
     # Undo must give back the very bytes, so a safety snapshot keeps a database's files apart.
     source = Consistent(items, scratch, fold=not header.safety)

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from friendpack.archive.formats import ENCRYPTED_SUFFIX
 from friendpack.archive.manifest import Scope
 from friendpack.ask import Ask, Step, Track, require_yes, untracked
-from friendpack.crypto.keys import EncryptTo, Keys, NoKeyError
+from friendpack.crypto.errors import NoKeyError
+from friendpack.crypto.keys import EncryptTo, Keys
 from friendpack.entry import Progress, Skip, Why
 from friendpack.errors import DamagedError, FriendpackError
 from friendpack.finding import Report

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from friendpack.crypto.age import is_encrypted_file
+from friendpack.crypto.header import is_encrypted_file
 from friendpack.entry import Progress, Source
 from friendpack.policy.destination import destination_of
 from friendpack.policy.verdict import Destination, Passage

@@ -18,7 +18,7 @@ from friendpack.store.moment import Moment
 from friendpack.store.store import Store
 
 
-class Vitals(NamedTuple):
+class ContextFigures(NamedTuple):
     """It is stored as an array, so the order of the fields must not change."""
 
     note_sizes: list[int]
@@ -28,7 +28,7 @@ class Vitals(NamedTuple):
     conversations: dict[str, int] = {}  # noqa: RUF012
     """The size of each agent's conversation, by a digest of its random id."""
 
-    def worse_than(self, old: "Vitals") -> bool:
+    def worse_than(self, old: "ContextFigures") -> bool:
         if len(self.note_sizes) < len(old.note_sizes):
             return True
         size_pairs = zip(self.note_sizes, old.note_sizes, strict=False)
@@ -51,9 +51,9 @@ def conversation_tag(path: str) -> str:
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:12] if is_conversation(path) else ""
 
 
-def vitals_of(
+def figures_of(
     project: Project, context: Mapping[str, Entry], damage: Sequence[Diagnosis]
-) -> Vitals:
+) -> ContextFigures:
     notes = []
     log_bytes = 0
     for path, role in sorted(roles(project, context.values()).items()):
@@ -62,7 +62,7 @@ def vitals_of(
         if role.append_only:
             log_bytes += context[path].size
     suspect_notes = [note for note in notes if _looks_garbled(note)]
-    return Vitals(
+    return ContextFigures(
         note_sizes=[note.size for note in notes],
         log_bytes=log_bytes,
         flaws=len(damage) + len(suspect_notes),
@@ -85,7 +85,7 @@ def got_worse(last_good: Moment) -> Diagnosis:
 def locked_conversations(
     store: Store, locked: Sequence[Moment]
 ) -> list[tuple[Moment, dict[str, int]]]:
-    return [(moment, vitals.conversations) for moment, vitals in _with_vitals(store, locked)]
+    return [(moment, figures.conversations) for moment, figures in _with_vitals(store, locked)]
 
 
 def last_before_damage(store: Store, locked: Sequence[Moment]) -> list[Moment]:
@@ -98,15 +98,15 @@ def last_before_damage(store: Store, locked: Sequence[Moment]) -> list[Moment]:
         return []
     newest_vitals = known[0][1]
     last_good = []
-    for (_, next_vitals), (moment, vitals) in pairwise(known):
-        if next_vitals.worse_than(vitals) and newest_vitals.worse_than(vitals):
+    for (_, next_vitals), (moment, figures) in pairwise(known):
+        if next_vitals.worse_than(figures) and newest_vitals.worse_than(figures):
             last_good.append(moment)
     return last_good
 
 
-def _with_vitals(store: Store, moments: Sequence[Moment]) -> list[tuple[Moment, Vitals]]:
+def _with_vitals(store: Store, moments: Sequence[Moment]) -> list[tuple[Moment, ContextFigures]]:
     pairs = []
     for moment in moments:
-        if vitals := store.cards.read(moment.name, Card.VITALS, Vitals):
-            pairs.append((moment, vitals))
+        if figures := store.cards.read(moment.name, Card.FIGURES, ContextFigures):
+            pairs.append((moment, figures))
     return pairs
