@@ -48,7 +48,7 @@ class Stored:
         root = self.root or self.store.folder / self.name
         with suppress(FriendpackError):
             return replace(project_at(root), store=self.store)
-        level = self.snapshots[0].level or Level.PRIVATE
+        level = self.moments[0].level or Level.PRIVATE
         return Project(root, level, LevelOrigin(LevelSource.LAST_SNAPSHOT), Settings(), self.store)
 
 
@@ -96,7 +96,7 @@ def adoption_hint(former: Stored) -> str:
         "{root} has {moments} and is no longer there. "
         "If it moved here: `friendpack init --adopt {argument}`"
     )
-    return hint.format(root=root, moments=amount(former.snapshots), argument=shell.argument(root))
+    return hint.format(root=root, moments=amount(former.moments), argument=shell.argument(root))
 
 
 def _likeness(project: Project, stored: Stored) -> int:

@@ -62,7 +62,7 @@ def init_document(plan: InitPlan, level: Level | None, *, dry_run: bool) -> dict
         "root": plan.project.root,
         "level": level or plan.project.level,
         "written": plan.writes,
-        "adopted": len(plan.adopts.snapshots) if plan.adopts else 0,
+        "adopted": len(plan.adopts.moments) if plan.adopts else 0,
         "dry_run": dry_run,
     }
 
@@ -99,7 +99,7 @@ def _describe_work(plan: InitPlan, templates: Mapping[_Work, str]) -> str:
         fields["names"] = all_of(path.name for path in plan.writes)
     if plan.adopts:
         work |= _Work.ADOPT
-        fields["moments"] = amount(plan.adopts.snapshots)
+        fields["moments"] = amount(plan.adopts.moments)
         fields["old_root"] = style.place(plan.adopts.root or plan.adopts.store.folder)
     if plan.left_behind:
         work |= _Work.COPY
@@ -112,7 +112,7 @@ def result_line(plan: InitPlan) -> str:
     level = plan.project.level
     if plan.adopts:
         sentence = _("Adopted {moments}. Its level is {level}.")
-        return sentence.format(moments=amount(plan.adopts.snapshots), level=level)
+        return sentence.format(moments=amount(plan.adopts.moments), level=level)
     if plan.has_work:
         return _("Done. Its level is {level}.").format(level=level)
     return _("Nothing to do. Its level is {level}.").format(level=level)
