@@ -27,6 +27,10 @@ def comparable(folder: str) -> str:
     return nfc(os.path.normcase(folder)).replace("\\", "/").rstrip("/")
 
 
+AT_ROOT = ""
+"""The subfolder of an agent that worked in the project's root itself."""
+
+
 @dataclass(frozen=True)
 class Place:
     """A project, as agents know it: by the folders that they work in."""

@@ -1,4 +1,4 @@
-"""The agents that friendpack knows. A new one is a package here, and a name in this list."""
+"""The agents that friendpack knows. docs/architecture.md says how to add one."""
 
 import os
 

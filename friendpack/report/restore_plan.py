@@ -12,6 +12,7 @@ from friendpack.report.changes import change_line, change_lines, tally, worth_sh
 from friendpack.report.skips import skip_lines
 from friendpack.report.snapshots import title, when
 from friendpack.store.moment import Moment
+from friendpack.text import printable
 
 _PLAN_LABELS = {
     How.ADDED: N_("bring back"),
@@ -57,6 +58,9 @@ def plan_lines(plan: RestorePlan, *, whole: bool = False) -> Iterator[str]:
     )
     yield from unmet_lines(plan)
     yield from _removed_context_warnings(plan)
+    for database in plan.databases_in_use:
+        template = _("*A program has {path} open.* Stop it first, or its next writes are lost.")
+        yield style.highlight(template, style.warning).format(path=printable(database))
     if plan.foreign and plan.changes:
         yield style.warning(_("This archive is not one of this project's snapshots."))
 

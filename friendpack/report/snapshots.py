@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from friendpack.archive.manifest import Header, Occasion, Scope
+from friendpack.archive.manifest import Header, Loss, Occasion, Scope
 from friendpack.health.ledger.captions import Caption
 from friendpack.language import _, comma_list, ngettext
 from friendpack.report import style
@@ -139,6 +139,8 @@ def change_text(checkpoint: Checkpoint) -> str:
         (_("{count:,} removed"), changes.removed),
     ]
     parts = [template.format(count=count) for template, count in counts if count]
+    if not parts and Loss.stored_as(checkpoint.occasion.loss) is Loss.FILES:
+        return _("git's repository removed")
     tally = comma_list(parts) if parts else _("logs or git only")
     names = [printable(path.rpartition("/")[2]) for path in changes.paths]
     if not names:

@@ -262,7 +262,7 @@ class Unwrapper:
                 self._on_hit(hit, here)
                 continue
             is_repeat = only_new and (hit.whole_file or self._is_known(hit.value))
-            if is_repeat or not self._counted(hit):
+            if is_repeat or not self._count_or_stop(hit):
                 if self._stopped:
                     return
                 continue
@@ -330,7 +330,7 @@ class Unwrapper:
             self._stopped = self._stopped or _expansion_error()
         return not self._stopped
 
-    def _counted(self, hit: Hit) -> bool:
+    def _count_or_stop(self, hit: Hit) -> bool:
         """Count a hit, and say whether it is within the limit on findings.
 
         More personal data cannot change a verdict, so the search for secrets goes on past it.

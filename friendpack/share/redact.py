@@ -1,7 +1,7 @@
 """The `redact` verb, and the redacting of one text that `brief` and `transcript` share."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -29,8 +29,6 @@ from friendpack.settings.read import Audience, Level, strictest
 from friendpack.streams.compression import chunks_of
 
 _PASSES = 3
-# As an audit reads a file of that name, and as it reads context, with its personal data.
-_READINGS = (False, True)
 
 
 class Redacted(NamedTuple):
@@ -62,11 +60,11 @@ def _redact(project: Project, source: IO[bytes], name: str, scratch: Scratch) ->
     """Make a copy in `scratch` in which a fresh audit finds nothing. The source is read once."""
     original = partial(scratch.open, scratch.add(chunks_of(source)))
     redactor = Redactor(load_rules(project.settings))
-    for personal in _READINGS:
+    for personal in (False, True):  # As an ordinary file is read, and as context is.
         redactor.learn(original, name, personal=personal)
     if is_declared(project):
         learn_private_files(redactor, project)
-    copy = cleaned(redactor, original, name, scratch, _READINGS)
+    copy = cleaned(redactor, original, name, scratch, also_as_source=True)
     return Redacted(copy, len(redactor.markers))
 
 
@@ -98,21 +96,25 @@ def cleaned(
     opener: Opener,
     name: str,
     scratch: Scratch,
-    readings: Sequence[bool] = (True,),
+    *,
+    also_as_source: bool = False,
 ) -> Opener:
     """Redact a text until an audit finds nothing in it, or else raise RefusedError.
 
     A replacement can make a secret of the word beside it, so it may take several passes.
+    It is read as context is, with its personal data. With `also_as_source`, it is first read as
+    an audit reads an ordinary file of that name.
     """
+    with_personal_data = (False, True) if also_as_source else (True,)
     for _pass in range(_PASSES):
         has_changed = False
-        for personal in readings:
+        for personal in with_personal_data:
             if result := redactor.redact(opener, name, scratch, personal=personal):
                 copy, replacements = result
                 if replacements:
                     opener, has_changed = partial(scratch.open, copy), True
         remaining = []
-        for personal in readings:
+        for personal in with_personal_data:
             remaining += leftovers(redactor, opener, name, personal)
         if not remaining:
             return opener

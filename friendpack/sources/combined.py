@@ -56,6 +56,7 @@ class Renamed:
             yield item if path == item.path else replace(item, path=path)
 
     def open(self, entry: Entry) -> IO[bytes]:
+        """A Source is asked only for the entry that it yielded last."""
         return self.source.open(self._original)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -33,6 +34,23 @@ def _starts_with(disk: str, magic: bytes | tuple[bytes, ...]) -> bool:
 def has_log(disk: str) -> bool:
     """Whether SQLite would apply a WAL or a journal to whatever file has this name."""
     return any(_starts_with(disk + suffix, _LOGS) for suffix in SIDECARS[:2])
+
+
+def is_in_use(shared_memory: str) -> bool:
+    """Tell by a database's `-shm` file whether another program has it open.
+
+    Each connection holds a shared lock on byte 128 of that file. Windows refuses to replace it.
+    """
+    if sys.platform == "win32":
+        return False
+    import fcntl
+
+    try:
+        with open(shared_memory, "r+b") as file:
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, 128)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def _read_only_uri(disk: str) -> str:

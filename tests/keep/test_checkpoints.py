@@ -200,3 +200,12 @@ def test_watch_saves_after_a_change(project):
         finally:
             watcher.terminate()
     assert ok("show", "@2", "new.txt").out == "x"
+
+
+def test_keep_last_keeps_a_copy_that_was_just_made_of_an_old_checkpoint(project):
+    ok("checkpoint")
+    write_tree(project, {"new.txt": "new"})
+    ok("snapshot")
+    ok("snapshot", "--from", "@1")
+    ok("prune", "--keep-last", "1", "--yes")
+    assert {snapshot["number"] for snapshot in ok("list", "--json").json["snapshots"]} == {2, 3}

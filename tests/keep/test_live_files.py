@@ -8,7 +8,8 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from tests.support.programs import fp, ok
+from tests.support.platforms import not_on_windows
+from tests.support.programs import FRIENDPACK, fp, ok
 from tests.support.steps import held, snapshot
 from tests.support.trees import LOG, read_tree, write_tree
 
@@ -125,3 +126,14 @@ def test_a_file_that_is_merely_named_like_a_journal_is_an_ordinary_file(project)
     ok("restore", "--yes", "--keep-new")
     assert {"travel", "travel-journal"} <= held()
     assert (project / "travel-wal").exists()
+
+
+@not_on_windows("refuses to replace an open file")
+def test_the_plan_names_a_database_that_a_program_has_open(project):
+    with closing(sqlite3.connect("chat.db")) as database:
+        database.executescript("pragma journal_mode=wal; create table turns (text)")
+        snapshot()
+        add_rows(database, 5)
+        plan = subprocess.check_output([FRIENDPACK, "restore", "--dry-run"], text=True)
+    assert "A program has chat.db open" in plan
+    assert "A program has" not in ok("restore", "--dry-run").out

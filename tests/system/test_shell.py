@@ -71,7 +71,8 @@ def suggested_commands():
     for path in REPOSITORY.glob("friendpack/**/*.py"):
         nodes = ast.walk(ast.parse(path.read_bytes()))
         strings = [node.value for node in nodes if isinstance(node, ast.Constant)]
-        texts += [string for string in strings if isinstance(string, str)]
+        templates = [string for string in strings if isinstance(string, str)]
+        texts += [re.sub(r"\{\w+\}", "FIELD", template) for template in templates]
     found = set()
     for text in texts:
         found.update(re.findall(r"`(friendpack [^`\n]+)`", text))

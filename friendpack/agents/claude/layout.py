@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from friendpack.agents.claude.plans import named_plans
-from friendpack.agents.layout import EVERY_PROJECT, Found, Layout, names_in, slug_of
+from friendpack.agents.layout import AT_ROOT, EVERY_PROJECT, Found, Layout, Place, names_in, slug_of
 from friendpack.agents.origins import Origin, attribute, first_in, mentions
 from friendpack.agents.records import (
     parse_record,
@@ -40,38 +40,43 @@ class ClaudeLayout(Layout):
         transcripts = [disk for _, _, disk in conversations if disk.endswith(".jsonl")]
         plans = self.disk("", PLANS)
         for name in named_plans(self.place.root, transcripts, self.names_in(plans, "", PLANS)):
-            yield "", PLANS + name, os.path.join(plans, name)
+            yield AT_ROOT, PLANS + name, os.path.join(plans, name)
         if self._chosen_memory:
             self.shared_with = EVERY_PROJECT
         elif self.place.repository not in (None, self.place.root):
             self.shared_with = self.place.repository
         yield from self.files_below(self.disk("", MEMORY), "", MEMORY)
 
+    def _place_without_reused_roots(self) -> Place:
+        """Drop each former root where another project is now, if Claude names the two alike."""
+        root_name = self._name(self.place.root)
+        reused = {
+            root
+            for root in self.place.former
+            if os.path.isdir(root) and self._name(root) == root_name
+        }
+        former = tuple(root for root in self.place.former if root not in reused)
+        return dataclasses.replace(self.place, former=former)
+
     def _conversations_in(self, folder: str) -> Iterator[Found]:
         name = os.path.basename(folder)
         root_name = self._name(self.place.root)
-        # A former root does not count if another project is there now, and shares this folder.
-        former = [
-            root
-            for root in self.place.former
-            if not (os.path.isdir(root) and self._name(root) == root_name)
-        ]
-        place = dataclasses.replace(self.place, former=tuple(former))
+        place = self._place_without_reused_roots()
         try:
             logs = [log for log in names_in(folder) if log.endswith(".jsonl")]
         except OSError as error:
             if name == root_name:
-                self.leave_unread("", CONVERSATIONS, error)
+                self.leave_unread(AT_ROOT, CONVERSATIONS, error)
             return
         attribution = attribute(place, folder, logs, self._origin)
         if name == root_name:
             for log, failure in attribution.unreadable.items():
-                self.leave_unread("", CONVERSATIONS + log, failure)
+                self.leave_unread(AT_ROOT, CONVERSATIONS + log, failure)
             if attribution.other_folders:
                 self.shared_with = min(attribution.other_folders)
             for log in attribution.unplaced:
                 if mentions(os.path.join(folder, log), place.root):
-                    attribution.own[log] = ""
+                    attribution.own[log] = AT_ROOT
         for log, sub in attribution.own.items():
             if self._name(place.folder(sub)) == name:
                 stem = log.removesuffix(".jsonl")

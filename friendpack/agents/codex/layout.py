@@ -4,7 +4,7 @@ import dataclasses
 import os
 from collections.abc import Iterator
 
-from friendpack.agents.layout import Found, Layout
+from friendpack.agents.layout import AT_ROOT, Found, Layout
 from friendpack.agents.origins import Origin, attribute, first_in, mentions
 from friendpack.agents.records import (
     Record,
@@ -29,12 +29,12 @@ class CodexLayout(Layout):
             home = self.disk("", lead)
             rollouts = attribute(place, home, self._rollouts(home, lead, ""), _origin)
             for name in rollouts.own:
-                yield "", lead + name, os.path.join(home, name)
+                yield AT_ROOT, lead + name, os.path.join(home, name)
             for name, error in rollouts.unreadable.items():
-                self.leave_unread("", lead + name, error)
+                self.leave_unread(AT_ROOT, lead + name, error)
             for name in rollouts.unplaced:
                 if mentions(os.path.join(home, name), place.root):
-                    self.leave_unknown("", lead + name)
+                    self.leave_unknown(AT_ROOT, lead + name)
 
     def _rollouts(self, home: str, lead: str, below: str) -> Iterator[str]:
         """Yield the conversations' paths from `home`, whose folders go by year, month and day."""

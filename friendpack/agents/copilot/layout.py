@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from friendpack import jsonio
-from friendpack.agents.layout import Found, Layout, names_in
+from friendpack.agents.layout import AT_ROOT, Found, Layout, names_in
 from friendpack.agents.origins import Origin, attribute, mentions
 from friendpack.context.agent_paths import CONVERSATIONS
 from friendpack.text import path_text
@@ -30,11 +30,11 @@ class CopilotLayout(Layout):
         home = self.disk("", CONVERSATIONS)
         sessions = attribute(place, home, names_in(home), _origin)
         for name, error in sessions.unreadable.items():
-            self.leave_unread("", CONVERSATIONS + name, error)
+            self.leave_unread(AT_ROOT, CONVERSATIONS + name, error)
         for name in sessions.unplaced:
             with suppress(OSError):
                 if mentions(os.path.join(home, name, _WORKSPACE), place.root):
-                    self.leave_unknown("", CONVERSATIONS + name)
+                    self.leave_unknown(AT_ROOT, CONVERSATIONS + name)
         for name in sessions.own:
             yield from self.files_below(os.path.join(home, name), "", f"{CONVERSATIONS}{name}/")
 

@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from friendpack import jsonio
-from friendpack.agents.layout import Found, Layout, LeftOut, names_in
+from friendpack.agents.layout import AT_ROOT, Found, Layout, LeftOut, names_in
 from friendpack.agents.origins import mentions
 from friendpack.context.agent_paths import CONVERSATIONS
 from friendpack.entry import Why
@@ -32,7 +32,7 @@ class CursorLayout(Layout):
             if owner == self.place.root:
                 yield sub, inner, disk
             elif owner is None:
-                unsure = LeftOut("", inner, Why.EXCLUDED, Reason.AMBIGUOUS, self._twins[0])
+                unsure = LeftOut(AT_ROOT, inner, Why.EXCLUDED, Reason.AMBIGUOUS, self._twins[0])
                 self.left_out.append(unsure)
         # A workspace of several folders keeps its conversations under a name of its own.
         for name in set(self._noted.values()) - {slug, ""}:

@@ -14,7 +14,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from friendpack import atomic
-from friendpack.agents.layout import Found, Layout, Place, names_in, real_folder
+from friendpack.agents.layout import AT_ROOT, Found, Layout, Place, names_in, real_folder
 from friendpack.agents.origins import mentions
 from friendpack.agents.profile import Profile
 from friendpack.agents.records import Record, parse_record, table
@@ -54,7 +54,7 @@ class OpencodeLayout(Layout):
             atomic.discard(path)
         self._exported = self._list_exports()
         for name in self._exported.keys() | names_in(str(self._imports)):
-            yield "", CONVERSATIONS + name, self.disk("", name)
+            yield AT_ROOT, CONVERSATIONS + name, self.disk("", name)
 
     def disk(self, sub: str, inner: str) -> str:
         name = inner.removeprefix(CONVERSATIONS)
@@ -112,9 +112,9 @@ class OpencodeLayout(Layout):
 
     def _leave_out(self, inner: str, error: OSError | None) -> None:
         if error:
-            self.leave_unread("", inner, error)
+            self.leave_unread(AT_ROOT, inner, error)
         else:
-            self.leave_unknown("", inner)
+            self.leave_unknown(AT_ROOT, inner)
 
     @cached_property
     def _exported(self) -> dict[str, Path]:

@@ -46,6 +46,11 @@ def retained(
     examples = {(snapshot.scope, snapshot.gaps): snapshot for snapshot in ordinary}
     for example in examples.values():
         yield from _retained_like(example, retention, ordinary, inspector)
+    # A copy sorts where the moment that it holds does, but it was made when its number says.
+    by_number = sorted(ordinary, key=lambda snapshot: snapshot.number or 0, reverse=True)
+    for snapshot in by_number[: retention.last or 0]:
+        if snapshot.copy_of:
+            yield snapshot, Needed.LAST
     if retention.labelled:
         yield from ((snapshot, Needed.LABELLED) for snapshot in ordinary if snapshot.label)
     recently = datetime.now(UTC) - timedelta(days=SAFETY_DAYS)

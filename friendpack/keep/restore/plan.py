@@ -24,7 +24,7 @@ from friendpack.keep.restore.obstacles import (
 from friendpack.language import _
 from friendpack.project.files import ProjectFiles
 from friendpack.project.model import Project
-from friendpack.sources.live_sqlite import SIDECARS, has_log
+from friendpack.sources.live_sqlite import SIDECARS, has_log, is_in_use
 from friendpack.store.record import Pending
 
 
@@ -49,6 +49,15 @@ class RestorePlan:
     @property
     def project(self) -> Project:
         return self.files.project
+
+    @property
+    def databases_in_use(self) -> list[str]:
+        """The databases that will be replaced under a program, whose later writes would be lost."""
+        return [
+            change.path.removesuffix("-shm")
+            for change in self.changes
+            if change.path.endswith("-shm") and is_in_use(self.files.disk(change.path))
+        ]
 
     def in_home(self, path: str) -> bool:
         return bool(self.files.home) and is_in_home(path)

@@ -17,6 +17,10 @@ from friendpack.streams.compression import CHUNK, Slice
 _IN_MEMORY = 32 << 20
 _SMALLEST_CONTAINER, _SMALLEST_TRANSCRIPT = 20, 60
 _EFFORT_PER_VALUE = 100
+# Views, virtual tables and computed columns store nothing, and reading them runs code. A virtual
+# table has no root page, and `hidden` is 2 for a column that is computed when it is read.
+_STORED_TABLES_SQL = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"
+_STORED_COLUMNS_SQL = "SELECT name FROM pragma_table_xinfo(?) WHERE hidden != 2"
 
 Row = Iterable[tuple[bytes, object]]
 
@@ -69,15 +73,12 @@ def _tables(content: Content) -> Parts:
         database.text_factory = bytes
         database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE)
         database.execute("PRAGMA trusted_schema = OFF")
-        # Views, virtual tables and computed columns store nothing, and reading them runs code.
-        listing = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"
-        stored = "SELECT name FROM pragma_table_xinfo(?) WHERE hidden != 2"
         schema = database.execute("SELECT sql FROM sqlite_master WHERE type = 'table'").fetchall()
         yield Part(
             PartKind.EVIDENCE, "", [b"SQLite schema\n", *(sql + b"\n" for (sql,) in schema if sql)]
         )
-        for (table,) in database.execute(listing).fetchall():
-            columns = [name for (name,) in database.execute(stored, [table.decode()])]
+        for (table,) in database.execute(_STORED_TABLES_SQL).fetchall():
+            columns = [name for (name,) in database.execute(_STORED_COLUMNS_SQL, [table.decode()])]
             query = f"SELECT {', '.join(map(_quoted, columns))} FROM {_quoted(table)} NOT INDEXED"
             rows = (_labelled(columns, row) for row in database.execute(query))
             yield from _rows(PartKind.TEXT, f"table {table.decode()}", rows, numbered=True)

@@ -77,7 +77,7 @@ class Cleaning:
     def _review(self) -> Review:
         """Judge the files that are still held."""
         held_paths = [item.path for item in self._held]
-        # A masked path may be a folder's, which goes with its last file and has no Skip.
+        # A folder vanishes with its last file and leaves no Skip, so masked paths are checked too.
         perhaps_gone = [*(skip.path for skip in self._held.skipped), *self._masked_names]
         still_held = set(map(self._reported_name, held_paths))
         gone = set(map(self._reported_name, perhaps_gone)) - still_held
