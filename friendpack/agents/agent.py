@@ -9,11 +9,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-PROMPT, STOP, SHELL = "prompt", "stop", "shell"
-"""The events, as `friendpack-hook` is told them."""
+PROMPT, STOP, TOOL, DONE, FAILED = "prompt", "stop", "tool", "done", "failed"
+"""The events, as `friendpack-hook` is told them. The last three are before and after a tool."""
+SHELL = "shell"
+"""The event before a shell command, in an agent that has one, and in hooks of release 1."""
 
 HOOK_SECONDS = 60
-"""How long an agent is told to wait before a shell command. Only an audit takes so long."""
+"""How long an agent is told to wait before a tool."""
 
 TRUSTED_FOLDER, APPROVED_HOOK = "trusted-folder", "approved-hook"
 """What an agent may need from its user before it runs a hook."""
@@ -44,8 +46,10 @@ class Agent:
     """The file holds nothing but friendpack's hooks, and is deleted with them."""
     events: dict[str, str]
     """Its own name for each event."""
-    shell_tools = ""
-    """The matcher for its shell tools. An agent without matchers has a flat list of hooks."""
+    has_flat_table = False
+    """Its hooks are listed directly under each event, and not in groups."""
+    background_events: tuple[str, ...] = ()
+    """The events at which it can be told not to wait for the hook."""
     timeout_units_per_second = 1
     wraps_command = False
     """The hook's command may be put behind a pipe, or have a here-document appended."""
@@ -53,10 +57,18 @@ class Agent:
     borrows_hooks_of: str | None = None
     """The agent whose hooks it runs as well as its own."""
 
+    shell_tools: tuple[str, ...] = ()
+    file_tools: tuple[str, ...] = ()
+    """Each writes only the one file that its arguments name."""
+    patch_tools: tuple[str, ...] = ()
+    """Each writes only the files that its patch names."""
+    reading_tools: tuple[str, ...] = ()
+    """These write no file. Among them is one that starts a subagent whose own tools are hooked."""
+
     can_ask = True
     """It can put a command to its user. Otherwise a command that needs consent is denied."""
-    shows_messages = False
-    """It shows its user the `systemMessage` of a hook's answer."""
+    tells_at: tuple[str, ...] = (PROMPT, STOP, TOOL, SHELL)
+    """The events at which a hook's answer can bring its user a message."""
 
     def settings_folder(self, environment: "Mapping[str, str]") -> str:
         """Its own folder, such as `~/.claude`, which may not exist."""
@@ -74,6 +86,14 @@ class Agent:
         """The folders that it was started in, if it tells them apart from where it is now."""
         return []
 
+    def can_tell(self, event: str, payload: dict[str, object]) -> bool:
+        return event in self.tells_at and payload.get("shows_messages") is not False
+
+    def with_notice(self, answer: dict[str, object], event: str, notice: str) -> dict[str, object]:
+        """Add a message for the user to the hook's answer, which may be empty."""
+        earlier = answer.get("systemMessage")
+        return answer | {"systemMessage": f"{earlier}\n{notice}" if earlier else notice}
+
     def refusal(self, reason: str, *, ask: bool) -> dict[str, object]:
         """The answer that stops a command. One in another agent's shape would let it run."""
         return {"permissionDecision": "ask" if ask else "deny", "permissionDecisionReason": reason}
@@ -81,3 +101,8 @@ class Agent:
 
 def chosen_path(environment: "Mapping[str, str]", variable: str, default: str) -> str:
     return os.path.abspath(os.path.expanduser(environment.get(variable) or default))
+
+
+def for_model_to_pass_on(notice: str) -> str:
+    """Word a message for an agent that gives a hook no way to reach its user."""
+    return f"Pass this on to the user, word for word:\n{notice}"

@@ -1,6 +1,6 @@
 """Edit friendpack's entries in an agent's JSON table of hooks, and leave all else as it is."""
 
-from friendpack.agents.agent import HOOK_SECONDS, SHELL, Agent
+from friendpack.agents.agent import HOOK_SECONDS, SHELL, TOOL, Agent
 from friendpack.settings import jsonc
 
 PROGRAM = "friendpack-hook"
@@ -11,18 +11,16 @@ Entries = dict[str, dict[str, object]]
 
 
 def empty_table(agent: Agent) -> str:
-    return "{}\n" if agent.shell_tools else '{\n  "version": 1\n}\n'
+    return '{\n  "version": 1\n}\n' if agent.has_flat_table else "{}\n"
 
 
 def entry_for(agent: Agent, event: str, command: str) -> dict[str, object]:
-    seconds = HOOK_SECONDS if event == SHELL else _TURN_SECONDS
+    seconds = HOOK_SECONDS if event in (TOOL, SHELL) else _TURN_SECONDS
     timeout = seconds * agent.timeout_units_per_second
     hook: dict[str, object] = {"type": "command", "command": command, "timeout": timeout}
-    if not agent.shell_tools:
-        return hook
-    if event == SHELL:
-        return {"matcher": agent.shell_tools, "hooks": [hook]}
-    return {"hooks": [hook]}
+    if event in agent.background_events:
+        hook["async"] = True
+    return hook if agent.has_flat_table else {"hooks": [hook]}
 
 
 def with_entries(content: str, wanted: Entries) -> str:

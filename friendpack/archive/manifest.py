@@ -56,10 +56,28 @@ class Tally(Struct, frozen=True, omit_defaults=True):
     """The first few of those added or modified."""
 
 
+class Cause(StrEnum):
+    """What a checkpoint was taken for."""
+
+    MANUAL = "manual"
+    WATCH = "watch"
+    PROMPT = "prompt"
+    STOP = "stop"
+    COMMAND = "command"
+    """Before a shell command."""
+    TOOL = "tool"
+    """Before any other tool."""
+    DONE = "done"
+    """After a tool."""
+    LATE = "late"
+    """For a tool that had started by the time that it was done."""
+
+
 class Occasion(Struct, frozen=True, omit_defaults=True):
     """Why a checkpoint was taken, and the figures that `list` shows of it."""
 
-    cause: str = "manual"
+    cause: str = Cause.MANUAL.value
+    """A Cause, or one of a later release."""
     agent: str | None = None
     prompt: str | None = None
     """Its opening words, with secrets masked."""
@@ -105,6 +123,8 @@ class Header(Struct, frozen=True, kw_only=True):
     copy_of: int | None = None
     """The number of the moment that `snapshot --from` made it of."""
     occasion: Occasion | None = None
+    lean: bool = False
+    """It leaves out build caches and locks, as a checkpoint does."""
     root: Entry
 
 

@@ -91,7 +91,8 @@ def _on_disk(
     roots = _roots(project, archive)
     if scope is None:
         exclusions_then = Exclusions(archive.manifest.exclusions if archive.manifest else ())
-        files = ProjectFiles(project, [read_exclusions(project), exclusions_then], roots)
+        is_lean = bool(archive.manifest and archive.manifest.lean)
+        files = ProjectFiles(project, [read_exclusions(project), exclusions_then], roots, is_lean)
         items = files.items()
     else:
         files = ProjectFiles(project, [], roots)

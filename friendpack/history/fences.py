@@ -14,6 +14,7 @@ from friendpack.project.files import ProjectFiles
 from friendpack.project.find import nested_roots
 from friendpack.reason import Reason
 from friendpack.settings.read import FILE_NAME, strictest
+from friendpack.sources.transient import is_gits_lock
 from friendpack.store.record import path_digest
 
 
@@ -63,6 +64,8 @@ def _excluded_today(files: ProjectFiles, archive: Archive) -> Iterator[Skip]:
     for entry in archive.entries.values():
         if reason := files.excluded(entry.path, entry.kind is Kind.DIR):
             yield Skip(entry.path, Why.EXCLUDED, reason)
+        elif entry.kind is Kind.FILE and is_gits_lock(entry.path):
+            yield Skip(entry.path, Why.EXCLUDED, Reason.LOCK_FILE)
 
 
 def _saved_settings(

@@ -35,9 +35,13 @@ class Marker:
         contents = entry.sha256 or entry.target
         if is_index(entry):
             contents = staged_on_disk(replace(entry, disk=self.disk(entry.path))) or contents
-        key = sort_of(entry, self.logs).value + self._digest(entry.path)
+        key = self.key(entry)
         self.paths[key] = entry.path
         return key + self._digest(f"{entry.path} {entry.mode} {contents}")
+
+    def key(self, entry: Entry) -> bytes:
+        """The part of an entry's mark that stays while its contents change."""
+        return sort_of(entry, self.logs).value + self._digest(entry.path)
 
     def compare(self, old: list[Section], new: list[Section]) -> tuple[Tally, Loss | None] | None:
         """None if nothing changed but times."""

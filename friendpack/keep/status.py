@@ -12,7 +12,7 @@ from friendpack.archive.manifest import Scope
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry
 from friendpack.errors import FriendpackError
-from friendpack.health.doctor.diagnosis import Check, Diagnosis
+from friendpack.health.doctor.diagnosis import Check, Diagnosis, Symptom
 from friendpack.health.doctor.examine import examine
 from friendpack.health.ledger.read import Ledger, read_ledger
 from friendpack.health.notes import read_disk, roles
@@ -72,6 +72,15 @@ class Status:
     @property
     def damage(self) -> list[Diagnosis]:
         return [diagnosis for diagnosis in self.diagnoses if diagnosis.is_damage]
+
+    @property
+    def problems(self) -> list[Diagnosis]:
+        """Each reason why the project is not safe now."""
+        return [
+            diagnosis
+            for diagnosis in self.diagnoses
+            if diagnosis.is_damage or diagnosis.symptom is Symptom.HOOK_OUTDATED
+        ]
 
     @property
     def pressing_advice(self) -> list[Diagnosis]:

@@ -32,6 +32,7 @@ from friendpack.project.model import Project
 from friendpack.project.roots import Root, linked_context, roots_of
 from friendpack.reason import Reason
 from friendpack.settings.read import read_text
+from friendpack.sources.transient import why_transient
 from friendpack.sources.tree import Listing
 from friendpack.text import nfc
 
@@ -89,9 +90,11 @@ class ProjectFiles:
     project: Project
     exclusions: Sequence[Exclusions]
     roots: Sequence[Root]
+    lean: bool = False
+    """Leave out build caches and locks, as a checkpoint does."""
 
     @cached_property
-    def _own(self) -> set[str]:
+    def own_paths(self) -> set[str]:
         """The paths of friendpack's own files, which include a store that lies in the project."""
         store = self.project.store.folder
         store_paths = [self.path_of(store), self.path_of(store.parent)]
@@ -131,14 +134,14 @@ class ProjectFiles:
         return None
 
     def excluded(self, path: str, is_dir: bool) -> Reason | None:
-        if path in self._own or (TEMPORARY in path and f"/{TEMPORARY}" in f"/{path}"):
+        if path in self.own_paths or (TEMPORARY in path and f"/{TEMPORARY}" in f"/{path}"):
             return Reason.OWN_FILE
         if not self.project.settings.agent_context and self.home and is_in_home(path):
             return Reason.AGENT_CONTEXT_OFF
         for exclusions in self.exclusions:
             if exclusions.lines and exclusions.exclude(path, is_dir):
                 return Reason.IGNORED
-        return None
+        return why_transient(path, is_dir, self.disk) if self.lean else None
 
     def root_of(self, path: str) -> Root:
         return next(root for root in reversed(self.roots) if within(path, root.name))
@@ -165,12 +168,14 @@ def _mark_vault_note(item: Entry | Skip) -> Entry | Skip:
     return item
 
 
-def project_files(project: Project, exclude: Iterable[str] = ()) -> ProjectFiles:
+def project_files(
+    project: Project, exclude: Iterable[str] = (), *, lean: bool = False
+) -> ProjectFiles:
     """Return what a snapshot taken now would hold."""
     roots = roots_of(project)
     if project.settings.agent_context:
         roots += agent_roots(project)
-    return ProjectFiles(project, [read_exclusions(project, exclude)], roots)
+    return ProjectFiles(project, [read_exclusions(project, exclude)], roots, lean)
 
 
 def agent_roots(

@@ -172,10 +172,10 @@ def _remember(store: Store, root: Path, level: Level) -> None:
         store.update(root=str(root), level=level)
 
 
-def agents_project(folder: Path) -> Project | None:
-    """Find the project that an agent works in.
+def declared_project(folder: Path) -> Project | None:
+    """Find the project that a folder is in, if it has git, a marker or moments.
 
-    There is none for the home folder, what lies above it, and a folder that is no project.
+    There is none for the home folder and what lies above it.
     """
     if not folder.is_dir():
         return None

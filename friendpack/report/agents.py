@@ -90,9 +90,7 @@ def edit_lines(edits: Iterable["SettingsEdit"]) -> Iterator[str]:
             continue
         yield style.bold(style.place(edit.path)) + style.dim(_file_state(edit))
         if edit.agent.has_plugin:
-            yield "  " + _(
-                "a plugin that runs friendpack-hook at each turn and before each command"
-            )
+            yield "  " + _("a plugin that runs friendpack-hook at each turn and around each tool")
             continue
         old_commands = _hook_commands(edit.before)
         new_commands = _hook_commands(edit.after)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from friendpack.health.doctor.diagnosis import Diagnosis, Evidence, Symptom
 from friendpack.language import N_, _, all_of, ngettext
 from friendpack.project.model import Project
+from friendpack.report.problems import problem_hint, problem_text
 from friendpack.report.reasons import reason_text
 from friendpack.system import shell
 from friendpack.text import size
@@ -86,9 +87,9 @@ _TEMPLATES = {
         N_("{subject} has lost its hook in {agent}"),
         N_("has lost its hook in {agent}"),
     ),
-    Symptom.HOOK_FAILED: _Templates(
-        N_("{subject} got no checkpoint from the last hook: {error}"),
-        N_("got no checkpoint from the last hook: {error}"),
+    Symptom.NOT_SAVED: _Templates(
+        N_("{subject} is not fully protected: {problem}"),
+        N_("is not fully protected: {problem}"),
     ),
     Symptom.HOOK_OUTDATED: _Templates(
         N_("{subject} has a hook that is out of date in {agent}"),
@@ -229,7 +230,7 @@ def _fields(evidence: Evidence) -> dict[str, object]:
         "names": names,
         "agent": agent_in_profile(names, evidence.place) if evidence.place else names,
         "reason": reason_text(evidence.skip) if evidence.skip else "",
-        "error": evidence.error.message if evidence.error else "",
+        "problem": problem_text(evidence.problem) if evidence.problem else "",
     }
 
 
@@ -247,8 +248,8 @@ def advice(diagnosis: Diagnosis, project: Project) -> str:
             return "`friendpack snapshot`"
         case Symptom.ZERO_BYTES | Symptom.TORN_RECORD:
             return _torn_log_advice(diagnosis, project)
-        case Symptom.HOOK_FAILED if evidence.error:
-            return evidence.error.hint
+        case Symptom.NOT_SAVED if evidence.problem:
+            return problem_hint(evidence.problem)
         case Symptom.HOOK_NOT_RUN:
             steps = [_("Start each that you use once.")]
             for title in evidence.awaiting_approval:

@@ -14,6 +14,7 @@ from friendpack.project.owner import registration
 from friendpack.report import diagnoses, style
 from friendpack.report.changes import change_documents
 from friendpack.report.contents import file_lines, totals
+from friendpack.report.problems import stale_text
 from friendpack.report.skips import skip_documents, skip_lines
 from friendpack.report.snapshots import title
 from friendpack.store.moment import Moment
@@ -68,6 +69,8 @@ def restore_point_notes(point: RestorePoint, store: Store) -> Iterator[str]:
             good_moment=title(diagnosis.last_good),
         )
         yield style.as_warning(sentence)
+    for problem in point.problems:
+        yield style.as_warning(printable(stale_text(problem, name)))
     if point.newer_context:
         yield style.as_note(_newer_context_text(point, point.newer_context, store))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from friendpack.archive.manifest import Header, Loss, Occasion, Scope
+from friendpack.archive.manifest import Cause, Header, Loss, Occasion, Scope
 from friendpack.health.ledger.captions import Caption
 from friendpack.language import _, comma_list, ngettext
 from friendpack.report import style
@@ -153,15 +153,21 @@ def change_text(checkpoint: Checkpoint) -> str:
 def occasion_text(occasion: Occasion) -> str:
     """Say when a checkpoint was taken: `after "add a walrus"`, or `before a command`."""
     prompt = style.clip(printable(occasion.prompt or ""), _PROMPT_WIDTH)
-    if occasion.cause == "command":
+    if occasion.cause == Cause.COMMAND:
         template = _("before `{prompt}`") if prompt else _("before a command")
-    elif occasion.cause == "prompt":
+    elif occasion.cause == Cause.PROMPT:
         template = _('before "{prompt}"') if prompt else _("before a turn")
-    elif occasion.cause == "stop":
+    elif occasion.cause == Cause.STOP:
         template = _('after "{prompt}"') if prompt else _("after a turn")
+    elif occasion.cause == Cause.TOOL:
+        template = _("before {prompt}") if prompt else _("before a tool")
+    elif occasion.cause == Cause.DONE:
+        template = _("after a tool")
+    elif occasion.cause == Cause.LATE:
+        template = _("while a tool ran")
     elif prompt:
         template = _('"{prompt}"')
-    elif occasion.cause == "manual":
+    elif occasion.cause == Cause.MANUAL:
         template = _("manual")
     else:
         return occasion.cause

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from friendpack.agents import activity
 from friendpack.agents.install import HookState
 from friendpack.context.agent_paths import is_in_home
 from friendpack.errors import FriendpackError
@@ -23,6 +22,7 @@ from friendpack.report.health import (
     mending_command,
 )
 from friendpack.report.level import level_origin
+from friendpack.report.problems import problem_text
 from friendpack.report.snapshots import (
     ago,
     checkpoint_document,
@@ -73,6 +73,7 @@ def status_document(status: Status) -> dict[str, object]:
         ],
         "last_checkpoint": last_checkpoint,
         "damage": [diagnosis_document(diagnosis, project) for diagnosis in status.damage],
+        "problems": [diagnosis_document(diagnosis, project) for diagnosis in status.problems],
         "hooks": [_hook_document(hook) for hook in status.hooks],
         "git_hooks": dict(status.git_hooks),
         "next_step": _next_step(status),
@@ -168,10 +169,9 @@ def _checkpoint(status: Status) -> list[str]:
         newest = status.checkpoints[0]
         facts = [newest.shown_ref, ago(newest.created), occasion_text(newest.occasion)]
         lines = [comma_list(facts)]
-    failure = activity.left(activity.FAILURE, str(status.project.root)).partition(". ")[0]
-    if failure:
-        warning = _("the last hook took none: {cause}").format(cause=printable(failure))
-        lines.append(style.warning(warning))
+    for diagnosis in status.problems:
+        if problem := diagnosis.evidence.problem:
+            lines.append(style.warning(printable(problem_text(problem))))
     return lines
 
 

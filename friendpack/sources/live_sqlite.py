@@ -3,7 +3,6 @@
 import io
 import os
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -20,7 +19,7 @@ SIDECARS = ("-wal", "-journal", "-shm")
 
 _DATABASE = b"SQLite format 3\0"
 _LOGS = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83", b"\xd9\xd5\x05\xf9\x20\xa1\x63\xd7")
-_PATIENCE_SECONDS = 3
+_RETRY_SECONDS = 0.02
 
 
 def _starts_with(disk: str, magic: bytes | tuple[bytes, ...]) -> bool:
@@ -67,6 +66,8 @@ class Consistent:
     scratch: Path | None
     """Where to make the copies. With None they stay in memory, for an encrypted snapshot."""
     fold: bool = True
+    patience: float = 4
+    """How many seconds are left to wait for databases that are locked."""
     _copy: IO[bytes] | None = None
 
     def __iter__(self) -> Iterator[Entry | Skip]:
@@ -101,19 +102,19 @@ class Consistent:
             return None
         import sqlite3
 
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-
         def give_up_if_locked(status: int, remaining: int, total: int) -> None:
-            if status != sqlite3.SQLITE_DONE and time.monotonic() > deadline:
-                raise sqlite3.OperationalError
+            if status != sqlite3.SQLITE_DONE:
+                self.patience -= _RETRY_SECONDS
+                if self.patience < 0:
+                    raise sqlite3.OperationalError
 
         path = cleanup.enter_context(atomic.temporary(self.scratch)) if self.scratch else None
         try:
             with (
-                closing(sqlite3.connect(_read_only_uri(disk), timeout=1, uri=True)) as live,
+                closing(sqlite3.connect(_read_only_uri(disk), timeout=0, uri=True)) as live,
                 closing(sqlite3.connect(path or ":memory:")) as copy,
             ):
-                live.backup(copy, progress=give_up_if_locked)
+                live.backup(copy, progress=give_up_if_locked, sleep=_RETRY_SECONDS)
                 if not path:
                     return io.BytesIO(copy.serialize())
         except sqlite3.Error:

@@ -75,7 +75,7 @@ class Store:
         self.make()
         lock = FileLock(self.folder / ".lock", mode=0o600, is_singleton=True)
         try:
-            lock.acquire(timeout=wait)
+            lock.acquire(timeout=wait, poll_interval=0.01)
         except Timeout as error:
             message = _("another friendpack is still working on this project")
             raise FriendpackError(message, _("Wait for it to finish, then try again.")) from error

@@ -11,7 +11,7 @@ import pytest
 
 import friendpack.agents
 from friendpack.agents import install
-from friendpack.agents.agent import PROMPT, SHELL, STOP
+from friendpack.agents.agent import DONE, PROMPT, SHELL, STOP, TOOL
 from friendpack.agents.layout import Place, layout_of
 from friendpack.agents.profiles import current_profile
 from friendpack.agents.registry import AGENTS
@@ -53,7 +53,7 @@ def test_every_package_is_registered_and_every_hook_has_its_runners():
 @every_agent
 def test_the_record_is_complete(agent, home, project):
     assert agent.title
-    assert agent.events.keys() == {PROMPT, STOP, SHELL}
+    assert agent.events.keys() >= {PROMPT, STOP, TOOL, DONE}
     assert agent.borrows_hooks_of in (None, *AGENTS)
     assert Path(agent.settings_folder({})).is_relative_to(home)
     assert "the reason" in json.dumps(agent.refusal("the reason", ask=False))
@@ -86,7 +86,7 @@ def test_a_terminal_of_its_own_is_not_shown_a_confidential_project(agent, projec
 
 
 def test_the_hook_starts_without_the_slow_modules():
-    script = "import sys, friendpack.cli.hook.entry; print(*sys.modules)"
+    script = "import sys; from friendpack.cli.hook import entry, before_tool; print(*sys.modules)"
     environment = {**os.environ, "PYTHONPATH": str(Path(friendpack.__file__).parents[1])}
     loaded = subprocess.check_output([sys.executable, "-S", "-c", script], env=environment)
     assert not {b"typing", b"pathlib", b"msgspec", b"subprocess"} & set(loaded.split())
@@ -94,7 +94,9 @@ def test_the_hook_starts_without_the_slow_modules():
 
 def installed_command(agent):
     settings = Path(agent.settings_folder(os.environ), agent.settings_file)
-    (entry,) = json.loads(settings.read_text("utf-8"))["hooks"][agent.events[SHELL]]
+    (entry,) = json.loads(settings.read_text("utf-8"))["hooks"][
+        agent.events.get(SHELL, agent.events[TOOL])
+    ]
     return entry.get("hooks", [entry])[0]["command"]
 
 

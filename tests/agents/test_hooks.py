@@ -3,14 +3,13 @@
 import json
 import re
 import subprocess
-import time
 
 import pytest
 
 from tests.support.leaks import PUBLIC, commit, repository
 from tests.support.platforms import only_on
 from tests.support.programs import BIN, FRIENDPACK, fp, need, ok
-from tests.support.steps import TOKEN, user_settings
+from tests.support.steps import TOKEN
 from tests.support.trees import LOG, write_tree
 
 SETTINGS = ".claude/settings.json"
@@ -62,32 +61,6 @@ def test_a_hook_that_has_gone_is_a_warning(project, home):
     result = fp("doctor")
     assert (result.code, "friendpack hooks install --agent claude" in result.out) == (3, True)
     assert "Claude Code: gone" in ok("status").out
-
-
-def test_only_a_destructive_command_waits_for_a_checkpoint(project):
-    assert shell("ls -l && git status", project) is None
-    assert checkpoints() == []
-    assert shell("cd src && rm -rf old", project) is None
-    for _ in range(300):  # On a busy machine the hook gives up waiting, and the checkpoint goes on.
-        time.sleep(0 if checkpoints() else 0.1)
-    assert [(c["cause"], c["agent"]) for c in checkpoints()] == [("command", "claude")]
-
-
-def test_a_folder_that_is_no_project_is_left_alone(home, tmp_path):
-    for folder in (home, tmp_path.anchor, write_tree(tmp_path / "loose", {"a": "a"})):
-        assert shell("rm -r x", folder) is None
-    assert not (tmp_path / "store").exists()
-
-
-def test_a_failure_is_silent_to_the_agent_and_shown_by_status(project, home):
-    user_settings(home, "checkpoint_limit_mb = 1")
-    write_tree(project, {"big": bytes(2_000_000)})
-    assert shell("rm -r x", project) is None
-    deadline = time.monotonic() + 60
-    while "past the limit" not in ok("status").out:
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    assert fp("doctor").code == 3
 
 
 def test_input_that_is_no_json_does_no_harm(project):
@@ -152,7 +125,7 @@ def test_settings_with_comments_keep_them(project, home):
     write_tree(home, {".gemini/settings.json": before})
     ok("hooks", "install", "--agent", "gemini", "--yes")
     after = (home / ".gemini/settings.json").read_text("utf-8")
-    assert all(part in after for part in ("// 色", "/* mine */", "gemini shell"))
+    assert all(part in after for part in ("// 色", "/* mine */", "gemini tool"))
     ok("hooks", "remove", "--agent", "gemini", "--yes")
     after = (home / ".gemini/settings.json").read_text("utf-8")
     assert after.split() == before.split()

@@ -2,7 +2,7 @@
 
 import os
 
-from friendpack.agents.agent import PROMPT, SHELL, STOP, Agent, chosen_path
+from friendpack.agents.agent import DONE, FAILED, PROMPT, STOP, TOOL, Agent, chosen_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,10 +15,38 @@ class Claude(Agent):
     profile_variables = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_PROJECT_DIR_NAME")
     command_variables = ("CLAUDECODE",)
     settings_file = "settings.json"
-    events = {PROMPT: "UserPromptSubmit", STOP: "Stop", SHELL: "PreToolUse"}
-    shell_tools = "Bash|PowerShell"
+    events = {
+        PROMPT: "UserPromptSubmit",
+        STOP: "Stop",
+        TOOL: "PreToolUse",
+        DONE: "PostToolUse",
+        FAILED: "PostToolUseFailure",
+    }
     wraps_command = True  # By Cursor, which borrows it.
-    shows_messages = True
+    background_events = (DONE, FAILED)
+    shell_tools = ("Bash", "PowerShell")
+    file_tools = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+    reading_tools = (
+        "Read",
+        "Glob",
+        "Grep",
+        "LS",
+        "LSP",
+        "WebFetch",
+        "WebSearch",
+        "ToolSearch",
+        "TodoWrite",
+        "AskUserQuestion",
+        "Agent",
+        "Task",
+        "TaskCreate",
+        "TaskGet",
+        "TaskList",
+        "TaskUpdate",
+        "TaskOutput",
+        "EnterPlanMode",
+        "ExitPlanMode",
+    )
 
     def settings_folder(self, environment: "Mapping[str, str]") -> str:
         return chosen_path(environment, "CLAUDE_CONFIG_DIR", "~/.claude")

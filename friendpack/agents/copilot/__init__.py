@@ -2,7 +2,15 @@
 
 import os
 
-from friendpack.agents.agent import PROMPT, SHELL, STOP, Agent, chosen_path
+from friendpack.agents.agent import (
+    DONE,
+    PROMPT,
+    STOP,
+    TOOL,
+    Agent,
+    chosen_path,
+    for_model_to_pass_on,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,11 +24,34 @@ class Copilot(Agent):
     command_variables = ("COPILOT_CLI",)
     settings_file = "hooks/friendpack.json"
     owns_settings_file = True
-    events = {PROMPT: "userPromptSubmitted", STOP: "agentStop", SHELL: "preToolUse"}
+    events = {
+        PROMPT: "userPromptSubmitted",
+        STOP: "agentStop",
+        TOOL: "preToolUse",
+        DONE: "postToolUse",
+    }
     borrows_hooks_of = "claude"
+    has_flat_table = True
+    tells_at = (PROMPT,)
+    shell_tools = ("bash", "powershell")
+    file_tools = ("edit", "create", "str_replace_editor")
+    patch_tools = ("apply_patch",)
+    reading_tools = (
+        "view",
+        "glob",
+        "grep",
+        "rg",
+        "web_fetch",
+        "report_intent",
+        "update_todo",
+        "ask_user",
+    )
 
     def settings_folder(self, environment: "Mapping[str, str]") -> str:
         return chosen_path(environment, "COPILOT_HOME", "~/.copilot")
 
     def is_caller(self, payload: dict[str, object]) -> bool:
         return "transcript_path" not in payload and bool(os.getenv("COPILOT_CLI"))
+
+    def with_notice(self, answer: dict[str, object], event: str, notice: str) -> dict[str, object]:
+        return answer | {"additionalContext": for_model_to_pass_on(notice)}

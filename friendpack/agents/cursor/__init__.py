@@ -2,7 +2,16 @@
 
 import os
 
-from friendpack.agents.agent import PROMPT, SHELL, STOP, Agent, chosen_path
+from friendpack.agents.agent import (
+    DONE,
+    PROMPT,
+    SHELL,
+    STOP,
+    TOOL,
+    Agent,
+    chosen_path,
+    for_model_to_pass_on,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,9 +24,20 @@ class Cursor(Agent):
     profile_variables = ("CURSOR_DATA_DIR",)
     command_variables = ("CURSOR_AGENT",)
     settings_file = "hooks.json"
-    events = {PROMPT: "beforeSubmitPrompt", STOP: "stop", SHELL: "beforeShellExecution"}
+    events = {
+        PROMPT: "beforeSubmitPrompt",
+        STOP: "stop",
+        SHELL: "beforeShellExecution",
+        TOOL: "preToolUse",
+        DONE: "postToolUse",
+    }
     wraps_command = True
     borrows_hooks_of = "claude"
+    has_flat_table = True
+    tells_at = (DONE,)
+    shell_tools = ("Shell",)
+    file_tools = ("Write",)
+    reading_tools = ("Read", "Grep", "Glob", "WebFetch", "WebSearch")
 
     def settings_folder(self, environment: "Mapping[str, str]") -> str:
         return os.path.abspath(os.path.expanduser("~/.cursor"))
@@ -35,3 +55,6 @@ class Cursor(Agent):
     def refusal(self, reason: str, *, ask: bool) -> dict[str, object]:
         permission = "ask" if ask else "deny"
         return {"permission": permission, "user_message": reason, "agent_message": reason}
+
+    def with_notice(self, answer: dict[str, object], event: str, notice: str) -> dict[str, object]:
+        return answer | {"additional_context": for_model_to_pass_on(notice)}

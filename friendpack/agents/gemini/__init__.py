@@ -2,7 +2,7 @@
 
 import os
 
-from friendpack.agents.agent import PROMPT, SHELL, STOP, Agent, chosen_path
+from friendpack.agents.agent import DONE, PROMPT, STOP, TOOL, Agent, chosen_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,10 +15,22 @@ class Gemini(Agent):
     profile_variables = ("GEMINI_CLI_HOME",)
     command_variables = ("GEMINI_CLI",)
     settings_file = "settings.json"
-    events = {PROMPT: "BeforeAgent", STOP: "AfterAgent", SHELL: "BeforeTool"}
-    shell_tools = "run_shell_command"
+    events = {PROMPT: "BeforeAgent", STOP: "AfterAgent", TOOL: "BeforeTool", DONE: "AfterTool"}
     timeout_units_per_second = 1000
-    shows_messages = True
+    shell_tools = ("run_shell_command",)
+    file_tools = ("write_file", "replace")
+    reading_tools = (
+        "read_file",
+        "read_many_files",
+        "list_directory",
+        "glob",
+        "grep_search",
+        "search_file_content",
+        "web_fetch",
+        "google_web_search",
+        "write_todos",
+        "ask_user",
+    )
 
     def settings_folder(self, environment: "Mapping[str, str]") -> str:
         return os.path.join(chosen_path(environment, "GEMINI_CLI_HOME", "~"), ".gemini")

@@ -2,7 +2,7 @@
 
 import os
 
-from friendpack.agents.agent import PROMPT, SHELL, STOP, Agent, chosen_path
+from friendpack.agents.agent import DONE, PROMPT, STOP, TOOL, Agent, chosen_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,11 +21,26 @@ class Opencode(Agent):
     events = {
         PROMPT: "chat.message, prompt",
         STOP: "session.idle, session.execution.*",
-        SHELL: "tool.execute.before, execute.before",
+        TOOL: "tool.execute.before, execute.before",
+        DONE: "tool.execute.after, execute.after",
     }
     needs = None
     can_ask = False  # A plugin has no way to.
-    shows_messages = True  # Version 2 cannot, and its payload says so.
+    shell_tools = ("bash", "shell")
+    file_tools = ("edit", "write", "multiedit")
+    patch_tools = ("apply_patch", "patch")
+    reading_tools = (
+        "read",
+        "glob",
+        "grep",
+        "list",
+        "webfetch",
+        "websearch",
+        "todoread",
+        "todowrite",
+        "question",
+        "task",
+    )
 
     def settings_folder(self, environment: "Mapping[str, str]") -> str:
         """With OPENCODE_CONFIG_DIR set, version 2 looks for plugins there alone."""

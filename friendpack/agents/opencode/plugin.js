@@ -18,10 +18,13 @@ async function call(event, payload) {
 }
 
 // The hook finds the call's `workdir` in its input. In both versions, a throw blocks the call.
-async function beforeTool(cwd, session_id, tool_use_id, tool_input) {
-  if (typeof tool_input?.command !== "string") return
-  const answer = await call("shell", { cwd, session_id, tool_use_id, tool_input })
+async function beforeTool(payload) {
+  const answer = await call("tool", { ...payload, shows_messages: false })
   if (answer.permissionDecision) throw new Error(answer.permissionDecisionReason)
+}
+
+function toolCall(cwd, session_id, tool_use_id, tool_name, tool_input) {
+  return { cwd, session_id, tool_use_id, tool_name, tool_input }
 }
 
 // Version 1.
@@ -37,7 +40,10 @@ async function server({ directory, client }) {
       if (event.type === "session.idle") await turn("stop", event.properties?.sessionID, "")
     },
     "tool.execute.before": (input, output) =>
-      beforeTool(directory, input.sessionID, input.callID, output.args),
+      beforeTool(toolCall(directory, input.sessionID, input.callID, input.tool, output.args)),
+    "tool.execute.after": async (input) => {
+      await call("done", toolCall(directory, input.sessionID, input.callID, input.tool, input.args))
+    },
   }
 }
 
@@ -60,9 +66,12 @@ async function setup(context) {
     }
   }
 
-  await context.tool.hook("execute.before", ({ sessionID, id, input }) => {
+  await context.tool.hook("execute.before", ({ sessionID, id, tool, input }) => {
     ownSessions.add(sessionID)
-    return beforeTool(cwd, sessionID, id, input)
+    return beforeTool(toolCall(cwd, sessionID, id, tool, input))
+  })
+  await context.tool.hook("execute.after", async ({ sessionID, id, tool, input }) => {
+    await call("done", toolCall(cwd, sessionID, id, tool, input))
   })
   await context.session.hook("prompt", async ({ sessionID, prompt }) => {
     ownSessions.add(sessionID)

@@ -6,7 +6,7 @@ frames and its own piece of the manifest, and is not even read while its files' 
 
 import hashlib
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import groupby, zip_longest
@@ -57,6 +57,11 @@ class Section(Struct, frozen=True, array_like=True, gc=False):
     size: int
     """Of its files together."""
 
+    @property
+    def all(self) -> list[Part]:
+        """Its frames, with that of its piece of the manifest."""
+        return [*self.parts, self.piece] if self.piece else self.parts
+
 
 @dataclass
 class PoolWriter:
@@ -74,6 +79,8 @@ class PoolWriter:
     """These files grow, so their ends are cut finely."""
     wanted: Collection[str] = ()
     """Each of these ends up in `batch.entries`, unless it is unchanged from `batch.earlier`."""
+    as_before: Mapping[str, Section] = field(default_factory=dict)
+    """Big files that may stay as the last checkpoint has them, with their sections there."""
     reads_ahead: bool = False
     """The source is an archive, whose small files must be read as they come."""
     _read_ahead: dict[str, tuple[Entry, bytes] | Skip] = field(default_factory=dict)
@@ -90,8 +97,7 @@ class PoolWriter:
         reusable = {
             section.stamps: section
             for section in self.known
-            if section.piece
-            and all(part.key in self.sound for part in (*section.parts, section.piece))
+            if section.piece and self._is_sound(section)
         }
         found: list[Section | None] = []
         waiting = []
@@ -103,11 +109,16 @@ class PoolWriter:
             elif stamps in reusable and not any(lacking):
                 found.append(reusable[stamps])
                 self.batch.progress(reusable[stamps].size)
+            elif (before := self.as_before.get(run[0].path)) and self._is_sound(before):
+                found.append(before)
             else:
                 found.append(None)
                 waiting.append(partial(self._section, run, stamps))
         made = in_order(call, waiting)
         return [section or next(made) for section in found]
+
+    def _is_sound(self, section: Section) -> bool:
+        return all(part.key in self.sound for part in section.all)
 
     def finish(self, sections: list[Section], header: Header) -> list[str]:
         """The names of all the frames, in order."""

@@ -6,6 +6,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from friendpack import text
+from friendpack.agents.problems import Problem
 from friendpack.entry import Skip
 from friendpack.errors import FriendpackError
 from friendpack.language import _, all_of
@@ -69,7 +70,7 @@ class Symptom(StrEnum):
     TORN_RECORD = "torn-record"
     LEFT_BEHIND = "left-behind"
     HOOK_GONE = "hook-gone"
-    HOOK_FAILED = "hook-failed"
+    NOT_SAVED = "not-saved"
     GIT_HOOKS_GONE = "git-hooks-gone"
 
     HOOK_OUTDATED = "hook-outdated"
@@ -106,7 +107,7 @@ _DAMAGE = {
     Symptom.TORN_RECORD: Check.TORN,
     Symptom.LEFT_BEHIND: Check.LEFT_BEHIND,
     Symptom.HOOK_GONE: Check.HOOK,
-    Symptom.HOOK_FAILED: Check.HOOK,
+    Symptom.NOT_SAVED: Check.HOOK,
     Symptom.GIT_HOOKS_GONE: Check.HOOK,
 }
 _ADVICE = {
@@ -144,8 +145,8 @@ class Evidence(Struct, frozen=True, kw_only=True):
     """The titles of the agents that skip a hook until their user approves it."""
     skip: Skip | None = None
     """Why the file cannot be read."""
-    error: FriendpackError | None = None
-    """What the last hook failed with."""
+    problem: Problem | None = None
+    """Why the project is not fully saved."""
 
 
 class Diagnosis(Struct, frozen=True):

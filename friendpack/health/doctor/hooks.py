@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from friendpack.agents import activity
 from friendpack.agents.agent import APPROVED_HOOK
 from friendpack.agents.install import hook_states
-from friendpack.errors import FriendpackError
+from friendpack.agents.problems import ProblemKind, problems_of
 from friendpack.health.doctor.diagnosis import Diagnosis, Evidence, Symptom
 from friendpack.project.model import Project
 
@@ -13,10 +12,9 @@ from friendpack.project.model import Project
 def check_hooks(project: Project, git_hooks: Mapping[str, bool]) -> Iterator[Diagnosis]:
     """`git_hooks` says of each of git's hooks whether git would still run it."""
     yield from _check_agents_hooks()
-    if failure := activity.left(activity.FAILURE, str(project.root)):
-        cause, _, advice = failure.partition(". ")
-        error = FriendpackError(cause, advice)
-        yield Diagnosis(Symptom.HOOK_FAILED, evidence=Evidence(error=error))
+    for problem in problems_of(str(project.root)):
+        if problem.kind is not ProblemKind.OLD_HOOK:  # That was checked afresh above.
+            yield Diagnosis(Symptom.NOT_SAVED, evidence=Evidence(problem=problem))
     gone = tuple(name for name, is_live in git_hooks.items() if not is_live)
     if gone:
         command = ("hooks", "install")

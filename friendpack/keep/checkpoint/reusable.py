@@ -1,6 +1,7 @@
 """What the next checkpoint needs to know of the last, in order to share its frames."""
 
 import os
+from collections.abc import Collection
 
 from msgspec import Struct
 
@@ -26,39 +27,28 @@ class Reusable(Struct, frozen=True, kw_only=True):
     """Empty if the checkpoint is encrypted."""
     figures: ContextFigures | None = None
     """Only if it is."""
-    size: int = 0
-    """Of the whole pool, about."""
-    thinned: float = 0
-    thinned_size: int = 0
 
     @property
     def parts(self) -> list[Part]:
-        pieces = (section.piece for section in self.sections if section.piece)
-        return [
-            *(part for section in self.sections for part in section.parts),
-            *pieces,
-            *self.others,
-        ]
+        return [*(part for section in self.sections for part in section.all), *self.others]
 
 
 def read_reusable(pool: Pool, terms: str) -> Reusable:
     reusable = pool.cards.read(REUSABLE, None, Reusable)
-    return (
-        reusable
-        if reusable and reusable.terms == terms
-        else Reusable(terms=terms, size=pool.size())
-    )
+    return reusable if reusable and reusable.terms == terms else Reusable(terms=terms)
 
 
 def write_reusable(pool: Pool, reusable: Reusable) -> None:
     pool.cards.cache(REUSABLE, None, reusable)
 
 
-def sound_parts(pool: Pool, reusable: Reusable) -> tuple[dict[str, Part], bool]:
+def sound_parts(
+    pool: Pool, reusable: Reusable, rotten: Collection[str]
+) -> tuple[dict[str, Part], bool]:
     """By key, and whether that is all of them. A frame touched since is read again."""
     parts = {part.name: part for part in reusable.parts}
     written = (pool.folder / REUSABLE).stat().st_mtime_ns if parts else 0
-    lead, bad = os.path.join(pool.frames, ""), set()
+    lead, bad = os.path.join(pool.frames, ""), {parts[name].key for name in rotten if name in parts}
     for name, part in parts.items():
         try:
             status = os.stat(lead + name)

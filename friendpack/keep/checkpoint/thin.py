@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
-from msgspec.structs import replace
+from msgspec import Struct
 
 from friendpack.archive.manifest import Loss
 from friendpack.archive.pooled import read_list
 from friendpack.health.needed import MomentChecker, still_needed
 from friendpack.history.history import History
-from friendpack.keep.checkpoint.reusable import Reusable, write_reusable
 from friendpack.project.model import Project
 from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.pool import Pool
@@ -22,6 +21,7 @@ _PERIODS = [
     (timedelta(days=7), "%Y-%m-%d"),
     (timedelta(days=2), "%Y-%m-%d %H"),
 ]
+_CARD = "thinning.json"
 _EVERY_SECONDS = 3600
 # Whatever the budget: those of the last turn, and so many of those before a loss.
 _ALWAYS, _LOSSES = 3, 10
@@ -29,14 +29,25 @@ _RECENT = 20
 _ROOM = 0.9
 
 
-def thin_if_due(project: Project, reusable: Reusable) -> None:
-    """The caller holds the store's lock."""
+class _LastThinning(Struct, frozen=True):
+    time: float = 0
+    size: int = 0
+    """The pool's size afterwards."""
+    number: int = 0
+    """That of the newest checkpoint then."""
+
+
+def thin_if_due(project: Project) -> None:
     pool, budget = project.store.pool, project.settings.checkpoint_budget_mb * 10**6
-    is_over = reusable.size > max(budget, reusable.thinned_size * 1.02)
-    if is_over or not 0 <= time.time() - reusable.thinned < _EVERY_SECONDS or pool.has_strays:
-        thin(project, datetime.now(UTC))
-        size = pool.size()
-        write_reusable(pool, replace(reusable, size=size, thinned=time.time(), thinned_size=size))
+    last = pool.cards.read(_CARD, None, _LastThinning) or _LastThinning()
+    checkpoints = project.store.checkpoints()
+    added = sum(each.size for each in checkpoints if (each.number or 0) > last.number)
+    is_over = last.size + added > max(budget, last.size * 1.02)
+    if is_over or not 0 <= time.time() - last.time < _EVERY_SECONDS or pool.has_strays:
+        with project.store.locked():
+            thin(project, datetime.now(UTC))
+        done = _LastThinning(time.time(), pool.size(), checkpoints[0].number or 0)
+        pool.cards.cache(_CARD, None, done)
 
 
 def thin(project: Project, now: datetime) -> None:

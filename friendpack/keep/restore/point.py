@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from friendpack.agents.problems import STOPPED, Problem, ProblemKind, problems_of
 from friendpack.archive.manifest import Scope
 from friendpack.archive.read.open import Archive
 from friendpack.ask import Step, Track
@@ -34,6 +35,8 @@ class RestorePoint:
     """A sound snapshot of the context alone that `latest` passed over. See `archive.overlay`."""
     damage: Sequence[Diagnosis] = ()
     """What the doctor says of the context that the moment holds."""
+    problems: Sequence[Problem] = ()
+    """Why it may be older, or hold less, than its user expects of the latest moment."""
 
 
 def open_restore_point(
@@ -53,16 +56,31 @@ def open_restore_point(
     moment = _choose_moment(project, ref, selection, keys, into_empty=into_empty)
     with track(Step.CHECKING, None) as progress:
         archive = open_ref(moment, keys, progress)
-    if isinstance(moment, Path) or moment.safety or selection.context is False:
+    if isinstance(moment, Path) or moment.safety:
         return RestorePoint(moment, archive)
+    problems = _problems_that_matter(project, ref, moment)
+    if selection.context is False:
+        return RestorePoint(moment, archive, problems=problems)
     wants_all_of_latest = ref in (None, LATEST) and not selection.only
     if wants_all_of_latest and (newer := _newer_context(project, moment, keys)):
         newer_moment, newer_archive = newer
         if into_empty:
             archive = with_context_of(project, archive, newer_archive)
-        return RestorePoint(moment, archive, newer_context=newer_moment)
-    damage = damage_of(project, moment, archive, keys)
-    return RestorePoint(moment, archive, damage=_in_selection(project, damage, selection))
+        return RestorePoint(moment, archive, newer_context=newer_moment, problems=problems)
+    damage = _in_selection(project, damage_of(project, moment, archive, keys), selection)
+    return RestorePoint(moment, archive, damage=damage, problems=problems)
+
+
+def _problems_that_matter(
+    project: Project, ref: str | Moment | None, moment: Moment
+) -> list[Problem]:
+    """Whoever names an older moment by its number or label expects no later one."""
+    kinds = (*STOPPED, ProblemKind.TOO_LARGE)
+    problems = [problem for problem in problems_of(str(project.root)) if problem.kind in kinds]
+    if not problems:
+        return []
+    is_relative = ref in (None, LATEST) or (isinstance(ref, str) and ref.startswith("@-"))
+    return problems if is_relative or moment.name == project.store.moments()[0].name else []
 
 
 def _choose_moment(

@@ -38,6 +38,8 @@ class SnapshotRequest:
     output: Path | None = None
     context_only: bool = False
     exclude: Sequence[str] = ()
+    lean: bool = False
+    """Leave out build caches and locks, as a checkpoint does."""
     encryption: EncryptTo | None = None
     if_changed: bool = False
     rehash: bool = False
@@ -98,7 +100,7 @@ def plan_snapshot(project: Project, request: SnapshotRequest) -> SnapshotPlan:
     label = clean_label(request.label)
     note = clean_note(request.note)
     encryption = project.encryption(request.encryption)
-    files = project_files(project, request.exclude)
+    files = project_files(project, request.exclude, lean=request.lean)
     _require_root(files)
     output, format = request.output, request.format
     if output and not output.is_dir():

@@ -11,7 +11,7 @@ from friendpack.entry import Source, in_git_folder
 from friendpack.errors import FriendpackError, explain
 from friendpack.policy.destination import remote_name
 from friendpack.policy.verdict import Destination, Passage
-from friendpack.project.find import agents_project, find_project
+from friendpack.project.find import declared_project, find_project
 from friendpack.reason import Reason
 from friendpack.review.judge import Review, review
 from friendpack.routes.causes import Doubt, Unclear
@@ -68,7 +68,7 @@ def _touches_a_project(command: Command, start: Path) -> bool:
         path = command.folder / word.rpartition("@")[2]
         if os.path.exists(path):
             folders.add(path if os.path.isdir(path) else path.parent)
-    return any(map(agents_project, folders))
+    return any(map(declared_project, folders))
 
 
 def _reviews(

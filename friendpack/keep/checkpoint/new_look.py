@@ -1,0 +1,68 @@
+"""Make what the next look compares with, from the files that a checkpoint has just listed."""
+
+import os
+import time
+
+from friendpack.archive.write.live_files import SETTLED_NS
+from friendpack.context import AGENTS_FOLDER
+from friendpack.context.agent_paths import COPY, is_conversation, is_in_home
+from friendpack.entry import Entry, Kind, Skip
+from friendpack.keep.checkpoint.look import LINK_SIZE, Look, key_of, stamp_of
+from friendpack.keep.checkpoint.reading import Reading
+from friendpack.reason import Reason
+from friendpack.settings.read import settings_file, user_folder
+from friendpack.store.checkpoint import Checkpoint
+
+
+def look_for(reading: Reading, checkpoint: Checkpoint) -> Look:
+    """Conversations are left out: an agent writes to its own before every tool."""
+    files = reading.plan.files
+    look = Look()
+    look.root = str(files.project.root)
+    look.taken = time.time()
+    look.places = {
+        f"{root.name}/" if root.name else "": root.place
+        for root in reversed(files.roots)
+        if root.name != AGENTS_FOLDER and os.path.isdir(root.place)
+    }
+    other_roots = [root.name for root in files.roots if root.name and root.name != COPY]
+    look.left_out = set(map(key_of, [*files.own_paths, *other_roots]))
+    look.stamps, look.in_home = {}, {}
+    for item in reading.plan.items:
+        if isinstance(item, Skip) or _is_shared_memory(item, reading):
+            look.left_out.add(key_of(item.path))
+        elif item.kind is Kind.DIR:
+            continue
+        elif not is_in_home(item.path):
+            is_link = item.kind is Kind.LINK
+            stamp = (LINK_SIZE, item.mtime_ns, 0, 0) if is_link else item.stamp
+            look.stamps[key_of(item.path)] = stamp
+        elif item.disk and not is_conversation(item.path):
+            look.in_home[key_of(os.path.realpath(item.disk))] = item.stamp
+    look.has_stamps = all(stamp[2] or stamp[0] == LINK_SIZE for stamp in look.stamps.values())
+    look.digests = _digests(reading, has_stamps=look.has_stamps)
+    resting_on = (checkpoint.archive, str(settings_file(user_folder())))
+    look.rests_on = {path: stamp_of(path) for path in resting_on}
+    return look
+
+
+def _is_shared_memory(entry: Entry, reading: Reading) -> bool:
+    """SQLite's `-shm` file holds no data, and changes when the database is merely read."""
+    return entry.path.endswith("-shm") and entry.path in _folded(reading)
+
+
+def _folded(reading: Reading) -> set[str]:
+    return {skip.path for skip in reading.skipped if skip.reason is Reason.FOLDED}
+
+
+def _digests(reading: Reading, *, has_stamps: bool) -> dict[int, str]:
+    """A log only grows, which its size shows. A live database was saved as a copy of itself."""
+    databases = {path.rpartition("-")[0] for path in _folded(reading)}
+    lately = time.time_ns() - SETTLED_NS
+    digests = {}
+    for entry in reading.entries_read:
+        is_unsettled = not entry.ctime_ns if has_stamps else entry.mtime_ns > lately
+        is_exempt = entry.path in reading.marker.logs or entry.path in databases
+        if entry.sha256 and is_unsettled and not is_exempt:
+            digests[key_of(entry.path)] = entry.sha256
+    return digests

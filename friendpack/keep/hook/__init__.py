@@ -1,0 +1,1 @@
+"""What keeps a project saved while an agent works in it."""

@@ -1,0 +1,91 @@
+"""Why a project is not fully saved, in words, and what a hook tells the user of it."""
+
+from datetime import datetime
+
+from friendpack.agents.problems import Problem, ProblemKind
+from friendpack.agents.registry import title_of
+from friendpack.keep.checkpoint.look import MOST_FILES
+from friendpack.language import N_, _, all_of
+from friendpack.report import style
+from friendpack.text import printable
+
+_CAUSES = {
+    ProblemKind.FAILED: N_("no checkpoint could be taken: {first}"),
+    ProblemKind.LATE: N_("a checkpoint was not done in time, and the agent did not wait for it"),
+    ProblemKind.TOO_LARGE: N_("it is past the limit for checkpoints, which leave out {paths}"),
+    ProblemKind.UNREAD: N_("the last checkpoint could not read {paths}"),
+    ProblemKind.MANY_FILES: N_(
+        "it has over {most:,} files, so the agent waits for a checkpoint only at a turn's first "
+        "write and before a command that is known to destroy"
+    ),
+    ProblemKind.OLD_HOOK: N_("the hook in {agent} is out of date, and does not see every write"),
+}
+_HINTS = {
+    ProblemKind.LATE: N_("Run `friendpack checkpoint` to see what holds it up."),
+    ProblemKind.TOO_LARGE: N_("Raise checkpoint_limit_mb, or name them in .friendpackignore."),
+    ProblemKind.UNREAD: N_("`friendpack checkpoint` says why."),
+    ProblemKind.MANY_FILES: N_("Name the folders that need no saving in .friendpackignore."),
+    ProblemKind.OLD_HOOK: N_("Run `friendpack hooks install --agent {first}`."),
+}
+
+
+def problem_text(problem: Problem) -> str:
+    first, paths = next(iter(problem.details), ""), list(problem.details)
+    if problem.more:
+        paths.append(_("{count:,} more").format(count=problem.more))
+    return _(_CAUSES[problem.kind]).format(
+        first=first, paths=all_of(paths), most=MOST_FILES, agent=title_of(first)
+    )
+
+
+def problem_hint(problem: Problem) -> str:
+    if problem.kind is ProblemKind.FAILED:
+        return problem.details[1]
+    return _(_HINTS[problem.kind]).format(first=next(iter(problem.details), ""))
+
+
+def stale_text(problem: Problem, moment: str) -> str:
+    sentence = _("{moment} may be stale or lack files: since {time}, {cause}")
+    since = f"{datetime.fromtimestamp(problem.since):%Y-%m-%d %H:%M}"
+    return sentence.format(moment=moment, time=since, cause=problem_text(problem))
+
+
+def problem_notice(problem: Problem, folder: str) -> str:
+    notice = _("friendpack: {folder} is not fully protected: {cause}. {hint}").format(
+        folder=style.place(folder), cause=problem_text(problem), hint=problem_hint(problem)
+    )
+    return printable(notice)
+
+
+def failure_notice(message: str, folder: str) -> str:
+    notice = _("friendpack: no checkpoint of {folder} could be taken: {cause}.")
+    return printable(notice.format(folder=style.place(folder), cause=message))
+
+
+def plain_folder_notice(folder: str) -> str:
+    return _(
+        "friendpack now keeps checkpoints of {folder}, so that what an agent does there can be "
+        "undone. `friendpack status` shows them."
+    ).format(folder=style.place(folder))
+
+
+def left_alone_notice(folder: str) -> str:
+    return _(
+        "friendpack keeps no checkpoints of {folder}, which is the home folder's or the system's. "
+        "Start the agent in a project's own folder to have its work saved."
+    ).format(folder=style.place(folder))
+
+
+def bug_words(error: Exception) -> tuple[str, str]:
+    """Give the message and the hint for an error that should never happen."""
+    message = _("friendpack has a bug ({name})").format(name=type(error).__name__)
+    return message, _("`friendpack checkpoint` shows it.")
+
+
+def unsaved_refusal(cause: str | None, *, can_ask: bool) -> str:
+    """Say why a command that destroys is held back. A model reads this, so it stays English."""
+    why = printable(cause or "the checkpoint was not done in time")
+    reason = f"friendpack could not save the files, so this command could not be undone: {why}."
+    if can_ask:
+        return f"{reason} It needs the user's consent."
+    return f"{reason} Tell the user. Only they can consent, by running it themselves."
