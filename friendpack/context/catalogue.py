@@ -89,13 +89,24 @@ def context_paths(
     are only some of the files below a `root`, there.
     """
     rule_of = rule_of or possible_context
-    matches = {path: rule for path in paths if (rule := rule_of(path))}
+    matches = {path: rule for path in _candidates(paths) if (rule := rule_of(path))}
     evidence = cache(lambda beside: _folders_with(beside, matches))
     return {
         path: rule
         for path, rule in matches.items()
         if not rule.beside or _has_evidence(path, rule, evidence, root)
     }
+
+
+def _candidates(paths: Iterable[str]) -> Iterator[str]:
+    """Pass over the many paths in which no name begins as a rule's does."""
+    index, last_folder, has_key = _index(), None, False
+    for path in paths:
+        folder, _, name = path.rpartition("/")
+        if folder != last_folder:
+            last_folder, has_key = folder, bool(_keys(folder))
+        if has_key or name.lstrip("#.")[:_KEY].lower() in index:
+            yield path
 
 
 def possible_context(path: str) -> ContextRule | None:

@@ -105,7 +105,14 @@ class ProjectFiles:
         main, *others = self.roots
         waiting = {root.name: root for root in others if os.path.isdir(root.place)}
 
+        has_patterns = any(exclusions.lines for exclusions in self.exclusions)
+        special = self.own_paths | waiting.keys()
+
         def excluded(path: str, is_dir: bool) -> Reason | None:
+            # Without patterns, all that is left out has a hidden or a temporary name in its path.
+            is_ordinary = path[0] != "." and "/." not in path and "~" not in path
+            if is_ordinary and not has_patterns and path not in special:
+                return None
             return Reason.OWN_FILE if path in waiting else self.excluded(path, is_dir)
 
         items: list[Entry | Skip] = []

@@ -1,13 +1,13 @@
 """Find the project that a path belongs to, with its settings and its level."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from friendpack.context import CONTEXT_FOLDER
-from friendpack.entry import ancestors
+from friendpack.entry import Entry, Skip, ancestors
 from friendpack.errors import FriendpackError
 from friendpack.project.model import LevelOrigin, LevelSource, Project
 from friendpack.project.moved import reattach
@@ -97,6 +97,12 @@ def level_with_nested(project: Project, paths: Iterable[str]) -> Level:
     """Return the level of an archive that holds these paths."""
     nested = nested_projects(project, paths).values()
     return strictest(project.level, *(inner.level for inner in nested))
+
+
+def level_of_listing(project: Project, items: Sequence[Entry | Skip]) -> Level:
+    """Do as `level_with_nested` does, and sooner, for all that a walk of the project has found."""
+    roots = [] if project.is_global else Owners().below_listed(project.root, items)
+    return strictest(project.level, *(project_at(project.root / root).level for root in roots))
 
 
 def is_declared(project: Project) -> bool:

@@ -1,13 +1,13 @@
 """Which folder is the root of the project that owns a path."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from friendpack.context import AGENTS_FOLDER, CONTEXT_FOLDER
-from friendpack.entry import ancestors, open_file
+from friendpack.entry import Entry, Kind, Skip, ancestors, open_file
 from friendpack.settings.read import FILE_NAME, combine, is_settings_name, read_user, user_tables
 from friendpack.store.places import DIGEST_LENGTH, all_stores, root_digest, store_for
 from friendpack.text import path_text
@@ -53,6 +53,21 @@ class Owners:
             and self.is_root(os.path.join(base, *folder.split("/")))
         )
 
+    def below_listed(self, base: Path, items: Sequence[Entry | Skip]) -> list[str]:
+        """Do as `below` does for a whole listing, whose own names show where a marker may be."""
+        folders = {item.path for item in items if isinstance(item, Entry) and item.kind is Kind.DIR}
+        split = (item.path.rpartition("/") for item in items)
+        maybe_marked = {
+            folder for folder, _, name in split if name[:1] in ".fF" and _may_mark(name)
+        }
+        roots = []
+        for folder in sorted(folders):
+            disk = os.path.join(base, folder.replace("/", os.sep))
+            is_root = (folder in maybe_marked and has_marker(disk)) or self._in_store(disk)
+            if is_root and _NEVER_ROOTS.isdisjoint(folder.split("/")):
+                roots.append(folder)
+        return roots
+
     @cached_property
     def _digests(self) -> set[str]:
         return {store.folder.name[-DIGEST_LENGTH:] for store in all_stores(self.user)}
@@ -62,6 +77,10 @@ class Owners:
             return False
         store = store_for(Path(folder), combine(*user_tables(self.user, Path(folder))))
         return store.has_moments() or store.record().level is not None
+
+
+def _may_mark(name: str) -> bool:
+    return name.lower() in (CONTEXT_FOLDER, ".git") or is_settings_name(name)
 
 
 def has_marker(folder: Path | str) -> bool:

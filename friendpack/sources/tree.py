@@ -67,6 +67,10 @@ class Tree:
     ) -> tuple[Entry | Skip, list[os.DirEntry[str]]]:
         """Describe one name, and list what is to be visited inside it."""
         disk = openable(child.path) if WINDOWS else child.path
+        if child.is_file(follow_symlinks=False):
+            if self.exclude and (reason := self.exclude(path, False)):
+                return Skip(path, Why.EXCLUDED, reason), []
+            return describe(path, disk, os.lstat(disk), first_names), []
         follow = path == CONTEXT_FOLDER and self.follow_context and child.is_dir()
         is_dir = follow or child.is_dir(follow_symlinks=False)
         if is_dir and WINDOWS and not follow:
@@ -158,6 +162,8 @@ def _online_only(path: str, status: os.stat_result) -> bool:
         return True
     if sys.platform == "darwin" and status.st_flags & _ONLINE_ON_MACOS:
         return True
+    if status.st_size <= 1 and path.endswith((".nextcloud", ".owncloud", ".rsls")):
+        return True
     if path.endswith(".icloud"):
         return path.rpartition("/")[2].startswith(".") and status.st_size < 4096
-    return path.endswith((".nextcloud", ".owncloud", ".rsls")) and status.st_size <= 1
+    return False

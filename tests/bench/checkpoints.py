@@ -23,6 +23,42 @@ for number in range(int(sys.argv[1])):
         log.write(f"user: turn {number}\\n")
     take_checkpoint(find_project(), lambda warnings: True)
 """
+# Each call comes two seconds after the last. The hooks are run as Claude Code runs them.
+CALLS = """
+import json, statistics, subprocess, sys, time
+from pathlib import Path
+
+hooks = json.loads((Path.home() / ".claude/settings.json").read_text())["hooks"]
+file = next(Path("src").rglob("*.py")).resolve()
+calls = {
+    "ls": ("Bash", {"command": "ls -l src"}),
+    "Bash": ("Bash", {"command": f"echo 1 >> {file}"}),
+    "Edit": ("Edit", {"file_path": str(file)}),
+}
+samples = {name: [] for name in (*calls, "ls, before it only", sys.argv[1])}
+
+def timed(command, payload=None):
+    start = time.perf_counter()
+    subprocess.run(command, input=json.dumps(payload).encode(), capture_output=True, check=True)
+    return time.perf_counter() - start
+
+def hook(event, tool, arguments):
+    payload = {"cwd": str(Path.cwd()), "transcript_path": "", "session_id": "1"}
+    payload |= {"tool_name": tool, "tool_input": arguments}
+    return timed(["sh", "-c", hooks[event][0]["hooks"][0]["command"]], payload)
+
+for _ in range(7):
+    for name, call in calls.items():
+        before = hook("PreToolUse", *call)
+        if name == "ls":
+            samples["ls, before it only"].append(before)
+        else:
+            file.write_text(file.read_text() + "# one more line")
+        samples[name].append(before + hook("PostToolUse", *call))
+        time.sleep(2 if name != "ls" else 0)
+    samples[sys.argv[1]].append(timed(sys.argv[1].split()))
+print(json.dumps({name: statistics.median(times) for name, times in samples.items()}))
+"""
 
 
 def checkpoints(bench):
@@ -44,9 +80,10 @@ def checkpoints(bench):
     each = [(now - then) / (ROUNDS + 1) for now, then in zip(_used(bench), first, strict=True)]
     bench.compare("One such round", project, {"shadow git": shadow._replace(before=EDIT)}, 1)
     each[2] = _used(bench)[2] - first[2]
-    for title, sizes, most in (("at first", first, 1.05), ("each round", each, 1)):
+    for title, sizes in (("at first", first), ("each round", each)):
         print("  MB {}: friendpack {:.2f}, restic {:.2f}, shadow git {:.2f}".format(title, *sizes))
-        bench.judge(f"disk {title}, × restic", sizes[0] / sizes[1], most)
+    bench.judge("disk at first, × restic", first[0] / first[1], 1.05)
+    bench.judge("MB each round", each[0], 0.27)
     _among_other_conversations(bench, project)
 
 
@@ -75,18 +112,22 @@ def _among_other_conversations(bench, project):
 
 
 def hooks(bench):
-    bench.sh("mkdir -p hooked/.friend && friendpack hooks install --agent claude --yes")
-    settings = json.loads((bench.folder / "home/.claude/settings.json").read_text())
-    event = {
-        "cwd": str(bench.folder / "hooked"),
-        "tool_name": "Bash",
-        "tool_input": {"command": "ls -l"},
-    }
-    (bench.folder / "event").write_text(json.dumps({"hook_event_name": "PreToolUse", **event}))
-    command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
-    jobs = {"friendpack": Job(f"({command}) < $B/event"), "python": Job("python -c pass")}
-    results = bench.compare("The hook before a harmless command", bench.folder / "hooked", jobs, 41)
-    bench.judge_times(results, {"python": 3})
+    """A writing call's figure includes the hook after it, which Claude Code does not wait for."""
+    bench.sh("friendpack hooks install --agent claude --yes")
+    (bench.folder / "calls.py").write_text(CALLS)
+    for scale, peer, most in ((1, "python -c pass", 7), (bench.scale, "restic backup -q .", 0.3)):
+        project = bench.workload(scale)
+        bench.sh("rm -rf store restic && restic init")
+        bench.sh("friendpack checkpoint && restic backup -q .", project)
+        seconds = json.loads(bench.sh(f"python $B/calls.py '{peer}'", project))
+        print(f"\nAll hooks of one tool call, at scale {scale}")
+        for name, median in seconds.items():
+            print(f"  {name:20}{median:8.3f} s")
+        for tool in ("Bash", "Edit"):
+            bench.judge(f"{tool}, × {peer}", seconds[tool] / seconds[peer], most)
+        if scale == 1:
+            waited = seconds["ls, before it only"]
+            bench.judge(f"the wait for a command that reads, × {peer}", waited / seconds[peer], 3)
 
 
 def many(bench):

@@ -1,5 +1,6 @@
 """What a checkpoint leaves out, and that what it holds fits together."""
 
+import mmap
 import os
 import random
 import subprocess
@@ -8,6 +9,7 @@ import time
 import pytest
 
 from friendpack.agents.layout import slug_of
+from friendpack.archive.write.live_files import SLICE
 from friendpack.keep.checkpoint import reading, rotation
 from friendpack.keep.checkpoint.save import CheckpointRequest, save_checkpoint
 from friendpack.project.find import find_project
@@ -15,7 +17,7 @@ from friendpack.store.pool import REUSABLE
 from tests.support.leaks import commit, repository
 from tests.support.programs import fp, need, ok
 from tests.support.steps import user_settings
-from tests.support.trees import read_tree, write_tree
+from tests.support.trees import LOG, read_tree, write_tree
 
 
 def held(ref):
@@ -123,3 +125,22 @@ def test_a_long_conversation_waits_for_the_end_of_the_turn(project, home, monkey
     path = f".friendpack-agents/claude/conversations/{name}"
     assert [ok("show", ref, path).out.count("\n") for ref in ("@2", "@3")] == [20_000, 20_001]
     ok("verify", "--all")
+
+
+@pytest.mark.parametrize("old_part", [b"a", b"b"])
+def test_a_long_log_is_hashed_ahead_and_saved_right_whatever_became_of_it(project, old_part):
+    size = 3 * SLICE + 5
+    write_tree(project, {LOG: b"a" * size})
+    ok("checkpoint")
+    write_tree(project, {LOG: old_part + b"a" * (size - 1) + b"more"})
+    fp("checkpoint")
+    assert ok("show", "@2", LOG).raw == (project / LOG).read_bytes()
+    ok("verify", "--all")
+
+
+def test_a_write_that_moved_no_time_is_saved(project):
+    with open(project / "README.md", "r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+        for first in (b"1", b"2"):
+            mapped[:1] = first
+            ok("checkpoint")
+    assert [ok("show", ref, "README.md").raw[:1] for ref in ("@1", "@2")] == [b"1", b"2"]

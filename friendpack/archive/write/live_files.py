@@ -45,6 +45,7 @@ class Capture:
         self._listed, self._earlier = entry, earlier
         self._began = time.time_ns()
         self._extends: str | None = None
+        self._passed_over = 0
         self.hasher = hashlib.sha256()
         try:
             self._file = open_file(entry.disk) if entry.disk else source.open(entry)
@@ -55,10 +56,23 @@ class Capture:
     def close(self) -> None:
         self._file.close()
 
+    def pass_over_old_slices(self) -> list[bytes]:
+        """Hash the slices before the one in which the earlier version ended. `slices` goes on.
+
+        Returns the file's digest at the end of each.
+        """
+        assert self._earlier
+        digests = []
+        while self._passed_over + SLICE < min(self._earlier.size, self.entry.size):
+            self.hasher.update(self._read(self._passed_over))
+            digests.append(self.hasher.digest())
+            self._passed_over += SLICE
+        return digests
+
     def slices(self) -> Iterator[bytes]:
-        """Yield exactly `entry.size` bytes. `hasher` has seen each slice when it is yielded."""
+        """Yield the rest of `entry.size` bytes. `hasher` has seen each slice when it is yielded."""
         old_size = self._earlier.size if self._earlier else 0
-        for start in range(0, self.entry.size, SLICE):
+        for start in range(self._passed_over, self.entry.size, SLICE):
             data = self._read(start)
             if self._earlier and start < old_size <= start + len(data):
                 # The earlier version ended in this slice. The hash up to there tells if it is kept.

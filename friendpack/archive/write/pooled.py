@@ -7,6 +7,7 @@ frames and its own piece of the manifest, and is not even read while its files' 
 import hashlib
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import groupby, zip_longest
@@ -20,6 +21,7 @@ from friendpack.archive.manifest import Header, encode_manifest, manifest_entry
 from friendpack.archive.pooled import Ending, Layout, encode_list, name_of, note_frame
 from friendpack.archive.write.batch import Batch
 from friendpack.archive.write.framed import pack_frame
+from friendpack.archive.write.head_start import HeadStart
 from friendpack.archive.write.live_files import ATTEMPTS, SLICE, Capture, TornError
 from friendpack.archive.write.tar import END, padding, tar_header
 from friendpack.entry import Entry, Kind, Skip
@@ -56,6 +58,8 @@ class Section(Struct, frozen=True, array_like=True, gc=False):
     files: int
     size: int
     """Of its files together."""
+    unsettled: list[int] = []
+    """The positions of the files whose stamps vouch for nothing yet. Their marks are checked."""
 
     @property
     def all(self) -> list[Part]:
@@ -81,6 +85,8 @@ class PoolWriter:
     """Each of these ends up in `batch.entries`, unless it is unchanged from `batch.earlier`."""
     as_before: Mapping[str, Section] = field(default_factory=dict)
     """Big files that may stay as the last checkpoint has them, with their sections there."""
+    head_starts: dict[str, HeadStart] = field(default_factory=dict)
+    """By path. The caller closes them."""
     reads_ahead: bool = False
     """The source is an archive, whose small files must be read as they come."""
     _read_ahead: dict[str, tuple[Entry, bytes] | Skip] = field(default_factory=dict)
@@ -101,14 +107,18 @@ class PoolWriter:
         }
         found: list[Section | None] = []
         waiting = []
+        unknown = {path for path in self.wanted if path not in self.batch.earlier}
         for run in self._runs():
             stamps = self.digest(jsonio.dumps(run))
-            lacking = (e for e in run if e.path in self.wanted and e.path not in self.batch.earlier)
+            is_lacking = bool(unknown) and any(entry.path in unknown for entry in run)
             if run[0].kind is Kind.FILE and not run[0].disk:
                 found.append(self._section(run, ""))  # It is good only until the next entry.
-            elif stamps in reusable and not any(lacking):
+            elif stamps in reusable and not is_lacking and not reusable[stamps].unsettled:
                 found.append(reusable[stamps])
                 self.batch.progress(reusable[stamps].size)
+            elif stamps in reusable and not is_lacking:
+                found.append(None)
+                waiting.append(partial(self._checked, reusable[stamps], run))
             elif (before := self.as_before.get(run[0].path)) and self._is_sound(before):
                 found.append(before)
             else:
@@ -156,7 +166,8 @@ class PoolWriter:
         for entries in (files(), folders):
             run: list[Entry] = []
             for entry in entries:
-                if self._is_sliced(entry):
+                is_usual = entry.size <= FRAME and entry.disk
+                if not is_usual and self._is_sliced(entry):
                     yield [entry]
                     continue
                 run.append(entry)
@@ -171,22 +182,46 @@ class PoolWriter:
             return False
         return entry.size > (FRAME if entry.path in self.context else _BIG_FRAME) or not entry.disk
 
+    def _checked(self, section: Section, run: list[Entry]) -> Section:
+        """Read a section's unsettled files again, and all of it only if one of them differs."""
+        mark_size = len(section.marks) // len(run)
+        entries = {}
+        for position in section.unsettled:
+            read = None
+            with suppress(TornError):
+                read = self.batch.read_small(run[position])
+            mark = section.marks[position * mark_size :][:mark_size]
+            if not (mark and isinstance(read, tuple) and self.mark(read[0]) == mark):
+                return self._section(run, section.stamps)
+            entries[position] = read[0]
+        self.batch.entries += entries.values()
+        self.batch.progress(section.size)
+        unsettled = [position for position, entry in entries.items() if not entry.ctime_ns]
+        return replace(section, unsettled=unsettled)
+
     def _section(self, run: list[Entry], stamps: str) -> Section:
         parts, members, saved = (
             self._sliced(run[0]) if self._is_sliced(run[0]) else self._whole(run)
         )
         self.batch.entries += saved
         self.batch.progress(sum(entry.size for entry in run))
-        vouched = [e.stamp for e in saved if e.ctime_ns or e.kind is not Kind.FILE]
+        unsettled = [
+            position
+            for position, entry in enumerate(saved)
+            if entry.kind is Kind.FILE and not entry.ctime_ns
+        ]
+        is_as_listed = list(map(_outline, saved)) == list(map(_outline, run))
+        can_vouch = is_as_listed and not (unsettled and self._is_sliced(run[0]))
         layout = [(part.raw, offsets) for part, offsets in zip(parts, members, strict=True)]
         steady = [replace(entry, ctime_ns=0, inode=0, extends=None) for entry in saved]
         return Section(
-            stamps if vouched == [entry.stamp for entry in run] else "",
+            stamps if can_vouch else "",
             parts,
             self._part(jsonio.dumps(steady)[1:-1], layout) if saved else None,
             b"".join(map(self.mark, saved)),
             sum(entry.kind is not Kind.DIR for entry in saved),
             sum(entry.size for entry in saved),
+            unsettled,
         )
 
     def _whole(self, run: list[Entry]) -> tuple[list[Part], list[tuple[int, ...]], list[Entry]]:
@@ -217,15 +252,27 @@ class PoolWriter:
     def _sliced(self, entry: Entry) -> tuple[list[Part], list[tuple[int, ...]], list[Entry]]:
         for _ in range(ATTEMPTS):
             try:
-                with self.batch.capture(entry) as capture:
+                opened, old_parts = self._resumed(entry) or (self.batch.capture(entry), [])
+                with opened as capture:
                     head = self._part(tar_header(self.batch.name(entry), capture.entry))
                     slices = in_order(call, self._slice_jobs(capture))
-                    parts = [part for parts in slices for part in parts]
+                    parts = old_parts + [part for parts in slices for part in parts]
                     return [head, *parts], [(head.raw,), *[()] * len(parts)], [capture.finish()]
             except TornError as torn:
                 skip = torn.skip
         self.batch.skipped.append(skip)
         return [], [], []
+
+    def _resumed(self, entry: Entry) -> "tuple[closing[Capture], list[Part]] | None":
+        """Go on from a head start, if the pool has all that it passed over. Each is tried once."""
+        head_start = self.head_starts.pop(entry.path, None)
+        digests = head_start.digests() if head_start else None
+        if not head_start or digests is None or head_start.capture.entry != entry:
+            return None
+        slices = [self._by_prefix.get(self.digest(digest), []) for digest in digests]
+        if not all(slices):
+            return None
+        return closing(head_start.capture), [part for parts in slices for part in parts]
 
     def _slice_jobs(self, capture: Capture) -> Iterator[Callable[[], list[Part]]]:
         """A slice is known by the file's digest so far, which saves hashing a long log twice."""
@@ -263,5 +310,10 @@ class PoolWriter:
         return Part(key, *self.put(pack_frame(raw) + after), len(raw))
 
 
+def _outline(entry: Entry) -> tuple[int, int, int]:
+    """A stamp without its time of change, which a saved entry lacks until it has settled."""
+    return entry.size, entry.mtime_ns, entry.inode
+
+
 def _ends(entry: Entry, odds: int) -> bool:
-    return zlib.crc32(entry.path.encode(errors="replace")) % odds == 0
+    return zlib.crc32(entry.path.encode("utf-8", "replace")) % odds == 0

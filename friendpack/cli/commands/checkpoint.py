@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from friendpack.ask import Ask
-from friendpack.cli import gate, options, terminal
+from friendpack.cli import options, terminal
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.errors import FriendpackError
 from friendpack.keep.checkpoint.take import take_checkpoint
@@ -37,7 +37,13 @@ def command(
     """
     if watch and (as_json or dry_run):
         raise FriendpackError(_("--watch goes with neither --json nor --dry-run"), _("Drop one."))
-    project, ask = current_project(user_wide), gate.asker(yes=yes)
+    project = current_project(user_wide)
+
+    def ask(warnings: Warnings) -> bool:
+        from friendpack.cli import gate  # It is seldom needed, and slow to load.
+
+        return gate.asker(yes=yes)(warnings)
+
     if watch:
         return _watch(project, ask, quiet=quiet)
     result = take_checkpoint(project, ask, dry_run=dry_run, track=terminal.tracker(quiet=quiet))

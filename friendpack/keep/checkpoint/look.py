@@ -20,6 +20,8 @@ MOST_FILES = 100_000
 """Past this many files, a look takes seconds on many disks."""
 
 _LOOK, _ROOT = "look", "root"
+_WITHOUT_REFERENCES = 2
+"""The version of marshal's format that is quickest for many small values."""
 
 
 class Look:
@@ -134,7 +136,7 @@ def read_look(folder: str) -> Look | None:
 
 
 def write_look(look: Look) -> None:
-    write_state(state_name(_LOOK, look.root), marshal.dumps(vars(look)))
+    write_state(state_name(_LOOK, look.root), marshal.dumps(vars(look), _WITHOUT_REFERENCES))
 
 
 def note_root(folder: str, root: str) -> None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from operator import attrgetter
 
 from friendpack.entry import Entry, Kind, Skip, Why, in_git_folder
 from friendpack.keep.snapshot.plan import SnapshotPlan
@@ -24,9 +25,9 @@ def missed_by(plan: SnapshotPlan, skipped: Sequence[Skip], began_ns: int) -> lis
 
 
 def _unlisted(plan: SnapshotPlan, began_ns: int) -> Iterator[Skip]:
-    folders = [(entry.path, entry) for entry in plan.entries if entry.kind is Kind.DIR]
-    changed = [path for path, entry in folders if _may_have_changed(entry, began_ns)]
-    listed = {item.path for item in plan.items}
+    folders = [entry for entry in plan.entries if entry.kind is Kind.DIR]
+    changed = [folder.path for folder in folders if _may_have_changed(folder, began_ns)]
+    listed = set(map(attrgetter("path"), plan.items))
     for folder in ("", *changed):
         for child in _children(plan.files.disk(folder)):
             path = f"{folder}/{child.name}" if folder else child.name

@@ -6,7 +6,7 @@ import time
 from friendpack.archive.write.live_files import SETTLED_NS
 from friendpack.context import AGENTS_FOLDER
 from friendpack.context.agent_paths import COPY, is_conversation, is_in_home
-from friendpack.entry import Entry, Kind, Skip
+from friendpack.entry import Kind, Skip
 from friendpack.keep.checkpoint.look import LINK_SIZE, Look, key_of, stamp_of
 from friendpack.keep.checkpoint.reading import Reading
 from friendpack.reason import Reason
@@ -27,18 +27,19 @@ def look_for(reading: Reading, checkpoint: Checkpoint) -> Look:
     }
     other_roots = [root.name for root in files.roots if root.name and root.name != COPY]
     look.left_out = set(map(key_of, [*files.own_paths, *other_roots]))
+    look.left_out.update(
+        key_of(skip.path) for skip in [*reading.plan.skipped, *_folded_shm(reading)]
+    )
     look.stamps, look.in_home = {}, {}
-    for item in reading.plan.items:
-        if isinstance(item, Skip) or _is_shared_memory(item, reading):
-            look.left_out.add(key_of(item.path))
-        elif item.kind is Kind.DIR:
+    for entry in reading.plan.entries:
+        if entry.kind is Kind.DIR:
             continue
-        elif not is_in_home(item.path):
-            is_link = item.kind is Kind.LINK
-            stamp = (LINK_SIZE, item.mtime_ns, 0, 0) if is_link else item.stamp
-            look.stamps[key_of(item.path)] = stamp
-        elif item.disk and not is_conversation(item.path):
-            look.in_home[key_of(os.path.realpath(item.disk))] = item.stamp
+        if entry.path.startswith(AGENTS_FOLDER) and is_in_home(entry.path):
+            if entry.disk and not is_conversation(entry.path):
+                look.in_home[key_of(os.path.realpath(entry.disk))] = entry.stamp
+        elif (key := key_of(entry.path)) not in look.left_out:
+            is_link = entry.kind is Kind.LINK
+            look.stamps[key] = (LINK_SIZE, entry.mtime_ns, 0, 0) if is_link else entry.stamp
     look.has_stamps = all(stamp[2] or stamp[0] == LINK_SIZE for stamp in look.stamps.values())
     look.digests = _digests(reading, has_stamps=look.has_stamps)
     resting_on = (checkpoint.archive, str(settings_file(user_folder())))
@@ -46,18 +47,18 @@ def look_for(reading: Reading, checkpoint: Checkpoint) -> Look:
     return look
 
 
-def _is_shared_memory(entry: Entry, reading: Reading) -> bool:
+def _folded_shm(reading: Reading) -> list[Skip]:
     """SQLite's `-shm` file holds no data, and changes when the database is merely read."""
-    return entry.path.endswith("-shm") and entry.path in _folded(reading)
+    return [skip for skip in _folded(reading) if skip.path.endswith("-shm")]
 
 
-def _folded(reading: Reading) -> set[str]:
-    return {skip.path for skip in reading.skipped if skip.reason is Reason.FOLDED}
+def _folded(reading: Reading) -> list[Skip]:
+    return [skip for skip in reading.skipped if skip.reason is Reason.FOLDED]
 
 
 def _digests(reading: Reading, *, has_stamps: bool) -> dict[int, str]:
     """A log only grows, which its size shows. A live database was saved as a copy of itself."""
-    databases = {path.rpartition("-")[0] for path in _folded(reading)}
+    databases = {skip.path.rpartition("-")[0] for skip in _folded(reading)}
     lately = time.time_ns() - SETTLED_NS
     digests = {}
     for entry in reading.entries_read:

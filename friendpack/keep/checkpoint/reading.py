@@ -1,9 +1,12 @@
 """Read a project into frames, again if it changed meanwhile, sharing those of the last time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+from friendpack.archive.write import head_start
 from friendpack.archive.write.batch import Batch
+from friendpack.archive.write.head_start import HeadStart
 from friendpack.archive.write.pooled import Part, PoolWriter, Section
 from friendpack.context.agent_paths import is_conversation
 from friendpack.entry import Entry, Kind, Progress, Skip
@@ -12,7 +15,8 @@ from friendpack.keep.checkpoint.missed import missed_by
 from friendpack.keep.checkpoint.reusable import Reusable
 from friendpack.keep.snapshot.plan import SnapshotPlan
 from friendpack.keep.snapshot.save import top_folder_of
-from friendpack.project.files import logs_among
+from friendpack.project.files import logs_among, project_files
+from friendpack.project.model import Project
 from friendpack.reason import Reason
 from friendpack.sources.live_sqlite import Consistent
 from friendpack.store.frames import Staging
@@ -51,6 +55,7 @@ class Reader:
     """The frames that need not be made again, by key."""
     secret: bytes
     progress: Progress
+    head_starts: dict[str, HeadStart]
     is_between_tools: bool
     """Then a long conversation stays as it was last saved, since hashing it takes long."""
 
@@ -90,6 +95,7 @@ class Reader:
             mark=marker.mark,
             context=context,
             wanted=() if plan.encryption else context,
+            head_starts=self.head_starts,
             as_before=self._long_conversations(context, marker) if self.is_between_tools else {},
         )
         return Reading(plan, writer, marker, writer.sections(), context)
@@ -98,10 +104,35 @@ class Reader:
         """Find the section in which the last checkpoint holds each long conversation."""
         sections = {}
         for path, entry in context.items():
-            if entry.size > _LONG_CONVERSATION and is_conversation(path):
+            if _is_long_conversation(entry):
                 key = marker.key(entry)
                 for section in self.reusable.sections:
                     is_alone = section.files == 1 and section.size > _LONG_CONVERSATION
                     if is_alone and section.marks.startswith(key):
                         sections[path] = section
         return sections
+
+
+@contextmanager
+def head_starts_on(
+    project: Project, reusable: Reusable, *, is_between_tools: bool
+) -> Iterator[dict[str, HeadStart]]:
+    """Begin to hash the logs that were long when they were last saved."""
+    paths = [
+        entry.path
+        for entry in head_start.long_among(reusable.context.values())
+        if not (is_between_tools and _is_long_conversation(entry))
+    ]
+    begun = {}
+    if paths:
+        files = project_files(project)
+        begun = head_start.begin(reusable.context, {path: files.disk(path) for path in paths})
+    try:
+        yield dict(begun)
+    finally:
+        for each in begun.values():
+            each.close()
+
+
+def _is_long_conversation(entry: Entry) -> bool:
+    return entry.size > _LONG_CONVERSATION and is_conversation(entry.path)

@@ -20,13 +20,14 @@ from friendpack.archive.pooled import (
     read_list,
 )
 from friendpack.ask import Ask, Step, Track, untracked
+from friendpack.crypto.keys import EncryptTo
 from friendpack.entry import Entry, Skip, Why
 from friendpack.errors import FriendpackError
 from friendpack.health.doctor.figures import ContextFigures, figures_of
 from friendpack.keep.checkpoint.look import write_look
 from friendpack.keep.checkpoint.new_look import look_for
 from friendpack.keep.checkpoint.plan import plan_checkpoint
-from friendpack.keep.checkpoint.reading import Reader, Reading
+from friendpack.keep.checkpoint.reading import Reader, Reading, head_starts_on
 from friendpack.keep.checkpoint.reusable import (
     Reusable,
     digest_secret,
@@ -34,9 +35,9 @@ from friendpack.keep.checkpoint.reusable import (
     sound_parts,
     write_reusable,
 )
+from friendpack.keep.snapshot.admit import admit_as_sync
 from friendpack.keep.snapshot.plan import SnapshotPlan
 from friendpack.keep.snapshot.save import header_for, top_folder_of
-from friendpack.keep.snapshot.take import admit_as_sync
 from friendpack.project.model import Project
 from friendpack.reason import Reason
 from friendpack.review.gate import Warnings
@@ -86,16 +87,18 @@ def save_checkpoint(
         return plan
 
     began_ns = time.time_ns()
-    plan = admitted_plan()
-    pool = project.store.pool
-    secret = digest_secret() if plan.encryption else b""
-    reusable = read_reusable(pool, _terms(plan, secret))
-    sound, is_all_sound = sound_parts(pool, reusable, request.rotten)
-    total = sum(entry.size for entry in plan.entries)
-    with track(Step.SAVING, total) as progress, pool.staging(plan.encryption) as staging:
-        reader = Reader(staging, reusable, sound, secret, progress, request.is_between_tools)
-        reading = reader.read(plan, began_ns, admitted_plan)
-        saved = _Saving(reading, staging, reusable).run(request, is_all_sound=is_all_sound)
+    pool, encryption = project.store.pool, project.encryption()
+    secret = digest_secret() if encryption else b""
+    reusable = read_reusable(pool, _terms(project, encryption, secret))
+    is_hurried = request.is_between_tools
+    with head_starts_on(project, reusable, is_between_tools=is_hurried) as head_starts:
+        plan = admitted_plan()
+        sound, is_all_sound = sound_parts(pool, reusable, request.rotten)
+        total = sum(entry.size for entry in plan.entries)
+        with track(Step.SAVING, total) as progress, pool.staging(encryption) as staging:
+            reader = Reader(staging, reusable, sound, secret, progress, head_starts, is_hurried)
+            reading = reader.read(plan, began_ns, admitted_plan)
+            saved = _Saving(reading, staging, reusable).run(request, is_all_sound=is_all_sound)
     look = look_for(reading, saved.checkpoint)
     write_look(look)
     began = min(began_ns / 1e9, request.deadline or math.inf)
@@ -103,9 +106,9 @@ def save_checkpoint(
     return saved
 
 
-def _terms(plan: SnapshotPlan, secret: bytes) -> str:
-    recipients = plan.encryption.recipients if plan.encryption else None
-    terms = jsonio.dumps([top_folder_of(plan.project), recipients])
+def _terms(project: Project, encryption: EncryptTo | None, secret: bytes) -> str:
+    recipients = encryption.recipients if encryption else None
+    terms = jsonio.dumps([top_folder_of(project), recipients])
     return hashlib.sha256(secret + terms).hexdigest()
 
 

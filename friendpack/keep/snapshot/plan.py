@@ -19,7 +19,7 @@ from friendpack.policy.destination import destination_of
 from friendpack.policy.levels import Action, load_policy
 from friendpack.policy.verdict import Destination, decide
 from friendpack.project.files import ProjectFiles, agent_roots, context_of, project_files
-from friendpack.project.find import level_with_nested
+from friendpack.project.find import level_of_listing, level_with_nested
 from friendpack.project.model import Project
 from friendpack.project.roots import roots_of
 from friendpack.reason import Reason
@@ -115,11 +115,12 @@ def plan_snapshot(project: Project, request: SnapshotRequest) -> SnapshotPlan:
         archive, encryption = _open_source(source, request, encryption)
         items = list(archive.entries.values())
         scope = source.scope
+        level = level_with_nested(project, archive.entries)
     else:
         items = [item for item in files.items() if not _is_own_file(item)]
         scope = Scope.PROJECT
+        level = level_of_listing(project, items)
     context = context_of(project, items)
-    level = level_with_nested(project, (item.path for item in items))
     if source and source.level:
         level = strictest(level, source.level)
     if request.context_only:

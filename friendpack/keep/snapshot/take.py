@@ -15,14 +15,14 @@ from friendpack.health.doctor.examine import damage_in
 from friendpack.health.doctor.figures import figures_of
 from friendpack.health.doctor.past import load_past
 from friendpack.history.refs import resolve
+from friendpack.keep.snapshot.admit import admit_as_sync
 from friendpack.keep.snapshot.plan import SnapshotPlan, SnapshotRequest, plan_snapshot
 from friendpack.keep.snapshot.save import save
 from friendpack.keep.snapshot.write import Saved
 from friendpack.language import _
 from friendpack.project.model import Project
 from friendpack.project.stored import Stored, former_self
-from friendpack.review.gate import Admission, Warnings, admit
-from friendpack.settings.read import Audience
+from friendpack.review.gate import Admission, Warnings
 from friendpack.store.cards import Card
 from friendpack.store.moment import Moment
 
@@ -74,22 +74,6 @@ def take_snapshot(
     if request.sign:
         request.sign(saved.snapshot.path)
     return Taken(plan, admission=admission, saved=saved, damage=damage)
-
-
-def admit_as_sync(plan: SnapshotPlan, ask: Ask[Warnings], *, dry_run: bool) -> Admission:
-    """Audit a plain snapshot that will leave the machine, even where the level allows that."""
-    if plan.leaves_to is None or plan.encryption:
-        return Admission()
-    # Imported late, because most snapshots need no scanner and it is slow to load.
-    from friendpack.review.judge import review
-    from friendpack.sources.copied import with_objects
-    from friendpack.sources.versions import Versions
-
-    source = with_objects({entry.path: entry.disk for entry in plan.entries if entry.disk})
-    if moment := plan.source:
-        source = Versions([("", lambda: moment.open(plan.keys))], plan.project.store.folder)
-    reviewed = review(plan.project, source, Audience.SYNC, plan.leaves_to, level=plan.level)
-    return admit(reviewed, "snapshot", ask, dry_run=dry_run)
 
 
 def _check_context(plan: SnapshotPlan, saved: Saved) -> list[Diagnosis]:
