@@ -13,10 +13,18 @@ from friendpack.store.store import Store
 
 def find_stored(project: Project, old: Path) -> Stored:
     """By its former root, or by its folder in the store."""
-    place = Path(os.path.realpath(old.expanduser()))
-    stores = (Store(place), store_for(place, project.settings))
-    for stored in stored_projects():
-        if (stored.root == place or stored.store in stores) and stored.store != project.store:
-            return stored
+    for place in _spellings(old):
+        stores = (Store(place), store_for(place, project.settings))
+        for stored in stored_projects():
+            if (stored.root == place or stored.store in stores) and stored.store != project.store:
+                return stored
     message = _("the store has no snapshots of another project at {path}").format(path=place)
     raise RefusedError(message, _("`friendpack list --all` shows every project in the store."))
+
+
+def _spellings(old: Path) -> list[Path]:
+    """A move may have left a link in the path, so follow ever more of its links, and last all."""
+    typed = Path(os.path.abspath(old.expanduser()))
+    starts = [*reversed(typed.parents), typed]
+    places = [Path(os.path.realpath(start), typed.relative_to(start)) for start in starts]
+    return list(dict.fromkeys(places))

@@ -82,7 +82,10 @@ def _store_of(root: Path, user: Table) -> Store:
 
 
 def _is_gone(record: Record) -> bool:
-    return bool(record.root) and not os.path.isdir(record.root)
+    """A root is recorded as a real path, so a link there now was left behind by a move."""
+    if not record.root:
+        return False
+    return not os.path.isdir(record.root) or os.path.realpath(record.root) != record.root
 
 
 def _marks_on_disk(folder: Path) -> set[str]:
@@ -99,7 +102,10 @@ def _is_at(store: Store, folder: Path, marks_here: set[str]) -> bool:
     record = store.record()
     marks = _from_manifest(store) if record.marks is None else record.marks
     matching = len(marks_here.intersection(marks))
-    if matching and record.inode == folder.stat().st_ino:
+    has_same_inode = record.inode == folder.stat().st_ino
+    if os.path.isdir(record.root):
+        return os.path.samefile(record.root, folder) and (matching > 0 or has_same_inode)
+    if matching and has_same_inode:
         return True
     # Without its parent, the root may just be on a disk that is not mounted.
     return matching >= max(2, len(marks) / 2) and os.path.isdir(os.path.dirname(record.root))
