@@ -1,22 +1,55 @@
 """Tell at a glance whether a shell command may destroy work or publish it.
 
-A false alarm costs only a short wait, so this goes by words and leaves parsing to the audit.
+A false alarm costs a short wait, or a question while saving is broken. So this goes by words, and
+leaves parsing to the gate.
 """
 
 from friendpack.system.publishers import PUBLISHING
 
 _BREAKS = str.maketrans(dict.fromkeys(";&|()<>`{}\"'\n$", " "))
 _JOINS = str.maketrans("", "", "\"'\\")
-_REMOVERS = "rm rmdir unlink shred truncate rimraf trash del erase rd remove-item clear-content"
+_COMMAND_ENDS = str.maketrans(dict.fromkeys(";&|()`", "\n"))
+_SHELLS = ("sh", "bash", "zsh", "pwsh", "powershell", "cmd", "eval", "xargs")
+_ONLY_MENTION = "echo printf grep egrep rg cat ls man which type write-host write-output #"
+_HAVE_THEIR_OWN_RM = "git docker podman compose container image network npm pnpm yarn bun cargo"
+_FOLDER_REMOVERS = "rm rmdir rd del erase ri remove-item"
+_REMOVERS = f"{_FOLDER_REMOVERS} unlink shred srm truncate rimraf trash clear-content"
+# The words of which one makes each program destroy. With none, it always does.
 _DESTRUCTIVE = {
     **dict.fromkeys(_REMOVERS.split(), ""),
-    "git": "clean reset checkout restore stash switch rebase worktree filter-branch filter-repo",
     "find": "-delete",
-    "rsync": "--delete --delete-after --delete-before --delete-during --del",
-    "rclone": "sync move delete purge",
+    "rsync": """--del --delete --delete-after --delete-before --delete-delay --delete-during
+        --delete-excluded --remove-source-files""",
+    "rclone": "sync move delete deletefile purge",
+    "robocopy": "mir purge move mov",
+    "hg": "purge revert strip --clean",
+    "svn": "revert --remove-unversioned",
     **dict.fromkeys(("make", "cargo", "mvn", "gradle", "gradlew"), "clean distclean"),
 }
-_IN_SCRIPTS = ("rmtree", "rmSync", "os.remove")
+_DESTRUCTIVE_GIT = {
+    **dict.fromkeys(("clean", "checkout", "restore", "stash", "rm", "rebase", "prune"), ""),
+    **dict.fromkeys(("filter-branch", "filter-repo"), ""),
+    **dict.fromkeys(("merge", "cherry-pick", "revert", "am"), "--abort"),
+    "reset": "--hard --merge",
+    "switch": "-f --force --discard-changes",
+    "worktree": "remove",
+    "branch": "-D",
+    "reflog": "expire delete",
+    "gc": "--prune",
+    "submodule": "deinit -f --force",
+    "checkout-index": "-f --force",
+    "read-tree": "-u",
+}
+# The words of which one makes such a verb harmless, unless one of `_INSISTING` is there too.
+_SPARING_GIT = {
+    "clean": "-n -nd -dn -ndx -nxd -xdn --dry-run",
+    "checkout": "-b --orphan",
+    "restore": "--staged -S",
+    "stash": "list show create",
+    "rm": "--cached",
+}
+_INSISTING = ("-f", "--force", "--worktree", "-W")
+_IN_SCRIPTS = "rmtree rmSync unlinkSync fs.rm( os.remove .unlink( rm_rf remove_tree ]::Delete("
 # Any other word after `git` may be an alias.
 _HARMLESS_GIT = """add am apply bisect blame branch cat-file check-ignore checkout cherry-pick clean
     clone commit config describe diff fetch for-each-ref fsck gc grep help init log ls-files
@@ -38,12 +71,68 @@ def _program(word: str) -> str:
     return name.removesuffix(".exe").removesuffix(".cmd")
 
 
+def _simple_commands(command: str) -> list[list[str]]:
+    """Cut a line into its commands' words, less those that only print or search for their words."""
+    parts = [_words(part) for part in command.translate(_COMMAND_ENDS).split("\n")]
+    if any(word in _SHELLS for words in parts for word in words):
+        return parts
+    return [words for words in parts if words and words[0] not in _ONLY_MENTION.split()]
+
+
 def may_destroy(command: str) -> bool:
-    words = set(_words(command))
-    verbs = (_DESTRUCTIVE[word].split() for word in words & _DESTRUCTIVE.keys())
-    return any(not verb or words.intersection(verb) for verb in verbs) or any(
-        call in command for call in _IN_SCRIPTS
-    )
+    if any(call in command for call in _IN_SCRIPTS.split()):
+        return True
+    if " of=" in command and "dd" in _words(command):
+        return True
+    return any(map(_destroys, _simple_commands(command)))
+
+
+def _destroys(words: list[str]) -> bool:
+    if words[:1] == ["git"] and _git_verb(words[1:]) in ("commit", "log", "grep", "tag"):
+        return False
+    for at, word in enumerate(words):
+        if word == "git" and _git_destroys(words[at + 1 :]):
+            return True
+        is_verb = word == "rm" and at > 0 and words[at - 1] in _HAVE_THEIR_OWN_RM.split()
+        if word in _DESTRUCTIVE and not is_verb and _has_any(words, _DESTRUCTIVE[word]):
+            return True
+    return False
+
+
+def _git_destroys(words: list[str]) -> bool:
+    verb = _git_verb(words)
+    if verb not in _DESTRUCTIVE_GIT:
+        return False
+    is_spared = verb in _SPARING_GIT and _has_any(words, _SPARING_GIT[verb])
+    if is_spared and not any(word in _INSISTING for word in words):
+        return False
+    return _has_any(words, _DESTRUCTIVE_GIT[verb])
+
+
+def _has_any(words: list[str], wanted: str) -> bool:
+    """True also if none is wanted."""
+    return not wanted or not set(words).isdisjoint(wanted.split())
+
+
+def may_delete_folder(command: str) -> bool:
+    return any(map(_deletes_folder, filter(_destroys, _simple_commands(command))))
+
+
+def _deletes_folder(words: list[str]) -> bool:
+    if "rimraf" in words or "find" in words:
+        return True
+    if "git" in words and _has_any(words, "clean worktree"):
+        return True
+    if _has_any(words, "rmdir rd del erase") and _has_any(words, "s q"):  # cmd's `/s` and `/s/q`.
+        return True
+    return _has_any(words, _FOLDER_REMOVERS) and any(map(_recurses, words))
+
+
+def _recurses(word: str) -> bool:
+    option = word.lower()
+    if option.startswith(("-rec", "--rec")):
+        return True
+    return option.startswith("-") and "r" in option and not option[1:].strip("dfiprvwx")
 
 
 def may_publish(command: str) -> bool:

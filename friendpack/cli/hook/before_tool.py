@@ -4,7 +4,7 @@ import json
 import time
 
 from friendpack.agents import triggers
-from friendpack.agents.agent import HOOK_SECONDS, Agent
+from friendpack.agents.agent import HOOK_SECONDS
 from friendpack.agents.calls import ToolCall
 from friendpack.agents.registry import AGENTS
 from friendpack.keep.hook.job import Job
@@ -15,8 +15,12 @@ if TYPE_CHECKING:
     from friendpack.keep.hook.workers import Worker
 
 Refusal = dict[str, object]
+Objection = tuple[str, bool]
+"""The reason, and whether the user may be asked."""
 
 _AUDIT_SECONDS = HOOK_SECONDS - 10
+_DELETION_SECONDS = 10
+_LAST_SECONDS = 5
 _LONGEST_WORDS = 2000
 _TOO_LONG = (
     "friendpack could not finish its audit of this command in time, so it was not run. "
@@ -28,25 +32,32 @@ def before_tool(job: Job, call: ToolCall) -> tuple[Refusal | None, list[str]]:
     """Return the refusal, if any, and the lines for the user."""
     agent, deadline = AGENTS[job.agent], time.time() + _AUDIT_SECONDS
     destroys = triggers.may_destroy(call.command)
-    gate = None
-    if triggers.may_publish(call.command):
-        from friendpack.keep.hook.workers import Worker
-
-        job.words = call.command
-        gate = Worker("gate", job)
+    job.words = call.command
+    gate = _start("gate", job) if triggers.may_publish(call.command) else None
+    deletion = _start("deletion", job) if triggers.may_delete_folder(call.command) else None
     try:
         is_saved, cause, notices = _save(job, call, destroys=destroys)
     except Exception as error:
         from friendpack.cli.hook.failures import after_error
 
         is_saved, cause, notices = False, None, after_error(job, error)
-    refusal = _gates_refusal(agent, gate, deadline) if gate else None
-    if destroys and not is_saved and not refusal:
+    objections = _gates_objections(gate, deadline) if gate else []
+    if deletion:
+        objections += _deletions_objections(deletion, deadline + _LAST_SECONDS)
+    if destroys and not is_saved and not objections:
         from friendpack.report.problems import unsaved_refusal
 
-        reason = unsaved_refusal(cause, can_ask=agent.can_ask)
-        refusal = agent.refusal(reason, ask=agent.can_ask)
-    return refusal, notices
+        objections = [(unsaved_refusal(cause, can_ask=agent.can_ask), agent.can_ask)]
+    if not objections:
+        return None, notices
+    reasons = "\n".join(reason for reason, _ in objections)
+    return agent.refusal(reasons, ask=all(ask for _, ask in objections)), notices
+
+
+def _start(task: str, job: Job) -> "Worker":
+    from friendpack.keep.hook.workers import Worker
+
+    return Worker(task, job)
 
 
 def _save(job: Job, call: ToolCall, *, destroys: bool) -> tuple[bool, str | None, list[str]]:
@@ -64,7 +75,7 @@ def _save(job: Job, call: ToolCall, *, destroys: bool) -> tuple[bool, str | None
     return answer.failure is None, answer.failure, answer.notices
 
 
-def _gates_refusal(agent: Agent, gate: "Worker", deadline: float) -> Refusal | None:
+def _gates_objections(gate: "Worker", deadline: float) -> list[Objection]:
     """The gate writes an empty line once it knows that the command publishes, and then answers."""
     line = gate.line(deadline)
     publishes = line == b"\n"
@@ -73,6 +84,18 @@ def _gates_refusal(agent: Agent, gate: "Worker", deadline: float) -> Refusal | N
     if line is None:
         gate.kill()
     if line is None or (publishes and not line):
-        return agent.refusal(_TOO_LONG, ask=False)
+        return [(_TOO_LONG, False)]
+    return _objections_in(line)
+
+
+def _deletions_objections(check: "Worker", deadline: float) -> list[Objection]:
+    """If the check fails or is late, the command goes on."""
+    line = check.line(min(deadline, time.time() + _DELETION_SECONDS))
+    if line is None:
+        check.kill()
+    return _objections_in(line)
+
+
+def _objections_in(line: bytes | None) -> list[Objection]:
     answer = json.loads(line or "null")
-    return agent.refusal(answer["reason"], ask=answer["ask"]) if answer else None
+    return [(answer["reason"], answer["ask"])] if answer else []

@@ -1,4 +1,4 @@
-"""The process that does a hook's work: saving, or the audit of a command."""
+"""The process that does a hook's work: saving, or judging a command."""
 
 import gc
 import marshal
@@ -19,9 +19,12 @@ def main() -> None:
 
         save(job)
         return
-    from friendpack.cli.hook.gate import answer
+    from friendpack.cli.hook.gate import answer, deletion_answer
 
-    refusal = answer(AGENTS[job.agent], job.words, Path(job.folder))
+    if sys.argv[1] == "deletion":
+        refusal = deletion_answer(AGENTS[job.agent], job)
+    else:
+        refusal = answer(AGENTS[job.agent], job.words, Path(job.folder))
     sys.stdout.buffer.write(jsonio.dumps(refusal) + b"\n")
 
 

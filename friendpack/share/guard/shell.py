@@ -139,7 +139,7 @@ class _Reader:
         for word in arguments:
             if word == "-":
                 return self.folders[-2] if len(self.folders) > 1 else self.folders[-1]
-            if not word.startswith("-"):
+            if not word.startswith("-") and word.lower() != "/d":  # cmd has `cd /d`.
                 return self.folders[-1] / word
         return self.folders[-1] / Path.home()
 
