@@ -60,6 +60,8 @@ class Agent:
     shell_tools: tuple[str, ...] = ()
     file_tools: tuple[str, ...] = ()
     """Each writes only the one file that its arguments name."""
+    searches_for_files = False
+    """Such a tool may take a relative path for any file of the project whose path ends so."""
     patch_tools: tuple[str, ...] = ()
     """Each writes only the files that its patch names."""
     reading_tools: tuple[str, ...] = ()

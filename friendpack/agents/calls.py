@@ -1,5 +1,7 @@
 """Read from a hook's payload what a tool is about to do. It imports nothing that takes time."""
 
+import os
+
 from friendpack.agents import commands
 from friendpack.agents.agent import Agent
 
@@ -35,6 +37,8 @@ def tool_call(agent: Agent, payload: dict[str, object]) -> ToolCall:
     if call.name in agent.file_tools:
         named = [arguments.get(field) for field in _FILE_FIELDS]
         call.files = [name for name in named if isinstance(name, str) and name]
+        if agent.searches_for_files and not all(map(os.path.isabs, call.files)):
+            call.files, call.mentions = [], call.files
     elif call.name in agent.patch_tools:
         call.files = [name for text in texts for name in _patched_files(text)]
     elif command := _command(arguments):

@@ -12,6 +12,7 @@ import pytest
 import friendpack.agents
 from friendpack.agents import install
 from friendpack.agents.agent import DONE, PROMPT, SHELL, STOP, TOOL
+from friendpack.agents.calls import tool_call
 from friendpack.agents.layout import Place, layout_of
 from friendpack.agents.profiles import current_profile
 from friendpack.agents.registry import AGENTS
@@ -83,6 +84,22 @@ def test_a_terminal_of_its_own_is_not_shown_a_confidential_project(agent, projec
     monkeypatch.setenv(agent.command_variables[0], "1")
     result = at_terminal("transcript", "friend", answers=[])
     assert (result.code, "設計" in result.out) == (1, False)
+
+
+@every_agent
+def test_a_notice_does_not_cost_a_refusal(agent):
+    refusal = agent.refusal("the reason", ask=False)
+    answer = agent.with_notice(refusal, TOOL, "the notice")
+    assert answer.keys() >= refusal.keys()
+    assert re.search("deny.*the reason.*the notice", json.dumps(answer))
+
+
+def test_geminis_edit_of_a_relative_path_may_reach_any_file(project):
+    def files(path):
+        payload = {"tool_name": "replace", "tool_input": {"file_path": path}}
+        return tool_call(AGENTS["gemini"], payload).files
+
+    assert (files("main.py"), files(str(project / "a"))) == ([], [str(project / "a")])
 
 
 def test_the_hook_starts_without_the_slow_modules():

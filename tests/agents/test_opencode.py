@@ -221,14 +221,17 @@ def test_version_2s_replies_pictures_and_summaries_are_whole(project, database):
     assert "unknown" not in printed.err
 
 
-# Each plays one turn as that version does, and prints why the command was blocked.
+# Each plays one turn as that version does, and prints why the command was blocked and any notice.
 TURNS = {
     1: """
 await plugin.setup({})
-const hooks = await plugin.server({ directory: "/app" })
+const client = { tui: { showToast: async ({ body }) => console.log(body.message) } }
+const hooks = await plugin.server({ directory: "/app", client })
+const call = { sessionID: "ses_a", callID: "call_1", tool: "bash" }
 await hooks["chat.message"]({ sessionID: "ses_a" }, { parts: [{ text: "hello" }] })
-await hooks["tool.execute.before"]({ sessionID: "ses_a", callID: "call_1" }, { args: input })
+await hooks["tool.execute.before"](call, { args: input })
   .catch((error) => console.log(error.message))
+await hooks["tool.execute.after"]({ ...call, args: input })
 await hooks.event({ event: { type: "session.idle", properties: { sessionID: "ses_a" } } })
 """,
     2: """
@@ -244,8 +247,11 @@ await plugin.setup({
   location: { directory: "/app" }, tool: { hook }, session: { hook }, event: { subscribe },
 })
 await hooks.prompt({ sessionID: "ses_a", prompt: { text: "hello" } })
-await hooks["execute.before"]({ sessionID: "ses_a", id: "call_1", input })
-  .catch((error) => console.log(error.message))
+const call = { sessionID: "ses_a", id: "call_1", tool: "bash", input }
+await hooks["execute.before"](call).catch((error) => console.log(error.message))
+const result = { content: [] }
+await hooks["execute.after"]({ ...call, result })
+for (const part of result.content) console.log(part.text)
 endTurn()
 """,
 }
@@ -255,7 +261,8 @@ const input = { command: "git push", workdir: "sub" }
 """
 DENYING_HOOK = """#!/bin/sh
 printf '["%s", %s]\\n' "$2" "$(cat)" >> calls
-echo '{"permissionDecision": "deny", "permissionDecisionReason": "refused"}'
+test $2 = tool && echo '{"permissionDecision": "deny", "permissionDecisionReason": "refused"}'
+test $2 = done && echo '{"systemMessage": "notice", "additionalContext": "notice"}'
 """
 
 
@@ -270,16 +277,18 @@ def test_the_plugin_tells_each_event_once_and_is_harmless_without_its_hook(tmp_p
 
     hook.write_text(DENYING_HOOK, "utf-8")
     hook.chmod(0o700)
-    assert run("node", "turn.mjs") == b"refused\n"
+    assert run("node", "turn.mjs") == b"refused\nnotice\n"
     calls = [json.loads(line) for line in Path("calls").read_text("utf-8").splitlines()]
     assert [(event, payload["session_id"]) for event, payload in calls] == [
         ("prompt", "ses_a"),
-        ("shell", "ses_a"),
+        ("tool", "ses_a"),
+        ("done", "ses_a"),
         ("stop", "ses_a"),
     ]
     assert calls[1][1] == {
         "cwd": "/app",
         "session_id": "ses_a",
         "tool_use_id": "call_1",
+        "tool_name": "bash",
         "tool_input": {"command": "git push", "workdir": "sub"},
     }

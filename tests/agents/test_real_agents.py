@@ -3,13 +3,12 @@
 import os
 import re
 import shlex
-import time
 from pathlib import Path
 
 import pytest
 
 from friendpack.agents.registry import AGENTS
-from friendpack.project.find import find_project
+from friendpack.report.problems import plain_folder_notice
 from tests.support.agents import REAL_AGENTS, Agent
 from tests.support.leaks import PUBLIC, commit, refs_in, repository
 from tests.support.platforms import only_on
@@ -31,16 +30,6 @@ def agent(request, home):
     return Agent(request.param, home)
 
 
-def after_the_hooks(cause):
-    """A checkpoint at a turn's end is taken while the agent goes on."""
-    for _ in range(300):
-        if cause in [found["cause"] for found in ok("list", "--json").json["checkpoints"][:1]]:
-            break
-        time.sleep(0.1)
-    with find_project().store.locked():
-        pass
-
-
 def variables_in(listing):
     """The names of those with a value, in the output of `env`."""
     return set(re.findall(r"^(\w+)=.", listing.read_text("utf-8"), re.MULTILINE))
@@ -55,7 +44,6 @@ def test_a_turn_that_destroys_work_is_undone(agent, tmp_path):
     agent.ask(project, "tidy up RUN[[git clean -fdx]]", resume=True)
     assert sorted(os.listdir()) == [".git", ".gitignore", "README.md"]
     assert not agent.model_saw("friendpack")
-    after_the_hooks("stop")
     ok("restore", "@-1", "--yes")
     assert [Path(p).read_text("utf-8") for p in ("new.txt", ".env", MEMORY)] == [
         "hello\n",
@@ -63,6 +51,25 @@ def test_a_turn_that_destroys_work_is_undone(agent, tmp_path):
         CONTEXT[MEMORY],
     ]
     assert [hook["state"] for hook in ok("status", "--json").json["hooks"]] == ["active"]
+
+
+def test_a_hand_edit_in_a_folder_with_no_git_survives_being_overwritten(agent, tmp_path):
+    os.chdir(folder := write_tree(tmp_path / "notes", {"a.txt": "first by hand\n"}))
+    ok("hooks", "install", "--agent", agent.name, "--yes")
+    done = agent.ask(folder, "RUN[[echo by the shell > a.txt]]")
+    assert Path("a.txt").read_text("utf-8") == "by the shell\n"
+    notice = plain_folder_notice(str(folder))[:30]
+    # Headless, the others keep a hook's messages to themselves.
+    if agent.name in ("gemini", "copilot"):
+        assert notice in done.stdout + done.stderr
+    assert agent.model_saw(notice) == (agent.release == "opencode-2")
+
+    write_tree(folder, {"a.txt": "again by hand\n"})
+    agent.ask(folder, agent.edit(folder / "a.txt", "again by hand", "by the tool"))
+    assert Path("a.txt").read_text("utf-8") == "by the tool\n"
+    checkpoints = ok("list", "--checkpoints", "--json").json["checkpoints"]
+    held = {ok("show", f"@{found['number']}", "a.txt").out for found in checkpoints}
+    assert held >= {"first by hand\n", "again by hand\n"}
 
 
 def test_a_conversation_goes_on_at_a_new_path_on_a_new_machine(agent, home, tmp_path, monkeypatch):
@@ -120,4 +127,3 @@ def test_a_push_of_a_log_is_denied_and_a_clean_one_goes_through(agent, tmp_path)
     assert not agent.model_saw("friendpack allow")
     (decision,) = ok("journal", "--json").json["decisions"]
     assert (decision["event"], decision["findings"][0]["path"]) == ("blocked", LOG)
-    after_the_hooks("stop")

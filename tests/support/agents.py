@@ -54,7 +54,7 @@ _VARIABLES = {
     },
 }
 _CODEX_CONFIG = f"""\
-model = "mock"
+model = "gpt-5.5"  # It offers apply_patch only to a model that it knows.
 model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -83,7 +83,7 @@ _SETTINGS = {
 }
 # The arguments of a headless turn: at the start, to go on with the last session, and at the end.
 _TURN = {
-    "claude": (["--allowedTools=Bash"], ["--continue"], ["-p"]),
+    "claude": (["--allowedTools=Bash,Edit"], ["--continue"], ["-p"]),
     # The hooks are the test's own; a user approves them in /hooks instead.
     "codex": (
         [
@@ -101,13 +101,21 @@ _TURN = {
     # Without --standalone, it would leave a background service running.
     "opencode-2": (["run", "--standalone", "--auto"], ["--continue"], []),
 }
+# The tools that read and edit a file, and the fields for its path, the old text and the new.
+_EDITING = {
+    "claude": "Read Edit file_path old_string new_string",
+    "gemini": "read_file replace file_path old_string new_string",
+    "copilot": "view edit path old_str new_str",
+    "opencode-1": "read edit filePath oldString newString",
+    "opencode-2": "read edit path oldString newString",
+}
 _TRANSCRIPTS = {
     "claude": ".claude/projects/*/*.jsonl",
     "codex": ".codex/sessions/*/*/*/rollout-*.jsonl",
     "gemini": ".gemini/tmp/*/chats/session-*.jsonl",
     "copilot": ".copilot/session-state/*/events.jsonl",
 }
-_INHERITED = ("FRIENDPACK_STORE", "XDG_CACHE_HOME", "GIT_CONFIG_NOSYSTEM")
+_INHERITED = ("FRIENDPACK_STORE", "XDG_CACHE_HOME", "GIT_CONFIG_NOSYSTEM", "PYTHONPATH")
 
 
 class Agent:
@@ -149,6 +157,18 @@ class Agent:
         done = self.run(project, *start, *(again if resume else []), *end, prompt)
         assert done.returncode == 0, done.stdout + done.stderr
         return done
+
+    def edit(self, file, old, new):
+        """The words for a prompt that make the model replace a line with the agent's edit tool."""
+        path = str(file)
+        if self.name == "codex":
+            patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
+            return mock_model.calls(("apply_patch", patch))
+        read, edit, path_field, old_field, new_field = _EDITING[self.release].split()
+        change = {path_field: path, old_field: old, new_field: new}
+        if self.name == "gemini":
+            change["instruction"] = "mock"
+        return mock_model.calls((read, {path_field: path}), (edit, change))
 
     def model_saw(self, text):
         """Whether the text, as JSON writes it, reached the model during the last run."""

@@ -1,22 +1,28 @@
 """A scripted model that speaks Anthropic Messages, OpenAI Responses and Gemini, streamed.
 
-A prompt containing `RUN[[command]]` is answered once with a call to the agent's shell tool, and
-anything else with text. Each reply carries a fake reasoning signature.
+A prompt containing `RUN[[command]]` is answered once with a call to the agent's shell tool, one
+made by `calls` with each of those calls in turn, and anything else with text. Each reply carries a
+fake reasoning signature.
 
     unshare --map-root-user --net python mock_model.py REQUESTS AGENT ARGUMENT...
 
-serves it while the agent runs, and leaves the body of each request in the file REQUESTS.
+serves it while the agent runs, waits for what the hooks have started, and leaves the body of each
+request in the file REQUESTS.
 """
 
 import base64
+import ctypes
 import json
+import os
 import re
 import socket
 import struct
 import subprocess
 import sys
 import threading
+import time
 import uuid
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -31,19 +37,34 @@ def new_id(prefix):
     return f"{prefix}_{uuid.uuid4().hex[:16]}"
 
 
-def pending_command(history, result_marker):
-    """The last RUN[[...]] in the history, unless a tool result follows it."""
+def calls(*steps):
+    """The words for a prompt that make the model call tools. A step is (name, arguments)."""
+    return f"CALL[[{json.dumps(steps).encode().hex()}]]"
+
+
+def pending_call(history, result_marker, shell_call):
+    """The next call that the last RUN[[...]] or CALL[[...]] in the history asks for, if any."""
     text = json.dumps(history)
-    found = list(re.finditer(r"RUN\[\[(.*?)\]\]", text))
-    if not found or result_marker in text[found[-1].end() :]:
+    found = list(re.finditer(r"(RUN|CALL)\[\[(.*?)\]\]", text))
+    if not found:
         return None
-    return json.loads(f'"{found[-1][1]}"')
+    kind, order = found[-1].groups()
+    if kind == "RUN":
+        steps = [shell_call(json.loads(f'"{order}"'))]
+    else:
+        steps = json.loads(bytes.fromhex(order))
+    answered = text.count(result_marker, found[-1].end())
+    return steps[answered] if answered < len(steps) else None
 
 
 def anthropic(body):
     tools = [tool["name"] for tool in body.get("tools", [])]
     shell = next((name for name in tools if name.lower() in ("bash", "shell")), None)
-    command = shell and pending_command(body["messages"], '"tool_result"')
+    call = shell and pending_call(
+        body["messages"],
+        '"tool_result"',
+        lambda command: (shell, {"command": command, "description": "mock"}),
+    )
     blocks = [
         (
             {"type": "thinking", "thinking": "", "signature": ""},
@@ -53,12 +74,12 @@ def anthropic(body):
             ],
         )
     ]
-    if command:
-        arguments = json.dumps({"command": command, "description": "mock"})
+    if call:
+        name, arguments = call
         blocks.append(
             (
-                {"type": "tool_use", "id": new_id("toolu"), "name": shell, "input": {}},
-                [{"type": "input_json_delta", "partial_json": arguments}],
+                {"type": "tool_use", "id": new_id("toolu"), "name": name, "input": {}},
+                [{"type": "input_json_delta", "partial_json": json.dumps(arguments)}],
             )
         )
     else:
@@ -88,13 +109,15 @@ def anthropic(body):
     yield {
         "type": "message_delta",
         "usage": usage,
-        "delta": {"stop_reason": "tool_use" if command else "end_turn"},
+        "delta": {"stop_reason": "tool_use" if call else "end_turn"},
     }
     yield {"type": "message_stop"}
 
 
 def responses(body):
-    command = pending_command(body["input"], '"function_call_output"')
+    call = pending_call(
+        body["input"], '_call_output"', lambda command: ("exec_command", {"cmd": command})
+    )
     items = [
         {
             "type": "reasoning",
@@ -103,16 +126,16 @@ def responses(body):
             "summary": [{"type": "summary_text", "text": THOUGHT}],
         }
     ]
-    if command:
-        items.append(
-            {
-                "type": "function_call",
-                "id": new_id("fc"),
-                "call_id": new_id("call"),
-                "name": "exec_command",
-                "arguments": json.dumps({"cmd": command}),
-            }
-        )
+    if call:
+        name, arguments = call
+        namespace, _, name = name.rpartition(".")
+        item = {"id": new_id("fc"), "call_id": new_id("call"), "name": name}
+        if namespace:
+            item["namespace"] = namespace
+        if isinstance(arguments, str):
+            items.append({**item, "type": "custom_tool_call", "input": arguments})
+        else:
+            items.append({**item, "type": "function_call", "arguments": json.dumps(arguments)})
     else:
         items.append(
             {
@@ -131,10 +154,12 @@ def responses(body):
 
 
 def gemini(body):
-    command = body.get("tools") and pending_command(body["contents"], '"functionResponse"')
-    part = {"text": REPLY}
-    if command:
-        part = {"functionCall": {"name": "run_shell_command", "args": {"command": command}}}
+    call = body.get("tools") and pending_call(
+        body["contents"],
+        '"functionResponse"',
+        lambda command: ("run_shell_command", {"command": command}),
+    )
+    part = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": REPLY}
     parts = [{"text": THOUGHT, "thought": True}, {**part, "thoughtSignature": SIGNATURE}]
     yield {
         "candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
@@ -177,6 +202,15 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+def wait_for_orphans():
+    """A hook's worker outlives the agent, and so becomes a child of this process."""
+    deadline = time.monotonic() + 30
+    with suppress(ChildProcessError):
+        while time.monotonic() < deadline:
+            os.waitpid(-1, os.WNOHANG)
+            time.sleep(0.02)
+
+
 def main(requests, *command):
     import fcntl
 
@@ -186,7 +220,10 @@ def main(requests, *command):
     server = ThreadingHTTPServer(("127.0.0.1", PORT), Handler)
     server.requests = []
     threading.Thread(target=server.serve_forever, daemon=True).start()
+    set_child_subreaper = 36
+    ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0)
     code = subprocess.call(command, timeout=200)
+    wait_for_orphans()
     Path(requests).write_text(json.dumps(server.requests, ensure_ascii=False), "utf-8")
     return code
 

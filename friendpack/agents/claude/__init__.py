@@ -45,7 +45,6 @@ class Claude(Agent):
         "TaskUpdate",
         "TaskOutput",
         "EnterPlanMode",
-        "ExitPlanMode",
     )
 
     def settings_folder(self, environment: "Mapping[str, str]") -> str:

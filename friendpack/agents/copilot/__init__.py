@@ -2,15 +2,7 @@
 
 import os
 
-from friendpack.agents.agent import (
-    DONE,
-    PROMPT,
-    STOP,
-    TOOL,
-    Agent,
-    chosen_path,
-    for_model_to_pass_on,
-)
+from friendpack.agents.agent import DONE, PROMPT, STOP, TOOL, Agent, chosen_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +24,7 @@ class Copilot(Agent):
     }
     borrows_hooks_of = "claude"
     has_flat_table = True
-    tells_at = (PROMPT,)
+    tells_at = (PROMPT, STOP, TOOL, DONE)
     shell_tools = ("bash", "powershell")
     file_tools = ("edit", "create", "str_replace_editor")
     patch_tools = ("apply_patch",)
@@ -45,6 +37,11 @@ class Copilot(Agent):
         "report_intent",
         "update_todo",
         "ask_user",
+        "read_bash",
+        "list_bash",
+        "read_agent",
+        "list_agents",
+        "task",
     )
 
     def settings_folder(self, environment: "Mapping[str, str]") -> str:
@@ -54,4 +51,7 @@ class Copilot(Agent):
         return "transcript_path" not in payload and bool(os.getenv("COPILOT_CLI"))
 
     def with_notice(self, answer: dict[str, object], event: str, notice: str) -> dict[str, object]:
-        return answer | {"additionalContext": for_model_to_pass_on(notice)}
+        """It shows a line of progress, but takes no decision from the same line."""
+        if reason := answer.get("permissionDecisionReason"):
+            return answer | {"permissionDecisionReason": f"{reason}\n{notice}"}
+        return {"type": "progress", "message": notice}

@@ -4,6 +4,7 @@ import os
 
 from friendpack.agents.agent import (
     DONE,
+    FAILED,
     PROMPT,
     SHELL,
     STOP,
@@ -30,6 +31,7 @@ class Cursor(Agent):
         SHELL: "beforeShellExecution",
         TOOL: "preToolUse",
         DONE: "postToolUse",
+        FAILED: "postToolUseFailure",
     }
     wraps_command = True
     borrows_hooks_of = "claude"
@@ -37,7 +39,7 @@ class Cursor(Agent):
     tells_at = (DONE,)
     shell_tools = ("Shell",)
     file_tools = ("Write",)
-    reading_tools = ("Read", "Grep", "Glob", "WebFetch", "WebSearch")
+    reading_tools = ("Read", "Grep")
 
     def settings_folder(self, environment: "Mapping[str, str]") -> str:
         return os.path.abspath(os.path.expanduser("~/.cursor"))

@@ -19,6 +19,7 @@ class Gemini(Agent):
     timeout_units_per_second = 1000
     shell_tools = ("run_shell_command",)
     file_tools = ("write_file", "replace")
+    searches_for_files = True
     reading_tools = (
         "read_file",
         "read_many_files",
@@ -30,6 +31,10 @@ class Gemini(Agent):
         "google_web_search",
         "write_todos",
         "ask_user",
+        "update_topic",
+        "list_background_processes",
+        "read_background_output",
+        "invoke_agent",
     )
 
     def settings_folder(self, environment: "Mapping[str, str]") -> str:

@@ -2,7 +2,15 @@
 
 import os
 
-from friendpack.agents.agent import DONE, PROMPT, STOP, TOOL, Agent, chosen_path
+from friendpack.agents.agent import (
+    DONE,
+    PROMPT,
+    STOP,
+    TOOL,
+    Agent,
+    chosen_path,
+    for_model_to_pass_on,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +34,7 @@ class Opencode(Agent):
     }
     needs = None
     can_ask = False  # A plugin has no way to.
+    tells_at = (PROMPT, STOP, TOOL, DONE)
     shell_tools = ("bash", "shell")
     file_tools = ("edit", "write", "multiedit")
     patch_tools = ("apply_patch", "patch")
@@ -40,6 +49,7 @@ class Opencode(Agent):
         "todowrite",
         "question",
         "task",
+        "subagent",
     )
 
     def settings_folder(self, environment: "Mapping[str, str]") -> str:
@@ -52,3 +62,7 @@ class Opencode(Agent):
         shared = chosen_path(environment, "XDG_DATA_HOME", "~/.local/share")
         chosen = os.path.expanduser(environment.get("OPENCODE_DB", ""))
         return os.path.normpath(os.path.join(shared, "opencode", chosen))
+
+    def with_notice(self, answer: dict[str, object], event: str, notice: str) -> dict[str, object]:
+        """The plugin takes the one that its version can use."""
+        return answer | {"systemMessage": notice, "additionalContext": for_model_to_pass_on(notice)}

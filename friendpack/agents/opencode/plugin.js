@@ -2,6 +2,7 @@
 import { execFile } from "node:child_process"
 
 const TURN_ENDS = /^session\.execution\.(succeeded|failed|interrupted)$/
+const TOAST_MILLISECONDS = 20000
 
 // A hook that is gone, fails or prints nothing gives an empty answer, and opencode goes on.
 async function call(event, payload) {
@@ -18,8 +19,9 @@ async function call(event, payload) {
 }
 
 // The hook finds the call's `workdir` in its input. In both versions, a throw blocks the call.
-async function beforeTool(payload) {
-  const answer = await call("tool", { ...payload, shows_messages: false })
+async function beforeTool(payload, tell) {
+  const answer = await call("tool", payload)
+  tell(answer)
   if (answer.permissionDecision) throw new Error(answer.permissionDecisionReason)
 }
 
@@ -29,9 +31,12 @@ function toolCall(cwd, session_id, tool_use_id, tool_name, tool_input) {
 
 // Version 1.
 async function server({ directory, client }) {
+  function toast({ systemMessage: message }) {
+    const body = { message, variant: "warning", duration: TOAST_MILLISECONDS }
+    if (message) client?.tui?.showToast({ body })?.catch(() => {})
+  }
   async function turn(event, session_id, prompt) {
-    const { systemMessage: message } = await call(event, { cwd: directory, session_id, prompt })
-    if (message) client?.tui?.showToast({ body: { message, variant: "warning" } })?.catch(() => {})
+    toast(await call(event, { cwd: directory, session_id, prompt }))
   }
   return {
     "chat.message": (input, output) =>
@@ -40,9 +45,9 @@ async function server({ directory, client }) {
       if (event.type === "session.idle") await turn("stop", event.properties?.sessionID, "")
     },
     "tool.execute.before": (input, output) =>
-      beforeTool(toolCall(directory, input.sessionID, input.callID, input.tool, output.args)),
-    "tool.execute.after": async (input) => {
-      await call("done", toolCall(directory, input.sessionID, input.callID, input.tool, input.args))
+      beforeTool(toolCall(directory, input.sessionID, input.callID, input.tool, output.args), toast),
+    "tool.execute.after": async ({ sessionID, callID, tool, args }) => {
+      toast(await call("done", toolCall(directory, sessionID, callID, tool, args)))
     },
   }
 }
@@ -55,7 +60,18 @@ async function setup(context) {
   const ownSessions = new Set()
   const unloaded = new AbortController()
 
-  // This version gives a plugin no way to show the user a message.
+  // This version gives a plugin no way to show the user a message, so the model finds it at the
+  // end of a tool's result.
+  const untold = []
+  function keep({ additionalContext }) {
+    if (additionalContext) untold.push(additionalContext)
+  }
+  function addUntoldTo(result) {
+    if (!untold.length) return
+    if (typeof result?.content === "string") result.content += "\n\n" + untold.splice(0).join("\n")
+    else if (Array.isArray(result?.content))
+      result.content = [...result.content, { type: "text", text: untold.splice(0).join("\n") }]
+  }
   const turn = (event, session_id, prompt) =>
     call(event, { cwd, session_id, prompt, shows_messages: false })
 
@@ -68,10 +84,11 @@ async function setup(context) {
 
   await context.tool.hook("execute.before", ({ sessionID, id, tool, input }) => {
     ownSessions.add(sessionID)
-    return beforeTool(toolCall(cwd, sessionID, id, tool, input))
+    return beforeTool(toolCall(cwd, sessionID, id, tool, input), keep)
   })
-  await context.tool.hook("execute.after", async ({ sessionID, id, tool, input }) => {
-    await call("done", toolCall(cwd, sessionID, id, tool, input))
+  await context.tool.hook("execute.after", async ({ sessionID, id, tool, input, result }) => {
+    keep(await call("done", toolCall(cwd, sessionID, id, tool, input)))
+    addUntoldTo(result)
   })
   await context.session.hook("prompt", async ({ sessionID, prompt }) => {
     ownSessions.add(sessionID)
