@@ -19,7 +19,7 @@ MEMORY = "- Round half up\n"
 PASSPHRASE = "format one"  # friendpack:allow
 
 
-@pytest.mark.parametrize("version", sorted(FORMATS.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize("version", [FORMATS / "1", FORMATS / "2"], ids=lambda path: path.name)
 def test_a_store_its_settings_and_a_pack_still_open(version, tmp_path, monkeypatch):
     expected = read_tree(write_tree(tmp_path / "expected", TREE), metadata=False)
     key = ["--passphrase-file", write_tree(tmp_path, {"pass": PASSPHRASE}) / "pass"]
@@ -59,6 +59,24 @@ def test_checkpoints_of_version_2_come_back_with_their_conversation(caches, tmp_
     ok("restore", "@2", "--yes")
     assert read_tree(root, metadata=False) == read_tree(expected, metadata=False)
     assert (claude_folder(root) / "memory/MEMORY.md").read_text("utf-8") == MEMORY
+    (talk,) = claude_folder(root).glob("*.jsonl")
+    assert "Which rounding do we use?" in ok("transcript", talk.stem).out
+
+
+@pytest.mark.parametrize("caches", ["kept", "lost"])
+def test_a_remnant_of_version_3_gives_back_its_file_and_conversation(caches, tmp_path, monkeypatch):
+    monkeypatch.chdir(root := write_tree(tmp_path / "app", {"README.md": "today's"}))
+    left_out = ["cards.json"] if caches == "lost" else []
+    shutil.copytree(FORMATS / "3/store", store(), ignore=shutil.ignore_patterns(*left_out))
+
+    ok("verify", "--all")
+    checkpoints = ok("list", "--json").json["checkpoints"]
+    assert [(c["number"], c["scope"]) for c in checkpoints] == [(4, "project"), (1, "remnant")]
+    ok("restore", "@1", "--yes")
+    assert {path.name: path.read_text("utf-8") for path in root.iterdir()} == {
+        "README.md": "today's",
+        "draft.txt": "only here\n",
+    }
     (talk,) = claude_folder(root).glob("*.jsonl")
     assert "Which rounding do we use?" in ok("transcript", talk.stem).out
 

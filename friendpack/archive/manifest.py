@@ -19,6 +19,9 @@ from friendpack.system.disks import safe_mode
 MANIFEST_NAME = ".friendpack-manifest.json"
 FORMAT_VERSION = 2
 """That of an archive with agent context, which version 1 would write into the project."""
+REMNANT_VERSION = 3
+"""That of a remnant, which an earlier reader could take for a whole project."""
+_NEWEST_VERSION = REMNANT_VERSION
 MAX_MANIFEST = 1 << 30
 
 _REASONS = {reason.value: reason for reason in Reason} | stored_words.REASONS
@@ -28,6 +31,8 @@ class Scope(StrEnum):
     PROJECT = "project"
     CONTEXT = "context"
     PATHS = "paths"
+    REMNANT = "remnant"
+    """What thinning kept of a checkpoint. That it lacks a path tells nothing."""
 
 
 class Loss(StrEnum):
@@ -148,12 +153,12 @@ def complete(header: Header, entries: list[Entry], skipped: list[Skip]) -> Manif
 
 def decode_manifest(data: bytes) -> Manifest:
     with suppress(ValueError):
-        if (manifest := jsonio.loads(data, Manifest)).format_version <= FORMAT_VERSION:
+        if (manifest := jsonio.loads(data, Manifest)).format_version <= _NEWEST_VERSION:
             return _with_safe_modes(_without_stored_words(manifest))
     with suppress(ValueError):
-        if (version := jsonio.loads(data, _Versioned).format_version) > FORMAT_VERSION:
+        if (version := jsonio.loads(data, _Versioned).format_version) > _NEWEST_VERSION:
             raise UnsupportedError(
-                f"it has format version {version}; this friendpack reads up to {FORMAT_VERSION}",
+                f"it has format version {version}; this friendpack reads up to {_NEWEST_VERSION}",
                 "Upgrade friendpack, or extract the snapshot with tar or unzip.",
             )
     raise DamagedError("its manifest cannot be read")

@@ -19,6 +19,7 @@ from friendpack.report.every import (
     project_document,
     project_heading,
     summary_line,
+    work_tree_passed_over_note,
 )
 from friendpack.store.store import Store
 
@@ -45,7 +46,8 @@ def run_for(
             return Exit.WARNINGS
         return job(project)
 
-    return for_each(stored_loaders(), guarded, quiet=quiet, as_json=as_json)
+    loaders = stored_loaders(with_removed_work_trees=not needs_files)
+    return for_each(loaders, guarded, quiet=quiet, as_json=as_json)
 
 
 def refuse_with_all(values: Mapping[str, object]) -> None:
@@ -56,7 +58,7 @@ def refuse_with_all(values: Mapping[str, object]) -> None:
             raise FriendpackError(message, _("Drop one of the two."))
 
 
-def stored_loaders() -> dict[Path, Callable[[], Project]]:
+def stored_loaders(*, with_removed_work_trees: bool = False) -> dict[Path, Callable[[], Project]]:
     """Return a function that loads each project, by root, each folder before what is in it.
 
     Loading is put off so that broken settings are the failure of that project alone.
@@ -68,7 +70,10 @@ def stored_loaders() -> dict[Path, Callable[[], Project]]:
         )
     loaders: dict[Path, Callable[[], Project]] = {}
     for stored in projects:
-        if stored.root:
+        if stored.root and stored.is_removed_work_tree and not with_removed_work_trees:
+            if (main := stored.main_tree) and is_vacant(main):
+                terminal.note(work_tree_passed_over_note(stored.root, main))
+        elif stored.root:
             loaders[stored.root] = partial(_with_todays_settings, stored.root, stored.store)
         else:
             loaders[stored.store.folder] = stored.project

@@ -73,23 +73,29 @@ class MomentChecker:
 
 def covers(kept: Moment, other: Moment) -> bool:
     """Tell whether `kept` is known to have left out nothing that `other` may hold."""
+    if other.is_remnant:
+        return False
     if kept.safety or kept.gaps is None or kept.scope not in (Scope.PROJECT, other.scope):
         return False
     return set(kept.gaps) <= set(other.gaps or ())
 
 
 def still_needed(
-    inspector: MomentChecker, moments: Sequence[Moment], going: Collection[str]
+    inspector: MomentChecker,
+    moments: Sequence[Moment],
+    going: Collection[str],
+    *,
+    leaves_remnants: bool = False,
 ) -> dict[str, Need]:
     """Find those of the moments named in `going` that must stay, each with the reason.
 
     `moments` are newest first. One may go only if one of them that stays is whole, is newer, and
-    covers as much.
+    covers as much. With `leaves_remnants`, none stays just for holding a conversation.
     """
     project = inspector.project
     if not going:
         return {}
-    needed = _last_good_copies(project, moments, inspector.keys)
+    needed = _last_good_copies(project, moments, inspector.keys, leaves_remnants)
     if undo := undo_snapshot(project):
         needed[undo.name] = Need(Needed.FOR_UNDO)
     if pending := project.store.record().pending:
@@ -143,14 +149,15 @@ def _repeats_full_moment(inspector: MomentChecker, moment: Moment, kept: list[Mo
 
 
 def _last_good_copies(
-    project: Project, moments: Sequence[Moment], keys: Keys | None
+    project: Project, moments: Sequence[Moment], keys: Keys | None, leaves_remnants: bool
 ) -> dict[str, Need]:
     """Find the moments that must be kept for their context, by name."""
     past = load_past(project, keys, moments)
     before_damage = last_before_damage(project.store, past.unopened)
     needed = {moment.name: Need(Needed.NOTES_GOT_WORSE) for moment in before_damage}
-    for name in _longest_conversations(project, past, moments):
-        needed[name] = Need(Needed.LAST_CONVERSATION)
+    if not leaves_remnants:
+        for name in _longest_conversations(project, past, moments):
+            needed[name] = Need(Needed.LAST_CONVERSATION)
     items = project_files(project).items() if project.root.is_dir() else []
     context = context_files(project, [item for item in items if isinstance(item, Entry)])
     for damage in all_damage(project, items, context, past):

@@ -80,12 +80,23 @@ class History:
     def timeline(self, moments: Sequence[Moment], *, context_only: bool) -> Timeline:
         """The versions in `moments`, which are newest first.
 
-        Unless only their context files are asked for, they all have one scope.
+        Unless only their context files are asked for, they all have one scope. Remnants are passed
+        over, since they would seem to have lost all that they lack.
         """
+        whole = [moment for moment in moments if not moment.is_remnant]
+        return self._walk(whole, context_only=context_only)
+
+    def remnants(self, *, context_only: bool) -> Timeline:
+        """What the remnants hold. Each run is of one remnant."""
+        remnants = [moment for moment in self.moments if moment.is_remnant]
+        return self._walk(remnants, context_only=context_only)
+
+    def _walk(self, moments: Sequence[Moment], *, context_only: bool) -> Timeline:
         timeline, walked = Timeline(), list[_Older]()
         for moment in moments:
+            newer = walked[-1].moment if walked and not moment.is_remnant else None
             try:
-                walked.append(self._step_back(walked[-1].moment if walked else None, moment))
+                walked.append(self._step_back(newer, moment))
             except FriendpackError as error:
                 timeline.unread.append((moment, error))
             except FileNotFoundError:
@@ -100,14 +111,15 @@ class History:
         return timeline.finish()
 
     def timelines(self, *, context_only: bool) -> list[Timeline]:
-        """Each moment is in one of these. Safety snapshots always have one to themselves."""
+        """Each moment is in one of these. Safety snapshots and remnants each have their own."""
         series = [[Scope.PROJECT], [Scope.CONTEXT], [Scope.PATHS]]
         if context_only:
             series = [[Scope.PROJECT, Scope.CONTEXT], [Scope.PATHS]]
-        return [
+        timelines = [
             self.timeline([m for m in self.moments if m.scope in scopes], context_only=context_only)
             for scopes in series
         ]
+        return [*timelines, self.remnants(context_only=context_only)]
 
     def delete(self, moments: Iterable[Moment]) -> None:
         """Delete moments, and what the index says of them. The caller holds the store's lock."""

@@ -50,23 +50,34 @@ def last_copies(history: History, going: Collection[str]) -> LastCopies:
             if held and any(map(keeps_it, timeline.moments[run.newest : run.oldest + 1])):
                 for digest in held:
                     del versions[digest]
-    return LastCopies(sorted({entry.path for entry in versions.values()}), unread)
+    return LastCopies(sorted({_shown_as(entry.path) for entry in versions.values()}), unread)
+
+
+def _shown_as(path: str) -> str:
+    """Git's own files mean nothing one by one, so they are named by their `.git/`."""
+    above, git_folder, _inner = f"/{path}".partition("/.git/")
+    return (above + git_folder)[1:]
 
 
 def _file_runs(timeline: Timeline) -> list[Run]:
     return [
         run
-        for path, runs in timeline.runs.items()
-        if not in_git_folder(path)
+        for runs in timeline.runs.values()
         for run in runs
         if run.entry.kind is Kind.FILE and run.entry.size
     ]
 
 
 def _drop_those_on_disk(project: Project, versions: dict[str | None, Entry]) -> None:
-    """Those that a working file still is, or starts with."""
+    """Those that a working file still is, or starts with.
+
+    Git rewrites its index and refs all the time, and the history is in the objects that stay.
+    """
     files = project_files(project)
     for digest, entry in list(versions.items()):
+        if in_git_folder(entry.path) and os.path.isfile(files.disk(entry.path)):
+            del versions[digest]
+            continue
         with suppress(OSError, DamagedError), open_file(files.disk(entry.path)) as file:
             is_long_enough = file.seek(0, os.SEEK_END) >= entry.size
             if is_long_enough and hash_of(Slice(file, 0, entry.size)).sha256 == digest:

@@ -64,11 +64,31 @@ class Marker:
 
 
 def _loss(gone: Counter[Sort], files_before: int) -> Loss | None:
-    if gone[Sort.CONVERSATION]:
-        return Loss.CONVERSATION
     if gone[Sort.GIT_HEAD] or gone[Sort.WORK] >= min(_MANY, max(_FEW, files_before * _SHARE)):
         return Loss.FILES
-    return None
+    return Loss.CONVERSATION if gone[Sort.CONVERSATION] else None
+
+
+def sections_with_losses(
+    old: list[Section], new: list[Section], shortened: Collection[bytes]
+) -> dict[int, set[Sort]]:
+    """By its place in `old`, each section that held what is gone, with the sorts of that.
+
+    `shortened` has the keys of conversations that count as gone, since their ends are.
+    """
+    shared = {section.marks for section in old} & {section.marks for section in new}
+    after = _by_key(section.marks for section in new if section.marks not in shared)
+    losses = {}
+    for place, section in enumerate(old):
+        if section.marks not in shared:
+            gone = (key for key in _by_key([section.marks]) if key not in after or key in shortened)
+            losses[place] = {Sort(key[:1]) for key in gone}
+    all_sorts = {sort for sorts in losses.values() for sort in sorts}
+    if Sort.GIT_HEAD not in all_sorts:
+        all_sorts.discard(Sort.GIT)  # Git has only packed its objects.
+    if all_sorts <= {Sort.FOLDER}:
+        return {}
+    return {place: sorts for place, sorts in losses.items() if sorts & all_sorts}
 
 
 def _by_key(joined_marks: Iterable[bytes]) -> dict[bytes, bytes]:

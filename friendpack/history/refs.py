@@ -93,9 +93,14 @@ def undo_snapshot(project: Project) -> Moment | None:
 
 def _latest(history: History, needs: Scope, paths: Iterable[str]) -> Moment:
     project = history.project
-    snapshots = [snapshot for snapshot in project.store.snapshots() if not snapshot.safety]
+    snapshots = list(filter(_may_be_latest, project.store.snapshots()))
     if not snapshots:
-        newest = next((moment for moment in history.moments if not moment.safety), None)
+        newest = next(filter(_may_be_latest, history.moments), None)
+        if newest is None and any(moment.is_remnant for moment in history.moments):
+            raise RefusedError(
+                _("only remnants are left of {name}").format(name=project.name),
+                _("`friendpack list` shows every moment with its number."),
+            )
         if newest is None:
             raise NoMomentsError(project)
         return next(steps_back(history), newest)
@@ -103,6 +108,10 @@ def _latest(history: History, needs: Scope, paths: Iterable[str]) -> Moment:
     if newest.scope in (Scope.PROJECT, needs) or are_context(project, paths):
         return newest
     return next((snapshot for snapshot in snapshots if snapshot.scope is Scope.PROJECT), newest)
+
+
+def _may_be_latest(moment: Moment) -> bool:
+    return not (moment.safety or moment.is_remnant)
 
 
 def _so_many_back(history: History, steps: int) -> Moment:

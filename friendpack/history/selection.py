@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 
 from friendpack import jsonio
 from friendpack.archive.manifest import Scope
+from friendpack.archive.pooled import ENCRYPTED_LIST_SUFFIX, LIST_SUFFIX
 from friendpack.archive.read.open import Archive
 from friendpack.context import AGENTS_FOLDER
 from friendpack.context.catalogue import CATALOGUE
@@ -13,7 +14,10 @@ from friendpack.errors import RefusedError
 from friendpack.language import _
 from friendpack.project.files import context_rules
 from friendpack.project.model import Project
+from friendpack.store.checkpoint import REMNANT_MARK
 from friendpack.store.record import path_digest
+
+_REMNANT_SUFFIXES = (REMNANT_MARK + LIST_SUFFIX, REMNANT_MARK + ENCRYPTED_LIST_SUFFIX)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,10 +60,13 @@ def chooser(
         manifest and manifest.agents and project.store.holds(archive.path)
     )
 
+    holds_remnant = is_remnant(archive)
+
     def is_chosen(path: str) -> bool:
         is_saved_file = path in saved and saved[path].kind is not Kind.DIR
         return (
             (scope is None or path in scope)
+            and (not holds_remnant or path in saved)
             and (not context_only or is_saved_file or path in covered)
             and (covers_agents or path in saved or not within(path, AGENTS_FOLDER))
             and (selection.context is None or (path in context) is selection.context)
@@ -67,6 +74,13 @@ def chooser(
         )
 
     return is_chosen
+
+
+def is_remnant(archive: Archive) -> bool:
+    """A damaged one has only its name to tell by."""
+    if archive.manifest:
+        return archive.manifest.scope is Scope.REMNANT
+    return archive.path.name.endswith(_REMNANT_SUFFIXES)
 
 
 def _holds_only_context(archive: Archive, context: set[str]) -> bool:

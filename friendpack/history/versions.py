@@ -26,13 +26,44 @@ def versions(history: History, typed: str) -> Versions:
     scopes = (Scope.PROJECT, Scope.CONTEXT) if is_context else (Scope.PROJECT,)
     covering = [moment for moment in history.moments if moment.scope in scopes]
     timeline = history.timeline(covering, context_only=is_context)
-    unread = require_any_read([timeline])
+    remnants = history.remnants(context_only=is_context)
+    unread = require_any_read([timeline, remnants])
     for form in spellings(history.project, typed):
-        paths = [path for path in timeline.runs if within(nfc(path), form)]
-        if paths:
-            runs = [run for path in paths for run in timeline.runs[path]]
-            return Versions(_changes(timeline, runs), unread)
+        runs, remnant_runs = _runs_within(timeline, form), _runs_within(remnants, form)
+        if runs or remnant_runs:
+            changes = {moment.name: how for moment, how in _changes(timeline, runs)}
+            holders = {remnants.moments[run.newest].name for run in remnant_runs}
+            return Versions(_with_remnants(history, timeline, changes, holders), unread)
     return Versions([], unread)
+
+
+def _runs_within(timeline: Timeline, folder: str) -> list[Run]:
+    return [
+        run for path, runs in timeline.runs.items() if within(nfc(path), folder) for run in runs
+    ]
+
+
+def _with_remnants(
+    history: History, timeline: Timeline, changes: dict[str, How], holders: set[str]
+) -> list[tuple[Moment, How]]:
+    """Put the remnants that hold the path among its changes in whole moments, newest first."""
+    whole = {moment.name for moment in timeline.moments}
+    merged = []
+    is_in_last_whole = is_in_last_moment = False
+    for moment in reversed(history.moments):
+        how = changes.get(moment.name)
+        if moment.name in holders:
+            how = How.MODIFIED if is_in_last_moment else How.ADDED
+            is_in_last_moment = True
+        elif moment.name in whole:
+            if how:
+                is_in_last_whole = how is not How.REMOVED
+            elif is_in_last_moment and not is_in_last_whole:
+                how = How.REMOVED
+            is_in_last_moment = is_in_last_whole
+        if how:
+            merged.append((moment, how))
+    return merged[::-1]
 
 
 def _changes(timeline: Timeline, runs: list[Run]) -> list[tuple[Moment, How]]:

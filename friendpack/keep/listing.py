@@ -62,7 +62,7 @@ def list_moments(
         changes, unread = _changes_of(project, path, keys)
         names = set(changes)
     snapshots: list[Moment] = [moment for moment in store.snapshots() if moment.name in names]
-    checkpoints = [moment for moment in store.checkpoints() if moment.name in names]
+    checkpoints = [moment for moment in store.checkpoints_and_remnants() if moment.name in names]
     shown = checkpoints if path or all_checkpoints else checkpoints[:_RECENT_CHECKPOINTS]
     if decrypt_captions:
         shown = [checkpoint.with_key(keys) for checkpoint in shown]

@@ -90,7 +90,7 @@ def verify_moments(
     if signers:
         return Verification(results, [])
     # Checkpoints share frames, so damage to a named one may reach the others.
-    if ref and not (results[0].damage and chosen[0] in store.checkpoints()):
+    if ref and not (results[0].damage and chosen[0] in store.checkpoints_and_remnants()):
         return Verification(results, [])
     checkpoints = [
         (checkpoint, result)
@@ -127,7 +127,7 @@ def verify(
 
 def verify_checkpoints(store: Store) -> list[tuple[Moment, Verified]]:
     """Check every checkpoint, newest first. Each frame is read once, and no key is needed."""
-    checkpoints = store.checkpoints()
+    checkpoints = store.checkpoints_and_remnants()
     frame_damage = store.pool.damage(checkpoints)
     results: list[tuple[Moment, Verified]] = []
     for checkpoint in checkpoints:

@@ -10,13 +10,16 @@ from friendpack.errors import FriendpackError, RefusedError
 from friendpack.language import _
 from friendpack.project.find import project_at
 from friendpack.project.model import LevelOrigin, LevelSource, Project
+from friendpack.project.owner import main_tree
 from friendpack.settings.read import Level, Settings, read_user
 from friendpack.store.amount import amount
 from friendpack.store.moment import Moment
 from friendpack.store.names import slug
 from friendpack.store.places import all_stores
+from friendpack.store.record import Record
 from friendpack.store.store import Store
 from friendpack.system import shell
+from friendpack.text import path_text
 
 # The points for each likeness. Each outweighs all those below it together.
 _SAME_FILES = 4
@@ -43,6 +46,24 @@ class Stored:
     def is_gone(self) -> bool:
         return self.root is None or not self.root.is_dir()
 
+    @property
+    def main_tree(self) -> Path | None:
+        """The tree that it belongs to, if it is or was a linked git work tree."""
+        return _main_tree_in(self.store.record())
+
+    @property
+    def is_removed_work_tree(self) -> bool:
+        """One that was only deleted, perhaps by accident, is still registered with git."""
+        registration = self.store.record().registration
+        if not (registration and self.is_gone):
+            return False
+        try:
+            # Git gives the name of a removed work tree's registration to the next one.
+            registered = path_text(Path(registration, "gitdir").read_bytes()).strip()
+        except OSError:
+            return True
+        return Path(os.path.realpath(Path(registration, registered))).parent != self.root
+
     def project(self) -> Project:
         """Load the project with today's settings, as far as they can still be read."""
         root = self.root or self.store.folder / self.name
@@ -68,6 +89,23 @@ def stored_projects(*, gone: bool = False) -> list[Stored]:
     return sorted(projects, key=lambda stored: stored.moments[0].created, reverse=True)
 
 
+def work_trees_of(main: Path) -> list[Stored]:
+    """List the linked work trees of a main tree that have moments, removed ones too."""
+    work_trees = []
+    for store in all_stores(read_user()):
+        with suppress(FriendpackError, OSError):
+            record = store.record()
+            if _main_tree_in(record) == main and (moments := store.moments()):
+                work_trees.append(Stored(store, Path(record.root), moments))
+    return sorted(work_trees, key=lambda stored: stored.moments[0].created, reverse=True)
+
+
+def _main_tree_in(record: Record) -> Path | None:
+    if record.main_tree:
+        return Path(record.main_tree)
+    return main_tree(Path(record.root)) if record.root else None
+
+
 class NoMomentsError(RefusedError):
     def __init__(self, project: Project) -> None:
         former = former_self(project)
@@ -83,7 +121,11 @@ def former_self(project: Project, *, sure: bool = False) -> Stored | None:
 
     With `sure`, a like name is not enough: some of its files must be here.
     """
-    gone = [stored for stored in stored_projects(gone=True) if stored.store != project.store]
+    gone = [
+        stored
+        for stored in stored_projects(gone=True)
+        if stored.store != project.store and not stored.is_removed_work_tree
+    ]
     likeness = [_likeness(project, stored) for stored in gone]
     if max(likeness, default=0) < (_SAME_FILES if sure else _SIMILAR_NAME):
         return None

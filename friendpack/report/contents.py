@@ -15,6 +15,7 @@ _MOST_ROWS = 20
 _SCOPES = {
     Scope.CONTEXT: N_("the context only"),
     Scope.PATHS: N_("what a restore was about to change"),
+    Scope.REMNANT: N_("a remnant: only what was gone afterwards"),
 }
 
 

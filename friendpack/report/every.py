@@ -17,6 +17,14 @@ def passed_over_warning(root: Path) -> str:
     return style.as_warning(sentence.format(root=style.place(root)))
 
 
+def work_tree_passed_over_note(root: Path, main: Path) -> str:
+    sentence = _(
+        "{root} was a work tree of {main}, and was passed over. "
+        "If git still lists it once that is back, run this again."
+    )
+    return style.as_note(sentence.format(root=style.place(root), main=style.place(main)))
+
+
 def project_document(
     root: Path, document: Mapping[str, object], exit_code: int
 ) -> dict[str, object]:

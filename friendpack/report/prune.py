@@ -92,6 +92,16 @@ def deletion_lines(plan: Deletion) -> Iterator[str]:
     if plan.everything and project.parent and project.parent.store.has_moments():
         root = style.place(project.parent.root)
         yield _("The snapshots of {root} hold it too, and stay.").format(root=root)
+    for work_tree in plan.work_trees:
+        sentence = _("It also deletes {amount} of the removed work tree {root}.")
+        root = style.place(work_tree.project.root)
+        yield sentence.format(amount=amount(work_tree.moments), root=root)
+        yield from _loss_lines(work_tree)
+        if work_tree.elsewhere:
+            yield from _copy_lines(work_tree)
+    for staying in plan.staying_work_trees:
+        sentence = _("The work tree {root} is still there, and its moments stay.")
+        yield sentence.format(root=style.place(staying))
 
 
 def deletion_question(plan: Deletion) -> str:
@@ -116,6 +126,10 @@ def deletion_document(plan: Deletion, *, dry_run: bool) -> dict[str, object]:
         "deleted": list(map(snapshot_document, plan.moments)),
         "only_here": [{"path": path} for path in plan.only_here],
         "copies": copies,
+        "work_trees": [
+            {"root": work_tree.project.root, **deletion_document(work_tree, dry_run=dry_run)}
+            for work_tree in plan.work_trees
+        ],
         "dry_run": dry_run,
     }
 
@@ -166,4 +180,7 @@ def _deleted_amount(plan: Deletion) -> str:
     if plan.packs:
         packs = ngettext("{count:,} pack", "{count:,} packs", plan.packs)
         parts.append(packs.format(count=plan.packs))
+    if count := len(plan.work_trees):
+        work_trees = ngettext("{count:,} removed work tree", "{count:,} removed work trees", count)
+        parts.append(work_trees.format(count=count))
     return all_of([*parts, _("the journal")])

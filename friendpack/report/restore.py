@@ -5,6 +5,7 @@ from pathlib import Path
 
 from friendpack.change import Change, How
 from friendpack.entry import Skip
+from friendpack.history.selection import is_remnant
 from friendpack.keep.restore.plan import RestorePlan
 from friendpack.keep.restore.point import RestorePoint
 from friendpack.keep.restore.to_folder import Extraction
@@ -60,6 +61,9 @@ def restore_point_notes(point: RestorePoint, store: Store) -> Iterator[str]:
         sentence = _(
             "{name} has no manifest to check against: it was not made by `friendpack snapshot`"
         )
+        yield style.as_note(sentence.format(name=name))
+    if is_remnant(point.archive):
+        sentence = _("{name} is a remnant, so only the files that are missing come back from it")
         yield style.as_note(sentence.format(name=name))
     for diagnosis in point.damage[:_MOST_DIAGNOSES]:
         assert diagnosis.last_good

@@ -62,6 +62,7 @@ def tags(moment: Moment) -> str:
     """`[safety] [encrypted]`."""
     facts = [
         (_("[context]"), moment.scope is Scope.CONTEXT),
+        (_("[remnant]"), moment.is_remnant),
         (_("[safety]"), moment.safety),
         (_("[encrypted]"), moment.encrypted),
         (_("[damaged]"), moment.unreadable),
@@ -99,6 +100,7 @@ def checkpoint_document(checkpoint: Checkpoint) -> dict[str, object]:
         "prompt": occasion.prompt,
         "changes": msgspec.structs.asdict(occasion.changes) if occasion.changes else None,
         "frames": checkpoint.archive,
+        "scope": checkpoint.scope,
         "encrypted": checkpoint.encrypted,
         "files": checkpoint.files,
         "bytes": checkpoint.bytes,
@@ -131,7 +133,7 @@ def file_amount(count: int) -> str:
 def change_text(checkpoint: Checkpoint) -> str:
     """`2 modified, 1 added (app.py, README.md)`."""
     changes = checkpoint.occasion.changes
-    if changes is None:
+    if changes is None or checkpoint.is_remnant:
         return "" if checkpoint.files is None else file_amount(checkpoint.files)
     counts = [
         (_("{count:,} modified"), changes.modified),

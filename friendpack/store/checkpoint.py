@@ -1,10 +1,12 @@
 """A moment that is a list of frames, which it shares with the project's other checkpoints."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from friendpack.archive.manifest import Loss, Manifest, Occasion
@@ -16,7 +18,8 @@ from friendpack.archive.pooled import (
     name_of,
     read_list,
 )
-from friendpack.entry import Progress
+from friendpack.context.agent_paths import is_conversation
+from friendpack.entry import Entry, Kind, Progress
 from friendpack.errors import DamagedError, FriendpackError
 from friendpack.language import _, ngettext
 from friendpack.store.frames import FrameChecker
@@ -41,6 +44,32 @@ class FrameDamage(NamedTuple):
         return DamagedError(message.format(count=self.frames))
 
 
+REMNANT_MARK = ".remnant"
+"""In the name of a remnant's list, so that no lost card can make it pass for a whole checkpoint."""
+
+
+class Stretch(Struct, frozen=True, array_like=True, gc=False):
+    """Where one section of an encrypted checkpoint is. It names no file."""
+
+    start: int
+    """The place in the list of the first of its members' frames."""
+    count: int
+    digest: str
+    """Of those frames' names."""
+    piece: str
+    """The frame with its part of the manifest."""
+    piece_size: int
+    """Of that part, decoded."""
+    files: int
+    size: int
+    has_conversation: bool
+
+    def frames_in(self, names: list[str]) -> list[str] | None:
+        """None if this is not the list that it was noted for."""
+        frames = names[self.start : self.start + self.count]
+        return frames if name_of(encode_list(frames)) == self.digest else None
+
+
 class Checkpoint(Moment, frozen=True, kw_only=True, omit_defaults=True):
     """Its `size` is what it added to the pool."""
 
@@ -52,6 +81,12 @@ class Checkpoint(Moment, frozen=True, kw_only=True, omit_defaults=True):
     """The digest of its list, by which it is known to be whole without a key."""
     kept_for: str | None = None
     """What was lost right after it. `loss_after` reads it."""
+    remains: tuple[Stretch, ...] | None = None
+    """If it is encrypted, the sections that a remnant of it needs. None if that is not known."""
+    has_conversations: bool = False
+    """Only for a remnant."""
+    has_other_files: bool = False
+    """Only for a remnant: it would be smaller if it held nothing but its conversations."""
 
     @property
     def encrypted(self) -> bool:
@@ -62,8 +97,23 @@ class Checkpoint(Moment, frozen=True, kw_only=True, omit_defaults=True):
         return f"{self.name} {self.listed}"
 
     @property
+    def remnant_path(self) -> Path:
+        stem, dot, suffixes = self.name.replace(REMNANT_MARK, "").partition(".")
+        return self.path.with_name(stem + REMNANT_MARK + dot + suffixes)
+
+    @property
     def loss_after(self) -> Loss | None:
         return Loss.stored_as(self.kept_for)
+
+    @property
+    def last_copies(self) -> Loss | None:
+        """What its card says that it is the last to hold."""
+        stretches = self.remains or ()
+        if self.has_conversations or any(stretch.has_conversation for stretch in stretches):
+            return Loss.CONVERSATION
+        if stretches or self.is_remnant:
+            return Loss.FILES
+        return self.loss_after if self.remains is None else None
 
     def open(self, keys: "Keys | None" = None, progress: Progress | None = None) -> "Archive":
         from friendpack.archive.read.open import open_pooled
@@ -112,6 +162,15 @@ class Checkpoint(Moment, frozen=True, kw_only=True, omit_defaults=True):
         return isinstance(card, Snapshot) and card.checkpoint == self.listed
 
 
+def with_contents_noted(remnant: Checkpoint, entries: Iterable[Entry]) -> Checkpoint:
+    paths = [entry.path for entry in entries if entry.kind is not Kind.DIR]
+    return replace(
+        remnant,
+        has_conversations=any(map(is_conversation, paths)),
+        has_other_files=not all(map(is_conversation, paths)),
+    )
+
+
 def checkpoint_from_header(path: Path, names: list[str], manifest: Manifest) -> Checkpoint:
     occasion = manifest.occasion or Occasion()
     if manifest.recipients:
@@ -122,6 +181,7 @@ def checkpoint_from_header(path: Path, names: list[str], manifest: Manifest) -> 
         size=0,
         created=manifest.created,
         number=manifest.number,
+        scope=manifest.scope,
         level=manifest.level,
         project_id=manifest.project_id,
         recipients=manifest.recipients,

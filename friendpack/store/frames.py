@@ -59,10 +59,30 @@ class Staging:
             packed = encrypt_bytes(packed, self.encryption)
         name = name_of(packed)
         self.sizes[name] = len(packed)
+        self._write(name, packed)
+        return name, len(packed)
+
+    def borrow(self, frame: Path) -> bool:
+        """Stage another pool's frame, by a hard link if possible. False if it is not sound."""
+        try:
+            stored = read_frame(frame.parent, frame.name)
+        except (DamagedError, OSError):
+            return False
+        try:
+            os.link(frame, self.folder / frame.name)
+        except OSError:
+            self._write(frame.name, stored)
+        self.sizes[frame.name] = len(stored)
+        return True
+
+    def _write(self, name: str, stored: bytes) -> None:
         private = partial(os.open, mode=0o600)
         with suppress(FileExistsError), open(self.folder / name, "xb", opener=private) as file:
-            file.write(packed)
-        return name, len(packed)
+            file.write(stored)
+
+    def make_durable(self) -> None:
+        """Done before the store's lock is taken, this leaves little for `move_into` to wait for."""
+        _make_durable([self.folder / name for name in self.sizes])
 
     def added_size(self, names: list[str], pool: Path) -> int:
         """By how much the pool grows if it takes these frames."""

@@ -100,6 +100,10 @@ class Moment(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.archive.endswith(ENCRYPTED_SUFFIX)
 
     @property
+    def is_remnant(self) -> bool:
+        return self.scope is Scope.REMNANT
+
+    @property
     def cache_key(self) -> str:
         """Differs between any two moments, also if one has taken the other's name."""
         return f"{self.name} {self.size}"

@@ -1,5 +1,6 @@
 """A project's checkpoints on disk: their lists, the frames that they share, and their cards."""
 
+import errno
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -7,12 +8,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from friendpack import atomic, jsonio
+from friendpack.archive.manifest import Scope
 from friendpack.archive.pooled import (
     ENCRYPTED_LIST_SUFFIX,
     FRAME_NAME,
@@ -23,9 +26,14 @@ from friendpack.archive.pooled import (
 )
 from friendpack.errors import FriendpackError
 from friendpack.store.cards import Cards
-from friendpack.store.checkpoint import Checkpoint, FrameDamage, checkpoint_from_header
+from friendpack.store.checkpoint import (
+    REMNANT_MARK,
+    Checkpoint,
+    FrameDamage,
+    checkpoint_from_header,
+    with_contents_noted,
+)
 from friendpack.store.frames import FrameChecker, Staging
-from friendpack.store.moment import Moment
 
 if TYPE_CHECKING:
     from friendpack.crypto.keys import EncryptTo
@@ -33,7 +41,7 @@ if TYPE_CHECKING:
 REUSABLE = "basis.json"
 """The cache that tells the next checkpoint which frames it can share with the last."""
 
-_LIST_NAME = re.compile(r"(\d+)-(\d{8}-\d{6})(?:\.age)?\.txt")
+_LIST_NAME = re.compile(r"(\d+)-(\d{8}-\d{6})(?:\.remnant)?(?:\.age)?\.txt")
 _CARDS = "cards.json"
 
 
@@ -52,13 +60,19 @@ class Pool:
         return Cards(self.folder)
 
     def list_names(self) -> list[str]:
+        """A remnant counts once its checkpoint's list is gone, so no number is there twice."""
         try:
-            return list(filter(_LIST_NAME.fullmatch, os.listdir(self.folder)))
+            names = set(filter(_LIST_NAME.fullmatch, os.listdir(self.folder)))
         except (FileNotFoundError, NotADirectoryError):
             return []
+        return [
+            name
+            for name in names
+            if REMNANT_MARK not in name or name.replace(REMNANT_MARK, "") not in names
+        ]
 
     def checkpoints(self) -> list[Checkpoint]:
-        """In no order. One that has lost its card is read from its own manifest."""
+        """Remnants too, in no order. One that has lost its card is read from its own manifest."""
         names = self.list_names()
         cards = self._cards() if names else {}
         return [cards.get(name) or self._without_card(name) for name in names]
@@ -79,8 +93,9 @@ class Pool:
     ) -> None:
         """The card comes first, so that one without a list tells of frames to clear away."""
         changed = [checkpoint]
-        if previous and checkpoint.occasion.loss:
-            changed.append(replace(previous, kept_for=checkpoint.occasion.loss))
+        if previous:
+            loss = previous.kept_for or checkpoint.occasion.loss
+            changed.append(replace(previous, kept_for=loss))
         self.update_cards(changed)
         staging.move_into(self.frames, names)
         with atomic.writing(checkpoint.path) as file:
@@ -89,29 +104,56 @@ class Pool:
     def swap(self, checkpoint: Checkpoint, names: list[str], staging: Staging) -> None:
         """Give an existing checkpoint a new list. At every step, it is the old one or the new."""
         (self.folder / REUSABLE).unlink(missing_ok=True)
-        self.update_cards([replace(checkpoint, listed="")])
-        staging.move_into(self.frames, names)
-        atomic.write(checkpoint.path, encode_list(names))
-        self.update_cards([checkpoint])
+        self._write_list(checkpoint, names, staging)
         self.delete([])
+
+    def leave_remnant(
+        self, old: Checkpoint, remnant: Checkpoint, names: list[str], staging: Staging
+    ) -> None:
+        """Put a remnant in the place of a checkpoint or of a larger remnant. The frames stay."""
+        if old.is_remnant:
+            self._write_list(remnant, names, staging, old)
+            return
+        self.update_cards([remnant])
+        staging.move_into(self.frames, names)
+        atomic.write(remnant.path, encode_list(names))
+        old.path.unlink()
+
+    def _write_list(
+        self, card: Checkpoint, names: list[str], staging: Staging, old: Checkpoint | None = None
+    ) -> None:
+        self.update_cards([replace(old or card, listed="")])
+        staging.move_into(self.frames, names)
+        atomic.write(card.path, encode_list(names))
+        self.update_cards([card])
 
     @property
     def has_strays(self) -> bool:
         """Whether a checkpoint or a deletion was interrupted."""
         return bool(self._cards().keys() - set(self.list_names()))
 
-    def delete(self, going: Iterable[Moment]) -> None:
+    def delete(self, going: Iterable[Checkpoint]) -> None:
         """The lists are gone for good before any frame that only they name."""
+        self.delete_lists(going)
+        sweep = Sweep(self)
+        sweep.delete(sweep.unnamed)
+        self.drop_stray_cards()
+
+    def delete_lists(self, going: Iterable[Checkpoint]) -> None:
+        """Their cards stay, and tell of frames to clear away."""
         for checkpoint in going:
+            if not checkpoint.is_remnant:
+                checkpoint.remnant_path.unlink(missing_ok=True)  # A crash may have left one.
             checkpoint.path.unlink()
-        atomic.sync_folder(self.folder)
-        staying = self.checkpoints()
-        named: set[str] = set()
-        for checkpoint in staying:
-            named.update(read_list(checkpoint.path))
-        for name in self.frame_sizes().keys() - named:
-            (self.frames / name).unlink()
-        self._save_cards(staying)
+
+    def drop_stray_cards(self) -> None:
+        with unless_disk_is_full():
+            self._save_cards(self.checkpoints())
+
+    def frame_names(self) -> set[str]:
+        with suppress(FileNotFoundError):
+            return set(filter(FRAME_NAME.fullmatch, os.listdir(self.frames)))
+        return set()
 
     def frame_sizes(self) -> dict[str, int]:
         with suppress(FileNotFoundError), os.scandir(self.frames) as listing:
@@ -173,7 +215,11 @@ class Pool:
         try:
             if not name.endswith(ENCRYPTED_LIST_SUFFIX):
                 frames = FrameList(path, None)
-                return checkpoint_from_header(path, frames.names, frames.header())
+                card = checkpoint_from_header(path, frames.names, frames.header())
+                if card.is_remnant:
+                    pieces = map(frames.entries_in, frames.entry_frames())
+                    card = with_contents_noted(card, chain.from_iterable(pieces))
+                return card
         except (FriendpackError, OSError):
             unreadable = True
         number, day, time = re.split(r"[-.]", name)[:3]
@@ -185,8 +231,46 @@ class Pool:
             size=0,
             created=created.astimezone(),
             number=int(number),
+            scope=Scope.REMNANT if REMNANT_MARK in name else Scope.PROJECT,
             unreadable=unreadable,
         )
+
+
+class Sweep:
+    """Finds the frames that no list names. That is slow, and needs no lock."""
+
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._read: set[tuple[str, int, int]] = set()
+        self.unnamed = pool.frame_names()
+        self._read_new_lists()
+
+    def delete(self, names: Iterable[str]) -> None:
+        """The caller holds the lock. A frame that a list has named meanwhile stays."""
+        atomic.sync_folder(self._pool.folder)
+        self._read_new_lists()
+        for name in self.unnamed.intersection(names):
+            (self._pool.frames / name).unlink(missing_ok=True)
+
+    def _read_new_lists(self) -> None:
+        lead = os.path.join(self._pool.folder, "")
+        for name in self._pool.list_names():
+            with suppress(FileNotFoundError):
+                status = os.stat(lead + name)
+                version = (name, status.st_ino, status.st_mtime_ns)
+                if version not in self._read:
+                    self.unnamed.difference_update(read_list(Path(lead + name)))
+                    self._read.add(version)
+
+
+@contextmanager
+def unless_disk_is_full() -> Iterator[None]:
+    """For the bookkeeping around a deletion, which must work when there is no room to write."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
 
 
 @lru_cache(maxsize=1)

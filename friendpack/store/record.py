@@ -69,6 +69,10 @@ class Record(Struct, frozen=True, omit_defaults=True):
     marks: tuple[str, ...] | None = None
     """Identify the project after a move, together with the inode. See project/moved.py."""
     former_roots: tuple[str, ...] = ()
+    main_tree: str = ""
+    """For a linked git work tree, the root of the tree that it belongs to."""
+    registration: str = ""
+    """And its folder in that repository, which git deletes when it removes the work tree."""
     agent_roots: tuple[str, ...] = ()
     """The working folders that conversations restored from elsewhere were held in."""
     profiles: dict[str, dict[str, str]] = {}
@@ -97,6 +101,8 @@ class RecordChanges(TypedDict, total=False):
     inode: int
     marks: tuple[str, ...] | None
     former_roots: tuple[str, ...]
+    main_tree: str
+    registration: str
     agent_roots: tuple[str, ...]
     profiles: dict[str, dict[str, str]]
     brought: dict[str, str]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from friendpack import atomic
 from friendpack.archive.formats import Format
-from friendpack.archive.manifest import Header, Manifest, complete
+from friendpack.archive.manifest import Header, Loss, Manifest, complete
 from friendpack.archive.read.open import open_archive
 from friendpack.archive.write.batch import Batch
 from friendpack.archive.write.pooled import PoolWriter
@@ -23,7 +23,7 @@ from friendpack.language import _
 from friendpack.settings.read import Level
 from friendpack.sources.combined import Whole
 from friendpack.store.cards import CARDS_FOLDER, Card, Cards
-from friendpack.store.checkpoint import Checkpoint, checkpoint_from_header
+from friendpack.store.checkpoint import Checkpoint, checkpoint_from_header, with_contents_noted
 from friendpack.store.frames import FrameChecker
 from friendpack.store.moment import Moment
 from friendpack.store.pool import Pool
@@ -112,15 +112,19 @@ def replace_checkpoint(
     with pool.staging(encryption) as staging:
         writer = PoolWriter(batch, put=staging.put, reads_ahead=True)
         sections = writer.sections()
-        _require_all_read(header, batch.skipped)
+        require_all_read(header, batch.skipped)
         if header.occasion:
             files, size = sum(s.files for s in sections), sum(s.size for s in sections)
             header = replace(header, occasion=replace(header.occasion, files=files, bytes=size))
         names = writer.finish(sections, header)
         if FrameChecker(staging.folder).damaged_among(names):
-            raise _reads_back_differently(pool.folder)
+            raise reads_back_differently(pool.folder)
         card = checkpoint_from_header(checkpoint.path, names, complete(header, [], batch.skipped))
         card = replace(card, size=checkpoint.size, kept_for=checkpoint.kept_for)
+        if checkpoint.is_remnant:
+            card = with_contents_noted(card, batch.entries)
+        elif checkpoint.last_copies is Loss.CONVERSATION:
+            card = replace(card, kept_for=Loss.CONVERSATION)  # The notes are of the old frames.
         pool.swap(card, names, staging)
     return Rewritten(replace(card, number=checkpoint.number), batch.entries, batch.skipped)
 
@@ -154,12 +158,12 @@ def _write_checked(
             written = write_archive(
                 source, sink, header.format, top=header.project, header=header, progress=progress
             )
-    _require_all_read(header, written.skipped)
+    require_all_read(header, written.skipped)
     with path.open("rb") as file:
         is_intact = hashlib.file_digest(file, "sha256").hexdigest() == hashed.sha256
     # The copy may be encrypted to someone else's key, and then its checksum is all there is.
     if not is_intact or (not encryption and open_archive(path, trusted=True).damage()):
-        raise _reads_back_differently(path.parent)
+        raise reads_back_differently(path.parent)
     manifest = complete(header, written.entries, written.skipped)
     card = snapshot_from_manifest(path, hashed.size, manifest)
     return replace(card, sha256=hashed.sha256), written
@@ -170,14 +174,14 @@ def _named(card: Snapshot, path: Path) -> Snapshot:
     return replace(card, note=None, before_restoring=None) if card.encrypted else card
 
 
-def _require_all_read(header: Manifest, skipped: list[Skip]) -> None:
+def require_all_read(header: Manifest, skipped: list[Skip]) -> None:
     """A writer passes over a file that it cannot read. Here that would lose the file."""
     for skip in skipped:
         if skip.why is Why.UNREAD and skip not in header.skipped:
             raise DamagedError(_("{path} cannot be read from the moment").format(path=skip.path))
 
 
-def _reads_back_differently(folder: Path) -> FriendpackError:
+def reads_back_differently(folder: Path) -> FriendpackError:
     return FriendpackError(
         _("what was written to {folder} reads back differently").format(folder=folder),
         _("Nothing was changed. Check that disk, then try again."),

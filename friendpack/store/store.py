@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Unpack
 from msgspec.structs import replace
 
 from friendpack import atomic
-from friendpack.archive.manifest import Scope
+from friendpack.archive.manifest import Loss, Scope
 from friendpack.crypto import SIGNATURE_SUFFIX
 from friendpack.entry import Progress
 from friendpack.errors import FriendpackError
@@ -21,7 +21,7 @@ from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.moment import Moment
 from friendpack.store.names import ARCHIVE_NAME, damaged_names
 from friendpack.store.order import newest_first
-from friendpack.store.pool import Pool
+from friendpack.store.pool import Pool, unless_disk_is_full
 from friendpack.store.record import Record, RecordChanges, decode_record, encode_record
 from friendpack.store.snapshot import Snapshot, load_snapshot
 from friendpack.system.disks import make_private
@@ -124,10 +124,14 @@ class Store:
         return bool(self._archive_names() or self.pool.list_names())
 
     def moments(self) -> list[Moment]:
-        """Snapshots and checkpoints alike, newest first."""
+        """Snapshots, checkpoints and remnants alike, newest first."""
         return newest_first([*self._snapshots(), *self.pool.checkpoints()], self.record().numbers)
 
     def checkpoints(self) -> list[Checkpoint]:
+        """The whole ones, newest first."""
+        return [moment for moment in self.checkpoints_and_remnants() if not moment.is_remnant]
+
+    def checkpoints_and_remnants(self) -> list[Checkpoint]:
         """Newest first."""
         return newest_first(self.pool.checkpoints(), self.record().numbers)
 
@@ -188,7 +192,12 @@ class Store:
     def delete(self, moments: Iterable[Moment]) -> None:
         """Verbs call `History.delete`, which also clears the index of them."""
         # A number is never given out twice, even once its moment is gone.
-        self.update(last_number=self.next_number(self.moments()) - 1)
+        last_number = self.next_number(self.moments()) - 1
+        with unless_disk_is_full():
+            self.update(last_number=last_number)
+        moments = list(moments)
+        heirs = self._heirs({moment.name for moment in moments})
+        self._note_heirs(heirs)
         checkpoints = []
         for moment in moments:
             if isinstance(moment, Checkpoint):
@@ -201,6 +210,29 @@ class Store:
         atomic.sync_folder(self.folder)
         if checkpoints or self.pool.has_strays:
             self.pool.delete(checkpoints)
+        with unless_disk_is_full():
+            self.update(last_number=last_number)  # If there was no room before, there may be now.
+        self._note_heirs(heirs)
+
+    def _heirs(self, going: set[str]) -> list[Checkpoint]:
+        """New cards for the encrypted checkpoints that become the last to hold something."""
+        heirs = []
+        losses: set[Loss | None] = set()
+        for checkpoint in self.checkpoints_and_remnants():
+            if checkpoint.name in going:
+                losses.add(checkpoint.last_copies)
+            elif not checkpoint.is_remnant:
+                if checkpoint.encrypted and any(losses):
+                    has_conversation = Loss.CONVERSATION in {*losses, checkpoint.last_copies}
+                    loss = Loss.CONVERSATION if has_conversation else Loss.FILES
+                    heirs.append(replace(checkpoint, remains=None, kept_for=loss))
+                losses = set()
+        return heirs
+
+    def _note_heirs(self, heirs: list[Checkpoint]) -> None:
+        if heirs:
+            with unless_disk_is_full():
+                self.pool.update_cards(heirs)
 
     def _drop_old_caches(self) -> None:
         """Those that release 1.0 stored would go on naming the files of deleted moments."""

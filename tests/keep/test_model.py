@@ -1,9 +1,10 @@
-"""Random histories of edits, saves, damage, clock jumps, pruning and syncing, beside a model."""
+"""Random histories of edits, commits, saves, damage, thinning, pruning and syncs, and a model."""
 
 import hashlib
 import os
 import random
-import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -11,9 +12,12 @@ from unittest import mock
 
 import pytest
 
+from friendpack.atomic import discard
+from friendpack.crypto.keys import Keys
 from friendpack.keep.checkpoint.thin import thin
 from friendpack.project.find import find_project
-from tests.support.programs import fp, ok
+from tests.support.conversations import claude_talk
+from tests.support.programs import fp, ok, run
 from tests.support.steps import flip, user_settings
 from tests.support.trees import LOG, SUMMARY, read_tree, write_tree
 
@@ -24,6 +28,23 @@ KINDS = {
     "excluding": ["--exclude", "src"],
     "encrypted": ["--encrypt-to"],
 }
+DATABASE = "data.db"
+AGENTS = ".friendpack-agents"
+
+
+def state_of(root):
+    """The files, with git and the database as their own programs see them."""
+    root = Path(root)
+    tree = read_tree(root, metadata=False)
+    state = {p: v for p, v in tree.items() if not p.startswith((".git", DATABASE, AGENTS))}
+    with closing(sqlite3.connect(root / DATABASE)) as database:
+        state["rows"] = database.execute("SELECT n FROM rows").fetchall()
+    state["commits"] = git(root, "log", "--raw", "--format=%H")
+    return state
+
+
+def git(root, *arguments):
+    return run("git", "-c", "user.name=Dev", "-c", "user.email=d@example.com", *arguments, cwd=root)
 
 
 @dataclass
@@ -49,6 +70,41 @@ class History:
         self.now = datetime(2026, 5, 1)
         self.saved = {}
         self.last_number = 0
+        self.drafts = {}
+        """The files and conversations that may be deleted, by their paths in a moment."""
+        self.last_saved = {}
+        """For each draft, its bytes in the last checkpoint that had it."""
+        self.serial = 0
+        self.encrypts = seed % 2 == 1
+        # Its rows stay in the log for as long as this connection is open.
+        self.database = sqlite3.connect(DATABASE, isolation_level=None)
+        self.database.executescript("PRAGMA journal_mode = WAL; CREATE TABLE rows (n);")
+        git(".", "init", "-q")
+        self.commit()
+
+    def commit(self):
+        git(".", "add", "README.md", "src")
+        git(".", "commit", "-q", "--allow-empty", "-m", str(self.rng.random()))
+        if self.rng.random() < 0.3:
+            git(".", "repack", "-adq")
+
+    def insert(self):
+        self.database.execute("INSERT INTO rows VALUES (?)", [self.rng.random()])
+
+    def draft(self):
+        self.serial += 1
+        if self.rng.random() < 0.5:
+            path = f"drafts/{self.serial}.txt"
+            self.drafts[path] = write_tree(".", {path: str(self.rng.random())}) / path
+        else:
+            talk = claude_talk(Path.cwd(), str(self.rng.random()), number=self.serial)
+            self.drafts[f"{AGENTS}/claude/conversations/{talk.name}"] = talk
+        self.checkpoint()
+
+    def delete(self):
+        if self.drafts:
+            self.drafts.pop(self.rng.choice(sorted(self.drafts))).unlink()
+            self.checkpoint()
 
     def edit(self):
         name = self.rng.choice(["README.md", "src/main.py", "src/new.py", "docs/a.md", SUMMARY])
@@ -70,13 +126,16 @@ class History:
             self._note("full", done, "archive")
         else:
             assert self.saved[done["number"]].whole
-            assert self.saved[done["number"]].tree == read_tree(".", metadata=False)
+            assert self.saved[done["number"]].tree == state_of(".")
 
     def checkpoint(self):
-        user_settings(Path.home(), self.rng.choice(["", f'recipients = ["{self.recipient}"]']))
+        if self.rng.random() < 0.15:
+            self.encrypts = not self.encrypts
+        user_settings(Path.home(), f'recipients = ["{self.recipient}"]' if self.encrypts else "")
         with mock.patch("friendpack.keep.checkpoint.take.thin_if_due"):
             if (done := ok("checkpoint", "--json").json)["saved"]:
                 self._note("checkpoint", done, "frames")
+                self.last_saved |= {path: disk.read_bytes() for path, disk in self.drafts.items()}
         user_settings(Path.home(), "")
 
     def damage(self):
@@ -107,8 +166,13 @@ class History:
         )
 
     def thin(self):
-        with find_project().store.locked():
-            self._deleting(lambda: thin(find_project(), datetime(2100, 1, 1, tzinfo=UTC)))
+        self._deleting(lambda: thin(find_project(), datetime(2100, 1, 1, tzinfo=UTC)))
+        held = {}
+        for checkpoint in reversed(find_project().store.checkpoints_and_remnants()):
+            assert checkpoint.is_remnant == (checkpoint.number not in self.saved)
+            archive = checkpoint.open(Keys([self.key[1]]))
+            held |= {path: archive.read(path) for path in archive.entries.keys() & self.last_saved}
+        assert held == self.last_saved
 
     def sync(self):
         before = read_tree(self.folder / "copies", metadata=False)
@@ -141,21 +205,20 @@ class History:
                 self.folder / "out",
                 *self.key,
             )
-            assert read_tree(self.folder / "out", metadata=False) == saved.tree
-            shutil.rmtree(self.folder / "out")
+            assert state_of(self.folder / "out") == saved.tree
+            git(self.folder / "out", "fsck", "--full")
+            discard(self.folder / "out")
 
     def _assert_is_a_checkpoint(self, copy):
         number = ok("show", copy, "--json", *self.key).json["number"]
         ok("restore", copy, "--to", self.folder / "out", *self.key)
-        assert read_tree(self.folder / "out", metadata=False) == self.saved[number].tree
-        shutil.rmtree(self.folder / "out")
+        assert state_of(self.folder / "out") == self.saved[number].tree
+        discard(self.folder / "out")
 
     def _note(self, kind, document, field):
         assert document["number"] > self.last_number
         self.last_number = document["number"]
-        self.saved[self.last_number] = Saved(
-            kind, Path(document[field]), read_tree(".", metadata=False)
-        )
+        self.saved[self.last_number] = Saved(kind, Path(document[field]), state_of("."))
 
     def _deleting(self, delete):
         delete()
@@ -174,15 +237,17 @@ class History:
 
 
 STEPS = """edit edit snapshot snapshot snapshot if_changed checkpoint checkpoint jump damage
-    lose_a_side_file prune thin sync restore"""
+    lose_a_side_file prune thin thin sync restore commit insert draft draft delete delete"""
 
 
 @pytest.mark.parametrize("seed", range(int(os.getenv("MODEL_SEEDS", "8"))))
 def test_no_history_loses_the_copy_that_matters(project, tmp_path, clock, seed):
     history = History(seed, tmp_path, clock)
-    for _ in range(60):
-        history.now += timedelta(hours=7)
-        clock(history.now.isoformat())
-        print(step := history.rng.choice(STEPS.split()))
-        getattr(history, step)()
+    with closing(history.database):
+        for _ in range(60):
+            history.now += timedelta(hours=7)
+            clock(history.now.isoformat())
+            print(step := history.rng.choice(STEPS.split()))
+            getattr(history, step)()
+        history.thin()
     assert history.saved

@@ -28,6 +28,7 @@ from friendpack.keep.checkpoint.look import write_look
 from friendpack.keep.checkpoint.new_look import look_for
 from friendpack.keep.checkpoint.plan import plan_checkpoint
 from friendpack.keep.checkpoint.reading import Reader, Reading, head_starts_on
+from friendpack.keep.checkpoint.remains import with_remains_noted
 from friendpack.keep.checkpoint.reusable import (
     Reusable,
     digest_secret,
@@ -35,6 +36,7 @@ from friendpack.keep.checkpoint.reusable import (
     sound_parts,
     write_reusable,
 )
+from friendpack.keep.checkpoint.work_trees import join_repository
 from friendpack.keep.snapshot.admit import admit_as_sync
 from friendpack.keep.snapshot.plan import SnapshotPlan
 from friendpack.keep.snapshot.save import header_for, top_folder_of
@@ -96,6 +98,8 @@ def save_checkpoint(
         sound, is_all_sound = sound_parts(pool, reusable, request.rotten)
         total = sum(entry.size for entry in plan.entries)
         with track(Step.SAVING, total) as progress, pool.staging(encryption) as staging:
+            if not reusable.sections:
+                sound |= join_repository(plan, staging)
             reader = Reader(staging, reusable, sound, secret, progress, head_starts, is_hurried)
             reading = reader.read(plan, began_ns, admitted_plan)
             saved = _Saving(reading, staging, reusable).run(request, is_all_sound=is_all_sound)
@@ -210,7 +214,8 @@ class _Saving:
         added = self.staging.added_size(names, self.pool.frames)
         card = checkpoint_from_header(path, names, complete(header, [], self.reading.skipped))
         card = replace(card, size=added + len(encode_list(names)))
-        self.pool.add(card, names, self.staging, self.last)
+        previous = with_remains_noted(self.last, self.reusable, self.reading)
+        self.pool.add(card, names, self.staging, previous)
         return card
 
 

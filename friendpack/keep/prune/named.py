@@ -14,6 +14,7 @@ from friendpack.history.refs import resolve
 from friendpack.language import _
 from friendpack.project.home import home_root
 from friendpack.project.model import Project
+from friendpack.project.stored import work_trees_of
 from friendpack.settings.read import Level, settings_file
 from friendpack.store.known_copies import last_known
 from friendpack.store.moment import Moment
@@ -34,6 +35,9 @@ class Deletion:
     """By destination, the moments that had a whole copy there at the last sync."""
     everything: bool = False
     packs: int = 0
+    work_trees: Sequence["Deletion"] = ()
+    """With `everything`, the project's work trees that are gone, which are forgotten with it."""
+    staying_work_trees: Sequence[Path] = ()
 
 
 def prune_named(
@@ -63,17 +67,33 @@ def prune_named(
 
 def forget(project: Project, ask: Ask[Deletion], *, keys: Keys, dry_run: bool = False) -> Deletion:
     """Delete the project's folder in the store, and what is cached of it. Never a working file."""
-    store = project.store
-    if not store.folder.is_dir():
+    work_trees = work_trees_of(project.root)
+    if not (project.store.folder.is_dir() or any(tree.is_gone for tree in work_trees)):
         raise RefusedError(
             _("the store has nothing of {name}").format(name=project.name),
             _("`friendpack list --all` shows what it has."),
         )
-    plan = _plan(project, store.moments(), keys)
-    plan = replace(plan, everything=True, packs=len(list(store.packs.glob("*"))))
+    plan = replace(
+        _plan_everything(project, keys),
+        work_trees=[_plan_everything(tree.project(), keys) for tree in work_trees if tree.is_gone],
+        staying_work_trees=[tree.root for tree in work_trees if tree.root and not tree.is_gone],
+    )
     if dry_run:
         return plan
     require_yes(ask, plan)
+    # The project goes last, so that running this again finishes it.
+    for deletion in (*plan.work_trees, plan):
+        _empty_store(deletion)
+    return plan
+
+
+def _plan_everything(project: Project, keys: Keys) -> Deletion:
+    plan = _plan(project, project.store.moments(), keys)
+    return replace(plan, everything=True, packs=len(list(project.store.packs.glob("*"))))
+
+
+def _empty_store(plan: Deletion) -> None:
+    project, store = plan.project, plan.project.store
     record_to_keep = _record_of_level(project)
     with store.locked():
         if not _names(store.moments()).issubset(_names(plan.moments)):
@@ -84,7 +104,6 @@ def forget(project: Project, ask: Ask[Deletion], *, keys: Keys, dry_run: bool = 
     for layout in layouts:
         layout.forget()
     activity.forget(str(project.root))
-    return plan
 
 
 def _named_moments(project: Project, refs: Sequence[str], keys: Keys) -> dict[str, Moment]:

@@ -1,5 +1,6 @@
 """Plan a restore in place: exactly which paths change, and which are left alone and why."""
 
+import dataclasses
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from friendpack.entry import Entry, Kind, Skip, Why, ancestors, tree_order
 from friendpack.errors import DamagedError
 from friendpack.history.comparison import Comparison, compare_with, is_own
 from friendpack.history.fences import fence_finder
-from friendpack.history.selection import Selection
+from friendpack.history.selection import Selection, is_remnant
 from friendpack.keep.restore.home import plan_home, selected_changes
 from friendpack.keep.restore.obstacles import (
     feasible_in_home,
@@ -88,6 +89,9 @@ def plan_restore(
 ) -> RestorePlan:
     """Plan how to make the project equal to the archive. `exact` limits it to those very paths."""
     require_usable(archive, selection)
+    asked_for = selection
+    if is_remnant(archive):
+        selection = dataclasses.replace(selection, missing=True, keep_new=False)
     comparison = compare_with(project, archive, selection, exact)
     require_named_files(archive, comparison.named)
     files, on_disk, saved = comparison.files, comparison.now, archive.entries
@@ -118,7 +122,7 @@ def plan_restore(
     return RestorePlan(
         files=files,
         archive=home_plan.archive,
-        selection=selection,
+        selection=asked_for,
         changes=changes + home_changes,
         folders=folders,
         existing=on_disk,

@@ -56,7 +56,7 @@ def open_restore_point(
     moment = _choose_moment(project, ref, selection, keys, into_empty=into_empty)
     with track(Step.CHECKING, None) as progress:
         archive = open_ref(moment, keys, progress)
-    if isinstance(moment, Path) or moment.safety:
+    if isinstance(moment, Path) or moment.safety or moment.is_remnant:
         return RestorePoint(moment, archive)
     problems = _problems_that_matter(project, ref, moment)
     if selection.context is False:
