@@ -52,7 +52,8 @@ def attribute(
     cached = cache_file(home)
     known = read_cache(cached, dict[str, str]) or {}
     real = cache(real_folder)
-    roots = [place.root, *place.former]
+    # A former root may be a link to the new one.
+    roots = [place.root, *place.former, real(place.root)]
     starts = tuple(comparable(root).lower() for root in roots)
     result = Attribution()
     folders = {}

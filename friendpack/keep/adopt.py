@@ -13,7 +13,7 @@ from friendpack.store.store import Store
 
 def find_stored(project: Project, old: Path) -> Stored:
     """By its former root, or by its folder in the store."""
-    for place in _spellings(old):
+    for place in spellings_of(old):
         stores = (Store(place), store_for(place, project.settings))
         for stored in stored_projects():
             if (stored.root == place or stored.store in stores) and stored.store != project.store:
@@ -22,7 +22,7 @@ def find_stored(project: Project, old: Path) -> Stored:
     raise RefusedError(message, _("`friendpack list --all` shows every project in the store."))
 
 
-def _spellings(old: Path) -> list[Path]:
+def spellings_of(old: Path) -> list[Path]:
     """A move may have left a link in the path, so follow ever more of its links, and last all."""
     typed = Path(os.path.abspath(old.expanduser()))
     starts = [*reversed(typed.parents), typed]

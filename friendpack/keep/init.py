@@ -1,6 +1,5 @@
 """The `init` verb: declare a project, or reattach the snapshots of one that has moved."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from friendpack.context import AGENTS_FOLDER
 from friendpack.crypto.keys import Keys
 from friendpack.errors import RefusedError
 from friendpack.history.selection import Selection
-from friendpack.keep.adopt import find_stored
+from friendpack.keep.adopt import find_stored, spellings_of
 from friendpack.keep.restore.verbs import Restore, restore
 from friendpack.keep.snapshot.plan import SnapshotRequest, plan_snapshot
 from friendpack.keep.snapshot.save import save
@@ -60,12 +59,14 @@ def init(
         declare(project, level)
     plan = replace(plan, project=project_at(project.root))
     if old_root and plan.left_behind:
-        plan = replace(plan, restore=_bring_agent_files(plan.project, _real_path(old_root)))
+        plan = replace(
+            plan, restore=_bring_agent_files(plan.project, _former_root(project, old_root))
+        )
     return plan
 
 
 def _plan_adoption(project: Project, level: Level | None, old_root: Path) -> InitPlan:
-    old_path = _real_path(old_root)
+    old_path = _former_root(project, old_root)
     agent_files = _agent_files_left_at(project, old_path)
     try:
         stored = find_stored(project, old_root)
@@ -79,8 +80,11 @@ def _plan_adoption(project: Project, level: Level | None, old_root: Path) -> Ini
     return InitPlan(project, writes, stored, agent_files)
 
 
-def _real_path(old_root: Path) -> str:
-    return os.path.realpath(old_root.expanduser())
+def _former_root(project: Project, old_root: Path) -> str:
+    """Follow the links in the path, but not one that the move left behind."""
+    places = spellings_of(old_root)
+    others = [place for place in places if place != project.root]
+    return str((others or places)[-1])
 
 
 def _agent_files_left_at(project: Project, old_root: str) -> list[str]:

@@ -48,7 +48,9 @@ def reattach(folders: Sequence[Path], user: Table) -> Path | None:
     for store in all_stores(user):
         with suppress(FriendpackError, OSError):
             records[store] = store.record()
-    gone = [store for store, record in records.items() if _is_gone(record) and store.has_moments()]
+    gone = [
+        store for store, record in records.items() if is_gone(record.root) and store.has_moments()
+    ]
     if not gone:
         return None
     for folder in folders:
@@ -81,11 +83,9 @@ def _store_of(root: Path, user: Table) -> Store:
     return store_for(root, combine(*user_tables(user, root)))
 
 
-def _is_gone(record: Record) -> bool:
+def is_gone(root: str) -> bool:
     """A root is recorded as a real path, so a link there now was left behind by a move."""
-    if not record.root:
-        return False
-    return not os.path.isdir(record.root) or os.path.realpath(record.root) != record.root
+    return bool(root) and (not os.path.isdir(root) or os.path.realpath(root) != root)
 
 
 def _marks_on_disk(folder: Path) -> set[str]:

@@ -47,3 +47,14 @@ def test_a_link_to_other_files_takes_the_history_only_when_told(old, home):
     assert fp("show", "@1", "app.py").code != 0
     ok("init", "--adopt", old, "--yes")
     assert ok("show", "@1", "app.py").out == "one"
+
+
+def test_what_was_said_after_the_last_checkpoint_is_brought_too(old, home):
+    log = log_at(home, old)
+    log.write_text(log.read_text("utf-8").replace("heron", "walrus"), "utf-8")
+    old.rename(home / "elsewhere")
+    old.symlink_to(home / "elsewhere")
+    os.chdir(old)
+    assert "init --adopt" in fp("doctor").out
+    ok("init", "--adopt", old, "--yes")
+    assert "a walrus" in log_at(home, old.resolve()).read_text("utf-8")

@@ -1,6 +1,5 @@
 """Check agent context as a whole: is it left behind by a move, or shared?"""
 
-import os
 from collections.abc import Collection, Iterator
 
 from friendpack.agents.registry import title_of
@@ -11,6 +10,7 @@ from friendpack.health.doctor.diagnosis import Diagnosis, Evidence, Symptom
 from friendpack.project.files import ProjectFiles
 from friendpack.project.home import left_behind
 from friendpack.project.model import Project
+from friendpack.project.moved import is_gone
 
 
 def left_at_former_roots(
@@ -22,7 +22,7 @@ def left_at_former_roots(
     diagnoses = []
     all_paths: set[str] = set()
     for root in project.store.record().former_roots:
-        if os.path.isdir(root):
+        if not is_gone(root):
             continue
         if paths := left_behind(project, root, context):
             all_paths.update(paths)
