@@ -16,6 +16,8 @@ HAS_WAITED = "waited"
 """The note that is there once a tool of this turn has waited for a checkpoint."""
 WAS_LATE = "late"
 """The note that is there if the last wait for a checkpoint ran out."""
+IS_BROKEN = "broken"
+"""The note that is there once the user knows that friendpack cannot even load."""
 WAS_TOLD = "told"
 """The note that is there once the user knows how the hook treats this plain folder."""
 

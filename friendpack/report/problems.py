@@ -80,12 +80,3 @@ def bug_words(error: Exception) -> tuple[str, str]:
     """Give the message and the hint for an error that should never happen."""
     message = _("friendpack has a bug ({name})").format(name=type(error).__name__)
     return message, _("`friendpack checkpoint` shows it.")
-
-
-def unsaved_refusal(cause: str | None, *, can_ask: bool) -> str:
-    """Say why a command that destroys is held back. A model reads this, so it stays English."""
-    why = printable(cause or "the checkpoint was not done in time")
-    reason = f"friendpack could not save the files, so this command could not be undone: {why}."
-    if can_ask:
-        return f"{reason} It needs the user's consent."
-    return f"{reason} Tell the user. Only they can consent, by running it themselves."

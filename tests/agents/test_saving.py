@@ -3,7 +3,9 @@
 import json
 import mmap
 import os
+import sqlite3
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -19,7 +21,7 @@ from friendpack.keep.hook.reach import is_left_alone
 from friendpack.project.find import find_project
 from tests.agents.test_hooks import checkpoints, hook, shell
 from tests.support.platforms import not_on_windows
-from tests.support.programs import fp, ok
+from tests.support.programs import fp, ok, spawn
 from tests.support.steps import user_settings
 from tests.support.trees import write_tree
 from tests.support.workday import Day
@@ -259,3 +261,23 @@ def test_a_working_day_loses_no_version(tmp_path, seed):
     day = Day(tmp_path / "day", seed)
     day.live()
     assert list(day.saving_faults()) == []
+
+
+def test_a_broken_installation_stops_only_what_destroys_and_says_so_once(
+    project, tmp_path, monkeypatch
+):
+    write_tree(tmp_path / "broken", {"msgspec.py": "raise ImportError"})
+    paths = [str(tmp_path / "broken"), os.environ.get("PYTHONPATH", "")]
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(paths))
+    assert list(shell("make", project)) == ["systemMessage"]
+    assert shell("make", project) is None
+    assert shell("rm README.md", project)["hookSpecificOutput"]["permissionDecision"] == "ask"
+
+
+def test_saving_an_open_database_is_no_change_to_the_next_look(project):
+    with closing(sqlite3.connect("chat.db")) as database:
+        database.executescript("pragma journal_mode=wal; create table turns (text)")
+        assert spawn("checkpoint").code == 0
+        assert look.read_look(str(project)).holds_all()
+        database.executescript("insert into turns values (1)")
+        assert not look.read_look(str(project)).holds_all()

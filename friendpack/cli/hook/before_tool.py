@@ -45,7 +45,7 @@ def before_tool(job: Job, call: ToolCall) -> tuple[Refusal | None, list[str]]:
     if deletion:
         objections += _deletions_objections(deletion, deadline + _LAST_SECONDS)
     if destroys and not is_saved and not objections:
-        from friendpack.report.problems import unsaved_refusal
+        from friendpack.report.unsaved import unsaved_refusal
 
         objections = [(unsaved_refusal(cause, can_ask=agent.can_ask), agent.can_ask)]
     if not objections:

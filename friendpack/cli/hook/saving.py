@@ -15,6 +15,7 @@ from friendpack.report import problems as words
 
 
 def save(job: Job) -> None:
+    activity.write_note(activity.IS_BROKEN, job.start, None)
     outcomes = list(save_all(job))
     failures, unposted = [], []
     for outcome in outcomes:

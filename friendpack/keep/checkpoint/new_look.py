@@ -41,6 +41,10 @@ def look_for(reading: Reading, checkpoint: Checkpoint) -> Look:
             is_link = entry.kind is Kind.LINK
             look.stamps[key] = (LINK_SIZE, entry.mtime_ns, 0, 0) if is_link else entry.stamp
     look.has_stamps = all(stamp[2] or stamp[0] == LINK_SIZE for stamp in look.stamps.values())
+    for key in (key_of(skip.path) for skip in _folded(reading)):
+        if stamp := look.stamps.get(key):
+            # To open a database sets the owner of its log again, which moves the time of change.
+            look.stamps[key] = (stamp[0], stamp[1], 0, stamp[3])
     look.digests = _digests(reading, has_stamps=look.has_stamps)
     resting_on = (checkpoint.archive, str(settings_file(user_folder())))
     look.rests_on = {path: stamp_of(path) for path in resting_on}
