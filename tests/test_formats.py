@@ -94,7 +94,7 @@ def test_an_installed_hook_of_version_2_still_runs_and_can_be_renewed_or_removed
     assert "Claude Code: out of date" in ok("status").out
     ok(*shlex.split(ok("status", "--json").json["next_step"].split("`")[1])[1:], "--yes")
     assert [hook["outdated"] for hook in ok("status", "--json").json["hooks"]] == [False]
-    assert (home / ".claude/settings.json").read_text("utf-8").count(" claude shell") == 1
+    assert (home / ".claude/settings.json").read_text("utf-8").count(" claude tool") == 1
     write_tree(home, {".claude/settings.json": installed})
     ok("hooks", "remove", "--agent", "claude", "--yes")
     assert "friendpack" not in "".join(p.read_text("utf-8") for p in home.glob(".claude/*.json"))

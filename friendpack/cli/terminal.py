@@ -71,6 +71,13 @@ def current_project(user_wide: bool = False) -> Project:
     return project
 
 
+def troubled_project(user_wide: bool = False) -> Project:
+    """Find the project even if a mistake in its settings has stopped its checkpoints."""
+    from friendpack.project.troubled import despite_broken_settings
+
+    return despite_broken_settings(lambda: chosen_project(user_wide))
+
+
 def mention_interruption(project: Project) -> None:
     if project.moved_from:
         note(notices.moved_note(project.moved_from))

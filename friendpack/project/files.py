@@ -70,6 +70,8 @@ def read_exclusions(project: Project, extra: Iterable[str] = ()) -> Exclusions:
             continue
         has_wrong_marks = re.search(r"[\\¥]\w|[／＊]", pattern)
         if has_wrong_marks or Patterns([pattern]).malformed:
+            if project.ignores_bad_patterns:
+                continue
             message = _("{origin}: `{pattern}` is not a valid pattern")
             raise FriendpackError(
                 message.format(origin=origin, pattern=pattern),

@@ -45,6 +45,8 @@ class Project:
     """The folder that the user is in, from which a typed path is tried first."""
     moved_from: Path | None = None
     """Its former root, if its moments have only just been found there."""
+    ignores_bad_patterns: bool = False
+    """Pass over the lines of .friendpackignore that are not valid."""
 
     @property
     def name(self) -> str:

@@ -12,17 +12,21 @@ from friendpack.text import printable
 _CAUSES = {
     ProblemKind.FAILED: N_("no checkpoint could be taken: {first}"),
     ProblemKind.LATE: N_("a checkpoint was not done in time, and the agent did not wait for it"),
-    ProblemKind.TOO_LARGE: N_("it is past the limit for checkpoints, which leave out {paths}"),
+    ProblemKind.TOO_LARGE: N_(
+        "the project is past the limit for checkpoints, which leave out {paths}"
+    ),
     ProblemKind.UNREAD: N_("the last checkpoint could not read {paths}"),
     ProblemKind.MANY_FILES: N_(
-        "it has over {most:,} files, so the agent waits for a checkpoint only at a turn's first "
+        "the project has over {most:,} files, so the agent waits for a checkpoint only at a turn's first "
         "write and before a command that is known to destroy"
     ),
     ProblemKind.OLD_HOOK: N_("the hook in {agent} is out of date, and does not see every write"),
 }
 _HINTS = {
     ProblemKind.LATE: N_("Run `friendpack checkpoint` to see what holds it up."),
-    ProblemKind.TOO_LARGE: N_("Raise checkpoint_limit_mb, or name them in .friendpackignore."),
+    ProblemKind.TOO_LARGE: N_(
+        "Name them in .friendpackignore, or raise checkpoint_limit_mb in ~/.friend/friendpack.toml."
+    ),
     ProblemKind.UNREAD: N_("`friendpack checkpoint` says why."),
     ProblemKind.MANY_FILES: N_("Name the folders that need no saving in .friendpackignore."),
     ProblemKind.OLD_HOOK: N_("Run `friendpack hooks install --agent {first}`."),

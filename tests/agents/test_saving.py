@@ -202,12 +202,12 @@ def test_a_failure_is_told_once_and_stays_until_it_is_mended(project):
     denied = shell("rm README.md", project, "codex")["hookSpecificOutput"]
     assert denied["permissionDecision"] == "deny"
 
-    (project / ".friendpackignore").unlink()
     (problem,) = problems()
     assert problem["check"] == "hook"
     assert "not a valid pattern" in problem["message"]
     assert problem["hint"]
     assert "may be stale" in ok("restore", "@-1", "--dry-run").err
+    (project / ".friendpackignore").unlink()
     assert fp("doctor").code == 3
     ok("checkpoint")
     assert problems() == []
@@ -281,3 +281,18 @@ def test_saving_an_open_database_is_no_change_to_the_next_look(project):
         assert look.read_look(str(project)).holds_all()
         database.executescript("insert into turns values (1)")
         assert not look.read_look(str(project)).holds_all()
+
+
+def test_status_shows_that_broken_settings_have_stopped_the_checkpoints(project):
+    ok("checkpoint")
+    write_tree(project, {"friendpack.toml": "level = "})
+    assert fp("status").code == 2
+    assert "friendpack.toml" in shell("make", project)["systemMessage"]
+    assert "friendpack.toml" in problems()[0]["message"]
+
+
+@pytest.mark.parametrize("command", ["rm -rf data/*", "cd data && rm -rf *"])
+def test_emptying_a_folder_that_no_checkpoint_holds_is_put_to_the_user(project, command):
+    write_tree(project, {".friendpackignore": "data/", "data/a.csv": "1,2"})
+    assert shell(command, project)["hookSpecificOutput"]["permissionDecision"] == "ask"
+    assert shell(command.replace("data", "src"), project) is None

@@ -2,11 +2,10 @@
 
 import threading
 from collections.abc import Iterable, Mapping
-from pathlib import Path
+from contextlib import suppress
 
 from friendpack.archive.write.live_files import SLICE, Capture, TornError
-from friendpack.entry import Entry
-from friendpack.sources.tree import Listing
+from friendpack.entry import Entry, Source
 
 _SHORTEST = 2 * SLICE
 
@@ -40,14 +39,12 @@ def long_among(earlier: Iterable[Entry]) -> list[Entry]:
     return [entry for entry in earlier if entry.size > _SHORTEST]
 
 
-def begin(earlier: Mapping[str, Entry], places: Mapping[str, str]) -> dict[str, HeadStart]:
-    """Begin on each of these files that may have grown. `places` says where each is on disk."""
-    source, begun = Listing(Path(), places), {}
+def begin(source: Source, earlier: Mapping[str, Entry]) -> dict[str, HeadStart]:
+    """Begin on each of the source's files that may have grown from its earlier version."""
+    begun = {}
     for entry in source:
         old = earlier[entry.path]
         if isinstance(entry, Entry) and entry.size >= old.size and entry.stamp != old.stamp:
-            try:
+            with suppress(TornError):
                 begun[entry.path] = HeadStart(Capture(source, entry, old))
-            except TornError:
-                continue
     return begun

@@ -83,6 +83,8 @@ class PoolWriter:
     """These files grow, so their ends are cut finely."""
     wanted: Collection[str] = ()
     """Each of these ends up in `batch.entries`, unless it is unchanged from `batch.earlier`."""
+    apart: Collection[str] = ()
+    """A section ends before these files, so that they can outlive the ones before them."""
     as_before: Mapping[str, Section] = field(default_factory=dict)
     """Big files that may stay as the last checkpoint has them, with their sections there."""
     head_starts: dict[str, HeadStart] = field(default_factory=dict)
@@ -170,6 +172,9 @@ class PoolWriter:
                 if not is_usual and self._is_sliced(entry):
                     yield [entry]
                     continue
+                if run and entry.path in self.apart and run[-1].path not in self.apart:
+                    yield run
+                    run = []
                 run.append(entry)
                 if len(run) >= _MOST_IN_SECTION or _ends(entry, _SECTION_ODDS):
                     yield run

@@ -104,7 +104,7 @@ def command(
     if is_only_settings_file(selection) and not user_wide:
         project = find_project_to_mend(Path.cwd())
     else:
-        project = terminal.chosen_project(user_wide)
+        project = terminal.chosen_project(user_wide) if to else terminal.troubled_project(user_wide)
     if to is None:
         return restore_in_place(project)
     keys = keys_from(project.settings, identity, passphrase_file)

@@ -2,7 +2,7 @@
 
 from friendpack.cli import options, terminal
 from friendpack.cli.keys import keys_from
-from friendpack.cli.terminal import Exit, current_project
+from friendpack.cli.terminal import Exit
 from friendpack.keep.status import read_status
 from friendpack.report.status import status_document, status_lines
 from friendpack.share.hooks.install import git_hooks_state
@@ -24,7 +24,8 @@ def command(
     Example:
       friendpack status
     """
-    project = current_project(user_wide)
+    project = terminal.troubled_project(user_wide)
+    terminal.mention_interruption(project)
     keys = keys_from(project.settings, identity, passphrase_file, ask=False)
     status = read_status(project, keys, reveal=reveal, git_hooks=git_hooks_state(project.root))
     if as_json:

@@ -95,6 +95,7 @@ class Reader:
             mark=marker.mark,
             context=context,
             wanted=() if plan.encryption else context,
+            apart=set(filter(is_conversation, context)),
             head_starts=self.head_starts,
             as_before=self._long_conversations(context, marker) if self.is_between_tools else {},
         )
@@ -125,8 +126,7 @@ def head_starts_on(
     ]
     begun = {}
     if paths:
-        files = project_files(project)
-        begun = head_start.begin(reusable.context, {path: files.disk(path) for path in paths})
+        begun = head_start.begin(project_files(project).listing(paths), reusable.context)
     try:
         yield dict(begun)
     finally:

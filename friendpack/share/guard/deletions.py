@@ -142,11 +142,20 @@ def _places(operand: str, folder: Path) -> Iterator[Path]:
     else:
         patterns = _without_braces(operand)
         matches = [match for pattern in patterns for match in glob.glob(pattern, root_dir=folder)]
+        matches += _emptied_by_star(operand, folder)
     for match in matches:
         # With a slash at its end, a link's name stands for the folder that it leads to.
         path = os.path.join(folder, match)
         if not os.path.islink(path):
             yield Path(os.path.realpath(path))
+
+
+def _emptied_by_star(operand: str, folder: Path) -> list[str]:
+    """`data/*` deletes as much as `data` does, unless a hidden folder in it stays."""
+    parent, name = os.path.split(operand)
+    if name != "*" or not os.path.isdir(folder / parent):
+        return []
+    return [] if glob.glob(".*/", root_dir=folder / parent) else [parent or "."]
 
 
 def _without_braces(word: str) -> list[str]:
