@@ -203,7 +203,7 @@ def context_rules(
     path_of_name: dict[str, str] = {}
     prefix = project.prefix
     for item in items:
-        if not in_git_folder(item.path):
+        if ".git" not in item.path or not in_git_folder(item.path):
             path_of_name[prefix + item.path] = item.path
             if isinstance(item, Skip) or item.kind is not Kind.FILE:
                 path_of_name[f"{prefix}{item.path}/_"] = item.path

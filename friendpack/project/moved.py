@@ -32,7 +32,8 @@ def _marks(entries: Iterable[Entry]) -> tuple[str, ...]:
     A time in whole seconds may come from a package or a template, and proves nothing.
     """
     marks = set()
-    for entry in entries:
+    near_top = [entry for entry in entries if entry.path.count("/") < 2]
+    for entry in near_top:
         is_at_top = "/" not in entry.path.removeprefix(f"{CONTEXT_FOLDER}/")
         if is_at_top and entry.mtime_ns % 10**9 != 0 and entry.path != AGENTS_FOLDER:
             marks.add(hashlib.sha256(jsonio.dumps([entry.path, entry.mtime_ns])).hexdigest()[:10])

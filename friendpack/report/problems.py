@@ -17,8 +17,8 @@ _CAUSES = {
     ),
     ProblemKind.UNREAD: N_("the last checkpoint could not read {paths}"),
     ProblemKind.MANY_FILES: N_(
-        "the project has over {most:,} files, so the agent waits for a checkpoint only at a turn's first "
-        "write and before a command that is known to destroy"
+        "the project has over {most:,} files, so the agent waits for a checkpoint only at a "
+        "turn's first write and before a command that is known to destroy"
     ),
     ProblemKind.OLD_HOOK: N_("the hook in {agent} is out of date, and does not see every write"),
 }

@@ -99,7 +99,9 @@ class _FileCheck:
             data = self.past.read_present(entry)
             if len(data) <= MAX_NOTE and not _is_blank(data):
                 yield from self._garbled(data)
-            yield from self._lost_content(entry, data)
+            has_changed = any(old.entry.sha256 != entry.sha256 for old in self.versions)
+            if has_changed or _is_blank(data):
+                yield from self._lost_content(entry, data)
         elif self.role.category is Category.STATE and self.path.lower().endswith(".json"):
             yield from self._broken_state(entry)
         if self.role.append_only:

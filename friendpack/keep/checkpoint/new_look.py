@@ -31,14 +31,16 @@ def look_for(reading: Reading, checkpoint: Checkpoint) -> Look:
         key_of(skip.path) for skip in [*reading.plan.skipped, *_folded_shm(reading)]
     )
     look.stamps, look.in_home = {}, {}
+    # Looking a member up on its enum is slow, and this loop sees every file.
+    folder, link = Kind.DIR, Kind.LINK
     for entry in reading.plan.entries:
-        if entry.kind is Kind.DIR:
+        if entry.kind is folder:
             continue
         if entry.path.startswith(AGENTS_FOLDER) and is_in_home(entry.path):
             if entry.disk and not is_conversation(entry.path):
                 look.in_home[key_of(os.path.realpath(entry.disk))] = entry.stamp
         elif (key := key_of(entry.path)) not in look.left_out:
-            is_link = entry.kind is Kind.LINK
+            is_link = entry.kind is link
             look.stamps[key] = (LINK_SIZE, entry.mtime_ns, 0, 0) if is_link else entry.stamp
     look.has_stamps = all(stamp[2] or stamp[0] == LINK_SIZE for stamp in look.stamps.values())
     for key in (key_of(skip.path) for skip in _folded(reading)):

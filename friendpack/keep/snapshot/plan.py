@@ -117,7 +117,9 @@ def plan_snapshot(project: Project, request: SnapshotRequest) -> SnapshotPlan:
         scope = source.scope
         level = level_with_nested(project, archive.entries)
     else:
-        items = [item for item in files.items() if not _is_own_file(item)]
+        items = [
+            item for item in files.items() if isinstance(item, Entry) or not _is_own_file(item)
+        ]
         scope = Scope.PROJECT
         level = level_of_listing(project, items)
     context = context_of(project, items)
@@ -155,8 +157,8 @@ def _require_root(files: ProjectFiles) -> None:
         raise FriendpackError(message, _("There is nothing to save yet."))
 
 
-def _is_own_file(item: Entry | Skip) -> bool:
-    return isinstance(item, Skip) and item.reason is Reason.OWN_FILE
+def _is_own_file(skip: Skip) -> bool:
+    return skip.reason is Reason.OWN_FILE
 
 
 def _only_context(
