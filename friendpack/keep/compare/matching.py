@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from difflib import Match, SequenceMatcher
 
 _WINDOW = 200
@@ -33,7 +33,7 @@ class LineMatcher(SequenceMatcher[str]):
 
     def _matches(self) -> Iterator[Match]:
         old_start = new_start = 0
-        for old_anchor, new_anchor in _anchors(self._old, self._new):
+        for old_anchor, new_anchor in anchors(self._old, self._new):
             yield from self._between(old_start, old_anchor, new_start, new_anchor)
             yield Match(old_anchor, new_anchor, 1)
             old_start, new_start = old_anchor + 1, new_anchor + 1
@@ -59,7 +59,7 @@ class LineMatcher(SequenceMatcher[str]):
                 new_at += _WINDOW
 
 
-def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+def anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
     """Return the old and new positions of the longest series of unique lines that keeps its order.
 
     This is patience sorting. Each line is known by its position among the new lines.
@@ -84,9 +84,9 @@ def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
             pile_tops.append(position)
         else:
             pile_tops[pile] = position
-    anchors = []
+    series = []
     position = pile_tops[-1] if pile_tops else None
     while position is not None:
-        anchors.append((old_position_of[position], position))
+        series.append((old_position_of[position], position))
         position = predecessor_of[position]
-    return anchors[::-1]
+    return series[::-1]
