@@ -140,7 +140,9 @@ def _settled(stretch: _Stretch, anchor_lengths: Sequence[int]) -> Iterator[_Stre
     as well lie on its other side.
     """
     base, ours, theirs = map(_texts, stretch)
-    if base in (ours, theirs) or ours == theirs:
+    # Among repeated lines, two changes that look alike may be meant for different places.
+    is_between_unique_lines = len(anchor_lengths) >= len(_ANCHOR_LENGTHS) - 1
+    if base in (ours, theirs) or (ours == theirs and is_between_unique_lines):
         yield stretch
         return
     if not anchor_lengths:
