@@ -14,6 +14,7 @@ from friendpack.project.files import ProjectFiles
 from friendpack.project.find import nested_roots
 from friendpack.reason import Reason
 from friendpack.settings.read import FILE_NAME, strictest
+from friendpack.sources.gutted import holds_repository, is_gutted
 from friendpack.sources.transient import is_gits_lock
 from friendpack.store.record import path_digest
 
@@ -99,13 +100,21 @@ def _protected_on_disk(
             in_the_way = item.why is not Why.EXCLUDED and item.path in archive.entries
             yield replace(item, why=Why.UNREAD if in_the_way else Why.EXCLUDED)
         elif name == ".git" and not asked_for.includes_git(item.path):
-            yield Skip(item.path, Why.EXCLUDED, Reason.GIT_STAYS)
+            if not _is_lost_repository(item, archive):
+                yield Skip(item.path, Why.EXCLUDED, Reason.GIT_STAYS)
         elif name.lower() == FILE_NAME and not asked_for.includes_settings(item.path):
             yield Skip(item.path, Why.EXCLUDED, Reason.HOLDS_LEVEL)
         elif item.path == CONTEXT_FOLDER and item.kind is Kind.LINK:
             saved = archive.entries.get(CONTEXT_FOLDER)
             if saved and saved.kind is Kind.DIR and os.path.isdir(item.disk or ""):
                 yield Skip(item.path, Why.UNREAD, Reason.FOREIGN_LINK)
+
+
+def _is_lost_repository(git_folder: Entry, archive: Archive) -> bool:
+    """What is left of a repository gives way only to a whole one."""
+    if not git_folder.disk or not holds_repository(archive.entries, git_folder.path):
+        return False
+    return is_gutted(git_folder.disk)
 
 
 def _nested_projects(

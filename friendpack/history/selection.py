@@ -97,7 +97,7 @@ def _require_only_context_asked(
     all_known = all(any(within(path, folder) for path in known) for folder in named)
     if selection.context is False or not all_known:
         raise RefusedError(
-            _("{name} holds only the context").format(name=archive.path.name),
+            _("{name} holds only the context").format(name=archive.name),
             _("Choose a full snapshot from `friendpack list`."),
         )
 

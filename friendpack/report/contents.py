@@ -8,7 +8,7 @@ from friendpack.entry import Entry, Kind, Skip
 from friendpack.language import N_, _, ngettext
 from friendpack.report import style
 from friendpack.report.skips import skip_lines
-from friendpack.report.snapshots import note_of, when
+from friendpack.report.snapshots import note_in, when
 from friendpack.text import printable, size
 
 _MOST_ROWS = 20
@@ -35,7 +35,7 @@ def no_manifest_note(archive: Archive) -> str:
     sentence = _(
         "{name} has no manifest to check against: it was not made by `friendpack snapshot`"
     )
-    return style.as_note(sentence.format(name=printable(archive.path.name)))
+    return style.as_note(sentence.format(name=printable(archive.name)))
 
 
 def fact_lines(archive: Archive) -> list[str]:
@@ -47,7 +47,7 @@ def fact_lines(archive: Archive) -> list[str]:
         facts += [
             (_("Taken:"), when(manifest.created)),
             (_("Label:"), printable(manifest.label or "")),
-            (_("Note:"), printable(note_of(manifest) or "")),
+            (_("Note:"), printable(note_in(manifest, archive.path) or "")),
             (_("Agent:"), printable(occasion.agent or "")),
             (_("Prompt:"), printable(occasion.prompt or "")),
             (_("Level:"), manifest.level),

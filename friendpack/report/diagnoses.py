@@ -19,6 +19,10 @@ class _Templates(NamedTuple):
 
 _TEMPLATES = {
     Symptom.GONE: _Templates(N_("{subject} is gone"), N_("is gone")),
+    Symptom.GIT_GUTTED: _Templates(
+        N_("{subject} is no longer a repository"),
+        N_("is no longer a repository"),
+    ),
     Symptom.EMPTIED: _Templates(
         N_("{subject} is empty; it had {former_size}"),
         N_("is empty; it had {former_size}"),
@@ -134,6 +138,9 @@ _TEMPLATES = {
 }
 
 _ADVICE = {
+    Symptom.GIT_GUTTED: N_(
+        "`friendpack restore REF --only .git` brings it back from an earlier moment."
+    ),
     Symptom.CONFLICT_COPY: N_("Merge the two by hand and delete the copy."),
     Symptom.UNSYNCED_EDITS: N_("Make those edits by hand and delete it."),
     Symptom.UNREADABLE: N_("Check its owner and permissions."),

@@ -7,6 +7,7 @@ from friendpack.ask import Step
 from friendpack.errors import FriendpackError
 from friendpack.language import N_, _, ngettext
 from friendpack.report import style
+from friendpack.report.stored_names import archive_name, turn_undone_by
 from friendpack.text import printable
 
 _STEP_TITLES = {
@@ -33,11 +34,17 @@ def moved_note(former_root: Path | str) -> str:
 
 
 def interrupted_restore_warning(archive: Path | str) -> str:
+    if turn := turn_undone_by(Path(archive)):
+        sentence = _(
+            "the undo of {turn} was interrupted. "
+            "`friendpack restore` finishes it; `friendpack undo` reverses it."
+        )
+        return style.as_warning(sentence.format(turn=turn))
     sentence = _(
         "the restore of {archive} was interrupted. "
         "`friendpack restore` finishes it; `friendpack undo` reverses it."
     )
-    return style.as_warning(sentence.format(archive=printable(Path(archive).name)))
+    return style.as_warning(sentence.format(archive=printable(archive_name(Path(archive)))))
 
 
 def redacted_note(count: int) -> str:

@@ -10,7 +10,7 @@ from friendpack.keep.restore.plan import RestorePlan
 from friendpack.keep.restore.point import RestorePoint
 from friendpack.keep.restore.to_folder import Extraction
 from friendpack.keep.restore.verbs import Restore
-from friendpack.language import _, one_of
+from friendpack.language import _, ngettext, one_of
 from friendpack.project.owner import registration
 from friendpack.report import diagnoses, style
 from friendpack.report.changes import change_documents
@@ -55,7 +55,7 @@ def extraction_document(extraction: Extraction, *, dry_run: bool) -> dict[str, o
 
 
 def restore_point_notes(point: RestorePoint, store: Store) -> Iterator[str]:
-    """Say what is wrong with the chosen moment, and whether another has newer context."""
+    """Say what is wrong with the chosen moment, and whether another is newer."""
     name = title(point.moment)
     if not point.archive.manifest and not point.archive.damage():
         sentence = _(
@@ -77,6 +77,20 @@ def restore_point_notes(point: RestorePoint, store: Store) -> Iterator[str]:
         yield style.as_warning(printable(stale_text(problem, name)))
     if point.newer_context:
         yield style.as_note(_newer_context_text(point, point.newer_context, store))
+    if point.newer_checkpoints:
+        yield style.as_note(_newer_checkpoints_text(point, store))
+
+
+def _newer_checkpoints_text(point: RestorePoint, store: Store) -> str:
+    newest, count = point.newer_checkpoints[0], len(point.newer_checkpoints)
+    sentence = ngettext(
+        "the checkpoint {newest} is newer than {moment}. `friendpack restore {ref}` takes that.",
+        "{count:,} checkpoints are newer than {moment}, up to {newest}. "
+        "`friendpack list` shows them.",
+        count,
+    )
+    ref = shell.argument(store.ref_to_type(newest))
+    return sentence.format(count=count, newest=title(newest), moment=title(point.moment), ref=ref)
 
 
 def _newer_context_text(point: RestorePoint, newer: Moment, store: Store) -> str:

@@ -1,18 +1,21 @@
 """What a restore will change, the question before it, and the line after it."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from friendpack.change import How
 from friendpack.entry import Why
 from friendpack.keep.restore.plan import RestorePlan
 from friendpack.keep.restore.verbs import Restore
 from friendpack.language import N_, _, ngettext
+from friendpack.project.files import logs_among
 from friendpack.report import style
 from friendpack.report.changes import change_line, change_lines, tally, worth_showing
 from friendpack.report.skips import skip_lines
 from friendpack.report.snapshots import title, when
+from friendpack.report.stored_names import is_turn_id, turn_undone_by
 from friendpack.store.moment import Moment
-from friendpack.text import printable
+from friendpack.text import printable, size
 
 _PLAN_LABELS = {
     How.ADDED: N_("bring back"),
@@ -33,7 +36,12 @@ _PLAN_COUNTS = {
 def heading(job: Restore) -> str:
     moment = job.point.moment
     if job.is_undo and isinstance(moment, Moment):
-        words = _("Undo the restore of {time}").format(time=when(moment.created))
+        if is_turn_id(moment.before_restoring or ""):
+            words = _("Take back the undo of {turn}").format(turn=moment.before_restoring)
+        else:
+            words = _("Undo the restore of {time}").format(time=when(moment.created))
+    elif job.plan.finishes and (turn := turn_undone_by(Path(job.plan.finishes.archive))):
+        words = _("Finish the interrupted undo of {turn}").format(turn=turn)
     elif job.plan.finishes:
         words = _("Finish the interrupted restore of {moment}").format(moment=title(moment))
     else:
@@ -58,6 +66,7 @@ def plan_lines(plan: RestorePlan, *, whole: bool = False) -> Iterator[str]:
     )
     yield from unmet_lines(plan)
     yield from _removed_context_warnings(plan)
+    yield from _shortened_log_warnings(plan)
     for database in plan.databases_in_use:
         template = _("*A program has {path} open.* Stop it first, or its next writes are lost.")
         yield style.highlight(template, style.warning).format(path=printable(database))
@@ -96,6 +105,21 @@ def _removed_context_warnings(plan: RestorePlan) -> Iterator[str]:
             len(removed),
         )
     yield style.highlight(template, style.warning).format(count=len(removed))
+
+
+def _shortened_log_warnings(plan: RestorePlan) -> Iterator[str]:
+    sizes = {
+        change.path: (change.before.size, change.after.size)
+        for change in plan.changes
+        if change.before and change.after and change.after.size < change.before.size
+    }
+    template = style.highlight(
+        _("*This shortens the log {path}* from {former_size} to {size}."), style.warning
+    )
+    for path in sorted(logs_among(plan.project, sizes)):
+        former_size, new_size = sizes[path]
+        shown = style.place(plan.files.disk(path)) if plan.in_home(path) else printable(path)
+        yield template.format(path=shown, former_size=size(former_size), size=size(new_size))
 
 
 def plan_question(plan: RestorePlan) -> str:

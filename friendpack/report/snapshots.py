@@ -9,8 +9,10 @@ from friendpack.archive.manifest import Cause, Header, Loss, Occasion, Scope
 from friendpack.health.ledger.captions import Caption
 from friendpack.language import _, comma_list, ngettext
 from friendpack.report import style
+from friendpack.report.stored_names import archive_name, is_turn_id, name_in_store
 from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.moment import Moment
+from friendpack.store.store import Store
 from friendpack.text import printable, size
 
 _LABEL_WIDTH = 32
@@ -44,7 +46,7 @@ def ago(moment: datetime) -> str:
 def title(moment: Moment | Path) -> str:
     """`@3 before-m6 (2026-05-21 10:15)`, or the name of an archive outside the store."""
     if isinstance(moment, Path):
-        return printable(moment.name)
+        return printable(archive_name(moment))
     return printable(f"{ref_and_label(moment)} ({when(moment.created)})")
 
 
@@ -52,10 +54,19 @@ def ref_and_label(moment: Moment) -> str:
     return f"{moment.shown_ref} {moment.label}" if moment.label else moment.shown_ref
 
 
-def note_of(moment: Moment | Header) -> str | None:
-    if moment.before_restoring:
-        return _("Before restoring {name}").format(name=moment.before_restoring)
-    return moment.note
+def note_of(moment: Moment) -> str | None:
+    return note_in(moment, moment.path)
+
+
+def note_in(facts: Moment | Header, archive: Path) -> str | None:
+    """Return the user's note, or for a safety snapshot what it takes back."""
+    restored = facts.before_restoring
+    if not restored:
+        return facts.note
+    if is_turn_id(restored):
+        return _("Before undoing {turn}").format(turn=restored)
+    name = name_in_store(Store(archive.parent), restored)
+    return _("Before restoring {name}").format(name=name)
 
 
 def tags(moment: Moment) -> str:

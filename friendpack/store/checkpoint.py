@@ -118,7 +118,7 @@ class Checkpoint(Moment, frozen=True, kw_only=True, omit_defaults=True):
     def open(self, keys: "Keys | None" = None, progress: Progress | None = None) -> "Archive":
         from friendpack.archive.read.open import open_pooled
 
-        return open_pooled(self.path, keys)
+        return open_pooled(self.path, keys, ref=self.shown_ref)
 
     def check(self, keys: "Keys | None" = None) -> Checked:
         try:

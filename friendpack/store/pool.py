@@ -278,3 +278,9 @@ def _decode_cards(folder: Path, data: bytes) -> dict[str, Checkpoint]:
     lead = os.path.join(folder, "")
     cards = jsonio.loads(data, list[Checkpoint])
     return {card.archive: replace(card, archive=lead + card.archive) for card in cards}
+
+
+def number_in_name(name: str) -> int | None:
+    """The number that a checkpoint was saved with. None if this is no list's name."""
+    match = _LIST_NAME.fullmatch(name)
+    return int(match[1]) if match else None

@@ -41,7 +41,7 @@ class Snapshot(Moment, frozen=True, kw_only=True, omit_defaults=True):
     def open(self, keys: "Keys | None" = None, progress: Progress | None = None) -> "Archive":
         from friendpack.archive.read.open import open_archive
 
-        return open_archive(self.path, keys, trusted=True, progress=progress)
+        return open_archive(self.path, keys, trusted=True, progress=progress, ref=self.shown_ref)
 
     def checksum(self) -> str:
         """The SHA-256 of the archive as it is on disk now."""

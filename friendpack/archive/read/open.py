@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -38,7 +38,14 @@ class Archive:
     frames: Frames | None = None
     overlay: Path | None = None
     """Another archive, which some of the entries come from."""
+    ref: str | None = None
+    """What the user calls it, if it is a moment."""
     _current: Iterator[bytes] = field(default=iter(()), repr=False)
+
+    @property
+    def name(self) -> str:
+        """For a sentence. The name of a moment's file would tell the user nothing."""
+        return self.ref or self.path.name
 
     @property
     def encrypted(self) -> bool:
@@ -51,11 +58,11 @@ class Archive:
     def require_whole(self) -> None:
         if damage := self.damage():
             message = _("{archive} is damaged: {reason}")
-            raise DamagedError(message.format(archive=self.path.name, reason=damage.reason))
+            raise DamagedError(message.format(archive=self.name, reason=damage.reason))
 
     def files(self, paths: Collection[str]) -> Contents:
         """Yield the bytes of these files in the archive's order, each checked by its SHA-256."""
-        with _naming(self.path):
+        with _naming(self.name):
             for entry, chunks in self._contents(paths):
                 yield entry, self._checked(entry, chunks)
 
@@ -71,7 +78,7 @@ class Archive:
             if hasher.hexdigest() != entry.sha256:
                 raise DamagedError(_("its bytes do not match its checksum"))
         except FriendpackError as error:
-            raise _named(error, self.path, entry.path) from error
+            raise _named(error, self.name, entry.path) from error
 
     def __iter__(self) -> Iterator[Entry | Skip]:
         self.require_whole()
@@ -113,30 +120,31 @@ class Archive:
             contents,
             lambda: self.damage() or other.damage(),
             overlay=other.path,
+            ref=self.ref,
         )
 
 
-def _named(error: FriendpackError, archive: Path, inner: str | None = None) -> FriendpackError:
+def _named(error: FriendpackError, name: str, inner: str | None = None) -> FriendpackError:
     """Make the same error with the archive's name in it, and that of a damaged file inside."""
     if not isinstance(error, DamagedError):
         message = _("cannot open {archive}: {reason}")
-        return type(error)(message.format(archive=archive.name, reason=error.message), error.hint)
+        return type(error)(message.format(archive=name, reason=error.message), error.hint)
     if inner is None:
         template = _("{archive} is damaged: {reason}")
     else:
         template = _("{archive} is damaged: {path}: {reason}")
-    message = template.format(archive=archive.name, path=inner, reason=error.message)
+    message = template.format(archive=name, path=inner, reason=error.message)
     named = type(error)(message, error.hint)
     named.damage = error.damage
     return named
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def _naming(name: str) -> Iterator[None]:
     try:
         yield
     except FriendpackError as error:
-        raise _named(error, path) from error
+        raise _named(error, name) from error
 
 
 def open_archive(
@@ -145,6 +153,7 @@ def open_archive(
     *,
     trusted: bool = False,
     progress: Progress | None = None,
+    ref: str | None = None,
 ) -> Archive:
     """Open an archive. A damaged one opens if any of it can be read, so ask its `damage`.
 
@@ -154,10 +163,10 @@ def open_archive(
         raise FriendpackError(
             _("{path} is not a file").format(path=path), _("Check the path's spelling.")
         )
-    with _naming(path):
+    with _naming(ref or path.name):
         index = read_index(path)
         if index and (archive := _open_framed(Frames(path, index), trusted=trusted)):
-            return archive
+            return replace(archive, ref=ref)
         from friendpack.archive.read.unindexed import open_unindexed
 
         unindexed = open_unindexed(
@@ -166,16 +175,16 @@ def open_archive(
             progress=progress or (lambda size: None),
             plain=None if _is_encrypted(path) else path,
         )
-    return _from_front(path, unindexed)
+    return replace(_from_front(path, unindexed), ref=ref)
 
 
-def open_pooled(path: Path, keys: "Keys | None" = None) -> Archive:
+def open_pooled(path: Path, keys: "Keys | None" = None, *, ref: str | None = None) -> Archive:
     """Open a checkpoint by its list of frames. Without a manifest, its whole members still open."""
-    with _naming(path):
+    with _naming(ref or path.name):
         listed = FrameList(path, keys)
         with suppress(DamagedError):
             if archive := _open_framed(PooledFrames(listed), trusted=True):
-                return archive
+                return replace(archive, ref=ref)
         from friendpack.archive.read.unindexed import open_unindexed
         from friendpack.streams.compression import stream_of
 
@@ -186,7 +195,7 @@ def open_pooled(path: Path, keys: "Keys | None" = None) -> Archive:
             opener, size_to_limit=None, progress=lambda size: None, plain=None
         )
     unindexed.damage = unindexed.damage or Damage(_("its list of frames is cut short or corrupt"))
-    return _from_front(path, unindexed)
+    return replace(_from_front(path, unindexed), ref=ref)
 
 
 def _from_front(path: Path, unindexed: "Unindexed") -> Archive:

@@ -52,6 +52,7 @@ class Symptom(StrEnum):
     """What exactly a check has seen. One check may see several things."""
 
     GONE = "gone"
+    GIT_GUTTED = "git-gutted"
     EMPTIED = "emptied"
     SHRUNK = "shrunk"
     FEWER_ENTRIES = "fewer-entries"
@@ -89,6 +90,7 @@ class Symptom(StrEnum):
 # The check that each symptom belongs to. Those in the first table are damage, the others advice.
 _DAMAGE = {
     Symptom.GONE: Check.MISSING,
+    Symptom.GIT_GUTTED: Check.MISSING,
     Symptom.EMPTIED: Check.EMPTIED,
     Symptom.SHRUNK: Check.SHRUNK,
     Symptom.FEWER_ENTRIES: Check.SHRUNK,

@@ -12,11 +12,12 @@ from friendpack.entry import Entry, Kind, Skip, Why
 from friendpack.errors import FriendpackError
 from friendpack.health.doctor.agents import left_at_former_roots, shared_memories
 from friendpack.health.doctor.damage import find_damage
-from friendpack.health.doctor.diagnosis import CONFLICTS, Diagnosis, enabled, unreadable
+from friendpack.health.doctor.diagnosis import CONFLICTS, Diagnosis, Symptom, enabled, unreadable
 from friendpack.health.doctor.logs import check_log
 from friendpack.health.doctor.past import Past, load_past
 from friendpack.project.files import context_files, context_of, logs_among, project_files
 from friendpack.project.model import Project
+from friendpack.sources.gutted import is_gutted
 from friendpack.store.moment import Moment
 
 
@@ -52,7 +53,16 @@ def all_damage(
     for path in sorted(logs_among(project, context) - damaged_paths):
         if diagnosis := check_log(context[path], past):
             torn.append(diagnosis)
-    return enabled(moved, project.settings) + damage + enabled(torn, project.settings)
+    others = enabled([*torn, *_gutted_repository(project)], project.settings)
+    return enabled(moved, project.settings) + damage + others
+
+
+def _gutted_repository(project: Project) -> list[Diagnosis]:
+    """An empty `.git` is no damage: a sandbox may leave one where there never was a repository."""
+    folder = str(project.root / ".git")
+    if is_gutted(folder) and os.listdir(folder):
+        return [Diagnosis(Symptom.GIT_GUTTED, ".git")]
+    return []
 
 
 def conflicts(project: Project) -> list[Diagnosis]:

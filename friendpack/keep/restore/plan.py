@@ -144,7 +144,7 @@ def require_usable(archive: Archive, selection: Selection) -> None:
     if not selection.only and (damage := archive.damage()):
         message = _("{archive} is damaged: {reason}")
         raise DamagedError(
-            message.format(archive=archive.path.name, reason=damage.reason),
+            message.format(archive=archive.name, reason=damage.reason),
             _("`friendpack verify` names the damaged files; --only PATH restores the others."),
         )
 
@@ -160,7 +160,7 @@ def require_named_files(archive: Archive, named: Iterable[str]) -> None:
         if path not in archive.entries or archive.entries[path].kind is Kind.DIR:
             message = _("{archive} is damaged, and {path} is not a file in its good part")
             raise DamagedError(
-                message.format(archive=archive.path.name, path=path or "."),
+                message.format(archive=archive.name, path=path or "."),
                 _("Name single files with --only, or use another snapshot."),
             )
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 from friendpack.agents.problems import STOPPED, Problem, ProblemKind, problems_of
@@ -20,6 +21,7 @@ from friendpack.history.refs import open_ref, resolve
 from friendpack.history.selection import Selection
 from friendpack.project.files import context_files, context_of, spellings
 from friendpack.project.model import Project
+from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.labels import LATEST
 from friendpack.store.moment import Moment
 from friendpack.text import nfc
@@ -37,6 +39,8 @@ class RestorePoint:
     """What the doctor says of the context that the moment holds."""
     problems: Sequence[Problem] = ()
     """Why it may be older, or hold less, than its user expects of the latest moment."""
+    newer_checkpoints: Sequence[Moment] = ()
+    """Those that were passed over because no moment was named, newest first."""
 
 
 def open_restore_point(
@@ -58,17 +62,30 @@ def open_restore_point(
         archive = open_ref(moment, keys, progress)
     if isinstance(moment, Path) or moment.safety or moment.is_remnant:
         return RestorePoint(moment, archive)
-    problems = _problems_that_matter(project, ref, moment)
+    point = RestorePoint(
+        moment,
+        archive,
+        problems=_problems_that_matter(project, ref, moment),
+        newer_checkpoints=_newer_checkpoints(project, moment) if ref is None else (),
+    )
     if selection.context is False:
-        return RestorePoint(moment, archive, problems=problems)
+        return point
     wants_all_of_latest = ref in (None, LATEST) and not selection.only
     if wants_all_of_latest and (newer := _newer_context(project, moment, keys)):
         newer_moment, newer_archive = newer
         if into_empty:
             archive = with_context_of(project, archive, newer_archive)
-        return RestorePoint(moment, archive, newer_context=newer_moment, problems=problems)
+        return replace(point, archive=archive, newer_context=newer_moment)
     damage = _in_selection(project, damage_of(project, moment, archive, keys), selection)
-    return RestorePoint(moment, archive, damage=damage, problems=problems)
+    return replace(point, damage=damage)
+
+
+def _newer_checkpoints(project: Project, chosen: Moment) -> list[Moment]:
+    """A checkpoint is chosen only if no later one has anything to bring back."""
+    if isinstance(chosen, Checkpoint):
+        return []
+    newer = takewhile(lambda moment: moment.name != chosen.name, project.store.moments())
+    return [moment for moment in newer if isinstance(moment, Checkpoint) and not moment.is_remnant]
 
 
 def _problems_that_matter(

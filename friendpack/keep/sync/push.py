@@ -279,7 +279,7 @@ def _send(
             sent = copies.upload(_counted(chunks_of(file), read, progress), encryption)
         if read.sha256 != moment.sha256:
             message = _("{name} changed while it was being copied")
-            raise DamagedError(message.format(name=moment.name))
+            raise DamagedError(message.format(name=moment.shown_ref))
         copies.refresh()
         for card in copies.of(moment):
             if not copies.is_whole(card):
@@ -290,7 +290,7 @@ def _send(
             return name
     message = _("the copy of {name} at {destination} does not stay as it was written")
     raise FriendpackError(
-        message.format(name=moment.name, destination=copies.target.name),
+        message.format(name=moment.shown_ref, destination=copies.target.name),
         _("It does not count. Check that place, then sync again."),
     )
 
