@@ -18,6 +18,8 @@ WAS_LATE = "late"
 """The note that is there if the last wait for a checkpoint ran out."""
 IS_BROKEN = "broken"
 """The note that is there once the user knows that friendpack cannot even load."""
+PUT_BACK = "put-back-"
+"""With a conversation's key, the note of the files that were restored since its last prompt."""
 WAS_TOLD = "told"
 """The note that is there once the user knows how the hook treats this plain folder."""
 

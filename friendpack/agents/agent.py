@@ -15,7 +15,7 @@ SHELL = "shell"
 """The event before a shell command, in an agent that has one, and in hooks of release 1."""
 
 HOOK_SECONDS = 60
-"""How long an agent is told to wait before a tool."""
+"""How long an agent is told to wait at a prompt, and before a tool."""
 
 TRUSTED_FOLDER, APPROVED_HOOK = "trusted-folder", "approved-hook"
 """What an agent may need from its user before it runs a hook."""
@@ -71,6 +71,10 @@ class Agent:
     """It can put a command to its user. Otherwise a command that needs consent is denied."""
     tells_at: tuple[str, ...] = (PROMPT, STOP, TOOL, SHELL)
     """The events at which a hook's answer can bring its user a message."""
+    adds_context_at = PROMPT
+    """The event at which a hook's answer can bring the model a message."""
+    answers_prompts = True
+    """A hook can answer a prompt itself, which then never reaches the model."""
 
     def settings_folder(self, environment: "Mapping[str, str]") -> str:
         """Its own folder, such as `~/.claude`, which may not exist."""
@@ -95,6 +99,15 @@ class Agent:
         """Add a message for the user to the hook's answer, which may be empty."""
         earlier = answer.get("systemMessage")
         return answer | {"systemMessage": f"{earlier}\n{notice}" if earlier else notice}
+
+    def with_context(self, answer: dict[str, object], news: str) -> dict[str, object]:
+        """Add a message for the model to the hook's answer."""
+        output = {"hookEventName": self.events[PROMPT], "additionalContext": news}
+        return answer | {"hookSpecificOutput": output}
+
+    def prompt_answer(self, words: str) -> dict[str, object]:
+        """The answer that keeps a prompt from the model, and shows the user these words."""
+        return {"decision": "block", "reason": words}
 
     def refusal(self, reason: str, *, ask: bool) -> dict[str, object]:
         """The answer that stops a command. One in another agent's shape would let it run."""

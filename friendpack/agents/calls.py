@@ -16,6 +16,7 @@ class ToolCall:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.id = ""
         self.only_reads = False
         self.command = ""
         """The shell command that it runs, if any."""
@@ -29,6 +30,7 @@ class ToolCall:
 
 def tool_call(agent: Agent, payload: dict[str, object]) -> ToolCall:
     call = ToolCall(str(payload.get("tool_name") or payload.get("toolName") or ""))
+    call.id = str(payload.get("tool_use_id") or "")
     if call.name in agent.reading_tools:
         call.only_reads = True
         return call

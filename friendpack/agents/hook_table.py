@@ -1,6 +1,6 @@
 """Edit friendpack's entries in an agent's JSON table of hooks, and leave all else as it is."""
 
-from friendpack.agents.agent import HOOK_SECONDS, SHELL, TOOL, Agent
+from friendpack.agents.agent import HOOK_SECONDS, PROMPT, SHELL, TOOL, Agent
 from friendpack.settings import jsonc
 
 PROGRAM = "friendpack-hook"
@@ -15,7 +15,7 @@ def empty_table(agent: Agent) -> str:
 
 
 def entry_for(agent: Agent, event: str, command: str) -> dict[str, object]:
-    seconds = HOOK_SECONDS if event in (TOOL, SHELL) else _TURN_SECONDS
+    seconds = HOOK_SECONDS if event in (TOOL, SHELL, PROMPT) else _TURN_SECONDS
     timeout = seconds * agent.timeout_units_per_second
     hook: dict[str, object] = {"type": "command", "command": command, "timeout": timeout}
     if event in agent.background_events:

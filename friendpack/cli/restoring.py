@@ -12,12 +12,11 @@ from friendpack.report.restore import (
     restore_point_notes,
 )
 from friendpack.report.restore_plan import (
-    heading,
     outcome_line,
-    plan_lines,
     plan_question,
     unmet_lines,
 )
+from friendpack.report.undo import job_lines, undo_notes, undo_outcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,8 +43,10 @@ class RestoreDialogue:
         if self.as_json:
             terminal.emit(restore_document(job, dry_run=self.dry_run))
         elif not self.quiet and not is_only_planned:
-            terminal.say(outcome_line(plan, job.safety))
-        return Exit.WARNINGS if plan.unmet or job.refused else Exit.DONE
+            undone = job.undone
+            terminal.say(undo_outcome(job, undone) if undone else outcome_line(plan, job.safety))
+        has_conflicts = bool(job.undone and job.undone.conflicts)
+        return Exit.WARNINGS if plan.unmet or job.refused or has_conflicts else Exit.DONE
 
     def _show_plan(self, job: Restore, *, before_question: bool) -> None:
         plan = job.plan
@@ -54,9 +55,9 @@ class RestoreDialogue:
             terminal.note(restore_point_notes(job.point, plan.project.store))
         if (self.quiet or self.as_json) and not before_question:
             terminal.note(unmet_lines(plan))
+            terminal.note(undo_notes(job, job.undone) if job.undone else [])
             return
-        lines = [heading(job)] if plan.changes else []
-        lines += plan_lines(plan, whole=self.dry_run)
+        lines = list(job_lines(job, whole=self.dry_run))
         if self.as_json:
             terminal.note(lines)
         else:

@@ -58,6 +58,14 @@ class Marker:
         files_before = sum(section.marks[::_MARK_SIZE].count(Sort.WORK) for section in old)
         return tally, _loss(gone, files_before)
 
+    def differences(self, old: list[Section], new: list[Section]) -> tuple[set[bytes], set[Sort]]:
+        """Give the keys of what was added or modified, and the sorts of what was removed."""
+        shared = {section.marks for section in old} & {section.marks for section in new}
+        before = _by_key(section.marks for section in old if section.marks not in shared)
+        after = _by_key(section.marks for section in new if section.marks not in shared)
+        changed = {key for key in after if before.get(key) != after[key]}
+        return changed, {Sort(key[:1]) for key in before.keys() - after.keys()}
+
     def _digest(self, words: str) -> bytes:
         data = words.encode("utf-8", "surrogatepass")
         return hashlib.blake2b(data, digest_size=_DIGEST_SIZE, key=self.secret).digest()

@@ -15,6 +15,7 @@ from friendpack.errors import FriendpackError, NotAnArchiveError, RefusedError
 from friendpack.history.history import History
 from friendpack.history.paths import are_context
 from friendpack.history.steps import steps_back
+from friendpack.history.turns import find_turn, turn_number
 from friendpack.language import _, ngettext, one_of
 from friendpack.project.model import Project
 from friendpack.project.stored import NoMomentsError
@@ -58,6 +59,8 @@ def resolve(
     for moment in moments:
         if moment.label and text.fold(moment.label) == folded:
             return moment
+    if turn_number(word) is not None:
+        return _before_turn(history, word)
     if folded.isdecimal() and not any(moment.is_spelt(folded) for moment in moments):
         for moment in moments:
             if moment.ref == f"@{folded}":
@@ -89,6 +92,16 @@ def undo_snapshot(project: Project) -> Moment | None:
         return next((safety for safety in safeties if safety.name == record.undo), None)
     # If the record was lost it is the newest, but never one that came from another machine.
     return next((safety for safety in safeties if safety.name not in record.numbers), None)
+
+
+def _before_turn(history: History, word: str) -> Moment:
+    turn = find_turn(history.project, word)
+    for moment in history.moments:
+        if moment.number == turn.before and moment.scope is Scope.PROJECT:
+            return moment
+    message = _("the checkpoint from before {turn} has been thinned out").format(turn=turn.id)
+    hint = _("`friendpack undo {turn}` may still take its changes back.").format(turn=turn.id)
+    raise RefusedError(message, hint)
 
 
 def _latest(history: History, needs: Scope, paths: Iterable[str]) -> Moment:

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from enum import Enum
 
+from friendpack.context import AGENTS_FOLDER
 from friendpack.context.agent_paths import is_conversation
-from friendpack.entry import Entry, Kind, in_git_folder
+from friendpack.entry import Entry, Kind, in_git_folder, within
 
 
 class Sort(bytes, Enum):
@@ -38,3 +39,22 @@ def is_step(before: Entry | None, after: Entry | None, logs: Collection[str]) ->
     """Whether going back over this change is worth a step: work, or a repository that is gone."""
     sorts = {sort_of(entry, logs) for entry in (before, after) if entry}
     return Sort.WORK in sorts or (after is None and Sort.GIT_HEAD in sorts)
+
+
+def is_undoable(before: Entry | None, after: Entry | None, logs: Collection[str]) -> bool:
+    """Whether the undo of a turn takes this change back.
+
+    It leaves git's own files, unless the whole repository is gone, and never shortens a log.
+    """
+    entry = after or before
+    if entry is None or is_conversation(entry.path):
+        return False
+    if in_git_folder(entry.path):
+        return after is None and entry.path.rpartition("/")[2] == ".git"
+    sorts = {sort_of(each, logs) for each in (before, after) if each}
+    if sorts == {Sort.FOLDER}:
+        return not (before and after) and not within(entry.path, AGENTS_FOLDER)
+    if sorts == {Sort.LOG}:
+        has_shrunk = before is not None and (after is None or after.size < before.size)
+        return has_shrunk and entry.path in logs
+    return Sort.WORK in sorts

@@ -1,19 +1,28 @@
 """The `list` verb: a project's moments, those in which a path changed, or every project."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
 
 from friendpack.change import How
 from friendpack.crypto.keys import Keys
+from friendpack.entry import Entry
 from friendpack.health.ledger.captions import Caption, captions
+from friendpack.history.turns import TurnChanges, TurnReader
+from friendpack.project.files import context_of
 from friendpack.project.model import Project
 from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.moment import Moment
 
 if TYPE_CHECKING:
+    from friendpack.history.difference import Difference
     from friendpack.project.stored import Stored
 
-_RECENT_CHECKPOINTS = 8
+_RECENT_CHECKPOINTS = _RECENT_TURNS = 8
+_MOST_TURNS = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +41,15 @@ class MomentList:
     """What became of `path`, by each moment's name."""
     unread: list[str]
     """Why some moments were not searched for `path`."""
+    turns: list[TurnChanges]
+    """Newest first. With `path`, those that changed it."""
+    older_turns: int
+    context: set[str]
+    """Those of the turns' paths that are context."""
+    authors: dict[str, list[TurnChanges]]
+    """By each moment's name, the turns whose change of `path` it is the first to hold."""
+    differences: "dict[str, Difference]"
+    """By each moment's name, how `path` differs from the moment before. Only if asked for."""
 
     @property
     def is_empty(self) -> bool:
@@ -51,10 +69,14 @@ def list_moments(
     *,
     decrypt_captions: bool = False,
     all_checkpoints: bool = False,
+    all_turns: bool = False,
+    patch: bool = False,
 ) -> MomentList:
     """List the snapshots and the recent checkpoints or, with a path, all in which it changed."""
     store = project.store
-    names = {moment.name for moment in store.moments()}
+    reader = TurnReader(project, keys if decrypt_captions or path else keys.silent())
+    moments = reader.history.moments
+    names = {moment.name for moment in moments}
     has_moments = bool(names)
     changes: dict[str, How] = {}
     unread: list[str] = []
@@ -63,7 +85,17 @@ def list_moments(
         names = set(changes)
     snapshots: list[Moment] = [moment for moment in store.snapshots() if moment.name in names]
     checkpoints = [moment for moment in store.checkpoints_and_remnants() if moment.name in names]
-    shown = checkpoints if path or all_checkpoints else checkpoints[:_RECENT_CHECKPOINTS]
+    turn_count = len(store.turns.numbers())
+    if path:
+        turns, authors = _authors_of(reader, path, changes)
+    else:
+        turns, authors = _recent(reader.newest_first(), everything=all_turns), {}
+    shown = checkpoints
+    if not (path or all_checkpoints):
+        # Those that a hook took are told of by their turns.
+        recent = checkpoints[:_RECENT_CHECKPOINTS]
+        shown = [each for each in recent if not (turns and each.occasion.agent)]
+    shown = _with_true_tallies(shown, moments)
     if decrypt_captions:
         shown = [checkpoint.with_key(keys) for checkpoint in shown]
     return MomentList(
@@ -76,6 +108,11 @@ def list_moments(
         captions=captions(project, snapshots, keys if decrypt_captions else None),
         changes=changes,
         unread=unread,
+        turns=turns,
+        older_turns=0 if path else turn_count - len(turns),
+        context=context_of(project, [Entry(path) for turn in turns for path in turn.runs]),
+        authors=authors,
+        differences=_differences(reader, path, changes) if path and patch else {},
     )
 
 
@@ -102,3 +139,64 @@ def _changes_of(project: Project, path: str, keys: Keys) -> tuple[dict[str, How]
 
     changes, unread = versions(History(project, keys), path)
     return {moment.name: how for moment, how in changes}, unread
+
+
+def _recent(turns: Iterator[TurnChanges], *, everything: bool) -> list[TurnChanges]:
+    if everything:
+        return list(turns)
+    recent, changing = [], 0
+    for turn in islice(turns, _MOST_TURNS):
+        recent.append(turn)
+        if turn.changed_files:
+            changing += 1
+        if changing == _RECENT_TURNS:
+            break
+    return recent
+
+
+def _with_true_tallies(shown: list[Checkpoint], moments: list[Moment]) -> list[Checkpoint]:
+    """A checkpoint's tally counts from the one before it, and misleads once that one is gone."""
+    numbers = {moment.number for moment in moments if not moment.is_remnant}
+    return [
+        checkpoint
+        if (checkpoint.number or 0) - 1 in numbers or checkpoint.occasion.changes is None
+        else replace(checkpoint, occasion=replace(checkpoint.occasion, changes=None))
+        for checkpoint in shown
+    ]
+
+
+def _authors_of(
+    reader: TurnReader, path: str, changes: dict[str, How]
+) -> tuple[list[TurnChanges], dict[str, list[TurnChanges]]]:
+    """Find the turns that changed a path, and the first moment that holds each such change."""
+    from friendpack.history.turn_files import path_filter
+
+    is_wanted = path_filter(reader, [path])
+    oldest_first = list(reversed(reader.whole_moments.items()))
+    turns, authors = [], dict[str, list[TurnChanges]]()
+    for turn in reader.newest_first():
+        runs = [run for inner, own in turn.runs.items() if is_wanted(inner) for run in own]
+        if runs:
+            turns.append(turn)
+        names: set[str] = set()
+        for run in runs:
+            within_run = [
+                moment for number, moment in oldest_first if run.first < number < run.last
+            ]
+            holder = [moment for number, moment in oldest_first if number >= run.last][:1]
+            names.update(moment.name for moment in within_run + holder)
+        for name in names & changes.keys():
+            authors.setdefault(name, []).append(turn)
+    return turns, authors
+
+
+def _differences(reader: TurnReader, path: str, changes: dict[str, How]) -> "dict[str, Difference]":
+    from friendpack.history.turn_files import path_filter, step_difference
+
+    is_wanted = path_filter(reader, [path])
+    whole = list(reader.whole_moments.values())
+    return {
+        newer.name: step_difference(reader, older, newer, is_wanted)
+        for newer, older in pairwise(whole)
+        if newer.name in changes
+    }

@@ -46,8 +46,18 @@ def diff_document(diff: Diff, patches: Iterable[Patch]) -> dict[str, object]:
         "new": difference.new.path if difference.new else None,
         "changes": change_documents(difference.changes, difference.context),
         "ledger": diff.shift,
-        "patches": [{"path": patch.path, "lines": _body(patch)} for patch in patches],
+        "patches": patch_documents(patches),
     }
+
+
+def patch_documents(patches: Iterable[Patch]) -> list[dict[str, object]]:
+    return [{"path": patch.path, "lines": _body(patch)} for patch in patches]
+
+
+def thinned_notes(paths: list[str]) -> Iterator[str]:
+    if paths:
+        note = _("no patch of {paths}: a version has been thinned out")
+        yield style.as_note(note.format(paths=printable(all_of(paths[:_MOST_UNREAD]))))
 
 
 def patch_lines(patch: Patch) -> Iterator[str]:

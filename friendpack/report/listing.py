@@ -1,11 +1,11 @@
 """What `list` shows: tables of checkpoints, snapshots and projects, and their JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from friendpack.change import How
 from friendpack.keep.listing import MomentList, StoredSnapshot
-from friendpack.language import N_, _
+from friendpack.language import N_, _, comma_list
 from friendpack.report import style
 from friendpack.report.snapshots import (
     caption_text,
@@ -15,9 +15,12 @@ from friendpack.report.snapshots import (
     occasion_text,
     snapshot_document,
     tags,
+    title,
     when,
 )
+from friendpack.report.turns import prompt_text, turn_document, turn_table, turn_title
 from friendpack.store.amount import amount
+from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.moment import Moment
 from friendpack.text import printable, size
 
@@ -52,21 +55,47 @@ def listing_notes(listing: MomentList) -> Iterator[str]:
 
 
 def listing_lines(listing: MomentList) -> Iterator[str]:
+    has_turns = bool(listing.turns) and not listing.path
+    if has_turns:
+        yield style.bold(_("Turns"))
+        yield from turn_table(listing.turns)
+        if listing.older_turns:
+            older = _("and {count:,} older; --checkpoints lists them all")
+            yield style.dim(older.format(count=listing.older_turns))
+        if listing.checkpoints or listing.snapshots:
+            yield ""
     if listing.checkpoints:
         yield style.bold(_("Checkpoints"))
         yield from _checkpoint_lines(listing)
-    if listing.older_checkpoints:
+    if listing.older_checkpoints and not has_turns:
         older = _("and {count:,} older; --checkpoints lists them all")
         yield style.dim(older.format(count=listing.older_checkpoints))
     if listing.checkpoints and listing.snapshots:
         yield ""
+    if (listing.checkpoints or has_turns) and listing.snapshots:
         yield style.bold(_("Snapshots"))
     yield from _snapshot_lines(listing)
 
 
-def listing_document(listing: MomentList) -> dict[str, object]:
+def version_heading(listing: MomentList, moment: Moment) -> str:
+    """Say in which moment a path changed, and by which turn."""
+    authors = comma_list(map(turn_title, listing.authors.get(moment.name, ())))
+    if not authors:
+        return style.bold(title(moment))
+    return style.bold(_("{moment}, by {turns}").format(moment=title(moment), turns=authors))
+
+
+def listing_document(
+    listing: MomentList, patches: Mapping[str, list[dict[str, object]]]
+) -> dict[str, object]:
+    """`patches` has those of the listed path, by each moment's name."""
+
     def change_field(moment: Moment) -> dict[str, object]:
-        return {"change": listing.changes[moment.name]} if listing.changes else {}
+        if not listing.changes:
+            return {}
+        authors = [turn.turn.id for turn in listing.authors.get(moment.name, ())]
+        fields: dict[str, object] = {"change": listing.changes[moment.name], "turns": authors}
+        return fields | {"patches": patches[moment.name]} if moment.name in patches else fields
 
     snapshots = [
         snapshot_document(snapshot, listing.captions[snapshot.name]) | change_field(snapshot)
@@ -76,7 +105,8 @@ def listing_document(listing: MomentList) -> dict[str, object]:
         checkpoint_document(checkpoint) | change_field(checkpoint)
         for checkpoint in listing.checkpoints
     ]
-    return {"snapshots": snapshots, "checkpoints": checkpoints}
+    turns = [turn_document(turn, listing.context) for turn in listing.turns]
+    return {"snapshots": snapshots, "checkpoints": checkpoints, "turns": turns}
 
 
 def project_lines(projects: Sequence["Stored"]) -> list[str]:
@@ -117,18 +147,29 @@ def empty_store_note() -> str:
 
 
 def _checkpoint_lines(listing: MomentList) -> list[str]:
+    is_by_turn = bool(listing.path and listing.turns)
     rows = [
         [
             checkpoint.shown_ref,
             when(checkpoint.created),
-            checkpoint.occasion.agent or "",
-            occasion_text(checkpoint.occasion),
+            *_origin_cells(listing, checkpoint),
             *_change_cells(listing, checkpoint),
-            f"{change_text(checkpoint)} {tags(checkpoint)}",
+            tags(checkpoint) if is_by_turn else f"{change_text(checkpoint)} {tags(checkpoint)}",
         ]
         for checkpoint in listing.checkpoints
     ]
     return style.table(rows, right=(0,))
+
+
+def _origin_cells(listing: MomentList, checkpoint: Checkpoint) -> list[str]:
+    """For a path, name the turn that changed it, and not the one that the checkpoint was for."""
+    authors = listing.authors.get(checkpoint.name, [])
+    if authors:
+        agents = comma_list(dict.fromkeys(printable(turn.turn.agent) for turn in authors))
+        return [agents, comma_list(f"{turn.turn.id} {prompt_text(turn)}" for turn in authors)]
+    if listing.path and listing.turns and checkpoint.occasion.agent:
+        return ["", _("outside any turn")]
+    return [checkpoint.occasion.agent or "", occasion_text(checkpoint.occasion)]
 
 
 def _snapshot_lines(listing: MomentList) -> Iterator[str]:

@@ -38,6 +38,19 @@ def restore_document(job: Restore, *, dry_run: bool) -> dict[str, object]:
         "skipped": skip_documents([*plan.left_alone, *job.refused]),
         "dry_run": dry_run,
         "safety": job.safety.archive if job.safety else None,
+        **_turn_fields(job),
+    }
+
+
+def _turn_fields(job: Restore) -> dict[str, object]:
+    if not job.is_undo:
+        turns = [turn.turn.id for turn in job.discarded.turns]
+        return {"discards": {"turns": turns, "hand_edits": job.discarded.hand_edits}}
+    undone = job.undone
+    return {
+        "turn": undone.turn.turn.id if undone else None,
+        "conflicts": [conflict.path for conflict in undone.conflicts] if undone else [],
+        "unsure": undone.turn.unsure if undone else [],
     }
 
 

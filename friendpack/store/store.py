@@ -24,6 +24,7 @@ from friendpack.store.order import newest_first
 from friendpack.store.pool import Pool, unless_disk_is_full
 from friendpack.store.record import Record, RecordChanges, decode_record, encode_record
 from friendpack.store.snapshot import Snapshot, load_snapshot
+from friendpack.store.turns import Turns
 from friendpack.system.disks import make_private
 
 if TYPE_CHECKING:
@@ -61,6 +62,10 @@ class Store:
     def pool(self) -> Pool:
         return Pool(self.folder / "checkpoints")
 
+    @property
+    def turns(self) -> Turns:
+        return Turns(self.pool.folder / "turns")
+
     def make(self) -> None:
         """Create the folder, and the store around it, for the owner's eyes only."""
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -80,7 +85,7 @@ class Store:
             message = _("another friendpack is still working on this project")
             raise FriendpackError(message, _("Wait for it to finish, then try again.")) from error
         try:
-            own = (self.folder, self.cards.folder, self.pool.folder)
+            own = (self.folder, self.cards.folder, self.pool.folder, self.turns.folder)
             for folder in (*own, *map(Path, self.record().staging)):
                 atomic.sweep(folder)
             yield
@@ -210,6 +215,8 @@ class Store:
         atomic.sync_folder(self.folder)
         if checkpoints or self.pool.has_strays:
             self.pool.delete(checkpoints)
+            numbers = (checkpoint.number or 0 for checkpoint in self.checkpoints_and_remnants())
+            self.turns.forget_before(min(numbers, default=None))
         with unless_disk_is_full():
             self.update(last_number=last_number)  # If there was no room before, there may be now.
         self._note_heirs(heirs)
@@ -267,6 +274,15 @@ class Store:
         """Move its files here one by one, so that running it again finishes an interrupted move."""
         arriving = other.snapshots()
         self.reserve_numbers(other.moments())
+        new_numbers = self.record().numbers
+        renumbered = {
+            checkpoint.number or 0: new_numbers[checkpoint.name]
+            for checkpoint in other.checkpoints_and_remnants()
+            if checkpoint.name in new_numbers
+        }
+        if other.turns.numbers():
+            self.pool.folder.mkdir(mode=0o700, exist_ok=True)
+            self.turns.take_over(other.turns, renumbered)
         self.pool.take_over(other.pool)
         self.cards.folder.mkdir(mode=0o700, exist_ok=True)
         for snapshot in arriving:

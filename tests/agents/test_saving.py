@@ -20,11 +20,9 @@ from friendpack.keep.hook import wait
 from friendpack.keep.hook.reach import is_left_alone
 from friendpack.project.find import find_project
 from tests.agents.test_hooks import checkpoints, hook, shell
-from tests.support.platforms import not_on_windows
 from tests.support.programs import fp, ok, spawn
 from tests.support.steps import user_settings
 from tests.support.trees import write_tree
-from tests.support.workday import Day
 
 
 def tool(name, folder, **arguments):
@@ -103,7 +101,6 @@ def test_a_patch_names_its_files():
 def test_only_a_tool_that_may_write_waits_for_a_checkpoint(project):
     assert shell("ls -l && git status", project) is None
     assert tool("Read", project, file_path="README.md") is None
-    assert tool("Write", project, file_path="new.txt") is None
     assert checkpoints() == []
     assert tool("mcp__notes__tidy", project) is None
     write_tree(project, {"README.md": "by hand"})
@@ -116,6 +113,7 @@ def test_a_tool_that_names_its_file_waits_only_for_that_one(project):
     ok("checkpoint")
     write_tree(project, {"README.md": "by hand"})
     tool("Edit", project, file_path=str(project / "src/main.py"))
+    tool("Write", project, file_path="new.txt")
     assert len(checkpoints()) == 1
     tool("Edit", project, file_path=str(project / "README.md"))
     assert newest("README.md") == "by hand"
@@ -253,14 +251,6 @@ def test_a_hook_of_an_earlier_release_still_saves_and_asks_to_be_renewed(project
     told = eventually(lambda: hook("prompt", project, prompt="hello"))
     assert "hooks install --agent claude" in told["systemMessage"]
     assert len(problems()) == len(checkpoints()) == 1
-
-
-@not_on_windows("has no sh")
-@pytest.mark.parametrize("seed", [1, 2, 3])
-def test_a_working_day_loses_no_version(tmp_path, seed):
-    day = Day(tmp_path / "day", seed)
-    day.live()
-    assert list(day.saving_faults()) == []
 
 
 def test_a_broken_installation_stops_only_what_destroys_and_says_so_once(

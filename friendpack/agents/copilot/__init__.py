@@ -55,3 +55,6 @@ class Copilot(Agent):
         if reason := answer.get("permissionDecisionReason"):
             return answer | {"permissionDecisionReason": f"{reason}\n{notice}"}
         return {"type": "progress", "message": notice}
+
+    def with_context(self, answer: dict[str, object], news: str) -> dict[str, object]:
+        return answer | {"additionalContext": news}

@@ -37,6 +37,7 @@ class Cursor(Agent):
     borrows_hooks_of = "claude"
     has_flat_table = True
     tells_at = (DONE,)
+    adds_context_at = DONE
     shell_tools = ("Shell",)
     file_tools = ("Write",)
     reading_tools = ("Read", "Grep")
@@ -60,3 +61,9 @@ class Cursor(Agent):
 
     def with_notice(self, answer: dict[str, object], event: str, notice: str) -> dict[str, object]:
         return answer | {"additional_context": for_model_to_pass_on(notice)}
+
+    def with_context(self, answer: dict[str, object], news: str) -> dict[str, object]:
+        return answer | {"additional_context": news}
+
+    def prompt_answer(self, words: str) -> dict[str, object]:
+        return {"continue": False, "user_message": words}

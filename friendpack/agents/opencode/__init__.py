@@ -34,6 +34,7 @@ class Opencode(Agent):
     }
     needs = None
     can_ask = False  # A plugin has no way to.
+    answers_prompts = False
     tells_at = (PROMPT, STOP, TOOL, DONE)
     shell_tools = ("bash", "shell")
     file_tools = ("edit", "write", "multiedit")

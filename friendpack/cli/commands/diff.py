@@ -7,7 +7,9 @@ from typer import Argument, Option
 from friendpack.cli import options, terminal
 from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
+from friendpack.cli.turns import print_turn
 from friendpack.keep.compare.patch import masked_patches
+from friendpack.keep.compare.turns import show_turn
 from friendpack.keep.compare.verbs import diff
 from friendpack.language import _
 from friendpack.report.diff import diff_document, diff_lines, diff_notes, patch_lines
@@ -31,7 +33,7 @@ def command(
     passphrase_file: options.PassphraseFile = None,
     as_json: options.Json = False,
 ) -> Exit:
-    """Show what changed since a snapshot, or between two.
+    """Show what changed in a turn, since a snapshot, or between two.
 
     Changes to the context come first, with the decisions and tasks that came and went.
 
@@ -41,6 +43,11 @@ def command(
     """
     project = current_project(user_wide)
     keys = keys_from(project.settings, identity, passphrase_file)
+    if not other:
+        turn = show_turn(project, ref, keys, only=only or (), patch=patch, reveal=reveal)
+        if turn:
+            print_turn(turn, as_json=as_json)
+            return Exit.DONE
     result = diff(project, ref, other, only=only or (), keys=keys, reveal=reveal)
     terminal.note(diff_notes(result.difference))
     patches = masked_patches(project, result.difference, reveal=reveal) if patch else ()

@@ -7,6 +7,7 @@ from typer import Argument, Option
 from friendpack.cli import options, terminal
 from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
+from friendpack.keep.compare.turns import show_turn
 from friendpack.keep.show import Shown, open_shown
 from friendpack.language import _
 from friendpack.project.model import Project
@@ -24,14 +25,20 @@ def command(
     passphrase_file: options.PassphraseFile = None,
     as_json: options.Json = False,
 ) -> Exit:
-    """Show a snapshot, or print one of its files.
+    """Show a turn or a snapshot, or print one of a snapshot's files.
 
     \b
     Example:
       friendpack show before-m6 .friend/ai-interaction.memory.md
     """
     project = current_project(user_wide)
-    shown = open_shown(project, ref, path, keys_from(project.settings, identity, passphrase_file))
+    keys = keys_from(project.settings, identity, passphrase_file)
+    if not path and (turn := show_turn(project, ref, keys)):
+        from friendpack.cli.turns import print_turn
+
+        print_turn(turn, as_json=as_json)
+        return Exit.DONE
+    shown = open_shown(project, ref, path, keys)
     if shown.is_file and not as_json:
         for chunk in shown.chunks():
             terminal.write_bytes(chunk)

@@ -4,10 +4,11 @@ import json
 import time
 
 from friendpack.agents import triggers
-from friendpack.agents.agent import HOOK_SECONDS
+from friendpack.agents.agent import HOOK_SECONDS, TOOL
 from friendpack.agents.calls import ToolCall
 from friendpack.agents.registry import AGENTS
 from friendpack.keep.hook.job import Job
+from friendpack.keep.hook.spans import note_tool
 from friendpack.keep.hook.unsaved import Reach
 
 TYPE_CHECKING = False
@@ -35,8 +36,10 @@ def before_tool(job: Job, call: ToolCall) -> tuple[Refusal | None, list[str]]:
     job.words = call.command
     gate = _start("gate", job) if triggers.may_publish(call.command) else None
     deletion = _start("deletion", job) if triggers.may_delete_folder(call.command) else None
+    reach = None
     try:
-        is_saved, cause, notices = _save(job, call, destroys=destroys)
+        reach = Reach(job, call)
+        is_saved, cause, notices = _save(job, call, reach, destroys=destroys)
     except Exception as error:
         from friendpack.cli.hook.failures import after_error
 
@@ -48,6 +51,8 @@ def before_tool(job: Job, call: ToolCall) -> tuple[Refusal | None, list[str]]:
         from friendpack.report.unsaved import unsaved_refusal
 
         objections = [(unsaved_refusal(cause, can_ask=agent.can_ask), agent.can_ask)]
+    if reach and all(ask for _, ask in objections):
+        note_tool(job, TOOL, call, reach.files, reach.touched)
     if not objections:
         return None, notices
     reasons = "\n".join(reason for reason, _ in objections)
@@ -60,9 +65,10 @@ def _start(task: str, job: Job) -> "Worker":
     return Worker(task, job)
 
 
-def _save(job: Job, call: ToolCall, *, destroys: bool) -> tuple[bool, str | None, list[str]]:
+def _save(
+    job: Job, call: ToolCall, reach: Reach, *, destroys: bool
+) -> tuple[bool, str | None, list[str]]:
     """Return whether all is saved, the reason if it is not, and the lines for the user."""
-    reach = Reach(job, call)
     job.saves = tuple(reach.unsaved(destroys=destroys))
     if not job.saves:
         return True, None, []

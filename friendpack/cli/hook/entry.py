@@ -7,6 +7,7 @@ refusal or a line for the user: never an approval.
 import json
 import os
 import sys
+import time
 
 from friendpack.agents import activity
 from friendpack.agents.agent import DONE, FAILED, PROMPT, SHELL, STOP, TOOL, Agent
@@ -42,6 +43,11 @@ def _handle(owner: Agent, event: str, payload: Payload) -> Payload | None:
     elif activity.last_run(agent.name):
         return None  # It has a hook of its own.
     job = _job(agent, payload)
+    if event == PROMPT and agent.answers_prompts:
+        from friendpack.cli.hook.at_prompt import carry_out_undo, typed_turn
+
+        if (turn := typed_turn(str(payload.get("prompt") or ""))) is not None:
+            return agent.prompt_answer(carry_out_undo(job, turn))
     refusal = None
     try:
         refusal, notices = _act(owner, event, payload, job)
@@ -49,14 +55,20 @@ def _handle(owner: Agent, event: str, payload: Payload) -> Payload | None:
         from friendpack.cli.hook.failures import after_error
 
         notices = after_error(job, error)
-    if agent.can_tell(event, payload):
+    news = None
+    if event == agent.adds_context_at:
+        from friendpack.cli.hook.at_prompt import news_for_model
+
+        news = news_for_model(job)
+    # Some agents take one kind of message from an answer, so a notice waits for the next.
+    if agent.can_tell(event, payload) and not news:
         notices = activity.take_messages(job.start) + notices
         if notices:
             return agent.with_notice(refusal or {}, event, "\n".join(notices))
     else:
         for notice in notices:
             activity.post_message(job.start, notice)
-    return refusal
+    return agent.with_context({}, news) if news else refusal
 
 
 def _act(owner: Agent, event: str, payload: Payload, job: Job) -> tuple[Payload | None, list[str]]:
@@ -89,7 +101,9 @@ def _job(agent: Agent, payload: Payload) -> Job:
     job.agent = agent.name
     job.folder = _native(str(payload.get("cwd") or (starts[0] if starts else os.getcwd())))
     job.starts = starts or [job.folder]
-    job.conversation = str(payload.get("conversation_id") or "")
+    ids = map(payload.get, ("conversation_id", "session_id", "sessionId"))
+    job.conversation = str(next(filter(None, ids), ""))
+    job.time_ns = time.time_ns()
     job.transcript = str(payload.get("transcript_path") or "")
     return job
 

@@ -1,4 +1,4 @@
-"""The process that does a hook's work: saving, or judging a command."""
+"""The process that does a hook's work: saving, undoing, or judging a command."""
 
 import gc
 import marshal
@@ -18,6 +18,11 @@ def main() -> None:
         from friendpack.cli.hook.saving import save
 
         save(job)
+        return
+    if sys.argv[1] == "undo":
+        from friendpack.cli.hook import typed_undo
+
+        typed_undo.answer(job)
         return
     from friendpack.cli.hook.gate import answer, deletion_answer
 

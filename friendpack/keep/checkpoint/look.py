@@ -61,13 +61,11 @@ class Look:
 
         `disk` is a real path. The file may be absent, or of a kind that no checkpoint takes.
         """
-        if not os.path.isfile(disk):
-            return True
         path = self.path_of(disk)
         key = key_of(disk if path is None else path)
         stamp = (self.in_home if path is None else self.stamps).get(key)
         if stamp is None:
-            return path is not None and self._is_left_out(path)
+            return not os.path.isfile(disk) or (path is not None and self._is_left_out(path))
         try:
             return self._is_unchanged(disk, key, stamp)
         except OSError:

@@ -1,5 +1,6 @@
 """Save one checkpoint. This is all that an agent waits for, and all that holds the store's lock."""
 
+import dataclasses
 import hashlib
 import math
 import time
@@ -40,6 +41,7 @@ from friendpack.keep.checkpoint.work_trees import join_repository
 from friendpack.keep.snapshot.admit import admit_as_sync
 from friendpack.keep.snapshot.plan import SnapshotPlan
 from friendpack.keep.snapshot.save import header_for, top_folder_of
+from friendpack.keep.turns.recorder import has_turns
 from friendpack.project.model import Project
 from friendpack.reason import Reason
 from friendpack.review.gate import Warnings
@@ -73,6 +75,7 @@ class Saved:
     """None if it is not known without opening `previous`."""
     has_worse_notes: bool = False
     """All that can be told of an encrypted checkpoint's context."""
+    is_indexed: bool = False
 
 
 def save_checkpoint(
@@ -103,10 +106,24 @@ def save_checkpoint(
             reader = Reader(staging, reusable, sound, secret, progress, head_starts, is_hurried)
             reading = reader.read(plan, began_ns, admitted_plan)
             saved = _Saving(reading, staging, reusable).run(request, is_all_sound=is_all_sound)
+    saved = _with_turns_recorded(saved, reusable, began_ns)
     look = look_for(reading, saved.checkpoint)
     write_look(look)
     began = min(began_ns / 1e9, request.deadline or math.inf)
     _note_gaps(project, reading.skipped, began, is_large=look.is_large)
+    return saved
+
+
+def _with_turns_recorded(saved: Saved, earlier: Reusable, began_ns: int) -> Saved:
+    """This comes before the new look, which lets the next tool start and move the disk's times."""
+    if not has_turns(saved.reading.plan.project):
+        return saved
+    from friendpack.keep.checkpoint.turns import record_turns
+
+    with suppress(FriendpackError, OSError):  # The next checkpoint records this one's too.
+        older = record_turns(saved.reading, saved.checkpoint, earlier, began_ns)
+        is_indexed = bool(older and saved.previous and older.name == saved.previous.name)
+        return dataclasses.replace(saved, is_indexed=is_indexed)
     return saved
 
 

@@ -107,6 +107,6 @@ def keep_up(saved: Saved, ask: Ask[Warnings]) -> Saved:
 def _index(project: Project, saved: Saved) -> None:
     """Do it now, while it is one step, so that no later command has thousands to make up for."""
     previous = saved.previous
-    if previous and not (previous.encrypted or saved.checkpoint.encrypted):
+    if previous and not (saved.is_indexed or previous.encrypted or saved.checkpoint.encrypted):
         with suppress(FriendpackError, OSError):
             History(project).compare(previous, saved.checkpoint)

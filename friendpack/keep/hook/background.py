@@ -3,11 +3,12 @@
 import os
 import time
 
-from friendpack.agents import activity
+from friendpack.agents import activity, events
 from friendpack.agents.agent import DONE, PROMPT
 from friendpack.agents.calls import ToolCall
 from friendpack.keep.checkpoint.look import root_of
 from friendpack.keep.hook.job import Job
+from friendpack.keep.hook.spans import note_tool
 from friendpack.keep.hook.unsaved import Reach
 from friendpack.keep.hook.workers import Worker
 
@@ -20,8 +21,10 @@ def at_turn(job: Job, *, can_tell: bool) -> None:
     job.saves = tuple(dict.fromkeys((*job.starts, job.folder)))
     job.words = job.words[:_LONGEST_PROMPT]
     if job.cause == PROMPT:
+        events.begin_turn(job.agent, job.conversation, job.time_ns)
         for folder in job.saves:
             activity.write_note(activity.HAS_WAITED, root_of(folder), None)
+    job.turn = events.current_turn(job.agent, job.conversation)
     Worker("save", job)
     # If a note has halved, it is worth a short wait that the user hears of it in this turn.
     deadline = time.time() + _DAMAGE_SECONDS
@@ -31,7 +34,8 @@ def at_turn(job: Job, *, can_tell: bool) -> None:
 
 def after_tool(job: Job, call: ToolCall) -> None:
     reach = Reach(job, call)
-    job.cause, job.saves = DONE, tuple(reach.looks)
+    note_tool(job, DONE, call, reach.files, reach.touched)
+    job.cause, job.saves = DONE, tuple(reach.touched)
     job.needs_all = bool(reach.in_agents_home)
     if job.saves:
         Worker("save", job)

@@ -16,6 +16,10 @@ class Job:
     needs_all: bool = True
     """Save even if a look finds no change, and take long conversations too."""
     conversation: str = ""
+    turn: int = 0
+    """When the prompt of the conversation's turn came."""
+    time_ns: int = 0
+    """When the hook was called."""
     transcript: str = ""
     words: str = ""
     """The prompt, the command, or the file that a tool names."""

@@ -6,7 +6,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from friendpack.agents import activity
+from friendpack.agents import activity, events
+from friendpack.agents.agent import PROMPT, STOP
 from friendpack.agents.install import hook_states
 from friendpack.agents.problems import STOPPED, ProblemKind, set_problems
 from friendpack.archive.manifest import Cause, Occasion
@@ -16,6 +17,8 @@ from friendpack.keep.checkpoint.look import note_root, read_look
 from friendpack.keep.checkpoint.save import CheckpointRequest, Saved, save_checkpoint
 from friendpack.keep.hook.job import Job
 from friendpack.keep.hook.reach import is_left_alone
+from friendpack.keep.hook.spans import event_of
+from friendpack.keep.turns.recorder import Recorder, seal
 from friendpack.language import _
 from friendpack.project.find import declared_project, find_project
 from friendpack.project.home import home_root
@@ -82,7 +85,9 @@ def _save(project: Project, job: Job) -> Saved | None:
             if layout.profile.agent.name == job.agent:
                 layout.note_conversation(job.conversation, job.transcript)
     if job.cause == Cause.PROMPT:
-        _note_old_hook(project, job.agent)
+        _note_prompt(project, job)
+    elif job.cause == Cause.STOP:
+        events.write_event(str(project.root), event_of(job, STOP, job.time_ns))
     request = CheckpointRequest(
         occasion=Occasion(cause=job.cause, agent=job.agent, prompt=_words(project, job)),
         deadline=job.deadline,
@@ -93,7 +98,9 @@ def _save(project: Project, job: Job) -> Saved | None:
             return None
         with project.store.locked(wait=_LOCK_SECONDS):
             queue.close()
+            began_ns = time.time_ns()
             if not job.needs_all and _is_saved(project):
+                _record_nothing(project, began_ns)
                 return None
             return save_checkpoint(project, refuse_to_confirm, request)
 
@@ -129,7 +136,25 @@ def _words(project: Project, job: Job) -> str:
     return job.words
 
 
-def _note_old_hook(project: Project, agent: str) -> None:
-    is_old = any(state.is_outdated for state in hook_states() if state.agent.name == agent)
-    found = {ProblemKind.OLD_HOOK: [agent]} if is_old else {}
-    set_problems(str(project.root), found, mending=[ProblemKind.OLD_HOOK])
+def _note_prompt(project: Project, job: Job) -> None:
+    """A hook that is out of date, or that `hooks install` did not write, may miss some tools."""
+    root = str(project.root)
+    states = [state for state in hook_states() if state.agent.name == job.agent]
+    is_old = any(state.is_outdated for state in states)
+    found = {ProblemKind.OLD_HOOK: [job.agent]} if is_old else {}
+    set_problems(root, found, mending=[ProblemKind.OLD_HOOK])
+    event = event_of(job, PROMPT, job.time_ns)
+    event.is_blind = is_old or not states
+    event.prompt = (opening_words(job.words) or "").encode(errors="replace")
+    if encryption := project.encryption():
+        event.prompt = seal(event.prompt, encryption)
+    events.write_event(root, event)
+    events.sweep()
+
+
+def _record_nothing(project: Project, began_ns: int) -> None:
+    """No file has changed, which settles the tools that have ended."""
+    newest = project.store.checkpoints()[0].number or 0
+    head = project.store.turns.head()
+    if head and head.checkpoint == newest:
+        Recorder(project, newest).commit(began_ns)

@@ -56,6 +56,17 @@ class Reach:
         ]
         return max(holders, key=len, default=None)
 
+    @property
+    def touched(self) -> list[str]:
+        """A folder of each project that the tool may change."""
+        if not self.files:
+            return list(self.looks)
+        return list(dict.fromkeys(filter(None, map(self._owner, self.files))))
+
+    def _owner(self, file: str) -> str | None:
+        """An agent's memory belongs to the project that it works in."""
+        return self.own[0] if file in self.in_agents_home and self.own else self._holder(file)
+
     def unsaved(self, *, destroys: bool) -> list[str]:
         """List the folders that need a checkpoint before the tool starts."""
         if self.files:
@@ -68,10 +79,8 @@ class Reach:
         return bool(self.in_agents_home) or (destroys and lacks_stamps)
 
     def _unsaved_holder(self, file: str) -> str | None:
-        folder = self._holder(file)
-        if file in self.in_agents_home and self.own:
-            folder = self.own[0]
-        if folder is None or not os.path.isfile(file):
+        folder = self._owner(file)
+        if folder is None:
             return None
         look = self.looks[folder]
         return None if look and (look.holds(file) or _has_waited(look)) else folder

@@ -46,6 +46,8 @@ class RestorePlan:
     """The archive is not one of this project's snapshots."""
     finishes: Pending | None = None
     """The interrupted restore of which this plan is the rest."""
+    undoes: str | None = None
+    """The id of the turn that it takes back."""
 
     @property
     def project(self) -> Project:

@@ -56,7 +56,7 @@ def save_safety(plan: RestorePlan, encryption: EncryptTo | None) -> Saved:
             scope=Scope.PATHS,
             paths=tuple(paths),
             label=SAFETY_LABEL,
-            before_restoring=plan.archive.path.name,
+            before_restoring=plan.undoes or plan.archive.path.name,
             encryption=encryption,
         )
     )

@@ -1,23 +1,21 @@
-"""The `restore` and `undo` verbs: choose the moment, plan, ask and apply."""
+"""The `restore` verb: choose the moment, plan, ask and apply."""
 
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from friendpack.ask import Ask, Step, Track, require_yes, untracked
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Skip
-from friendpack.errors import RefusedError
-from friendpack.history.refs import undo_snapshot
 from friendpack.history.selection import Selection
 from friendpack.keep.restore.apply import apply_restore
 from friendpack.keep.restore.interrupted import plan_finish, restore_to_finish
 from friendpack.keep.restore.plan import RestorePlan, plan_restore
 from friendpack.keep.restore.point import RestorePoint, open_restore_point
 from friendpack.keep.restore.to_folder import Extraction, extract, plan_extraction
-from friendpack.language import _
+from friendpack.keep.restore.undone import Discarded, Undone, discarded_by, tell_agents
 from friendpack.project.model import Project
 from friendpack.settings.read import FILE_NAME
 from friendpack.store.moment import Moment
@@ -34,6 +32,9 @@ class Restore:
     """The snapshot that takes the restore back. None until something has been changed."""
     refused: Sequence[Skip] = ()
     """What the disk would not do, which no plan can know."""
+    undone: Undone | None = None
+    """Set if this is the undo of a turn."""
+    discarded: Discarded = field(default_factory=Discarded)
 
 
 def restore(
@@ -50,7 +51,7 @@ def restore(
 
     If a restore was interrupted, and this request names no moment or the same one, finish that.
     """
-    with _with_root(project.root):
+    with with_root(project.root):
         if pending := restore_to_finish(project, ref, selection):
             plan = plan_finish(project, pending, keys)
             point = RestorePoint(Path(pending.archive), plan.archive)
@@ -58,7 +59,10 @@ def restore(
             into_empty = is_vacant(project.root)
             point = open_restore_point(project, ref, selection, keys, track, into_empty=into_empty)
             plan = plan_restore(project, point.archive, selection)
-        return _carry_out(Restore(point, plan), ask, keys, dry_run, track)
+        job = Restore(point, plan)
+        if isinstance(point.moment, Moment) and not point.moment.safety:
+            job = replace(job, discarded=discarded_by(plan, point.moment, keys))
+        return carry_out(job, ask, keys, dry_run, track)
 
 
 def restore_to(
@@ -80,25 +84,7 @@ def restore_to(
     return point, plan
 
 
-def undo(
-    project: Project,
-    ask: Ask[Restore],
-    *,
-    keys: Keys,
-    dry_run: bool = False,
-    track: Track = untracked,
-) -> Restore:
-    """Take the last restore back, by restoring its safety snapshot."""
-    safety = undo_snapshot(project)
-    if safety is None:
-        hint = _("`friendpack list` shows the snapshots that can be restored.")
-        raise RefusedError(_("there is no restore to undo"), hint)
-    point = RestorePoint(safety, safety.open(keys))
-    plan = plan_restore(project, point.archive, Selection())
-    return _carry_out(Restore(point, plan, is_undo=True), ask, keys, dry_run, track)
-
-
-def _carry_out(job: Restore, ask: Ask[Restore], keys: Keys, dry_run: bool, track: Track) -> Restore:
+def carry_out(job: Restore, ask: Ask[Restore], keys: Keys, dry_run: bool, track: Track) -> Restore:
     if dry_run:
         return job
     if job.plan.changes:
@@ -106,6 +92,8 @@ def _carry_out(job: Restore, ask: Ask[Restore], keys: Keys, dry_run: bool, track
     total = sum(change.after.size for change in job.plan.changes if change.after)
     with track(Step.RESTORING, total) as progress:
         safety, refused = apply_restore(job.plan, keys, progress)
+    if safety:
+        tell_agents(job.plan)
     return replace(job, safety=safety, refused=refused)
 
 
@@ -127,7 +115,7 @@ def is_only_settings_file(selection: Selection) -> bool:
 
 
 @contextmanager
-def _with_root(root: Path) -> Iterator[None]:
+def with_root(root: Path) -> Iterator[None]:
     """Make the root and its parents if they are missing, and remove them if they stay empty."""
     missing = [folder for folder in (root, *root.parents) if not os.path.lexists(folder)]
     root.mkdir(parents=True, exist_ok=True)

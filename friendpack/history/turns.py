@@ -1,0 +1,174 @@
+"""What each turn changed, read from its record."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from friendpack import jsonio, text
+from friendpack.archive.manifest import Scope
+from friendpack.change import Change, How, compare
+from friendpack.entry import Entry, tree_order
+from friendpack.errors import EncryptedError, FriendpackError, RefusedError
+from friendpack.history.history import History
+from friendpack.history.sorts import is_undoable
+from friendpack.language import _
+from friendpack.project.files import logs_among
+from friendpack.project.model import Project
+from friendpack.store.moment import Moment
+from friendpack.store.turns import Claim, Edit, Step, Turn
+
+if TYPE_CHECKING:
+    from friendpack.crypto.keys import Keys
+
+
+class Run(NamedTuple):
+    """A turn's changes to one path, between which no one else changed it."""
+
+    before: Entry | None
+    after: Entry | None
+    first: int
+    """The number of the checkpoint that had `before`."""
+    last: int
+    """The number of the checkpoint that had `after`."""
+    is_sure: bool
+
+
+@dataclass(frozen=True)
+class TurnChanges:
+    turn: Turn
+    conversation: str | None
+    prompt: str | None
+    before: Moment | None
+    after: Moment | None
+    """Each is None if it has been thinned out."""
+    runs: dict[str, list[Run]] = field(default_factory=dict)
+    """By path in tree order, and oldest first."""
+    is_locked: bool = False
+    """It is encrypted, and there is no key to say what it changed."""
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        ends = ((path, runs[0].before, runs[-1].after) for path, runs in self.runs.items())
+        return [change_of(path, before, after) for path, before, after in ends]
+
+    @property
+    def unsure(self) -> list[str]:
+        files = (change.path for change in self.changes if not change.is_folder)
+        return [path for path in files if not all(run.is_sure for run in self.runs[path])]
+
+    @property
+    def changed_files(self) -> bool:
+        return bool(self.runs) or (self.is_locked and bool(self.turn.steps))
+
+
+def change_of(path: str, before: Entry | None, after: Entry | None) -> Change:
+    found = compare({path: before} if before else {}, {path: after} if after else {})
+    return Change(path, found[0].how if found else How.MODIFIED, before, after)
+
+
+def is_same(one: Entry | None, other: Entry | None) -> bool:
+    """Whether two versions of a path differ in no more than their times."""
+    if one is None or other is None:
+        return one is other
+    return all(change.how is How.TIME for change in compare({"": one}, {"": other}))
+
+
+def turn_number(word: str) -> int | None:
+    match = re.fullmatch(r"t([0-9]{1,9})", text.fold(word).strip())
+    return int(match[1]) if match else None
+
+
+def find_turn(project: Project, word: str) -> Turn:
+    number = turn_number(word)
+    turn = None if number is None else project.store.turns.read(number)
+    if turn is None:
+        message = _("there is no turn `{word}`").format(word=word)
+        raise RefusedError(message, _("`friendpack list` shows the turns, such as t12."))
+    return turn
+
+
+class TurnReader:
+    """It lives for one command."""
+
+    def __init__(self, project: Project, keys: "Keys | None" = None) -> None:
+        self.project, self.keys = project, keys
+        self.history = History(project, keys)
+
+    def newest_first(self) -> Iterator[TurnChanges]:
+        turns = self.project.store.turns
+        return map(self.read, filter(None, map(turns.read, turns.numbers())))
+
+    def named(self, word: str | None) -> TurnChanges | None:
+        """Read the turn that a REF names. A label of the same name wins."""
+        if word is None or turn_number(word) is None:
+            return None
+        labels = (text.fold(moment.label or "") for moment in self.history.moments)
+        if text.fold(word).strip() in labels:
+            return None
+        return self.read(find_turn(self.project, word), needs_key=True)
+
+    def read(self, turn: Turn, *, needs_key: bool = False) -> TurnChanges:
+        before, after = (self.whole_moments.get(number) for number in (turn.before, turn.after))
+        try:
+            conversation = self._words(turn.conversation, turn.sealed_conversation)
+            prompt = self._words(turn.prompt, turn.sealed_prompt)
+            return TurnChanges(turn, conversation, prompt, before, after, self._runs(turn))
+        except FriendpackError:
+            if needs_key:
+                raise
+            return TurnChanges(turn, None, None, before, after, is_locked=True)
+
+    @cached_property
+    def whole_moments(self) -> dict[int, Moment]:
+        """By number, the newest first."""
+        moments = self.history.moments
+        return {m.number: m for m in moments if m.number and m.scope is Scope.PROJECT}
+
+    def _runs(self, turn: Turn) -> dict[str, list[Run]]:
+        runs: dict[str, list[Run]] = {}
+        for step in turn.steps:
+            for edit in self._unsealed_edits(step) if step.sealed else step.edits:
+                is_unended = edit.claim.open_tool in turn.unended_tools
+                if is_unended and edit.claim.needs_end:
+                    continue
+                is_sure = edit.claim.is_sure and not is_unended
+                run = Run(edit.before, edit.after, step.before, step.after, is_sure)
+                earlier = runs.setdefault(edit.path, [])
+                if earlier and is_same(earlier[-1].after, run.before):
+                    start = earlier.pop()
+                    is_sure = is_sure and start.is_sure
+                    run = Run(start.before, run.after, start.first, run.last, is_sure)
+                if not is_same(run.before, run.after):
+                    earlier.append(run)
+        return {path: runs[path] for path in sorted(runs, key=tree_order) if runs[path]}
+
+    def _unsealed_edits(self, step: Step) -> Iterator[Edit]:
+        """If its own checkpoints are gone, the nearest ones may hold others' work too."""
+        claims = {
+            edit.path: edit.claim for edit in jsonio.loads(self._open(step.sealed), list[Edit])
+        }
+        moments = self.whole_moments
+        older = next((number for number in moments if number <= step.before), None)
+        newer = next((number for number in reversed(moments) if number >= step.after), None)
+        if older is None or newer is None:
+            return
+        deltas = [d for d in self.history.deltas(moments[older], moments[newer]) if d.is_certain]
+        logs = logs_among(self.project, (delta.path for delta in deltas))
+        for delta in deltas:
+            claim = claims.get(delta.path) if delta.after else step.removals
+            if claim and is_undoable(delta.before, delta.after, logs):
+                is_sure = claim.is_sure and (older, newer) == (step.before, step.after)
+                claim = Claim(is_sure, claim.open_tool, claim.needs_end)
+                yield Edit(delta.path, delta.before, delta.after, claim)
+
+    def _words(self, plain: str, sealed: bytes) -> str | None:
+        return (self._open(sealed).decode(errors="replace") if sealed else plain) or None
+
+    def _open(self, sealed: bytes) -> bytes:
+        from friendpack.crypto.age import decrypt_bytes
+
+        if self.keys is None:
+            raise EncryptedError(_("the turn is encrypted"), _("Give the key with --identity."))
+        return decrypt_bytes(sealed, self.keys)

@@ -1,0 +1,141 @@
+"""Find what a new checkpoint has changed and when, so that each change can be given to its turn."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+
+from friendpack.agents.events import file_key
+from friendpack.context.agent_paths import is_in_home
+from friendpack.entry import Entry, Kind, ancestors
+from friendpack.history.history import History
+from friendpack.history.sorts import Sort, is_undoable, sort_of
+from friendpack.keep.checkpoint.reading import Reading
+from friendpack.keep.checkpoint.reusable import Reusable
+from friendpack.keep.turns.claims import Trace
+from friendpack.keep.turns.recorder import Changed, Recorder
+from friendpack.project.files import logs_among
+from friendpack.store.checkpoint import Checkpoint
+from friendpack.store.moment import Moment
+
+_BRANCH = re.compile(r"(?:^|/)\.git/(?:HEAD$|refs/heads/)")
+_TICK_NS = 20_000_000
+
+
+def record_turns(
+    reading: Reading, checkpoint: Checkpoint, earlier: Reusable, began_ns: int
+) -> Moment | None:
+    """Returns the checkpoint that it was compared with. The caller holds the store's lock.
+
+    `earlier` is what was known of the checkpoint before it.
+    """
+    project = reading.plan.project
+    recorder = Recorder(project, checkpoint.number or 0)
+    history = History(project)
+    older = _last_recorded(project.store.checkpoints(), checkpoint, recorder.head.checkpoint)
+    if older:
+        clock = _Clock(reading, recorder.head.since_ns)
+        if not (older.encrypted or checkpoint.encrypted):
+            changes = list(_plain_changes(history, older, checkpoint, clock))
+        elif older.name == earlier.checkpoint:
+            changes = list(_marked_changes(reading, earlier, clock))
+        else:
+            changes = []
+        restored = _restored_since(history, older)
+        recorder.record(older.number or 0, [c for c in changes if c.path not in restored])
+    recorder.commit(began_ns)
+    return older
+
+
+def _last_recorded(
+    checkpoints: list[Checkpoint], newest: Checkpoint, recorded: int
+) -> Checkpoint | None:
+    """It is the one before, unless recording was interrupted. `recorded` is 0 the first time."""
+    if recorded == newest.number:
+        return None
+    limit = recorded or (newest.number or 0) - 1
+    return next((each for each in checkpoints if (each.number or 0) <= limit), None)
+
+
+def _restored_since(history: History, older: Checkpoint) -> set[str]:
+    """What a restore or an undo has changed is neither a turn's work nor a hand edit."""
+    paths: set[str] = set()
+    for moment in history.moments:
+        if moment.name == older.name:
+            break
+        if moment.safety and not moment.encrypted and (header := moment.contents().header):
+            paths.update(header.paths)
+    return paths
+
+
+class _Clock:
+    """Reads from the disk's times when each path changed."""
+
+    def __init__(self, reading: Reading, since_ns: int) -> None:
+        self._files, self._since_ns = reading.plan.files, since_ns - _TICK_NS
+        self._listed = {entry.path: entry for entry in reading.plan.entries}
+
+    def trace(self, path: str, saved: Entry | None) -> Trace:
+        """What was removed, or moved with its folder, has only the time of a folder above it."""
+        disk = self._files.disk(path)
+        key = file_key(os.path.realpath(disk) if is_in_home(path) else disk)
+        listed = self._listed.get(path)
+        if saved and listed and saved.kind is not Kind.DIR:
+            is_as_listed = listed.mtime_ns == saved.mtime_ns
+            changed_ns = (listed.ctime_ns if is_as_listed else 0) or saved.mtime_ns
+            if self._since_ns <= changed_ns <= time.time_ns():
+                return Trace(changed_ns, True, key)
+        folders = [os.path.dirname(disk)] if is_in_home(path) else self._folders_above(path)
+        for folder in folders:
+            if (changed_ns := _time_of(folder)) >= self._since_ns:
+                return Trace(changed_ns, False, key)
+        return Trace(time.time_ns(), False, key)
+
+    def trace_of_removals(self) -> Trace:
+        """Any folder that has changed may be the one that lost a file."""
+        folders = [entry for entry in self._listed.values() if entry.kind is Kind.DIR]
+        times = [_time_of(self._files.disk("")), *(f.mtime_ns for f in folders if f.disk)]
+        latest = max(times)
+        return Trace(latest if latest >= self._since_ns else time.time_ns(), False, 0)
+
+    def _folders_above(self, path: str) -> Iterator[str]:
+        return map(self._files.disk, (*ancestors(path), ""))
+
+
+def _time_of(folder: str) -> int:
+    try:
+        return os.stat(folder).st_mtime_ns
+    except OSError:
+        return -1
+
+
+def _plain_changes(
+    history: History, older: Checkpoint, newer: Checkpoint, clock: _Clock
+) -> Iterator[Changed]:
+    deltas = [delta for delta in history.compare(older, newer) if delta.is_certain]
+    logs = logs_among(history.project, (delta.path for delta in deltas))
+    for delta in deltas:
+        path, before, after = delta.path, delta.before, delta.after
+        if _is_branch(path, after):
+            yield Changed(path, before, after, clock.trace(path, after), is_gits=True)
+        elif is_undoable(before, after, logs):
+            yield Changed(path, before, after, clock.trace(path, after))
+
+
+def _marked_changes(reading: Reading, earlier: Reusable, clock: _Clock) -> Iterator[Changed]:
+    """Without the key, the files that are still there have names, and the others only digests."""
+    marker = reading.marker
+    changed, removed = marker.differences(earlier.sections, reading.sections)
+    for entry in reading.entries_read:
+        if marker.key(entry) not in changed:
+            continue
+        is_branch = _is_branch(entry.path, entry)
+        is_folder = entry.kind is Kind.DIR and is_undoable(None, entry, ())
+        if is_branch or is_folder or sort_of(entry, marker.logs) is Sort.WORK:
+            yield Changed(entry.path, None, entry, clock.trace(entry.path, entry), is_branch)
+    if removed & {Sort.WORK, Sort.LOG, Sort.GIT_HEAD}:
+        yield Changed("", None, None, clock.trace_of_removals())
+
+
+def _is_branch(path: str, after: Entry | None) -> bool:
+    return after is not None and after.kind is Kind.FILE and bool(_BRANCH.search(path))

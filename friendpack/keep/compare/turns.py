@@ -1,0 +1,48 @@
+"""The verbs that show a turn's changes, and each change of one path with its turn."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from friendpack.change import Change
+from friendpack.crypto.keys import Keys
+from friendpack.entry import Entry
+from friendpack.history.turns import TurnChanges, TurnReader, turn_number
+from friendpack.keep.compare.patch import Patch, masked_patches
+from friendpack.project.files import context_of
+from friendpack.project.model import Project
+
+
+class ShownTurn(NamedTuple):
+    turn: TurnChanges
+    changes: list[Change]
+    context: set[str]
+    patches: Iterator[Patch]
+    thinned: list[str]
+    """The paths that have no patch, because a version is gone."""
+
+
+def show_turn(
+    project: Project,
+    ref: str | None,
+    keys: Keys,
+    *,
+    only: Sequence[str] = (),
+    patch: bool = False,
+    reveal: bool = False,
+) -> ShownTurn | None:
+    """Returns None if the REF names no turn."""
+    if ref is None or turn_number(ref) is None:
+        return None
+    from friendpack.history.turn_files import path_filter, turn_differences
+
+    reader = TurnReader(project, keys)
+    turn = reader.named(ref)
+    if turn is None:
+        return None
+    is_wanted = path_filter(reader, only)
+    changes = [change for change in turn.changes if is_wanted(change.path)]
+    context = context_of(project, [Entry(change.path) for change in changes])
+    differences = turn_differences(reader, turn, only) if patch else []
+    patches = (each for one in differences for each in masked_patches(project, one, reveal=reveal))
+    thinned = [path for difference in differences for path in difference.unread]
+    return ShownTurn(turn, changes, context, patches, thinned)

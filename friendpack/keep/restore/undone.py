@@ -1,0 +1,95 @@
+"""How a restore bears on turns: the one that it undoes, or those that it would discard."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from friendpack.agents import activity
+from friendpack.change import Change, How
+from friendpack.crypto.keys import Keys
+from friendpack.history.sorts import Sort, sort_of
+from friendpack.history.turns import TurnChanges, TurnReader
+from friendpack.keep.restore.plan import RestorePlan
+from friendpack.project.files import logs_among
+from friendpack.store.moment import Moment
+
+_MOST_CONVERSATIONS = 20
+_MOST_NOTED = 1000
+
+
+class Trouble(StrEnum):
+    """Why a turn's change cannot be taken back."""
+
+    COLLIDES = "collides"
+    CHANGED_SINCE = "changed-since"
+    THINNED = "thinned"
+    UNREADABLE = "unreadable"
+
+
+class Conflict(NamedTuple):
+    path: str
+    trouble: Trouble
+    older: Moment | None
+    """The moment that holds the file as it was before the turn, if any does."""
+
+
+@dataclass(frozen=True)
+class Undone:
+    turn: TurnChanges
+    conflicts: Sequence[Conflict]
+
+
+@dataclass(frozen=True)
+class Discarded:
+    """The work since a moment that going back to it would take away."""
+
+    turns: Sequence[TurnChanges] = ()
+    hand_edits: Sequence[str] = ()
+
+
+def discarded_by(plan: RestorePlan, moment: Moment, keys: Keys) -> Discarded:
+    """Without any turn on record, nothing tells whose the changes are."""
+    store, number = plan.project.store, moment.number or 0
+    paths = set(_work_among(plan))
+    if not (paths and store.turns.numbers()):
+        return Discarded()
+    reader = TurnReader(plan.project, keys.silent())
+    turns, by_hand, by_turns = [], set[str](), set[str]()
+    for record in filter(None, map(store.turns.read, store.turns.numbers())):
+        for edits in record.hand_edits:
+            by_hand.update(edits.paths if edits.number > number else ())
+        if record.steps and record.after > number:
+            turn = reader.read(record)
+            later = {path for path, runs in turn.runs.items() if runs[-1].last > number}
+            by_turns |= later
+            if turn.is_locked or not paths.isdisjoint(later):
+                turns.append(turn)
+    if any(turn.is_locked for turn in turns):
+        return Discarded(turns)
+    return Discarded(turns, sorted((paths - by_turns) | (paths & by_hand)))
+
+
+def tell_agents(plan: RestorePlan) -> None:
+    """Leave the changed paths for each recent conversation, whose next prompt takes them along."""
+    head = plan.project.store.turns.head()
+    paths = _work_among(plan)[:_MOST_NOTED]
+    if not (head and paths):
+        return
+    conversations = dict.fromkeys(key.partition(" ")[0] for key in reversed(head.recent))
+    for conversation in list(conversations)[:_MOST_CONVERSATIONS]:
+        kind, root = activity.PUT_BACK + conversation, str(plan.project.root)
+        earlier = activity.read_note(kind, root).split("\0")
+        noted = [path for path in dict.fromkeys([*earlier, *paths]) if path]
+        activity.write_note(kind, root, "\0".join(noted[-_MOST_NOTED:]))
+
+
+def _work_among(plan: RestorePlan) -> list[str]:
+    changes = [change for change in plan.changes if change.how is not How.TIME]
+    logs = logs_among(plan.project, (change.path for change in changes))
+    return [change.path for change in changes if _is_work(change, logs)]
+
+
+def _is_work(change: Change, logs: set[str]) -> bool:
+    entries = filter(None, (change.before, change.after))
+    return any(sort_of(entry, logs) is Sort.WORK for entry in entries)

@@ -1,0 +1,1 @@
+"""Record which turn made each change."""

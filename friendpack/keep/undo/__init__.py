@@ -1,0 +1,1 @@
+"""Take back a turn, or a restore."""

@@ -1,0 +1,66 @@
+"""A turn has the changes of its own tools, and no others."""
+
+import time
+from pathlib import Path
+
+from tests.agents.test_saving import eventually
+from tests.support.programs import ok
+from tests.turns.files import by_hand, paths_of, turns
+
+
+def call(command):
+    return {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": command}
+
+
+def test_the_users_and_another_conversations_changes_are_not_the_turns(new_agent):
+    one, other = new_agent(), new_agent()
+    one.prompt("one")
+    one.bash("echo 1 >> a.txt")
+    by_hand("README.md", "App", "Mine")
+    other.prompt("other")
+    other.write("c.txt", "c")
+    one.bash("mv docs manual")
+    one.prompt("idle")
+    eventually(lambda: "idle" in turns())
+    listed = turns()
+    moved = {"docs", "docs/guide.md", "manual", "manual/guide.md"}
+    assert paths_of(listed["one"]) == {"a.txt", *moved}
+    assert paths_of(listed["other"]) == {"c.txt"}
+    assert (listed["one"]["conversation"], listed["one"]["unsure"]) == (one.id, [])
+    out = ok("list").out
+    assert "1 turn changed nothing" in out
+    assert "1 changed (README.md)" in out
+    history = ok("list", "a.txt", "--patch").out
+    assert ('t1 "one"' in history, "+1" in history) == (True, True)
+
+
+def test_what_two_commands_at_once_have_changed_is_unsure(new_agent):
+    agents = {"one": new_agent(), "other": new_agent()}
+    for name, agent in agents.items():
+        agent.prompt(name)
+        agent._fire("PreToolUse", **call(name))
+    for name, agent in agents.items():
+        Path(name).write_text(name)
+        agent._fire("PostToolUse", **call(name))
+        time.sleep(0.06)
+    listed = turns()
+    assert (listed["one"]["unsure"], listed["other"]["unsure"]) == (["one"], ["one"])
+    assert paths_of(listed["other"]) == {"one", "other"}
+    assert "someone else's work" in ok("undo", "t1", "--dry-run").out
+
+
+def test_an_interrupted_turn_is_a_turn_and_takes_no_later_work(new_agent):
+    interrupted, later = new_agent(), new_agent()
+    interrupted.prompt("interrupted")
+    interrupted._fire("PreToolUse", **call("slow"))
+    Path("half").write_text("half")
+    later.prompt("later")
+    later.bash("echo x > whole")
+    listed = turns()
+    assert (paths_of(listed["interrupted"]), listed["interrupted"]["unsure"]) == (
+        {"half"},
+        ["half"],
+    )
+    assert paths_of(listed["later"]) == {"whole"}
+    ok("undo", "t1", "--yes")
+    assert (Path("half").exists(), Path("whole").exists()) == (False, True)
