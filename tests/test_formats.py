@@ -98,3 +98,15 @@ def test_an_installed_hook_of_version_2_still_runs_and_can_be_renewed_or_removed
     write_tree(home, {".claude/settings.json": installed})
     ok("hooks", "remove", "--agent", "claude", "--yes")
     assert "friendpack" not in "".join(p.read_text("utf-8") for p in home.glob(".claude/*.json"))
+
+
+def test_a_turn_of_version_3_is_listed_and_undone(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_tree(tmp_path / "app", {"a.txt": "spoilt\n", "new.txt": "new\n"}))
+    shutil.copytree(FORMATS / "3/with-a-turn", store())
+    (turn,) = ok("list", "--json").json["turns"]
+    assert (turn["id"], turn["prompt"], len(turn["changes"])) == ("t1", "Tidy up", 3)
+    ok("undo", "--yes")
+    assert {path.name: path.read_bytes() for path in Path().iterdir()} == {
+        "a.txt": b"good\n",
+        "b.txt": b"kept\n",
+    }

@@ -93,6 +93,8 @@ def _discarded_lines(discarded: Discarded) -> Iterator[str]:
         paths = first_paths([printable(path) for path in discarded.hand_edits], _MOST_PATHS)
         template = _("*This discards hand edits,* or other changes that no turn made: {paths}")
         yield style.highlight(template, style.warning).format(paths=paths)
+    if since := discarded.hand_edits_since:
+        yield "  " + _("The first came during or after {turn}.").format(turn=turn_title(since))
 
 
 def typed_undo_lines(job: Restore) -> Iterator[str]:

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import friendpack
-from tests.bench import checkpoints, history, parts
+from tests.bench import checkpoints, history, parts, turns
 from tests.bench.timing import Bench
 
 PARTS = {
@@ -21,6 +21,7 @@ PARTS = {
     "hooks": checkpoints.hooks,
     "many": checkpoints.many,
     "history": history.history,
+    "turns": turns.turns,
     "audit": parts.audit,
     "startup": parts.startup,
     "growth": parts.growth,

@@ -46,6 +46,8 @@ class Discarded:
 
     turns: Sequence[TurnChanges] = ()
     hand_edits: Sequence[str] = ()
+    hand_edits_since: TurnChanges | None = None
+    """The turn that was the newest when the first of those was saved."""
 
 
 def discarded_by(plan: RestorePlan, moment: Moment, keys: Keys) -> Discarded:
@@ -55,10 +57,15 @@ def discarded_by(plan: RestorePlan, moment: Moment, keys: Keys) -> Discarded:
     if not (paths and store.turns.numbers()):
         return Discarded()
     reader = TurnReader(plan.project, keys.silent())
-    turns, by_hand, by_turns = [], set[str](), set[str]()
+    turns: list[TurnChanges] = []
+    by_hand: set[str] = set()
+    by_turns: set[str] = set()
+    since = None
     for record in filter(None, map(store.turns.read, store.turns.numbers())):
         for edits in record.hand_edits:
-            by_hand.update(edits.paths if edits.number > number else ())
+            if edits.number > number and not paths.isdisjoint(edits.paths):
+                by_hand.update(edits.paths)
+                since = record
         if record.steps and record.after > number:
             turn = reader.read(record)
             later = {path for path, runs in turn.runs.items() if runs[-1].last > number}
@@ -67,7 +74,8 @@ def discarded_by(plan: RestorePlan, moment: Moment, keys: Keys) -> Discarded:
                 turns.append(turn)
     if any(turn.is_locked for turn in turns):
         return Discarded(turns)
-    return Discarded(turns, sorted((paths - by_turns) | (paths & by_hand)))
+    hand_edits = sorted((paths - by_turns) | (paths & by_hand))
+    return Discarded(turns, hand_edits, reader.read(since) if since else None)
 
 
 def tell_agents(plan: RestorePlan) -> None:
