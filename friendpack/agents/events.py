@@ -10,9 +10,11 @@ import time
 import zlib
 
 from friendpack.agents.activity import PUT_BACK, state_name
+from friendpack.agents.agent import DONE
 from friendpack.system.state import read_state, state_path, write_state
 
 _EVENT, _TURN = "event-", "turn-"
+_PATIENCE_SECONDS = 5
 _MONTH_SECONDS = 30 * 24 * 3600
 
 
@@ -30,6 +32,8 @@ class Event:
     """A checksum of a tool's arguments."""
     files: tuple[int, ...] = ()
     """The `file_key` of each file that a tool can write. Empty if it can write any."""
+    mentions: tuple[int, ...] = ()
+    """The `file_key` of each path that the words of its command may name."""
     prompt: bytes = b""
     """Its opening words, masked. They are encrypted if the project's moments are."""
     is_blind: bool = False
@@ -45,6 +49,17 @@ def waiting_events(root: str) -> list[str]:
     """Name a project's events, oldest first."""
     ending = state_name("", root)
     return sorted(name for name in _names() if name.startswith(_EVENT) and name.endswith(ending))
+
+
+def await_recording(root: str) -> None:
+    """If a tool has only just ended, give its checkpoint in the background a moment to finish."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        parts = (name.split("-") for name in waiting_events(root))
+        ended_ns = [int(time_ns) for _, time_ns, kind, *_ in parts if kind == DONE]
+        if not any(0 <= time.time() - time_ns / 1e9 < _PATIENCE_SECONDS for time_ns in ended_ns):
+            return
+        time.sleep(0.05)
 
 
 def read_event(name: str) -> Event | None:

@@ -1,6 +1,5 @@
 """Everything that prints or asks."""
 
-import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -17,10 +16,9 @@ from friendpack.errors import FriendpackError, RefusedError
 from friendpack.language import _
 from friendpack.project.find import find_project, project_at
 from friendpack.project.model import Project
-from friendpack.report import masking, notices
+from friendpack.report import masking, notices, style
 from friendpack.system.console import is_terminal, shows_colour
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _YES = ("y", "yes", "ｙ", "はい")
 
 
@@ -184,6 +182,6 @@ def _write(stream: TextIO, lines: str | Iterable[str]) -> None:
         shown = [run.heading, *shown]
         run.heading = None
     if not shows_colour(stream):
-        shown = [_COLOUR.sub("", line) for line in shown]
+        shown = [style.plain(line) for line in shown]
     stream.writelines(line + "\n" for line in shown)
     stream.flush()

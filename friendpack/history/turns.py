@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from friendpack import jsonio, text
+from friendpack.agents.events import await_recording
 from friendpack.archive.manifest import Scope
 from friendpack.change import Change, How, compare
 from friendpack.entry import Entry, tree_order
@@ -94,6 +95,7 @@ class TurnReader:
 
     def __init__(self, project: Project, keys: "Keys | None" = None) -> None:
         self.project, self.keys = project, keys
+        await_recording(str(project.root))
         self.history = History(project, keys)
 
     def newest_first(self) -> Iterator[TurnChanges]:

@@ -12,6 +12,11 @@ from friendpack.language import _
 from friendpack.text import printable
 
 
+def plain(words: str) -> str:
+    """Take the colour out again."""
+    return re.sub(r"\x1b\[[0-9;]*m", "", words)
+
+
 def bold(words: str) -> str:
     return style(words, bold=True)
 

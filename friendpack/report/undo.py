@@ -20,7 +20,9 @@ _TROUBLES = {
     Trouble.COLLIDES: N_(
         "*Not undone:* {path}: later changes cannot be kept apart from the turn's"
     ),
-    Trouble.CHANGED_SINCE: N_("*Not undone:* {path}: it has been changed or removed since"),
+    Trouble.CHANGED_SINCE: N_(
+        "*Not undone:* {path}: it stays, since it has changed after the turn"
+    ),
     Trouble.THINNED: N_("*Not undone:* {path}: the version that is needed has been thinned out"),
     Trouble.UNREADABLE: N_("*Not undone:* {path}: it cannot be read"),
 }
@@ -94,7 +96,9 @@ def _discarded_lines(discarded: Discarded) -> Iterator[str]:
         template = _("*This discards hand edits,* or other changes that no turn made: {paths}")
         yield style.highlight(template, style.warning).format(paths=paths)
     if since := discarded.hand_edits_since:
-        yield "  " + _("The first came during or after {turn}.").format(turn=turn_title(since))
+        yield "  " + _("The first came once a later turn had begun: {turn}").format(
+            turn=turn_title(since)
+        )
 
 
 def typed_undo_lines(job: Restore) -> Iterator[str]:

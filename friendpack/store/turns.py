@@ -103,8 +103,9 @@ class Span(Struct, kw_only=True):
     tool_id: str = ""
     signature: int = 0
     files: tuple[int, ...] = ()
+    mentions: tuple[int, ...] = ()
     claimed: tuple[int, ...] = ()
-    """Those of `files` in which its change has been found."""
+    """Those of `files` and `mentions` in which its change has been found."""
     is_whole_turn: bool = False
     """It stands for tools that the agent's hook is too old to tell of."""
 

@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+from friendpack.project.find import find_project
 from tests.agents.test_saving import eventually
 from tests.support.programs import ok
 from tests.turns.files import by_hand, paths_of, turns
@@ -64,3 +65,24 @@ def test_an_interrupted_turn_is_a_turn_and_takes_no_later_work(new_agent):
     assert paths_of(listed["later"]) == {"whole"}
     ok("undo", "t1", "--yes")
     assert (Path("half").exists(), Path("whole").exists()) == (False, True)
+
+
+def test_what_a_long_command_does_not_name_is_unsure(agent):
+    agent.prompt("long")
+    agent._fire("PreToolUse", **call("pytest && sed -i d a.txt"))
+    by_hand("README.md", "App", "Mine")
+    time.sleep(3)
+    Path("a.txt").write_text("")
+    agent._fire("PostToolUse", **call("pytest && sed -i d a.txt"))
+    turn = turns()["long"]
+    assert (paths_of(turn), turn["unsure"]) == ({"a.txt", "README.md"}, ["README.md"])
+
+
+def test_a_file_that_is_written_again_before_it_is_saved_stays_the_turns(agent):
+    agent.prompt("format on save")
+    agent._fire("PreToolUse", **call("sed -i d a.txt"))
+    with find_project().store.locked():
+        Path("a.txt").write_text("agent")
+        agent._fire("PostToolUse", **call("sed -i d a.txt"))
+        by_hand("a.txt", "agent", "formatted")
+    assert turns()["format on save"]["unsure"] == ["a.txt"]

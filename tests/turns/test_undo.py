@@ -148,7 +148,7 @@ def test_an_interrupted_undo_is_finished_or_reversed(project, agent, monkeypatch
 
 def test_a_typed_undo_never_reaches_the_model_and_the_next_prompt_tells_it(agent):
     spoil(agent)
-    with pytest.raises(RefusedError, match="Undone"):
+    with pytest.raises(RefusedError, match=r"\nUndone\. Another"):
         agent.prompt("ｆｒｉｅｎｄｐａｃｋ\u3000undo ")
     assert Path("a.txt").read_text() == LINES
     with pytest.raises(RefusedError, match="no turn `t9`"):

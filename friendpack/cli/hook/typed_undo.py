@@ -10,6 +10,7 @@ from friendpack.keep.hook.job import Job
 from friendpack.keep.undo.verbs import undo
 from friendpack.project.find import find_project
 from friendpack.project.troubled import despite_broken_settings
+from friendpack.report import style
 from friendpack.report.undo import typed_undo_failure, typed_undo_lines
 from friendpack.scan.mask import mask
 
@@ -23,4 +24,4 @@ def answer(job: Job) -> None:
         lines = list(typed_undo_lines(undo(project, job.words or None, bool, keys=keys)))
     except (FriendpackError, OSError) as error:
         lines = typed_undo_failure(explain(error) if isinstance(error, OSError) else error)
-    sys.stdout.buffer.write(jsonio.dumps(mask("\n".join(lines))) + b"\n")
+    sys.stdout.buffer.write(jsonio.dumps(mask(style.plain("\n".join(lines)))) + b"\n")

@@ -76,20 +76,26 @@ class _Clock:
         self._listed = {entry.path: entry for entry in reading.plan.entries}
 
     def trace(self, path: str, saved: Entry | None) -> Trace:
-        """What was removed, or moved with its folder, has only the time of a folder above it."""
         disk = self._files.disk(path)
         key = file_key(os.path.realpath(disk) if is_in_home(path) else disk)
-        listed = self._listed.get(path)
-        if saved and listed and saved.kind is not Kind.DIR:
-            is_as_listed = listed.mtime_ns == saved.mtime_ns
-            changed_ns = (listed.ctime_ns if is_as_listed else 0) or saved.mtime_ns
-            if self._since_ns <= changed_ns <= time.time_ns():
-                return Trace(changed_ns, True, key)
         folders = [os.path.dirname(disk)] if is_in_home(path) else self._folders_above(path)
-        for folder in folders:
-            if (changed_ns := _time_of(folder)) >= self._since_ns:
-                return Trace(changed_ns, False, key)
-        return Trace(time.time_ns(), False, key)
+        own_time = self._own_time(path, saved)
+        time_ns = own_time or self._latest_time(folders)
+        return Trace(time_ns, own_time is not None, key, tuple(map(file_key, folders)))
+
+    def _own_time(self, path: str, saved: Entry | None) -> int | None:
+        """What was removed, or moved with its folder, has no time of its own."""
+        listed = self._listed.get(path)
+        if not (saved and listed) or saved.kind is Kind.DIR:
+            return None
+        is_as_listed = listed.mtime_ns == saved.mtime_ns
+        changed_ns = (listed.ctime_ns if is_as_listed else 0) or saved.mtime_ns
+        return changed_ns if self._since_ns <= changed_ns <= time.time_ns() else None
+
+    def _latest_time(self, folders: list[str]) -> int:
+        """It happened no later than the last change of the nearest folder that has changed."""
+        times = (changed for changed in map(_time_of, folders) if changed >= self._since_ns)
+        return next(times, time.time_ns())
 
     def trace_of_removals(self) -> Trace:
         """Any folder that has changed may be the one that lost a file."""
@@ -98,8 +104,8 @@ class _Clock:
         latest = max(times)
         return Trace(latest if latest >= self._since_ns else time.time_ns(), False, 0)
 
-    def _folders_above(self, path: str) -> Iterator[str]:
-        return map(self._files.disk, (*ancestors(path), ""))
+    def _folders_above(self, path: str) -> list[str]:
+        return [self._files.disk(folder) for folder in (*ancestors(path), "")]
 
 
 def _time_of(folder: str) -> int:

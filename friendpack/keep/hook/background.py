@@ -8,7 +8,7 @@ from friendpack.agents.agent import DONE, PROMPT
 from friendpack.agents.calls import ToolCall
 from friendpack.keep.checkpoint.look import root_of
 from friendpack.keep.hook.job import Job
-from friendpack.keep.hook.spans import note_tool
+from friendpack.keep.hook.spans import note_prompt, note_tool
 from friendpack.keep.hook.unsaved import Reach
 from friendpack.keep.hook.workers import Worker
 
@@ -21,7 +21,7 @@ def at_turn(job: Job, *, can_tell: bool) -> None:
     job.saves = tuple(dict.fromkeys((*job.starts, job.folder)))
     job.words = job.words[:_LONGEST_PROMPT]
     if job.cause == PROMPT:
-        events.begin_turn(job.agent, job.conversation, job.time_ns)
+        note_prompt(job)
         for folder in job.saves:
             activity.write_note(activity.HAS_WAITED, root_of(folder), None)
     job.turn = events.current_turn(job.agent, job.conversation)
@@ -34,7 +34,7 @@ def at_turn(job: Job, *, can_tell: bool) -> None:
 
 def after_tool(job: Job, call: ToolCall) -> None:
     reach = Reach(job, call)
-    note_tool(job, DONE, call, reach.files, reach.touched)
+    note_tool(job, DONE, call, reach)
     job.cause, job.saves = DONE, tuple(reach.touched)
     job.needs_all = bool(reach.in_agents_home)
     if job.saves:

@@ -1,5 +1,6 @@
 """Save the projects that a hook names. One that fails costs no other."""
 
+import dataclasses
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from friendpack.agents import activity, events
-from friendpack.agents.agent import PROMPT, STOP
+from friendpack.agents.agent import PROMPT, STOP, TOOL
 from friendpack.agents.install import hook_states
 from friendpack.agents.problems import STOPPED, ProblemKind, set_problems
 from friendpack.archive.manifest import Cause, Occasion
@@ -102,7 +103,20 @@ def _save(project: Project, job: Job) -> Saved | None:
             if not job.needs_all and _is_saved(project):
                 _record_nothing(project, began_ns)
                 return None
+            if job.cause == Cause.PROMPT and _has_a_tool_begun(project, job):
+                request = dataclasses.replace(request, deadline=job.time_ns / 1e9)
             return save_checkpoint(project, refuse_to_confirm, request)
+
+
+def _has_a_tool_begun(project: Project, job: Job) -> bool:
+    """Then a prompt's checkpoint no longer comes before its turn."""
+    waiting = filter(None, map(events.read_event, events.waiting_events(str(project.root))))
+    if any(event.kind == TOOL and event.turn == job.turn for event in waiting):
+        return True
+    head = project.store.turns.head()
+    key = f"{events.conversation_key(job.agent, job.conversation)} {job.turn}"
+    turn = project.store.turns.read(head.recent[key]) if head and key in head.recent else None
+    return bool(turn and (turn.steps or turn.unended_tools))
 
 
 def _join_queue(project: Project, queue: ExitStack) -> bool:

@@ -3,9 +3,11 @@
 import time
 
 from friendpack.agents import events
+from friendpack.agents.agent import PROMPT
 from friendpack.agents.calls import ToolCall
-from friendpack.keep.checkpoint.look import root_of
+from friendpack.keep.checkpoint.look import has_look, root_of
 from friendpack.keep.hook.job import Job
+from friendpack.keep.hook.unsaved import Reach
 
 
 def event_of(job: Job, kind: str, time_ns: int) -> events.Event:
@@ -15,12 +17,23 @@ def event_of(job: Job, kind: str, time_ns: int) -> events.Event:
     return event
 
 
-def note_tool(job: Job, kind: str, call: ToolCall, files: list[str], folders: list[str]) -> None:
-    """`files` are the real paths of all that it can write, if they are known."""
+def note_tool(job: Job, kind: str, call: ToolCall, reach: Reach) -> None:
     job.turn = events.current_turn(job.agent, job.conversation)
     event = event_of(job, kind, time.time_ns())
     event.tool_id = call.id
-    event.signature = events.checksum(call.command or " ".join(files) or call.name)
-    event.files = tuple(map(events.file_key, files))
-    for root in set(map(root_of, folders)):
+    event.signature = events.checksum(call.command or " ".join(reach.files) or call.name)
+    event.files = tuple(map(events.file_key, reach.files))
+    roots = set(map(root_of, reach.touched))
+    if not reach.files:
+        # To go to the project's root says nothing of which files will change.
+        event.mentions = tuple(events.file_key(path) for path in reach.named if path not in roots)
+    for root in roots:
         events.write_event(root, event)
+
+
+def note_prompt(job: Job) -> None:
+    """Begin the turn at once. Its words follow from the worker, which can mask them."""
+    events.begin_turn(job.agent, job.conversation, job.time_ns)
+    job.turn = job.time_ns
+    for root in filter(has_look, set(map(root_of, job.saves))):
+        events.write_event(root, event_of(job, PROMPT, job.time_ns))

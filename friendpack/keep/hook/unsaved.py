@@ -25,6 +25,8 @@ class Reach:
     def __init__(self, job: Job, call: ToolCall) -> None:
         self.files = list(filter(None, (real_path(name, job.folder) for name in call.files)))
         named = self.files or paths_named(call.mentions, job.folder)
+        self.named = named
+        """Those, or else all that its arguments may name."""
         self.looks: dict[str, Look | None] = {}
         """By a folder of each project. None if no checkpoint is known to hold it."""
         for folder in map(os.path.realpath, (*job.starts, job.folder)):

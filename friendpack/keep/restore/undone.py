@@ -65,7 +65,7 @@ def discarded_by(plan: RestorePlan, moment: Moment, keys: Keys) -> Discarded:
         for edits in record.hand_edits:
             if edits.number > number and not paths.isdisjoint(edits.paths):
                 by_hand.update(edits.paths)
-                since = record
+                since = record if record.at >= number else since
         if record.steps and record.after > number:
             turn = reader.read(record)
             later = {path for path, runs in turn.runs.items() if runs[-1].last > number}

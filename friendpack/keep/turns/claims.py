@@ -8,6 +8,8 @@ from friendpack.store.turns import Claim, Span
 LONGEST_TOOL_NS = 600 * 10**9
 """A tool that has not ended after so long was most likely interrupted."""
 
+_BRIEF_NS = 3 * 10**9
+"""While a command runs for longer, someone may well save a file."""
 # A file's time comes from a clock that lags by a tick, and FAT counts in steps of two seconds.
 _TICK_NS, _COARSE_TICK_NS = 20_000_000, 2 * 10**9
 
@@ -20,6 +22,8 @@ class Trace(NamedTuple):
     """False if it only happened no later than that, as is all that is known of a removal."""
     file: int
     """Its `file_key`, or 0 if its name is not known."""
+    folders: tuple[int, ...] = ()
+    """The keys of the folders above it."""
 
     @property
     def latest_ns(self) -> int:
@@ -36,8 +40,19 @@ def claims_on(trace: Trace, spans: Sequence[Span]) -> list[tuple[Span, Claim]]:
     if suspects := naming or unlimited or whole_turns:
         return [(span, _claim(span, suspects, trace)) for span in suspects]
     # It changed again after the tool that named it, before the tool's own change was saved.
-    overwritten = [s for s in begun if trace.file in s.files and trace.file not in s.claimed]
+    overwritten = [span for span in begun if names(span, trace) and trace.file not in span.claimed]
     return [(span, Claim(is_sure=False)) for span in overwritten]
+
+
+def names(span: Span, trace: Trace) -> bool:
+    return trace.file in span.files or trace.file in span.mentions
+
+
+def _is_plausible(span: Span, trace: Trace) -> bool:
+    """Whether a command's words account for a change, or it ran too briefly for anyone else."""
+    if span.files or not set(span.mentions).isdisjoint((trace.file, *trace.folders)):
+        return True
+    return (span.end_ns or trace.time_ns) - span.start_ns < _BRIEF_NS
 
 
 def _ended_before(span: Span, trace: Trace) -> bool:
@@ -47,6 +62,7 @@ def _ended_before(span: Span, trace: Trace) -> bool:
 def _claim(span: Span, suspects: Sequence[Span], trace: Trace) -> Claim:
     rivals = [other for other in suspects if other.turn != span.turn]
     is_sure = not (rivals or span.is_whole_turn or _ended_before(span, trace))
+    is_sure = is_sure and _is_plausible(span, trace)
     if _has_ended(span):
         return Claim(is_sure)
     is_overdue = trace.time_ns > span.start_ns + LONGEST_TOOL_NS and not span.is_whole_turn

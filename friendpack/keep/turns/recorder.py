@@ -13,7 +13,7 @@ from friendpack.agents.agent import DONE, PROMPT, TOOL
 from friendpack.agents.events import Event
 from friendpack.crypto.keys import EncryptTo
 from friendpack.entry import Entry, Kind
-from friendpack.keep.turns.claims import LONGEST_TOOL_NS, Trace, claims_on
+from friendpack.keep.turns.claims import LONGEST_TOOL_NS, Trace, claims_on, names
 from friendpack.project.model import Project
 from friendpack.store.turns import Claim, Edit, HandEdits, Head, Span, Step, Turn
 from friendpack.system.state import write_state
@@ -62,7 +62,7 @@ class Recorder:
                 else:
                     edits[number].append(Edit(change.path, change.before, change.after, claim))
             for span, _claim in claims:
-                if change.trace.file in span.files:
+                if names(span, change.trace):
                     span.claimed += (change.trace.file,)
             if not (claims or change.is_gits or _is_folder(change)):
                 by_hand.append(change.path)
@@ -100,9 +100,9 @@ class Recorder:
                 _abandon(span, event.time_ns)
         if event.kind == PROMPT:
             number = self._number_of(event, conversation)
-            if self._encryption:
+            if event.prompt and self._encryption:
                 self._update(number, sealed_prompt=event.prompt)
-            else:
+            elif event.prompt:
                 self._update(number, prompt=event.prompt.decode(errors="replace"))
             if event.is_blind:
                 self._start(event, conversation)
@@ -116,6 +116,7 @@ class Recorder:
             tool_id=event.tool_id,
             signature=event.signature,
             files=event.files,
+            mentions=event.mentions,
             is_whole_turn=event.is_blind,
         )
         self.head.spans.append(span)
