@@ -86,3 +86,17 @@ def test_a_file_that_is_written_again_before_it_is_saved_stays_the_turns(agent):
         agent._fire("PostToolUse", **call("sed -i d a.txt"))
         by_hand("a.txt", "agent", "formatted")
     assert turns()["format on save"]["unsure"] == ["a.txt"]
+
+
+def test_a_removal_is_not_claimed_by_a_command_whose_work_was_saved_before(new_agent):
+    one, other = new_agent(), new_agent()
+    one.prompt("one")
+    other.prompt("other")
+    one._fire("PreToolUse", **call("make"))
+    Path("made").write_text("x")
+    turns()
+    with find_project().store.locked():
+        one._fire("PostToolUse", **call("make"))
+        other.bash("rm b.txt")
+    listed = turns()
+    assert (paths_of(listed["one"]), paths_of(listed["other"])) == ({"made"}, {"b.txt"})

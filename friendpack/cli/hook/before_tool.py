@@ -52,7 +52,7 @@ def before_tool(job: Job, call: ToolCall) -> tuple[Refusal | None, list[str]]:
 
         objections = [(unsaved_refusal(cause, can_ask=agent.can_ask), agent.can_ask)]
     if reach and all(ask for _, ask in objections):
-        note_tool(job, TOOL, call, reach)
+        note_tool(job, TOOL, call, reach, is_saved=is_saved)
     if not objections:
         return None, notices
     reasons = "\n".join(reason for reason, _ in objections)

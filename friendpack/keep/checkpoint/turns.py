@@ -75,11 +75,13 @@ class _Clock:
         self._files, self._since_ns = reading.plan.files, since_ns - _TICK_NS
         self._listed = {entry.path: entry for entry in reading.plan.entries}
 
-    def trace(self, path: str, saved: Entry | None) -> Trace:
+    def trace(self, path: str, saved: Entry | None, before: Entry | None = None) -> Trace:
         disk = self._files.disk(path)
         key = file_key(os.path.realpath(disk) if is_in_home(path) else disk)
         folders = [os.path.dirname(disk)] if is_in_home(path) else self._folders_above(path)
         own_time = self._own_time(path, saved)
+        if own_time is None and saved and before and saved.mtime_ns == before.mtime_ns:
+            own_time = time.time_ns()  # It is being written: its size moves before its time does.
         time_ns = own_time or self._latest_time(folders)
         return Trace(time_ns, own_time is not None, key, tuple(map(file_key, folders)))
 
@@ -125,7 +127,7 @@ def _plain_changes(
         if _is_branch(path, after):
             yield Changed(path, before, after, clock.trace(path, after), is_gits=True)
         elif is_undoable(before, after, logs):
-            yield Changed(path, before, after, clock.trace(path, after))
+            yield Changed(path, before, after, clock.trace(path, after, before))
 
 
 def _marked_changes(reading: Reading, earlier: Reusable, clock: _Clock) -> Iterator[Changed]:

@@ -17,7 +17,7 @@ def event_of(job: Job, kind: str, time_ns: int) -> events.Event:
     return event
 
 
-def note_tool(job: Job, kind: str, call: ToolCall, reach: Reach) -> None:
+def note_tool(job: Job, kind: str, call: ToolCall, reach: Reach, *, is_saved: bool = False) -> None:
     job.turn = events.current_turn(job.agent, job.conversation)
     event = event_of(job, kind, time.time_ns())
     event.tool_id = call.id
@@ -27,6 +27,9 @@ def note_tool(job: Job, kind: str, call: ToolCall, reach: Reach) -> None:
     if not reach.files:
         # To go to the project's root says nothing of which files will change.
         event.mentions = tuple(events.file_key(path) for path in reach.named if path not in roots)
+    is_large = any(look and look.is_large for look in reach.looks.values())
+    if is_saved and not (reach.files or is_large):
+        event.saved_ns = job.time_ns
     for root in roots:
         events.write_event(root, event)
 

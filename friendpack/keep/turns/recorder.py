@@ -119,7 +119,9 @@ class Recorder:
             mentions=event.mentions,
             is_whole_turn=event.is_blind,
         )
-        self.head.spans.append(span)
+        # The tools that had ended by then have no change left to claim.
+        earlier = [old for old in self.head.spans if not old.end_ns or old.end_ns >= event.saved_ns]
+        self.head.spans = [*earlier, span]
         if turn := self._turn(number):
             self._update(number, unended_tools=(*turn.unended_tools, span.start_ns))
 
