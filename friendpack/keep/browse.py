@@ -1,4 +1,4 @@
-"""What the browser starts from, and the ledgers that its filter looks in."""
+"""What the browser starts from, its turns, and the ledgers that its filter looks in."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -6,11 +6,17 @@ from itertools import chain
 import msgspec
 
 from friendpack.crypto.keys import Keys
+from friendpack.entry import Entry
 from friendpack.errors import FriendpackError
 from friendpack.health.ledger.read import ledger_of
 from friendpack.health.notes import main_notes
 from friendpack.history.history import History
 from friendpack.history.timeline import Timeline
+from friendpack.history.turn_files import turn_differences
+from friendpack.history.turns import TurnChanges, TurnReader
+from friendpack.keep.compare.patch import masked_patches
+from friendpack.keep.compare.turns import ShownTurn
+from friendpack.project.files import context_of
 from friendpack.project.model import Project
 from friendpack.project.owner import has_marker
 from friendpack.project.stored import NoMomentsError, Stored, stored_projects
@@ -27,6 +33,27 @@ def starting_point(project: Project, *, user_wide: bool) -> Project | list[Store
     if not projects:
         raise NoMomentsError(project)
     return projects
+
+
+def has_turns(project: Project, keys: Keys) -> bool:
+    """Tell whether any turn has changed files."""
+    return any(turn.changed_files for turn in TurnReader(project, keys).newest_first())
+
+
+def changing_turns(project: Project, keys: Keys) -> list[TurnChanges]:
+    """Return the turns that changed files, newest first."""
+    return [turn for turn in TurnReader(project, keys).newest_first() if turn.changed_files]
+
+
+def turn_with_patches(project: Project, listed: TurnChanges, keys: Keys) -> ShownTurn:
+    """The turn is not named by a REF, since a label of the same name would win."""
+    reader = TurnReader(project, keys)
+    turn = reader.read(listed.turn, needs_key=True)
+    context = context_of(project, [Entry(path) for path in turn.runs])
+    differences = turn_differences(reader, turn)
+    patches = (patch for each in differences for patch in masked_patches(project, each))
+    thinned = [path for each in differences for path in each.unread]
+    return ShownTurn(turn, turn.changes, context, patches, thinned)
 
 
 def ledger_texts(project: Project, moments: Iterable[Moment], keys: Keys) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """What the browser says: its views, its rows and its notices."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
 from enum import Enum, auto
 
 from friendpack.change import Change
@@ -8,13 +9,21 @@ from friendpack.entry import Entry, Kind, in_git_folder
 from friendpack.errors import FriendpackError, explain
 from friendpack.health.ledger.captions import Caption
 from friendpack.health.ledger.read import Shift
+from friendpack.history.turns import TurnChanges
+from friendpack.keep.compare.turns import ShownTurn
+from friendpack.keep.restore.verbs import Restore
 from friendpack.language import N_, _
 from friendpack.report import style
 from friendpack.report.changes import tally, worth_showing
+from friendpack.report.diff import patch_lines, thinned_notes
 from friendpack.report.health import shift_lines
 from friendpack.report.listing import change_word
 from friendpack.report.notices import yes_or_no_prompt
+from friendpack.report.restore import afterword_lines, refusal_warnings, restore_point_notes
+from friendpack.report.restore_plan import outcome_line
 from friendpack.report.snapshots import caption_text, note_of, occasion_text, tags, title, when
+from friendpack.report.turns import turn_lines
+from friendpack.report.undo import job_lines, undo_notes, undo_outcome
 from friendpack.store.moment import Moment
 from friendpack.text import printable, size
 
@@ -55,6 +64,45 @@ def projects_title() -> str:
 
 def projects_placeholder() -> str:
     return _("Type to filter projects; ↑↓ chooses")
+
+
+def turns_placeholder() -> str:
+    return _("Type to filter turns by prompt, agent or file; ↑↓ chooses")
+
+
+def no_turn_matches() -> str:
+    return _("No turn matches.")
+
+
+def turn_row_head(turn: TurnChanges) -> str:
+    record = turn.turn
+    return f"{record.id} {_without_year(record.started)} {printable(record.agent)}"
+
+
+def turn_details(shown: ShownTurn) -> list[str]:
+    """Return the turn's prompt, its changes and each file's patch."""
+    lines = [*turn_lines(shown.turn, shown.changes, shown.context), *thinned_notes(shown.thinned)]
+    for patch in shown.patches:
+        lines += ["", *patch_lines(patch)]
+        if len(lines) > MOST_LINES:
+            break
+    return cut(lines, f"friendpack diff {shown.turn.turn.id} --patch")
+
+
+def question_lines(job: Restore) -> list[str]:
+    """Return all that the command would print before it asks."""
+    if job.is_undo or job.plan.finishes:
+        return list(job_lines(job))
+    return [*restore_point_notes(job.point, job.plan.project.store), *job_lines(job)]
+
+
+def outcome_lines(job: Restore) -> list[str]:
+    """If nothing was changed, nothing was asked, so the plan has not been seen yet."""
+    outcome = undo_outcome(job, job.undone) if job.undone else outcome_line(job.plan, job.safety)
+    if not job.safety:
+        return [*job_lines(job), outcome]
+    notes = undo_notes(job, job.undone) if job.undone and job.undone.conflicts else []
+    return [outcome, *notes, *refusal_warnings(job.refused), *afterword_lines(job.plan)]
 
 
 def view_name(view: View) -> str:
@@ -116,9 +164,14 @@ def row_head(moment: Moment) -> str:
         name = None
     else:
         name = moment.label
-    without_year = when(moment.created).partition("-")[2]
-    head = f"{moment.shown_ref} {without_year} {printable(name or '')} {tags(moment)}"
+    head = (
+        f"{moment.shown_ref} {_without_year(moment.created)} {printable(name or '')} {tags(moment)}"
+    )
     return " ".join(head.split())
+
+
+def _without_year(time: datetime) -> str:
+    return when(time).partition("-")[2]
 
 
 def row_caption(moment: Moment, captions: Mapping[str, Caption]) -> str:

@@ -1,6 +1,7 @@
 """The browser, driven by Textual's pilot at 80×24."""
 
 import asyncio
+import os
 from pathlib import Path
 
 import pytest
@@ -13,9 +14,12 @@ from friendpack.keep.checkpoint.take import take_checkpoint
 from friendpack.project.find import find_project
 from friendpack.project.stored import stored_projects
 from tests.support.conversations import claude_talk
+from tests.support.platforms import not_on_windows
 from tests.support.programs import fp, ok
-from tests.support.steps import listed, shown, snapshot
+from tests.support.stand_in import StandIn
+from tests.support.steps import TOKEN, listed, shown, snapshot
 from tests.support.trees import CONTEXT, MEMORY, SUMMARY, read_tree, write_tree
+from tests.turns.files import LINES, by_hand, turns
 
 
 def drive(start, *steps):
@@ -108,3 +112,56 @@ def test_the_ledger_and_prompts_filter_and_enter_reads_a_diff_or_a_conversation(
         (["enter"], "## User"),
     ]
     drive(find_project(), ([*"walrus"], "Since then: no changes"), *to_the_talk)
+
+
+needs_sh = not_on_windows("has no sh for the stand-in agent")
+
+
+@pytest.fixture
+def two_turns(project):
+    """t1 spoils a.txt, t2 adds a file and t3 only talks. Then the user edits a.txt."""
+    write_tree(project, {"a.txt": LINES})
+    ok("hooks", "install", "--agent", "claude", "--yes")
+    agent = StandIn(project, dict(os.environ))
+    agent.prompt("整理して [b]")
+    agent.edit("a.txt", "line 5\n", "spoilt\n")
+    agent.stop()
+    agent.prompt("add a key")
+    agent.write("key.txt", f"key = {TOKEN}\n")
+    agent.stop()
+    agent.prompt("just talk")
+    agent.stop()
+    turns()
+    by_hand("a.txt", "line 30\n", "mine\n")
+
+
+@needs_sh
+def test_it_opens_on_the_turns_and_one_key_undoes_the_chosen_one(two_turns):
+    snapshot("t2")
+    _, screen = drive(find_project(), ([], "+key = "))
+    assert ("整理して [b]" in screen, "just talk" in screen) == (True, False)
+    assert TOKEN[-12:] not in screen
+    choose = [([], "+key = "), (["down"], "+spoilt"), (["ctrl+z"], "Undo t1")]
+    drive(find_project(), *choose, (["n"], "+spoilt"))
+    assert "spoilt" in Path("a.txt").read_text()
+    again = [(["enter"], "+spoilt"), (["ctrl+z"], "undone already")]
+    drive(find_project(), *choose, (["y"], "Undone."), *again)
+    assert Path("a.txt").read_text() == LINES.replace("line 30\n", "mine\n")
+    assert Path("key.txt").exists()
+
+
+@needs_sh
+def test_typing_filters_the_turns_and_a_collision_is_named(two_turns):
+    by_hand("a.txt", "spoilt\n", "mended\n")
+    nothing = [([*"zzz"], "No turn matches."), (["ctrl+z", "escape"], "+key = ")]
+    collide = [([*"a.txt"], "+spoilt"), (["ctrl+z"], "Nothing was undone.")]
+    _, screen = drive(find_project(), *nothing, *collide)
+    assert "Not undone: a.txt" in screen
+    assert "mended" in Path("a.txt").read_text()
+
+
+@needs_sh
+def test_the_moments_lie_behind_the_turns_and_a_restore_names_what_it_discards(two_turns):
+    oldest = [(["enter"], "+key = "), (["tab"], "Ledger"), (["down"] * 12, f"{shown(1)} (")]
+    plan = [(["ctrl+r"], "This discards 2 later turns."), ([], "This discards hand edits")]
+    drive(stored_projects(), *oldest, *plan, (["n"], "Ledger"), (["escape"], "+key = "))

@@ -1,1 +1,1 @@
-"""The full-screen browser of snapshots."""
+"""The full-screen browser of turns, snapshots and checkpoints."""

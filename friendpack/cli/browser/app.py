@@ -11,12 +11,18 @@ from textual.widgets import Footer, Input
 
 from friendpack.cli.browser.rows import Rows, matches
 from friendpack.cli.browser.timeline import Timeline
+from friendpack.cli.browser.turns import Turns
 from friendpack.crypto.keys import Keys
+from friendpack.keep.browse import has_turns
 from friendpack.language import _
 from friendpack.project.model import Project
 from friendpack.project.stored import Stored
 from friendpack.report import browser as report
 from friendpack.report.listing import project_lines
+
+
+def first_screen(project: Project, keys: Keys) -> Screen[None]:
+    return Turns(project, keys) if has_turns(project, keys) else Timeline(project, keys)
 
 
 class Projects(Screen[None]):
@@ -58,7 +64,7 @@ class Projects(Screen[None]):
         index = self.query_one(Rows).highlighted
         if index is not None:
             project = self._listed[index].project()
-            self.app.push_screen(Timeline(project, self._keys_for(project)))
+            self.app.push_screen(first_screen(project, self._keys_for(project)))
 
 
 class Browser(App[None]):
@@ -74,5 +80,5 @@ class Browser(App[None]):
         if isinstance(self._start, list):
             self.push_screen(Projects(self._start, self._keys_for))
         else:
-            timeline = Timeline(self._start, self._keys_for(self._start))
-            self.push_screen(timeline, lambda result: self.exit())
+            screen = first_screen(self._start, self._keys_for(self._start))
+            self.push_screen(screen, lambda result: self.exit())

@@ -1,4 +1,4 @@
-"""A restore's plan and question, a diff or a conversation, over the timeline."""
+"""A plan and its question, a diff or a conversation, over a project's screen."""
 
 import re
 from collections.abc import Iterable

@@ -7,6 +7,9 @@ from textual.widgets import OptionList
 
 from friendpack.text import fold
 
+PAGE = 15
+"""The lines that Page Up and Page Down move by."""
+
 
 def matches(typed: str, words: str) -> bool:
     """Tell whether each typed word occurs, in any letter case or character width."""

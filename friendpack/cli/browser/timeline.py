@@ -1,7 +1,7 @@
 """One project's moments on the left, and the chosen one on the right."""
 
 import asyncio
-from concurrent.futures import Future
+from functools import partial
 from itertools import islice
 from typing import ClassVar
 
@@ -10,32 +10,29 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
-from textual.screen import Screen
 from textual.widgets import Footer, Input, OptionList, Static
 
+from friendpack.cli.browser.asking import AskingScreen
 from friendpack.cli.browser.dialog import Dialog, hanging, styled
 from friendpack.cli.browser.moment import Details, load_details
-from friendpack.cli.browser.rows import Rows, matches
+from friendpack.cli.browser.rows import PAGE, Rows, matches
 from friendpack.crypto.keys import Keys
-from friendpack.errors import FriendpackError, RefusedError
 from friendpack.health.ledger.captions import captions
 from friendpack.history.selection import Selection
 from friendpack.keep.browse import ledger_texts
-from friendpack.keep.restore.verbs import Restore, restore
+from friendpack.keep.restore.verbs import restore
 from friendpack.language import _
 from friendpack.project.model import Project
 from friendpack.report import browser as report
-from friendpack.report.browser import View, failure_lines
-from friendpack.report.restore_plan import heading, outcome_line, plan_lines, plan_question
+from friendpack.report.browser import View
 from friendpack.report.snapshots import note_of, when
 from friendpack.store.moment import Moment
 from friendpack.text import printable
 
 _MOST_ROWS = 500
-_PAGE = 15
 
 
-class Timeline(Screen[None]):
+class Timeline(AskingScreen):
     DEFAULT_CSS = """
     Timeline #left { width: 42%; border: round $primary; }
     Timeline #right { width: 1fr; border: round $primary; padding: 0 1; }
@@ -67,8 +64,6 @@ class Timeline(Screen[None]):
         self._view = View.LEDGER
         self._moment_filter = ""
         self._path_filter = ""
-        self._restoring = False
-        self._answer: Future[bool | None] | None = None
 
     def compose(self) -> ComposeResult:
         yield Input(compact=True, select_on_focus=False)
@@ -196,9 +191,9 @@ class Timeline(Screen[None]):
 
     def action_page(self, step: int) -> None:
         if self._shows_paths:
-            self.action_move(step * _PAGE)
+            self.action_move(step * PAGE)
         else:
-            self.query_one(VerticalScroll).scroll_relative(y=step * _PAGE, animate=False)
+            self.query_one(VerticalScroll).scroll_relative(y=step * PAGE, animate=False)
 
     def action_view(self, step: int) -> None:
         views = list(View)
@@ -210,13 +205,13 @@ class Timeline(Screen[None]):
     def action_leave(self) -> None:
         if self.query_one(Input).value:
             self.query_one(Input).value = ""
-        elif not self._restoring:
+        elif not self.is_busy:
             self.dismiss()
 
     @work(group="restore")
     async def action_restore(self, what: str) -> None:
         moment = self.chosen
-        if moment is None or self._restoring:
+        if moment is None or self.is_busy:
             return
         selection = Selection(context=True if what == "context" else None)
         if what == "file":
@@ -225,52 +220,9 @@ class Timeline(Screen[None]):
                 self.notify(report.no_file_chosen())
                 return
             selection = Selection(only=(str(self._project.root / self._paths[index]),))
-        self._restoring = True
-        try:
-            await self._restore(moment, selection)
-        except (FriendpackError, OSError) as error:
-            await self.app.push_screen_wait(Dialog(failure_lines(error)))
-        finally:
-            self._restoring = False
-
-    async def _restore(self, moment: Moment, selection: Selection) -> None:
-        declined = False
-
-        def ask(job: Restore) -> bool:
-            """Runs in the verb's thread, and waits there for the dialog."""
-            nonlocal declined
-            answer: Future[bool | None] = Future()
-            dialog = Dialog([heading(job), *plan_lines(job.plan)], plan_question(job.plan))
-            self.app.call_from_thread(self._show_question, dialog, answer)
-            declined = not answer.result()
-            return not declined
-
-        try:
-            job = await asyncio.to_thread(
-                restore, self._project, moment, selection, ask, keys=self._keys
-            )
-        except RefusedError:
-            if declined:
-                return
-            raise
-        finally:
-            self.query_one(Horizontal).loading = False
-        self._reload()
-        unchanged = [] if job.safety else [heading(job), *plan_lines(job.plan)]
-        await self.app.push_screen_wait(Dialog([*unchanged, outcome_line(job.plan, job.safety)]))
-
-    def _show_question(self, dialog: Dialog, answer: "Future[bool | None]") -> None:
-        def answered(yes: bool | None) -> None:
-            self.query_one(Horizontal).loading = bool(yes)
-            answer.set_result(yes)
-
-        self._answer = answer
-        self.app.push_screen(dialog, answered)
-
-    def on_unmount(self) -> None:
-        """Quitting at the question is a no, and frees the verb's thread."""
-        if self._answer and not self._answer.done():
-            self._answer.set_result(False)
+        verb = partial(restore, self._project, moment, selection, keys=self._keys)
+        if await self.carry_out(verb):
+            self._reload()
 
 
 def _weight(moment: Moment) -> str:

@@ -14,11 +14,13 @@ def command(
     identity: options.Identity = None,
     passphrase_file: options.PassphraseFile = None,
 ) -> Exit:
-    """Look through the snapshots and checkpoints, and restore with one key.
+    """Look through the turns, snapshots and checkpoints, and go back with one key.
 
-    Typing filters. Tab turns from the ledger to the files, the changes and the conversations, and
-    Enter reads one. Ctrl+R restores everything, Ctrl+T the context and Ctrl+O the chosen file, each
-    after its plan and question. Outside a project it starts from all projects in the store.
+    It opens on the turns, if there are any. Typing filters, Ctrl+Z undoes the chosen turn, and Tab
+    leads to the snapshots and checkpoints. There, Tab turns from the ledger to the files, the
+    changes and the conversations, and Enter reads one. Ctrl+R restores everything, Ctrl+T the
+    context and Ctrl+O the chosen file. Each shows its plan and asks. Outside a project it starts
+    from all projects in the store.
 
     \b
     Example:
