@@ -14,7 +14,7 @@ from rich.text import Text
 
 from tests.support.programs import BIN
 
-COLUMNS, ROWS, WIDTH, HEIGHT = 110, 24, 8.4, 19
+COLUMNS, ROWS, WIDTH, HEIGHT = 114, 24, 8.4, 19
 COLOURS = {1: "#f47067", 2: "#57ab5a", 3: "#daaa3f"}
 BROWSE = """
 import asyncio, sys
@@ -23,7 +23,7 @@ from friendpack.crypto.keys import Keys
 from friendpack.project.find import find_project
 async def main():
     app = Browser(find_project(), lambda project: Keys())
-    async with app.run_test(size=(110, 22)) as pilot:
+    async with app.run_test(size=(110, 38)) as pilot:
         await pilot.pause(2)
         open(sys.argv[1], "w").write(app.export_screenshot())
 asyncio.run(main())
@@ -93,4 +93,5 @@ with tempfile.TemporaryDirectory() as folder:
     drawn = Path(folder, "browse.svg").read_text("utf-8").replace("Fira Code", "DejaVu Sans Mono")
     # Each run of text is stretched to its width, which is wrong for wide characters.
     drawn = re.sub(r' textLength="[\d.]+"', "", drawn)
+    drawn = drawn.replace("<text ", '<text xml:space="preserve" ')
     subprocess.run(["rsvg-convert", "-o", "docs/browse.png"], input=drawn.encode(), check=True)
