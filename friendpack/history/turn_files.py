@@ -11,6 +11,7 @@ from friendpack.archive.read.open import Archive, Contents
 from friendpack.entry import Entry, Kind, within
 from friendpack.errors import DamagedError
 from friendpack.history.difference import Difference
+from friendpack.history.index import Delta
 from friendpack.history.turns import TurnChanges, TurnReader, change_of, is_same
 from friendpack.project.files import context_of, spellings
 from friendpack.store.moment import Moment
@@ -105,10 +106,14 @@ def turn_differences(
 
 
 def step_difference(
-    reader: TurnReader, older: Moment, newer: Moment, is_wanted: Callable[[str], bool]
+    reader: TurnReader, older: Moment | None, newer: Moment, is_wanted: Callable[[str], bool]
 ) -> Difference:
     """Compare some paths of two moments. Neither is opened until its files are read."""
-    deltas = [each for each in reader.history.deltas(older, newer) if is_wanted(each.path)]
+    if older:
+        deltas = reader.history.deltas(older, newer)
+    else:
+        deltas = [Delta(entry.path, None, entry) for entry in reader.history.entries_of(newer)]
+    deltas = [delta for delta in deltas if is_wanted(delta.path)]
 
     def side(moment: Moment, entries: list[Entry | None]) -> Archive:
         def contents(paths: Collection[str]) -> Contents:
@@ -117,7 +122,7 @@ def step_difference(
         by_path = {entry.path: entry for entry in entries if entry}
         return Archive(moment.path, None, by_path, [], contents, lambda: None)
 
-    old = side(older, [delta.before for delta in deltas])
+    old = side(older or newer, [delta.before for delta in deltas])
     new = side(newer, [delta.after for delta in deltas])
     changes = [change_of(each.path, each.before, each.after) for each in deltas if each.is_certain]
     return Difference(old, new, changes, set(), [])

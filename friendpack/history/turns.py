@@ -48,6 +48,7 @@ class TurnChanges:
     """By path in tree order, and oldest first."""
     is_locked: bool = False
     """It is encrypted, and there is no key to say what it changed."""
+    is_undone: bool = False
 
     @cached_property
     def changes(self) -> list[Change]:
@@ -116,7 +117,8 @@ class TurnReader:
         try:
             conversation = self._words(turn.conversation, turn.sealed_conversation)
             prompt = self._words(turn.prompt, turn.sealed_prompt)
-            return TurnChanges(turn, conversation, prompt, before, after, self._runs(turn))
+            runs, is_undone = self._runs(turn), turn.id in self._undone
+            return TurnChanges(turn, conversation, prompt, before, after, runs, is_undone=is_undone)
         except FriendpackError:
             if needs_key:
                 raise
@@ -127,6 +129,19 @@ class TurnReader:
         """By number, the newest first."""
         moments = self.history.moments
         return {m.number: m for m in moments if m.number and m.scope is Scope.PROJECT}
+
+    @cached_property
+    def _undone(self) -> set[str]:
+        """A safety snapshot names the turn that was undone, or the snapshot that was restored."""
+        is_undone: dict[str, bool] = {}
+        turn_of_safety: dict[str, str] = {}
+        for moment in reversed(self.history.moments):
+            restored = moment.before_restoring or ""
+            if turn_number(restored) is not None:
+                turn_of_safety[moment.name], is_undone[restored] = restored, True
+            elif turn_id := turn_of_safety.get(restored):
+                turn_of_safety[moment.name], is_undone[turn_id] = turn_id, not is_undone[turn_id]
+        return {turn_id for turn_id, stays_undone in is_undone.items() if stays_undone}
 
     def _runs(self, turn: Turn) -> dict[str, list[Run]]:
         runs: dict[str, list[Run]] = {}

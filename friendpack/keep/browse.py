@@ -6,17 +6,13 @@ from itertools import chain
 import msgspec
 
 from friendpack.crypto.keys import Keys
-from friendpack.entry import Entry
 from friendpack.errors import FriendpackError
 from friendpack.health.ledger.read import ledger_of
 from friendpack.health.notes import main_notes
 from friendpack.history.history import History
 from friendpack.history.timeline import Timeline
-from friendpack.history.turn_files import turn_differences
 from friendpack.history.turns import TurnChanges, TurnReader
-from friendpack.keep.compare.patch import masked_patches
-from friendpack.keep.compare.turns import ShownTurn
-from friendpack.project.files import context_of
+from friendpack.keep.compare.turns import ShownTurn, shown_turn
 from friendpack.project.model import Project
 from friendpack.project.owner import has_marker
 from friendpack.project.stored import NoMomentsError, Stored, stored_projects
@@ -48,12 +44,7 @@ def changing_turns(project: Project, keys: Keys) -> list[TurnChanges]:
 def turn_with_patches(project: Project, listed: TurnChanges, keys: Keys) -> ShownTurn:
     """The turn is not named by a REF, since a label of the same name would win."""
     reader = TurnReader(project, keys)
-    turn = reader.read(listed.turn, needs_key=True)
-    context = context_of(project, [Entry(path) for path in turn.runs])
-    differences = turn_differences(reader, turn)
-    patches = (patch for each in differences for patch in masked_patches(project, each))
-    thinned = [path for each in differences for path in each.unread]
-    return ShownTurn(turn, turn.changes, context, patches, thinned)
+    return shown_turn(reader, reader.read(listed.turn, needs_key=True), patch=True)
 
 
 def ledger_texts(project: Project, moments: Iterable[Moment], keys: Keys) -> dict[str, str]:

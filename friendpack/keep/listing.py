@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
@@ -197,6 +197,6 @@ def _differences(reader: TurnReader, path: str, changes: dict[str, How]) -> "dic
     whole = list(reader.whole_moments.values())
     return {
         newer.name: step_difference(reader, older, newer, is_wanted)
-        for newer, older in pairwise(whole)
+        for newer, older in zip_longest(whole, whole[1:])
         if newer.name in changes
     }

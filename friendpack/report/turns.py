@@ -29,6 +29,7 @@ def turn_document(
         "after": turn.after.number if turn.after else None,
         "changes": change_documents(turn.changes if changes is None else changes, context),
         "unsure": turn.unsure,
+        "undone": turn.is_undone,
         "encrypted": turn.is_locked,
     }
 
@@ -97,7 +98,8 @@ def changes_text(turn: TurnChanges) -> str:
     words = _("{tally} ({names})").format(
         tally=tally(turn.changes), names=_names(paths, len(paths))
     )
-    return f"{words} {_('[unsure]')}" if turn.unsure else words
+    marks = [(_("[unsure]"), turn.unsure), (_("[undone]"), turn.is_undone)]
+    return " ".join([words, *(mark for mark, applies in marks if applies)])
 
 
 def _idle_rows(count: int) -> list[list[str]]:

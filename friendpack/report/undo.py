@@ -71,7 +71,7 @@ def undo_outcome(job: Restore, undone: Undone) -> str:
         return style.highlight(template, style.warning)
     if job.safety:
         return style.highlight(_("*Undone.* Another `friendpack undo` redoes it."), style.good)
-    if undone.conflicts:
+    if undone.conflicts and not undone.turn.is_undone:
         return _("Nothing was undone.")
     if undone.turn.changed_files:
         return _("Nothing to change: {turn} has been undone already.").format(

@@ -32,7 +32,7 @@ def test_the_users_and_another_conversations_changes_are_not_the_turns(new_agent
     assert "1 turn changed nothing" in out
     assert "1 changed (README.md)" in out
     history = ok("list", "a.txt", "--patch").out
-    assert ('t1 "one"' in history, "+1" in history) == (True, True)
+    assert all(part in history for part in ('t1 "one"', "+1\n", "+line 0\n"))
 
 
 def test_what_two_commands_at_once_have_changed_is_unsure(new_agent):

@@ -47,7 +47,9 @@ def test_a_turn_is_undone_later_edits_are_kept_and_a_second_undo_redoes(project,
     assert not Path("new").exists()
     assert not Path("b.txt").stat().st_mode & 0o100
     assert "undone already" in ok("undo", "t1", "--yes").out
+    assert "[undone]" in ok("list").out
     assert ok("undo", "--yes", "--json").json["turn"] is None
+    assert "[undone]" not in ok("list").out
     assert contents(project) == spoilt
 
 

@@ -33,12 +33,22 @@ def show_turn(
     """Returns None if the REF names no turn."""
     if ref is None or turn_number(ref) is None:
         return None
-    from friendpack.history.turn_files import path_filter, turn_differences
-
     reader = TurnReader(project, keys)
     turn = reader.named(ref)
-    if turn is None:
-        return None
+    return shown_turn(reader, turn, only=only, patch=patch, reveal=reveal) if turn else None
+
+
+def shown_turn(
+    reader: TurnReader,
+    turn: TurnChanges,
+    *,
+    only: Sequence[str] = (),
+    patch: bool = False,
+    reveal: bool = False,
+) -> ShownTurn:
+    from friendpack.history.turn_files import path_filter, turn_differences
+
+    project = reader.project
     is_wanted = path_filter(reader, only)
     changes = [change for change in turn.changes if is_wanted(change.path)]
     context = context_of(project, [Entry(change.path) for change in changes])
