@@ -73,8 +73,6 @@ class Agent:
     """The events at which a hook's answer can bring its user a message."""
     adds_context_at = PROMPT
     """The event at which a hook's answer can bring the model a message."""
-    answers_prompts = True
-    """A hook can answer a prompt itself, which then never reaches the model."""
 
     def settings_folder(self, environment: "Mapping[str, str]") -> str:
         """Its own folder, such as `~/.claude`, which may not exist."""
@@ -94,6 +92,10 @@ class Agent:
 
     def can_tell(self, event: str, payload: dict[str, object]) -> bool:
         return event in self.tells_at and payload.get("shows_messages") is not False
+
+    def can_answer_prompt(self, payload: dict[str, object]) -> bool:
+        """Whether the hook can keep this prompt from the model, and show an answer of its own."""
+        return True
 
     def with_notice(self, answer: dict[str, object], event: str, notice: str) -> dict[str, object]:
         """Add a message for the user to the hook's answer, which may be empty."""

@@ -266,12 +266,16 @@ test $2 = done && echo '{"systemMessage": "notice", "additionalContext": "notice
 """
 
 
+def write_plugin(hook):
+    source = Path(opencode.__file__).with_name("plugin.js").read_text("utf-8")
+    Path("plugin.mjs").write_text(source.replace("PROGRAM", json.dumps(str(hook))), "utf-8")
+
+
 @not_on_windows("cannot run a shell script as the hook")
 @pytest.mark.parametrize("version", [1, 2])
 def test_the_plugin_tells_each_event_once_and_is_harmless_without_its_hook(tmp_path, version):
     hook = tmp_path / "hook"
-    source = Path(opencode.__file__).with_name("plugin.js").read_text("utf-8")
-    Path("plugin.mjs").write_text(source.replace("PROGRAM", json.dumps(str(hook))), "utf-8")
+    write_plugin(hook)
     Path("turn.mjs").write_text(PRELUDE + TURNS[version], "utf-8")
     assert run("node", "turn.mjs") == b""
 
@@ -285,6 +289,7 @@ def test_the_plugin_tells_each_event_once_and_is_harmless_without_its_hook(tmp_p
         ("done", "ses_a"),
         ("stop", "ses_a"),
     ]
+    assert AGENTS["opencode"].can_answer_prompt(calls[0][1]) == (version == 1)
     assert calls[1][1] == {
         "cwd": "/app",
         "session_id": "ses_a",
@@ -292,3 +297,19 @@ def test_the_plugin_tells_each_event_once_and_is_harmless_without_its_hook(tmp_p
         "tool_name": "bash",
         "tool_input": {"command": "git push", "workdir": "sub"},
     }
+
+
+@not_on_windows("cannot run a shell script as the hook")
+def test_version_1_shows_the_answer_to_a_prompt_after_its_own_failure(tmp_path):
+    hook = tmp_path / "hook"
+    hook.write_text("""#!/bin/sh\necho '{"decision": "block", "reason": "undone"}'""", "utf-8")
+    hook.chmod(0o700)
+    write_plugin(hook)
+    turn = """
+const client = { tui: { showToast: async ({ body }) => console.log(body.message) } }
+const hooks = await plugin.server({ directory: "/app", client })
+await hooks["chat.message"]({ sessionID: "ses_a" }, { parts: [{ text: "friendpack undo" }] })
+  .catch(() => console.log("failed"))
+"""
+    Path("turn.mjs").write_text(PRELUDE + turn, "utf-8")
+    assert run("node", "turn.mjs") == b"failed\nundone\n"

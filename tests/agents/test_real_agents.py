@@ -1,5 +1,6 @@
 """The real Claude Code, Codex, Gemini CLI, Copilot CLI and opencode, against a mock model."""
 
+import json
 import os
 import re
 import shlex
@@ -9,8 +10,10 @@ import pytest
 
 from friendpack.agents.registry import AGENTS
 from friendpack.report.problems import plain_folder_notice
+from friendpack.report.unsaved import put_back_news
 from tests.support.agents import REAL_AGENTS, Agent
 from tests.support.leaks import PUBLIC, commit, refs_in, repository
+from tests.support.mock_model import calls
 from tests.support.platforms import only_on
 from tests.support.programs import ok
 from tests.support.trees import CONTEXT, LOG, MEMORY, write_tree
@@ -35,41 +38,55 @@ def variables_in(listing):
     return set(re.findall(r"^(\w+)=.", listing.read_text("utf-8"), re.MULTILINE))
 
 
-def test_a_turn_that_destroys_work_is_undone(agent, tmp_path):
-    repository(project := tmp_path / "app")
-    commit({".gitignore": ".env\n.friend\n"})
-    write_tree(project, {**CONTEXT, ".env": "DEBUG=1\n"})
-    ok("hooks", "install", "--agent", agent.name, "--yes")
-    agent.ask(project, "write it RUN[[echo hello > new.txt]]")
-    agent.ask(project, "tidy up RUN[[git clean -fdx]]", resume=True)
-    assert sorted(os.listdir()) == [".git", ".gitignore", "README.md"]
-    assert not agent.model_saw("friendpack")
-    ok("restore", "@-1", "--yes")
-    assert [Path(p).read_text("utf-8") for p in ("new.txt", ".env", MEMORY)] == [
-        "hello\n",
-        "DEBUG=1\n",
-        CONTEXT[MEMORY],
-    ]
-    assert [hook["state"] for hook in ok("status", "--json").json["hooks"]] == ["active"]
+def texts(*paths):
+    return [Path(path).read_text("utf-8") for path in paths]
 
 
-def test_a_hand_edit_in_a_folder_with_no_git_survives_being_overwritten(agent, tmp_path):
-    os.chdir(folder := write_tree(tmp_path / "notes", {"a.txt": "first by hand\n"}))
+def test_a_turn_is_undone_from_the_prompt_and_the_model_is_told(agent, tmp_path):
+    before = {"edited.txt": "good\n", "shelled.txt": "good\n", "mine.txt": "first\n"}
+    os.chdir(folder := write_tree(tmp_path / "notes", before))
     ok("hooks", "install", "--agent", agent.name, "--yes")
-    done = agent.ask(folder, "RUN[[echo by the shell > a.txt]]")
-    assert Path("a.txt").read_text("utf-8") == "by the shell\n"
+
+    steps = [*agent.edit(folder / "edited.txt", "good", "bad"), "echo bad > shelled.txt"]
+    done = agent.ask(folder, f"二つ壊して {calls(*steps)}")
+    write_tree(folder, {"mine.txt": "by hand\n"})
+    assert texts(*before) == ["bad\n", "bad\n", "by hand\n"]
     notice = plain_folder_notice(str(folder))[:30]
     # Headless, the others keep a hook's messages to themselves.
     if agent.name in ("gemini", "copilot"):
         assert notice in done.stdout + done.stderr
-    assert agent.model_saw(notice) == (agent.release == "opencode-2")
+    passes_notices_on = agent.release == "opencode-2"
+    assert agent.model_saw(notice) == agent.model_saw("friendpack") == passes_notices_on
 
-    write_tree(folder, {"a.txt": "again by hand\n"})
-    agent.ask(folder, agent.edit(folder / "a.txt", "again by hand", "by the tool"))
-    assert Path("a.txt").read_text("utf-8") == "by the tool\n"
-    checkpoints = ok("list", "--checkpoints", "--json").json["checkpoints"]
-    held = {ok("show", f"@{found['number']}", "a.txt").out for found in checkpoints}
-    assert held >= {"first by hand\n", "again by hand\n"}
+    (turn,) = ok("list", "--json").json["turns"]
+    conversations = ok("transcript", "--json").json["conversations"]
+    (talk,) = (found for found in conversations if found["agent"] == agent.name)
+    conversation = talk["id"]
+    if agent.name == "gemini":  # Its file's name holds only the start of the id.
+        conversation = json.loads(texts(*agent.transcripts())[0].splitlines()[0])["sessionId"]
+    assert (turn["agent"], turn["conversation"], turn["unsure"]) == (agent.name, conversation, [])
+    assert "二つ壊して" in turn["prompt"]
+    assert [change["path"] for change in turn["changes"]] == ["edited.txt", "shelled.txt"]
+
+    if agent.release == "opencode-2":
+        ok("undo", "--yes")
+    else:
+        done = agent.send(folder, "friendpack undo", resume=True)
+        assert not agent.model_was_called()
+        # Codex shows a hook's answer only in its terminal interface.
+        if agent.name != "codex":
+            assert "Undone. Another" in done.stdout + done.stderr
+    assert texts(*before) == ["good\n", "good\n", "by hand\n"]
+
+    write_tree(folder, CONTEXT)
+    agent.ask(folder, "tidy up RUN[[rm -r .friend]]", resume=True)
+    assert agent.model_saw("二つ壊して")
+    assert agent.model_saw(json.dumps(put_back_news(["edited.txt", "shelled.txt"]))[1:-1])
+    assert not agent.model_saw("friendpack undo")
+    assert not Path(MEMORY).exists()
+    assert ok("undo", "--yes", "--json").json["turn"] == "t2"
+    assert texts(MEMORY, *before) == [CONTEXT[MEMORY], "good\n", "good\n", "by hand\n"]
+    assert [hook["state"] for hook in ok("status", "--json").json["hooks"]] == ["active"]
 
 
 def test_a_conversation_goes_on_at_a_new_path_on_a_new_machine(agent, home, tmp_path, monkeypatch):

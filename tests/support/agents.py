@@ -151,24 +151,31 @@ class Agent:
             text=True,
         )
 
+    def send(self, project, prompt, resume=False):
+        """Send one prompt, headless. Some agents fail when a hook keeps it from the model."""
+        start, again, end = _TURN[self.release]
+        return self.run(project, *start, *(again if resume else []), *end, prompt)
+
     def ask(self, project, prompt, resume=False):
         """One headless turn. `RUN[[command]]` in the prompt makes the model run that command."""
-        start, again, end = _TURN[self.release]
-        done = self.run(project, *start, *(again if resume else []), *end, prompt)
+        done = self.send(project, prompt, resume)
         assert done.returncode == 0, done.stdout + done.stderr
         return done
 
     def edit(self, file, old, new):
-        """The words for a prompt that make the model replace a line with the agent's edit tool."""
+        """The steps for `mock_model.calls` that replace a line with the agent's edit tool."""
         path = str(file)
         if self.name == "codex":
             patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
-            return mock_model.calls(("apply_patch", patch))
+            return [("apply_patch", patch)]
         read, edit, path_field, old_field, new_field = _EDITING[self.release].split()
         change = {path_field: path, old_field: old, new_field: new}
         if self.name == "gemini":
             change["instruction"] = "mock"
-        return mock_model.calls((read, {path_field: path}), (edit, change))
+        return [(read, {path_field: path}), (edit, change)]
+
+    def model_was_called(self):
+        return bool(json.loads((self.home / "tmp/requests.json").read_bytes()))
 
     def model_saw(self, text):
         """Whether the text, as JSON writes it, reached the model during the last run."""

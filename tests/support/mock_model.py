@@ -38,7 +38,10 @@ def new_id(prefix):
 
 
 def calls(*steps):
-    """The words for a prompt that make the model call tools. A step is (name, arguments)."""
+    """The words for a prompt that make the model call tools.
+
+    A step is (name, arguments), or a command for the shell tool.
+    """
     return f"CALL[[{json.dumps(steps).encode().hex()}]]"
 
 
@@ -49,12 +52,12 @@ def pending_call(history, result_marker, shell_call):
     if not found:
         return None
     kind, order = found[-1].groups()
-    if kind == "RUN":
-        steps = [shell_call(json.loads(f'"{order}"'))]
-    else:
-        steps = json.loads(bytes.fromhex(order))
+    steps = [json.loads(f'"{order}"')] if kind == "RUN" else json.loads(bytes.fromhex(order))
     answered = text.count(result_marker, found[-1].end())
-    return steps[answered] if answered < len(steps) else None
+    if answered >= len(steps):
+        return None
+    step = steps[answered]
+    return shell_call(step) if isinstance(step, str) else step
 
 
 def anthropic(body):

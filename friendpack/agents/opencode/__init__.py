@@ -34,7 +34,6 @@ class Opencode(Agent):
     }
     needs = None
     can_ask = False  # A plugin has no way to.
-    answers_prompts = False
     tells_at = (PROMPT, STOP, TOOL, DONE)
     shell_tools = ("bash", "shell")
     file_tools = ("edit", "write", "multiedit")
@@ -64,6 +63,13 @@ class Opencode(Agent):
         chosen = os.path.expanduser(environment.get("OPENCODE_DB", ""))
         return os.path.normpath(os.path.join(shared, "opencode", chosen))
 
+    def can_answer_prompt(self, payload: dict[str, object]) -> bool:
+        """Version 2 shows no answer, and an older plugin would send the prompt on."""
+        return payload.get("takes_answer") is True
+
     def with_notice(self, answer: dict[str, object], event: str, notice: str) -> dict[str, object]:
         """The plugin takes the one that its version can use."""
         return answer | {"systemMessage": notice, "additionalContext": for_model_to_pass_on(notice)}
+
+    def with_context(self, answer: dict[str, object], news: str) -> dict[str, object]:
+        return answer | {"news": news}

@@ -3,6 +3,7 @@ import { execFile } from "node:child_process"
 
 const TURN_ENDS = /^session\.execution\.(succeeded|failed|interrupted)$/
 const TOAST_MILLISECONDS = 20000
+const AFTER_OWN_TOAST_MILLISECONDS = 500
 
 // A hook that is gone, fails or prints nothing gives an empty answer, and opencode goes on.
 async function call(event, payload) {
@@ -36,11 +37,28 @@ async function server({ directory, client }) {
     if (message) client?.tui?.showToast({ body })?.catch(() => {})
   }
   async function turn(event, session_id, prompt) {
-    toast(await call(event, { cwd: directory, session_id, prompt }))
+    const answer = await call(event, { cwd: directory, session_id, prompt, takes_answer: true })
+    toast(answer)
+    return answer
+  }
+  // Only a throw keeps a prompt from the model. opencode hides its message and shows "Failed to
+  // send prompt", which a later toast replaces. `opencode run` has no toasts.
+  function answerPrompt(words) {
+    if (process.argv.includes("run")) console.error(words)
+    else setTimeout(() => toast({ systemMessage: words }), AFTER_OWN_TOAST_MILLISECONDS)
+    throw new Error(words)
   }
   return {
-    "chat.message": (input, output) =>
-      turn("prompt", input.sessionID, output.parts.map((part) => part.text ?? "").join(" ")),
+    "chat.message": async ({ sessionID }, { parts }) => {
+      const answer = await turn("prompt", sessionID, parts.map((part) => part.text ?? "").join(" "))
+      if (answer.decision) answerPrompt(answer.reason)
+      if (answer.news && parts.length) {
+        // Parts are sorted by id. The model reads a synthetic one, and the user is not shown it.
+        const { id, messageID } = parts.at(-1)
+        const text = answer.news
+        parts.push({ id: `${id}0`, messageID, sessionID, type: "text", text, synthetic: true })
+      }
+    },
     event: async ({ event }) => {
       if (event.type === "session.idle") await turn("stop", event.properties?.sessionID, "")
     },
@@ -92,7 +110,8 @@ async function setup(context) {
   })
   await context.session.hook("prompt", async ({ sessionID, prompt }) => {
     ownSessions.add(sessionID)
-    await turn("prompt", sessionID, prompt.text)
+    const answer = await turn("prompt", sessionID, prompt.text)
+    if (answer.news) prompt.text += `\n\n${answer.news}`
   })
   watchTurnEnds().catch(() => {})
   return () => unloaded.abort()

@@ -1,6 +1,7 @@
 """What the hook does with a prompt itself: carry out a typed `friendpack undo`, or add to it."""
 
 import json
+import re
 import time
 import unicodedata
 
@@ -10,13 +11,15 @@ from friendpack.keep.checkpoint.look import root_of
 from friendpack.keep.hook.job import Job
 
 _LONGEST_COMMAND = 60
+_COLOUR = r"\x1b\[[0-9;]*m"
 
 
 def typed_turn(prompt: str) -> str | None:
     """If the whole prompt is `friendpack undo`, give its turn, which may be empty."""
     if len(prompt) > _LONGEST_COMMAND:
         return None
-    words = unicodedata.normalize("NFKC", prompt).casefold().strip().strip("`").split()
+    # `opencode run` puts quotes around a prompt.
+    words = unicodedata.normalize("NFKC", prompt).casefold().strip().strip('`"').split()
     turns = [word for word in words[2:] if word not in ("--yes", "-y")]
     if words[:2] != ["friendpack", "undo"] or len(turns) > 1:
         return None
@@ -25,13 +28,13 @@ def typed_turn(prompt: str) -> str | None:
 
 
 def carry_out_undo(job: Job, turn: str) -> str:
-    """Return what to show the user."""
+    """Return what to show the user, as plain text."""
     from friendpack.keep.hook.workers import Worker
 
     job.words = turn
     line = Worker("undo", job).line(time.time() + HOOK_SECONDS - 10)
     if line:
-        return str(json.loads(line))
+        return re.sub(_COLOUR, "", json.loads(line))
     from friendpack.report.unsaved import undo_unanswered
 
     return undo_unanswered(is_running=line is None)

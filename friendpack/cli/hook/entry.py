@@ -43,7 +43,7 @@ def _handle(owner: Agent, event: str, payload: Payload) -> Payload | None:
     elif activity.last_run(agent.name):
         return None  # It has a hook of its own.
     job = _job(agent, payload)
-    if event == PROMPT and agent.answers_prompts:
+    if event == PROMPT and agent.can_answer_prompt(payload):
         from friendpack.cli.hook.at_prompt import carry_out_undo, typed_turn
 
         if (turn := typed_turn(str(payload.get("prompt") or ""))) is not None:
