@@ -34,6 +34,8 @@ class Event:
     """The `file_key` of each file that a tool can write. Empty if it can write any."""
     mentions: tuple[int, ...] = ()
     """The `file_key` of each path that the words of its command may name."""
+    gone: tuple[str, ...] = ()
+    """The real paths that a tool named, and that were absent after it."""
     saved_ns: int = 0
     """All that changed before this time was found saved before the tool started."""
     prompt: bytes = b""

@@ -28,13 +28,14 @@ class ProblemKind(StrEnum):
     UNREAD = "unread"
     """The details are paths."""
     MANY_FILES = "many-files"
+    NO_TURNS = "no-turns"
     OLD_HOOK = "old-hook"
     """The detail is the agent's name."""
 
 
 STOPPED = (ProblemKind.FAILED, ProblemKind.LATE)
 """With these, the newest checkpoint may be stale."""
-PARTIAL = (ProblemKind.TOO_LARGE, ProblemKind.UNREAD, ProblemKind.MANY_FILES)
+PARTIAL = (ProblemKind.TOO_LARGE, ProblemKind.UNREAD, ProblemKind.MANY_FILES, ProblemKind.NO_TURNS)
 
 
 class Problem(Struct, frozen=True):

@@ -18,7 +18,7 @@ from friendpack.language import _
 from friendpack.project.files import logs_among
 from friendpack.project.model import Project
 from friendpack.store.moment import Moment
-from friendpack.store.turns import Claim, Edit, Step, Turn
+from friendpack.store.turns import Edit, Step, Turn
 
 if TYPE_CHECKING:
     from friendpack.crypto.keys import Keys
@@ -34,6 +34,8 @@ class Run(NamedTuple):
     last: int
     """The number of the checkpoint that had `after`."""
     is_sure: bool
+    is_mixed: bool = False
+    """Its own checkpoints are gone, and those around them hold someone else's work too."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,18 @@ def is_same(one: Entry | None, other: Entry | None) -> bool:
     if one is None or other is None:
         return one is other
     return all(change.how is How.TIME for change in compare({"": one}, {"": other}))
+
+
+def _extend(runs: list[Run], run: Run) -> None:
+    """Add a path's next change, joined to the last if nothing came between them."""
+    if runs and (runs[-1].first, runs[-1].last) == (run.first, run.last):
+        return  # Two steps have been read from the same pair of moments.
+    if runs and is_same(runs[-1].after, run.before):
+        start = runs.pop()
+        is_sure, is_mixed = start.is_sure and run.is_sure, start.is_mixed or run.is_mixed
+        run = Run(start.before, run.after, start.first, run.last, is_sure, is_mixed)
+    if not is_same(run.before, run.after):
+        runs.append(run)
 
 
 def turn_number(word: str) -> int | None:
@@ -146,38 +160,46 @@ class TurnReader:
     def _runs(self, turn: Turn) -> dict[str, list[Run]]:
         runs: dict[str, list[Run]] = {}
         for step in turn.steps:
-            for edit in self._unsealed_edits(step) if step.sealed else step.edits:
+            is_sealed = bool(step.sealed or step.others)
+            bounds = self._bounds(step) if is_sealed else (step.before, step.after)
+            if bounds is None:
+                continue
+            is_mixed = bounds != (step.before, step.after) and self._has_others(turn, *bounds)
+            for edit in self._unsealed_edits(step, *bounds) if is_sealed else step.edits:
                 is_unended = edit.claim.open_tool in turn.unended_tools
-                if is_unended and edit.claim.needs_end:
-                    continue
-                is_sure = edit.claim.is_sure and not is_unended
-                run = Run(edit.before, edit.after, step.before, step.after, is_sure)
-                earlier = runs.setdefault(edit.path, [])
-                if earlier and is_same(earlier[-1].after, run.before):
-                    start = earlier.pop()
-                    is_sure = is_sure and start.is_sure
-                    run = Run(start.before, run.after, start.first, run.last, is_sure)
-                if not is_same(run.before, run.after):
-                    earlier.append(run)
+                if not (is_unended and edit.claim.needs_end):
+                    is_sure = edit.claim.is_sure and not (is_unended or is_mixed)
+                    run = Run(edit.before, edit.after, *bounds, is_sure, is_mixed)
+                    _extend(runs.setdefault(edit.path, []), run)
         return {path: runs[path] for path in sorted(runs, key=tree_order) if runs[path]}
 
-    def _unsealed_edits(self, step: Step) -> Iterator[Edit]:
-        """If its own checkpoints are gone, the nearest ones may hold others' work too."""
-        claims = {
-            edit.path: edit.claim for edit in jsonio.loads(self._open(step.sealed), list[Edit])
-        }
-        moments = self.whole_moments
-        older = next((number for number in moments if number <= step.before), None)
-        newer = next((number for number in reversed(moments) if number >= step.after), None)
-        if older is None or newer is None:
-            return
-        deltas = [d for d in self.history.deltas(moments[older], moments[newer]) if d.is_certain]
+    def _bounds(self, step: Step) -> tuple[int, int] | None:
+        """The numbers of the nearest whole moments around a step: its own, while they last."""
+        older = next((number for number in self.whole_moments if number <= step.before), None)
+        newer = next((each for each in reversed(self.whole_moments) if each >= step.after), None)
+        return None if older is None or newer is None else (older, newer)
+
+    def _has_others(self, turn: Turn, older: int, newer: int) -> bool:
+        """Whether anyone else changed a file, or a restore did, between two moments."""
+        numbers = [moment.number or 0 for moment in self.history.moments if moment.safety]
+        for other in self._records:
+            numbers += [edits.number for edits in other.hand_edits]
+            numbers += [step.after for step in other.steps if other.number != turn.number]
+        return any(older < number <= newer for number in numbers)
+
+    @cached_property
+    def _records(self) -> list[Turn]:
+        turns = self.project.store.turns
+        return list(filter(None, map(turns.read, turns.numbers())))
+
+    def _unsealed_edits(self, step: Step, older: int, newer: int) -> Iterator[Edit]:
+        named = jsonio.loads(self._open(step.sealed), list[Edit]) if step.sealed else []
+        claims = {edit.path: edit.claim for edit in named}
+        deltas = self.history.deltas(self.whole_moments[older], self.whole_moments[newer])
         logs = logs_among(self.project, (delta.path for delta in deltas))
         for delta in deltas:
-            claim = claims.get(delta.path) if delta.after else step.removals
-            if claim and is_undoable(delta.before, delta.after, logs):
-                is_sure = claim.is_sure and (older, newer) == (step.before, step.after)
-                claim = Claim(is_sure, claim.open_tool, claim.needs_end)
+            claim = claims.get(delta.path) or (step.others if delta.after else step.removals)
+            if claim and delta.is_certain and is_undoable(delta.before, delta.after, logs):
                 yield Edit(delta.path, delta.before, delta.after, claim)
 
     def _words(self, plain: str, sealed: bytes) -> str | None:

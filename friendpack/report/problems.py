@@ -20,6 +20,7 @@ _CAUSES = {
         "the project has over {most:,} files, so the agent waits for a checkpoint only at a "
         "turn's first write and before a command that is known to destroy"
     ),
+    ProblemKind.NO_TURNS: N_("the files are saved, but the last turn could not be recorded"),
     ProblemKind.OLD_HOOK: N_("the hook in {agent} is out of date, and does not see every write"),
 }
 _HINTS = {
@@ -29,6 +30,7 @@ _HINTS = {
     ),
     ProblemKind.UNREAD: N_("`friendpack checkpoint` says why."),
     ProblemKind.MANY_FILES: N_("Name the folders that need no saving in .friendpackignore."),
+    ProblemKind.NO_TURNS: N_("`friendpack verify --all` checks the store."),
     ProblemKind.OLD_HOOK: N_("Run `friendpack hooks install --agent {first}`."),
 }
 

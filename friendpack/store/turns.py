@@ -48,6 +48,8 @@ class Step(Struct, frozen=True, omit_defaults=True):
     """In place of `edits`: those of the added and modified files, encrypted."""
     removals: Claim | None = None
     """In a sealed step, for all that was removed. Without the key, that has no names."""
+    others: Claim | None = None
+    """In a sealed step, for all else, if nothing could be told of the checkpoint before."""
 
 
 class HandEdits(Struct, frozen=True, omit_defaults=True):
@@ -116,6 +118,8 @@ class Head(Struct, kw_only=True):
     last_number: int = 0
     checkpoint: int = 0
     """The number of the last checkpoint whose changes were recorded."""
+    moment: int = 0
+    """The number of the newest moment then. A later safety snapshot shows a restore since."""
     since_ns: int = 0
     """All that changed before this time is in that checkpoint."""
     spans: list[Span] = []

@@ -721,6 +721,31 @@ def test_agent_hook_checkpoints(record):
 
 
 @compared
+def test_turns(record):
+    def turn(prompt, command, files):
+        call = {"session_id": "one", "tool_name": "Bash", "tool_input": {"command": command}}
+        call_hook("claude", "prompt", session_id="one", prompt=prompt)
+        eventually(lambda: prompt in ok("list", "--checkpoints", "--json").out)
+        call_hook("claude", "tool", **call)
+        record.remark(f"Claude Code, at the prompt `{prompt}`, runs `{command}`")
+        record.write(files)
+        call_hook("claude", "done", **call)
+        ok("list")  # It waits for the checkpoint.
+
+    record.prepare("hooks install --agent claude --yes")
+    turn(
+        "Rename the parser", "sed -i s/1/2/ src/*", {"src/main.py": "a = 2\n", "src/new.py": "b\n"}
+    )
+    record.write({"src/new.py": "mine\n"})
+    turn("Write the manual", "make README.md", {"README.md": "# Manual\n"})
+    record.each("list", "list src/main.py --patch", "restore t1 -n", "undo t9", "undo")
+    record.with_json("diff t1 --patch", "undo t1 -n")
+    record.each("undo t1 --yes", "undo t1 --yes", "show t2")
+    record.hook("claude", "prompt", session_id="one", prompt="friendpack undo t2")
+    record.hook("claude", "prompt", session_id="one", prompt="Go on")
+
+
+@compared
 def test_terminal(record):
     record.at_terminal("init", "y")
     record.at_terminal("snapshot before-m6")

@@ -3,6 +3,8 @@
 import re
 import shlex
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -207,3 +209,60 @@ def test_a_working_day_is_undone_turn_by_turn(tmp_path, seed):
     day.live()
     assert list(day.saving_faults()) == []
     assert list(day.turns_faults()) == []
+
+
+@pytest.fixture
+def key(home, tmp_path):
+    recipient = ok("keygen", "-o", tmp_path / "key", "--json").json["recipient"]
+    user_settings(home, f'recipients = ["{recipient}"]')
+    return ["-i", tmp_path / "key"]
+
+
+def test_with_encryption_a_patchs_rename_is_undone(agent, key):
+    ok("checkpoint")
+    call = {"tool_name": "Write", "tool_input": {"file_path": "a.txt", "path": "moved.txt"}}
+    agent.prompt("rename")
+    turns(*key)
+    with find_project().store.locked():
+        agent._fire("PreToolUse", **call)
+        Path("a.txt").rename("moved.txt")
+        agent._fire("PostToolUse", **call)
+    ok("undo", "--yes", *key)
+    assert (Path("a.txt").read_text(), Path("moved.txt").exists()) == (LINES, False)
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_with_encryption_a_thinned_turn_is_undone_only_if_no_other_work_is_mixed_in(
+    agent, key, is_edited
+):
+    agent.prompt("spoil")
+    agent.edit("a.txt", "line 5\n", "spoilt\n")
+    after = turns(*key)["spoil"]["after"]
+    by_hand("a.txt" if is_edited else LOG, "\n", "\nmine\n")
+    ok("checkpoint")
+    ok("prune", f"@{after}", "--yes", *key)
+    assert fp("undo", "t1", "--yes", *key).code == (3 if is_edited else 0)
+    assert ("mine" in Path("a.txt").read_text()) is is_edited
+
+
+def test_a_turn_after_an_undo_and_a_redo_keeps_its_edits(agent):
+    agent.prompt("first")
+    agent.edit("a.txt", "line 5\n", "first\n")
+    ok("undo", "--yes")
+    ok("undo", "--yes")
+    ok("checkpoint")
+    agent.edit("a.txt", "line 25\n", "second\n")
+    assert ok("undo", "--yes", "--json").json["turn"] == "t1"
+    assert Path("a.txt").read_text() == LINES
+
+
+def test_a_database_with_later_rows_in_its_log_is_a_conflict(agent):
+    agent.prompt("migrate")
+    script = "pragma journal_mode=wal; create table rows (text)"
+    agent.bash(
+        f'python3 -c \'import sqlite3; sqlite3.connect("app.db").executescript("{script}")\''
+    )
+    turns()
+    with closing(sqlite3.connect("app.db")) as database:
+        database.executescript("insert into rows values ('mine')")
+        assert fp("undo", "t1", "--yes", "--json").json["conflicts"] == ["app.db"]

@@ -1,7 +1,6 @@
 """What the hook does with a prompt itself: carry out a typed `friendpack undo`, or add to it."""
 
 import json
-import re
 import time
 import unicodedata
 
@@ -11,7 +10,6 @@ from friendpack.keep.checkpoint.look import root_of
 from friendpack.keep.hook.job import Job
 
 _LONGEST_COMMAND = 60
-_COLOUR = r"\x1b\[[0-9;]*m"
 
 
 def typed_turn(prompt: str) -> str | None:
@@ -34,7 +32,7 @@ def carry_out_undo(job: Job, turn: str) -> str:
     job.words = turn
     line = Worker("undo", job).line(time.time() + HOOK_SECONDS - 10)
     if line:
-        return re.sub(_COLOUR, "", json.loads(line))
+        return str(json.loads(line))
     from friendpack.report.unsaved import undo_unanswered
 
     return undo_unanswered(is_running=line is None)

@@ -22,7 +22,7 @@ from friendpack.archive.pooled import (
 )
 from friendpack.ask import Ask, Step, Track, untracked
 from friendpack.crypto.keys import EncryptTo
-from friendpack.entry import Entry, Skip, Why
+from friendpack.entry import Entry, Why
 from friendpack.errors import FriendpackError
 from friendpack.health.doctor.figures import ContextFigures, figures_of
 from friendpack.keep.checkpoint.look import write_look
@@ -76,6 +76,8 @@ class Saved:
     has_worse_notes: bool = False
     """All that can be told of an encrypted checkpoint's context."""
     is_indexed: bool = False
+    lacks_turns: bool = False
+    """Its changes could not be given to their turns."""
 
 
 def save_checkpoint(
@@ -110,7 +112,7 @@ def save_checkpoint(
     look = look_for(reading, saved.checkpoint)
     write_look(look)
     began = min(began_ns / 1e9, request.deadline or math.inf)
-    _note_gaps(project, reading.skipped, began, is_large=look.is_large)
+    _note_gaps(project, saved, began, is_large=look.is_large)
     return saved
 
 
@@ -120,11 +122,12 @@ def _with_turns_recorded(saved: Saved, earlier: Reusable, began_ns: int) -> Save
         return saved
     from friendpack.keep.checkpoint.turns import record_turns
 
-    with suppress(FriendpackError, OSError):  # The next checkpoint records this one's too.
+    try:
         older = record_turns(saved.reading, saved.checkpoint, earlier, began_ns)
-        is_indexed = bool(older and saved.previous and older.name == saved.previous.name)
-        return dataclasses.replace(saved, is_indexed=is_indexed)
-    return saved
+    except (FriendpackError, OSError):
+        return dataclasses.replace(saved, lacks_turns=True)  # The files themselves are safe.
+    is_indexed = bool(older and saved.previous and older.name == saved.previous.name)
+    return dataclasses.replace(saved, is_indexed=is_indexed)
 
 
 def _terms(project: Project, encryption: EncryptTo | None, secret: bytes) -> str:
@@ -133,9 +136,9 @@ def _terms(project: Project, encryption: EncryptTo | None, secret: bytes) -> str
     return hashlib.sha256(secret + terms).hexdigest()
 
 
-def _note_gaps(project: Project, skipped: list[Skip], began: float, *, is_large: bool) -> None:
+def _note_gaps(project: Project, saved: Saved, began: float, *, is_large: bool) -> None:
     """Mend the problems that this checkpoint has ended, and note where it falls short."""
-    unread = [skip for skip in skipped if skip.why is Why.UNREAD]
+    unread = [skip for skip in saved.reading.skipped if skip.why is Why.UNREAD]
     too_large = [skip.path for skip in unread if skip.reason is Reason.TOO_LARGE]
     others = [skip.path for skip in unread if skip.reason is not Reason.TOO_LARGE]
     found = {}
@@ -143,6 +146,8 @@ def _note_gaps(project: Project, skipped: list[Skip], began: float, *, is_large:
         found[ProblemKind.TOO_LARGE] = too_large
     if others:
         found[ProblemKind.UNREAD] = others
+    if saved.lacks_turns:
+        found[ProblemKind.NO_TURNS] = []
     if is_large:
         found[ProblemKind.MANY_FILES] = []
     set_problems(str(project.root), found, mending=(*STOPPED, *PARTIAL), as_of=began)

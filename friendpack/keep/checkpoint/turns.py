@@ -4,10 +4,12 @@ import os
 import re
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from friendpack.agents.events import file_key
 from friendpack.context.agent_paths import is_in_home
 from friendpack.entry import Entry, Kind, ancestors
+from friendpack.errors import DamagedError
 from friendpack.history.history import History
 from friendpack.history.sorts import Sort, is_undoable, sort_of
 from friendpack.keep.checkpoint.reading import Reading
@@ -31,20 +33,30 @@ def record_turns(
     """
     project = reading.plan.project
     recorder = Recorder(project, checkpoint.number or 0)
-    history = History(project)
     older = _last_recorded(project.store.checkpoints(), checkpoint, recorder.head.checkpoint)
-    if older:
-        clock = _Clock(reading, recorder.head.since_ns)
-        if not (older.encrypted or checkpoint.encrypted):
-            changes = list(_plain_changes(history, older, checkpoint, clock))
-        elif older.name == earlier.checkpoint:
-            changes = list(_marked_changes(reading, earlier, clock))
-        else:
-            changes = []
-        restored = _restored_since(history, older)
-        recorder.record(older.number or 0, [c for c in changes if c.path not in restored])
+    try:
+        if older:
+            _record(recorder, reading, older, checkpoint, earlier)
+    except DamagedError:
+        recorder.commit(began_ns)  # It would fail every later checkpoint too.
+        raise
     recorder.commit(began_ns)
     return older
+
+
+def _record(
+    recorder: Recorder, reading: Reading, older: Checkpoint, newer: Checkpoint, earlier: Reusable
+) -> None:
+    history, clock = History(reading.plan.project), _Clock(reading, recorder.head.since_ns)
+    if not (older.encrypted or newer.encrypted):
+        changes = list(_plain_changes(history, older, newer, clock))
+    elif older.name == earlier.checkpoint:
+        changes = list(_marked_changes(reading, earlier, clock, recorder.gone))
+    else:
+        recorder.record_unknown(older.number or 0)
+        return
+    restored = _restored_after(history, max(recorder.head.moment, older.number or 0))
+    recorder.record(older.number or 0, [each for each in changes if each.path not in restored])
 
 
 def _last_recorded(
@@ -57,11 +69,11 @@ def _last_recorded(
     return next((each for each in checkpoints if (each.number or 0) <= limit), None)
 
 
-def _restored_since(history: History, older: Checkpoint) -> set[str]:
+def _restored_after(history: History, number: int) -> set[str]:
     """What a restore or an undo has changed is neither a turn's work nor a hand edit."""
     paths: set[str] = set()
     for moment in history.moments:
-        if moment.name == older.name:
+        if (moment.number or 0) <= number:
             break
         if moment.safety and not moment.encrypted and (header := moment.contents().header):
             paths.update(header.paths)
@@ -130,7 +142,9 @@ def _plain_changes(
             yield Changed(path, before, after, clock.trace(path, after, before))
 
 
-def _marked_changes(reading: Reading, earlier: Reusable, clock: _Clock) -> Iterator[Changed]:
+def _marked_changes(
+    reading: Reading, earlier: Reusable, clock: _Clock, gone: list[str]
+) -> Iterator[Changed]:
     """Without the key, the files that are still there have names, and the others only digests."""
     marker = reading.marker
     changed, removed = marker.differences(earlier.sections, reading.sections)
@@ -143,6 +157,8 @@ def _marked_changes(reading: Reading, earlier: Reusable, clock: _Clock) -> Itera
             yield Changed(entry.path, None, entry, clock.trace(entry.path, entry), is_branch)
     if removed & {Sort.WORK, Sort.LOG, Sort.GIT_HEAD}:
         yield Changed("", None, None, clock.trace_of_removals())
+        for path in filter(None, (reading.plan.files.path_of(Path(disk)) for disk in gone)):
+            yield Changed(path, None, None, clock.trace(path, None))
 
 
 def _is_branch(path: str, after: Entry | None) -> bool:

@@ -1,9 +1,10 @@
 """Note when a tool runs, so that a checkpoint can tell whose work it holds."""
 
+import os
 import time
 
 from friendpack.agents import events
-from friendpack.agents.agent import PROMPT
+from friendpack.agents.agent import DONE, PROMPT
 from friendpack.agents.calls import ToolCall
 from friendpack.keep.checkpoint.look import has_look, root_of
 from friendpack.keep.hook.job import Job
@@ -23,6 +24,8 @@ def note_tool(job: Job, kind: str, call: ToolCall, reach: Reach, *, is_saved: bo
     event.tool_id = call.id
     event.signature = events.checksum(call.command or " ".join(reach.files) or call.name)
     event.files = tuple(map(events.file_key, reach.files))
+    if kind == DONE:
+        event.gone = tuple(file for file in reach.files if not os.path.lexists(file))
     roots = set(map(root_of, reach.touched))
     if not reach.files:
         # To go to the project's root says nothing of which files will change.

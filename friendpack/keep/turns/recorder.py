@@ -18,6 +18,7 @@ from friendpack.project.model import Project
 from friendpack.store.turns import Claim, Edit, HandEdits, Head, Span, Step, Turn
 from friendpack.system.state import write_state
 
+_AGE_START = b"age-encryption.org/v1\n"
 _MOST_RECENT = 100
 _MOST_HAND_EDITS = 1000
 _DAY_NS = 24 * 3600 * 10**9
@@ -45,6 +46,9 @@ class Recorder:
         self._store, self._newest = project.store.turns, newest
         self._encryption = project.encryption()
         self.head = self._store.head() or Head(last_number=max(self._store.numbers(), default=0))
+        self.gone: list[str] = []
+        """The real paths that tools have named and removed."""
+        self._last_moment = project.store.next_number(project.store.moments()) - 1
         self._touched: dict[int, Turn] = {}
         self._taken = events.waiting_events(str(project.root))
         for event in filter(None, map(events.read_event, self._taken)):
@@ -74,10 +78,19 @@ class Recorder:
             found = HandEdits(self._newest, len(by_hand), paths)
             self._update(turn.number, hand_edits=(*turn.hand_edits, found))
 
+    def record_unknown(self, before: int) -> None:
+        """Only the key could tell what changed, so any of it may be a running turn's."""
+        unsure = Claim(is_sure=False)
+        sealed = seal(b"[]", self._encryption) if self._encryption else b""
+        for number in {span.turn for span in self.head.spans}:
+            if turn := self._turn(number):
+                step = Step(before, self._newest, (), sealed, unsure, unsure)
+                self._update(number, steps=(*turn.steps, step))
+
     def commit(self, began_ns: int) -> None:
         """All that changed before `began_ns` has been recorded, so earlier tools are done with."""
         head = self.head
-        head.checkpoint, head.since_ns = self._newest, began_ns
+        head.checkpoint, head.moment, head.since_ns = self._newest, self._last_moment, began_ns
         head.spans = [
             span for span in head.spans if (span.end_ns or span.start_ns + _DAY_NS) >= began_ns
         ]
@@ -95,17 +108,24 @@ class Recorder:
             self._start(event, conversation)
         elif event.kind == DONE:
             self._end(event, own)
+            self.gone += event.gone
         else:
             for span in own:
                 _abandon(span, event.time_ns)
         if event.kind == PROMPT:
             number = self._number_of(event, conversation)
-            if event.prompt and self._encryption:
-                self._update(number, sealed_prompt=event.prompt)
-            elif event.prompt:
-                self._update(number, prompt=event.prompt.decode(errors="replace"))
+            self._note_prompt(number, event.prompt)
             if event.is_blind:
                 self._start(event, conversation)
+
+    def _note_prompt(self, number: int, prompt: bytes) -> None:
+        """`recipients` may have been set or dropped since the hook wrote it down."""
+        if prompt.startswith(_AGE_START):
+            self._update(number, sealed_prompt=prompt)
+        elif prompt and self._encryption:
+            self._update(number, sealed_prompt=seal(prompt, self._encryption))
+        elif prompt:
+            self._update(number, prompt=prompt.decode(errors="replace"))
 
     def _start(self, event: Event, conversation: str) -> None:
         number = self._number_of(event, conversation)

@@ -17,6 +17,7 @@ from friendpack.history.turns import Run, TurnChanges, is_same
 from friendpack.keep.compare.merge import merged
 from friendpack.keep.compare.patch import MAX_FILE
 from friendpack.keep.restore.undone import Conflict, Trouble
+from friendpack.sources.live_sqlite import has_log
 
 
 class _Version(NamedTuple):
@@ -51,6 +52,10 @@ def reverse(
         try:
             if path in unread:
                 raise _TroubleError(Trouble.UNREADABLE)
+            if any(run.is_mixed for run in runs):
+                raise _TroubleError(Trouble.THINNED)
+            if _has_rows_in_log(on_disk.get(path)):
+                raise _TroubleError(Trouble.CHANGED_SINCE)
             version = _Version(on_disk.get(path))
             for run in reversed(runs):
                 version = _taken_back(run, version, finder)
@@ -63,6 +68,11 @@ def reverse(
         except _TroubleError as error:
             reversal.conflicts.append(_conflict(path, error.trouble, runs[0], finder))
     return reversal
+
+
+def _has_rows_in_log(entry: Entry | None) -> bool:
+    """A database's own bytes do not show what has been written to its log since."""
+    return bool(entry and entry.disk and has_log(entry.disk))
 
 
 def _taken_back(run: Run, now: _Version, finder: VersionFinder) -> _Version:
@@ -139,7 +149,8 @@ def _add_repository(reversal: Reversal, path: str, run: Run, finder: VersionFind
     if run.before is None or run.before.kind is not Kind.DIR:
         return
     held = finder.find(run.before, run.first)
-    if held is None:
+    # Any other moment's repository may lack commits.
+    if held is None or held.moment.number != run.first:
         del reversal.entries[path]
         raise _TroubleError(Trouble.THINNED)
     for inner, entry in held.archive.entries.items():

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from friendpack.agents.events import waiting_events
-from friendpack.agents.problems import STOPPED, problems_of
+from friendpack.agents.problems import STOPPED, ProblemKind, problems_of
 from friendpack.ask import Ask, Track, require_yes, untracked
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry, with_ancestors
@@ -65,23 +65,30 @@ def undo(
 def _catch_up(project: Project, *, is_needed: bool) -> None:
     """Take the checkpoint that the hooks still owe, without which the last turn is not known."""
     head = project.store.turns.head()
-    if not (waiting_events(str(project.root)) or (head and head.spans)):
-        return
-    from friendpack.keep.checkpoint.save import CheckpointRequest, save_checkpoint
-
+    is_owed = bool(waiting_events(str(project.root)) or (head and head.spans))
     try:
-        with project.store.locked():
-            if project.root.is_dir():
-                strict = replace(project, ignores_bad_patterns=False)
-                save_checkpoint(strict, lambda warnings: False, CheckpointRequest())
+        if is_owed and project.root.is_dir():
+            _save(project)
     except FriendpackError as error:
         if is_needed:
             message = _("the last turn is not known, since it was not saved: {cause}")
             hint = _("Name a turn from `friendpack list`, or use `friendpack restore`.")
             raise RefusedError(message.format(cause=error.message), hint) from error
-    if is_needed and not project.root.is_dir():
+    kinds = [problem.kind for problem in problems_of(str(project.root))]
+    if is_needed and ProblemKind.NO_TURNS in kinds:
+        hint = _("Name a turn from `friendpack list`, or use `friendpack restore`.")
+        raise RefusedError(_("the last turn could not be recorded"), hint)
+    if is_needed and is_owed and not project.root.is_dir():
         message = _("{root} has been moved or deleted").format(root=project.root)
         raise RefusedError(message, _("`friendpack restore` brings it back."))
+
+
+def _save(project: Project) -> None:
+    from friendpack.keep.checkpoint.save import CheckpointRequest, save_checkpoint
+
+    with project.store.locked():
+        strict = replace(project, ignores_bad_patterns=False)
+        save_checkpoint(strict, lambda warnings: False, CheckpointRequest())
 
 
 def _last_turn(reader: TurnReader, later_than: Moment | None) -> TurnChanges | None:
