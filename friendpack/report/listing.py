@@ -60,8 +60,10 @@ def listing_lines(listing: MomentList) -> Iterator[str]:
         yield style.bold(_("Turns"))
         yield from turn_table(listing.turns)
         if listing.older_turns:
-            older = _("and {count:,} older; --checkpoints lists them all")
+            older = _("and {count:,} older; --checkpoints lists them all, with their checkpoints")
             yield style.dim(older.format(count=listing.older_turns))
+        elif listing.older_checkpoints:
+            yield style.dim(_("--checkpoints lists their checkpoints"))
         if listing.checkpoints or listing.snapshots:
             yield ""
     if listing.checkpoints:

@@ -19,6 +19,7 @@ from friendpack.store.turns import Claim, Edit, HandEdits, Head, Span, Step, Tur
 from friendpack.system.state import write_state
 
 _AGE_START = b"age-encryption.org/v1\n"
+_TICK_NS = 4_000_000
 _MOST_RECENT = 100
 _MOST_HAND_EDITS = 1000
 _DAY_NS = 24 * 3600 * 10**9
@@ -57,7 +58,7 @@ class Recorder:
     def record(self, before: int, changes: Sequence[Changed]) -> None:
         """Share out what changed between that checkpoint and the newest."""
         edits: dict[int, list[Edit]] = defaultdict(list)
-        by_hand = []
+        by_hand: dict[int, list[str]] = defaultdict(list)
         for change in changes:
             claims = claims_on(change.trace, self.head.spans)
             for number, claim in _one_for_each_turn(claims).items():
@@ -69,14 +70,22 @@ class Recorder:
                 if names(span, change.trace):
                     span.claimed += (change.trace.file,)
             if not (claims or change.is_gits or _is_folder(change)):
-                by_hand.append(change.path)
+                by_hand[self._newest_at(change.trace.time_ns)].append(change.path)
         for number, own in edits.items():
             if turn := self._turn(number):
                 self._update(number, steps=(*turn.steps, self._step(before, own)))
-        if by_hand and (turn := self._turn(self.head.last_number)):
-            paths = () if self._encryption else tuple(by_hand[:_MOST_HAND_EDITS])
-            found = HandEdits(self._newest, len(by_hand), paths)
-            self._update(turn.number, hand_edits=(*turn.hand_edits, found))
+        for number, paths in by_hand.items():
+            if turn := self._turn(number):
+                named = () if self._encryption else tuple(paths[:_MOST_HAND_EDITS])
+                found = HandEdits(self._newest, len(paths), named)
+                self._update(number, hand_edits=(*turn.hand_edits, found))
+
+    def _newest_at(self, time_ns: int) -> int:
+        """Give the number of the turn that had last begun at a time, or 0 if there is none."""
+        for key, number in reversed(self.head.recent.items()):
+            if int(key.partition(" ")[2]) <= time_ns + _TICK_NS:
+                return number
+        return 0
 
     def record_unknown(self, before: int) -> None:
         """Only the key could tell what changed, so any of it may be a running turn's."""
