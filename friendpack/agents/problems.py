@@ -1,4 +1,4 @@
-"""Why a project is not fully saved, and whether its user has been told.
+"""Why a project is not fully saved or copied, and whether its user has been told.
 
 The record lies outside the store, which may be the very thing that is full or locked.
 """
@@ -31,11 +31,19 @@ class ProblemKind(StrEnum):
     NO_TURNS = "no-turns"
     OLD_HOOK = "old-hook"
     """The detail is the agent's name."""
+    COPY_REFUSED = "copy-refused"
+    """The details are the error's message and hint."""
+    COPY_FAILED = "copy-failed"
+    """The details are the error's message and hint."""
+    COPY_BEHIND = "copy-behind"
+    """The details are the destination and the day of the newest moment there."""
 
 
 STOPPED = (ProblemKind.FAILED, ProblemKind.LATE)
 """With these, the newest checkpoint may be stale."""
 PARTIAL = (ProblemKind.TOO_LARGE, ProblemKind.UNREAD, ProblemKind.MANY_FILES, ProblemKind.NO_TURNS)
+NOT_SENT = (ProblemKind.COPY_REFUSED, ProblemKind.COPY_FAILED)
+"""Only a sync mends these."""
 
 
 class Problem(Struct, frozen=True):
@@ -49,8 +57,10 @@ class Problem(Struct, frozen=True):
 
     @property
     def identity(self) -> str:
-        """Which files were unread changes too often to be news each time."""
-        return self.kind if self.kind is ProblemKind.UNREAD else f"{self.kind} {self.details}"
+        """Which files were unread, or why a sync stopped, changes too often to be news."""
+        if self.kind is ProblemKind.UNREAD or self.kind in NOT_SENT:
+            return self.kind
+        return f"{self.kind} {self.details}"
 
 
 class _Record(Struct):

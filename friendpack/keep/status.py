@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import timedelta
 from enum import StrEnum
 
 from friendpack.agents.install import HookState, hook_states
@@ -27,8 +26,6 @@ from friendpack.store.record import Record
 from friendpack.system.sync_evidence import Synced
 from friendpack.system.synced_folders import synced_place
 
-_COPY_MAY_LAG = timedelta(days=7)
-
 
 class NextStep(StrEnum):
     RESTORE = "restore"
@@ -38,7 +35,6 @@ class NextStep(StrEnum):
     FIRST_SNAPSHOT = "first-snapshot"
     INSTALL_HOOKS = "install-hooks"
     FOLLOW_ADVICE = "follow-advice"
-    SYNC = "sync"
 
 
 @dataclass(frozen=True)
@@ -156,18 +152,8 @@ def next_step(status: Status) -> NextStep | None:
         return NextStep.INSTALL_HOOKS
     if status.pressing_advice:
         return NextStep.FOLLOW_ADVICE
-    if _copy_lags(status):
-        return NextStep.SYNC
     return None
 
 
 def _is_any_agent_in_use() -> bool:
     return any(os.path.isdir(agent.settings_folder(os.environ)) for agent in AGENTS.values())
-
-
-def _copy_lags(status: Status) -> bool:
-    if not status.record.copies:
-        return False
-    newest_copied = max(copy.newest for copy in status.record.copies)
-    newest_here = max(moment.created for moment in status.moments)
-    return newest_here - newest_copied > _COPY_MAY_LAG

@@ -95,6 +95,10 @@ _TEMPLATES = {
         N_("{subject} is not fully protected: {problem}"),
         N_("is not fully protected: {problem}"),
     ),
+    Symptom.NOT_COPIED: _Templates(
+        N_("{subject} has no current copy: {problem}"),
+        N_("has no current copy: {problem}"),
+    ),
     Symptom.HOOK_OUTDATED: _Templates(
         N_("{subject} has a hook that is out of date in {agent}"),
         N_("has a hook that is out of date in {agent}"),
@@ -255,7 +259,7 @@ def advice(diagnosis: Diagnosis, project: Project) -> str:
             return "`friendpack snapshot`"
         case Symptom.ZERO_BYTES | Symptom.TORN_RECORD:
             return _torn_log_advice(diagnosis, project)
-        case Symptom.NOT_SAVED if evidence.problem:
+        case Symptom.NOT_SAVED | Symptom.NOT_COPIED if evidence.problem:
             return problem_hint(evidence.problem)
         case Symptom.HOOK_NOT_RUN:
             steps = [_("Start each that you use once.")]

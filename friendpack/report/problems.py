@@ -1,4 +1,4 @@
-"""Why a project is not fully saved, in words, and what a hook tells the user of it."""
+"""Why a project is not fully saved or copied, in words, and what a hook tells the user of it."""
 
 from datetime import datetime
 
@@ -22,6 +22,9 @@ _CAUSES = {
     ),
     ProblemKind.NO_TURNS: N_("the files are saved, but the last turn could not be recorded"),
     ProblemKind.OLD_HOOK: N_("the hook in {agent} is out of date, and does not see every write"),
+    ProblemKind.COPY_REFUSED: N_("the last sync was refused: {first}"),
+    ProblemKind.COPY_FAILED: N_("the last sync failed: {first}"),
+    ProblemKind.COPY_BEHIND: N_("the copy at {first} is more than three days behind"),
 }
 _HINTS = {
     ProblemKind.LATE: N_("Run `friendpack checkpoint` to see what holds it up."),
@@ -32,6 +35,8 @@ _HINTS = {
     ProblemKind.MANY_FILES: N_("Name the folders that need no saving in .friendpackignore."),
     ProblemKind.NO_TURNS: N_("`friendpack verify --all` checks the store."),
     ProblemKind.OLD_HOOK: N_("Run `friendpack hooks install --agent {first}`."),
+    ProblemKind.COPY_REFUSED: N_("Run `friendpack sync` at a terminal to see what stops it."),
+    ProblemKind.COPY_BEHIND: N_("`friendpack sync` brings the copy up to date."),
 }
 
 
@@ -45,7 +50,7 @@ def problem_text(problem: Problem) -> str:
 
 
 def problem_hint(problem: Problem) -> str:
-    if problem.kind is ProblemKind.FAILED:
+    if problem.kind in (ProblemKind.FAILED, ProblemKind.COPY_FAILED):
         return problem.details[1]
     return _(_HINTS[problem.kind]).format(first=next(iter(problem.details), ""))
 

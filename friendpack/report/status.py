@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from friendpack.agents.install import HookState
 from friendpack.context.agent_paths import is_in_home
 from friendpack.errors import FriendpackError
-from friendpack.health.doctor.diagnosis import Check
+from friendpack.health.doctor.diagnosis import Check, Symptom
 from friendpack.history.difference import Difference
 from friendpack.keep.status import NextStep, Status, next_step
 from friendpack.language import _, comma_list, ngettext
@@ -112,7 +112,7 @@ def status_lines(status: Status) -> Iterator[str]:
         (_("Changes:"), _changes(status)),
         (_("Hooks:"), _hooks(status)),
         (_("Store:"), _store(status)),
-        (_("Copy:"), _copy(status)),
+        (_("Copy:"), [*_copy(status), *_problem_lines(status, Symptom.NOT_COPIED)]),
         (_("Next:"), [printable(step)] if step else []),
     ]
     for label, lines in rows:
@@ -156,8 +156,9 @@ def _context(status: Status) -> list[str]:
 
 
 def _damage(status: Status) -> list[str]:
-    """The hooks have a row of their own."""
-    damage = [diagnosis for diagnosis in status.damage if diagnosis.check is not Check.HOOK]
+    """The hooks and the copies have rows of their own."""
+    own_rows = (Check.HOOK, Check.NO_COPY)
+    damage = [diagnosis for diagnosis in status.damage if diagnosis.check not in own_rows]
     if damage:
         return [style.warning(in_brief(damage))]
     return [_("none found")] if status.project.root.is_dir() else []
@@ -169,10 +170,13 @@ def _checkpoint(status: Status) -> list[str]:
         newest = status.checkpoints[0]
         facts = [newest.shown_ref, ago(newest.created), occasion_text(newest.occasion)]
         lines = [comma_list(facts)]
+    return [*lines, *_problem_lines(status, Symptom.NOT_SAVED)]
+
+
+def _problem_lines(status: Status, symptom: Symptom) -> Iterator[str]:
     for diagnosis in status.problems:
-        if problem := diagnosis.evidence.problem:
-            lines.append(style.warning(printable(problem_text(problem))))
-    return lines
+        if diagnosis.symptom is symptom and diagnosis.evidence.problem:
+            yield style.warning(printable(problem_text(diagnosis.evidence.problem)))
 
 
 def _snapshot(status: Status) -> list[str]:
@@ -267,6 +271,4 @@ def _next_step(status: Status) -> str | None:
             return _("`friendpack hooks install --agent all` takes a checkpoint at every turn.")
         case NextStep.FOLLOW_ADVICE:
             return advice(status.pressing_advice[0], project)
-        case NextStep.SYNC:
-            return _("`friendpack sync` brings the copy up to date.")
     return None

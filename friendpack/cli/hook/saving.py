@@ -7,10 +7,13 @@ from contextlib import suppress
 from friendpack import jsonio
 from friendpack.agents import activity
 from friendpack.agents.problems import ProblemKind, set_problems, take_untold
+from friendpack.archive.manifest import Cause
 from friendpack.errors import FriendpackError, explain
+from friendpack.health.copies import lag_details
 from friendpack.keep.checkpoint.save import Saved
 from friendpack.keep.hook.job import Job
 from friendpack.keep.hook.save import Outcome, refuse_to_confirm, save_all
+from friendpack.project.model import Project
 from friendpack.report import problems as words
 
 
@@ -33,6 +36,21 @@ def save(job: Job) -> None:
     for outcome in outcomes:
         if outcome.saved:
             _keep_up(outcome.saved, job.start)
+        if outcome.project and job.cause == Cause.PROMPT:
+            _tell_of_lag(outcome.project, job.start)
+
+
+def _tell_of_lag(project: Project, start: str) -> None:
+    from friendpack.health.doctor.diagnosis import Diagnosis, Symptom, enabled
+
+    root, found = str(project.root), {}
+    with suppress(FriendpackError, OSError):  # Saving says so if the store cannot be read.
+        details = lag_details(project.store)
+        if details and enabled([Diagnosis(Symptom.NOT_COPIED)], project.settings):
+            found[ProblemKind.COPY_BEHIND] = details
+        set_problems(root, found, mending=[ProblemKind.COPY_BEHIND])
+    for notice in _untold(root):
+        activity.post_message(start, notice)
 
 
 def _first_notices(outcome: Outcome) -> list[str]:

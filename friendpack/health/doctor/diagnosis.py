@@ -72,6 +72,7 @@ class Symptom(StrEnum):
     LEFT_BEHIND = "left-behind"
     HOOK_GONE = "hook-gone"
     NOT_SAVED = "not-saved"
+    NOT_COPIED = "not-copied"
     GIT_HOOKS_GONE = "git-hooks-gone"
 
     HOOK_OUTDATED = "hook-outdated"
@@ -110,6 +111,7 @@ _DAMAGE = {
     Symptom.LEFT_BEHIND: Check.LEFT_BEHIND,
     Symptom.HOOK_GONE: Check.HOOK,
     Symptom.NOT_SAVED: Check.HOOK,
+    Symptom.NOT_COPIED: Check.NO_COPY,
     Symptom.GIT_HOOKS_GONE: Check.HOOK,
 }
 _ADVICE = {

@@ -27,7 +27,7 @@ def examine(
     """Run every check. Damage comes first, then advice."""
     # A checkpoint imports this module too, and needs neither of these.
     from friendpack.health.doctor.advice import give_advice
-    from friendpack.health.doctor.hooks import check_hooks
+    from friendpack.health.doctor.hooks import check_copies, check_hooks
 
     files = project_files(project)
     items = files.items()
@@ -35,7 +35,7 @@ def examine(
     context = context_files(project, entries.values())
     past = load_past(project, keys)
     advice = [*give_advice(project, entries, context, past), *shared_memories(files, context)]
-    hooks = [] if project.is_global else list(check_hooks(project, git_hooks or {}))
+    hooks = [*check_hooks(project, git_hooks or {}), *check_copies(project)]
     others = enabled(hooks + advice, project.settings)
     others.sort(key=lambda diagnosis: not diagnosis.is_damage)
     return all_damage(project, items, context, past) + others

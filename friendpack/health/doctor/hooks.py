@@ -1,24 +1,38 @@
-"""Check the hooks: are they gone, failing, or installed but never run?"""
+"""Check what runs unwatched: are the hooks gone, failing or never run, and has syncing stopped?"""
 
+import time
 from collections.abc import Iterator, Mapping
 
 from friendpack.agents.agent import APPROVED_HOOK
 from friendpack.agents.install import hook_states
-from friendpack.agents.problems import ProblemKind, problems_of
+from friendpack.agents.problems import NOT_SENT, Problem, ProblemKind, problems_of
+from friendpack.health.copies import lag_details
 from friendpack.health.doctor.diagnosis import Diagnosis, Evidence, Symptom
 from friendpack.project.model import Project
+
+_CHECKED_AFRESH = (ProblemKind.OLD_HOOK, ProblemKind.COPY_BEHIND)
 
 
 def check_hooks(project: Project, git_hooks: Mapping[str, bool]) -> Iterator[Diagnosis]:
     """`git_hooks` says of each of git's hooks whether git would still run it."""
-    yield from _check_agents_hooks()
+    if not project.is_global:
+        yield from _check_agents_hooks()
     for problem in problems_of(str(project.root)):
-        if problem.kind is not ProblemKind.OLD_HOOK:  # That was checked afresh above.
+        if problem.kind not in (*_CHECKED_AFRESH, *NOT_SENT):
             yield Diagnosis(Symptom.NOT_SAVED, evidence=Evidence(problem=problem))
     gone = tuple(name for name, is_live in git_hooks.items() if not is_live)
-    if gone:
+    if gone and not project.is_global:
         command = ("hooks", "install")
         yield Diagnosis(Symptom.GIT_HOOKS_GONE, evidence=Evidence(names=gone), command=command)
+
+
+def check_copies(project: Project) -> Iterator[Diagnosis]:
+    problems = [problem for problem in problems_of(str(project.root)) if problem.kind in NOT_SENT]
+    if details := lag_details(project.store):
+        now = time.time()
+        problems.append(Problem(ProblemKind.COPY_BEHIND, now, now, details))
+    for problem in problems:
+        yield Diagnosis(Symptom.NOT_COPIED, evidence=Evidence(problem=problem))
 
 
 def _check_agents_hooks() -> Iterator[Diagnosis]:

@@ -1,7 +1,7 @@
 """The `sync` verb: leave a whole copy of each snapshot both here and at a destination."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -22,6 +22,7 @@ from friendpack.keep.sync.copies import (
     Copies,
     only_encrypted,
 )
+from friendpack.keep.sync.outcome import outcome_recorded
 from friendpack.keep.sync.pull import mend
 from friendpack.keep.sync.remotes import Folder
 from friendpack.keep.sync.target import (
@@ -109,10 +110,14 @@ def sync(
     track: Track = untracked,
 ) -> Pushed:
     """The plan is asked about when plain copies would join encrypted ones."""
-    target = find_target(project, destination)
-    if not project.store.has_moments():
-        raise NoMomentsError(project)
-    with nullcontext() if dry_run else project.store.syncing():
+    with ExitStack() as stack:
+        if not dry_run:
+            stack.enter_context(outcome_recorded(project))
+        target = find_target(project, destination)
+        if not project.store.has_moments():
+            raise NoMomentsError(project)
+        if not dry_run:
+            stack.enter_context(project.store.syncing())
         asked_for = project.encryption(encryption)
         encryption = asked_for or remembered_encryption(project, target)
         with track(Step.CHECKING, None) as progress:

@@ -19,6 +19,10 @@ from friendpack.store.record import Copy
 from friendpack.store.store import Store
 
 
+class NoDestinationError(FriendpackError):
+    """None was given, set or remembered."""
+
+
 @dataclass(frozen=True)
 class Target:
     typed: str
@@ -36,7 +40,7 @@ def find_target(project: Project, typed: str | None) -> Target:
             hint = _(
                 "Give a folder or an rclone remote, or set `sync_to` in ~/.friend/friendpack.toml."
             )
-            raise FriendpackError(_("sync needs a destination"), hint)
+            raise NoDestinationError(_("sync needs a destination"), hint)
         typed = last[0].destination
     name = destination_of(typed, project.settings).name
     if remote_name(typed):
