@@ -44,6 +44,8 @@ class Copy(Struct, frozen=True):
     recipients: tuple[str, ...] = ()
     repeatable: bool = False
     """`destination` is as it was typed, so a later sync can use it."""
+    mark: str = ""
+    """The digest of the mark that was there. Earlier releases left none."""
 
 
 class Record(Struct, frozen=True, omit_defaults=True):

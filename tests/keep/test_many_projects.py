@@ -68,7 +68,7 @@ def test_one_failure_stops_no_other_project_and_each_keeps_its_level(projects, t
     assert [(p["name"], p["exit"]) for p in result.json["projects"]] == list(
         zip(NAMES, [2, 1, 0], strict=True)
     )
-    assert len(os.listdir(tmp_path / "copies")) == 1
+    assert len(list((tmp_path / "copies").glob("[!.]*"))) == 1
 
 
 def test_doctor_search_and_prune_cover_every_project(projects):

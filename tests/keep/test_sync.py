@@ -95,7 +95,7 @@ def test_pull_lists_the_projects_when_it_cannot_tell(project, disk, tmp_path, mo
     for root in (project, twin):
         ok("-C", root, "snapshot")
         ok("-C", root, "sync", disk)
-    folders = sorted(os.listdir(disk))
+    folders = sorted(path.name for path in disk.iterdir() if path.is_dir())
     work = write_tree(lose_everything(tmp_path, monkeypatch, "work"), {"unrelated": "mine"})
     for flags in ([], ["--project", "app"]):
         result = fp("sync", disk, "--pull", *flags)

@@ -33,6 +33,9 @@ def command(
         str | None,
         Option("--project", metavar="NAME", help=_("With --pull, which project at DEST.")),
     ] = None,
+    new_disk: Annotated[
+        bool, Option("--new-disk", help=_("Start afresh: DEST is not the disk it was before."))
+    ] = False,
     encrypt_to: keys.Recipients = None,
     passphrase: keys.Passphrase = False,
     passphrase_file: options.PassphraseFile = None,
@@ -61,15 +64,18 @@ def command(
         raise FriendpackError(
             _("--pull copies archives as they are"), _("Drop the encryption option.")
         )
+    if pulls and new_disk:
+        raise FriendpackError(
+            _("--pull and --new-disk exclude each other"), _("Drop one of the two.")
+        )
     run = _Run(destination, passphrase_file, dry_run=dry_run, yes=yes, quiet=quiet, as_json=as_json)
     if pulls and every:
         refuse_with_all({"--project": wanted, "--global": user_wide})
         return run.pull_all()
     if pulls:
         return run.pull(current_project(user_wide), wanted)
-    push = partial(
-        run.push, encryption=keys.encryption_from(encrypt_to, passphrase, passphrase_file)
-    )
+    encryption = keys.encryption_from(encrypt_to, passphrase, passphrase_file)
+    push = partial(run.push, encryption=encryption, new_disk=new_disk)
     return run_for(push, every=every, user_wide=user_wide, quiet=quiet, as_json=as_json)
 
 
@@ -84,12 +90,13 @@ class _Run:
     quiet: bool
     as_json: bool
 
-    def push(self, project: Project, encryption: EncryptTo | None) -> Exit:
+    def push(self, project: Project, encryption: EncryptTo | None, *, new_disk: bool) -> Exit:
         pushed = sync(
             project,
             self.destination,
             self._ask,
             encryption=encryption,
+            new_disk=new_disk,
             keys=self._keys(project),
             dry_run=self.dry_run,
             track=terminal.tracker(quiet=self.quiet),

@@ -35,6 +35,11 @@ MAX_CARD = 1 << 20
 PROJECT_FOLDER = re.compile(rf"([^/\\]*)-([0-9a-f]{{{ID_LENGTH}}})")
 
 
+def tag_of(store: Store) -> str:
+    """How the name of the project's folder at a destination ends."""
+    return (store.project_id() or store.folder.name[-ID_LENGTH:])[:ID_LENGTH]
+
+
 def only_encrypted(files: Iterable[str]) -> bool:
     archives = list(filter(ARCHIVE_NAME.fullmatch, files))
     return bool(archives) and all(name.endswith(ENCRYPTED_SUFFIX) for name in archives)

@@ -18,6 +18,7 @@ from friendpack.crypto.keys import Keys
 from friendpack.entry import Progress, Skip, Why
 from friendpack.errors import DamagedError, EncryptedError, RefusedError
 from friendpack.keep.sync.copies import ID_LENGTH, PROJECT_FOLDER, Copies
+from friendpack.keep.sync.mark import read_mark
 from friendpack.keep.sync.target import Exchange, Target, find_target, note_copy
 from friendpack.language import _, one_of
 from friendpack.project.find import is_declared, project_at, remember_level
@@ -136,7 +137,7 @@ def _note_arrivals(pulled: Pulled, copies: Copies) -> None:
     remember_level(project, arrived[0].level or project.level)
     recipients = next((snapshot.recipients for snapshot in arrived if snapshot.recipients), ())
     there: list[Moment] = [snapshot for snapshot in snapshots if copies.of(snapshot)]
-    note_copy(project.store, pulled.target, there, recipients)
+    note_copy(project.store, pulled.target, there, recipients, read_mark(pulled.target))
     project.root.mkdir(exist_ok=True)
 
 

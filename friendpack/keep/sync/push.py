@@ -17,11 +17,12 @@ from friendpack.finding import Report
 from friendpack.keep.sync.checkpoint import archive_name, exported
 from friendpack.keep.sync.copies import (
     CARD_SUFFIX,
-    ID_LENGTH,
     PROJECT_FOLDER,
     Copies,
     only_encrypted,
+    tag_of,
 )
+from friendpack.keep.sync.mark import read_mark, require_same_place, write_mark
 from friendpack.keep.sync.outcome import outcome_recorded
 from friendpack.keep.sync.pull import mend
 from friendpack.keep.sync.remotes import Folder
@@ -58,6 +59,8 @@ class SyncPlan:
     project: Project
     copies: Copies
     encryption: EncryptTo | None
+    mark: str
+    """The digest of the destination's mark. Empty if it has none yet."""
     checkpoint: Checkpoint | None = None
     """The newest, if it is newer than every full snapshot."""
     snapshots: list[Snapshot] = field(default_factory=list)
@@ -106,10 +109,14 @@ def sync(
     *,
     encryption: EncryptTo | None = None,
     keys: Keys | None = None,
+    new_disk: bool = False,
     dry_run: bool = False,
     track: Track = untracked,
 ) -> Pushed:
-    """The plan is asked about when plain copies would join encrypted ones."""
+    """The plan is asked about when plain copies would join encrypted ones.
+
+    With `new_disk`, the destination need not be the place that was at that path before.
+    """
     with ExitStack() as stack:
         if not dry_run:
             stack.enter_context(outcome_recorded(project))
@@ -118,10 +125,13 @@ def sync(
             raise NoMomentsError(project)
         if not dry_run:
             stack.enter_context(project.store.syncing())
+        mark = read_mark(target)
+        if not new_disk:
+            require_same_place(target, mark)
         asked_for = project.encryption(encryption)
         encryption = asked_for or remembered_encryption(project, target)
         with track(Step.CHECKING, None) as progress:
-            plan = _plan(project, target, encryption, keys, progress)
+            plan = _plan(project, target, mark, encryption, keys, progress)
         admission = Admission()
         if plan.missing:
             admission = admit(_review(plan, track), "sync", ask, dry_run=dry_run)
@@ -155,6 +165,7 @@ def sync(
 def _plan(
     project: Project,
     target: Target,
+    mark: str,
     encryption: EncryptTo | None,
     keys: Keys | None,
     progress: Progress,
@@ -162,10 +173,10 @@ def _plan(
     store = project.store
     if isinstance(target.remote, Folder):
         _require_elsewhere(project, target.remote, target.name)
-    tag = (store.project_id() or store.folder.name[-ID_LENGTH:])[:ID_LENGTH]
+    tag = tag_of(store)
     folders = (folder for folder in target.remote.folders() if folder.endswith(f"-{tag}"))
     copies = Copies(store, target, next(folders, f"{slug(project.name, 60)}-{tag}"))
-    plan = SyncPlan(project, copies, encryption)
+    plan = SyncPlan(project, copies, encryption, mark)
     for checkpoint in store.checkpoints_since_snapshot()[:1]:
         if any(map(copies.is_whole, copies.of(checkpoint))):
             plan.checkpoint = checkpoint
@@ -247,6 +258,7 @@ def _objects_there(plan: SyncPlan) -> set[str]:
 def _apply(plan: SyncPlan, pushed: Pushed, keys: Keys | None, progress: Progress) -> None:
     copies = plan.copies
     recipients = plan.encryption.recipients if plan.encryption else ()
+    mark = plan.mark or write_mark(plan.target, copies.machine)
 
     def send(moment: Moment, archive: Snapshot) -> None:
         encryption = None if moment.encrypted else plan.encryption
@@ -254,7 +266,7 @@ def _apply(plan: SyncPlan, pushed: Pushed, keys: Keys | None, progress: Progress
         if len(pushed.copied) == 1:
             # Noted at once, so that an interrupted sync still remembers the recipients.
             there = [m for m in plan.moments if m is moment or m not in plan.missing]
-            note_copy(copies.store, plan.target, there, recipients)
+            note_copy(copies.store, plan.target, there, recipients, mark)
 
     if checkpoint := plan.missing_checkpoint:
         with exported(plan.project, checkpoint, keys) as archive:
@@ -271,7 +283,7 @@ def _apply(plan: SyncPlan, pushed: Pushed, keys: Keys | None, progress: Progress
     for damaged, whole_copy in plan.damaged_here:
         mend(copies, damaged, whole_copy, progress)
     if plan.moments:
-        note_copy(copies.store, plan.target, plan.moments, recipients)
+        note_copy(copies.store, plan.target, plan.moments, recipients, mark)
 
 
 def _send(

@@ -66,14 +66,15 @@ def remembered_encryption(project: Project, target: Target) -> EncryptTo | None:
 
 
 def note_copy(
-    store: Store, target: Target, there: list[Moment], recipients: tuple[str, ...]
+    store: Store, target: Target, there: list[Moment], recipients: tuple[str, ...], mark: str
 ) -> None:
     """`there` is the moments that the destination has whole, newest first."""
     newest = next((moment for moment in there if not moment.safety), there[0]).created
     repeatable = target.typed.rstrip("/") == target.name
     with suppress(OSError), store.locked():
         recipients = recipients or _recipients(store, target)
-        copy = Copy(target.name, datetime.now().astimezone(), newest, recipients, repeatable)
+        now = datetime.now().astimezone()
+        copy = Copy(target.name, now, newest, recipients, repeatable, mark)
         others = (other for other in store.record().copies if other.destination != target.name)
         store.update(copies=(copy, *others))
 
