@@ -69,6 +69,8 @@ class Reason(StrEnum):
     FOREIGN_LINK = "foreign-link"
     NOT_AN_AGENTS_FILE = "not-an-agents-file"
     GONE_ON = "gone-on"
+    BRANCHED = "branched"
+    DIVERGED = "diverged"
     SHARED_MEMORY = "shared-memory"
     OTHER_PROFILE = "other-profile"
     UNREADABLE = "unreadable"

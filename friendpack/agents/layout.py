@@ -81,6 +81,13 @@ class LeftOut(NamedTuple):
     detail: str = ""
 
 
+class ForkPoint(NamedTuple):
+    """Where a fork's history ends in the conversation that it was made from."""
+
+    parent: str
+    offset: int
+
+
 class Layout:
     """One agent's files for one project, in one profile."""
 
@@ -92,6 +99,10 @@ class Layout:
     """The folders that those may lie in, besides the agent's own."""
     one_for_all: ClassVar[bool] = False
     """Its conversations lie together, whatever their project, so one id has one working folder."""
+    branch_digits: ClassVar[slice] = slice(0, 8)
+    """The hexadecimal digits of a conversation's id that a branch of it has others for."""
+    reads_its_files: ClassVar[bool] = True
+    """False if its conversations are only exports, so that replacing one would change nothing."""
 
     def __init__(self, place: Place, profile: Profile) -> None:
         self.place, self.profile = place, profile
@@ -113,6 +124,30 @@ class Layout:
     def rewrite(self, inner: str, lines: Iterator[bytes]) -> Iterator[bytes] | None:
         """Change a conversation so that the agent can go on with it here. None keeps it as is."""
         return None
+
+    @staticmethod
+    def is_log(inner: str) -> bool:
+        """Tell whether a conversation's file has its turns, and so is meant only to grow."""
+        return inner.endswith((".jsonl", ".jsonl.zst"))
+
+    @staticmethod
+    def records(inner: str, lines: Iterator[bytes]) -> Iterator[bytes]:
+        """Reduce a log to what is the same in its copies on all machines."""
+        return lines
+
+    def lasting_name(self, inner: str) -> str:
+        """Return the part of a conversation's path that stays when the agent puts it away."""
+        return inner
+
+    @classmethod
+    def with_id(cls, line: bytes, old_id: str, new_id: str) -> bytes:
+        return line.replace(os.fsencode(old_id), os.fsencode(new_id))
+
+    def with_fork_point(
+        self, lines: Iterator[bytes], moved: Callable[[ForkPoint], ForkPoint]
+    ) -> Iterator[bytes]:
+        """If the conversation is a fork that points into its parent's file, move that point."""
+        return lines
 
     def companions(self, sub: str) -> dict[str, bytes]:
         """Return what the agent needs beside restored files to find them, by inner path."""
@@ -160,8 +195,11 @@ class Layout:
 
 
 def layout_of(place: Place, profile: Profile) -> Layout:
-    module = import_module(f"friendpack.agents.{profile.agent.name}.layout")
-    layout: Layout = module.LAYOUT(place, profile)
+    return layout_class(profile.agent.name)(place, profile)
+
+
+def layout_class(agent: str) -> type[Layout]:
+    layout: type[Layout] = import_module(f"friendpack.agents.{agent}.layout").LAYOUT
     return layout
 
 

@@ -63,6 +63,10 @@ _TEMPLATES = {
         N_("{subject} should only grow, but its earlier part changed"),
         N_("should only grow, but its earlier part changed"),
     ),
+    Symptom.REPLACED: _Templates(
+        N_("{subject} was replaced by a conversation that begins otherwise"),
+        N_("was replaced by a conversation that begins otherwise"),
+    ),
     Symptom.CONFLICT_MARKERS: _Templates(
         N_("{subject} has the markers of an unresolved conflict"),
         N_("has the markers of an unresolved conflict"),

@@ -62,6 +62,8 @@ _TEMPLATES = {
     Reason.FOREIGN_LINK: N_("a link, which only this project's own snapshots are restored through"),
     Reason.NOT_AN_AGENTS_FILE: N_("not a file that an agent keeps"),
     Reason.GONE_ON: N_("the conversation has gone on since"),
+    Reason.BRANCHED: N_("it went another way here; the saved one is the conversation {detail}"),
+    Reason.DIVERGED: N_("it lacks turns of the saved one, which `restore --to FOLDER` writes out"),
     Reason.SHARED_MEMORY: N_("shared with {detail}; name it with --only"),
     Reason.OTHER_PROFILE: N_("it may have been saved from another profile; name it with --only"),
     Reason.UNREADABLE: N_("unreadable, so it cannot be saved first"),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from friendpack.change import Change, How
+from friendpack.context.agent_paths import agent_path
 from friendpack.entry import Skip
 from friendpack.history.selection import is_remnant
 from friendpack.keep.restore.plan import RestorePlan
@@ -12,6 +13,7 @@ from friendpack.keep.restore.to_folder import Extraction
 from friendpack.keep.restore.verbs import Restore
 from friendpack.language import _, ngettext, one_of
 from friendpack.project.owner import registration
+from friendpack.reason import Reason
 from friendpack.report import diagnoses, style
 from friendpack.report.changes import change_documents
 from friendpack.report.contents import file_lines, totals
@@ -135,6 +137,20 @@ def afterword_lines(plan: RestorePlan) -> Iterator[str]:
     added = [change.path for change in plan.changes if change.how is How.ADDED]
     yield from _work_tree_warnings(plan.project.root, added)
     yield from _resume_notes(plan, added)
+    yield from _branch_notes(plan)
+
+
+def _branch_notes(plan: RestorePlan) -> Iterator[str]:
+    for skip in plan.left_alone:
+        file = agent_path(skip.path)
+        is_written = skip.reason is Reason.BRANCHED and any(
+            skip.detail in change.path for change in plan.changes
+        )
+        if file and is_written:
+            sentence = _("the conversation {id} went two ways. The saved one is back as {new_id}.")
+            yield style.as_note(
+                printable(sentence.format(id=file.conversation, new_id=skip.detail))
+            )
 
 
 def _work_tree_warnings(root: Path, paths: Iterable[str]) -> Iterator[str]:

@@ -2,9 +2,9 @@
 
 import dataclasses
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from friendpack.agents.layout import AT_ROOT, Found, Layout
+from friendpack.agents.layout import AT_ROOT, ForkPoint, Found, Layout
 from friendpack.agents.origins import Origin, attribute, first_in, mentions
 from friendpack.agents.records import (
     Record,
@@ -22,6 +22,7 @@ class CodexLayout(Layout):
     user_wide = r"AGENTS(?:\.override)?\.md|memories/.+\.md"
     user_folders = ("memories",)
     one_for_all = True
+    branch_digits = slice(-12, None)  # The first ones are its time.
 
     def files(self) -> Iterator[Found]:
         place = dataclasses.replace(self.place, former=())
@@ -52,8 +53,7 @@ class CodexLayout(Layout):
     def rewrite(self, inner: str, lines: Iterator[bytes]) -> Iterator[bytes]:
         """Move every record: with only the first changed, commands would run in the old folder."""
         for line in lines:
-            names_a_folder = b'"cwd"' in line or b"workspace_roots" in line
-            record = parse_record(line) if names_a_folder else None
+            record = _if_naming_a_folder(line)
             if not record:
                 yield line
                 continue
@@ -61,6 +61,38 @@ class CodexLayout(Layout):
             moved_payload = self._move(payload)
             moved_thread = self._move(table(payload.get("thread_settings")))
             yield encode_record(record) if moved_payload or moved_thread else line
+
+    @staticmethod
+    def records(inner: str, lines: Iterator[bytes]) -> Iterator[bytes]:
+        for line in lines:
+            record = _if_naming_a_folder(line)
+            if not record:
+                yield line
+                continue
+            payload = table(record.get("payload"))
+            for settings in (payload, table(payload.get("thread_settings"))):
+                for name in ("cwd", "runtime_workspace_roots", "history_base"):
+                    settings.pop(name, None)
+            yield encode_record(record)
+
+    def lasting_name(self, inner: str) -> str:
+        return inner.rpartition("/")[2].removesuffix(".zst")
+
+    def with_fork_point(
+        self, lines: Iterator[bytes], moved: Callable[[ForkPoint], ForkPoint]
+    ) -> Iterator[bytes]:
+        first = next(lines, b"")
+        record = parse_record(first) or {}
+        base = table(table(record.get("payload")).get("history_base"))
+        parent, offset = base.get("thread_id"), base.get("end_byte_offset")
+        if isinstance(parent, str) and isinstance(offset, int):
+            point = moved(ForkPoint(parent, offset))
+            if point != (parent, offset):
+                base.update(thread_id=point.parent, end_byte_offset=point.offset)
+                first = encode_record(record)
+        if first:
+            yield first
+        yield from lines
 
     def _move(self, settings: Record) -> bool:
         """Put today's folders in the settings, and tell whether that changed them."""
@@ -70,6 +102,10 @@ class CodexLayout(Layout):
         if isinstance(roots := settings.get("runtime_workspace_roots"), list):
             settings["runtime_workspace_roots"] = [self.place.moved(str(root)) for root in roots]
         return settings != before
+
+
+def _if_naming_a_folder(line: bytes) -> Record | None:
+    return parse_record(line) if b'"cwd"' in line or b"workspace_roots" in line else None
 
 
 def _origin(rollout: str) -> Origin | None:

@@ -44,6 +44,10 @@ class CursorLayout(Layout):
         name = self._noted.get(_conversation_of(inner)) or slug_of(self.place.root)
         return os.path.join(self._transcripts(name), inner.removeprefix(CONVERSATIONS))
 
+    @staticmethod
+    def is_log(inner: str) -> bool:
+        return True
+
     def note_conversation(self, conversation: str, transcript: str) -> None:
         parts = Path(transcript).parts
         name = parts[parts.index(_TRANSCRIPTS) - 1] if _TRANSCRIPTS in parts else ""

@@ -16,6 +16,7 @@ from friendpack.agents.records import (
     encode_record,
     parse_record,
     table,
+    tables,
 )
 from friendpack.context.agent_paths import CONVERSATIONS, MEMORY
 from friendpack.text import path_text
@@ -24,12 +25,14 @@ _MARKER = ".project_root"
 # What `/chat save TAG` writes lies beside the folder of the other conversations.
 _SAVED_BY_NAME = "checkpoint-"
 _UPDATED = re.compile(rb'("lastUpdated"\s*:\s*")([^"]*)')
+_RENEWAL = re.compile(rb'\{"\$set":\s*\{"lastUpdated":\s*"[^"]*"\}\}\s*')
 _FRESH = timedelta(hours=12)
 
 
 class GeminiLayout(Layout):
     kept = r"conversations/.+\.jsonl?|memory/.+\.(?:md|txt)|\.project_root"
     user_wide = r"GEMINI\.md"
+    branch_digits = slice(-8, None)  # A file's name ends with the start of its session's id.
 
     def __init__(self, place: Place, profile: Profile) -> None:
         super().__init__(place, profile)
@@ -78,6 +81,25 @@ class GeminiLayout(Layout):
         if is_old and inner.endswith(".jsonl"):
             renewal = encode_record({"$set": {"lastUpdated": now}})
             yield renewal if line.endswith(b"\n") else b"\n" + renewal
+
+    @staticmethod
+    def is_log(inner: str) -> bool:
+        return inner.endswith((".jsonl", ".json"))
+
+    @staticmethod
+    def records(inner: str, lines: Iterator[bytes]) -> Iterator[bytes]:
+        if inner.endswith(".jsonl"):
+            return (line for line in lines if not _RENEWAL.fullmatch(line))
+        # This form is one document, which is written anew after each message.
+        data = b"".join(lines)
+        messages = tables((parse_record(data) or {}).get("messages"))
+        return map(encode_record, messages) if messages else iter([data])
+
+    @classmethod
+    def with_id(cls, line: bytes, old_id: str, new_id: str) -> bytes:
+        old_start, new_start = (os.fsencode(name[cls.branch_digits]) for name in (old_id, new_id))
+        session = rb'("sessionId"\s*:\s*")' + re.escape(old_start)
+        return re.sub(session, lambda match: match[1] + new_start, line)
 
     @property
     def _tmp(self) -> str:

@@ -23,12 +23,14 @@ from friendpack.context.agent_paths import CONVERSATIONS
 
 _DATABASE = re.compile(r"opencode(?:-(.+))?\.db")
 """Each channel but the main one puts its name in that of its database."""
+_MESSAGE_ID = re.compile(rb'"id":\s*("msg_[^"]*")')
 _HEADER_LIMIT = 1 << 20
 
 
 class OpencodeLayout(Layout):
     kept = r"conversations/[\w-]+\.json"
     user_wide = r"AGENTS\.md"
+    reads_its_files = False
 
     def __init__(self, place: Place, profile: Profile) -> None:
         super().__init__(place, profile)
@@ -59,6 +61,15 @@ class OpencodeLayout(Layout):
     def disk(self, sub: str, inner: str) -> str:
         name = inner.removeprefix(CONVERSATIONS)
         return str(self._exported.get(name) or self._imports / name)
+
+    @staticmethod
+    def is_log(inner: str) -> bool:
+        return True
+
+    @staticmethod
+    def records(inner: str, lines: Iterator[bytes]) -> Iterator[bytes]:
+        """Only the messages' ids last: the rest changes as a message is written, or imported."""
+        return (match[1] for line in lines if (match := _MESSAGE_ID.search(line)))
 
     def resume_commands(self, disk: str) -> list[list[str]]:
         """Give the command that imports a file, or each version's if the file does not tell.

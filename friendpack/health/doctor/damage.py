@@ -18,6 +18,7 @@ from friendpack.health.doctor import garbling
 from friendpack.health.doctor.diagnosis import Diagnosis, Evidence, Symptom, enabled, unreadable
 from friendpack.health.doctor.past import Past, Version
 from friendpack.health.doctor.prefixes import unchanged_prefixes
+from friendpack.health.doctor.replaced import was_replaced
 from friendpack.health.ledger.markdown import FRONT_MATTER
 from friendpack.health.notes import MAX_NOTE, Role, roles
 from friendpack.project.find import nested_folders, project_at
@@ -87,7 +88,7 @@ class _FileCheck:
     def diagnoses(self) -> Iterator[Diagnosis]:
         entry = self.now.get(self.path)
         if is_conversation(self.path):
-            yield from self._cut_short(entry)
+            yield from self._lost_turns(entry)
             return
         if is_plan(self.path):
             return  # Its agent rewrites it, and deletes it with its conversation.
@@ -166,17 +167,19 @@ class _FileCheck:
                 return
             most_since = max(most_since, former_count)
 
-    def _cut_short(self, entry: Entry | None) -> Iterator[Diagnosis]:
-        """Agents delete conversations, and some rewrite them. Neither is damage."""
+    def _lost_turns(self, entry: Entry | None) -> Iterator[Diagnosis]:
+        """Agents delete conversations, and some rewrite the last records. Neither is damage."""
         if entry is None or not self.versions or not self.path.endswith(".jsonl"):
             return
         longest = max(self.versions, key=lambda version: version.entry.size)
-        if entry.size >= longest.entry.size:
-            return
-        with self.past.open_present(entry) as file:
-            present_digest = hash_of(chunks_of(file)).sha256
-        if present_digest == self.past.start_digest(longest, entry.size):
-            yield self._lost_bytes(Symptom.CUT_SHORT, longest, entry)
+        if entry.size < longest.entry.size:
+            with self.past.open_present(entry) as file:
+                present_digest = hash_of(chunks_of(file)).sha256
+            if present_digest == self.past.start_digest(longest, entry.size):
+                yield self._lost_bytes(Symptom.CUT_SHORT, longest, entry)
+                return
+        if was_replaced(entry, longest, self.now, self.past):
+            yield self._damage(Symptom.REPLACED, longest)
 
     def _before_shrinking(self, size: int) -> Version | None:
         """Find the largest version that fell sharply and has not been made up for since."""

@@ -63,6 +63,7 @@ class Symptom(StrEnum):
     BROKEN_JSON = "broken-json"
     CUT_SHORT = "cut-short"
     REWRITTEN = "rewritten"
+    REPLACED = "replaced"
     CONFLICT_MARKERS = "conflict-markers"
     CONFLICT_COPY = "conflict-copy"
     UNSYNCED_EDITS = "unsynced-edits"
@@ -102,6 +103,7 @@ _DAMAGE = {
     Symptom.BROKEN_JSON: Check.STATE,
     Symptom.CUT_SHORT: Check.APPEND_ONLY,
     Symptom.REWRITTEN: Check.APPEND_ONLY,
+    Symptom.REPLACED: Check.APPEND_ONLY,
     Symptom.CONFLICT_MARKERS: Check.CONFLICT_MARKERS,
     Symptom.CONFLICT_COPY: Check.CONFLICT_COPY,
     Symptom.UNSYNCED_EDITS: Check.UNSYNCED_EDITS,

@@ -13,7 +13,8 @@ from friendpack.context.agent_paths import AgentPath, agent_path, is_conversatio
 from friendpack.entry import Entry, Kind, Skip, Why, tree_order
 from friendpack.history.comparison import Comparison
 from friendpack.history.selection import Selection
-from friendpack.keep.restore.conversations import ConversationPlanner, entry_on_disk
+from friendpack.keep.restore.conversations import ConversationPlanner
+from friendpack.keep.restore.copies import entry_on_disk
 from friendpack.project.files import ProjectFiles
 from friendpack.project.home import HomeRoot
 from friendpack.reason import Reason
@@ -83,15 +84,15 @@ def _plan_restore(
 ) -> HomePlan:
     """Bring conversations back, and rewind the other files unless they may be someone else's."""
     conversations = ConversationPlanner(comparison, archive, home)
-    changes = []
-    left_alone = []
+    changes, left_alone = conversations.bring_back(
+        allowed[change.path]
+        for change in differences
+        if change.after and allowed[change.path].is_conversation
+    )
+    changes = selected_changes(changes, selection)  # A branch counts as missing.
     for change in selected_changes(differences, selection):
         parsed = allowed[change.path]
         if parsed.is_conversation:
-            if change.how is How.REMOVED:
-                continue
-            if returning := conversations.bring_back(change.path, parsed):
-                changes.append(returning)
             continue
         if parsed.is_plan and change.how is How.REMOVED:
             continue  # Its conversation stays, and goes on naming it.
