@@ -72,6 +72,7 @@ class Reason(StrEnum):
     BRANCHED = "branched"
     DIVERGED = "diverged"
     SHARED_MEMORY = "shared-memory"
+    LINKED_INTO_PROJECT = "linked-into-project"
     OTHER_PROFILE = "other-profile"
     UNREADABLE = "unreadable"
     HELD_OPEN = "held-open"

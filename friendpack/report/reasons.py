@@ -65,6 +65,7 @@ _TEMPLATES = {
     Reason.BRANCHED: N_("it went another way here; the saved one is the conversation {detail}"),
     Reason.DIVERGED: N_("it lacks turns of the saved one, which `restore --to FOLDER` writes out"),
     Reason.SHARED_MEMORY: N_("shared with {detail}; name it with --only"),
+    Reason.LINKED_INTO_PROJECT: N_("a link makes it the project's {detail}; name it with --only"),
     Reason.OTHER_PROFILE: N_("it may have been saved from another profile; name it with --only"),
     Reason.UNREADABLE: N_("unreadable, so it cannot be saved first"),
     Reason.HELD_OPEN: N_("another program holds it open"),

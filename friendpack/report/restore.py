@@ -159,12 +159,20 @@ def _work_tree_warnings(root: Path, paths: Iterable[str]) -> Iterator[str]:
             continue
         folder = (root / path).parent
         registered_at = registration(folder)
-        if registered_at and not registered_at.exists():
+        if not registered_at or registered_at.exists():
+            continue
+        if registered_at.parent.parent.exists():
             sentence = _(
                 "the work tree {folder} is back, but its repository no longer knows it. "
                 "Add one with `git worktree add`, and move the files there."
             )
-            yield style.as_warning(sentence.format(folder=style.place(folder)))
+        else:
+            sentence = _(
+                "the work tree {folder} is back, but its repository is no longer where it was. "
+                "Once that is back too, run `{command}` in it."
+            )
+        command = printable(shell.command_line(["git", "worktree", "repair", str(folder)]))
+        yield style.as_warning(sentence.format(folder=style.place(folder), command=command))
 
 
 def _resume_notes(plan: RestorePlan, added: Sequence[str]) -> Iterator[str]:

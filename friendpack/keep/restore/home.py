@@ -4,14 +4,17 @@ Memory rewinds like any file. A conversation is only ever brought back, and noth
 removes one or cuts it short.
 """
 
+import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from friendpack.archive.read.open import Archive
-from friendpack.change import Change, How, compare, digest
+from friendpack.change import Change, How, compare, digest, same_contents
 from friendpack.context.agent_paths import AgentPath, agent_path, is_conversation
 from friendpack.entry import Entry, Kind, Skip, Why, tree_order
 from friendpack.history.comparison import Comparison
+from friendpack.history.fences import fence_finder
 from friendpack.history.selection import Selection
 from friendpack.keep.restore.conversations import ConversationPlanner
 from friendpack.keep.restore.copies import entry_on_disk
@@ -50,12 +53,13 @@ def plan_home(
         {path: entry for path, entry in on_disk.items() if path in allowed},
         {path: entry for path, entry in saved.items() if path in allowed},
     )
+    differences, linked = _without_project_files(comparison, archive, differences)
     if archive.manifest and archive.manifest.safety:
         plan = _plan_undo(comparison, home, archive, selection, differences, allowed)
     else:
         plan = _plan_restore(comparison, home, archive, selection, differences, allowed)
     changes = sorted(plan.changes, key=lambda change: tree_order(change.path))
-    return HomePlan(plan.archive, changes, refused + plan.left_alone)
+    return HomePlan(plan.archive, changes, refused + linked + plan.left_alone)
 
 
 def _check_allow_list(
@@ -72,6 +76,33 @@ def _check_allow_list(
         else:
             refused.append(Skip(path, Why.UNREAD, Reason.NOT_AN_AGENTS_FILE))
     return allowed, refused
+
+
+def _without_project_files(
+    comparison: Comparison, archive: Archive, differences: list[Change]
+) -> tuple[list[Change], list[Skip]]:
+    """Drop the files that a link leads to in the project, if they are restored with it.
+
+    Also return those that will then not be as they were saved from the home folder.
+    """
+    fence_of = fence_finder(comparison.fences)
+    remaining = []
+    left_alone = []
+    for change in differences:
+        path = _path_in_project(comparison.files, change.path)
+        is_listed = path in comparison.now or path in archive.entries
+        if not path or not is_listed or not comparison.chosen(path) or fence_of(path):
+            remaining.append(change)
+            continue
+        saved = archive.entries.get(path)
+        if change.after and not (saved and same_contents(saved, change.after)):
+            left_alone.append(Skip(change.path, Why.EXCLUDED, Reason.LINKED_INTO_PROJECT, path))
+    return remaining, left_alone
+
+
+def _path_in_project(files: ProjectFiles, home_path: str) -> str | None:
+    real = Path(os.path.realpath(files.disk(home_path)))
+    return next(filter(None, (root.path_of(real) for root in reversed(files.roots))), None)
 
 
 def _plan_restore(
