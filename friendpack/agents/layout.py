@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import ClassVar, NamedTuple
 
 from friendpack.agents.profile import Profile
+from friendpack.agents.skills import UNKEPT_FOLDER
 from friendpack.context.agent_paths import USER
 from friendpack.entry import Why, within
 from friendpack.errors import cause
@@ -174,6 +175,8 @@ class Layout:
         """Yield a folder's files, with `lead` before their paths. Follow no link to a folder."""
         for name in self.names_in(folder, sub, lead):
             disk = os.path.join(folder, name)
+            if lead.startswith(f"{USER}skills/") and re.fullmatch(UNKEPT_FOLDER, name):
+                continue  # It may hold thousands of files, and none is on the allow-list.
             if os.path.isdir(disk) and not os.path.islink(disk):
                 yield from self.files_below(disk, sub, f"{lead}{name}/")
             else:

@@ -14,6 +14,7 @@ from friendpack.language import _
 from friendpack.project.find import project_at
 from friendpack.project.model import Project
 from friendpack.project.stored import stored_projects
+from friendpack.project.user_wide import has_user_wide_files, user_wide_project
 from friendpack.report.every import (
     passed_over_warning,
     project_document,
@@ -21,6 +22,7 @@ from friendpack.report.every import (
     summary_line,
     work_tree_passed_over_note,
 )
+from friendpack.settings.read import user_folder
 from friendpack.store.store import Store
 
 _WORST_FIRST = (Exit.ERROR, Exit.NO, Exit.WARNINGS, Exit.DONE)
@@ -29,11 +31,19 @@ Job = Callable[[Project], Exit]
 
 
 def run_for(
-    job: Job, *, every: bool, user_wide: bool, quiet: bool, as_json: bool, needs_files: bool = False
+    job: Job,
+    *,
+    every: bool,
+    user_wide: bool,
+    quiet: bool,
+    as_json: bool,
+    needs_files: bool = False,
+    adds_user_wide: bool = False,
 ) -> Exit:
     """Run the job for the current project or, with `every`, for each one in the store.
 
     With `needs_files`, a project whose folder is gone or empty only gets a warning.
+    With `adds_user_wide`, the user-wide context is taken even if it has never been saved.
     """
     if not every:
         return job(terminal.current_project(user_wide))
@@ -41,12 +51,15 @@ def run_for(
 
     def guarded(project: Project) -> Exit:
         terminal.mention_interruption(project)
-        if needs_files and is_vacant(project.root):
+        is_elsewhere = project.is_global and has_user_wide_files(project)
+        if needs_files and is_vacant(project.root) and not is_elsewhere:
             terminal.note(passed_over_warning(project.root))
             return Exit.WARNINGS
         return job(project)
 
     loaders = stored_loaders(with_removed_work_trees=not needs_files)
+    if adds_user_wide and has_user_wide_files(user_context := user_wide_project()):
+        loaders.setdefault(user_context.root, user_wide_project)
     return for_each(loaders, guarded, quiet=quiet, as_json=as_json)
 
 
@@ -77,7 +90,9 @@ def stored_loaders(*, with_removed_work_trees: bool = False) -> dict[Path, Calla
             loaders[stored.root] = partial(_with_todays_settings, stored.root, stored.store)
         else:
             loaders[stored.store.folder] = stored.project
-    return dict(sorted(loaders.items()))
+    # The user-wide context comes last, since restoring it may bring other settings.
+    last = user_folder().resolve()
+    return dict(sorted(loaders.items(), key=lambda item: (item[0] == last, item[0])))
 
 
 def _with_todays_settings(root: Path, store: Store) -> Project:

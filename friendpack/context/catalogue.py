@@ -16,7 +16,7 @@ from friendpack.context.copies import is_copy, original
 from friendpack.finding import Category
 from friendpack.text import has_utf16_bom, without_bom
 
-CATALOGUE = 2
+CATALOGUE = 3
 """This edition of the rules."""
 HEAD = 64 << 10
 TAIL = 4 << 10

@@ -1,5 +1,6 @@
 """Which of a moment's paths a restore or a comparison is about."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass
 
@@ -8,6 +9,7 @@ from friendpack.archive.manifest import Scope
 from friendpack.archive.pooled import ENCRYPTED_LIST_SUFFIX, LIST_SUFFIX
 from friendpack.archive.read.open import Archive
 from friendpack.context import AGENTS_FOLDER
+from friendpack.context.agent_paths import USER
 from friendpack.context.catalogue import CATALOGUE
 from friendpack.entry import Entry, Kind, within
 from friendpack.errors import RefusedError
@@ -18,6 +20,11 @@ from friendpack.store.checkpoint import REMNANT_MARK
 from friendpack.store.record import path_digest
 
 _REMNANT_SUFFIXES = (REMNANT_MARK + LIST_SUFFIX, REMNANT_MARK + ENCRYPTED_LIST_SUFFIX)
+_SKILLS_EDITION = 3
+"""Earlier moments never took the user's skills, commands and subagents, so they remove none."""
+_SKILLS_AND_KIN = re.compile(
+    rf"{re.escape(AGENTS_FOLDER)}/[^/]+/{USER}(?:skills|agents?|commands?|prompts)(?:/|$)"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +68,7 @@ def chooser(
     )
 
     holds_remnant = is_remnant(archive)
+    covers_skills = bool(manifest and manifest.catalogue >= _SKILLS_EDITION)
 
     def is_chosen(path: str) -> bool:
         is_saved_file = path in saved and saved[path].kind is not Kind.DIR
@@ -69,6 +77,7 @@ def chooser(
             and (not holds_remnant or path in saved)
             and (not context_only or is_saved_file or path in covered)
             and (covers_agents or path in saved or not within(path, AGENTS_FOLDER))
+            and (covers_skills or path in saved or not _SKILLS_AND_KIN.match(path))
             and (selection.context is None or (path in context) is selection.context)
             and (not named or any(within(path, folder) for folder in named))
         )

@@ -1,12 +1,14 @@
 """Why a project is not fully saved or copied, in words, and what a hook tells the user of it."""
 
 from datetime import datetime
+from pathlib import Path
 
 from friendpack.agents.problems import Problem, ProblemKind
 from friendpack.agents.registry import title_of
 from friendpack.keep.checkpoint.look import MOST_FILES
 from friendpack.language import N_, _, all_of
 from friendpack.report import style
+from friendpack.settings.read import user_folder
 from friendpack.text import printable
 
 _CAUSES = {
@@ -65,6 +67,8 @@ def problem_notice(problem: Problem, folder: str) -> str:
     notice = _("friendpack: {folder} is not fully protected: {cause}. {hint}").format(
         folder=style.place(folder), cause=problem_text(problem), hint=problem_hint(problem)
     )
+    if Path(folder) == user_folder().resolve():
+        notice += " " + _("For this folder, give friendpack's commands --global.")
     return printable(notice)
 
 

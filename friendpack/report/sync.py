@@ -57,6 +57,13 @@ def restore_all_advice() -> str:
     return _("`friendpack restore --all` fills their folders.")
 
 
+def user_wide_kept_note() -> str:
+    return _(
+        "User-wide files that are already here stay as they are. "
+        "`friendpack restore --global` shows what differs, and asks."
+    )
+
+
 def warning_lines(exchange: Exchange, *, dry_run: bool) -> Iterator[str]:
     """Name what was not copied, and what was mended."""
     yield from skip_lines(

@@ -14,6 +14,7 @@ from friendpack.agents.origins import Origin, attribute, first_in, mentions
 from friendpack.agents.records import (
     parse_record,
 )
+from friendpack.agents.skills import SKILL_FILES
 from friendpack.context.agent_paths import CONVERSATIONS, MEMORY, PLANS
 from friendpack.entry import open_file
 
@@ -26,8 +27,8 @@ class ClaudeLayout(Layout):
         r"memory/.+\.(?:md|txt)|plans/[^/]+\.md|conversations/[^/]+\.jsonl"
         r"|conversations/[^/]+/(?:subagents/.+\.jsonl?|tool-results/[^/.][^/]*)"
     )
-    user_wide = r"CLAUDE\.md|(?:rules|agent-memory)/.+\.md"
-    user_folders = ("rules", "agent-memory")
+    user_wide = rf"CLAUDE\.md|(?:rules|agent-memory|agents|commands)/.+\.md|{SKILL_FILES}"
+    user_folders = ("rules", "agent-memory", "agents", "commands", "skills")
 
     def files(self) -> Iterator[Found]:
         projects = os.path.join(self.folder, "projects")

@@ -12,6 +12,7 @@ from friendpack.agents.records import (
     parse_record,
     table,
 )
+from friendpack.agents.skills import SKILL_FILES
 from friendpack.context.agent_paths import CONVERSATIONS
 
 _ARCHIVED = "archived/"
@@ -19,8 +20,8 @@ _ARCHIVED = "archived/"
 
 class CodexLayout(Layout):
     kept = r"conversations/(?:[^/]+/)*rollout-[^/]+\.jsonl(?:\.zst)?"
-    user_wide = r"AGENTS(?:\.override)?\.md|memories/.+\.md"
-    user_folders = ("memories",)
+    user_wide = rf"AGENTS(?:\.override)?\.md|(?:memories|prompts)/.+\.md|{SKILL_FILES}"
+    user_folders = ("memories", "prompts", "skills")
     one_for_all = True
     branch_digits = slice(-12, None)  # The first ones are its time.
 

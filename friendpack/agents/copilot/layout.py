@@ -11,6 +11,7 @@ from pathlib import Path
 from friendpack import jsonio
 from friendpack.agents.layout import AT_ROOT, Found, Layout, names_in
 from friendpack.agents.origins import Origin, attribute, mentions
+from friendpack.agents.skills import SKILL_FILES
 from friendpack.context.agent_paths import CONVERSATIONS
 from friendpack.text import path_text
 
@@ -21,8 +22,8 @@ _FOLDER = re.compile(rb"^(cwd|git_root): *(.*?)\r?$", re.MULTILINE)
 
 class CopilotLayout(Layout):
     kept = r"conversations/[^/]+/(?:events\.jsonl|workspace\.yaml|plan\.md|checkpoints/[^/]+\.md)"
-    user_wide = r"copilot-instructions\.md|instructions/.+\.md"
-    user_folders = ("instructions",)
+    user_wide = rf"copilot-instructions\.md|(?:instructions|agents)/.+\.md|{SKILL_FILES}"
+    user_folders = ("instructions", "agents", "skills")
     one_for_all = True
 
     def files(self) -> Iterator[Found]:

@@ -14,6 +14,7 @@ from pathlib import Path
 from friendpack import jsonio
 from friendpack.agents.layout import AT_ROOT, Found, Layout, LeftOut, names_in
 from friendpack.agents.origins import mentions
+from friendpack.agents.skills import SKILL_FILES
 from friendpack.context.agent_paths import CONVERSATIONS
 from friendpack.entry import Why
 from friendpack.reason import Reason
@@ -24,6 +25,8 @@ _TRANSCRIPTS = "agent-transcripts"
 
 class CursorLayout(Layout):
     kept = r"conversations/.+\.(?:jsonl|txt)"
+    user_wide = rf"(?:agents|commands)/.+\.md|{SKILL_FILES}"
+    user_folders = ("agents", "commands", "skills")
 
     def files(self) -> Iterator[Found]:
         slug = slug_of(self.place.root)

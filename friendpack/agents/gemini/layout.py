@@ -18,6 +18,7 @@ from friendpack.agents.records import (
     table,
     tables,
 )
+from friendpack.agents.skills import SKILL_FILES
 from friendpack.context.agent_paths import CONVERSATIONS, MEMORY
 from friendpack.text import path_text
 
@@ -31,8 +32,9 @@ _FRESH = timedelta(hours=12)
 
 class GeminiLayout(Layout):
     kept = r"conversations/.+\.jsonl?|memory/.+\.(?:md|txt)|\.project_root"
-    user_wide = r"GEMINI\.md"
     branch_digits = slice(-8, None)  # A file's name ends with the start of its session's id.
+    user_wide = rf"GEMINI\.md|agents/.+\.md|commands/.+\.toml|{SKILL_FILES}"
+    user_folders = ("agents", "commands", "skills")
 
     def __init__(self, place: Place, profile: Profile) -> None:
         super().__init__(place, profile)

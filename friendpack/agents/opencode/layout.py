@@ -18,6 +18,7 @@ from friendpack.agents.layout import AT_ROOT, Found, Layout, Place, names_in, re
 from friendpack.agents.origins import mentions
 from friendpack.agents.profile import Profile
 from friendpack.agents.records import Record, parse_record, table
+from friendpack.agents.skills import SKILL_FILES
 from friendpack.bundled import cache_folder
 from friendpack.context.agent_paths import CONVERSATIONS
 
@@ -29,8 +30,9 @@ _HEADER_LIMIT = 1 << 20
 
 class OpencodeLayout(Layout):
     kept = r"conversations/[\w-]+\.json"
-    user_wide = r"AGENTS\.md"
     reads_its_files = False
+    user_wide = rf"AGENTS\.md|(?:agents?|commands?)/.+\.md|{SKILL_FILES}"
+    user_folders = ("agent", "agents", "command", "commands", "skills")
 
     def __init__(self, place: Place, profile: Profile) -> None:
         super().__init__(place, profile)

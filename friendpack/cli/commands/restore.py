@@ -1,5 +1,6 @@
 """`friendpack restore`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -25,6 +26,7 @@ from friendpack.report.restore import (
     has_files_line,
     restore_point_notes,
 )
+from friendpack.report.sync import user_wide_kept_note
 
 
 def command(
@@ -84,7 +86,7 @@ def command(
     track = terminal.tracker(quiet=quiet)
     dialogue = RestoreDialogue(dry_run=dry_run, yes=yes, quiet=quiet, as_json=as_json)
 
-    def restore_in_place(project: Project) -> Exit:
+    def restore_in_place(project: Project, selection: Selection = selection) -> Exit:
         keys = keys_from(project.settings, identity, passphrase_file)
         job = restore(
             project, ref, selection, dialogue.ask, keys=keys, dry_run=dry_run, track=track
@@ -92,6 +94,10 @@ def command(
         return dialogue.show_result(job)
 
     def fill(project: Project) -> Exit:
+        if project.is_global and not project.store.record().pending:
+            # Its files lie among the agents' own, so an empty ~/.friend does not mean none is here.
+            terminal.note([] if quiet else [user_wide_kept_note()])
+            return restore_in_place(project, replace(selection, missing=True, keep_new=False))
         if needs_filling(project):
             return restore_in_place(project)
         if not quiet and not as_json:

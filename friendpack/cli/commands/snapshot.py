@@ -115,6 +115,7 @@ def command(
         quiet=quiet,
         as_json=as_json,
         needs_files=True,
+        adds_user_wide=True,
     )
 
 

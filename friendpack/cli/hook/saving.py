@@ -12,7 +12,7 @@ from friendpack.errors import FriendpackError, explain
 from friendpack.health.copies import lag_details
 from friendpack.keep.checkpoint.save import Saved
 from friendpack.keep.hook.job import Job
-from friendpack.keep.hook.save import Outcome, refuse_to_confirm, save_all
+from friendpack.keep.hook.save import Outcome, refuse_to_confirm, save_all, save_user_wide
 from friendpack.project.model import Project
 from friendpack.report import problems as words
 
@@ -38,6 +38,22 @@ def save(job: Job) -> None:
             _keep_up(outcome.saved, job.start)
         if outcome.project and job.cause == Cause.PROMPT:
             _tell_of_lag(outcome.project, job.start)
+    if job.cause in (Cause.PROMPT, Cause.STOP):
+        _save_user_wide(job, has_told_of_failure=bool(failures))
+
+
+def _save_user_wide(job: Job, *, has_told_of_failure: bool) -> None:
+    """What stops a project, such as a full store, stops this too, and is said only once."""
+    outcome = save_user_wide(job)
+    if outcome.error and has_told_of_failure:
+        return
+    if outcome.error:
+        _note_failure(outcome.root, outcome.error)
+    for notice in _untold(outcome.root):
+        activity.post_message(job.start, notice)
+    if outcome.project and outcome.saved:
+        _keep_up(outcome.saved, job.start)
+        _tell_of_lag(outcome.project, job.start)
 
 
 def _tell_of_lag(project: Project, start: str) -> None:
@@ -93,7 +109,7 @@ def _keep_up(saved: Saved, start: str) -> None:
     try:
         if damage := check_context(saved):
             activity.post_message(start, way_back(damage, project))
-        if saved.is_new and not saved.checkpoint.encrypted:
+        if saved.is_new and not (saved.checkpoint.encrypted or project.is_global):
             _note_sizes(saved, start)
         keep_up(saved, refuse_to_confirm)
     except Exception as error:

@@ -1,6 +1,7 @@
 """Save the projects that a hook names. One that fails costs no other."""
 
 import dataclasses
+import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -24,6 +25,8 @@ from friendpack.language import _
 from friendpack.project.find import declared_project, find_project
 from friendpack.project.home import home_root
 from friendpack.project.model import Project
+from friendpack.project.user_wide import has_user_wide_files, user_wide_project
+from friendpack.settings.read import user_folder
 from friendpack.store.labels import opening_words
 from friendpack.system.state import state_path
 
@@ -70,6 +73,20 @@ def save_all(job: Job) -> Iterator[Outcome]:
         except Exception as error:
             outcome.error = error
         yield outcome
+
+
+def save_user_wide(job: Job) -> Outcome:
+    """Save the user-wide context if it has changed. It has no turns, and no prompt's words."""
+    outcome = Outcome(os.path.realpath(user_folder()))
+    try:
+        project = outcome.project = user_wide_project()
+        if has_user_wide_files(project):
+            request = CheckpointRequest(occasion=Occasion(cause=job.cause, agent=job.agent))
+            with project.store.locked(wait=_LOCK_SECONDS):
+                outcome.saved = save_checkpoint(project, refuse_to_confirm, request)
+    except Exception as error:
+        outcome.error = error
+    return outcome
 
 
 def refuse_to_confirm(warnings: object) -> bool:
