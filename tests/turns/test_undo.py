@@ -266,3 +266,12 @@ def test_a_database_with_later_rows_in_its_log_is_a_conflict(agent):
     with closing(sqlite3.connect("app.db")) as database:
         database.executescript("insert into rows values ('mine')")
         assert fp("undo", "t1", "--yes", "--json").json["conflicts"] == ["app.db"]
+
+
+def test_restore_names_an_unsaved_hand_edit_of_a_file_that_a_turn_changed(agent):
+    agent.prompt("spoil")
+    agent.edit("a.txt", "line 5\n", "spoilt\n")
+    turns()
+    assert ok("restore", "t1", "--dry-run", "--json").json["discards"]["hand_edits"] == []
+    by_hand("a.txt", "line 30\n", "mine\n")
+    assert ok("restore", "t1", "--dry-run", "--json").json["discards"]["hand_edits"] == ["a.txt"]

@@ -9,7 +9,7 @@ from friendpack.agents import activity
 from friendpack.change import Change, How
 from friendpack.crypto.keys import Keys
 from friendpack.history.sorts import Sort, sort_of
-from friendpack.history.turns import TurnChanges, TurnReader
+from friendpack.history.turns import Run, TurnChanges, TurnReader, is_same
 from friendpack.keep.restore.plan import RestorePlan
 from friendpack.project.files import logs_among
 from friendpack.store.moment import Moment
@@ -59,7 +59,7 @@ def discarded_by(plan: RestorePlan, moment: Moment, keys: Keys) -> Discarded:
     reader = TurnReader(plan.project, keys.silent())
     turns: list[TurnChanges] = []
     by_hand: set[str] = set()
-    by_turns: set[str] = set()
+    last_runs: dict[str, Run] = {}
     since = None
     for record in filter(None, map(store.turns.read, store.turns.numbers())):
         for edits in record.hand_edits:
@@ -69,12 +69,20 @@ def discarded_by(plan: RestorePlan, moment: Moment, keys: Keys) -> Discarded:
         if record.steps and record.after > number:
             turn = reader.read(record)
             later = {path for path, runs in turn.runs.items() if runs[-1].last > number}
-            by_turns |= later
+            for path in later:
+                run = turn.runs[path][-1]
+                if path not in last_runs or last_runs[path].last < run.last:
+                    last_runs[path] = run
             if turn.is_locked or not paths.isdisjoint(later):
                 turns.append(turn)
     if any(turn.is_locked for turn in turns):
         return Discarded(turns)
-    hand_edits = sorted((paths - by_turns) | (paths & by_hand))
+    as_turns_left = {
+        change.path
+        for change in plan.changes
+        if change.path in last_runs and is_same(change.before, last_runs[change.path].after)
+    }
+    hand_edits = sorted((paths - as_turns_left) | (paths & by_hand))
     return Discarded(turns, hand_edits, reader.read(since) if since else None)
 
 
