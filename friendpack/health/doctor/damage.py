@@ -179,7 +179,9 @@ class _FileCheck:
                 yield self._lost_bytes(Symptom.CUT_SHORT, longest, entry)
                 return
         if was_replaced(entry, longest, self.now, self.past):
-            yield self._damage(Symptom.REPLACED, longest)
+            # A `last_good` would keep the whole moment from thinning, and its remnant is enough.
+            command = ("restore", longest.moment.ref, "--only", self.path)
+            yield Diagnosis(Symptom.REPLACED, self.path, command=command)
 
     def _before_shrinking(self, size: int) -> Version | None:
         """Find the largest version that fell sharply and has not been made up for since."""
