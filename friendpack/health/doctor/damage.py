@@ -50,7 +50,7 @@ def find_damage(project: Project, now: Mapping[str, Entry], past: Past) -> list[
         if nested_folder and has_own_doctor(nested_folder):
             continue
         try:
-            diagnoses = list(_FileCheck(path, role, now, past).diagnoses())
+            diagnoses = list(_FileCheck(project, path, role, now, past).diagnoses())
         except OSError as error:
             diagnoses = [unreadable(failed(path, error))]
         diagnoses = enabled(diagnoses, project.settings)
@@ -75,6 +75,7 @@ def _time_of_last_good(diagnosis: Diagnosis) -> float:
 class _FileCheck:
     """The checks of one context file, which may be gone."""
 
+    project: Project
     path: str
     role: Role
     now: Mapping[str, Entry]
@@ -180,7 +181,12 @@ class _FileCheck:
                 return
         if was_replaced(entry, longest, self.now, self.past):
             # A `last_good` would keep the whole moment from thinning, and its remnant is enough.
-            command = ("restore", longest.moment.ref, "--only", self.path)
+            command = (
+                "restore",
+                self.project.store.ref_to_type(longest.moment),
+                "--only",
+                self.path,
+            )
             yield Diagnosis(Symptom.REPLACED, self.path, command=command)
 
     def _before_shrinking(self, size: int) -> Version | None:
