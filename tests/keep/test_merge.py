@@ -10,6 +10,7 @@ import pytest
 
 from friendpack.keep.compare.merge import merged
 from friendpack.keep.compare.patch import MAX_FILE
+from tests.support.programs import need
 
 BASE = "一つ\nturn\nthree\nfour\nfive\n"
 OURS = "一つ\nturn\nthree\nfour\nユーザー\n"
@@ -127,7 +128,7 @@ def compare_with_git(folder: Path, repeated: float, seeds: range) -> Counter[str
         base, ours, theirs = ("".join(version).encode() for version in versions)
         for name, data in {"base": base, "ours": ours, "theirs": theirs}.items():
             (folder / name).write_bytes(data)
-        command = ["git", "merge-file", "-p", "ours", "base", "theirs"]
+        command = [need("git"), "merge-file", "-p", "ours", "base", "theirs"]
         git = subprocess.run(command, cwd=folder, capture_output=True, check=False)
         result = merged(base, ours, theirs)
         if result is not None:
