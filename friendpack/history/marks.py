@@ -45,9 +45,7 @@ class Marker:
 
     def compare(self, old: list[Section], new: list[Section]) -> tuple[Tally, Loss | None] | None:
         """None if nothing changed but times."""
-        shared = {section.marks for section in old} & {section.marks for section in new}
-        before = _by_key(section.marks for section in old if section.marks not in shared)
-        after = _by_key(section.marks for section in new if section.marks not in shared)
+        before, after = _unshared(old, new)
         if before == after:
             return None
         gone = Counter(Sort(key[:1]) for key in before.keys() - after.keys())
@@ -60,15 +58,23 @@ class Marker:
 
     def differences(self, old: list[Section], new: list[Section]) -> tuple[set[bytes], set[Sort]]:
         """Give the keys of what was added or modified, and the sorts of what was removed."""
-        shared = {section.marks for section in old} & {section.marks for section in new}
-        before = _by_key(section.marks for section in old if section.marks not in shared)
-        after = _by_key(section.marks for section in new if section.marks not in shared)
+        before, after = _unshared(old, new)
         changed = {key for key in after if before.get(key) != after[key]}
         return changed, {Sort(key[:1]) for key in before.keys() - after.keys()}
 
     def _digest(self, words: str) -> bytes:
         data = words.encode("utf-8", "surrogatepass")
         return hashlib.blake2b(data, digest_size=_DIGEST_SIZE, key=self.secret).digest()
+
+
+def _unshared(
+    old: list[Section], new: list[Section]
+) -> tuple[dict[bytes, bytes], dict[bytes, bytes]]:
+    """Give each side's marks by their keys, without the sections that both have."""
+    shared = {section.marks for section in old} & {section.marks for section in new}
+    before = _by_key(section.marks for section in old if section.marks not in shared)
+    after = _by_key(section.marks for section in new if section.marks not in shared)
+    return before, after
 
 
 def _loss(gone: Counter[Sort], files_before: int) -> Loss | None:

@@ -13,6 +13,8 @@ from friendpack.system.mounts import MOUNT_TABLE, mount_of
 from friendpack.text import nfc
 
 WINDOWS = sys.platform == "win32"
+TICK_NS, COARSE_TICK_NS = 20_000_000, 2_000_000_000
+"""How far a file's time may lag behind the clock: on most disks, and on FAT."""
 _NO_MODES = {
     "vfat",
     "msdos",
@@ -70,6 +72,11 @@ def _by_mount(path: str) -> Traits:
     kind = mount.type if mount else ""
     has_stamps = kind not in _NO_STAMPS and "fuse" not in kind
     return Traits(has_stamps, has_modes=kind not in _NO_MODES)
+
+
+def tick_ns(changed: int) -> int:
+    """How far apart two writes must be to get different times: FAT counts in whole seconds."""
+    return TICK_NS if changed % 10**9 else COARSE_TICK_NS
 
 
 def safe_mode(mode: int, *, is_dir: bool) -> int:

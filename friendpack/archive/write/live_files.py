@@ -11,13 +11,12 @@ from msgspec.structs import replace
 
 from friendpack.entry import OPEN_GUARDS, Entry, Skip, Source, Why, failed, open_file
 from friendpack.reason import Reason
+from friendpack.system.disks import TICK_NS, tick_ns
 
 SLICE = 4 << 20
 """A file larger than this is streamed; a smaller one is read whole."""
 ATTEMPTS = 3
 
-_TICK_NS = 20_000_000
-_COARSE_TICK_NS = 2_000_000_000
 _WATCH_STEPS, _WATCH_STEP_SECONDS = 50, 0.005
 _FLAGS = os.O_RDONLY | OPEN_GUARDS | getattr(os, "O_BINARY", 0)
 # A stamp vouches only for bytes that were read this long after the file last changed. A write
@@ -98,10 +97,10 @@ class Capture:
     def _check_after_reading(self) -> bool:
         """Raise TornError unless one version was read. Tell whether the stamp vouches for it."""
         changed = _changed_ns(self.entry)
-        is_fresh = self._began - changed < _tick_ns(changed)
+        is_fresh = self._began - changed < tick_ns(changed)
         if is_fresh:
-            rest_of_tick = changed + _TICK_NS - time.time_ns()
-            if 0 < rest_of_tick <= _TICK_NS:
+            rest_of_tick = changed + TICK_NS - time.time_ns()
+            if 0 < rest_of_tick <= TICK_NS:
                 time.sleep(rest_of_tick / 1e9)
         if self._now().stamp != self.entry.stamp:
             self._require_growth()
@@ -196,7 +195,7 @@ def _capture_whole(
 def _read_unchanged(entry: Entry, disk: str) -> bytes | None:
     """Read, in four system calls, the usual file: one untouched since well before it was listed."""
     changed = _changed_ns(entry)
-    if time.time_ns() - changed < _tick_ns(changed):
+    if time.time_ns() - changed < tick_ns(changed):
         return None
     descriptor = os.open(disk, _FLAGS)
     try:
@@ -216,8 +215,3 @@ def _changed_ns(entry: Entry) -> int:
 def is_settled(entry: Entry, read_ns: int) -> bool:
     """Whether the stamp that a file has now vouches for bytes read at that time."""
     return 0 < entry.ctime_ns <= read_ns - SETTLED_NS
-
-
-def _tick_ns(changed: int) -> int:
-    """How far apart two writes must be to get different times: FAT counts in whole seconds."""
-    return _TICK_NS if changed % 10**9 else _COARSE_TICK_NS

@@ -10,6 +10,7 @@ from friendpack.agents.problems import ProblemKind, set_problems, take_untold
 from friendpack.archive.manifest import Cause
 from friendpack.errors import FriendpackError, explain
 from friendpack.health.copies import lag_details
+from friendpack.keep.checkpoint.failure import note_failure
 from friendpack.keep.checkpoint.save import Saved
 from friendpack.keep.hook.job import Job
 from friendpack.keep.hook.save import Outcome, refuse_to_confirm, save_all, save_user_wide
@@ -85,16 +86,11 @@ def _first_notices(outcome: Outcome) -> list[str]:
 
 def _note_failure(root: str, error: Exception) -> str:
     """Record why a project was not saved, and return that message."""
-    from friendpack.scan.mask import mask
-
     if isinstance(error, OSError):
         error = explain(error)
-    if isinstance(error, FriendpackError):
-        message, hint = mask(error.message), mask(error.hint)
-    else:
-        message, hint = words.bug_words(error)
-    set_problems(root, {ProblemKind.FAILED: [message, hint]})
-    return message
+    if not isinstance(error, FriendpackError):
+        error = FriendpackError(*words.bug_words(error))
+    return note_failure(root, error)
 
 
 def _untold(root: str) -> list[str]:

@@ -9,9 +9,7 @@ from friendpack.entry import Entry, Kind, Skip, Why, in_git_folder
 from friendpack.keep.snapshot.plan import SnapshotPlan
 from friendpack.reason import Reason
 from friendpack.sources.live_sqlite import SIDECARS, has_log
-
-# A folder's time does not move for a second change within this long, on the coarsest disk.
-_TICK_NS = 2 * 10**9
+from friendpack.system.disks import COARSE_TICK_NS
 
 
 def missed_by(plan: SnapshotPlan, skipped: Sequence[Skip], began_ns: int) -> list[Skip]:
@@ -34,7 +32,7 @@ def _unlisted(plan: SnapshotPlan, began_ns: int) -> Iterator[Skip]:
             if path in listed:
                 continue
             with suppress(OSError):
-                is_moved = child.stat(follow_symlinks=False).st_mtime_ns < began_ns - _TICK_NS
+                is_moved = child.stat(follow_symlinks=False).st_mtime_ns < began_ns - COARSE_TICK_NS
                 is_wanted = not plan.files.excluded(path, child.is_dir(follow_symlinks=False))
                 if is_wanted and (is_moved or in_git_folder(path)):
                     yield Skip(path, Why.UNREAD, Reason.CAME_MEANWHILE)
@@ -43,7 +41,7 @@ def _unlisted(plan: SnapshotPlan, began_ns: int) -> Iterator[Skip]:
 def _may_have_changed(folder: Entry, began_ns: int) -> bool:
     if not folder.disk:
         return False
-    if folder.mtime_ns > began_ns - _TICK_NS:
+    if folder.mtime_ns > began_ns - COARSE_TICK_NS:
         return True
     try:
         return os.stat(folder.disk).st_mtime_ns != folder.mtime_ns

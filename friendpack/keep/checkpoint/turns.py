@@ -19,9 +19,9 @@ from friendpack.keep.turns.recorder import Changed, Recorder
 from friendpack.project.files import logs_among
 from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.moment import Moment
+from friendpack.system.disks import TICK_NS
 
 _BRANCH = re.compile(r"(?:^|/)\.git/(?:HEAD$|refs/heads/)")
-_TICK_NS = 20_000_000
 
 
 def record_turns(
@@ -84,7 +84,7 @@ class _Clock:
     """Reads from the disk's times when each path changed."""
 
     def __init__(self, reading: Reading, since_ns: int) -> None:
-        self._files, self._since_ns = reading.plan.files, since_ns - _TICK_NS
+        self._files, self._since_ns = reading.plan.files, since_ns - TICK_NS
         self._listed = {entry.path: entry for entry in reading.plan.entries}
 
     def trace(self, path: str, saved: Entry | None, before: Entry | None = None) -> Trace:

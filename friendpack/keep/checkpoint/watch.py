@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from friendpack.agents.problems import ProblemKind, set_problems
 from friendpack.archive.manifest import Occasion
 from friendpack.ask import Ask
 from friendpack.entry import ancestors
 from friendpack.errors import FriendpackError, explain
+from friendpack.keep.checkpoint.failure import note_failure
 from friendpack.keep.checkpoint.look import Stamp, read_look, stamp_of
 from friendpack.keep.checkpoint.take import Checkpointed, take_checkpoint
 from friendpack.language import _
@@ -41,7 +41,7 @@ def watch(project: Project, ask: Ask[Warnings]) -> Iterator[Checkpointed | Frien
             result = _take(root, ask)
         except (FriendpackError, OSError) as raised:
             error = explain(raised) if isinstance(raised, OSError) else raised
-            _note_failure(root, error)
+            note_failure(str(root), error)
             if error.message != failure:
                 yield error
             failure, retry_at = error.message, time.monotonic() + _RETRY_SECONDS
@@ -63,12 +63,6 @@ def _take(root: Path, ask: Ask[Warnings]) -> Checkpointed:
 def _is_saved(root: Path) -> bool:
     look = read_look(str(root))
     return look is not None and look.has_stamps and look.holds_all()
-
-
-def _note_failure(root: Path, error: FriendpackError) -> None:
-    from friendpack.scan.mask import mask
-
-    set_problems(str(root), {ProblemKind.FAILED: [mask(error.message), mask(error.hint)]})
 
 
 def _ticks(root: Path) -> Iterator[bool]:

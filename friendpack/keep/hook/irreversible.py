@@ -62,12 +62,14 @@ class _Holders:
     def losses(self, folder: Path) -> Iterator[Irreversible]:
         if self._lies_in_disposable(folder):
             return
-        by_root = [gaps.of(folder) for root, gaps in self.gaps.items() if _within(folder, root)]
+        by_root = [
+            gaps.of(folder) for root, gaps in self.gaps.items() if folder.is_relative_to(root)
+        ]
         if not by_root:
             if self._has_work(folder):
                 yield Irreversible(Stake.OUTSIDE, folder)
             for root in self.gaps:
-                if _within(root, folder):
+                if root.is_relative_to(folder):
                     yield from self.losses(root)
         elif all(by_root):  # A nested project may hold what the outer one leaves out.
             for gap in min(by_root, key=len):
@@ -86,7 +88,7 @@ class _Holders:
         return False
 
     def _is_disposable(self, folder: Path) -> bool:
-        is_in_project = any(_within(folder.parent, root) for root in self.gaps)
+        is_in_project = any(folder.parent.is_relative_to(root) for root in self.gaps)
         return is_disposable(folder, is_in_project=is_in_project)
 
     def _has_work(self, top: Path) -> bool:
@@ -112,9 +114,9 @@ class _Gaps:
     def of(self, folder: Path) -> list[Irreversible]:
         """List those in a folder, or the folder itself if it lies in one."""
         return [
-            gap if _within(gap.place, folder) else Irreversible(gap.stake, folder)
+            gap if gap.place.is_relative_to(folder) else Irreversible(gap.stake, folder)
             for gap in self._all
-            if _within(gap.place, folder) or _within(folder, gap.place)
+            if gap.place.is_relative_to(folder) or folder.is_relative_to(gap.place)
         ]
 
     @cached_property
@@ -135,10 +137,6 @@ class _Gaps:
             elif skip.path.rpartition("/")[0] not in held_folders:
                 gaps.append(Irreversible(Stake.IGNORED, place.parent))
         return list(dict.fromkeys(gaps))
-
-
-def _within(place: Path, folder: Path) -> bool:
-    return place.is_relative_to(folder)
 
 
 def _has_content(file: Path) -> bool:

@@ -107,7 +107,7 @@ def _save(project: Project, job: Job) -> Saved | None:
     elif job.cause == Cause.STOP:
         events.write_event(str(project.root), event_of(job, STOP, job.time_ns))
     request = CheckpointRequest(
-        occasion=Occasion(cause=job.cause, agent=job.agent, prompt=_words(project, job)),
+        occasion=Occasion(cause=job.cause, agent=job.agent, prompt=_words(job)),
         deadline=job.deadline,
         is_between_tools=not job.needs_all,
     )
@@ -157,13 +157,10 @@ def _is_saved(project: Project) -> bool:
     return not has_settled and look.holds_all()
 
 
-def _words(project: Project, job: Job) -> str:
+def _words(job: Job) -> str:
     """The end of a turn is known by the prompt that began it, unless the store is encrypted."""
-    kind = f"{activity.PROMPT}-{job.agent}"
-    if job.cause == Cause.PROMPT and not project.settings.recipients:
-        activity.write_note(kind, job.start, opening_words(job.words))
     if job.cause == Cause.STOP:
-        return job.words or activity.read_note(kind, job.start)
+        return job.words or activity.read_note(f"{activity.PROMPT}-{job.agent}", job.start)
     return job.words
 
 
@@ -176,7 +173,10 @@ def _note_prompt(project: Project, job: Job) -> None:
     set_problems(root, found, mending=[ProblemKind.OLD_HOOK])
     event = event_of(job, PROMPT, job.time_ns)
     event.is_blind = is_old or not states
-    event.prompt = (opening_words(job.words) or "").encode(errors="replace")
+    opening = opening_words(job.words)
+    if not project.settings.recipients:
+        activity.write_note(f"{activity.PROMPT}-{job.agent}", job.start, opening)
+    event.prompt = (opening or "").encode(errors="replace")
     if encryption := project.encryption():
         event.prompt = seal(event.prompt, encryption)
     events.write_event(root, event)

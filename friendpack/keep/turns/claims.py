@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from friendpack.store.turns import Claim, Span
+from friendpack.system.disks import tick_ns
 
 LONGEST_TOOL_NS = 600 * 10**9
 """A tool that has not ended after so long was most likely interrupted."""
 
 _BRIEF_NS = 3 * 10**9
 """While a command runs for longer, someone may well save a file."""
-# A file's time comes from a clock that lags by a tick, and FAT counts in steps of two seconds.
-_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2 * 10**9
 
 
 class Trace(NamedTuple):
@@ -27,7 +26,7 @@ class Trace(NamedTuple):
 
     @property
     def latest_ns(self) -> int:
-        return self.time_ns + (_TICK_NS if self.time_ns % 10**9 else _COARSE_TICK_NS)
+        return self.time_ns + tick_ns(self.time_ns)
 
 
 def claims_on(trace: Trace, spans: Sequence[Span]) -> list[tuple[Span, Claim]]:
