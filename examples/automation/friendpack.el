@@ -2,7 +2,7 @@
 
 ;;; Commentary:
 ;; M-x friendpack-snapshot keeps the project under a label.  Saving a file in a project that has
-;; a .friend/ takes a checkpoint in the background.
+;; a .friend/ takes a checkpoint in the background.  Nothing is copied: see the crontab beside this.
 
 ;;; Code:
 

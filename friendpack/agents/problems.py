@@ -37,12 +37,20 @@ class ProblemKind(StrEnum):
     """The details are the error's message and hint."""
     COPY_BEHIND = "copy-behind"
     """The details are the destination and the day of the newest moment there."""
+    AUTO_REFUSED = "auto-refused"
+    """The details are the error's message, a hint that may be empty, and the destination."""
+    AUTO_FAILED = "auto-failed"
+    """The details are the error's message and hint, and the automatic destination."""
+    AUTO_PARTIAL = "auto-partial"
+    """The details are the moments that were left out."""
 
 
 STOPPED = (ProblemKind.FAILED, ProblemKind.LATE)
 """With these, the newest checkpoint may be stale."""
 PARTIAL = (ProblemKind.TOO_LARGE, ProblemKind.UNREAD, ProblemKind.MANY_FILES, ProblemKind.NO_TURNS)
-NOT_SENT = (ProblemKind.COPY_REFUSED, ProblemKind.COPY_FAILED)
+NOT_SENT_BY_HAND = (ProblemKind.COPY_REFUSED, ProblemKind.COPY_FAILED)
+NOT_SENT_AUTO = (ProblemKind.AUTO_REFUSED, ProblemKind.AUTO_FAILED, ProblemKind.AUTO_PARTIAL)
+NOT_SENT = (*NOT_SENT_BY_HAND, *NOT_SENT_AUTO)
 """Only a sync mends these."""
 
 

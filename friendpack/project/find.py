@@ -15,6 +15,7 @@ from friendpack.project.owner import Owners, is_git_root, main_tree, upwards
 from friendpack.settings.read import (
     Level,
     Table,
+    auto_sync_for,
     combine,
     read_root,
     settings_file,
@@ -148,7 +149,8 @@ def _load(
     if main:
         claims.append((main.level, LevelOrigin(LevelSource.MAIN_TREE, main.name)))
     level, origin = _strictest_claim(claims)
-    return Project(root, level, origin, settings, store, parent)
+    auto_sync = auto_sync_for(user, [root, *other_roots])
+    return Project(root, level, origin, settings, store, parent, auto_sync=auto_sync)
 
 
 def _strictest_claim(claims: list[tuple[Level, LevelOrigin]]) -> tuple[Level, LevelOrigin]:

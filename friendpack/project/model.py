@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from friendpack.context import CONTEXT_FOLDER
-from friendpack.settings.read import Level, Settings
+from friendpack.settings.read import AutoSync, Level, Settings
 from friendpack.store.store import Store
 
 if TYPE_CHECKING:
@@ -47,6 +47,8 @@ class Project:
     """Its former root, if its moments have only just been found there."""
     ignores_bad_patterns: bool = False
     """Pass over the lines of .friendpackignore that are not valid."""
+    auto_sync: AutoSync | None = None
+    """None unless the hooks copy it after each turn."""
 
     @property
     def name(self) -> str:

@@ -9,6 +9,7 @@ from friendpack.keep.checkpoint.look import MOST_FILES
 from friendpack.language import N_, _, all_of
 from friendpack.report import style
 from friendpack.settings.read import user_folder
+from friendpack.system import shell
 from friendpack.text import printable
 
 _CAUSES = {
@@ -27,6 +28,9 @@ _CAUSES = {
     ProblemKind.COPY_REFUSED: N_("the last sync was refused: {first}"),
     ProblemKind.COPY_FAILED: N_("the last sync failed: {first}"),
     ProblemKind.COPY_BEHIND: N_("the copy at {first} is more than three days behind"),
+    ProblemKind.AUTO_REFUSED: N_("the last sync to {last} was refused: {first}"),
+    ProblemKind.AUTO_FAILED: N_("the last sync to {last} failed: {first}"),
+    ProblemKind.AUTO_PARTIAL: N_("the automatic copy lacks {paths}"),
 }
 _HINTS = {
     ProblemKind.LATE: N_("Run `friendpack checkpoint` to see what holds it up."),
@@ -39,6 +43,10 @@ _HINTS = {
     ProblemKind.OLD_HOOK: N_("Run `friendpack hooks install --agent {first}`."),
     ProblemKind.COPY_REFUSED: N_("Run `friendpack sync` at a terminal to see what stops it."),
     ProblemKind.COPY_BEHIND: N_("`friendpack sync` brings the copy up to date."),
+    ProblemKind.AUTO_REFUSED: N_(
+        "Run `friendpack sync {last}` at a terminal to see what stops it."
+    ),
+    ProblemKind.AUTO_PARTIAL: N_("`friendpack sync` says why."),
 }
 
 
@@ -47,14 +55,25 @@ def problem_text(problem: Problem) -> str:
     if problem.more:
         paths.append(_("{count:,} more").format(count=problem.more))
     return _(_CAUSES[problem.kind]).format(
-        first=first, paths=all_of(paths), most=MOST_FILES, agent=title_of(first)
+        first=first,
+        last=_last_detail(problem),
+        paths=all_of(paths),
+        most=MOST_FILES,
+        agent=title_of(first),
     )
 
 
 def problem_hint(problem: Problem) -> str:
-    if problem.kind in (ProblemKind.FAILED, ProblemKind.COPY_FAILED):
+    if problem.kind in (ProblemKind.FAILED, ProblemKind.COPY_FAILED, ProblemKind.AUTO_FAILED):
         return problem.details[1]
-    return _(_HINTS[problem.kind]).format(first=next(iter(problem.details), ""))
+    if problem.kind is ProblemKind.AUTO_REFUSED and problem.details[1]:
+        return problem.details[1]
+    first, last = next(iter(problem.details), ""), shell.argument(_last_detail(problem))
+    return _(_HINTS[problem.kind]).format(first=first, last=last)
+
+
+def _last_detail(problem: Problem) -> str:
+    return problem.details[-1] if problem.details else ""
 
 
 def stale_text(problem: Problem, moment: str) -> str:

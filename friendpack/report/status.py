@@ -9,6 +9,8 @@ from friendpack.health.doctor.diagnosis import Check, Symptom
 from friendpack.history.difference import Difference
 from friendpack.keep.status import NextStep, Status, next_step
 from friendpack.language import _, comma_list, ngettext
+from friendpack.project.auto_destination import auto_destination
+from friendpack.project.model import Project
 from friendpack.project.stored import adoption_hint
 from friendpack.report import style
 from friendpack.report.agents import agent_phrases
@@ -32,6 +34,7 @@ from friendpack.report.snapshots import (
 )
 from friendpack.report.synced import synced_document
 from friendpack.report.wording import synced_lines
+from friendpack.settings.read import Level
 from friendpack.store.amount import amount
 from friendpack.system import shell
 from friendpack.text import printable, size
@@ -47,6 +50,7 @@ def status_document(status: Status) -> dict[str, object]:
     if isinstance(status.since, Difference):
         changes = change_documents(status.since.changes, status.since.context)
     last_checkpoint = checkpoint_document(status.checkpoints[0]) if status.checkpoints else None
+    automatic = auto_destination(project)
     return {
         "root": project.root,
         "level": project.level,
@@ -71,6 +75,7 @@ def status_document(status: Status) -> dict[str, object]:
             {"destination": copy.destination, "synced": copy.synced, "newest": copy.newest}
             for copy in status.record.copies
         ],
+        "auto_sync": automatic.name if automatic else None,
         "last_checkpoint": last_checkpoint,
         "damage": [diagnosis_document(diagnosis, project) for diagnosis in status.damage],
         "problems": [diagnosis_document(diagnosis, project) for diagnosis in status.problems],
@@ -112,7 +117,10 @@ def status_lines(status: Status) -> Iterator[str]:
         (_("Changes:"), _changes(status)),
         (_("Hooks:"), _hooks(status)),
         (_("Store:"), _store(status)),
-        (_("Copy:"), [*_copy(status), *_problem_lines(status, Symptom.NOT_COPIED)]),
+        (
+            _("Copy:"),
+            [*_copy(status), *_auto_sync(project), *_problem_lines(status, Symptom.NOT_COPIED)],
+        ),
         (_("Next:"), [printable(step)] if step else []),
     ]
     for label, lines in rows:
@@ -247,6 +255,17 @@ def _copy(status: Status) -> list[str]:
     copy = max(status.record.copies, key=lambda copy: copy.newest)
     template = _("the newest at {place} was taken {ago}")
     return [template.format(place=style.place(copy.destination), ago=ago(copy.newest))]
+
+
+def _auto_sync(project: Project) -> list[str]:
+    destination = auto_destination(project)
+    if destination is None:
+        return []
+    if project.level is Level.ISOLATED and not (destination.approved and destination.local):
+        template = _("not automatic: an isolated project may not go to {place}")
+    else:
+        template = _("automatic, to {place} after each turn")
+    return [template.format(place=style.place(destination.name))]
 
 
 def _next_step(status: Status) -> str | None:

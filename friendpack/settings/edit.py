@@ -64,7 +64,7 @@ def with_items(before: str, table: str, key: str, items: Sequence[str]) -> tuple
     if key in holder:
         holder[key].extend(new_items)
     else:
-        _add_key(holder, key, new_items)
+        add_key(holder, key, new_items)
     return _checked(tomlkit.dumps(document), document.unwrap(), before), new_items
 
 
@@ -94,14 +94,14 @@ def _checked(after: str, meant: object, before: str) -> str:
     return bom + after.replace("\n", text.line_end(before))
 
 
-def _add_key(table: Any, key: str, items: list[str]) -> None:
+def add_key(table: Any, key: str, value: object) -> None:
     """tomlkit counts the comments above the next table as this one's, so step in front of them."""
     body = table.value.body if isinstance(table, Table) else []
     trailing = []
     # The body is pairs of a key and an item. Comments and blank lines have no key.
     while body and body[-1][0] is None:
         trailing.append(body.pop())
-    table[key] = items
+    table[key] = value
     body.extend(reversed(trailing))
 
 

@@ -1,6 +1,7 @@
 """Read and check friendpack.toml: the root's, which travels, and the user's own."""
 
 import os
+from collections.abc import Iterable
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
@@ -16,6 +17,8 @@ from friendpack.language import _, all_of, one_of
 
 FILE_NAME = "friendpack.toml"
 MAX_BYTES = 1 << 20
+EVERY_PROJECT = "all"
+"""The key in `auto_sync` that is no project's path."""
 
 
 class Level(StrEnum):
@@ -85,6 +88,20 @@ class Doctor(Struct, frozen=True, kw_only=True):
     memory_budget_kb: int = 10
 
 
+class AutoSync(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Where the hooks copy a project after each turn, and on what terms."""
+
+    to: str = ""
+    recipients: tuple[str, ...] = ()
+    plain_copies_to: str | None = None
+    """The destination for which the user said yes to plain copies. It holds for no other."""
+    off: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.recipients or self.plain_copies_to) and not self.to.strip():
+            raise ValueError(_("automatic copying needs a destination in `to`"))
+
+
 class RootSettings(Struct, frozen=True, kw_only=True):
     """What the root's file may say."""
 
@@ -113,6 +130,7 @@ class Settings(RootSettings, frozen=True, kw_only=True):
 
 class _UserFile(Settings, frozen=True, kw_only=True):
     projects: dict[str, Settings] = {}
+    auto_sync: dict[str, AutoSync] = {}
 
 
 Table = dict[str, Any]
@@ -170,11 +188,33 @@ def read_user() -> Table:
 
 def user_tables(user: Table, root: Path) -> tuple[Table, Table]:
     """What the user's file says of all projects, and of this one."""
-    general = {key: value for key, value in user.items() if key != "projects"}
+    general = {key: value for key, value in user.items() if key not in ("projects", "auto_sync")}
     for path, table in user.get("projects", {}).items():
-        if text.nfc(str(expand(path))) == text.nfc(str(root)):
+        if is_path_of(path, root):
             return general, table
     return general, {}
+
+
+def is_path_of(written: str, root: Path) -> bool:
+    return text.nfc(str(expand(written))) == text.nfc(str(root))
+
+
+def auto_syncs(user: Table) -> dict[str, AutoSync]:
+    """An empty table says nothing."""
+    tables = user.get("auto_sync", {}).items()
+    return {key: msgspec.convert(table, AutoSync) for key, table in tables if table}
+
+
+def auto_sync_for(user: Table, roots: Iterable[Path]) -> AutoSync | None:
+    """The table of the first of a project's paths that has one, or else that for every project.
+
+    These are no part of `projects`, where a new table would hide the one that a project inherits.
+    """
+    tables = auto_syncs(user)
+    chosen = tables.pop(EVERY_PROJECT, None)
+    own = (table for root in roots for path, table in tables.items() if is_path_of(path, root))
+    chosen = next(own, chosen)
+    return chosen if chosen and chosen.to.strip() and not chosen.off else None
 
 
 def combine(*tables: Table) -> Settings:
@@ -264,7 +304,7 @@ def _tidy_table(table: Table, shape: type[Struct]) -> Table:
     field_types = {field.name: field.type for field in msgspec.structs.fields(shape)}
     tidy: Table = {}
     for written_key, value in table.items():
-        key = _proper_spelling(written_key)
+        key = proper_spelling(written_key)
         if shape is RootSettings and key in _USER_ONLY:
             message = _("`{key}` is not accepted in a file that travels with the project")
             hint = _("Move it to ~/.friend/friendpack.toml.")
@@ -281,14 +321,14 @@ def _tidy_table(table: Table, shape: type[Struct]) -> Table:
 
 def _tidy_choice(written: str, shape: type[StrEnum], key: str) -> str:
     choices = [choice.value for choice in shape]
-    choice = _proper_spelling(written)
+    choice = proper_spelling(written)
     if choice not in choices:
         message = _("unknown value {value} for `{key}`").format(value=repr(written), key=key)
         raise FriendpackError(message, _spelling_hint(choice, choices))
     return choice
 
 
-def _proper_spelling(word: str) -> str:
+def proper_spelling(word: str) -> str:
     return text.fold(word).strip().replace("-", "_")
 
 

@@ -8,6 +8,7 @@ from friendpack import jsonio
 from friendpack.agents import activity
 from friendpack.agents.problems import ProblemKind, set_problems, take_untold
 from friendpack.archive.manifest import Cause
+from friendpack.cli.hook.copying import copy_all
 from friendpack.errors import FriendpackError, explain
 from friendpack.health.copies import lag_details
 from friendpack.keep.checkpoint.failure import note_failure
@@ -40,14 +41,16 @@ def save(job: Job) -> None:
         if outcome.project and job.cause == Cause.PROMPT:
             _tell_of_lag(outcome.project, job.start)
     if job.cause in (Cause.PROMPT, Cause.STOP):
-        _save_user_wide(job, has_told_of_failure=bool(failures))
+        outcomes.append(_save_user_wide(job, has_told_of_failure=bool(failures)))
+    if job.cause == Cause.STOP:
+        copy_all([outcome.project for outcome in outcomes if outcome.project], job.start)
 
 
-def _save_user_wide(job: Job, *, has_told_of_failure: bool) -> None:
+def _save_user_wide(job: Job, *, has_told_of_failure: bool) -> Outcome:
     """What stops a project, such as a full store, stops this too, and is said only once."""
     outcome = save_user_wide(job)
     if outcome.error and has_told_of_failure:
-        return
+        return outcome
     if outcome.error:
         _note_failure(outcome.root, outcome.error)
     for notice in _untold(outcome.root):
@@ -55,6 +58,7 @@ def _save_user_wide(job: Job, *, has_told_of_failure: bool) -> None:
     if outcome.project and outcome.saved:
         _keep_up(outcome.saved, job.start)
         _tell_of_lag(outcome.project, job.start)
+    return outcome
 
 
 def _tell_of_lag(project: Project, start: str) -> None:
@@ -62,7 +66,7 @@ def _tell_of_lag(project: Project, start: str) -> None:
 
     root, found = str(project.root), {}
     with suppress(FriendpackError, OSError):  # Saving says so if the store cannot be read.
-        details = lag_details(project.store)
+        details = lag_details(project)
         if details and enabled([Diagnosis(Symptom.NOT_COPIED)], project.settings):
             found[ProblemKind.COPY_BEHIND] = details
         set_problems(root, found, mending=[ProblemKind.COPY_BEHIND])

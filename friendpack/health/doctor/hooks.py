@@ -28,7 +28,7 @@ def check_hooks(project: Project, git_hooks: Mapping[str, bool]) -> Iterator[Dia
 
 def check_copies(project: Project) -> Iterator[Diagnosis]:
     problems = [problem for problem in problems_of(str(project.root)) if problem.kind in NOT_SENT]
-    if details := lag_details(project.store):
+    if details := lag_details(project):
         now = time.time()
         problems.append(Problem(ProblemKind.COPY_BEHIND, now, now, details))
     for problem in problems:
