@@ -50,6 +50,8 @@ class Entry(Struct, frozen=True, omit_defaults=True, gc=False):
     """If `disk` is a framed archive, where the bytes are in its tar. Never stored."""
     place: str | None = None
     """Where in the source this version is, such as `commit 1a2b3c4`. Never stored."""
+    audited: int = 0
+    """How many of its first bytes an audit has read before. Never stored."""
     committed: bool = False
     """Read from a repository's history, where no edit of the file reaches it. Never stored."""
 

@@ -88,4 +88,4 @@ class Reason(StrEnum):
     # Passed over by a sync.
     DAMAGED = "damaged"
     COPY_DAMAGED = "copy-damaged"
-    NEEDS_KEY = "needs-key"
+    NEEDS_RECIPIENTS = "needs-recipients"

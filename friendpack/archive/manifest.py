@@ -130,6 +130,10 @@ class Header(Struct, frozen=True, kw_only=True):
     occasion: Occasion | None = None
     lean: bool = False
     """It leaves out build caches and locks, as a checkpoint does."""
+    checkpoint_id: str = ""
+    """Random. A checkpoint keeps it on every machine, and as a remnant."""
+    agreed: datetime | None = None
+    """The time of the other machine's moment that these files go on from, if one was restored."""
     root: Entry
 
 

@@ -6,17 +6,18 @@ how some of the members' frames are laid out, and the last says how many of thos
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from friendpack import jsonio
 from friendpack.archive.frames import Frame, Frames, Index, skippable, unpack_frame
 from friendpack.archive.manifest import Manifest, decode_manifest
-from friendpack.entry import Entry
+from friendpack.entry import Entry, Kind
 from friendpack.errors import DamagedError
 from friendpack.language import _
 
@@ -54,8 +55,12 @@ def encode_list(names: Iterable[str]) -> bytes:
 
 
 def read_list(path: Path) -> list[str]:
+    return decode_list(path.read_bytes())
+
+
+def decode_list(data: bytes) -> list[str]:
     """A line that names no frame is passed over here, and noticed by the list's digest."""
-    return _LINE.findall(path.read_bytes().decode("ascii", "replace"))
+    return _LINE.findall(data.decode("ascii", "replace"))
 
 
 def read_frame(pool: Path, name: str) -> bytes:
@@ -79,6 +84,12 @@ def _note(packed: bytes, shape: type[T]) -> T:
         return jsonio.loads(packed[-4 - int.from_bytes(packed[-4:], "little") : -4], shape)
     except ValueError as error:
         raise DamagedError(_("its list of frames is cut short or corrupt")) from error
+
+
+def with_list_digest(last_frame: bytes, listed: str) -> bytes:
+    """A list's last frame, for the same frames under other names."""
+    ending = _note(last_frame, Ending)
+    return last_frame.removesuffix(note_frame(ending)) + note_frame(replace(ending, listed=listed))
 
 
 class FrameList:
@@ -120,15 +131,46 @@ class FrameList:
             raise DamagedError(_("its manifest cannot be read")) from error
 
 
+class PlacedFile(NamedTuple):
+    entry: Entry
+    offset: int
+    """Of its bytes in the tar."""
+    known: int
+    """How many of its first bytes are in frames that are not new."""
+
+
 class PooledFrames(Frames):
     def __init__(self, listed: FrameList) -> None:
         self._listed = listed
-        packed = [listed.packed(number) for number in range(-1 - listed.ending.frames, 0)]
-        data = b"".join(map(unpack_frame, packed))[listed.ending.start :].rstrip(b"\0")
-        self.manifest = decode_manifest(data)
-        layouts = (frame for piece in packed[:-1] for frame in _note(piece, Layout))
-        frames = tuple(Frame(0, raw, "", members) for raw, members in layouts)
-        super().__init__(listed.path, Index(frames, (0, 0)))
+        self._closing = [listed.packed(number) for number in range(-1 - listed.ending.frames, 0)]
+        self._layouts = [_note(piece, Layout) for piece in self._closing[:-1]]
+        frames = (Frame(0, raw, "", members) for each in self._layouts for raw, members in each)
+        super().__init__(listed.path, Index(tuple(frames), (0, 0)))
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        data = b"".join(map(unpack_frame, self._closing))
+        return decode_manifest(data[self._listed.ending.start :].rstrip(b"\0"))
 
     def packed(self, number: int) -> bytes:
         return self._listed.packed(number)
+
+    def files_in(self, new: Set[str]) -> Iterator[PlacedFile]:
+        """The files that have a header or bytes in these frames. Little of the manifest is read."""
+        names, first = self._listed.names, 0
+        for piece, layout in enumerate(self._layouts, len(names) - len(self._closing)):
+            numbers = range(first, first + len(layout))
+            first = numbers.stop
+            offsets = [
+                self.start_of(number) + offset
+                for number in numbers
+                for offset in self.index.frames[number].members
+            ]
+            if not offsets or new.isdisjoint(names[numbers.start : numbers.stop]):
+                continue
+            for entry, offset in zip(self._listed.entries_in(piece), offsets, strict=True):
+                with_header = self.covering((offset - 1, entry.size + 1))
+                if entry.kind is Kind.FILE and any(names[at] in new for at in with_header):
+                    fresh = (at for at in self.covering((offset, entry.size)) if names[at] in new)
+                    start = next(map(self.start_of, fresh), offset + entry.size)
+                    yield PlacedFile(entry, offset, max(start - offset, 0))

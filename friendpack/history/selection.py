@@ -16,7 +16,7 @@ from friendpack.errors import RefusedError
 from friendpack.language import _
 from friendpack.project.files import context_rules
 from friendpack.project.model import Project
-from friendpack.store.checkpoint import REMNANT_MARK
+from friendpack.store.list_names import REMNANT_MARK
 from friendpack.store.record import path_digest
 
 _REMNANT_SUFFIXES = (REMNANT_MARK + LIST_SUFFIX, REMNANT_MARK + ENCRYPTED_LIST_SUFFIX)

@@ -150,7 +150,8 @@ class TurnReader:
         is_undone: dict[str, bool] = {}
         turn_of_safety: dict[str, str] = {}
         for moment in reversed(self.history.moments):
-            restored = moment.before_restoring or ""
+            # Another machine's turns have other numbers there.
+            restored = "" if moment.machine else moment.before_restoring or ""
             if turn_number(restored) is not None:
                 turn_of_safety[moment.name], is_undone[restored] = restored, True
             elif turn_id := turn_of_safety.get(restored):
@@ -160,12 +161,14 @@ class TurnReader:
     def _runs(self, turn: Turn) -> dict[str, list[Run]]:
         runs: dict[str, list[Run]] = {}
         for step in turn.steps:
-            is_sealed = bool(step.sealed or step.others)
-            bounds = self._bounds(step) if is_sealed else (step.before, step.after)
+            named = jsonio.loads(self._open(step.sealed), list[Edit]) if step.sealed else []
+            edits = step.edits or [edit for edit in named if edit.before or edit.after]
+            is_sealed = bool(step.sealed or step.others) and not edits
+            bounds = self._bounds(turn, step) if is_sealed else (step.before, step.after)
             if bounds is None:
                 continue
             is_mixed = bounds != (step.before, step.after) and self._has_others(turn, *bounds)
-            for edit in self._unsealed_edits(step, *bounds) if is_sealed else step.edits:
+            for edit in self._unsealed_edits(step, named, *bounds) if is_sealed else edits:
                 is_unended = edit.claim.open_tool in turn.unended_tools
                 if not (is_unended and edit.claim.needs_end):
                     is_sure = edit.claim.is_sure and not (is_unended or is_mixed)
@@ -173,11 +176,19 @@ class TurnReader:
                     _extend(runs.setdefault(edit.path, []), run)
         return {path: runs[path] for path in sorted(runs, key=tree_order) if runs[path]}
 
-    def _bounds(self, step: Step) -> tuple[int, int] | None:
+    def _bounds(self, turn: Turn, step: Step) -> tuple[int, int] | None:
         """The numbers of the nearest whole moments around a step: its own, while they last."""
-        older = next((number for number in self.whole_moments if number <= step.before), None)
-        newer = next((each for each in reversed(self.whole_moments) if each >= step.after), None)
+        numbers = self._numbers_by_machine.get(turn.machine, [])
+        older = next((number for number in numbers if number <= step.before), None)
+        newer = next((number for number in reversed(numbers) if number >= step.after), None)
         return None if older is None or newer is None else (older, newer)
+
+    @cached_property
+    def _numbers_by_machine(self) -> dict[str, list[int]]:
+        numbers: dict[str, list[int]] = {}
+        for number, moment in self.whole_moments.items():
+            numbers.setdefault(moment.machine, []).append(number)
+        return numbers
 
     def _has_others(self, turn: Turn, older: int, newer: int) -> bool:
         """Whether anyone else changed a file, or a restore did, between two moments."""
@@ -189,11 +200,11 @@ class TurnReader:
 
     @cached_property
     def _records(self) -> list[Turn]:
-        turns = self.project.store.turns
-        return list(filter(None, map(turns.read, turns.numbers())))
+        return self.project.store.turns.all()
 
-    def _unsealed_edits(self, step: Step, older: int, newer: int) -> Iterator[Edit]:
-        named = jsonio.loads(self._open(step.sealed), list[Edit]) if step.sealed else []
+    def _unsealed_edits(
+        self, step: Step, named: list[Edit], older: int, newer: int
+    ) -> Iterator[Edit]:
         claims = {edit.path: edit.claim for edit in named}
         deltas = self.history.deltas(self.whole_moments[older], self.whole_moments[newer])
         logs = logs_among(self.project, (delta.path for delta in deltas))

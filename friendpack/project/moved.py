@@ -155,6 +155,7 @@ def move_store(old: Store, new: Store, root: Path, *, wait: float = 5) -> None:
                 copies=own.copies + record.copies,
                 agent_roots=own.agent_roots + record.agent_roots,
                 profiles=record.profiles | own.profiles,
+                agreed=own.agreed or record.agreed,
                 undo=own.undo or record.undo,
                 pending=own.pending or pending,
             )

@@ -79,7 +79,7 @@ _TEMPLATES = {
     Reason.TIME_OUT_OF_RANGE: N_("the disk refused its time: out of range"),
     Reason.DAMAGED: N_("damaged; see `friendpack verify`"),
     Reason.COPY_DAMAGED: N_("the copy there is damaged"),
-    Reason.NEEDS_KEY: N_("it is encrypted, and its copy needs the key; set `identity`"),
+    Reason.NEEDS_RECIPIENTS: N_("a passphrase covers only the newest checkpoint; use --encrypt-to"),
 }
 
 

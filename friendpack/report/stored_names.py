@@ -6,7 +6,7 @@ from pathlib import Path
 
 from friendpack.errors import FriendpackError
 from friendpack.language import _
-from friendpack.store.pool import number_in_name
+from friendpack.store.list_names import number_in_name
 from friendpack.store.snapshot import load_snapshot, snapshot_from_name
 from friendpack.store.store import RECORD_NAME, Store
 from friendpack.system.disks import WINDOWS

@@ -3,14 +3,23 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from friendpack.keep.restore.verbs import is_vacant
+from friendpack.keep.sync.delete import DeletePlan
+from friendpack.keep.sync.plan import SyncPlan
 from friendpack.keep.sync.pull import Pulled
-from friendpack.keep.sync.push import Pushed, SyncPlan
+from friendpack.keep.sync.push import Pushed
 from friendpack.keep.sync.target import Exchange
 from friendpack.language import _, all_of, ngettext
 from friendpack.report import style
 from friendpack.report.skips import skip_documents, skip_lines
+from friendpack.report.snapshots import moment_cells, title
+from friendpack.store.amount import amount
+from friendpack.store.moment import Moment
 from friendpack.system import shell
 from friendpack.text import printable
+
+_MOST_DELETED = 12
+_MOST_MENDED = 5
 
 
 def unencrypted_question(plan: SyncPlan) -> str:
@@ -27,6 +36,38 @@ def pushed_line(pushed: Pushed, *, dry_run: bool) -> str:
     )
 
 
+def deletion_lines(plan: DeletePlan, *, whole: bool = False) -> list[str]:
+    """List the copies that are to go, the newest first."""
+    cards = _cards_of(plan)
+    shown = cards if whole else cards[:_MOST_DELETED]
+    lines = style.table([[_("delete"), *moment_cells(card)[:-1]] for card in shown])
+    if more := len(cards) - len(shown):
+        lines.append(_("and {count:,} more; --dry-run lists them all").format(count=more))
+    return lines
+
+
+def deletion_question(plan: DeletePlan) -> str:
+    question = _("Delete the copies of {moments} at {destination}? This cannot be undone.")
+    return question.format(
+        moments=amount(_cards_of(plan)), destination=style.place(plan.target.name)
+    )
+
+
+def deleted_lines(plan: DeletePlan, *, dry_run: bool) -> list[str]:
+    if not plan.names:
+        return [_("Nothing to delete there.")]
+    moments = amount(_cards_of(plan))
+    if dry_run:
+        sentence = _("Would delete the copies of {moments}.")
+        return [*deletion_lines(plan, whole=True), sentence.format(moments=moments)]
+    return [_("Deleted the copies of {moments}.").format(moments=moments)]
+
+
+def _cards_of(plan: DeletePlan) -> list[Moment]:
+    cards = {card.name: card for card in (*plan.snapshots, *(s.card for s in plan.checkpoints))}
+    return sorted(cards.values(), key=lambda card: card.created, reverse=True)
+
+
 def pulled_line(pulled: Pulled, *, dry_run: bool) -> str:
     """Say what came for one project among many, which a heading has named."""
     sentence = _("Would pull {moments}.") if dry_run else _("Pulled {moments}.")
@@ -41,16 +82,32 @@ def pulled_lines(pulled: Pulled, current_root: Path, *, dry_run: bool) -> list[s
     else:
         sentence = _("Pulled {moments} for {root}.")
     lines = [sentence.format(moments=_amount(pulled), root=style.place(root))]
-    if pulled.copied and not dry_run:
-        program = "friendpack"
-        if root != current_root:
-            program += f" -C {shell.argument(str(root))}"
+    if news := newer_lines(pulled, current_root):
+        lines += news
+    elif pulled.copied and not dry_run:
         advice = _("`{program} list` shows them; `{program} restore` goes back.")
-        lines.append(advice.format(program=program))
+        lines.append(advice.format(program=_program_for(root, current_root)))
     if pulled.others:
         advice = _("Also there: {names}. `--pull --all` brings every project.")
         lines.append(advice.format(names=printable(all_of(pulled.others))))
     return lines
+
+
+def newer_lines(pulled: Pulled, current_root: Path) -> list[str]:
+    """Say what another machine has done since. An empty folder needs only `restore`."""
+    project, moment = pulled.project, pulled.newer
+    if moment is None or (is_vacant(project.root) and not project.is_global):
+        return []
+    sentence = _(
+        "Another machine went on to {moment}. "
+        "`{program} diff {ref}` compares; `{program} restore {ref}` brings it here."
+    )
+    program, ref = _program_for(project.root, current_root), project.store.ref_to_type(moment)
+    return [sentence.format(moment=title(moment), program=program, ref=shell.argument(ref))]
+
+
+def _program_for(root: Path, current_root: Path) -> str:
+    return "friendpack" if root == current_root else f"friendpack -C {shell.argument(str(root))}"
 
 
 def restore_all_advice() -> str:
@@ -75,8 +132,10 @@ def warning_lines(exchange: Exchange, *, dry_run: bool) -> Iterator[str]:
         sentence = _("a damaged copy of {name} would be mended from the whole one")
     else:
         sentence = _("a damaged copy of {name} was mended from the whole one")
-    for name in exchange.mended:
+    for name in exchange.mended[:_MOST_MENDED]:
         yield style.as_warning(sentence.format(name=printable(name)))
+    if more := len(exchange.mended[_MOST_MENDED:]):
+        yield style.as_warning(_("and {count:,} more; --json lists them all").format(count=more))
 
 
 def exchange_document(exchange: Exchange, *, dry_run: bool) -> dict[str, object]:
@@ -85,13 +144,15 @@ def exchange_document(exchange: Exchange, *, dry_run: bool) -> dict[str, object]
         "root": exchange.project.root,
         "copied": exchange.copied,
         "mended": exchange.mended,
+        "sent": exchange.sent,
+        "deleted": exchange.deleted,
         "skipped": skip_documents(exchange.skipped),
         "dry_run": dry_run,
     }
 
 
 def _pushed_template(pushed: Pushed, *, dry_run: bool) -> str:
-    if not pushed.copied:
+    if not (pushed.copied or pushed.turns):
         return _("Nothing to copy to {destination}.")
     if pushed.is_encryption_remembered:
         if dry_run:
@@ -117,10 +178,13 @@ def _amount(exchange: Exchange) -> str:
     checkpoints = len(exchange.of_checkpoints)
     snapshots = len(exchange.copied) - checkpoints
     parts = []
-    if snapshots or not checkpoints:
+    if snapshots or not (checkpoints or exchange.turns):
         phrase = ngettext("{count:,} snapshot", "{count:,} snapshots", snapshots)
         parts.append(phrase.format(count=snapshots))
     if checkpoints:
         phrase = ngettext("{count:,} checkpoint", "{count:,} checkpoints", checkpoints)
         parts.append(phrase.format(count=checkpoints))
+    if exchange.turns:
+        phrase = ngettext("{count:,} turn", "{count:,} turns", exchange.turns)
+        parts.append(phrase.format(count=exchange.turns))
     return all_of(parts)

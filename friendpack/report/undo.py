@@ -9,6 +9,7 @@ from friendpack.language import N_, _, ngettext
 from friendpack.report import style
 from friendpack.report.problems import stale_text
 from friendpack.report.restore_plan import heading, outcome_line, plan_lines
+from friendpack.report.snapshots import when
 from friendpack.report.turns import turn_title
 from friendpack.report.wording import first_paths
 from friendpack.store.store import Store
@@ -81,6 +82,18 @@ def undo_outcome(job: Restore, undone: Undone) -> str:
 
 
 def _discarded_lines(discarded: Discarded) -> Iterator[str]:
+    if discarded.work_here:
+        if discarded.agreed:
+            template = _(
+                "*This discards work done here* since the two machines last agreed, "
+                "at {time}: {paths}"
+            )
+        else:
+            template = _("*This discards work done here,* which the other machine lacks: {paths}")
+        yield style.highlight(template, style.warning).format(
+            time=when(discarded.agreed) if discarded.agreed else "",
+            paths=first_paths([printable(path) for path in discarded.work_here], _MOST_PATHS),
+        )
     if count := len(discarded.turns):
         template = ngettext(
             "*This discards {count:,} later turn.* `friendpack undo TURN` takes back just one.",

@@ -85,7 +85,9 @@ class _Reading:
         number = len(self._files)
         self._files.append((here, owner))
         if item.disk:
-            for task in split(Task(number, item.disk, item.size, here, offset=item.offset)):
+            for task in split(
+                Task(number, item.disk, item.size, here, offset=item.offset), item.audited
+            ):
                 self._workers.add(task)
         else:
             # Only the source can open it, and only until its next entry is taken.

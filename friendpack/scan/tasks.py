@@ -152,20 +152,26 @@ def failed(task: Task, problem: Problem) -> TaskResult:
     return TaskResult(task, FileResult([task.location.unread(problem)], task.signature))
 
 
-def split(task: Task) -> list[Task]:
-    """Cut a huge plain text into ranges. Anything else stays whole."""
+def split(task: Task, audited: int = 0) -> list[Task]:
+    """Cut a huge plain text into ranges, leaving out most of what was `audited` before.
+
+    Anything else stays whole.
+    """
     whole = [task]
     # In an archive, the frame at each cut is decoded three times.
     size = RANGE if task.offset is None else 6 * RANGE
-    if task.file_size < 2 * RANGE:
+    resumes = audited > 2 * OVERLAP
+    if task.file_size < 2 * RANGE and not resumes:
         return whole
     try:
         with task.open() as file:
             content = Content.of_file(file, task.disk, task.file_size)
             if b"\0" in content.head or reader_for(content):
                 return whole
-            cuts = [_cut(file, near) for near in range(size, task.file_size - OVERLAP, size)]
-            edges = [0, *filter(None, cuts), file.seek(0, os.SEEK_END)]
+            start = (_cut(file, audited - 2 * OVERLAP) or 0) if resumes else 0
+            places = range(start + size, task.file_size - OVERLAP, size)
+            cuts = [_cut(file, near) for near in places]
+            edges = [start, *filter(None, cuts), file.seek(0, os.SEEK_END)]
     except OSError:
         return whole
     spans = [range(*pair) for pair in pairwise(edges)]
@@ -177,16 +183,25 @@ def split(task: Task) -> list[Task]:
 
 
 def joined(pieces: list[TaskResult]) -> dict[int, FileResult]:
-    """Give each file's result by its number, with lines counted from the file's start."""
+    """Give each file's result by its number, with lines counted from the file's start.
+
+    If its start was not read, its findings have no lines.
+    """
     results: dict[int, FileResult] = {}
     lines_before: Counter[int] = Counter()
+    uncounted = set()
     for piece in sorted(pieces, key=lambda piece: piece.task.span.start if piece.task.span else 0):
         number = piece.task.number
         if number in results:
             results[number].findings.extend(_moved(piece.result.findings, lines_before[number]))
         else:
             results[number] = piece.result
+            if piece.task.span and piece.task.span.start:
+                uncounted.add(number)
         lines_before[number] += piece.newlines
+    for number in uncounted:
+        findings = results[number].findings
+        findings[:] = [replace(finding, line=None) for finding in findings]
     return results
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import filterfalse
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -10,11 +11,12 @@ from typing import IO, TYPE_CHECKING
 from msgspec.structs import replace
 
 from friendpack import atomic
+from friendpack.archive.pooled import FrameList, PooledFrames
 from friendpack.entry import Entry, Kind, Skip, Source, failed
 from friendpack.errors import FriendpackError
 from friendpack.sources.combined import Renamed
 from friendpack.sources.git.objects import EveryObject, repository_of, worked_in
-from friendpack.streams.compression import stream_of
+from friendpack.streams.compression import chunks_of, stream_of
 
 if TYPE_CHECKING:
     from friendpack.archive.read.open import Archive
@@ -26,14 +28,18 @@ _SHA256_CONFIG = b"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectform
 
 @dataclass
 class Versions:
-    """Every distinct file of the archives, and then every git object in them."""
+    """Every distinct file of the archives and checkpoints, and then every git object in them."""
 
     archives: Sequence[tuple[str, Callable[[], "Archive"]]]
     """Each with its name in a report."""
     scratch: Path
     """Where the objects are put for git to read."""
-    known: Collection[str] = ()
-    """The paths of git's objects that the destination has already."""
+    objects_there: Callable[[], Collection[str]] = tuple
+    """Gives the paths of git's objects that the destination has already."""
+    checkpoints: Sequence[tuple[str, Path]] = ()
+    """The lists of plain ones, each with its name in a report."""
+    frames_there: Collection[str] = ()
+    """Of a checkpoint, only the files in other frames are read."""
     _current: Source | None = None
     _chunks: Iterator[bytes] = field(init=False)
 
@@ -59,6 +65,13 @@ class Versions:
                     else:
                         self._chunks = chunks
                         yield replace(entry, place=place or None)
+            for entry in self._files_in_new_frames():
+                if not (git_dir := repository_of(entry.path)):
+                    yield entry
+                elif entry.path not in self._objects_there:
+                    copy = copies.setdefault(git_dir, folder / str(len(copies)))
+                    with self.open(entry) as file:
+                        _put_object(copy, entry.path.removeprefix(git_dir + "/"), chunks_of(file))
             for git_dir, copy in copies.items():
                 yield from self._objects(git_dir, copy)
 
@@ -69,13 +82,40 @@ class Versions:
             return open_at(entry.disk, entry.offset, entry.size)
         return self._current.open(entry) if self._current else stream_of(self._chunks)
 
+    @cached_property
+    def _objects_there(self) -> Collection[str]:
+        return self.objects_there()
+
+    def _files_in_new_frames(self) -> Iterator[Entry]:
+        seen_frames = set(self.frames_there)
+        seen: set[tuple[str, str | None]] = set()
+        for place, path in self.checkpoints:
+            listed = FrameList(path, None)
+            frames, new = PooledFrames(listed), set(listed.names) - seen_frames
+            seen_frames |= new
+            for entry, offset, known in frames.files_in(new):
+                if (entry.path, entry.sha256) not in seen:
+                    seen.add((entry.path, entry.sha256))
+                    yield replace(entry, place=place, disk=str(path), offset=offset, audited=known)
+                    yield from self._pack_of(entry, frames)
+
+    def _pack_of(self, index: Entry, frames: PooledFrames) -> Iterator[Entry]:
+        """Git reads a pack only beside its index, and writes the index a moment later."""
+        if not (index.path.endswith(".idx") and repository_of(index.path)):
+            return
+        pack = index.path.removesuffix(".idx") + ".pack"
+        if index.path not in self._objects_there and pack in frames.spans:
+            offset, size = frames.spans[pack]
+            yield Entry(pack, size=size, disk=str(frames.path), offset=offset)
+
     def _new_files(self, archive: "Archive", seen: set[tuple[str, str | None]]) -> list[str]:
         """List the files whose versions are not in `seen`, and add the archive's versions to it."""
         paths = []
         for entry in archive.entries.values():
             if entry.kind is not Kind.FILE:
                 continue
-            if (entry.path, entry.sha256) not in seen and entry.path not in self.known:
+            is_there = repository_of(entry.path) and entry.path in self._objects_there
+            if (entry.path, entry.sha256) not in seen and not is_there:
                 paths.append(entry.path)
             seen.add((entry.path, entry.sha256))
             # What a log held earlier is still in it.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
@@ -23,6 +24,7 @@ from friendpack.entry import Entry, Kind, Progress
 from friendpack.errors import DamagedError, FriendpackError
 from friendpack.language import _, ngettext
 from friendpack.store.frames import FrameChecker
+from friendpack.store.list_names import REMNANT_MARK, machine_in_name, number_in_name
 from friendpack.store.moment import Checked, Contents, Integrity, Moment, MomentKind, gaps_of
 from friendpack.store.snapshot import Snapshot
 
@@ -42,10 +44,6 @@ class FrameDamage(NamedTuple):
             "{count:,} frame damaged or missing", "{count:,} frames damaged or missing", self.frames
         )
         return DamagedError(message.format(count=self.frames))
-
-
-REMNANT_MARK = ".remnant"
-"""In the name of a remnant's list, so that no lost card can make it pass for a whole checkpoint."""
 
 
 class Stretch(Struct, frozen=True, array_like=True, gc=False):
@@ -77,6 +75,8 @@ class Checkpoint(Moment, frozen=True, kw_only=True, omit_defaults=True):
 
     occasion: Occasion = Occasion()
     """Without the prompt and the paths, if it is encrypted."""
+    id: str = ""
+    """`identity` reads it."""
     listed: str = ""
     """The digest of its list, by which it is known to be whole without a key."""
     kept_for: str | None = None
@@ -91,6 +91,15 @@ class Checkpoint(Moment, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def encrypted(self) -> bool:
         return self.archive.endswith(ENCRYPTED_LIST_SUFFIX)
+
+    @property
+    def identity(self) -> str:
+        """The same on every machine, whether it is plain, encrypted or a remnant."""
+        return self.id or _id_by_time(number_in_name(self.name), self.created)
+
+    def list_digest(self) -> str:
+        """What it should be or, if its card is lost, what it is."""
+        return self.listed or name_of(self.path.read_bytes())
 
     @property
     def cache_key(self) -> str:
@@ -159,6 +168,8 @@ class Checkpoint(Moment, frozen=True, kw_only=True, omit_defaults=True):
         return self
 
     def is_copied_by(self, card: Moment) -> bool:
+        if isinstance(card, Checkpoint):
+            return card.identity == self.identity and (self.is_remnant or not card.is_remnant)
         return isinstance(card, Snapshot) and card.checkpoint == self.listed
 
 
@@ -171,16 +182,30 @@ def with_contents_noted(remnant: Checkpoint, entries: Iterable[Entry]) -> Checkp
     )
 
 
+def without_words(occasion: Occasion) -> Occasion:
+    """What may stand on the card of an encrypted checkpoint."""
+    changes = occasion.changes and replace(occasion.changes, paths=())
+    return replace(occasion, prompt=None, changes=changes)
+
+
+def _id_by_time(number: int | None, created: datetime) -> str:
+    """For a checkpoint that an earlier release saved without an id."""
+    return name_of(f"{number} {created.timestamp()}".encode())[:16]
+
+
 def checkpoint_from_header(path: Path, names: list[str], manifest: Manifest) -> Checkpoint:
     occasion = manifest.occasion or Occasion()
-    if manifest.recipients:
-        changes = occasion.changes and replace(occasion.changes, paths=())
-        occasion = replace(occasion, prompt=None, changes=changes)
+    if path.name.endswith(ENCRYPTED_LIST_SUFFIX):
+        occasion = without_words(occasion)
+    number = number_in_name(path.name)
     return Checkpoint(
         archive=str(path),
         size=0,
         created=manifest.created,
-        number=manifest.number,
+        id=manifest.checkpoint_id or _id_by_time(manifest.number, manifest.created),
+        number=number,
+        own_number=None if number == manifest.number else manifest.number,
+        machine=machine_in_name(path.name),
         scope=manifest.scope,
         level=manifest.level,
         project_id=manifest.project_id,

@@ -83,7 +83,9 @@ class Moment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     copy_of: int | None = None
     """The number of the moment that it was made of, whose place in the order it takes."""
     machine: str = ""
-    """Tells apart the machines that moments from a sync destination were taken on."""
+    """If it was pulled from a sync destination, the machine that it was taken on."""
+    own_number: int | None = None
+    """The number that a pulled checkpoint has on that machine, if it has another here."""
     occasion: Occasion | None = None
     """Why it was taken, if nobody asked for it by name."""
 

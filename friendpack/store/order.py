@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from friendpack.store.moment import Moment
+from friendpack.store.list_names import REMNANT_MARK
+from friendpack.store.moment import Moment, MomentKind
 
 M = TypeVar("M", bound=Moment)
 
@@ -21,11 +22,15 @@ def newest_first(moments: Iterable[M], arrived: Mapping[str, int]) -> list[M]:
     own: list[M] = []
     others: dict[str | None, list[M]] = defaultdict(list)
     for moment in sorted(moments, key=_place):
-        if moment.name in arrived:
+        given = arrived.get(moment.name) or arrived.get(moment.name.replace(REMNANT_MARK, ""))
+        if given:
             machine = moment.machine if moment.number else None
-            others[machine].append(replace(moment, number=arrived[moment.name]))
+            others[machine].append(replace(moment, number=given))
+        elif moment.machine and moment.kind is MomentKind.CHECKPOINT:
+            others[moment.machine].append(moment)  # Its name has the number given here.
         elif moment.number:
-            own.append(moment)
+            # A snapshot that was mended from its copy has that copy's card.
+            own.append(replace(moment, machine="") if moment.machine else moment)
         else:
             others[None].append(moment)
 
@@ -48,4 +53,5 @@ def _is_newer(own: Moment, other: Moment) -> bool:
 
 
 def _place(moment: Moment) -> tuple[int, int, datetime]:
-    return moment.copy_of or moment.number or 0, moment.number or 0, moment.created
+    number = moment.own_number or moment.number or 0
+    return moment.copy_of or number, number, moment.created

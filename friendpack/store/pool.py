@@ -27,13 +27,13 @@ from friendpack.archive.pooled import (
 from friendpack.errors import FriendpackError
 from friendpack.store.cards import Cards
 from friendpack.store.checkpoint import (
-    REMNANT_MARK,
     Checkpoint,
     FrameDamage,
     checkpoint_from_header,
     with_contents_noted,
 )
 from friendpack.store.frames import FrameChecker, Staging
+from friendpack.store.list_names import LIST_NAME, REMNANT_MARK, machine_in_name
 
 if TYPE_CHECKING:
     from friendpack.crypto.keys import EncryptTo
@@ -41,7 +41,6 @@ if TYPE_CHECKING:
 REUSABLE = "basis.json"
 """The cache that tells the next checkpoint which frames it can share with the last."""
 
-_LIST_NAME = re.compile(r"(\d+)-(\d{8}-\d{6})(?:\.remnant)?(?:\.age)?\.txt")
 _CARDS = "cards.json"
 
 
@@ -62,7 +61,7 @@ class Pool:
     def list_names(self) -> list[str]:
         """A remnant counts once its checkpoint's list is gone, so no number is there twice."""
         try:
-            names = set(filter(_LIST_NAME.fullmatch, os.listdir(self.folder)))
+            names = set(filter(LIST_NAME.fullmatch, os.listdir(self.folder)))
         except (FileNotFoundError, NotADirectoryError):
             return []
         return [
@@ -76,6 +75,15 @@ class Pool:
         names = self.list_names()
         cards = self._cards() if names else {}
         return [cards.get(name) or self._without_card(name) for name in names]
+
+    @contextmanager
+    def thinning_lock(self, *, wait: bool) -> Iterator[None]:
+        """Held while thinning, and by whoever needs the lists to stay. Raises filelock.Timeout."""
+        from filelock import FileLock
+
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        with FileLock(self.folder / ".thin-lock", mode=0o600, timeout=-1 if wait else 0):
+            yield
 
     @contextmanager
     def staging(self, encryption: "EncryptTo | None" = None) -> Iterator[Staging]:
@@ -231,6 +239,7 @@ class Pool:
             size=0,
             created=created.astimezone(),
             number=int(number),
+            machine=machine_in_name(name),
             scope=Scope.REMNANT if REMNANT_MARK in name else Scope.PROJECT,
             unreadable=unreadable,
         )
@@ -278,9 +287,3 @@ def _decode_cards(folder: Path, data: bytes) -> dict[str, Checkpoint]:
     lead = os.path.join(folder, "")
     cards = jsonio.loads(data, list[Checkpoint])
     return {card.archive: replace(card, archive=lead + card.archive) for card in cards}
-
-
-def number_in_name(name: str) -> int | None:
-    """The number that a checkpoint was saved with. None if this is no list's name."""
-    match = _LIST_NAME.fullmatch(name)
-    return int(match[1]) if match else None

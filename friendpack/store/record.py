@@ -84,6 +84,8 @@ class Record(Struct, frozen=True, omit_defaults=True):
 
     An undo takes a conversation away only while it still has those bytes.
     """
+    agreed: datetime | None = None
+    """The time of the other machine's moment that the files go on from, if one was restored."""
 
 
 class RecordChanges(TypedDict, total=False):
@@ -108,6 +110,7 @@ class RecordChanges(TypedDict, total=False):
     agent_roots: tuple[str, ...]
     profiles: dict[str, dict[str, str]]
     brought: dict[str, str]
+    agreed: datetime | None
 
 
 class _Edition(Struct):

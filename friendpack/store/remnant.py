@@ -54,7 +54,8 @@ def keep_paths(store: Store, old: Checkpoint, paths: Collection[str], keys: Keys
     archive = old.open(keys)
     if not archive.manifest:
         raise FrameDamage(0).error()
-    manifest = replace(archive.manifest, skipped=())
+    recipients = archive.manifest.recipients or old.recipients
+    manifest = replace(archive.manifest, skipped=(), recipients=recipients)
     batch = _batch(_SomeOf(archive, with_ancestors(paths)), manifest)
     with store.pool.staging(encryption_of(old, manifest, keys)) as staging:
         writer = PoolWriter(batch, put=staging.put, reads_ahead=True)

@@ -77,6 +77,7 @@ def copy_moment(
         recipients=encryption.recipients if encryption else (),
         copy_of=copy.copy_of,
         occasion=None,
+        checkpoint_id="",
     )
     with atomic.temporary(copy.path.parent) as temporary:
         card, written = _write_checked(_Opened(source, header, encryption), temporary, progress)
@@ -108,6 +109,7 @@ def replace_checkpoint(
     pool: Pool, checkpoint: Checkpoint, change: Change, keys: Keys, progress: Progress | None
 ) -> Rewritten:
     source, header, encryption = _open(checkpoint, change, keys)
+    header = replace(header, recipients=encryption.recipients if encryption else ())
     batch = Batch(source, header.project, None, {}, progress or (lambda size: None))
     with pool.staging(encryption) as staging:
         writer = PoolWriter(batch, put=staging.put, reads_ahead=True)
@@ -145,7 +147,8 @@ def encryption_of(moment: Moment, header: Header, keys: Keys) -> EncryptTo | Non
     """What keeps a copy as closed as the moment is. The keys have just opened the moment."""
     if not moment.encrypted:
         return None
-    return EncryptTo(header.recipients) if header.recipients else keys.encryption()
+    recipients = header.recipients or moment.recipients  # A sync may have encrypted it.
+    return EncryptTo(recipients) if recipients else keys.encryption()
 
 
 def _write_checked(

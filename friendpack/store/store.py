@@ -1,5 +1,6 @@
 """One project's folder in the store: its record, its lock, its moments and their side files."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,7 @@ from friendpack.errors import FriendpackError
 from friendpack.language import _
 from friendpack.store.cards import CARDS_FOLDER, Card, Cards
 from friendpack.store.checkpoint import Checkpoint
+from friendpack.store.gone import Fate, Gone
 from friendpack.store.moment import Moment
 from friendpack.store.names import ARCHIVE_NAME, damaged_names
 from friendpack.store.order import newest_first
@@ -26,6 +28,7 @@ from friendpack.store.record import Record, RecordChanges, decode_record, encode
 from friendpack.store.snapshot import Snapshot, load_snapshot
 from friendpack.store.turns import Turns
 from friendpack.system.disks import make_private
+from friendpack.system.state import digest_secret
 
 if TYPE_CHECKING:
     from friendpack.crypto.keys import Keys
@@ -66,6 +69,24 @@ class Store:
     def turns(self) -> Turns:
         return Turns(self.pool.folder / "turns")
 
+    @property
+    def gone(self) -> Gone:
+        return Gone(self.folder / "gone.txt")
+
+    def machine(self) -> str:
+        """Tells this store from those of the same project on other machines."""
+        return self._machine_at(self.record().root)
+
+    def machines(self) -> set[str]:
+        """With what `machine` was before each move of the project."""
+        record = self.record()
+        return set(map(self._machine_at, (record.root, *record.former_roots)))
+
+    def _machine_at(self, root: str) -> str:
+        """The host's name will not do: on macOS it changes with the network."""
+        place = os.fsencode(f"{self.folder.parent}\0{root}")
+        return hashlib.sha256(digest_secret() + place).hexdigest()[:12]
+
     def make(self) -> None:
         """Create the folder, and the store around it, for the owner's eyes only."""
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -94,11 +115,11 @@ class Store:
 
     @contextmanager
     def syncing(self) -> Iterator[None]:
-        """One sync at a time, however long it takes. Saving goes on meanwhile."""
+        """One sync at a time, however long it takes. Saving goes on meanwhile, but no thinning."""
         from filelock import FileLock
 
         self.make()
-        with FileLock(self.folder / ".sync-lock", mode=0o600):
+        with FileLock(self.folder / ".sync-lock", mode=0o600), self.pool.thinning_lock(wait=True):
             yield
 
     def record(self) -> Record:
@@ -135,6 +156,10 @@ class Store:
     def checkpoints(self) -> list[Checkpoint]:
         """The whole ones, newest first."""
         return [moment for moment in self.checkpoints_and_remnants() if not moment.is_remnant]
+
+    def own_checkpoints(self) -> list[Checkpoint]:
+        """The whole ones that were taken here, newest first."""
+        return [checkpoint for checkpoint in self.checkpoints() if not checkpoint.machine]
 
     def checkpoints_and_remnants(self) -> list[Checkpoint]:
         """Newest first."""
@@ -203,6 +228,7 @@ class Store:
         moments = list(moments)
         heirs = self._heirs({moment.name for moment in moments})
         self._note_heirs(heirs)
+        self.note_gone(moments, Fate.PRUNED)
         checkpoints = []
         for moment in moments:
             if isinstance(moment, Checkpoint):
@@ -221,11 +247,25 @@ class Store:
             self.update(last_number=last_number)  # If there was no room before, there may be now.
         self._note_heirs(heirs)
 
+    def note_gone(self, moments: Iterable[Moment], fate: Fate) -> None:
+        """Let a later sync know that these were deleted on purpose."""
+        keys = []
+        for moment in moments:
+            if isinstance(moment, Checkpoint):
+                keys.append(moment.identity)
+            elif isinstance(moment, Snapshot) and moment.sha256 and not moment.machine:
+                keys.append(moment.sha256)
+        if self.record().copies:
+            with unless_disk_is_full():
+                self.gone.add(keys, fate)
+
     def _heirs(self, going: set[str]) -> list[Checkpoint]:
         """New cards for the encrypted checkpoints that become the last to hold something."""
         heirs = []
         losses: set[Loss | None] = set()
         for checkpoint in self.checkpoints_and_remnants():
+            if checkpoint.machine:
+                continue
             if checkpoint.name in going:
                 losses.add(checkpoint.last_copies)
             elif not checkpoint.is_remnant:
@@ -262,9 +302,16 @@ class Store:
         taken = {moment.number: moment.name for moment in present}
         numbers = dict(self.record().numbers)
         free = self.next_number([*present, *arriving])
+        # A turn goes on naming its checkpoints by number when they have been thinned out.
+        last_in_turns = self.next_number(present) - 1 if self.turns.numbers() else 0
+        own = {"", *self.machines()}
         for snapshot in arriving:
             number = snapshot.number
-            if number is None or taken.get(number, snapshot.name) != snapshot.name:
+            if (
+                number is None
+                or taken.get(number, snapshot.name) != snapshot.name
+                or (number <= last_in_turns and snapshot.machine not in own)
+            ):
                 number, free = free, free + 1
             if snapshot.name not in taken.values():
                 numbers[snapshot.name], taken[number] = number, snapshot.name

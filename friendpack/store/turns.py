@@ -12,7 +12,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from friendpack import atomic
+from friendpack import atomic, jsonio
+from friendpack.archive.pooled import name_of
 from friendpack.entry import Entry
 from friendpack.store.cards import Cards
 
@@ -45,7 +46,10 @@ class Step(Struct, frozen=True, omit_defaults=True):
     after: int
     edits: tuple[Edit, ...] = ()
     sealed: bytes = b""
-    """In place of `edits`: those of the added and modified files, encrypted."""
+    """In place of `edits`: those of the added and modified files, encrypted.
+
+    If a sync has encrypted it, they are all of them, with their entries.
+    """
     removals: Claim | None = None
     """In a sealed step, for all that was removed. Without the key, that has no names."""
     others: Claim | None = None
@@ -78,6 +82,30 @@ class Turn(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """It made commits, or changed the branch."""
     hand_edits: tuple[HandEdits, ...] = ()
     """Those made while this was the newest turn."""
+    machine: str = ""
+    """If it was pulled from a sync destination, the machine that it happened on."""
+    origin: str = ""
+    """If it was pulled, the digest of its record on that machine."""
+
+    @property
+    def key(self) -> str:
+        """The same on every machine."""
+        return name_of(f"{self.agent} {self.started.timestamp()}".encode())
+
+    @property
+    def digest(self) -> str:
+        return self.origin or name_of(jsonio.dumps(self))
+
+    @property
+    def checkpoint_numbers(self) -> set[int]:
+        ends = (number for step in self.steps for number in (step.before, step.after))
+        return {self.at, *ends, *(edits.number for edits in self.hand_edits)}
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether its record has any word or name in the clear."""
+        has_paths = any(step.edits for step in self.steps) or any(e.paths for e in self.hand_edits)
+        return bool(self.conversation or self.prompt or has_paths)
 
     @property
     def id(self) -> str:
@@ -144,6 +172,10 @@ class Turns:
     def read(self, number: int) -> Turn | None:
         return Cards(self.folder).read(f"{number}.json", None, Turn)
 
+    def all(self) -> list[Turn]:
+        """Newest first."""
+        return list(filter(None, map(self.read, self.numbers())))
+
     def write(self, turn: Turn) -> None:
         Cards(self.folder).write(f"{turn.number}.json", None, turn)
 
@@ -168,14 +200,14 @@ class Turns:
         for number in reversed(other.numbers()):
             if turn := other.read(number):
                 head.last_number = max(head.last_number + 1, number)
-                self.write(_renumbered(turn, head.last_number, numbers))
+                self.write(renumbered(turn, head.last_number, numbers))
                 self.write_head(head)
             (other.folder / f"{number}.json").unlink()
         with suppress(OSError):
             atomic.discard(other.folder)
 
 
-def _renumbered(turn: Turn, number: int, numbers: dict[int, int]) -> Turn:
+def renumbered(turn: Turn, number: int, numbers: dict[int, int]) -> Turn:
     def new(old: int) -> int:
         return numbers.get(old, old)
 

@@ -42,6 +42,13 @@ def write_state(name: str, data: bytes | None) -> None:
         _remove(temporary)
 
 
+def digest_secret() -> bytes:
+    """It lies outside the store, so that the digests beside encrypted frames tell nothing."""
+    if not (secret := read_state("digest-key")):
+        write_state("digest-key", secret := os.urandom(32))
+    return secret
+
+
 def _open_private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 

@@ -16,8 +16,10 @@ from friendpack.errors import FriendpackError
 from friendpack.keep.restore.verbs import is_vacant
 from friendpack.keep.sync.auto import SyncOptions, sync_as_agreed, sync_by_hand
 from friendpack.keep.sync.auto_switch import AutoPlan, plan_auto, turn_off, turn_off_all, turn_on
+from friendpack.keep.sync.delete import DeletePlan
+from friendpack.keep.sync.plan import SyncPlan
 from friendpack.keep.sync.pull import pull, pull_folder, receivers
-from friendpack.keep.sync.push import Pushed, SyncPlan
+from friendpack.keep.sync.push import Pushed
 from friendpack.keep.sync.target import Exchange, find_target
 from friendpack.language import _
 from friendpack.project.find import project_at
@@ -32,7 +34,7 @@ def command(
         str | None,
         Argument(metavar="[DEST]", help=_("A folder or an rclone remote. Default: the last one.")),
     ] = None,
-    pulls: Annotated[bool, Option("--pull", help=_("Bring snapshots back from DEST."))] = False,
+    pulls: Annotated[bool, Option("--pull", help=_("Bring moments back from DEST."))] = False,
     wanted: Annotated[
         str | None,
         Option("--project", metavar="NAME", help=_("With --pull, which project at DEST.")),
@@ -42,6 +44,9 @@ def command(
     ] = False,
     no_auto: Annotated[
         bool, Option("--no-auto", help=_("Stop copying after each turn, and copy nothing now."))
+    ] = False,
+    deletes: Annotated[
+        bool, Option("--delete", help=_("Also delete the copies of what was thinned or pruned."))
     ] = False,
     new_disk: Annotated[
         bool, Option("--new-disk", help=_("Start afresh: DEST is not the disk it was before."))
@@ -56,11 +61,10 @@ def command(
     quiet: options.Quiet = False,
     as_json: options.Json = False,
 ) -> Exit:
-    """Copy snapshots off this machine, or back.
+    """Copy snapshots, checkpoints and turns off this machine, or back.
 
-    Copies those that DEST lacks, and reads each back before it counts. A copy that is damaged at
-    one end is mended from the other. It never deletes or overwrites anything, and an interrupted
-    run resumes.
+    Copies what DEST lacks, and reads it back before it counts. A copy that is damaged at one end
+    is mended from the other. Nothing is deleted without --delete, and an interrupted run resumes.
 
     \b
     Example:
@@ -76,6 +80,8 @@ def command(
         )
     if pulls:
         _refuse_with("--pull", {"--new-disk": new_disk, "--auto": auto, "--no-auto": no_auto})
+    if deletes:
+        _refuse_with("--delete", {"--pull": pulls, "--auto": auto, "--no-auto": no_auto})
     if auto and (passphrase or passphrase_file):
         raise FriendpackError(
             _("--auto cannot use a passphrase, since a hook has no one to ask for it"),
@@ -98,7 +104,7 @@ def command(
     if auto:
         plan = plan_auto(current_project(user_wide), destination, encryption, every=every)
         return run.start_auto(plan, new_disk=new_disk)
-    push = partial(run.push, encryption=encryption, new_disk=new_disk)
+    push = partial(run.push, encryption=encryption, new_disk=new_disk, deletes=deletes)
     return run_for(push, every=every, user_wide=user_wide, quiet=quiet, as_json=as_json)
 
 
@@ -122,8 +128,12 @@ class _Run:
     quiet: bool
     as_json: bool
 
-    def push(self, project: Project, encryption: EncryptTo | None, *, new_disk: bool) -> Exit:
+    def push(
+        self, project: Project, encryption: EncryptTo | None, *, new_disk: bool, deletes: bool
+    ) -> Exit:
         options = self._options(project, new_disk=new_disk)
+        if deletes:
+            options["ask_to_delete"] = self._agrees_to_delete
         pushed = sync_by_hand(
             project, self.destination, self._ask, encryption=encryption, **options
         )
@@ -202,7 +212,8 @@ class _Run:
                 dry_run=self.dry_run,
                 track=terminal.tracker(quiet=self.quiet),
             )
-            return self._finish(pulled, [report.pulled_line(pulled, dry_run=self.dry_run)])
+            lines = [report.pulled_line(pulled, dry_run=self.dry_run)]
+            return self._finish(pulled, lines + report.newer_lines(pulled, Path.cwd()))
 
         loaders = {root: partial(project_at, root) for root in sorted(folders)}
         code = for_each(loaders, pull_one, quiet=self.quiet, as_json=self.as_json)
@@ -223,7 +234,20 @@ class _Run:
 
     def _finish_push(self, pushed: Pushed) -> Exit:
         gate.mention(pushed.admission)
-        return self._finish(pushed, [report.pushed_line(pushed, dry_run=self.dry_run)])
+        lines = [report.pushed_line(pushed, dry_run=self.dry_run)]
+        if pushed.deletion:
+            lines += report.deleted_lines(pushed.deletion, dry_run=self.dry_run)
+        if pushed.refusal_to_delete and self.as_json:
+            raise pushed.refusal_to_delete  # The error is the one document.
+        code = self._finish(pushed, lines)
+        if pushed.refusal_to_delete:
+            raise pushed.refusal_to_delete
+        return code
+
+    def _agrees_to_delete(self, plan: DeletePlan) -> bool:
+        if not (self.yes and self.quiet):
+            terminal.note(report.deletion_lines(plan))
+        return terminal.agrees(report.deletion_question(plan), yes=self.yes)
 
     def _keys(self, project: Project) -> Keys:
         return keys.keys_from(project.settings, None, self.passphrase_file, ask=False)

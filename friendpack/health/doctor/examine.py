@@ -105,6 +105,7 @@ def _outside(paths: Iterable[str], damage: list[Diagnosis]) -> list[Diagnosis]:
 def damage_of(project: Project, moment: Moment, archive: Archive, keys: Keys) -> list[Diagnosis]:
     """Find the damage that a moment holds, as far as an earlier moment has a good copy."""
     earlier = list(dropwhile(lambda other: other.name != moment.name, project.store.moments()))[1:]
+    earlier = [other for other in earlier if other.machine == moment.machine]
     past = load_past(project, keys.silent(), earlier)
     past.present = archive
     manifest = archive.manifest

@@ -94,7 +94,7 @@ def load_past(
     history = History(project, keys)
     usable = [
         moment
-        for moment in (history.moments if moments is None else moments)
+        for moment in (_leading_here(history) if moments is None else moments)
         if not (moment.safety or moment.unreadable)
     ]
     locked = [moment for moment in usable if moment.encrypted and keys is None]
@@ -106,6 +106,14 @@ def load_past(
     ]
     past.unopened = locked + without_key
     return past
+
+
+def _leading_here(history: History) -> list[Moment]:
+    """What another machine has done since the two agreed is no part of these files' past."""
+    moments, agreed = history.moments, history.project.store.record().agreed
+    if all(moment.machine for moment in moments):
+        return moments
+    return [each for each in moments if not each.machine or (agreed and each.created <= agreed)]
 
 
 def past_in(project: Project, timeline: Timeline, keys: Keys | None = None) -> Past:

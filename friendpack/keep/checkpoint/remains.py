@@ -56,7 +56,7 @@ def _shortened(reusable: Reusable, reading: Reading) -> set[bytes]:
 def _kept_for_unknown_losses(reading: Reading) -> Checkpoint | None:
     """An encrypted checkpoint that cannot be compared with the next may hold anything."""
     store = reading.plan.project.store
-    newest = next(iter(store.checkpoints()), None)
+    newest = next(iter(store.own_checkpoints()), None)
     if newest is None or not newest.encrypted:
         return None
     has_had_agents = bool(store.record().profiles)

@@ -24,6 +24,7 @@ from friendpack.project.home import former_roots
 from friendpack.project.model import Project
 from friendpack.settings.read import expand
 from friendpack.store.checkpoint import Checkpoint
+from friendpack.store.gone import Fate
 from friendpack.store.pool import Sweep
 from friendpack.store.remnant import keep_paths, keep_stretches, require_unchanged, store_changed
 from friendpack.store.store import Store
@@ -35,7 +36,7 @@ _FRAMES_AT_ONCE = 1000
 class Retirement:
     project: Project
     moments: Sequence[Checkpoint]
-    """All checkpoints and remnants, newest first, as they were when the choice was made."""
+    """All those of one machine, newest first, as they were when the choice was made."""
 
     @cached_property
     def keys(self) -> Keys:
@@ -60,6 +61,8 @@ class Retirement:
                 leaves_some = bool(paths[moment.name])
             elif losses.get(moment.name) is Loss.CONVERSATION or not moment.encrypted:
                 continue  # It cannot be read, and may hold a last copy.
+            elif moment.machine:
+                continue  # It was sent before its card could say what it is the last to hold.
             else:
                 leaves_some = False
             (reduced if leaves_some else deleted).append(moment)
@@ -68,6 +71,7 @@ class Retirement:
             with store.locked():
                 self._require_none_pruned()
                 require_unchanged(store, deleted)
+                store.note_gone(deleted, Fate.THINNED)
                 store.pool.delete_lists(deleted)
             clear_away(store)
         for moment in reduced:
@@ -110,7 +114,8 @@ class Retirement:
             format=Format.TAR_ZST,
             project_id=moment.project_id,
             project=top_folder_of(project),
-            number=moment.number,
+            number=moment.own_number or moment.number,
+            checkpoint_id=moment.identity,
             created=moment.created,
             level=moment.level or project.level,
             context_link={root.name: root.place for root in files.roots}.get(CONTEXT_FOLDER),

@@ -10,9 +10,6 @@ from friendpack.entry import Entry
 from friendpack.health.doctor.figures import ContextFigures
 from friendpack.store.frames import FrameChecker
 from friendpack.store.pool import REUSABLE, Pool
-from friendpack.system.state import read_state, write_state
-
-_SECRET = "digest-key"
 
 
 class Reusable(Struct, frozen=True, kw_only=True):
@@ -61,10 +58,3 @@ def sound_parts(
         ):
             bad.add(part.key)
     return {part.key: part for part in parts.values() if part.key not in bad}, not bad
-
-
-def digest_secret() -> bytes:
-    """It lies outside the store, so that the digests beside encrypted frames tell nothing."""
-    if not (secret := read_state(_SECRET)):
-        write_state(_SECRET, secret := os.urandom(32))
-    return secret

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import math
+import os
 import time
 from collections.abc import Collection
 from contextlib import suppress
@@ -14,8 +15,6 @@ from friendpack import jsonio
 from friendpack.agents.problems import PARTIAL, STOPPED, ProblemKind, set_problems
 from friendpack.archive.manifest import Cause, Header, Loss, Occasion, Scope, Tally, complete
 from friendpack.archive.pooled import (
-    ENCRYPTED_LIST_SUFFIX,
-    LIST_SUFFIX,
     encode_list,
     name_of,
     read_list,
@@ -32,7 +31,6 @@ from friendpack.keep.checkpoint.reading import Reader, Reading, head_starts_on
 from friendpack.keep.checkpoint.remains import with_remains_noted
 from friendpack.keep.checkpoint.reusable import (
     Reusable,
-    digest_secret,
     read_reusable,
     sound_parts,
     write_reusable,
@@ -48,7 +46,9 @@ from friendpack.review.gate import Warnings
 from friendpack.store.checkpoint import Checkpoint, checkpoint_from_header
 from friendpack.store.frames import FrameChecker, Staging
 from friendpack.store.labels import opening_words
+from friendpack.store.list_names import list_name
 from friendpack.store.moment import Moment
+from friendpack.system.state import digest_secret
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,7 +162,7 @@ class _Saving:
         store = self.plan.project.store
         self.pool = store.pool
         self.moments = store.moments()
-        last = next(iter(store.checkpoints()), None)
+        last = next(iter(store.own_checkpoints()), None)
         self.last = last if last and last.name == reusable.checkpoint else None
 
     def run(self, request: CheckpointRequest, *, is_all_sound: bool) -> Saved:
@@ -186,6 +186,7 @@ class _Saving:
             loss=loss or (Loss.NOTES if is_worse else None),
         )
         header = replace(header_for(self.plan, self.moments), occasion=occasion, lean=True)
+        header = replace(header, checkpoint_id=os.urandom(8).hex())
         checkpoint = self._add(header)
         others = reading.writer.others
         write_reusable(
@@ -199,7 +200,8 @@ class _Saving:
                 figures=figures,
             ),
         )
-        previous = next((moment for moment in self.moments if not moment.safety), None)
+        own = (moment for moment in self.moments if not (moment.safety or moment.machine))
+        previous = next(own, None)
         is_after_last = previous and self.last and previous.name == self.last.name
         previous_context = reusable.context if is_after_last else None
         return Saved(reading, checkpoint, True, previous, context, previous_context, is_worse)
@@ -226,13 +228,14 @@ class _Saving:
         unchecked = set(read_list(last.path)) - {part.name for part in self.reusable.parts}
         if FrameChecker(self.pool.frames).damaged_among(list(unchecked)):
             return False
-        newest = next(moment for moment in self.moments if moment.scope is Scope.PROJECT)
+        own = (moment for moment in self.moments if not moment.machine)
+        newest = next(moment for moment in own if moment.scope is Scope.PROJECT)
         return newest.name == last.name or bool(self.plan.already_held_by())
 
     def _add(self, header: Header) -> Checkpoint:
         names = self.reading.writer.finish(self.reading.sections, header)
-        suffix = ENCRYPTED_LIST_SUFFIX if self.plan.encryption else LIST_SUFFIX
-        path = self.pool.folder / f"{header.number}-{header.created:%Y%m%d-%H%M%S}{suffix}"
+        name = list_name(header.number or 0, header.created, encrypted=bool(self.plan.encryption))
+        path = self.pool.folder / name
         added = self.staging.added_size(names, self.pool.frames)
         card = checkpoint_from_header(path, names, complete(header, [], self.reading.skipped))
         card = replace(card, size=added + len(encode_list(names)))

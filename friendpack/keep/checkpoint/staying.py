@@ -25,8 +25,15 @@ _REMNANTS_SHARE = 0.25
 def staying(pool: Pool, moments: Sequence[Checkpoint], now: datetime, budget: int) -> set[str]:
     """Name those of the checkpoints and remnants, which are newest first, that stay as they are."""
     checkpoints = [moment for moment in moments if not moment.is_remnant]
-    losses = [name for name, loss in losses_after(moments).items() if loss is not Loss.CONVERSATION]
-    sure = {checkpoint.name for checkpoint in checkpoints[:_ALWAYS]} | set(losses[:_LOSSES])
+    losses: list[str] = []
+    sure: set[str] = set()
+    for series in by_machine(moments):
+        lost = [
+            name for name, loss in losses_after(series).items() if loss is not Loss.CONVERSATION
+        ]
+        whole = [moment.name for moment in series if not moment.is_remnant]
+        losses += lost
+        sure.update(whole[:_ALWAYS], lost[:_LOSSES])
     kept = sure | set(losses) | set(_by_age(checkpoints, now))
     kept |= {moment.name for moment in moments if moment.is_remnant}
     if pool.size() <= budget:
@@ -36,6 +43,14 @@ def staying(pool: Pool, moments: Sequence[Checkpoint], now: datetime, budget: in
     candidates = [moment for moment in moments if moment.name in kept and moment.name not in free]
     ranked = _by_worth(candidates, sure, set(losses), budget)
     return free | _fitting(pool, ranked, sure, budget * _ROOM)
+
+
+def by_machine(moments: Sequence[Checkpoint]) -> list[list[Checkpoint]]:
+    """What a checkpoint is the last to hold can only be told from its own machine's next."""
+    series: dict[str, list[Checkpoint]] = {}
+    for moment in moments:
+        series.setdefault(moment.machine, []).append(moment)
+    return list(series.values())
 
 
 def losses_after(moments: Sequence[Checkpoint]) -> dict[str, Loss]:

@@ -81,7 +81,7 @@ def _keep_checkpoint_before(saved: Saved) -> None:
     store = saved.reading.plan.project.store
     with store.locked():
         number = saved.checkpoint.number or 0
-        earlier = (other for other in store.checkpoints() if (other.number or 0) < number)
+        earlier = (other for other in store.own_checkpoints() if (other.number or 0) < number)
         before = next(earlier, None)
         if before and not before.kept_for:
             store.pool.update_cards([replace(before, kept_for=Loss.NOTES)])

@@ -36,13 +36,13 @@ def thin_if_due(project: Project) -> None:
 
 def thin(project: Project, now: datetime) -> None:
     """Needs no lock, and does nothing while another process is at it."""
-    from filelock import FileLock, Timeout
+    from filelock import Timeout
 
     # Imported late, since most checkpoints find that no thinning is due.
     from friendpack.keep.checkpoint.thinning import thin_project, thin_removed_work_trees
 
-    folder = project.store.pool.folder
-    if folder.is_dir():
-        with suppress(Timeout), FileLock(folder / ".thin-lock", mode=0o600, timeout=0):
+    pool = project.store.pool
+    if pool.folder.is_dir():
+        with suppress(Timeout), pool.thinning_lock(wait=False):
             thin_project(project, now)
             thin_removed_work_trees(project, now)

@@ -9,7 +9,7 @@ from friendpack.errors import FriendpackError
 from friendpack.health.needed import MomentChecker, still_needed
 from friendpack.history.history import History
 from friendpack.keep.checkpoint.retire import Retirement, clear_away
-from friendpack.keep.checkpoint.staying import staying
+from friendpack.keep.checkpoint.staying import by_machine, staying
 from friendpack.keep.checkpoint.work_trees import note_main_tree
 from friendpack.project.find import project_at
 from friendpack.project.model import Project
@@ -37,7 +37,8 @@ def thin_project(project: Project, now: datetime) -> None:
         going -= still_needed(checker, whole, going, leaves_remnants=True).keys()
         if not going:
             return
-        Retirement(project, moments).run(going)
+        for series in by_machine(moments):
+            Retirement(project, series).run(going)
         if store.pool.size() <= budget:
             return
 
@@ -54,7 +55,7 @@ def thin_removed_work_trees(project: Project, now: datetime) -> None:
 def _thin_removed(tree: Project, main: Project, now: datetime) -> None:
     moments = tree.store.checkpoints_and_remnants()
     whole = [moment for moment in moments if not moment.is_remnant]
-    if not whole or now - whole[0].created < _LAST_ONLY_AFTER:
+    if not whole or len(by_machine(moments)) > 1 or now - whole[0].created < _LAST_ONLY_AFTER:
         return
     last, *earlier = whole
     is_old = now - last.created >= _REMNANT_AFTER

@@ -33,7 +33,7 @@ def record_turns(
     """
     project = reading.plan.project
     recorder = Recorder(project, checkpoint.number or 0)
-    older = _last_recorded(project.store.checkpoints(), checkpoint, recorder.head.checkpoint)
+    older = _last_recorded(project.store.own_checkpoints(), checkpoint, recorder.head.checkpoint)
     try:
         if older:
             _record(recorder, reading, older, checkpoint, earlier)
@@ -75,7 +75,11 @@ def _restored_after(history: History, number: int) -> set[str]:
     for moment in history.moments:
         if (moment.number or 0) <= number:
             break
-        if moment.safety and not moment.encrypted and (header := moment.contents().header):
+        if (
+            moment.safety
+            and not (moment.encrypted or moment.machine)
+            and (header := moment.contents().header)
+        ):
             paths.update(header.paths)
     return paths
 

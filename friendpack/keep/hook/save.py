@@ -185,7 +185,7 @@ def _note_prompt(project: Project, job: Job) -> None:
 
 def _record_nothing(project: Project, began_ns: int) -> None:
     """No file has changed, which settles the tools that have ended."""
-    newest = project.store.checkpoints()[0].number or 0
+    newest = project.store.own_checkpoints()[0].number or 0
     head = project.store.turns.head()
     if head and head.checkpoint == newest:
         Recorder(project, newest).commit(began_ns)

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
 from friendpack.agents import activity
 from friendpack.change import Change, How
+from friendpack.context.agent_paths import is_conversation
 from friendpack.crypto.keys import Keys
+from friendpack.entry import in_git_folder
 from friendpack.history.sorts import Sort, sort_of
 from friendpack.history.turns import Run, TurnChanges, TurnReader, is_same
 from friendpack.keep.restore.plan import RestorePlan
@@ -48,11 +51,18 @@ class Discarded:
     hand_edits: Sequence[str] = ()
     hand_edits_since: TurnChanges | None = None
     """The turn that was the newest when the first of those was saved."""
+    work_here: Sequence[str] = ()
+    """If the moment is another machine's: the files changed here since the two last agreed."""
+    agreed: datetime | None = None
+    """When that was, if they ever did."""
 
 
 def discarded_by(plan: RestorePlan, moment: Moment, keys: Keys) -> Discarded:
     """Without any turn on record, nothing tells whose the changes are."""
     store, number = plan.project.store, moment.number or 0
+    agreed = store.record().agreed
+    if moment.machine and not (agreed and moment.created <= agreed):
+        return _work_since_agreement(plan, agreed)
     paths = set(_work_among(plan))
     if not (paths and store.turns.numbers()):
         return Discarded()
@@ -61,7 +71,9 @@ def discarded_by(plan: RestorePlan, moment: Moment, keys: Keys) -> Discarded:
     by_hand: set[str] = set()
     last_runs: dict[str, Run] = {}
     since = None
-    for record in filter(None, map(store.turns.read, store.turns.numbers())):
+    for record in store.turns.all():
+        if record.machine and not (agreed and record.started <= agreed):
+            continue  # Its work has not come here.
         for edits in record.hand_edits:
             if edits.number > number and not paths.isdisjoint(edits.paths):
                 by_hand.update(edits.paths)
@@ -84,6 +96,21 @@ def discarded_by(plan: RestorePlan, moment: Moment, keys: Keys) -> Discarded:
     }
     hand_edits = sorted((paths - as_turns_left) | (paths & by_hand))
     return Discarded(turns, hand_edits, reader.read(since) if since else None)
+
+
+def _work_since_agreement(plan: RestorePlan, agreed_here: datetime | None) -> Discarded:
+    """They agreed whenever one restored the other's moment, which gave the files its times."""
+    agreed_there = plan.archive.manifest.agreed if plan.archive.manifest else None
+    agreed = max(filter(None, (agreed_here, agreed_there)), default=None)
+    since_ns = agreed.timestamp() * 1e9 if agreed else 0
+    paths = [
+        change.path
+        for change in plan.changes
+        if change.how in (How.MODIFIED, How.REMOVED) and not change.is_folder
+        if change.before and change.before.mtime_ns > since_ns
+        if not (is_conversation(change.path) or in_git_folder(change.path))
+    ]
+    return Discarded(work_here=paths, agreed=agreed)
 
 
 def tell_agents(plan: RestorePlan) -> None:

@@ -4,8 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 
+from friendpack.archive.manifest import Scope
 from friendpack.ask import Ask, Step, Track, require_yes, untracked
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Skip
@@ -94,7 +96,27 @@ def carry_out(job: Restore, ask: Ask[Restore], keys: Keys, dry_run: bool, track:
         safety, refused = apply_restore(job.plan, keys, progress)
     if safety:
         tell_agents(job.plan)
+    _note_agreement(job)
     return replace(job, safety=safety, refused=refused)
+
+
+def _note_agreement(job: Restore) -> None:
+    """Remember which of another machine's moments the files now go on from."""
+    moment, manifest, store = job.point.moment, job.plan.archive.manifest, job.plan.project.store
+    if (
+        not (isinstance(moment, Moment) and manifest)
+        or job.plan.selection.digest != Selection().digest
+    ):
+        return
+    if moment.scope is Scope.PROJECT and moment.machine:
+        agreed: datetime | None = moment.created
+    elif moment.scope in (Scope.PROJECT, Scope.PATHS) and not moment.machine:
+        agreed = manifest.agreed
+    else:
+        return
+    if agreed != store.record().agreed:
+        with suppress(OSError), store.locked():
+            store.update(agreed=agreed)
 
 
 def is_vacant(root: Path) -> bool:

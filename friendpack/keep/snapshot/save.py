@@ -96,6 +96,7 @@ def header_for(plan: SnapshotPlan, earlier: list[Moment]) -> Header:
         profiles=profiles_as_variables(home.profiles) if home else {},
         roots=(str(project.root), *former_roots(project)) if has_agents else (),
         catalogue=CATALOGUE,
+        agreed=project.store.record().agreed,
         root=stored(root_entry),
     )
 

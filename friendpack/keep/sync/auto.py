@@ -13,8 +13,10 @@ from friendpack.crypto.keys import EncryptTo, Keys, read_recipients
 from friendpack.entry import Skip
 from friendpack.errors import RefusedError
 from friendpack.keep.sync.backoff import is_paused, pause_longer
+from friendpack.keep.sync.delete import DeletePlan
 from friendpack.keep.sync.outcome import NotAgreedError, auto_outcome_recorded
-from friendpack.keep.sync.push import Pushed, SyncPlan, sync
+from friendpack.keep.sync.plan import SyncPlan
+from friendpack.keep.sync.push import Pushed, sync
 from friendpack.keep.sync.target import find_target, remembered_encryption
 from friendpack.language import _
 from friendpack.policy.destination import destination_of
@@ -31,6 +33,7 @@ class SyncOptions(TypedDict, total=False):
 
     keys: Keys | None
     new_disk: bool
+    ask_to_delete: Ask[DeletePlan]
     dry_run: bool
     track: Track
 

@@ -1,11 +1,9 @@
-"""One project's folder at a destination: which moments it has copies of, and whether whole."""
+"""One project's folder at a destination: its files, and the snapshots among them."""
 
-import hashlib
 import os
-import platform
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import cast
@@ -21,6 +19,7 @@ from friendpack.errors import FriendpackError
 from friendpack.keep.sync.remotes import Listed, listed
 from friendpack.keep.sync.target import Target
 from friendpack.language import _
+from friendpack.store.bundle import BUNDLE_NAME, ENCRYPTED_BUNDLE_SUFFIX
 from friendpack.store.known_copies import KnownCopy, read_known, write_known
 from friendpack.store.moment import Integrity, Moment
 from friendpack.store.names import ARCHIVE_NAME, damaged_names, numbered_names
@@ -41,8 +40,9 @@ def tag_of(store: Store) -> str:
 
 
 def only_encrypted(files: Iterable[str]) -> bool:
-    archives = list(filter(ARCHIVE_NAME.fullmatch, files))
-    return bool(archives) and all(name.endswith(ENCRYPTED_SUFFIX) for name in archives)
+    copies = [name for name in files if ARCHIVE_NAME.fullmatch(name) or BUNDLE_NAME.fullmatch(name)]
+    suffixes = (ENCRYPTED_SUFFIX, ENCRYPTED_BUNDLE_SUFFIX)
+    return bool(copies) and all(name.endswith(suffixes) for name in copies)
 
 
 class Copies:
@@ -50,32 +50,30 @@ class Copies:
 
     def __init__(self, store: Store, target: Target, folder: str) -> None:
         self.store, self.target, self.folder = store, target, folder
-        self._remote, self._checked = target.remote, read_known(store, target.name)
+        self._remote, self.known = target.remote, read_known(store, target.name)
+        self.machine = store.machine()
+        self.sent = 0
+        """The bytes that have been uploaded."""
         self.files: dict[str, Listed] = {}
         self.refresh()
 
     @property
-    def machine(self) -> str:
-        words = jsonio.dumps([platform.node(), self.store.folder])
-        return hashlib.sha256(words).hexdigest()[:ID_LENGTH]
-
-    @property
     def cards(self) -> list[Snapshot]:
         """Each has the name of its archive there."""
-        return [copy.card for copy in self._checked.there.values()]
+        return [copy.card for copy in self.known.there.values()]
 
     def refresh(self) -> None:
-        self.files, known = self._remote.files(self.folder), self._checked.there
-        self._checked.there = {}
+        self.files, known = self._remote.files(self.folder), self.known.there
+        self.known.there = {}
         for name in sorted(filter(ARCHIVE_NAME.fullmatch, self.files), reverse=True):
             if os.path.basename(name) == name:
                 stamp, copy = self._stamp(name), known.get(name)
                 if not copy or copy.stamp != stamp:
                     copy = KnownCopy(stamp, self._card(name))
-                self._checked.there[name] = copy
+                self.known.there[name] = copy
 
     def remember(self) -> None:
-        write_known(self.store, self.target.name, self._checked)
+        write_known(self.store, self.target.name, self.known)
 
     def of(self, moment: Moment) -> list[Snapshot]:
         return [card for card in self.cards if moment.is_copied_by(card)]
@@ -84,18 +82,18 @@ class Copies:
         return self.files[card.name].size != card.size
 
     def is_whole(self, card: Snapshot) -> bool:
-        copy = self._checked.there[card.name]
+        copy = self.known.there[card.name]
         if copy.whole is None:
             copy.whole = not self.is_cut(card) and self._hash(card.name).sha256 == card.sha256
         return copy.whole
 
     def note(self, card: Snapshot, *, whole: bool) -> None:
-        self._checked.there[card.name].whole = whole
+        self.known.there[card.name].whole = whole
 
     def check_own(self, snapshot: Snapshot, keys: Keys | None) -> tuple[Snapshot, Integrity]:
         """Check one of the store's snapshots. Unless it is damaged, it gets its checksum."""
         stamp = listed(snapshot.path).stamp
-        if snapshot.sha256 and self._checked.here.get(snapshot.name) == stamp:
+        if snapshot.sha256 and self.known.here.get(snapshot.name) == stamp:
             return snapshot, Integrity.WHOLE
         checked, integrity = snapshot.check(keys)
         snapshot = cast(Snapshot, checked)
@@ -104,7 +102,7 @@ class Copies:
                 sha256 = snapshot.checksum()
                 snapshot.note_checksum(sha256)
                 snapshot = replace(snapshot, sha256=sha256)
-            self._checked.here[snapshot.name] = stamp
+            self.known.here[snapshot.name] = stamp
         elif integrity is Integrity.UNCHECKED:
             sha256 = snapshot.checksum()
             if any(card.sha256 == sha256 for card in self.cards) or not self.of(snapshot):
@@ -129,6 +127,7 @@ class Copies:
             with encrypting(sent, encryption) as sink:
                 for chunk in chunks:
                     sink.write(chunk)
+        self.sent += sent.size
         if self._hash(self._partial).sha256 != sent.sha256:
             message = _("a copy at {destination} reads back differently")
             raise FriendpackError(
@@ -141,6 +140,14 @@ class Copies:
         """Give the upload the first of these names that is free."""
         return self._rename(self._partial, names)
 
+    def settle_unique(self, name: str) -> None:
+        """Give the upload a name that nobody else can choose."""
+        self._remote.rename_to_unique(self._path(self._partial), self._path(name))
+
+    def delete(self, names: Sequence[str]) -> None:
+        if names:
+            self._remote.delete(self.folder, names)
+
     def complete(self, card: Snapshot, signature: bytes | None) -> bool:
         """Put the card beside its archive, and say whether the two are there as they were sent."""
         for suffix, data in ((SIGNATURE_SUFFIX, signature), (CARD_SUFFIX, jsonio.dumps(card))):
@@ -149,13 +156,13 @@ class Copies:
                 with suppress(FileExistsError):
                     self.settle([card.name + suffix])
         self.refresh()
-        copy = self._checked.there.get(card.name)
+        copy = self.known.there.get(card.name)
         if copy and copy.card.sha256 == card.sha256 and not self.is_cut(card):
             copy.whole = True
         return bool(copy and copy.whole and copy.card.sha256 == card.sha256)
 
     def set_aside(self, card: Snapshot) -> None:
-        """Rename a damaged copy and what lies beside it. Nothing there is ever deleted."""
+        """Rename a damaged copy and what lies beside it."""
         for name in (card.name, card.name + SIGNATURE_SUFFIX, card.name + CARD_SUFFIX):
             if name in self.files:
                 self._rename(name, damaged_names(name))

@@ -1,35 +1,35 @@
-"""Bring snapshots back from a sync destination, also on a machine that has never seen them."""
+"""Bring moments and turns back from a sync destination, also to a new machine."""
 
 import os
 import re
-from collections.abc import Iterable
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from friendpack import atomic, text
-from friendpack.archive.formats import ENCRYPTED_SUFFIX
+from friendpack import text
+from friendpack.archive.manifest import Scope
 from friendpack.ask import Step, Track, untracked
-from friendpack.crypto import SIGNATURE_SUFFIX
 from friendpack.crypto.keys import Keys
-from friendpack.entry import Progress, Skip, Why
-from friendpack.errors import DamagedError, EncryptedError, RefusedError
+from friendpack.entry import Skip, Why
+from friendpack.errors import RefusedError
+from friendpack.keep.sync.bundles.compare import CopiesOf
+from friendpack.keep.sync.bundles.incoming import bring_in, plan_incoming
+from friendpack.keep.sync.bundles.mend import find_damage, mend_checkpoints
+from friendpack.keep.sync.bundles.there import Bundles, bundles_at
 from friendpack.keep.sync.copies import ID_LENGTH, PROJECT_FOLDER, Copies
 from friendpack.keep.sync.mark import read_mark
+from friendpack.keep.sync.snapshots_in import fetch_snapshots, wanted_snapshots
 from friendpack.keep.sync.target import Exchange, Target, find_target, note_copy
 from friendpack.language import _, one_of
 from friendpack.project.find import is_declared, project_at, remember_level
 from friendpack.project.model import Project
 from friendpack.reason import Reason
 from friendpack.settings.read import read_user, user_folder
-from friendpack.store.moment import Integrity, Moment
-from friendpack.store.names import numbered_names, slug
+from friendpack.store.checkpoint import Checkpoint
+from friendpack.store.moment import Moment
+from friendpack.store.names import slug
 from friendpack.store.places import all_stores
-from friendpack.store.snapshot import Snapshot
-from friendpack.streams.hashing import Hashing
+from friendpack.store.store import Store
 
 _GLOBAL_NAME = "friend-global"
 
@@ -38,6 +38,8 @@ _GLOBAL_NAME = "friend-global"
 class Pulled(Exchange):
     others: list[str] = field(default_factory=list)
     """The names of the projects there that this machine does not have."""
+    newer: Moment | None = None
+    """Another machine's newest moment, if the files here do not go on from it yet."""
 
 
 def pull(
@@ -102,51 +104,79 @@ def pull_folder(
     track: Track = untracked,
 ) -> Pulled:
     store, pulled = project.store, Pulled(project, target)
-    with nullcontext() if dry_run else store.syncing():
+    with ExitStack() as stack:
+        if not dry_run:
+            stack.enter_context(store.syncing())
+            with store.locked():
+                store.update(root=str(project.root))
         copies = Copies(store, target, folder)
-        wanted = _wanted(copies, keys)
+        bundles = stack.enter_context(bundles_at(copies))
+        if not dry_run:
+            stack.callback(copies.remember)
+        wanted = wanted_snapshots(copies, keys)
+        held = store.checkpoints_and_remnants()
+        mended = mend_checkpoints(bundles, find_damage(bundles, held), keys, dry_run=dry_run)
+        pulled.mended = [checkpoint.name for checkpoint in mended]
+        incoming = plan_incoming(bundles, held)
+        pulled.skipped = [Skip(name, Why.UNREAD, Reason.COPY_DAMAGED) for name in incoming.damaged]
+        pulled.turns = len(incoming.turns)
         if dry_run:
-            pulled.copied = [cards[0].name for damaged, cards in wanted]
-            pulled.of_checkpoints = {
-                cards[0].name for damaged, cards in wanted if cards[0].checkpoint
-            }
-            pulled.mended = [damaged.name for damaged, cards in wanted if damaged]
+            for damaged, cards in wanted:
+                pulled.add(cards[0])
+                pulled.mended += [damaged.name] if damaged else []
+            for sent in incoming.checkpoints:
+                pulled.add(sent.card)
             return pulled
-        with store.locked():
-            ids = (card.project_id for card in copies.cards if card.project_id)
-            own = store.record().id if store.has_moments() else ""
-            store.update(root=str(project.root), id=own or next(ids, ""))
-        with track(Step.COPYING, sum(cards[0].size for damaged, cards in wanted)) as progress:
-            _fetch_all(copies, wanted, pulled, keys, progress)
-        copies.remember()
-        _note_arrivals(pulled, copies)
+        last_number = _prepare_store(bundles)
+        with track(Step.COPYING, None) as progress:
+            fetch_snapshots(copies, wanted, pulled, keys, progress)
+            for checkpoint in bring_in(bundles, incoming, last_number, progress):
+                pulled.add(checkpoint)
+        _note_arrivals(pulled, bundles)
+    pulled.newer = _newer_elsewhere(project.store)
     return pulled
 
 
-def _note_arrivals(pulled: Pulled, copies: Copies) -> None:
-    """If any snapshot came, remember its level and its destination, and make the root."""
-    project = pulled.project
-    snapshots = project.store.snapshots()
-    arrived = [
-        snapshot
-        for snapshot in snapshots
-        if any(card.name in pulled.copied for card in copies.of(snapshot))
-    ]
+def _prepare_store(bundles: Bundles) -> int:
+    """Give a new store the project's id. Returns the highest number that it has given out."""
+    copies = bundles.copies
+    store = copies.store
+    cards = [*copies.cards, *(sent.card for sent in bundles.checkpoints(also_damaged=True))]
+    with store.locked():
+        ids = (card.project_id for card in cards if card.project_id)
+        own = store.record().id if store.has_moments() else ""
+        store.update(id=own or next(ids, ""))
+        return store.next_number(store.moments()) - 1
+
+
+def _note_arrivals(pulled: Pulled, bundles: Bundles) -> None:
+    """If any moment came, remember its level and its destination, and make the root."""
+    project, copies, in_bundles = pulled.project, bundles.copies, CopiesOf(bundles)
+    copied = set(pulled.copied)
+    there: list[Moment] = []
+    arrived: list[Moment] = []
+    for moment in project.store.moments():
+        if isinstance(moment, Checkpoint):
+            names = [moment.name] if in_bundles.is_covered(moment) or moment.name in copied else []
+        else:
+            names = [card.name for card in copies.of(moment)]
+        if names:
+            there.append(moment)
+        if not copied.isdisjoint(names):
+            arrived.append(moment)
     if not arrived:
         return
     remember_level(project, arrived[0].level or project.level)
-    recipients = next((snapshot.recipients for snapshot in arrived if snapshot.recipients), ())
-    there: list[Moment] = [snapshot for snapshot in snapshots if copies.of(snapshot)]
+    recipients = next((moment.recipients for moment in arrived if moment.recipients), ())
     note_copy(project.store, pulled.target, there, recipients, read_mark(pulled.target))
     project.root.mkdir(exist_ok=True)
 
 
-def mend(copies: Copies, damaged: Moment, card: Snapshot, progress: Progress) -> None:
-    """Put a whole copy in the place of a damaged snapshot, which is renamed and kept."""
-    name = damaged.name.removesuffix(ENCRYPTED_SUFFIX)
-    if card.encrypted:
-        name += ENCRYPTED_SUFFIX
-    _fetch(copies, card, copies.store.folder / name, None, progress, damaged)
+def _newer_elsewhere(store: Store) -> Moment | None:
+    own, agreed = {"", *store.machines()}, store.record().agreed
+    whole = (moment for moment in store.moments() if moment.scope is Scope.PROJECT)
+    newest = next((moment for moment in whole if moment.machine not in own), None)
+    return None if newest and agreed and newest.created <= agreed else newest
 
 
 def _choose(
@@ -179,91 +209,3 @@ def _receiver(project: Project, name: str) -> Project:
     ):
         return project
     return project_at((Path.home() if project.is_global else root) / (slug(name, 60) or "project"))
-
-
-_Wanted = list[tuple[Moment | None, list[Snapshot]]]
-"""For each moment, the damaged snapshot that it replaces, if any, and its copies there."""
-
-
-def _wanted(copies: Copies, keys: Keys | None) -> _Wanted:
-    left, wanted = sorted(copies.cards, key=copies.is_cut), _Wanted()
-    for checkpoint in copies.store.checkpoints():
-        left = [card for card in left if not checkpoint.is_copied_by(card)]
-    for stored in copies.store.snapshots():
-        snapshot, integrity = copies.check_own(stored, keys)
-        same = list(filter(snapshot.is_copied_by, left))
-        left = [card for card in left if card not in same]
-        if same and integrity is Integrity.DAMAGED:
-            wanted.append((stored, same))
-    while left:
-        same = [card for card in left if card is left[0] or left[0].is_copied_by(card)]
-        left = [card for card in left if card not in same]
-        wanted.append((None, same))
-    return wanted
-
-
-def _fetch_all(
-    copies: Copies, wanted: _Wanted, pulled: Pulled, keys: Keys | None, progress: Progress
-) -> None:
-    store = copies.store
-    taken = {name.removesuffix(ENCRYPTED_SUFFIX) for name in os.listdir(store.folder)}
-
-    @cache
-    def place(name: str) -> Path:
-        names = numbered_names(name)
-        free = next(free for free in names if free.removesuffix(ENCRYPTED_SUFFIX) not in taken)
-        taken.add(free.removesuffix(ENCRYPTED_SUFFIX))
-        return store.folder / free
-
-    def reserve(cards: Iterable[Snapshot]) -> None:
-        with store.locked():
-            store.reserve_numbers(replace(card, archive=str(place(card.name))) for card in cards)
-
-    reserve(cards[0] for damaged, cards in wanted if not damaged)
-    for damaged, cards in wanted:
-        for card in cards:
-            with suppress(DamagedError):
-                if damaged:
-                    mend(copies, damaged, card, progress)
-                    pulled.mended.append(damaged.name)
-                else:
-                    reserve([] if card is cards[0] else [card])
-                    _fetch(copies, card, place(card.name), keys, progress)
-                pulled.copied.append(card.name)
-                if card.checkpoint:
-                    pulled.of_checkpoints.add(card.name)
-                break
-        else:
-            pulled.skipped.append(Skip(cards[0].name, Why.UNREAD, Reason.COPY_DAMAGED))
-
-
-def _fetch(
-    copies: Copies,
-    card: Snapshot,
-    path: Path,
-    keys: Keys | None,
-    progress: Progress,
-    replaces: Moment | None = None,
-) -> None:
-    store = copies.store
-    with ExitStack() as held, atomic.writing(path) as file:
-        hashed = Hashing(file)
-        with copies.reading(card.name) as chunks:
-            for chunk in chunks:
-                hashed.write(chunk)
-                progress(len(chunk))
-        file.flush()
-        whole = hashed.sha256 == card.sha256
-        if whole and not card.project_id:  # It had no card, so its checksum proves nothing.
-            with suppress(EncryptedError):
-                whole = not replace(card, archive=file.name).open(keys).damage()
-        copies.note(card, whole=whole)
-        if not whole:
-            raise DamagedError(_("the copy there is damaged"))
-        held.enter_context(store.locked())
-        if replaces:
-            store.set_aside(replaces, path.name)
-        if card.project_id:
-            replace(card, archive=str(path)).save_card()
-    if signature := copies.small_file(card.name + SIGNATURE_SUFFIX):
-        atomic.write(Path(f"{path}{SIGNATURE_SUFFIX}"), signature)

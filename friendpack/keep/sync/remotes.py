@@ -1,10 +1,10 @@
-"""The places that snapshots are synced to: a folder, or whatever rclone reaches."""
+"""The places that moments are synced to: a folder, or whatever rclone reaches."""
 
 import errno
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -34,13 +34,13 @@ class Listed(NamedTuple):
     """Changes when the file is written to, as far as the place can tell."""
 
 
-def listed(path: Path) -> Listed:
-    status = path.stat()
+def listed(path: Path | str) -> Listed:
+    status = os.stat(path)
     return Listed(status.st_size, f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
 
 
 class Remote(Protocol):
-    """Paths are `folder/name`. Nothing here deletes a file or replaces one with a final name."""
+    """Paths are `folder/name`. Nothing here replaces a file that has its final name."""
 
     def folders(self) -> list[str]: ...
 
@@ -58,6 +58,15 @@ class Remote(Protocol):
 
     def rename(self, source: str, path: str) -> None:
         """Raises FileExistsError if `path` is taken."""
+
+    def rename_to_unique(self, source: str, path: str) -> None:
+        """For a name that nobody else can choose, which spares looking first."""
+
+    def fetched(self, folder: str, names: Sequence[str], scratch: Callable[[], Path]) -> Path:
+        """Give a local folder with those of these files that exist."""
+        ...
+
+    def delete(self, folder: str, names: Sequence[str]) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -97,6 +106,17 @@ class Folder:
     def rename(self, source: str, path: str) -> None:
         atomic.rename_new(self.base / source, self.base / path)
         atomic.sync_folder((self.base / path).parent)
+
+    def rename_to_unique(self, source: str, path: str) -> None:
+        self.rename(source, path)
+
+    def fetched(self, folder: str, names: Sequence[str], scratch: Callable[[], Path]) -> Path:
+        return self.base / folder
+
+    def delete(self, folder: str, names: Sequence[str]) -> None:
+        for name in names:
+            (self.base / folder / name).unlink(missing_ok=True)
+        atomic.sync_folder(self.base / folder)
 
 
 class _Item(msgspec.Struct, rename="pascal"):
@@ -138,11 +158,30 @@ class Rclone:
     def rename(self, source: str, path: str) -> None:
         folder, _slash, name = path.rpartition("/")
         if name not in self.files(folder):
-            with self._running(["moveto", "--ignore-existing"], source, path):
-                pass
+            self.rename_to_unique(source, path)
             if source.rpartition("/")[2] not in self.files(folder):
                 return
         raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), name)
+
+    def rename_to_unique(self, source: str, path: str) -> None:
+        with self._running(["moveto", "--ignore-existing"], source, path):
+            pass
+
+    def fetched(self, folder: str, names: Sequence[str], scratch: Callable[[], Path]) -> Path:
+        self._run_on(["copy", "--ignore-times"], folder, names, local=scratch())
+        return scratch()
+
+    def delete(self, folder: str, names: Sequence[str]) -> None:
+        self._run_on(["delete"], folder, names)
+
+    def _run_on(
+        self, arguments: list[str], folder: str, names: Sequence[str], local: Path | None = None
+    ) -> None:
+        """One run for all the files."""
+        arguments = [*arguments, "--files-from-raw=-"]
+        with self._running(arguments, folder, local=local, stdin=subprocess.PIPE) as process:
+            assert process.stdin
+            process.stdin.write("".join(f"{name}\n" for name in names).encode())
 
     def _list(self, folder: str) -> list[_Item]:
         arguments = ["lsjson", "--use-server-modtime", "--no-mimetype"]
@@ -156,6 +195,7 @@ class Rclone:
         self,
         arguments: list[str],
         *paths: str,
+        local: Path | None = None,
         stdin: int = subprocess.DEVNULL,
         stdout: int = subprocess.DEVNULL,
     ) -> Iterator["subprocess.Popen[bytes]"]:
@@ -166,6 +206,8 @@ class Rclone:
             )
         joint = "" if self.base.endswith((":", "/")) else "/"
         places = [self.base + joint + path for path in paths]
+        if local:
+            places.append(os.path.abspath(local))
         # A stream cannot be sent twice, and the next sync resumes anyway.
         words = [*arguments, "--retries=1", "--low-level-retries=3", "--", *places]
         unset = dict.fromkeys(filter(_is_flag, os.environ))

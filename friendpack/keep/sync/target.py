@@ -16,6 +16,7 @@ from friendpack.settings.read import expand, read_user
 from friendpack.store.moment import Moment
 from friendpack.store.places import all_stores
 from friendpack.store.record import Copy
+from friendpack.store.snapshot import Snapshot
 from friendpack.store.store import Store
 
 
@@ -98,4 +99,15 @@ class Exchange:
     """Those that were damaged at one end, and were copied again from the other."""
     skipped: list[Skip] = field(default_factory=list)
     of_checkpoints: set[str] = field(default_factory=set)
-    """Those of `copied` that were made of checkpoints."""
+    """Those of `copied` that are checkpoints."""
+    turns: int = 0
+    """How many turns' records were copied."""
+    sent: int = 0
+    """The bytes that went to the destination."""
+    deleted: list[str] = field(default_factory=list)
+
+    def add(self, card: Moment) -> None:
+        """Count a moment as copied."""
+        self.copied.append(card.name)
+        if not isinstance(card, Snapshot) or card.checkpoint:
+            self.of_checkpoints.add(card.name)

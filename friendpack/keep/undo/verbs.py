@@ -98,6 +98,8 @@ def _last_turn(reader: TurnReader, later_than: Moment | None) -> TurnChanges | N
     oldest_running = min(head.recent.values(), default=0) if head else 0
     last = None
     for record in filter(None, map(turns.read, turns.numbers())):
+        if record.machine:
+            continue
         if record.number < oldest_running and (last or record.after < floor):
             break
         if record.steps and record.after > max(floor, last.turn.after if last else 0):

@@ -1,0 +1,56 @@
+"""Compare a store's checkpoints with their copies in the bundles."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from friendpack.archive.pooled import encode_list, name_of, read_list
+from friendpack.keep.sync.bundles.sealing import SealedFrames
+from friendpack.keep.sync.bundles.there import Bundles
+from friendpack.store.bundle import SentCheckpoint
+from friendpack.store.checkpoint import Checkpoint
+
+
+class CopiesOf:
+    """Finds the copies that count. It is good until the bundles change."""
+
+    def __init__(self, bundles: Bundles) -> None:
+        self._bundles = bundles
+        self._by_list: dict[str, list[SentCheckpoint]] = defaultdict(list)
+        self._whole_ids: set[str] = set()
+        for sent in bundles.checkpoints():
+            for listed in filter(None, (sent.card.listed, sent.origin)):
+                self._by_list[listed].append(sent)
+            if not sent.card.is_remnant and sent.card.listed in bundles.verified:
+                self._whole_ids.add(sent.card.identity)
+
+    def has_copy(self, checkpoint: Checkpoint) -> bool:
+        """Whether a copy of it, as it is, has all its frames there."""
+        return any(self._complete_copies(checkpoint))
+
+    def is_covered(self, checkpoint: Checkpoint) -> bool:
+        """A remnant needs no copy while the whole checkpoint has one."""
+        if checkpoint.is_remnant and checkpoint.identity in self._whole_ids:
+            return True
+        return self.has_copy(checkpoint)
+
+    def _complete_copies(self, checkpoint: Checkpoint) -> Iterator[SentCheckpoint]:
+        verified = self._bundles.verified
+        with suppress(FileNotFoundError):  # It has just been pruned.
+            for sent in self._by_list.get(checkpoint.list_digest(), ()):
+                if sent.card.listed in verified or self._has_all_frames(checkpoint, sent):
+                    verified.add(sent.card.listed)
+                    yield sent
+
+    def _has_all_frames(self, checkpoint: Checkpoint, sent: SentCheckpoint) -> bool:
+        """The list there is worked out from the one here, which spares fetching it."""
+        names = read_list(checkpoint.path)
+        if sent.card.listed != checkpoint.list_digest():
+            names = self._sealed.list_there(names, sent)
+        is_that_list = name_of(encode_list(names)) == sent.card.listed
+        return is_that_list and self._bundles.members.issuperset(names)
+
+    @cached_property
+    def _sealed(self) -> SealedFrames:
+        return SealedFrames(self._bundles)
