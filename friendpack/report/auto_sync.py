@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from friendpack.keep.sync.auto_switch import AutoPlan
+from friendpack.keep.sync.auto.switch import AutoPlan
 from friendpack.language import _, all_of
 from friendpack.report import style
 from friendpack.text import printable

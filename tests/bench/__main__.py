@@ -1,7 +1,7 @@
 """Time whole processes in turn beside their peers, and print median ratios and peak memory.
 
-Run it with `make bench` on a machine that does nothing else. It needs tar, zstd, restic, borg, git
-and GNU time, and about 12 GB of disk.
+Run it with `make bench` on a machine that does nothing else. It needs tar, zstd, restic, borg, git,
+rclone and GNU time, and about 12 GB of disk.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import friendpack
-from tests.bench import checkpoints, history, parts, turns
+from tests.bench import checkpoints, copies, history, parts, turns
 from tests.bench.timing import Bench
 
 PARTS = {
@@ -22,6 +22,7 @@ PARTS = {
     "many": checkpoints.many,
     "history": history.history,
     "turns": turns.turns,
+    "copies": copies.copies,
     "audit": parts.audit,
     "startup": parts.startup,
     "growth": parts.growth,
@@ -37,7 +38,7 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="friendpack-bench-") as folder:
         bench = Bench(Path(folder), options.runs, options.scale)
-        programs = ("tar", "zstd", "restic", "borg", "git", "time", "kingfisher")
+        programs = ("tar", "zstd", "restic", "borg", "git", "time", "kingfisher", "rclone")
         if absent := [one for one in programs if not shutil.which(one, path=bench.env["PATH"])]:
             sys.exit(f"not installed: {', '.join(absent)}")
         # As after `pip install`, even where the environment forbids writing bytecode.

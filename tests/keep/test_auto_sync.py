@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from friendpack.agents import activity
 from friendpack.cli.hook.copying import copy_all
-from friendpack.keep.sync.auto import sync_after_turn
+from friendpack.keep.sync.auto.run import sync_after_turn
 from friendpack.project.find import find_project
 from friendpack.project.user_wide import user_wide_project
 from tests.keep.test_copy_problems import problems, said_in_agent

@@ -76,16 +76,16 @@ def test_a_checkpoint_goes_wherever_a_snapshot_does(project, command, expected):
     assert expected in ok(*command.split()).out
 
 
-def test_one_is_kept_for_good_and_the_newest_is_synced(project, tmp_path):
+def test_one_is_kept_for_good_and_all_are_synced(project, tmp_path):
     checkpoint({"a": "one"})
     checkpoint({"a": "two"})
     ok("snapshot", "kept", "--from", "@1")
     checkpoint({"a": "three"})
-    assert "1 snapshot and 1 checkpoint" in ok("sync", tmp_path / "copies").out
+    assert "1 snapshot and 3 checkpoints" in ok("sync", tmp_path / "copies").out
     shutil.rmtree(find_project().store.pool.folder)
     assert ok("show", "kept", "a").out == "one"
-    (sent,) = (tmp_path / "copies").glob("*/*-checkpoint.tar.zst")
-    assert ok("show", sent, "a").out == "three"
+    ok("sync", "--pull")
+    assert ok("show", "@4", "a").out == "three"
 
 
 @not_on_windows("has no xargs")

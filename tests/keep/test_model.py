@@ -184,9 +184,6 @@ class History:
         assert result.code in (0, 3), result.err
         after = read_tree(self.folder / "copies", metadata=False)
         assert before.items() <= after.items()
-        for name in result.json["copied"]:
-            if "-checkpoint" in name:
-                self._assert_is_a_checkpoint(next(self.folder.glob(f"copies/*/{name}")))
         for saved in (s for s in self.saved.values() if s.kind != "checkpoint"):
             saved.whole |= saved.path.name in result.json["mended"]
             if saved.whole:
@@ -208,12 +205,6 @@ class History:
             assert state_of(self.folder / "out") == saved.tree
             git(self.folder / "out", "fsck", "--full")
             discard(self.folder / "out")
-
-    def _assert_is_a_checkpoint(self, copy):
-        number = ok("show", copy, "--json", *self.key).json["number"]
-        ok("restore", copy, "--to", self.folder / "out", *self.key)
-        assert state_of(self.folder / "out") == self.saved[number].tree
-        discard(self.folder / "out")
 
     def _note(self, kind, document, field):
         assert document["number"] > self.last_number

@@ -3,7 +3,6 @@
 import itertools
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -104,21 +103,6 @@ def rewrite_until(step, store):
         code = 0
     finally:
         os._exit(code)
-
-
-def test_a_sync_sends_the_checkpoint_and_never_todays_files(project, key, tmp_path):
-    write_tree(project, {"a": "then"})
-    ok("checkpoint")
-    write_tree(project, {"a": "now"})
-    result = fp("sync", tmp_path / "disk")
-    assert (result.code, "needs the key" in result.err) == (3, True)
-    assert list(tmp_path.glob("disk/*/*")) == []
-    os.chdir(tmp_path)
-    shutil.rmtree(project)
-    user_settings(key.parent, f"identity = '{key}'")
-    ok("-C", project, "sync", tmp_path / "disk")
-    (copy,) = Path(tmp_path / "disk").glob("*/*.age")
-    assert ok("show", copy, "a", "-i", key).out == "then"
 
 
 def test_a_snapshot_labelled_checkpoint_is_a_snapshot(project, tmp_path):

@@ -25,7 +25,7 @@ def claude_talk(root, *prompts, number=1):
                 "type": role,
             }
             record |= {
-                "timestamp": f"2026-05-{number:02}T09:00:00Z",
+                "timestamp": f"2026-05-{(number - 1) % 28 + 1:02}T09:00:00Z",
                 "message": {"role": role, "content": content},
             }
             lines.append(json.dumps(record) + "\n")

@@ -14,8 +14,8 @@ from friendpack.cli.terminal import Exit, current_project
 from friendpack.crypto.keys import EncryptTo, Keys
 from friendpack.errors import FriendpackError
 from friendpack.keep.restore.verbs import is_vacant
-from friendpack.keep.sync.auto import SyncOptions, sync_as_agreed, sync_by_hand
-from friendpack.keep.sync.auto_switch import AutoPlan, plan_auto, turn_off, turn_off_all, turn_on
+from friendpack.keep.sync.auto.run import SyncOptions, sync_as_agreed, sync_by_hand
+from friendpack.keep.sync.auto.switch import AutoPlan, plan_auto, turn_off, turn_off_all, turn_on
 from friendpack.keep.sync.delete import DeletePlan
 from friendpack.keep.sync.plan import SyncPlan
 from friendpack.keep.sync.pull import pull, pull_folder, receivers

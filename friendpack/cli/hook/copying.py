@@ -31,7 +31,7 @@ def copy_all(projects: Iterable[Project], start: str) -> None:
 
 
 def _copy(project: Project) -> None:
-    from friendpack.keep.sync.auto import sync_after_turn
+    from friendpack.keep.sync.auto.run import sync_after_turn
     from friendpack.keep.sync.outcome import record_failure
 
     try:

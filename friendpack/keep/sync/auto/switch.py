@@ -8,7 +8,7 @@ from pathlib import Path
 from friendpack.ask import Ask, require_yes
 from friendpack.crypto.keys import EncryptTo
 from friendpack.errors import FriendpackError
-from friendpack.keep.sync.auto import default_destination, is_auto_destination
+from friendpack.keep.sync.auto.run import default_destination, is_auto_destination
 from friendpack.keep.sync.mark import read_mark
 from friendpack.keep.sync.outcome import forget_auto_failure
 from friendpack.keep.sync.target import Target, find_target, remembered_encryption

@@ -1,0 +1,1 @@
+"""Copying after each turn: turning it on and off, and each run."""
