@@ -49,6 +49,13 @@ def can_branch(conversation: str, digits: slice) -> bool:
     return re.fullmatch(r"[0-9a-f]{8,}", conversation[digits]) is not None
 
 
+def family_of(conversation: str, digits: slice) -> str | None:
+    """Blank the `digits` in which a conversation's branches differ. None if it has no such id."""
+    if not can_branch(conversation, digits):
+        return None
+    return branch_id(conversation, digits, "_" * len(conversation))
+
+
 def branch_id(conversation: str, digits: slice, digest: str) -> str:
     start, stop, _step = digits.indices(len(conversation))
     return conversation[:start] + digest[: stop - start] + conversation[stop:]
@@ -56,6 +63,5 @@ def branch_id(conversation: str, digits: slice, digest: str) -> str:
 
 def is_branch_of(conversation: str, other: str, digits: slice) -> bool:
     """Tell whether two ids may be those of branches of one conversation."""
-    if conversation == other or not can_branch(conversation, digits):
-        return False
-    return branch_id(conversation, digits, other[digits]) == other
+    family = family_of(conversation, digits)
+    return conversation != other and family is not None and family == family_of(other, digits)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import ClassVar, NamedTuple
 
+from friendpack.agents import branches
 from friendpack.agents.profile import Profile
 from friendpack.agents.skills import UNKEPT_FOLDER
 from friendpack.context.agent_paths import USER
@@ -102,8 +103,6 @@ class Layout:
     """Its conversations lie together, whatever their project, so one id has one working folder."""
     branch_digits: ClassVar[slice] = slice(0, 8)
     """The hexadecimal digits of a conversation's id that a branch of it has others for."""
-    reads_its_files: ClassVar[bool] = True
-    """False if its conversations are only exports, so that replacing one would change nothing."""
 
     def __init__(self, place: Place, profile: Profile) -> None:
         self.place, self.profile = place, profile
@@ -139,6 +138,17 @@ class Layout:
     def lasting_name(self, inner: str) -> str:
         """Return the part of a conversation's path that stays when the agent puts it away."""
         return inner
+
+    def can_complete(self, disk: str) -> bool:
+        """Tell whether turns that are added to this file would reach the agent."""
+        return True
+
+    def family_of(self, conversation: str) -> str | None:
+        """Return what the ids of a conversation's branches share, or None if it can have none."""
+        return branches.family_of(conversation, self.branch_digits)
+
+    def branch_id(self, conversation: str, digest: str) -> str:
+        return branches.branch_id(conversation, self.branch_digits, digest)
 
     @classmethod
     def with_id(cls, line: bytes, old_id: str, new_id: str) -> bytes:

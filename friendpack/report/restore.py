@@ -136,7 +136,7 @@ def afterword_lines(plan: RestorePlan) -> Iterator[str]:
     """Say what the user must still do for something that has come back."""
     added = [change.path for change in plan.changes if change.how is How.ADDED]
     yield from _work_tree_warnings(plan.project.root, added)
-    yield from _resume_notes(plan, added)
+    yield from _resume_notes(plan, [change.path for change in plan.changes if change.after])
     yield from _branch_notes(plan)
 
 
@@ -175,13 +175,13 @@ def _work_tree_warnings(root: Path, paths: Iterable[str]) -> Iterator[str]:
         yield style.as_warning(sentence.format(folder=style.place(folder), command=command))
 
 
-def _resume_notes(plan: RestorePlan, added: Sequence[str]) -> Iterator[str]:
+def _resume_notes(plan: RestorePlan, written: Sequence[str]) -> Iterator[str]:
     """Name the commands that put a conversation back into its agent's database."""
     home = plan.files.home
     if not home:
         return
     # opencode's ids fall with time, and it refuses a subagent's conversation before its parent's.
-    for path in reversed(added):
+    for path in reversed(written):
         parsed = home.allowed(path)
         if not parsed or not parsed.is_conversation:
             continue

@@ -2,13 +2,19 @@
 
 import json
 import os
+import re
 import shlex
+from pathlib import Path
 
 import pytest
 import zstandard
 
 from friendpack.agents.branches import Standing, standing_of
+from friendpack.agents.layout import Place, layout_of
+from friendpack.agents.profile import Profile
+from friendpack.agents.registry import AGENTS
 from tests.support.conversations import claude_talk
+from tests.support.machines import Machine
 from tests.support.programs import fp, ok
 from tests.support.steps import snapshot
 from tests.support.trees import write_tree
@@ -169,3 +175,93 @@ def test_geminis_renewal_is_no_divergence_and_its_branch_has_a_new_session(proje
     (branch,) = beside(log)
     session = json.loads(branch.read_bytes().splitlines()[0])["sessionId"]
     assert session == branch.stem[-8:] + PARENT[8:] != PARENT
+
+
+def test_a_chat_that_gemini_saved_by_name_gets_one_branch(project, home):
+    def save(tag, *prompts):
+        history = [{"role": "user", "parts": [{"text": prompt}]} for prompt in prompts]
+        files = {
+            ".project_root": str(project),
+            f"checkpoint-{tag}.json": json.dumps({"history": history}),
+        }
+        return write_tree(home / ".gemini/tmp/p", files) / f"checkpoint-{tag}.json"
+
+    save("20260102", "shared", "there")
+    snapshot()
+    later = save("20260102", "shared", "there", "later").read_bytes()
+    snapshot()
+    chat, day_before = save("20260102", "shared", "here"), save("20260101", "shared")
+    for moment in ("@1", "@2", "@1"):
+        ok("restore", moment, "--yes")
+    (branch,) = set(chat.parent.glob("checkpoint-*")) - {chat, day_before}
+    assert branch.name.startswith("checkpoint-20260102-branch-")
+    assert (branch.read_bytes(), b"there" in day_before.read_bytes()) == (later, False)
+
+
+def prompts_in(folder):
+    return sorted(
+        re.findall(r"said-(\w+)", log.read_text("utf-8")) for log in folder.rglob("*.jsonl")
+    )
+
+
+def test_two_branches_never_complete_the_same_file(project, home):
+    other_id = PARENT[:-12] + "0" * 12
+    codex_talk(home, project, "said-shared", "said-one")
+    branch = codex_talk(home, project, "said-shared", "said-two", name=other_id)
+    snapshot()
+    branch.unlink()
+    codex_talk(home, project, "said-shared")
+    ok("restore", "--yes")
+    assert prompts_in(home / ".codex") == [["shared", "one"], ["shared", "two"]]
+
+
+def test_machines_that_take_turns_keep_two_sides_and_no_more(tmp_path):
+    destination = write_tree(tmp_path / "copies", {})
+    desk, laptop = Machine(tmp_path / "desk"), Machine(tmp_path / "laptop")
+
+    def hand_over(giver, taker):
+        giver.ok("checkpoint")
+        giver.ok("sync", destination, "--yes")
+        pulled = taker.ok("sync", destination, "--pull")
+        taker.ok(*re.findall(r"`friendpack (restore[^`]*)`", pulled.out)[0].split(), "--yes")
+
+    write_tree(desk.root, {".friend/a.md": "a"})
+    codex_talk(desk.home, desk.root, "said-shared")
+    hand_over(desk, laptop)
+    codex_talk(desk.home, desk.root, "said-shared", "said-desk")
+    codex_talk(laptop.home, laptop.root, "said-shared", "said-laptop")
+    days = ["monday", "tuesday", "wednesday", "thursday"]
+    for day, (giver, taker) in zip(days, [(laptop, desk), (desk, laptop)] * 2, strict=True):
+        hand_over(giver, taker)
+        for log in (taker.home / ".codex").rglob("*.jsonl"):
+            log.write_bytes(log.read_bytes() + as_lines({"text": f"said-{day}"}).encode())
+    hand_over(laptop, desk)
+    sides = [["shared", "desk", *days], ["shared", "laptop", *days]]
+    assert [prompts_in(machine.home / ".codex") for machine in (desk, laptop)] == [sides, sides]
+
+
+def test_opencodes_branch_has_its_own_message_ids_and_grows_while_it_waits(project, home):
+    session = "ses_d33f0776ffferwrs0AHVqLSI0w"
+    layout = layout_of(Place(str(project)), Profile(AGENTS["opencode"], {}))
+    log = Path(layout.disk("", f"conversations/{session}.json"))
+
+    def export(*prompts, unfinished=()):
+        messages = [{"id": f"msg_2cc0f8927001{prompt:x<14}", "type": "user"} for prompt in prompts]
+        lines = ",\n".join(map(json.dumps, [*messages, *unfinished]))
+        text = f'{{"info":{{"id":"{session}"}},"messages":[\n{lines}\n]}}\n'
+        write_tree(log.parent, {log.name: text})
+
+    def message_ids(file):
+        return [message["id"] for message in json.loads(file.read_bytes())["messages"]]
+
+    export("shared", "there", unfinished=[{"id": "msg_cut", "type": "assistant", "time": {}}])
+    snapshot()
+    export("shared", "there", "later")
+    snapshot()
+    export("shared", "here")
+    for moment in ("@1", "@2"):
+        assert "opencode import" in ok("restore", moment, "--yes").err
+    (branch,) = set(log.parent.iterdir()) - {log}
+    assert json.loads(branch.read_bytes())["info"]["id"] == branch.stem
+    assert [name[16:22] for name in message_ids(branch)] == ["shared", "therex", "laterx"]
+    assert not set(message_ids(branch)) & set(message_ids(log))

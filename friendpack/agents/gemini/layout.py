@@ -25,6 +25,7 @@ from friendpack.text import path_text
 _MARKER = ".project_root"
 # What `/chat save TAG` writes lies beside the folder of the other conversations.
 _SAVED_BY_NAME = "checkpoint-"
+_BRANCH_OF_NAMED = re.compile(r"-branch-[0-9a-f]{8}$")
 _UPDATED = re.compile(rb'("lastUpdated"\s*:\s*")([^"]*)')
 _RENEWAL = re.compile(rb'\{"\$set":\s*\{"lastUpdated":\s*"[^"]*"\}\}\s*')
 _FRESH = timedelta(hours=12)
@@ -94,8 +95,19 @@ class GeminiLayout(Layout):
             return (line for line in lines if not _RENEWAL.fullmatch(line))
         # This form is one document, which is written anew after each message.
         data = b"".join(lines)
-        messages = tables((parse_record(data) or {}).get("messages"))
+        document = parse_record(data) or {}
+        messages = tables(document.get("messages") or document.get("history"))
         return map(encode_record, messages) if messages else iter([data])
+
+    def family_of(self, conversation: str) -> str | None:
+        if conversation.startswith(_SAVED_BY_NAME):
+            return _BRANCH_OF_NAMED.sub("", conversation)
+        return super().family_of(conversation)
+
+    def branch_id(self, conversation: str, digest: str) -> str:
+        if conversation.startswith(_SAVED_BY_NAME):
+            return f"{self.family_of(conversation)}-branch-{digest[:8]}"
+        return super().branch_id(conversation, digest)
 
     @classmethod
     def with_id(cls, line: bytes, old_id: str, new_id: str) -> bytes:

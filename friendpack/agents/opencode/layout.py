@@ -15,22 +15,22 @@ from pathlib import Path
 
 from friendpack import atomic
 from friendpack.agents.layout import AT_ROOT, Found, Layout, Place, names_in, real_folder
+from friendpack.agents.opencode import ids
 from friendpack.agents.origins import mentions
 from friendpack.agents.profile import Profile
-from friendpack.agents.records import Record, parse_record, table
+from friendpack.agents.records import Record, encode_record, parse_record, table
 from friendpack.agents.skills import SKILL_FILES
 from friendpack.bundled import cache_folder
 from friendpack.context.agent_paths import CONVERSATIONS
 
 _DATABASE = re.compile(r"opencode(?:-(.+))?\.db")
 """Each channel but the main one puts its name in that of its database."""
-_MESSAGE_ID = re.compile(rb'"id":\s*("msg_[^"]*")')
 _HEADER_LIMIT = 1 << 20
 
 
 class OpencodeLayout(Layout):
     kept = r"conversations/[\w-]+\.json"
-    reads_its_files = False
+    branch_digits = ids.BRANCH_DIGITS
     user_wide = rf"AGENTS\.md|(?:agents?|commands?)/.+\.md|{SKILL_FILES}"
     user_folders = ("agent", "agents", "command", "commands", "skills")
 
@@ -71,7 +71,26 @@ class OpencodeLayout(Layout):
     @staticmethod
     def records(inner: str, lines: Iterator[bytes]) -> Iterator[bytes]:
         """Only the messages' ids last: the rest changes as a message is written, or imported."""
-        return (match[1] for line in lines if (match := _MESSAGE_ID.search(line)))
+        for line in lines:
+            message = table(parse_record(line.rstrip(b",\r\n")))
+            name = str(table(message.get("info", message)).get("id"))
+            if name.startswith("msg_") and not _is_dropped_by_import(message):
+                yield encode_record({"id": name})
+
+    def can_complete(self, disk: str) -> bool:
+        """Only a file that still waits can grow.
+
+        Version 2 refuses to import an id that it has. Version 1 would mix the two conversations,
+        if the user had gone on before the import.
+        """
+        return Path(disk).parent.name == self._imports.name
+
+    def family_of(self, conversation: str) -> str | None:
+        return ids.family_of(conversation)
+
+    @classmethod
+    def with_id(cls, line: bytes, old_id: str, new_id: str) -> bytes:
+        return ids.with_message_ids(super().with_id(line, old_id, new_id), old_id, new_id)
 
     def resume_commands(self, disk: str) -> list[list[str]]:
         """Give the command that imports a file, or each version's if the file does not tell.
@@ -148,6 +167,13 @@ class OpencodeLayout(Layout):
                         words = filter(None, [path.stem, _channel(database), version])
                         exports["-".join(words) + ".json"] = path
         return exports
+
+
+def _is_dropped_by_import(message: Record) -> bool:
+    """Version 2 leaves out a message that was still being written."""
+    if message.get("type") == "assistant":
+        return "completed" not in table(message.get("time"))
+    return message.get("type") in ("shell", "compaction") and message.get("status") == "running"
 
 
 def _channel(database: str) -> str:
