@@ -110,3 +110,25 @@ def test_a_turn_of_version_3_is_listed_and_undone(tmp_path, monkeypatch):
         "a.txt": b"good\n",
         "b.txt": b"kept\n",
     }
+
+
+def test_a_destination_of_version_2_is_pulled(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_tree(tmp_path / "app", {}))
+    ok("sync", shutil.copytree(FORMATS / "2/destination", tmp_path / "disk"), "--pull")
+    assert [ok("show", ref, "a.txt").out for ref in ("first", "2")] == ["one\n", "two\n"]
+    assert ok("sync", "--json").json["copied"] == []
+
+
+@pytest.mark.parametrize("source", ["destination", "pulled"])
+def test_bundles_of_version_3_give_back_a_turn_and_a_remnant(source, tmp_path, monkeypatch):
+    monkeypatch.chdir(write_tree(tmp_path / "app", {}))
+    if source == "destination":
+        ok("sync", shutil.copytree(FORMATS / "3/destination", tmp_path / "disk"), "--pull")
+    else:
+        shutil.copytree(FORMATS / "3/pulled", store())
+    ok("verify", "--all")
+    assert ok("show", "1", "draft.txt").out == "only here\n"
+    ok("restore", "--yes")
+    assert Path("a.txt").read_bytes() == b"spoilt\n"
+    ok("undo", "t1", "--yes")
+    assert Path("a.txt").read_bytes() == b"good\n"

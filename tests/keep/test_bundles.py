@@ -249,6 +249,10 @@ def test_a_passphrase_covers_the_newest_and_names_the_rest(old, new, disk, tmp_p
     assert bundles(disk) == []
     pull(new, disk)
     assert new.ok("show", "2", "a", *flags).out == "2"
+    push(old, disk)
+    third = Machine(tmp_path / "third")
+    pull(third, disk)
+    assert third.numbers() == [1, 2]
 
 
 @pytest.mark.parametrize("how", ENCRYPTIONS)

@@ -40,6 +40,7 @@ _VARYING = [
     (rf"(\d (?:snapshot|checkpoint)s?(?:, | \()|the journal \(){_SIZE}", r"\1<size>"),
     (rf"(?s)(\$ friendpack audit \S+\.age.*?Read 1 file \(){_SIZE}", r"\1<size>"),
     (r'("encrypted": \w+,\s+"size": |"snapshots": \d+,\s+"size": |"disk": )\d+', r"\1<size>"),
+    (r'("sent": )[1-9]\d*', r"\1<size>"),
     (r'("bytes": \d+,\s+"added": )\d+', r"\1<size>"),
 ]
 

@@ -113,13 +113,13 @@ def pull_folder(
         bundles = stack.enter_context(bundles_at(copies))
         if not dry_run:
             stack.callback(copies.remember)
-        wanted = wanted_snapshots(copies, keys)
         held = store.checkpoints_and_remnants()
         mended = mend_checkpoints(bundles, find_damage(bundles, held), keys, dry_run=dry_run)
         pulled.mended = [checkpoint.name for checkpoint in mended]
         incoming = plan_incoming(bundles, held)
         pulled.skipped = [Skip(name, Why.UNREAD, Reason.COPY_DAMAGED) for name in incoming.damaged]
         pulled.turns = len(incoming.turns)
+        wanted = wanted_snapshots(copies, keys, incoming.lists)
         if dry_run:
             for damaged, cards in wanted:
                 pulled.add(cards[0])

@@ -27,8 +27,10 @@ Wanted = list[tuple[Moment | None, list[Snapshot]]]
 """For each moment, the damaged snapshot that it replaces, if any, and its copies there."""
 
 
-def wanted_snapshots(copies: Copies, keys: Keys | None) -> Wanted:
+def wanted_snapshots(copies: Copies, keys: Keys | None, arriving_lists: set[str]) -> Wanted:
+    """An archive that was made of a checkpoint is not wanted beside that checkpoint."""
     left, wanted = sorted(copies.cards, key=copies.is_cut), Wanted()
+    left = [card for card in left if card.checkpoint not in arriving_lists]
     for checkpoint in copies.store.checkpoints():
         left = [card for card in left if not checkpoint.is_copied_by(card)]
     for stored in copies.store.snapshots():

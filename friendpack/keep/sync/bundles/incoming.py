@@ -25,6 +25,11 @@ class Incoming:
     damaged: list[str] = field(default_factory=list)
     """The checkpoints that cannot be had whole, and the bundles whose contents are not known."""
 
+    @property
+    def lists(self) -> set[str]:
+        """The digests of the checkpoints' lists, as their senders have them."""
+        return {sent.origin or sent.card.listed for sent in self.checkpoints}
+
 
 def plan_incoming(bundles: Bundles, held: Sequence[Checkpoint]) -> Incoming:
     """The store's frames must have been checked, since those that are sound are not fetched."""
