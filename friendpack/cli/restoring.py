@@ -27,6 +27,8 @@ class RestoreDialogue:
     yes: bool
     quiet: bool
     as_json: bool
+    is_one_of_many: bool = False
+    """A work tree's repository may be yet to come, so the caller warns of those at the end."""
 
     def ask(self, job: Restore) -> bool:
         self._show_plan(job, before_question=not self.yes)
@@ -38,7 +40,7 @@ class RestoreDialogue:
             self._show_plan(job, before_question=False)
         terminal.note(refusal_warnings(job.refused))
         if job.safety:
-            terminal.note(afterword_lines(plan))
+            terminal.note(afterword_lines(plan, with_work_trees=not self.is_one_of_many))
         is_only_planned = self.dry_run and bool(plan.changes)
         if self.as_json:
             terminal.emit(restore_document(job, dry_run=self.dry_run))

@@ -132,12 +132,18 @@ def refusal_warnings(refused: Sequence[Skip]) -> Iterator[str]:
     )
 
 
-def afterword_lines(plan: RestorePlan) -> Iterator[str]:
+def afterword_lines(plan: RestorePlan, *, with_work_trees: bool = True) -> Iterator[str]:
     """Say what the user must still do for something that has come back."""
-    added = [change.path for change in plan.changes if change.how is How.ADDED]
-    yield from _work_tree_warnings(plan.project.root, added)
+    if with_work_trees:
+        yield from unlinked_work_tree_warnings([plan])
     yield from _resume_notes(plan, [change.path for change in plan.changes if change.after])
     yield from _branch_notes(plan)
+
+
+def unlinked_work_tree_warnings(plans: Iterable[RestorePlan]) -> Iterator[str]:
+    for plan in plans:
+        added = (change.path for change in plan.changes if change.how is How.ADDED)
+        yield from _work_tree_warnings(plan.project.root, added)
 
 
 def _branch_notes(plan: RestorePlan) -> Iterator[str]:

@@ -13,8 +13,10 @@ from friendpack.cli.restoring import RestoreDialogue
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError
 from friendpack.history.selection import Selection
+from friendpack.keep.restore.plan import RestorePlan
 from friendpack.keep.restore.to_folder import Extraction
 from friendpack.keep.restore.verbs import is_only_settings_file, needs_filling, restore, restore_to
+from friendpack.keep.restore.work_trees import has_work_tree_links, relink_work_trees
 from friendpack.language import _
 from friendpack.project.find import find_project_to_mend
 from friendpack.project.model import Project
@@ -25,6 +27,7 @@ from friendpack.report.restore import (
     extraction_warnings,
     has_files_line,
     restore_point_notes,
+    unlinked_work_tree_warnings,
 )
 from friendpack.report.sync import user_wide_kept_note
 
@@ -84,13 +87,18 @@ def command(
         with_nested=with_nested,
     )
     track = terminal.tracker(quiet=quiet)
-    dialogue = RestoreDialogue(dry_run=dry_run, yes=yes, quiet=quiet, as_json=as_json)
+    dialogue = RestoreDialogue(
+        dry_run=dry_run, yes=yes, quiet=quiet, as_json=as_json, is_one_of_many=every
+    )
+    linked_plans: list[RestorePlan] = []
 
     def restore_in_place(project: Project, selection: Selection = selection) -> Exit:
         keys = keys_from(project.settings, identity, passphrase_file)
         job = restore(
             project, ref, selection, dialogue.ask, keys=keys, dry_run=dry_run, track=track
         )
+        if job.safety and has_work_tree_links(job.plan):
+            linked_plans.append(job.plan)
         return dialogue.show_result(job)
 
     def fill(project: Project) -> Exit:
@@ -106,7 +114,10 @@ def command(
 
     if every:
         refuse_with_all({_("a REF"): ref, "--to": to, "--only": only, "--global": user_wide})
-        return for_each(stored_loaders(), fill, quiet=quiet, as_json=as_json)
+        code = for_each(stored_loaders(), fill, quiet=quiet, as_json=as_json)
+        relink_work_trees(linked_plans)
+        terminal.note(unlinked_work_tree_warnings(linked_plans))
+        return code
     if is_only_settings_file(selection) and not user_wide:
         project = find_project_to_mend(Path.cwd())
     else:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from friendpack.agents.branches import can_branch, is_branch_of
+from friendpack.agents.branches import can_branch
 from friendpack.context.agent_paths import AgentPath
 from friendpack.entry import Entry, Kind, Skip, open_file
 from friendpack.history.comparison import Comparison
@@ -39,11 +39,6 @@ class CopiesOnDisk:
 
     def has_conversation(self, file: AgentPath) -> bool:
         return file.conversation in self._ids.get(file.profile, ())
-
-    def branches_of(self, file: AgentPath) -> list[str]:
-        digits = self.home.layouts[file.profile].branch_digits
-        ids = self._ids.get(file.profile, ())
-        return sorted(other for other in ids if is_branch_of(file.conversation, other, digits))
 
     def key(self, file: AgentPath) -> AgentPath:
         """Return what all names of a file have in common."""

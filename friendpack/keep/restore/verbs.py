@@ -18,6 +18,7 @@ from friendpack.keep.restore.plan import RestorePlan, plan_restore
 from friendpack.keep.restore.point import RestorePoint, open_restore_point
 from friendpack.keep.restore.to_folder import Extraction, extract, plan_extraction
 from friendpack.keep.restore.undone import Discarded, Undone, discarded_by, tell_agents
+from friendpack.keep.restore.work_trees import relink_work_trees
 from friendpack.project.model import Project
 from friendpack.settings.read import FILE_NAME
 from friendpack.store.moment import Moment
@@ -95,6 +96,7 @@ def carry_out(job: Restore, ask: Ask[Restore], keys: Keys, dry_run: bool, track:
     with track(Step.RESTORING, total) as progress:
         safety, refused = apply_restore(job.plan, keys, progress)
     if safety:
+        relink_work_trees([job.plan])
         tell_agents(job.plan)
     _note_agreement(job)
     return replace(job, safety=safety, refused=refused)
