@@ -6,6 +6,7 @@ Every member is known by the digest of its bytes, so the sound ones of a damaged
 import hashlib
 import re
 import tarfile
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -15,7 +16,7 @@ from msgspec import Struct
 
 from friendpack import jsonio
 from friendpack.archive.frames import MAX_FRAME
-from friendpack.archive.pooled import name_of
+from friendpack.archive.pooled import encode_list, name_of
 from friendpack.errors import UnsupportedError
 from friendpack.language import _
 from friendpack.store.checkpoint import Checkpoint
@@ -27,12 +28,16 @@ BUNDLE_NAME = re.compile(
 ENCRYPTED_BUNDLE_SUFFIX = ".age.bundle"
 
 _INDEX_FOLDER = "index/"
+_ENDS_PART = "08"
+"""One digest in 32 sorts before this."""
 
 
 class SentCheckpoint(Struct, frozen=True, omit_defaults=True):
     card: Checkpoint
     """With the number that its own machine gave it. `listed` is the digest of its list here."""
     sender: str
+    member: str = ""
+    """The digest of the member that names the parts of that list."""
     origin: str = ""
     """If it was encrypted on its way, the digest of the plain list."""
     last_frame: str = ""
@@ -87,6 +92,20 @@ class _Versioned(Struct):
 def bundle_name(serial: int, sender: str, sha256: str, *, encrypted: bool) -> str:
     suffix = ENCRYPTED_BUNDLE_SUFFIX if encrypted else ".bundle"
     return f"{serial:06}-{sender}-{sha256[:24]}{suffix}"
+
+
+def list_parts(names: Sequence[str]) -> dict[str, bytes]:
+    """Cut a list at places that its own lines choose, so that lists share most of their parts.
+
+    Gives each part by its digest, and last the member that names them in order.
+    """
+    parts, start = [], 0
+    for end, name in enumerate(names, 1):
+        if end == len(names) or name < _ENDS_PART:
+            parts.append(encode_list(names[start:end]))
+            start = end
+    parts.append(encode_list(map(name_of, parts)))
+    return {name_of(part): part for part in parts}
 
 
 def encode_member(name: str, data: bytes) -> bytes:

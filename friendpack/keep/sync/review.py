@@ -59,7 +59,7 @@ def _objects_there(plan: SyncPlan) -> set[str]:
 
 def _has_plain_copy(plan: SyncPlan, moment: Moment) -> bool:
     if isinstance(moment, Checkpoint):
-        return moment.listed in plan.bundles.members
+        return any(sent.card.listed == moment.listed for sent in plan.bundles.checkpoints())
     return any(not card.encrypted for card in plan.copies.of(moment))
 
 

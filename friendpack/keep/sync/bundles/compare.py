@@ -8,7 +8,7 @@ from functools import cached_property
 from friendpack.archive.pooled import encode_list, name_of, read_list
 from friendpack.keep.sync.bundles.sealing import SealedFrames
 from friendpack.keep.sync.bundles.there import Bundles
-from friendpack.store.bundle import SentCheckpoint
+from friendpack.store.bundle import SentCheckpoint, list_parts
 from friendpack.store.checkpoint import Checkpoint
 
 
@@ -49,7 +49,7 @@ class CopiesOf:
         if sent.card.listed != checkpoint.list_digest():
             names = self._sealed.list_there(names, sent)
         is_that_list = name_of(encode_list(names)) == sent.card.listed
-        return is_that_list and self._bundles.members.issuperset(names)
+        return is_that_list and self._bundles.members.issuperset([*names, *list_parts(names)])
 
     @cached_property
     def _sealed(self) -> SealedFrames:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from friendpack import jsonio
+from friendpack.archive.pooled import encode_list
 from friendpack.entry import Progress
 from friendpack.keep.sync.bundles.there import Bundles
 from friendpack.store.arrival import ArrivingTurn, take_in
@@ -44,7 +45,7 @@ def plan_incoming(bundles: Bundles, held: Sequence[Checkpoint]) -> Incoming:
         if LIST_NAME.fullmatch(sent.card.archive):
             by_id[sent.card.identity].append(sent)
     wanted = [copies for key, copies in by_id.items() if key not in passed_over]
-    bundles.prepare(sent.card.listed for copies in wanted for sent in copies)
+    bundles.prepare_lists([sent for copies in wanted for sent in copies])
     frames = {name for each in wanted for sent in each for name in bundles.frames_of(sent) or ()}
     bundles.prepare(frames - bundles.copies.known.frames_here.keys())
     incoming = Incoming()
@@ -106,7 +107,6 @@ def bring_in(
         return []
     store = bundles.copies.store
     lacking = incoming.frames - bundles.copies.known.frames_here.keys()
-    lists = [sent.card.listed for sent in incoming.checkpoints]
     bundles.prepare([*lacking, *(sent.member for sent in incoming.turns)])
     turns = []
     for sent in incoming.turns:
@@ -114,9 +114,13 @@ def bring_in(
             record = jsonio.loads(bundles.read(sent.member), Turn)
             turns.append(ArrivingTurn(record, sent))
     with store.pool.staging() as staging:
-        for name in (*lacking, *lists):
+        for name in lacking:
             _name, size = staging.put(bundles.read(name))
             progress(size)
+        for checkpoint in incoming.checkpoints:
+            if not (names := bundles.frames_of(checkpoint)):
+                raise bundles.changed()
+            staging.put(encode_list(names))
         staging.make_durable()
         cards = [sent.card for sent in incoming.checkpoints]
         with store.locked():

@@ -15,7 +15,7 @@ from friendpack.keep.sync.bundles.publish import Member, publish
 from friendpack.keep.sync.bundles.sealing import SealedFrames, sealed_turn
 from friendpack.keep.sync.bundles.there import Bundles, sender_of
 from friendpack.language import _
-from friendpack.store.bundle import SentCheckpoint, SentTurn
+from friendpack.store.bundle import SentCheckpoint, SentTurn, list_parts
 from friendpack.store.checkpoint import Checkpoint, without_words
 from friendpack.store.list_names import list_name
 from friendpack.store.turns import Turn
@@ -138,8 +138,12 @@ class _Members:
                 if name not in self._there:
                     yield Member(read_frame(self._pool.frames, name))
                     self._there.add(name)
-        data = encode_list(names)
-        yield Member(data, replace(sent, card=replace(sent.card, listed=name_of(data))))
+        parts = list_parts(names)
+        digest, data = parts.popitem()
+        yield from (Member(part) for name, part in parts.items() if name not in self._there)
+        self._there.update(parts)
+        card = replace(sent.card, listed=name_of(encode_list(names)))
+        yield Member(data, replace(sent, card=card, member=digest))
 
     def _card(self, checkpoint: Checkpoint, encryption: EncryptTo | None) -> Checkpoint:
         number = checkpoint.own_number or checkpoint.number or 0

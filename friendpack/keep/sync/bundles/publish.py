@@ -26,7 +26,7 @@ _SEVERAL_SENDERS = "0" * 12
 
 
 class Member(NamedTuple):
-    """A frame, or else the list of `checkpoint` or the record of `turn`."""
+    """A frame or a part of a list, or else what stands for `checkpoint` or `turn`."""
 
     data: bytes
     checkpoint: SentCheckpoint | None = None
@@ -77,7 +77,8 @@ class _Bundle:
             return f"turns/{digest}.json"
         if member.tag:
             self.index.sealed[member.tag] = digest
-        self.is_encrypted &= is_encrypted(member.data)
+        is_part_of_list = member.data.startswith(f"{POOL}/".encode())
+        self.is_encrypted &= is_part_of_list or is_encrypted(member.data)
         return f"{POOL}/{digest}"
 
 

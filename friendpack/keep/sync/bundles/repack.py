@@ -21,7 +21,7 @@ class _Staying:
     """What must still be there afterwards."""
 
     checkpoints: dict[str, SentCheckpoint] = field(default_factory=dict)
-    """By their lists' digests."""
+    """By their members' digests."""
     turns: dict[str, SentTurn] = field(default_factory=dict)
     """The latest record of each, by its key."""
     unneeded: set[str] = field(default_factory=set)
@@ -35,7 +35,7 @@ def take_out(
     progress: Progress,
 ) -> None:
     """Also finishes what an interrupted run began. Damaged bundles are left as they are."""
-    going = {(sent.card.listed, sent.sender) for sent in checkpoints}
+    going = {(sent.member, sent.sender) for sent in checkpoints}
     going_turns = {sent.key for sent in turns}
     doomed: set[str] = set()
     for _attempt in range(_ATTEMPTS + 1):
@@ -63,20 +63,18 @@ def _staying(bundles: Bundles, going: set[tuple[str, str]], going_turns: set[str
     # What a replaced bundle alone still has was left out on purpose by the one that replaces it.
     sent_checkpoints = bundles.checkpoints(also_damaged=True)
     staying.checkpoints = {
-        sent.card.listed: sent
-        for sent in sent_checkpoints
-        if (sent.card.listed, sent.sender) not in going
+        sent.member: sent for sent in sent_checkpoints if (sent.member, sent.sender) not in going
     }
     turns = bundles.turns(also_damaged=True)
     staying.turns = {key: sent for key, sent in turns.items() if key not in going_turns}
     indexes = list(_whole_indexes(bundles))
     leaving = [sent for index in indexes for sent in index.checkpoints]
-    leaving = [sent for sent in leaving if sent.card.listed not in staying.checkpoints]
-    bundles.prepare([*staying.checkpoints, *(sent.card.listed for sent in leaving)])
+    leaving = [sent for sent in leaving if sent.member not in staying.checkpoints]
+    bundles.prepare_lists([*staying.checkpoints.values(), *leaving])
     for sent in leaving:
-        staying.unneeded.update([sent.card.listed, *(bundles.frames_of(sent) or ())])
+        staying.unneeded.update(bundles.members_of(sent))
     for sent in staying.checkpoints.values():
-        staying.unneeded.difference_update(bundles.frames_of(sent) or ())
+        staying.unneeded.difference_update(bundles.members_of(sent))
     staying.unneeded |= {sent.member for index in indexes for sent in index.turns}
     staying.unneeded -= {sent.member for sent in staying.turns.values()}
     return staying
@@ -86,7 +84,7 @@ def _is_touched(
     bundles: Bundles, name: str, staying: _Staying, going: set[tuple[str, str]]
 ) -> bool:
     checkpoints = bundles.counting[name].checkpoints
-    if any((sent.card.listed, sent.sender) in going for sent in checkpoints):
+    if any((sent.member, sent.sender) in going for sent in checkpoints):
         return True
     return not staying.unneeded.isdisjoint(bundles.all[name].members)
 
@@ -98,7 +96,7 @@ def _to_rescue(bundles: Bundles, doomed: Collection[str], staying: _Staying) -> 
         rescued.difference_update(bundles.all[name].members)
     # A list goes along even if another bundle has it: a second machine may be replacing that one.
     for name in bundles.counting.keys() & doomed:
-        rescued.update(sent.card.listed for sent in bundles.counting[name].checkpoints)
+        rescued.update(sent.member for sent in bundles.counting[name].checkpoints)
     return rescued - staying.unneeded
 
 
@@ -108,9 +106,9 @@ def _members(bundles: Bundles, rescued: set[str], staying: _Staying) -> Iterator
     turns = {sent.member: sent for sent in staying.turns.values()}
     for name in sorted(rescued - staying.checkpoints.keys() - turns.keys()):
         yield Member(bundles.read(name), tag=tags.get(name, ""))
-    for listed, checkpoint in staying.checkpoints.items():
-        if listed in rescued:
-            yield Member(bundles.read(listed), checkpoint)
+    for member, checkpoint in staying.checkpoints.items():
+        if member in rescued:
+            yield Member(bundles.read(member), checkpoint)
     for member, turn in turns.items():
         if member in rescued:
             yield Member(bundles.read(member), turn=turn)

@@ -3,10 +3,11 @@
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from friendpack import atomic
-from friendpack.archive.pooled import decode_list, name_of
+from friendpack.archive.pooled import decode_list, encode_list, name_of
 from friendpack.errors import FriendpackError
 from friendpack.keep.sync.copies import Copies
 from friendpack.language import _
@@ -22,6 +23,7 @@ from friendpack.store.bundle import (
 from friendpack.store.known_copies import KnownBundle
 
 _ATTEMPTS = 3
+_MOST_PARTS_HELD = 4096
 
 
 class Bundles:
@@ -39,6 +41,7 @@ class Bundles:
         self.members: set[str] = set()
         """The digests of what those hold."""
         self._holders: dict[str, str] = {}
+        self._lines = lru_cache(_MOST_PARTS_HELD)(self._read_lines)
         self._take_stock()
         self._follow_listing()
 
@@ -97,10 +100,22 @@ class Bundles:
             raise self.changed()
         return data
 
+    def prepare_lists(self, checkpoints: Collection[SentCheckpoint]) -> None:
+        self.prepare(sent.member for sent in checkpoints)
+        self.prepare(part for sent in checkpoints for part in self._lines(sent.member))
+
     def frames_of(self, sent: SentCheckpoint) -> list[str] | None:
         """None if its list cannot be had."""
-        listed = sent.card.listed
-        return decode_list(self.read(listed)) if self.can_read(listed) else None
+        names = [name for part in self._lines(sent.member) for name in self._lines(part)]
+        return names if name_of(encode_list(names)) == sent.card.listed else None
+
+    def members_of(self, sent: SentCheckpoint) -> list[str]:
+        """All that it needs, as far as that can still be read."""
+        parts = self._lines(sent.member)
+        return [sent.member, *parts, *(name for part in parts for name in self._lines(part))]
+
+    def _read_lines(self, digest: str) -> list[str]:
+        return decode_list(self.read(digest)) if self.can_read(digest) else []
 
     def changed(self) -> FriendpackError:
         message = _("the bundles at {destination} changed while they were read")
@@ -167,6 +182,7 @@ class Bundles:
         if not counting.keys() >= self.counting.keys():
             self._known.verified.clear()
         self.counting = counting
+        self._lines.cache_clear()
         self.members = {digest for name in counting for digest in self.all[name].members}
         best_last = sorted(self.all, key=counting.__contains__)
         self._holders = {digest: name for name in best_last for digest in self.all[name].members}
