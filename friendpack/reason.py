@@ -88,4 +88,5 @@ class Reason(StrEnum):
     # Passed over by a sync.
     DAMAGED = "damaged"
     COPY_DAMAGED = "copy-damaged"
+    COPY_MISSING = "copy-missing"
     NEEDS_RECIPIENTS = "needs-recipients"

@@ -28,7 +28,7 @@ def turned_on_lines(plan: AutoPlan, *, dry_run: bool) -> Iterator[str]:
     )
     if plan.recipients:
         recipients = printable(all_of(plan.recipients))
-        yield _("The copies are encrypted to {recipients}.").format(recipients=recipients)
+        yield _("New copies are encrypted to {recipients}.").format(recipients=recipients)
     elif dry_run and plan.needs_yes:
         yield _("The copies are not encrypted, so a real run asks first.")
     else:

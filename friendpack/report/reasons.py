@@ -54,7 +54,7 @@ _TEMPLATES = {
         "it cannot be told from the conversations of {detail}; "
         "one more prompt in it tells the hook whose it is"
     ),
-    Reason.GIT_STAYS: N_("its commits stay; --with-git rewinds it"),
+    Reason.GIT_STAYS: N_("its commits stay; --with-git restores it too"),
     Reason.GIT_CHANGED: N_("it has changed since it came back"),
     Reason.NESTED: N_("a nested project; --with-nested rewinds it"),
     Reason.HOLDS_LEVEL: N_("it holds the level; name it with --only to replace it"),
@@ -79,6 +79,7 @@ _TEMPLATES = {
     Reason.TIME_OUT_OF_RANGE: N_("the disk refused its time: out of range"),
     Reason.DAMAGED: N_("damaged; see `friendpack verify`"),
     Reason.COPY_DAMAGED: N_("the copy there is damaged"),
+    Reason.COPY_MISSING: N_("it is missing there; the machine that sent it can sync again"),
     Reason.NEEDS_RECIPIENTS: N_("a passphrase covers only the newest checkpoint; use --encrypt-to"),
 }
 

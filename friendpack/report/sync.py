@@ -23,7 +23,7 @@ _MOST_MENDED = 5
 
 
 def unencrypted_question(plan: SyncPlan) -> str:
-    question = _("All the copies at {destination} are encrypted. Send these unencrypted?")
+    question = _("The latest copies at {destination} are encrypted. Send these unencrypted?")
     return question.format(destination=style.place(plan.target.name))
 
 
@@ -70,6 +70,8 @@ def _cards_of(plan: DeletePlan) -> list[Moment]:
 
 def pulled_line(pulled: Pulled, *, dry_run: bool) -> str:
     """Say what came for one project among many, which a heading has named."""
+    if not (pulled.copied or pulled.turns):
+        return _("Nothing to pull.")
     sentence = _("Would pull {moments}.") if dry_run else _("Pulled {moments}.")
     return sentence.format(moments=_amount(pulled))
 
@@ -77,7 +79,9 @@ def pulled_line(pulled: Pulled, *, dry_run: bool) -> str:
 def pulled_lines(pulled: Pulled, current_root: Path, *, dry_run: bool) -> list[str]:
     """Say what came, how to get at it from the current project, and what else is there."""
     root = pulled.project.root
-    if dry_run:
+    if not (pulled.copied or pulled.turns):
+        sentence = _("Nothing to pull for {root}.")
+    elif dry_run:
         sentence = _("Would pull {moments} for {root}.")
     else:
         sentence = _("Pulled {moments} for {root}.")
@@ -87,6 +91,12 @@ def pulled_lines(pulled: Pulled, current_root: Path, *, dry_run: bool) -> list[s
     elif pulled.copied and not dry_run:
         advice = _("`{program} list` shows them; `{program} restore` goes back.")
         lines.append(advice.format(program=_program_for(root, current_root)))
+    for folder in pulled.namesakes:
+        advice = _(
+            "A project of this name that was begun on another machine is there too. "
+            "`--pull --project {folder}` brings its moments here."
+        )
+        lines.append(advice.format(folder=printable(shell.argument(folder))))
     if pulled.others:
         advice = _("Also there: {names}. `--pull --all` brings every project.")
         lines.append(advice.format(names=printable(all_of(pulled.others))))
@@ -128,6 +138,13 @@ def warning_lines(exchange: Exchange, *, dry_run: bool) -> Iterator[str]:
         one=style.as_warning(_("not copied: {path}: {reason}")),
         more=style.as_warning(_("not copied: {count:,} more; --json lists them all")),
     )
+    if isinstance(exchange, Pushed) and exchange.has_plain_copies:
+        yield style.as_warning(
+            _(
+                "the earlier copies there stay unencrypted; for none to be, "
+                "sync to a new place and delete this one"
+            )
+        )
     if dry_run:
         sentence = _("a damaged copy of {name} would be mended from the whole one")
     else:

@@ -61,6 +61,8 @@ class BundleIndex(Struct, kw_only=True):
     format_version: int = BUNDLE_VERSION
     nonce: str = ""
     """Keeps a bundle that is sent again from having the name of the damaged one."""
+    last_gap: int = 0
+    """The highest serial that its writer found absent, or replaced."""
     checkpoints: list[SentCheckpoint] = []
     turns: list[SentTurn] = []
     sealed: dict[str, str] = {}

@@ -159,7 +159,7 @@ def test_recipients_that_are_gone_never_mean_plain_copies(project, key, home, tm
     user_settings(home, line)
     ok("sync", disk, "--auto", "--yes")
     user_settings(home, settings().replace(line, ""))
-    assert (turn(), os.listdir(disk)) == (False, [])
+    assert (turn(), list(disk.glob("*/*"))) == (False, [])
     [problem] = ok("status", "--json").json["problems"]
     assert ("was refused" in problem["message"], "Set `recipients`" in problem["hint"]) == (
         True,

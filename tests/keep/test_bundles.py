@@ -11,6 +11,7 @@ import pytest
 from friendpack.crypto.keys import new_identity
 from friendpack.keep.checkpoint.thin import thin
 from friendpack.keep.sync import remotes
+from friendpack.keep.sync.auto.run import sync_after_turn
 from friendpack.keep.sync.bundles import outgoing, publish, repack
 from friendpack.project.find import find_project
 from friendpack.scan import tasks
@@ -433,3 +434,50 @@ def test_thinning_keeps_what_only_one_machine_had(old, new, disk):
     (theirs,) = (moment for moment in old.store.checkpoints() if moment.machine)
     path = f".friendpack-agents/claude/conversations/{talk.name}"
     assert b"only on the laptop" in theirs.open().read(path)
+
+
+def test_a_pull_names_a_missing_bundle_and_a_missing_disk(old, new, disk):
+    for number in range(3):
+        old.checkpoint({"a": str(number)})
+        push(old, disk)
+    bundles(disk)[1].unlink()
+    result = new.fp("sync", disk, "--pull")
+    assert (result.code, "000002-*.bundle" in result.err) == (3, True)
+    push(old, disk)
+    pull(new, disk)
+    assert len(new.numbers()) == 3
+    disk.rename(disk.with_name("unplugged"))
+    assert "the disk is not there" in new.fp("sync", disk, "--pull").err
+
+
+def test_plain_copies_beside_encrypted_ones_are_never_passed_over_in_silence(old, new, disk, key):
+    old.checkpoint({"a": "1"})
+    push(old, disk)
+    pull(new, disk)
+    old.checkpoint({"a": "2"})
+    assert "stay unencrypted" in old.ok("sync", disk, "--encrypt-to", key[1]).err
+    assert old.ok("sync", disk).err == ""
+    new.checkpoint({"b": "1"})
+    assert "unencrypted?" in new.fp("sync", disk).err
+
+
+def test_a_second_clone_is_pointed_out(old, new, disk):
+    for machine in (old, new):
+        machine.checkpoint({"a": "1"})
+        push(machine, disk)
+    (folder,) = re.findall(r"--project (\S+)`", new.ok("sync", disk, "--pull").out)
+    assert "Another machine" in new.ok("sync", disk, "--pull", "--project", folder).out
+
+
+def test_a_setting_from_another_machine_starts_no_destination_afresh(old, new, disk):
+    old.checkpoint({"a": "1"})
+    old.ok("sync", disk, "--auto", "--all", "--yes")
+    shutil.copytree(old.home / ".friend", new.home / ".friend")
+    new.checkpoint({"b": "1"})
+    disk.rename(disk.with_name("unplugged"))
+    with new.at_work():
+        sync_after_turn(find_project())
+    assert not disk.exists()
+    assert "the disk is not there" in new.fp("status").out
+    disk.with_name("unplugged").rename(disk)
+    assert len(new.ok("sync", "--json").json["copied"]) == 1

@@ -215,9 +215,12 @@ class _Run:
             lines = [report.pulled_line(pulled, dry_run=self.dry_run)]
             return self._finish(pulled, lines + report.newer_lines(pulled, Path.cwd()))
 
+        def can_fill(root: Path) -> bool:
+            return is_vacant(root) and project_at(root).store.has_moments()
+
         loaders = {root: partial(project_at, root) for root in sorted(folders)}
         code = for_each(loaders, pull_one, quiet=self.quiet, as_json=self.as_json)
-        if not (self.quiet or self.as_json or self.dry_run) and any(map(is_vacant, folders)):
+        if not (self.quiet or self.as_json or self.dry_run) and any(map(can_fill, folders)):
             terminal.say(report.restore_all_advice())
         return code
 

@@ -40,8 +40,11 @@ def write_mark(target: Target, machine: str) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def require_same_place(target: Target, mark: str) -> None:
-    """Raise if any project has synced to this path, and what is there now is something else."""
+def require_same_place(target: Target, mark: str, *, is_in_use: bool = False) -> None:
+    """Raise if any project has synced to this path, and what is there now is something else.
+
+    With `is_in_use`, some machine is known to have synced there, though perhaps not this one.
+    """
     marks, tags = set(), set()
     for store in all_stores(read_user()):
         with suppress(FriendpackError, OSError):
@@ -50,12 +53,12 @@ def require_same_place(target: Target, mark: str) -> None:
                     marks.add(copy.mark)
                     tags.add(tag_of(store))
     marks.discard("")
-    if not tags or mark in marks:
+    if mark in marks or (not tags and (mark or not is_in_use)):
         return
     # Earlier releases left no mark, and disks that take turns at one path have one each.
     if mark or not marks:
         folders = filter(None, map(PROJECT_FOLDER.fullmatch, target.remote.folders()))
-        if any(folder[2] in tags for folder in folders):
+        if any(folder[2] in tags or not tags for folder in folders):
             return
     message = _("the disk is not there: {destination} is not the place that was synced to before")
     hint = _("Mount or connect it. To start afresh there, run `friendpack sync` with --new-disk.")

@@ -17,7 +17,7 @@ from friendpack.keep.sync.bundles.incoming import bring_in, plan_incoming
 from friendpack.keep.sync.bundles.mend import find_damage, mend_checkpoints
 from friendpack.keep.sync.bundles.there import Bundles, bundles_at
 from friendpack.keep.sync.copies import ID_LENGTH, PROJECT_FOLDER, Copies
-from friendpack.keep.sync.mark import read_mark
+from friendpack.keep.sync.mark import read_mark, require_same_place
 from friendpack.keep.sync.snapshots_in import fetch_snapshots, wanted_snapshots
 from friendpack.keep.sync.target import Exchange, Target, find_target, note_copy
 from friendpack.language import _, one_of
@@ -38,6 +38,8 @@ _GLOBAL_NAME = "friend-global"
 class Pulled(Exchange):
     others: list[str] = field(default_factory=list)
     """The names of the projects there that this machine does not have."""
+    namesakes: list[str] = field(default_factory=list)
+    """The folders of those that have this project's name, as a second clone has."""
     newer: Moment | None = None
     """Another machine's newest moment, if the files here do not go on from it yet."""
 
@@ -57,7 +59,9 @@ def pull(
     receiver = _receiver(project, chosen[1])
     pulled = pull_folder(receiver, target, chosen[0], keys=keys, dry_run=dry_run, track=track)
     known = {store.project_id()[:ID_LENGTH] for store in all_stores(read_user())}
-    pulled.others = [match[1] for match in found if match is not chosen and match[2] not in known]
+    others = [match for match in found if match is not chosen and match[2] not in known]
+    pulled.others = [match[1] for match in others if match[1] != chosen[1]]
+    pulled.namesakes = [match[0] for match in others if match[1] == chosen[1]]
     return pulled
 
 
@@ -65,6 +69,7 @@ def projects_at(target: Target) -> list[re.Match[str]]:
     """Each project's folder there, with its name and the start of its id as groups."""
     found = list(filter(None, map(PROJECT_FOLDER.fullmatch, target.remote.folders())))
     if not found:
+        require_same_place(target, read_mark(target))
         raise RefusedError(
             _("there are no snapshots at {destination}").format(destination=target.name),
             _("Give the same destination that `friendpack sync` was given."),
@@ -118,6 +123,9 @@ def pull_folder(
         pulled.mended = [checkpoint.name for checkpoint in mended]
         incoming = plan_incoming(bundles, held)
         pulled.skipped = [Skip(name, Why.UNREAD, Reason.COPY_DAMAGED) for name in incoming.damaged]
+        pulled.skipped += [
+            Skip(name, Why.UNREAD, Reason.COPY_MISSING) for name in bundles.missing()
+        ]
         pulled.turns = len(incoming.turns)
         wanted = wanted_snapshots(copies, keys, incoming.lists)
         if dry_run:

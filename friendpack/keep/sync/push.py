@@ -21,7 +21,7 @@ from friendpack.keep.sync.delete import DeletePlan, delete, plan_deletion
 from friendpack.keep.sync.mark import read_mark, require_same_place, write_mark
 from friendpack.keep.sync.outcome import outcome_recorded
 from friendpack.keep.sync.plan import SyncPlan, plan_sync, project_folder
-from friendpack.keep.sync.review import has_only_encrypted, review_of
+from friendpack.keep.sync.review import has_gone_encrypted, is_latest_plain, review_of
 from friendpack.keep.sync.snapshots_in import mend_snapshot
 from friendpack.keep.sync.snapshots_out import add_missing_cards, send_snapshot
 from friendpack.keep.sync.target import (
@@ -43,6 +43,8 @@ class Pushed(Exchange):
     is_encryption_remembered: bool = False
     """Nobody asked for it: it is that of the copies that are already there."""
     admission: Admission = field(default_factory=Admission)
+    has_plain_copies: bool = False
+    """Earlier copies there are not encrypted, though this run is the first to encrypt."""
     deletion: DeletePlan | None = None
     refusal_to_delete: RefusedError | None = None
     """It is not raised, since the copying has succeeded."""
@@ -56,6 +58,7 @@ def sync(
     encryption: EncryptTo | None = None,
     keys: Keys | None = None,
     new_disk: bool = False,
+    is_in_use: bool = False,
     ask_to_delete: Ask[DeletePlan] | None = None,
     dry_run: bool = False,
     track: Track = untracked,
@@ -63,6 +66,7 @@ def sync(
     """The plan is asked about when plain copies would join encrypted ones.
 
     With `new_disk`, the destination need not be the place that was at that path before.
+    With `is_in_use`, it must have been synced to, even if this machine knows nothing of that.
     Nothing is deleted there without `ask_to_delete`.
     """
     store = project.store
@@ -76,7 +80,7 @@ def sync(
             held.enter_context(store.syncing())
         mark = read_mark(target)
         if not new_disk:
-            require_same_place(target, mark)
+            require_same_place(target, mark, is_in_use=is_in_use)
         asked_for = project.encryption(encryption)
         encryption = asked_for or remembered_encryption(project, target)
         with track(Step.CHECKING, None) as progress:
@@ -88,6 +92,7 @@ def sync(
             plan = plan_sync(project, bundles, encryption, keys, progress, deletes=deletes)
         pushed = Pushed(project, target, skipped=plan.skipped, encryption=encryption)
         pushed.is_encryption_remembered = bool(encryption and not asked_for)
+        pushed.has_plain_copies = bool(encryption) and is_latest_plain(copies)
         _push(plan, pushed, mark, ask, keys, dry_run, track)
         if ask_to_delete:
             try:
@@ -125,7 +130,7 @@ def _push(
             pushed.add(moment)
         pushed.sent = size
         return
-    if plan.sends_in_the_clear and has_only_encrypted(copies):
+    if plan.sends_in_the_clear and has_gone_encrypted(copies):
         require_yes(ask, plan)
     with track(Step.COPYING, size) as progress:
         _apply(plan, pushed, mark or write_mark(plan.target, copies.machine), progress)

@@ -63,10 +63,22 @@ def _has_plain_copy(plan: SyncPlan, moment: Moment) -> bool:
     return any(not card.encrypted for card in plan.copies.of(moment))
 
 
-def has_only_encrypted(copies: Copies) -> bool:
-    """Whether this project's copies there are all encrypted or, if it has none, another's are."""
-    if copies.cards or copies.known.bundles:
-        return only_encrypted(copies.files)
+def is_latest_plain(copies: Copies) -> bool:
+    latest = _latest_card(copies)
+    return latest is not None and not latest.encrypted
+
+
+def _latest_card(copies: Copies) -> Moment | None:
+    indexes = filter(None, (bundle.contents.index for bundle in copies.known.bundles.values()))
+    cards = [*copies.cards, *(sent.card for index in indexes for sent in index.checkpoints)]
+    return max(cards, key=lambda card: card.created, default=None)
+
+
+def has_gone_encrypted(copies: Copies) -> bool:
+    """Whether this project's latest copy there is encrypted or, if it has none, all another's."""
+    if latest := _latest_card(copies):
+        # One snapshot is often encrypted among plain ones, and says nothing of the place.
+        return latest.encrypted and (isinstance(latest, Checkpoint) or only_encrypted(copies.files))
     remote = copies.target.remote
     folders = filter(PROJECT_FOLDER.fullmatch, remote.folders())
     return any(only_encrypted(remote.files(folder)) for folder in folders)

@@ -33,6 +33,7 @@ class SyncOptions(TypedDict, total=False):
 
     keys: Keys | None
     new_disk: bool
+    is_in_use: bool
     ask_to_delete: Ask[DeletePlan]
     dry_run: bool
     track: Track
@@ -51,7 +52,9 @@ def sync_after_turn(project: Project) -> None:
         identity = project.settings.identity
         keys = Keys([expand(identity)] if identity else [])
         try:
-            sync_as_agreed(project, auto, partial(_answer, auto), is_by_hand=False, keys=keys)
+            # The setting may have come along from another machine, and the disk not.
+            ask = partial(_answer, auto)
+            sync_as_agreed(project, auto, ask, is_by_hand=False, keys=keys, is_in_use=True)
         except Exception:
             pause_longer(root)
 
@@ -95,6 +98,7 @@ def sync_by_hand(
         return sync(project, destination, ask, encryption=encryption, **options)
     with _recorded(project, options, is_by_hand=True) as skipped:
         encryption = encryption or _own_encryption(auto)
+        options["is_in_use"] = True
         pushed = sync(project, destination, ask, encryption=encryption, **options)
         skipped += pushed.skipped
     return pushed

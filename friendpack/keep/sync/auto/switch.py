@@ -1,5 +1,6 @@
 """Turn automatic copying on and off, for one project or for all."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from friendpack.ask import Ask, require_yes
 from friendpack.crypto.keys import EncryptTo
 from friendpack.errors import FriendpackError
 from friendpack.keep.sync.auto.run import default_destination, is_auto_destination
-from friendpack.keep.sync.mark import read_mark
+from friendpack.keep.sync.mark import read_mark, write_mark
 from friendpack.keep.sync.outcome import forget_auto_failure
 from friendpack.keep.sync.target import Target, find_target, remembered_encryption
 from friendpack.language import _
@@ -83,7 +84,9 @@ def turn_on(
     if plan.needs_yes and not dry_run:
         require_yes(ask, plan)
     if not plan.has_moments:
-        read_mark(plan.target)  # Raises if the place cannot be reached.
+        # A hook copies only to a place that is marked. This raises if it cannot be reached.
+        if not read_mark(plan.target) and not dry_run:
+            write_mark(plan.target, os.urandom(6).hex())
     elif not first_sync():
         return False
     if dry_run:

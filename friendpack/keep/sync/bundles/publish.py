@@ -94,6 +94,7 @@ def publish(
     copies, waiting = bundles.copies, iter(members)
     while True:
         bundle = _Bundle(replaces, mends)
+        bundle.index.last_gap = bundles.last_gap(replaces)
         sent = copies.upload(bundle.chunks(waiting, progress))
         sender = copies.machine if bundle.senders <= copies.store.machines() else _SEVERAL_SENDERS
         name = bundle_name(bundles.next_serial, sender, sent.sha256, encrypted=bundle.is_encrypted)

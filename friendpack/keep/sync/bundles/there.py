@@ -80,6 +80,18 @@ class Bundles:
         damaged = (name for name, contents in self.all.items() if not contents.is_whole)
         return [name for name in damaged if name not in mended | self.replaced]
 
+    def missing(self) -> list[str]:
+        """Those that have vanished since a later one was written, each by its serial."""
+        known = max((index.last_gap for index in self.counting.values()), default=0)
+        return [f"{serial:06}-*.bundle" for serial in self._gaps() if serial > known]
+
+    def last_gap(self, replacing: Iterable[str]) -> int:
+        return max([0, *self._gaps(), *map(_serial_of, (*self.replaced, *replacing))])
+
+    def _gaps(self) -> list[int]:
+        serials = set(map(_serial_of, self.all))
+        return sorted(serial - 1 for serial in serials if serial > 1 and serial - 1 not in serials)
+
     def can_read(self, digest: str) -> bool:
         """Even a bundle that does not count will do."""
         return digest in self._holders
