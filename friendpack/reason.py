@@ -25,6 +25,7 @@ class Reason(StrEnum):
     UNREDACTABLE = "unredactable"
     UNSCANNED = "unscanned"
     SECRET_NAME = "secret-name"
+    EDITORS_COPY = "editors-copy"
 
     # Not read.
     ONLINE_ONLY = "online-only"

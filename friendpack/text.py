@@ -14,13 +14,18 @@ if TYPE_CHECKING:
 
 UTF8_BOM = codecs.BOM_UTF8
 _UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_TO_KANJI = b"\x1b$B"
+"""With this, ISO-2022-JP leaves ASCII."""
+_ENOUGH_KANJI = 6
+_LAST_HALF_WIDTH_KANA = 0xDF
+_KANA = lazy.pattern(r"[ぁ-んァ-ヶ]{2}|[一-龠][ぁ-ん]")
 
 # Control characters, line separators, direction overrides and bytes that are not UTF-8.
 _UNPRINTABLE = lazy.pattern(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def decode(data: bytes) -> str | None:
-    """Return the text without its BOM, or None if it is not UTF-8, UTF-16, UTF-32 or Shift_JIS."""
+    """Return the text without its BOM, or None if it is in no Unicode or Japanese encoding."""
     match = _best_match(data)
     return None if match is None else str(match)
 
@@ -29,6 +34,11 @@ def encoding_of(data: bytes) -> str | None:
     """Name the codec that `decode` would use."""
     match = _best_match(data)
     return None if match is None else match.encoding
+
+
+def is_ascii(data: bytes) -> bool:
+    """Unlike `bytes.isascii`, it is false of ISO-2022-JP."""
+    return data.isascii() and _TO_KANJI not in data
 
 
 def has_utf16_bom(data: bytes) -> bool:
@@ -49,12 +59,28 @@ def _best_match(data: bytes) -> "CharsetMatch | None":
     # The threshold is out of reach, so that no text is refused for looking untidy.
     matches = from_bytes(
         data,
-        cp_isolation=["utf_8", "utf_16", "utf_32", "cp932"],
+        cp_isolation=["utf_8", "utf_16", "utf_32", "cp932", "euc_jp", "iso2022_jp"],
         threshold=1000,
         preemptive_behaviour=False,
     )
-    # Much UTF-8 is valid Shift_JIS too, and may rank higher as that.
-    return min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
+    return min(matches, key=lambda match: _rank(match, data), default=None)
+
+
+def _rank(match: "CharsetMatch", data: bytes) -> int:
+    """The same bytes are often valid in several encodings. The lowest rank is taken."""
+    encodings = match.could_be_from_charset
+    if "iso2022_jp" in encodings and _TO_KANJI in data:
+        return 0
+    if "utf_8" in encodings:
+        return 1
+    if "euc_jp" in encodings:
+        # A few of Shift_JIS's half-width kana can pass for its kanji, but hardly for its kana.
+        words = str(match)
+        if _KANA.search(words):
+            return 2
+        has_enough_kanji = len(data) - len(words) >= _ENOUGH_KANJI
+        return 3 if has_enough_kanji and max(data) > _LAST_HALF_WIDTH_KANA else 4
+    return 4 if "iso2022_jp" in encodings else 3
 
 
 def path_text(data: bytes) -> str:

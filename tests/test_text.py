@@ -29,3 +29,14 @@ def test_a_passphrase_file_opens_what_was_encrypted_with_its_misreading(project,
     old = tmp_path / "old.tar.zst.age"
     old.write_bytes(pyrage.passphrase.encrypt(snapshot().read_bytes(), misread))
     assert ok("show", old, "README.md", "--passphrase-file", tmp_path / "words").out == "# App\n"
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "euc_jp", "iso2022_jp"])
+def test_a_note_is_found_in_each_japanese_encoding(project, encoding):
+    (project / ".friend/memo.md").write_bytes("# memo\n締め日は二十五日\n".encode(encoding))
+    assert "締め日は二十五日" in ok("search", "締め日").out
+
+
+@pytest.mark.parametrize("words", ["ﾒﾓ", "ﾃﾞｰﾀ.txt", "ｶﾌﾞｼｷｶﾞｲｼｬ ﾔﾏﾀﾞ"])
+def test_half_width_kana_are_not_taken_for_euc(words):
+    assert text.decode(words.encode("cp932")) == words

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 from typing import IO, TextIO
@@ -15,6 +15,7 @@ from friendpack.entry import Progress
 from friendpack.errors import FriendpackError, RefusedError
 from friendpack.language import _
 from friendpack.project.find import find_project, project_at
+from friendpack.project.masker import Masker
 from friendpack.project.model import Project
 from friendpack.report import masking, notices, style
 from friendpack.system.console import is_terminal, shows_colour
@@ -44,6 +45,8 @@ class _Run:
     """Printed before the next output, if there is any."""
     documents: list[Mapping[str, object]] | None = None
     """Collects each project's document, under --all."""
+    masker: Masker = field(default_factory=lambda: Masker(None))
+    """That of the project which the output is about, once that is known."""
 
 
 run = _Run()
@@ -55,6 +58,7 @@ def begin(*, reveals: bool) -> None:
     run.gone = None
     run.heading = None
     run.documents = None
+    run.masker = Masker(None)
 
 
 def chosen_project(user_wide: bool = False) -> Project:
@@ -77,10 +81,20 @@ def troubled_project(user_wide: bool = False) -> Project:
 
 
 def mention_interruption(project: Project) -> None:
+    """Begin the output about a project, which is masked by its rules from here on."""
+    run.masker = Masker(project)
     if project.moved_from:
         note(notices.moved_note(project.moved_from))
     if pending := project.store.record().pending:
         note(notices.interrupted_restore_warning(pending.archive))
+
+
+def mention_withholding(project: Project) -> None:
+    """Say so if the project's level keeps its context out of this output."""
+    from friendpack.review.reading import may_read
+
+    if not may_read(project.level, own_eyes=is_users_own()):
+        note(notices.withheld_note(project.level))
 
 
 def say(lines: str | Iterable[str]) -> None:
@@ -93,15 +107,16 @@ def note(lines: str | Iterable[str]) -> None:
     _write(sys.stderr, lines)
 
 
-def emit(document: Mapping[str, object]) -> None:
-    """Print the command's one JSON document."""
+def emit(document: Mapping[str, object], *, is_masked: bool = False) -> None:
+    """Print the command's one JSON document. `is_masked` says that its paths have been."""
     if run.documents is not None:
         run.documents.append(document)
         return
-    serialised = jsonio.dumps({"schema": 1, **document}, indent=2).decode()
-    if not run.reveals:
-        serialised = masking.masked_json(serialised)
-    write_bytes(serialised.encode() + b"\n")
+    serialised = jsonio.dumps({"schema": 1, **document}, indent=2)
+    if not (run.reveals or is_masked):
+        serialised = masking.masked_json(serialised.decode(), run.masker).encode()
+    write_bytes(serialised)
+    write_bytes(b"\n")
 
 
 def copy_out(file: IO[bytes]) -> None:
@@ -167,7 +182,7 @@ def tracker(*, quiet: bool) -> Track:
 
 def report(error: FriendpackError, *, as_json: bool) -> None:
     """Print an error. It is masked even under --reveal."""
-    masked = masking.masked_error(error)
+    masked = masking.masked_error(error, run.masker)
     if as_json:
         emit(notices.error_document(masked))
     for line in notices.error_lines(masked):
@@ -177,7 +192,7 @@ def report(error: FriendpackError, *, as_json: bool) -> None:
 def _write(stream: TextIO, lines: str | Iterable[str]) -> None:
     shown = [lines] if isinstance(lines, str) else list(lines)
     if not run.reveals:
-        shown = masking.masked_lines(shown)
+        shown = masking.masked_lines(shown, run.masker)
     if shown and run.heading:
         shown = [run.heading, *shown]
         run.heading = None

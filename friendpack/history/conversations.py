@@ -22,6 +22,7 @@ from friendpack.errors import FriendpackError, RefusedError
 from friendpack.history.history import History
 from friendpack.language import _, ngettext, one_of
 from friendpack.project.files import project_files
+from friendpack.project.masker import Masker
 from friendpack.project.model import Project
 from friendpack.reason import Reason
 from friendpack.store.labels import opening_words
@@ -45,6 +46,7 @@ class Conversation:
     agent: str
     entry: Entry
     open: Callable[[], IO[bytes]]
+    masker: Masker
     moment: Moment | None = None
     """The one that it is read from, if it is no longer on disk."""
 
@@ -56,7 +58,7 @@ class Conversation:
         with suppress(FriendpackError, OSError):
             for message in islice(transcript, _TITLE_WITHIN):
                 if message.speaker is Speaker.USER:
-                    title = opening_words(message.text)
+                    title = opening_words(message.text, self.masker.mask)
                     break
         if transcript.started:
             return transcript.started, title
@@ -80,7 +82,8 @@ def conversations(
 
     One that is on disk is read from there. Any other is read from its longest saved copy.
     """
-    by_identity = _on_disk(project)
+    masker = Masker(project)
+    by_identity = _on_disk(project, masker)
     history = History(project, keys)
     timelines = history.timelines(context_only=True)
     moments = {moment.name: moment for moment in history.moments}
@@ -96,12 +99,14 @@ def conversations(
                 agent, id = identity
                 moment = timeline.moments[longest.newest]
                 opener = partial(_open_in_moment, open_moment, moment.name, path)
-                by_identity[identity] = Conversation(id, agent, longest.entry, opener, moment)
+                by_identity[identity] = Conversation(
+                    id, agent, longest.entry, opener, masker, moment
+                )
     unread = [error.message for timeline in timelines for moment, error in timeline.unread]
     return list(by_identity.values()), unread
 
 
-def _on_disk(project: Project) -> dict[tuple[str, str], Conversation]:
+def _on_disk(project: Project, masker: Masker) -> dict[tuple[str, str], Conversation]:
     """If several files are records of one conversation, the largest wins."""
     items = project_files(project).items() if project.root.is_dir() else []
     files = [item for item in items if isinstance(item, Entry) and item.kind is Kind.FILE]
@@ -111,18 +116,19 @@ def _on_disk(project: Project) -> dict[tuple[str, str], Conversation]:
         if identity and entry.size:
             agent, id = identity
             opener = partial(open_file, entry.disk or "")
-            by_identity[identity] = Conversation(id, agent, entry, opener)
+            by_identity[identity] = Conversation(id, agent, entry, opener, masker)
     return by_identity
 
 
-def in_archive(archive: Archive) -> list[Conversation]:
+def in_archive(project: Project, archive: Archive) -> list[Conversation]:
+    masker = Masker(project)
     held = []
     for entry in archive.entries.values():
         identity = identity_of(entry.path)
         if identity and entry.kind is Kind.FILE and entry.size:
             agent, id = identity
             opener = partial(_open_in_archive, archive, entry.path)
-            held.append(Conversation(id, agent, entry, opener))
+            held.append(Conversation(id, agent, entry, opener, masker))
     return held
 
 

@@ -1,6 +1,6 @@
 """The `list` verb: a project's moments, those in which a path changed, or every project."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,6 +14,7 @@ from friendpack.health.ledger.captions import Caption, captions
 from friendpack.history.turns import TurnChanges, TurnReader
 from friendpack.project.files import context_of
 from friendpack.project.model import Project
+from friendpack.review.reading import Screen
 from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.moment import Moment
 
@@ -71,6 +72,7 @@ def list_moments(
     all_checkpoints: bool = False,
     all_turns: bool = False,
     patch: bool = False,
+    own_eyes: bool = True,
 ) -> MomentList:
     """List the snapshots and the recent checkpoints or, with a path, all in which it changed."""
     store = project.store
@@ -98,20 +100,21 @@ def list_moments(
     shown = _with_true_tallies(shown, moments)
     if decrypt_captions:
         shown = [checkpoint.with_key(keys) for checkpoint in shown]
+    screen = Screen(project, own_eyes=own_eyes)
     return MomentList(
         project=project,
         path=path,
         has_moments=has_moments,
-        snapshots=snapshots,
-        checkpoints=shown,
+        snapshots=list(map(screen.moment, snapshots)),
+        checkpoints=list(map(screen.moment, shown)),
         older_checkpoints=len(checkpoints) - len(shown),
-        captions=captions(project, snapshots, keys if decrypt_captions else None),
+        captions=_captions(project, snapshots, screen, keys if decrypt_captions else None),
         changes=changes,
         unread=unread,
-        turns=turns,
+        turns=list(map(screen.turn, turns)),
         older_turns=0 if path else turn_count - len(turns),
         context=context_of(project, [Entry(path) for turn in turns for path in turn.runs]),
-        authors=authors,
+        authors={name: list(map(screen.turn, own)) for name, own in authors.items()},
         differences=_differences(reader, path, changes) if path and patch else {},
     )
 
@@ -122,14 +125,33 @@ def list_projects() -> list["Stored"]:
     return stored_projects()
 
 
-def snapshots_of_all(projects: list["Stored"]) -> list[StoredSnapshot]:
+def snapshots_of_all(projects: list["Stored"], *, own_eyes: bool = True) -> list[StoredSnapshot]:
     """List the snapshots of all these projects together, newest first."""
     listed = []
     for stored in projects:
         snapshots = stored.store.snapshots()
-        known = captions(stored.project(), snapshots)
-        listed += [StoredSnapshot(snapshot, known[snapshot.name], stored) for snapshot in snapshots]
+        project = stored.project()
+        screen = Screen(project, own_eyes=own_eyes)
+        known = _captions(project, snapshots, screen)
+        listed += [
+            StoredSnapshot(screen.moment(snapshot), known[snapshot.name], stored)
+            for snapshot in snapshots
+        ]
     return sorted(listed, key=lambda item: item.snapshot.created, reverse=True)
+
+
+def _captions(
+    project: Project, snapshots: Sequence[Moment], screen: Screen, keys: Keys | None = None
+) -> dict[str, Caption]:
+    stored = captions(project, snapshots, keys)
+    screened = {}
+    for snapshot in snapshots:
+        caption = stored[snapshot.name]
+        screened[snapshot.name] = Caption(
+            screen.words(caption.summary, snapshot.level),
+            screen.words(caption.next_step, snapshot.level),
+        )
+    return screened
 
 
 def _changes_of(project: Project, path: str, keys: Keys) -> tuple[dict[str, How], list[str]]:

@@ -9,7 +9,10 @@ from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry, Kind, within
 from friendpack.history.paths import Searched, find_path
 from friendpack.history.refs import open_ref, resolve
+from friendpack.project.files import context_of
+from friendpack.project.find import nested_projects
 from friendpack.project.model import Project
+from friendpack.review.reading import admit_reading
 
 
 class Shown(NamedTuple):
@@ -45,3 +48,15 @@ def open_shown(project: Project, ref: str | None, path: str | None, keys: Keys) 
     if not shown.is_file:
         archive.require_whole()
     return shown
+
+
+def admit_showing(project: Project, shown: Shown, *, own_eyes: bool) -> None:
+    """Raise BlockedError if the level keeps this file, or a moment's ledger, from the reader."""
+    if own_eyes:
+        return
+    if shown.is_file and not context_of(project, [shown.archive.entries[shown.path]]):
+        return
+    levels = [inner.level for inner in nested_projects(project, [shown.path]).values()]
+    if manifest := shown.archive.manifest:
+        levels.append(manifest.level)
+    admit_reading(project, levels, "show", own_eyes=False)

@@ -20,6 +20,7 @@ from friendpack.project.files import ProjectFiles, context_files, project_files
 from friendpack.project.find import nested_projects
 from friendpack.project.model import Project
 from friendpack.project.stored import Stored, former_self
+from friendpack.review.reading import Screen
 from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.moment import Moment
 from friendpack.store.record import Record
@@ -90,6 +91,7 @@ def read_status(
     *,
     reveal: bool = False,
     git_hooks: Mapping[str, bool] | None = None,
+    own_eyes: bool = True,
 ) -> Status:
     files = project_files(project)
     exists = project.root.is_dir()
@@ -99,8 +101,9 @@ def read_status(
         path: entry for path, entry in context.items() if os.access(entry.disk or "", os.R_OK)
     }
     role_of = roles(project, context.values())
-    snapshots: list[Moment] = list(project.store.snapshots())
-    checkpoints = project.store.checkpoints()
+    screen = Screen(project, own_eyes=own_eyes)
+    snapshots: list[Moment] = list(map(screen.moment, project.store.snapshots()))
+    checkpoints = list(map(screen.moment, project.store.checkpoints()))
     ordinary = [snapshot for snapshot in snapshots if not snapshot.safety]
     last = ordinary[0] if ordinary else None
     compared = next((snapshot for snapshot in ordinary if snapshot.scope is Scope.PROJECT), last)
@@ -111,7 +114,9 @@ def read_status(
         files=files,
         context=[(context[path], role.category) for path, role in role_of.items()],
         nested=nested_projects(project, (item.path for item in items)),
-        ledger=read_ledger(project, readable, read_disk, reveal=reveal),
+        ledger=read_ledger(project, readable, read_disk, reveal=reveal)
+        if screen.allows()
+        else Ledger(),
         snapshots=snapshots,
         last=last,
         compared=compared,

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 
 from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding
 from friendpack.policy.levels import Action
+from friendpack.project.masker import Masker
 from friendpack.report import wording
 from friendpack.report.routes import doubt_text
 from friendpack.review.judge import Review
-from friendpack.scan.mask import mask
 from friendpack.settings.read import FILE_NAME
 from friendpack.share.guard.gate import Blocked, NeedsConsent, Objection, Unchecked
 from friendpack.share.guard.lifts import Lift
@@ -34,7 +34,7 @@ _LIFTS = {
 def document(objection: Objection, *, can_ask: bool) -> dict[str, object]:
     """Make the hook's answer. `can_ask` is whether the agent can put a question to its user."""
     if isinstance(objection, Unchecked):
-        cause = mask(objection.error.message)
+        cause = Masker(None).message(objection.error.message)
         reason = f"friendpack could not check this command: {cause}. {_NOT_YOURS}"
         return {"reason": reason, "ask": False}
     if isinstance(objection, Blocked):
@@ -69,7 +69,8 @@ def _english_list(lifts: Sequence[Lift]) -> str:
 
 def _detail_lines(review: Review, findings: Sequence[Finding]) -> Iterator[str]:
     if review.wider:
-        yield f"All that it could send was audited, because {mask(doubt_text(review.wider))}."
+        doubt = Masker(review.project).message(doubt_text(review.wider))
+        yield f"All that it could send was audited, because {doubt}."
     in_files = [finding for finding in findings if finding.category is not Category.BOUNDARY]
     yield from map(_finding_line, in_files[:_MOST_FINDINGS])
     if len(in_files) > _MOST_FINDINGS:

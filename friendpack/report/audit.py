@@ -11,9 +11,11 @@ from friendpack.finding import Category
 from friendpack.language import N_, _, all_of, comma_list, ngettext
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling, Verdict
+from friendpack.project.masker import Masker
 from friendpack.reason import Reason
 from friendpack.report import style, wording
 from friendpack.report.findings import COLOURS, allowed_lines, finding_lines, lapsed_lines
+from friendpack.report.masking import masked_name
 from friendpack.report.reasons import reason_text
 from friendpack.report.routes import exact_way_text, problem_text, route_summary, unbuilt_text
 from friendpack.report.synced import synced_document
@@ -42,7 +44,9 @@ _TOTALS = {
 
 
 def audit_document(review: Review, around: Surroundings) -> dict[str, object]:
+    """Every path in it is masked."""
     verdict, report = review.verdict, review.report
+    masker = Masker(review.project)
     return {
         "verdict": verdict.action,
         "level": verdict.level,
@@ -53,7 +57,7 @@ def audit_document(review: Review, around: Surroundings) -> dict[str, object]:
         "files": report.files,
         "bytes": report.bytes,
         "allowed": len(verdict.findings(Action.ALLOW)),
-        "findings": [_finding_document(ruling) for ruling in verdict.rulings],
+        "findings": [_finding_document(ruling, masker) for ruling in verdict.rulings],
         "left_out": [{"path": skip.path, "reason": reason_text(skip)} for skip in report.left_out],
         "routes": [_worded(row) for row in around.routes],
         "synced": [
@@ -62,10 +66,12 @@ def audit_document(review: Review, around: Surroundings) -> dict[str, object]:
     }
 
 
-def _finding_document(ruling: Ruling) -> dict[str, object]:
+def _finding_document(ruling: Ruling, masker: Masker) -> dict[str, object]:
     finding = ruling.finding
+    # The audit has masked the paths of its own findings, each once. A boundary is the policy's.
+    is_boundary = finding.category is Category.BOUNDARY
     return {
-        "path": finding.path,
+        "path": masked_name(finding.path, masker) if is_boundary else finding.path,
         "inner": finding.inner,
         "line": finding.line,
         "category": finding.category,

@@ -1,6 +1,6 @@
 """What one snapshot holds."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from friendpack.archive.manifest import Occasion, Scope
 from friendpack.archive.read.open import Archive
@@ -38,7 +38,7 @@ def no_manifest_note(archive: Archive) -> str:
     return style.as_note(sentence.format(name=printable(archive.name)))
 
 
-def fact_lines(archive: Archive) -> list[str]:
+def fact_lines(archive: Archive, mask: Callable[[str], str]) -> list[str]:
     """Make a table of what the manifest says about the moment."""
     facts = [(_("Archive:"), style.place(archive.path))]
     if manifest := archive.manifest:
@@ -47,9 +47,9 @@ def fact_lines(archive: Archive) -> list[str]:
         facts += [
             (_("Taken:"), when(manifest.created)),
             (_("Label:"), printable(manifest.label or "")),
-            (_("Note:"), printable(note_in(manifest, archive.path) or "")),
+            (_("Note:"), printable(mask(note_in(manifest, archive.path) or ""))),
             (_("Agent:"), printable(occasion.agent or "")),
-            (_("Prompt:"), printable(occasion.prompt or "")),
+            (_("Prompt:"), printable(mask(occasion.prompt or ""))),
             (_("Level:"), manifest.level),
             (_("Scope:"), scope),
         ]

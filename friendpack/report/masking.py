@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from friendpack.errors import FriendpackError
+from friendpack.project.masker import Masker
 
 # Checksums, fingerprints and times are passed over, so that most commands never load the rules.
 _MAY_BE_SECRET = re.compile(
@@ -21,39 +22,45 @@ _JSON_VALUE = r'"((?:[^"\\]|\\.)*)",?$'
 _JSON_KEYS_OF_NAMES = ('"path"', '"target"')
 
 
-def masked_lines(lines: list[str]) -> list[str]:
+def masked_lines(lines: list[str], masker: Masker) -> list[str]:
     """Mask the secrets in lines of text, in which any word may be a file's name."""
-    return _with_masked_names(lines, _WORD_AFTER_COLOUR)
+    return _with_masked_names(lines, _WORD_AFTER_COLOUR, masker)
 
 
-def masked_json(document: str) -> str:
+def masked_json(document: str, masker: Masker) -> str:
     """Mask the secrets in the paths and link targets of JSON that has one field on each line."""
     lines = document.split("\n")
     indexes = [
         index for index, line in enumerate(lines) if line.lstrip().startswith(_JSON_KEYS_OF_NAMES)
     ]
-    masked = _with_masked_names([lines[index] for index in indexes], _JSON_VALUE)
+    masked = _with_masked_names([lines[index] for index in indexes], _JSON_VALUE, masker)
     for index, line in zip(indexes, masked, strict=True):
         lines[index] = line
     return "\n".join(lines)
 
 
-def masked_error(error: FriendpackError) -> FriendpackError:
+def masked_name(name: str, masker: Masker) -> str:
+    return masker.names({name}).get(name, name) if _MAY_BE_SECRET.search(name) else name
+
+
+def masked_error(error: FriendpackError, masker: Masker) -> FriendpackError:
     """An error quotes what was typed, and a key may have been typed in the wrong place."""
-    return FriendpackError(_masked_sentence(error.message), _masked_sentence(error.hint))
+    return FriendpackError(
+        _masked_sentence(error.message, masker), _masked_sentence(error.hint, masker)
+    )
 
 
-def _masked_sentence(sentence: str) -> str:
+def _masked_sentence(sentence: str, masker: Masker) -> str:
     if not re.search(_WORTH_MASKING, sentence):
         return sentence
-    return _masked_forms({sentence}).get(sentence, sentence)
+    return masker.names({sentence}).get(sentence, sentence)
 
 
-def _with_masked_names(lines: list[str], name_pattern: str) -> list[str]:
+def _with_masked_names(lines: list[str], name_pattern: str, masker: Masker) -> list[str]:
     doubtful_names = _doubtful_names(lines, name_pattern)
     if not doubtful_names:
         return lines
-    masked_forms = _masked_forms(doubtful_names)
+    masked_forms = masker.names(doubtful_names)
     if not masked_forms:
         return lines
 
@@ -66,15 +73,7 @@ def _with_masked_names(lines: list[str], name_pattern: str) -> list[str]:
 
 def _doubtful_names(lines: Iterable[str], name_pattern: str) -> set[str]:
     names: set[str] = set()
-    for line in lines:
+    for line in set(lines):
         if _MAY_BE_SECRET.search(line):
             names.update(filter(_MAY_BE_SECRET.search, re.findall(name_pattern, line)))
     return names
-
-
-def _masked_forms(names: set[str]) -> dict[str, str]:
-    """Give the masked form of each name that holds a secret. This loads the rules."""
-    from friendpack.scan.mask import masked_names
-    from friendpack.scan.match.rules import load_rules
-
-    return masked_names(names, load_rules())

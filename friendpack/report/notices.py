@@ -60,3 +60,8 @@ def error_lines(error: FriendpackError) -> Iterator[str]:
     yield f"{style.bad(_('error:'))} {printable(error.message)}"
     if error.hint:
         yield f"{style.dim(_('hint:'))} {printable(error.hint)}"
+
+
+def withheld_note(level: str) -> str:
+    template = _("At level {level}, notes and prompts are printed only to your own terminal.")
+    return style.dim(template.format(level=level))

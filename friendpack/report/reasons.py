@@ -15,6 +15,7 @@ _TEMPLATES = {
     Reason.GIT_IGNORED: N_("ignored by git"),
     Reason.SUBMODULE: N_("a submodule, of which only a commit id leaves; audit it on its own"),
     Reason.COMMAND_EXCLUDES: N_("the command excludes it"),
+    Reason.EDITORS_COPY: N_("an editor's backup or auto-save"),
     Reason.CONTEXT: N_("context"),
     Reason.CREDENTIALS: N_("credentials"),
     Reason.OUTSIDE_LINK: N_("a link to something that is not in the pack"),

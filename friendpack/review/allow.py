@@ -16,9 +16,9 @@ from friendpack.context import CONTEXT_FOLDER
 from friendpack.context.catalogue import content_rules, path_rules
 from friendpack.errors import FriendpackError
 from friendpack.language import _
+from friendpack.project.masker import Masker
 from friendpack.project.model import Project
 from friendpack.review import journal
-from friendpack.scan.mask import mask
 from friendpack.scan.match.rules import PRIVATE_TERM, Rules, load_rules
 from friendpack.settings import read
 from friendpack.settings.edit import editing
@@ -65,7 +65,7 @@ def allow(
         fingerprint=_as_fingerprint(target) if path is None else None,
         path=path,
         rule=_rule_id(rule, project, rules) if rule else rule,
-        reason=mask(text.printable(reason.strip()), rules),
+        reason=Masker(project).mask(text.printable(reason.strip())),
         until=until,
         audience=audience,
     )
@@ -136,7 +136,9 @@ def _rule_id(typed: str, project: Project, rules: Rules) -> str:
         ).format(rule=nearest[0])
     else:
         hint = _("A file that could not be read is allowed without --rule.")
-    raise FriendpackError(_("there is no rule `{rule}`").format(rule=mask(typed)), hint)
+    raise FriendpackError(
+        _("there is no rule `{rule}`").format(rule=Masker(project).message(typed)), hint
+    )
 
 
 def _own_table(document: tomlkit.TOMLDocument, project: Project) -> Any:

@@ -21,12 +21,12 @@ from friendpack.policy.exceptions import exception_for, in_force
 from friendpack.policy.levels import Action, Policy, load_policy
 from friendpack.policy.verdict import UNKNOWN, Destination, Verdict, decide
 from friendpack.project.find import nested_projects
+from friendpack.project.known import rules_of
 from friendpack.project.model import Project
 from friendpack.review.subject import Subject, locate, snapshot_level
 from friendpack.routes.causes import Doubt
 from friendpack.scan.audit import audit
 from friendpack.scan.containers.streams import Unlock
-from friendpack.scan.match.rules import load_rules
 from friendpack.settings.read import Allow, Audience, Level, Route, strictest, user_folder
 from friendpack.sources.combined import Chain, Held, Noted
 from friendpack.sources.copied import folder_source
@@ -140,7 +140,7 @@ def review(
     listed = Noted(source)
     report = audit(
         listed,
-        load_rules(project.settings),
+        rules_of(project),
         prefix=project.prefix + prefix,
         personal=project.settings.personal,
         progress=progress,

@@ -15,7 +15,7 @@ from friendpack.scan.containers.sniff import reader_for
 from friendpack.scan.decode.escapes import Span
 from friendpack.scan.location import Location
 from friendpack.scan.match.known import Known
-from friendpack.scan.match.rules import Rules
+from friendpack.scan.match.rules import Rules, load_rules
 from friendpack.scan.match.stream import Embedded, Hit, detect, fingerprint
 from friendpack.scan.spellings import name_spellings, secret_spellings
 from friendpack.scan.syntax import Syntax, documents
@@ -30,6 +30,7 @@ _KEY_PART = re.compile(
 )
 _PICTURE = re.compile(rb"\xff\xd8\xff|GIF8[79]a|RIFF|II\*\0|MM\0\*|BM....\0\0|....ftyp", re.DOTALL)
 _NEAR = 64
+_PERSONS_NAME = "person-name"
 
 Opener = Callable[[], IO[bytes]]
 
@@ -65,10 +66,21 @@ class Redactor:
         here = Location(name, name, name, personal=personal)
         Unwrapper(self._plain_rules, on_hit=self._note).file(Entry(name), lambda _: opener(), here)
 
+    def learn_name(self, name: str) -> None:
+        """Learn a person's name, unless it has a stock word, as `Test User` and `runner` have."""
+        words = name.split()
+        homes = "".join(f"/home/{word.strip('.,')}/\n" for word in words if len(word.encode()) > 2)
+        logins = list(detect(io.BytesIO(homes.encode()), load_rules(), personal=True))
+        if not logins or len(logins) < homes.count("\n"):
+            return
+        for spelling in name_spellings(name.encode()):
+            known = Known(spelling, name.encode(), _PERSONS_NAME, Category.PERSONAL)
+            self._known.setdefault(spelling, known)
+
     @cached_property
     def rules(self) -> Rules:
         """The rules with all that has been learnt. An audit by them finds what was left."""
-        return self._plain_rules.knowing(self._known.values()) if self._known else self._plain_rules
+        return self._plain_rules.knowing(self._known.values())
 
     def redact(
         self, opener: Opener, name: str, scratch: Scratch, *, personal: bool

@@ -113,7 +113,7 @@ def encoded_like(path: Path, content: str) -> bytes:
 
 
 def _bom_and_codec(data: bytes) -> tuple[bytes, str]:
-    if data.isascii():
+    if text.is_ascii(data):
         return b"", "utf-8"
     for bom, codec in _CODEC_BY_BOM.items():
         if data.startswith(bom):

@@ -20,14 +20,16 @@ from friendpack.crypto.scratch import Scratch
 from friendpack.entry import Entry, Kind, Skip, Why, failed, open_file, within
 from friendpack.project.files import project_files
 from friendpack.project.find import find_project, nested_projects
+from friendpack.project.known import known_values
 from friendpack.project.model import Project
 from friendpack.reason import Reason
+from friendpack.review.reading import admit_reading
 from friendpack.scan.mask import mask
 from friendpack.scan.match.rules import load_rules
 from friendpack.scan.redact import Redactor
 from friendpack.settings.read import read_text, user_folder
 from friendpack.share.markdown import printable_line
-from friendpack.share.redact import admit_reading, cleaned, learn_private_files
+from friendpack.share.redact import cleaned, learn_private_files, learn_user
 
 MAX_NOTE = 4 << 20
 FOUNDATION = "foundation"
@@ -175,10 +177,12 @@ def _redact(layers: list[Layer], projects: list[Project]) -> tuple[list[Layer], 
     # Each project's private terms hold for the whole text.
     terms = tuple(term for project in projects for term in project.settings.private_terms)
     rules = load_rules(replace(projects[-1].settings, private_terms=terms))
+    rules = rules.knowing(known for project in projects for known in known_values(project))
     redactor = Redactor(rules, unread_too=True)
     openers = [partial(io.BytesIO, layer.text.encode(errors="replace")) for layer in layers]
     for opener in openers:
         redactor.learn(opener, "", personal=True)
+    learn_user(redactor, projects[-1])
     for project in projects:
         learn_private_files(redactor, project)
     redacted = []

@@ -7,6 +7,7 @@ the same in every language.
 import io
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import IO
 
 from friendpack import text
@@ -20,7 +21,7 @@ _LAYOUT = "\f"
 
 _HEADINGS = {Speaker.USER: "User", Speaker.SUMMARY: "Summary of earlier turns"}
 _FENCE = re.compile(r" {0,3}(?P<marks>`{3,}|~{3,})(?P<rest>.*)")
-_CODE_OR_TAG = re.compile(r"(?P<code>`+)[^`]*(?P=code)|<(?=[A-Za-z/!?])|!(?=\[[^\]]*\]\()")
+_CODE_OR_TAG = re.compile(r"(?<!`)(?P<code>`++)[^`]*+(?P=code)(?!`)|<(?=[A-Za-z/!?])|!(?=\[)")
 
 
 def draft_text(transcript: Transcript) -> Iterator[str]:
@@ -80,14 +81,16 @@ def finished_text(draft: IO[bytes]) -> Iterator[str]:
 def _defused(line: str) -> str:
     """Escape the tags and images outside inline code, and put headings below the layout's own."""
     if "<" in line or "![" in line:
-        line = _CODE_OR_TAG.sub(_escape_unless_code, line)
+        line = _CODE_OR_TAG.sub(partial(_escaped, last_address=line.rfind("](")), line)
     if line.startswith(("# ", "## ")):
         line = "###" + line.lstrip("#")
     return line
 
 
-def _escape_unless_code(match: re.Match[str]) -> str:
-    return match[0] if match["code"] else f"\\{match[0]}"
+def _escaped(match: re.Match[str], last_address: int) -> str:
+    """Code stays as it is, and so does a `![` that no address follows."""
+    is_harmless = match["code"] or (match[0] == "!" and match.start() > last_address)
+    return match[0] if is_harmless else f"\\{match[0]}"
 
 
 def printable_line(line: str) -> str:

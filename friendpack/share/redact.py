@@ -1,7 +1,8 @@
 """The `redact` verb, and the redacting of one text that `brief` and `transcript` share."""
 
+import io
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -12,20 +13,19 @@ from friendpack.context.catalogue import context_paths
 from friendpack.crypto.scratch import Scratch
 from friendpack.entry import Entry, Kind, open_file
 from friendpack.errors import RefusedError
-from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding, Report
+from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding
 from friendpack.language import _
 from friendpack.project.files import project_files
 from friendpack.project.find import find_project, is_declared
+from friendpack.project.known import git_user, rules_of
 from friendpack.project.model import Project
-from friendpack.review.gate import admit
-from friendpack.review.judge import STREAM, judge
+from friendpack.review.judge import STREAM
 from friendpack.review.subject import locate_from
 from friendpack.scan.location import Location
 from friendpack.scan.match.rules import load_rules
 from friendpack.scan.match.stream import is_credential_file
 from friendpack.scan.redact import Opener, Redactor
 from friendpack.scan.unwrap import Unwrapper
-from friendpack.settings.read import Audience, Level, strictest
 from friendpack.streams.compression import chunks_of
 
 _PASSES = 3
@@ -59,9 +59,10 @@ def redact_stream(source: IO[bytes], scratch: Scratch, output: Path | None = Non
 def _redact(project: Project, source: IO[bytes], name: str, scratch: Scratch) -> Redacted:
     """Make a copy in `scratch` in which a fresh audit finds nothing. The source is read once."""
     original = partial(scratch.open, scratch.add(chunks_of(source)))
-    redactor = Redactor(load_rules(project.settings))
+    redactor = Redactor(rules_of(project))
     for personal in (False, True):  # As an ordinary file is read, and as context is.
         redactor.learn(original, name, personal=personal)
+    learn_user(redactor, project)
     if is_declared(project):
         learn_private_files(redactor, project)
     copy = cleaned(redactor, original, name, scratch, also_as_source=True)
@@ -71,6 +72,13 @@ def _redact(project: Project, source: IO[bytes], name: str, scratch: Scratch) ->
 def _write(redacted: Redacted, output: Path) -> None:
     with atomic.writing(output) as file:
         file.writelines(chunks_of(redacted.open()))
+
+
+def learn_user(redactor: Redactor, project: Project) -> None:
+    """Teach the redactor the user's login, and git's name for the user."""
+    redactor.learn(partial(io.BytesIO, os.fsencode(Path.home())), "", personal=True)
+    if name := git_user(project):
+        redactor.learn_name(name)
 
 
 def learn_private_files(redactor: Redactor, project: Project, but: Collection[str] = ()) -> None:
@@ -154,15 +162,3 @@ def _refusal(remaining: list[Finding], name: str) -> RefusedError:
         template.format(subject=subject, inner=first.inner, line=first.line, title=first.title),
         _("Nothing was written. Only text is redacted: unpack or export it."),
     )
-
-
-def admit_reading(
-    project: Project, levels: Iterable[Level], command: str, *, own_eyes: bool
-) -> None:
-    """Raise BlockedError if a level forbids sharing, unless the owner is the one who reads.
-
-    Running the command is the consent, so a warning asks nothing.
-    """
-    if not own_eyes:
-        review = judge(project, Report(), Audience.SHARE, level=strictest(project.level, *levels))
-        admit(review, command, lambda warnings: True)

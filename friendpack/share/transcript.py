@@ -16,12 +16,13 @@ from friendpack.errors import RefusedError
 from friendpack.history.conversations import FRIEND
 from friendpack.language import _
 from friendpack.project.find import is_declared, project_at
+from friendpack.project.known import rules_of
 from friendpack.project.model import Project
-from friendpack.scan.match.rules import load_rules
+from friendpack.review.reading import admit_reading
 from friendpack.scan.redact import Opener, Redactor
 from friendpack.settings.read import Level
 from friendpack.share.markdown import draft_text, finished_text
-from friendpack.share.redact import admit_reading, cleaned, learn_private_files, leftovers
+from friendpack.share.redact import cleaned, learn_private_files, learn_user, leftovers
 from friendpack.streams.compression import CHUNK
 
 _WORKING_FOLDER = re.compile(rb'"(?:cwd|directory)": ?("(?:[^"\\]|\\.)*")')
@@ -63,7 +64,7 @@ def render(
             _("it holds no conversation that friendpack knows"),
             _("For any other text, there is `friendpack redact`."),
         )
-    redactor = Redactor(load_rules(project.settings), unread_too=True)
+    redactor = Redactor(rules_of(project), unread_too=True)
     if reveal:
         markdown = _stored(finished_text(draft()), scratch)
     else:
@@ -85,10 +86,10 @@ def _level_of_folder(head: bytes) -> Level | None:
 
 
 def _learn_values(redactor: Redactor, project: Project, draft: Opener, head: bytes) -> None:
-    """Teach the redactor what the conversation, the home folder's path and the project reveal."""
+    """Teach the redactor what the conversation, the user's names and the project reveal."""
     redactor.learn(draft, "", personal=True)
-    head_and_home = head + b"\n" + os.fsencode(Path.home())
-    redactor.learn(partial(io.BytesIO, head_and_home), "", personal=True)
+    redactor.learn(partial(io.BytesIO, head), "", personal=True)
+    learn_user(redactor, project)
     if is_declared(project):
         learn_private_files(redactor, project)
 

@@ -1,5 +1,7 @@
 """Check a snapshot's label and note, which are shown and stored in the clear."""
 
+from collections.abc import Callable
+
 from friendpack.errors import FriendpackError
 from friendpack.language import _
 from friendpack.text import fold, nfc
@@ -7,11 +9,8 @@ from friendpack.text import fold, nfc
 LATEST = "latest"
 MAX_LABEL, MAX_NOTE = 200, 10_000
 
-# No secret that a rule knows is shorter, and a usual label need not wait for the rules to load.
-_SHORTEST_TOKEN = 16
 
-
-def clean_label(label: str | None) -> str | None:
+def clean_label(label: str | None, holds_secret: Callable[[str], bool]) -> str | None:
     label = nfc(label or "").strip()
     if fold(label) == LATEST or fold(label).startswith("@"):
         message = _("`{label}` cannot be a label: `latest` and `@NUMBER` already name snapshots")
@@ -19,26 +18,20 @@ def clean_label(label: str | None) -> str | None:
     if len(label) > MAX_LABEL:
         message = _("a label has at most {count} characters").format(count=MAX_LABEL)
         raise FriendpackError(message, _("Put the rest in -m."))
-    if len(label) >= _SHORTEST_TOKEN and _masked(label) != label:
+    if label and holds_secret(label):
         hint = _("It becomes a file name; choose another.")
         raise FriendpackError(_("the label holds a secret"), hint)
     return label or None
 
 
-def clean_note(note: str | None) -> str | None:
+def clean_note(note: str | None, mask: Callable[[str], str]) -> str | None:
     if note and len(note) > MAX_NOTE:
         message = _("a note has at most {count:,} characters").format(count=MAX_NOTE)
         raise FriendpackError(message, _("Shorten it."))
-    return _masked(note) if note else None
+    return mask(note) if note else None
 
 
-def _masked(words: str) -> str:
-    from friendpack.scan.mask import mask
-
-    return mask(words)
-
-
-def opening_words(prompt: str | None) -> str | None:
+def opening_words(prompt: str | None, mask: Callable[[str], str]) -> str | None:
     """A prompt is masked before it is cut, so that no secret is left too short to know."""
-    words = " ".join(_masked(prompt[:MAX_NOTE]).split()) if prompt else ""
+    words = " ".join(mask(prompt[:MAX_NOTE]).split()) if prompt else ""
     return words[:100] or None

@@ -84,7 +84,9 @@ def load_details(project: Project, moment: Moment, keys: Keys) -> Details:
         lines += [style.dim(totals(entries)), "", *ledger_lines(ledger, most=_MOST_LEDGER_ITEMS)]
         files = report.file_rows(entries, context_of(project, entries))
         conversations = sorted(
-            in_archive(archive), key=lambda conversation: conversation.heading[0], reverse=True
+            in_archive(project, archive),
+            key=lambda conversation: conversation.heading[0],
+            reverse=True,
         )
         if project.root.is_dir():
             since = difference(project, archive)

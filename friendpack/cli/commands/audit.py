@@ -97,7 +97,7 @@ def command(
         is_folder = path != "-" and (target is None or target.is_dir())
         around = surroundings(review, via) if is_folder else Surroundings()
         if as_json:
-            terminal.emit(audit_document(review, around))
+            terminal.emit(audit_document(review, around), is_masked=True)
         else:
             terminal.say(audit_lines(review, around, whole=whole, each_secret=with_agents))
     return _exit_code(review, fail_on)

@@ -43,14 +43,22 @@ def command(
     """
     project = current_project(user_wide)
     keys = keys_from(project.settings, identity, passphrase_file)
+    own_eyes = terminal.is_users_own()
+    terminal.mention_withholding(project)
     if not other:
-        turn = show_turn(project, ref, keys, only=only or (), patch=patch, reveal=reveal)
+        turn = show_turn(
+            project, ref, keys, only=only or (), patch=patch, reveal=reveal, own_eyes=own_eyes
+        )
         if turn:
             print_turn(turn, as_json=as_json)
             return Exit.DONE
-    result = diff(project, ref, other, only=only or (), keys=keys, reveal=reveal)
+    result = diff(project, ref, other, only=only or (), keys=keys, reveal=reveal, own_eyes=own_eyes)
     terminal.note(diff_notes(result.difference))
-    patches = masked_patches(project, result.difference, reveal=reveal) if patch else ()
+    patches = (
+        masked_patches(project, result.difference, reveal=reveal, own_eyes=own_eyes)
+        if patch
+        else ()
+    )
     if as_json:
         terminal.emit(diff_document(result, patches))
         return Exit.DONE

@@ -47,6 +47,7 @@ def command(
         raise FriendpackError(_("--patch needs a PATH"), _("For a turn, use `diff TURN --patch`."))
     project = terminal.troubled_project(user_wide)
     terminal.mention_interruption(project)
+    terminal.mention_withholding(project)
     listing = list_moments(
         project,
         path,
@@ -55,6 +56,7 @@ def command(
         all_checkpoints=all_checkpoints or as_json,
         all_turns=all_checkpoints,
         patch=patch,
+        own_eyes=terminal.is_users_own(),
     )
     terminal.note(report.listing_notes(listing))
     if patch:
@@ -71,7 +73,9 @@ def _patches(listing: MomentList, *, reveal: bool, as_json: bool) -> None:
     from friendpack.report.diff import patch_documents, patch_lines
 
     patches = {
-        name: masked_patches(listing.project, difference, reveal=reveal)
+        name: masked_patches(
+            listing.project, difference, reveal=reveal, own_eyes=terminal.is_users_own()
+        )
         for name, difference in listing.differences.items()
     }
     if as_json:
@@ -89,7 +93,11 @@ def _patches(listing: MomentList, *, reveal: bool, as_json: bool) -> None:
 def _projects(as_json: bool) -> Exit:
     projects = list_projects()
     if as_json:
-        terminal.emit(report.projects_document(projects, snapshots_of_all(projects)))
+        terminal.emit(
+            report.projects_document(
+                projects, snapshots_of_all(projects, own_eyes=terminal.is_users_own())
+            )
+        )
     elif projects:
         terminal.say(report.project_lines(projects))
     else:

@@ -12,6 +12,7 @@ from friendpack.keep.search.find import search
 from friendpack.language import _
 from friendpack.project.model import Project
 from friendpack.report import search as report
+from friendpack.review.reading import may_read
 
 
 def command(
@@ -36,13 +37,23 @@ def command(
       friendpack search "ログ JSON"
     """
     has_matched = False
+    own_eyes = terminal.is_users_own()
 
     def job(project: Project) -> Exit:
         nonlocal has_matched
+        if every and not may_read(project.level, own_eyes=own_eyes):
+            terminal.mention_withholding(project)
+            return Exit.DONE
         keys = keys_from(project.settings, identity, passphrase_file)
         with terminal.progress(report.progress_title()) as progress:
             result = search(
-                project, wanted, all_files=all_files, reveal=reveal, keys=keys, progress=progress
+                project,
+                wanted,
+                all_files=all_files,
+                reveal=reveal,
+                keys=keys,
+                progress=progress,
+                own_eyes=own_eyes,
             )
         if result.matches:
             has_matched = True

@@ -8,8 +8,9 @@ from friendpack.cli import options, terminal
 from friendpack.cli.keys import keys_from
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.keep.compare.turns import show_turn
-from friendpack.keep.show import Shown, open_shown
+from friendpack.keep.show import Shown, admit_showing, open_shown
 from friendpack.language import _
+from friendpack.project.masker import Masker
 from friendpack.project.model import Project
 
 
@@ -33,12 +34,17 @@ def command(
     """
     project = current_project(user_wide)
     keys = keys_from(project.settings, identity, passphrase_file)
-    if not path and (turn := show_turn(project, ref, keys)):
+    own_eyes = terminal.is_users_own()
+    if not path and (turn := show_turn(project, ref, keys, own_eyes=own_eyes)):
         from friendpack.cli.turns import print_turn
 
+        terminal.mention_withholding(project)
         print_turn(turn, as_json=as_json)
         return Exit.DONE
     shown = open_shown(project, ref, path, keys)
+    lists_only_names = bool(files or path) and not (shown.is_file or as_json)
+    if not lists_only_names:
+        admit_showing(project, shown, own_eyes=own_eyes)
     if shown.is_file and not as_json:
         for chunk in shown.chunks():
             terminal.write_bytes(chunk)
@@ -62,7 +68,8 @@ def _describe(project: Project, shown: Shown, *, files: bool, reveal: bool, as_j
         terminal.say(contents.file_lines(shown.entries))
         return
     ledger = ledger_of(project, shown.archive, reveal=reveal)
+    mask = Masker(project).mask_again
     if as_json:
-        terminal.emit(moment_document(shown, ledger))
+        terminal.emit(moment_document(shown, ledger, mask))
     else:
-        terminal.say(moment_text(shown.archive, ledger))
+        terminal.say(moment_text(shown.archive, ledger, mask))

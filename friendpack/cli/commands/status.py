@@ -27,7 +27,14 @@ def command(
     project = terminal.troubled_project(user_wide)
     terminal.mention_interruption(project)
     keys = keys_from(project.settings, identity, passphrase_file, ask=False)
-    status = read_status(project, keys, reveal=reveal, git_hooks=git_hooks_state(project.root))
+    terminal.mention_withholding(project)
+    status = read_status(
+        project,
+        keys,
+        reveal=reveal,
+        own_eyes=terminal.is_users_own(),
+        git_hooks=git_hooks_state(project.root),
+    )
     if as_json:
         terminal.emit(status_document(status))
     else:

@@ -26,6 +26,7 @@ from friendpack.report.transcript import (
     unknown_records_note,
     unread_moments_note,
 )
+from friendpack.review.reading import admit_reading
 from friendpack.review.subject import locate_from
 from friendpack.settings.read import Level
 from friendpack.share.transcript import render
@@ -64,6 +65,8 @@ def command(
         if unread:
             terminal.note(unread_moments_note(unread))
         if wanted is None:
+            levels = [each.moment.level for each in available if each.moment]
+            admit_reading(project, levels, "transcript", own_eyes=terminal.is_users_own())
             _list(available, as_json=as_json)
             return Exit.DONE
         conversation = choose(available, wanted)

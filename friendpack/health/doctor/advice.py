@@ -15,6 +15,7 @@ from friendpack.health.doctor.diagnosis import Diagnosis, Evidence, Symptom
 from friendpack.health.doctor.past import Past
 from friendpack.health.ledger.markdown import Block, blocks
 from friendpack.health.notes import DATE, MAX_NOTE, read_disk, roles
+from friendpack.project.masker import Masker
 from friendpack.project.model import Project
 from friendpack.project.owner import Owners
 from friendpack.system.synced_folders import synced_place
@@ -104,12 +105,11 @@ def _broken_links(
         places = (os.path.normpath(base / form) for base in bases for form in forms)
         return any(map(os.path.exists, places)) or text.fold(target) in wiki_names
 
+    masker = Masker(project, despite_bad_rules=True)
     for block in note:
         for target in _link_targets(block):
             if target and not exists(target):
-                from friendpack.scan.mask import mask
-
-                evidence = Evidence(quote=mask(target))
+                evidence = Evidence(quote=masker.mask(target))
                 yield Diagnosis(Symptom.BROKEN_LINK, entry.path, evidence, line=block.line)
 
 

@@ -11,6 +11,7 @@ from friendpack.entry import Entry
 from friendpack.health.ledger.markdown import Block, blocks
 from friendpack.health.notes import Reader, main_notes
 from friendpack.project.files import context_files
+from friendpack.project.masker import Masker
 from friendpack.project.model import Project
 
 _OPENING_LINES = 3
@@ -58,11 +59,8 @@ def read_ledger(
     """Read the ledger of these context files. Secrets are masked unless `reveal`."""
     notes = [text.decode(read(entry)) or "" for entry in main_notes(project, entries)]
     if notes and not reveal:
-        from friendpack.scan.mask import mask
-        from friendpack.scan.match.rules import load_rules
-
-        rules = load_rules(project.settings)
-        notes = [mask(note, rules) for note in notes]
+        masker = Masker(project)
+        notes = [masker.mask(note) for note in notes]
     return parse(notes)
 
 

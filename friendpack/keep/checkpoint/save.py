@@ -40,6 +40,7 @@ from friendpack.keep.snapshot.admit import admit_as_sync
 from friendpack.keep.snapshot.plan import SnapshotPlan
 from friendpack.keep.snapshot.save import header_for, top_folder_of
 from friendpack.keep.turns.recorder import has_turns
+from friendpack.project.masker import Masker
 from friendpack.project.model import Project
 from friendpack.reason import Reason
 from friendpack.review.gate import Warnings
@@ -179,7 +180,7 @@ class _Saving:
         figures = self._figures()
         is_worse = bool(figures and reusable.figures and figures.worse_than(reusable.figures))
         occasion = replace(
-            _occasion_now(request),
+            _occasion_now(self.reading.plan.project, request),
             changes=tally if self.last else None,
             files=sum(section.files for section in sections),
             bytes=sum(section.size for section in sections),
@@ -244,8 +245,9 @@ class _Saving:
         return card
 
 
-def _occasion_now(request: CheckpointRequest) -> Occasion:
+def _occasion_now(project: Project, request: CheckpointRequest) -> Occasion:
     occasion = request.occasion
     if request.deadline and time.time() > request.deadline:
         return Occasion(cause=Cause.LATE, agent=occasion.agent)
-    return replace(occasion, prompt=opening_words(occasion.prompt))
+    masker = Masker(project, despite_bad_rules=True)
+    return replace(occasion, prompt=opening_words(occasion.prompt, masker.mask_quickly))

@@ -9,7 +9,11 @@ from friendpack.change import Change, How
 from friendpack.entry import Entry, Kind
 from friendpack.history.difference import Difference
 from friendpack.keep.compare.matching import LineMatcher
+from friendpack.project.files import context_of
+from friendpack.project.masker import Masker
 from friendpack.project.model import Project
+from friendpack.review.reading import Screen
+from friendpack.settings.read import Level
 
 MAX_FILE = 32 << 20
 
@@ -41,23 +45,31 @@ class Patch(NamedTuple):
 
 
 def masked_patches(
-    project: Project, difference: Difference, *, reveal: bool = False
+    project: Project, difference: Difference, *, reveal: bool = False, own_eyes: bool = True
 ) -> Iterator[Patch]:
-    """Give a patch for each changed file, with its secrets masked unless `reveal` is set."""
+    """Give a patch for each changed file, with its secrets masked unless `reveal` is set.
+
+    Context that the level keeps from the reader has none.
+    """
+    screen = Screen(project, own_eyes=own_eyes)
+    context = context_of(project, [Entry(change.path) for change in difference.changes])
+    closed = screen.closed_paths(context | difference.context, *levels_of(difference))
     if reveal:
-        return _patches(difference, lambda words, path: words)
-    from friendpack.scan.mask import mask
-    from friendpack.scan.match.rules import load_rules
-
-    rules = load_rules(project.settings)
-    return _patches(difference, lambda words, path: mask(words, rules, name=path))
+        return _patches(difference, lambda words, path: words, closed)
+    return _patches(difference, Masker(project).mask, closed)
 
 
-def _patches(difference: Difference, mask: Mask) -> Iterator[Patch]:
+def levels_of(difference: Difference) -> list[Level]:
+    """Give the levels at which the compared moments were taken."""
+    sides = (difference.old, difference.new)
+    return [side.manifest.level for side in sides if side and side.manifest]
+
+
+def _patches(difference: Difference, mask: Mask, closed: set[str]) -> Iterator[Patch]:
     changes = [
         change
         for change in difference.changes
-        if not change.is_folder and change.how is not How.MODE
+        if not change.is_folder and change.how is not How.MODE and change.path not in closed
     ]
     for batch in _batches(changes):
         small_enough = [change for change in batch if _size(change) <= MAX_FILE]

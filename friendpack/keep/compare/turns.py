@@ -10,6 +10,7 @@ from friendpack.history.turns import TurnChanges, TurnReader, turn_number
 from friendpack.keep.compare.patch import Patch, masked_patches
 from friendpack.project.files import context_of
 from friendpack.project.model import Project
+from friendpack.review.reading import Screen
 
 
 class ShownTurn(NamedTuple):
@@ -29,13 +30,18 @@ def show_turn(
     only: Sequence[str] = (),
     patch: bool = False,
     reveal: bool = False,
+    own_eyes: bool = True,
 ) -> ShownTurn | None:
     """Returns None if the REF names no turn."""
     if ref is None or turn_number(ref) is None:
         return None
     reader = TurnReader(project, keys)
     turn = reader.named(ref)
-    return shown_turn(reader, turn, only=only, patch=patch, reveal=reveal) if turn else None
+    return (
+        shown_turn(reader, turn, only=only, patch=patch, reveal=reveal, own_eyes=own_eyes)
+        if turn
+        else None
+    )
 
 
 def shown_turn(
@@ -45,6 +51,7 @@ def shown_turn(
     only: Sequence[str] = (),
     patch: bool = False,
     reveal: bool = False,
+    own_eyes: bool = True,
 ) -> ShownTurn:
     from friendpack.history.turn_files import path_filter, turn_differences
 
@@ -53,6 +60,12 @@ def shown_turn(
     changes = [change for change in turn.changes if is_wanted(change.path)]
     context = context_of(project, [Entry(change.path) for change in changes])
     differences = turn_differences(reader, turn, only) if patch else []
-    patches = (each for one in differences for each in masked_patches(project, one, reveal=reveal))
+    patches = (
+        each
+        for one in differences
+        for each in masked_patches(project, one, reveal=reveal, own_eyes=own_eyes)
+    )
     thinned = [path for difference in differences for path in difference.unread]
-    return ShownTurn(turn, changes, context, patches, thinned)
+    return ShownTurn(
+        Screen(project, own_eyes=own_eyes).turn(turn), changes, context, patches, thinned
+    )

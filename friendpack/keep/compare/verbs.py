@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from friendpack.archive.manifest import Scope
 from friendpack.crypto.keys import Keys
-from friendpack.health.ledger.read import Shift
+from friendpack.health.ledger.read import Ledger, Shift
 from friendpack.history.difference import Difference, difference
 from friendpack.history.refs import open_ref, resolve
+from friendpack.keep.compare.patch import levels_of
 from friendpack.keep.compare.shift import shift_of
 from friendpack.project.model import Project
+from friendpack.review.reading import Screen
 from friendpack.store.moment import Moment
 
 
@@ -30,6 +32,7 @@ def diff(
     only: Sequence[str] = (),
     keys: Keys,
     reveal: bool = False,
+    own_eyes: bool = True,
 ) -> Diff:
     """Compare a moment with a later one or, if none is named, with today's files."""
     old = resolve(project, old_ref, keys, needs=Scope.PROJECT, paths=only)
@@ -37,4 +40,6 @@ def diff(
     old_archive = open_ref(old, keys)
     new_archive = open_ref(new, keys) if new else None
     compared = difference(project, old_archive, new_archive, only)
+    if not Screen(project, own_eyes=own_eyes).allows(*levels_of(compared)):
+        return Diff(old, new, compared, Shift(Ledger(), Ledger()))
     return Diff(old, new, compared, shift_of(project, compared, reveal=reveal))

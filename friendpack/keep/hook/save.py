@@ -24,6 +24,7 @@ from friendpack.keep.turns.recorder import Recorder, seal
 from friendpack.language import _
 from friendpack.project.find import declared_project, find_project
 from friendpack.project.home import home_root
+from friendpack.project.masker import Masker
 from friendpack.project.model import Project
 from friendpack.project.user_wide import has_user_wide_files, user_wide_project
 from friendpack.settings.read import user_folder
@@ -173,7 +174,7 @@ def _note_prompt(project: Project, job: Job) -> None:
     set_problems(root, found, mending=[ProblemKind.OLD_HOOK])
     event = event_of(job, PROMPT, job.time_ns)
     event.is_blind = is_old or not states
-    opening = opening_words(job.words)
+    opening = opening_words(job.words, Masker(project, despite_bad_rules=True).mask_quickly)
     if not project.settings.recipients:
         activity.write_note(f"{activity.PROMPT}-{job.agent}", job.start, opening)
     event.prompt = (opening or "").encode(errors="replace")

@@ -7,7 +7,6 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -23,7 +22,9 @@ from friendpack.keep.search.holders import Holders
 from friendpack.keep.search.lines import Line, Piece, Query
 from friendpack.language import _
 from friendpack.project.files import context_files, logs_among, project_files
+from friendpack.project.masker import Masker
 from friendpack.project.model import Project
+from friendpack.review.reading import Screen, admit_reading
 from friendpack.store.moment import Moment
 from friendpack.streams.compression import Codec, chunks_of, decompress, stream_of
 
@@ -79,11 +80,13 @@ def search(
     reveal: bool = False,
     keys: Keys | None = None,
     progress: Progress | None = None,
+    own_eyes: bool = True,
 ) -> SearchResult:
     if not wanted.strip() or "\n" in wanted:
         raise FriendpackError(
             _("the text to search for is empty or has several lines"), _("Give one line.")
         )
+    admit_reading(project, [], "search", own_eyes=own_eyes)
     history = History(project, keys)
     timelines = history.timelines(context_only=not all_files)
     unread = require_any_read(timelines)
@@ -92,7 +95,8 @@ def search(
         waiting[entry.path] = {None: _Version(entry, holders.TODAY)}
     for timeline in timelines:
         _add_versions(waiting, timeline, history.moments)
-    query = Query(text.fold(wanted), partial(_masked, None if reveal else project))
+    unread += _withhold(waiting, history.moments, Screen(project, own_eyes=own_eyes))
+    query = Query(text.fold(wanted), _as_it_is if reveal else Masker(project).mask)
     growing = _growing_files(project, waiting)
     matches: dict[tuple[str, str], Match] = {}
     while batches := _next_round(waiting, growing):
@@ -109,6 +113,23 @@ def search(
             except OSError as error:
                 unread.append(explain(error).message)
     return SearchResult(_ranked(matches.values(), history.moments), unread, history.moments)
+
+
+def _withhold(waiting: dict[str, _Versions], moments: list[Moment], screen: Screen) -> list[str]:
+    """Take out of `waiting` what lies under a stricter level than the project's, and say so."""
+    closed_paths = screen.closed_paths(waiting)
+    for path in closed_paths:
+        del waiting[path]
+    closed = holders.of(at for at, moment in enumerate(moments) if not screen.allows(moment.level))
+    if closed:
+        for versions in waiting.values():
+            for digest, version in list(versions.items()):
+                version.held_by &= ~closed
+                if not version.held_by:
+                    del versions[digest]
+    if closed_paths or closed:
+        return [_("what is confidential or isolated is printed only to your own terminal")]
+    return []
 
 
 def _add_versions(waiting: dict[str, _Versions], timeline: Timeline, moments: list[Moment]) -> None:
@@ -241,10 +262,5 @@ def _ranked(matches: Iterable[Match], moments: list[Moment]) -> list[Match]:
     return sorted(matches, key=lambda match: (not match.exact, -weight(match.held_by)))
 
 
-def _masked(project: Project | None, words: str, path: str) -> str:
-    if project is None:
-        return words
-    from friendpack.scan.mask import mask
-    from friendpack.scan.match.rules import load_rules
-
-    return mask(words, load_rules(project.settings), name=path)
+def _as_it_is(words: str, path: str) -> str:
+    return words

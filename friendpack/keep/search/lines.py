@@ -125,7 +125,7 @@ def _blocks(pieces: Iterator[Piece], longest: int) -> Iterator[tuple[int, str]]:
     unfinished_line = ""
     decoder = None
     for data, ends_a_version in chain([first], pieces):
-        if decoder is None and not data.isascii():
+        if decoder is None and not text.is_ascii(data):
             decoder = _decoder_for(data, is_utf16=is_utf16)
         position += len(data)
         decoded = decoder.decode(data) if decoder else data.decode()

@@ -20,6 +20,7 @@ from friendpack.policy.levels import Action, load_policy
 from friendpack.policy.verdict import Destination, decide
 from friendpack.project.files import ProjectFiles, agent_roots, context_of, project_files
 from friendpack.project.find import level_of_listing, level_with_nested
+from friendpack.project.masker import Masker
 from friendpack.project.model import Project
 from friendpack.project.roots import roots_of
 from friendpack.reason import Reason
@@ -97,8 +98,9 @@ class SnapshotPlan:
 
 
 def plan_snapshot(project: Project, request: SnapshotRequest) -> SnapshotPlan:
-    label = clean_label(request.label)
-    note = clean_note(request.note)
+    masker = Masker(project, despite_bad_rules=True)
+    label = clean_label(request.label, masker.holds_secret)
+    note = clean_note(request.note, masker.mask)
     encryption = project.encryption(request.encryption)
     files = project_files(project, request.exclude, lean=request.lean)
     _require_root(files)

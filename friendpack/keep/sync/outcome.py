@@ -11,6 +11,7 @@ from friendpack.keep.sync.backoff import end_pause
 from friendpack.keep.sync.target import NoDestinationError
 from friendpack.language import _
 from friendpack.project.auto_destination import auto_destination
+from friendpack.project.masker import Masker
 from friendpack.project.model import Project
 from friendpack.project.stored import NoMomentsError
 from friendpack.settings.read import Level
@@ -70,14 +71,13 @@ def forget_auto_failure(root: str) -> None:
 
 
 def record_failure(project: Project, error: Exception, *, is_auto: bool) -> None:
-    from friendpack.scan.mask import mask
-
     if isinstance(error, NoDestinationError | NoMomentsError):
         return  # No copy was tried.
     is_refusal = isinstance(error, RefusedError) and not isinstance(error, DamagedError)
     if is_refusal and project.level is Level.ISOLATED and not project.store.record().copies:
         return  # It is meant to stay here, so `sync --all` passes it over every time.
     explained = _explained(error)
+    mask = Masker(project).message
     root, message, hint = str(project.root), mask(explained.message), mask(explained.hint)
     if is_auto and (destination := auto_destination(project)):
         kind = ProblemKind.AUTO_REFUSED if is_refusal else ProblemKind.AUTO_FAILED

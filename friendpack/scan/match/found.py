@@ -23,6 +23,8 @@ class Found(Struct, kw_only=True, gc=False):
     """Outside context, it would be a sample, a test value or a development default."""
     escaped: bool = False
     """It starts inside what may be an escape, so a match in the decoded text is truer."""
+    known: bool = False
+    """It is a known value, which is no sample wherever it stands."""
 
 
 def without_overlaps(found: list[Found]) -> list[Found]:
@@ -48,6 +50,8 @@ def _apart(found: Iterable[Found]) -> list[Found]:
             winner, loser = (hit, last) if _rank(hit) > _rank(last) else (last, hit)
             if _leaves_a_secret(winner, loser):
                 winner.start, winner.end = last.start, max(winner.end, loser.end)
+            if loser.known:
+                winner.sample = False
             kept[-1] = winner
     return kept
 
@@ -76,6 +80,7 @@ def _rank(hit: Found) -> tuple[int, ...]:
         bool(hit.codec),
         # A generic value takes in the punctuation after it, which a known shape does not.
         size + (0 if rule.generic else _SHORTEST_REST),
+        not hit.known,
         not rule.traits.inferred,
         -hit.value.count(b"\\") - hit.value.count(b"\x1b"),
     )

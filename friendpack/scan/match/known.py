@@ -16,7 +16,8 @@ _WORDS = frozenset(
     mail sales security support""".split()
 )
 _BEFORE_A_LOGIN = (
-    r"(?:[-dl][-rwxst]{9}\S? +\d+ +(?:\S+ +)?|~|(?:USER|NAME)=|(?:Users|home)-|id=\d+\()\Z"
+    r"(?:[-dl][-rwxst]{9}\S? +\d+ +(?:\S+ +)?|~|(?:USER|NAME)=|"
+    r"(?:Users|home)(?:-|\\*/|\\+)|id=\d+\()\Z"
 )
 _IN_A_WORD = r"(?<!\\)(?<!%\w)(?<!\\u\w{3})(?<!\[\d)(?<![\[;]\d\d)[A-Za-z0-9]\Z"
 
@@ -26,13 +27,27 @@ class Known(Struct, frozen=True):
     value: bytes
     rule: str
     category: Category
+    source: str = ""
+    """The name of the credential file that holds it, if one does."""
+    key: str = ""
+    """What it is called there. Fingerprints are made of this, and never of the value."""
 
-    def stands_at(self, data: bytes, start: int) -> bool:
-        """A secret counts anywhere. A name must be a whole word, and mean the person."""
-        if self.category is Category.SECRET or not self.spelling.isascii():
+    def __repr__(self) -> str:
+        return f"Known(rule={self.rule!r}, source={self.source!r})"
+
+    def stands_at(self, data: bytes, start: int, *, in_context: bool) -> bool:
+        """A secret counts anywhere. A name must be a whole word, and mean the person.
+
+        Outside context it must stand as a login: a licence is meant to name its author.
+        """
+        if self.category is Category.SECRET:
             return True
         end = start + len(self.spelling)
         before, after = data[max(0, start - 60) : start], data[end : end + 16]
+        if not in_context and not holds(before, _BEFORE_A_LOGIN):
+            return False
+        if not self.spelling.isascii():
+            return True
         if self.spelling[:1] != b"\\" and (holds(before[-6:], _IN_A_WORD) or after[:1].isalnum()):
             return False
         around = before[-16:] + after

@@ -1,5 +1,6 @@
 """Load the detection rules: the bundled ones, the user's own, and private terms."""
 
+import copy
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
@@ -127,11 +128,25 @@ class Rules:
             targets = [(pattern.expression, (rule, pattern)) for pattern, rule in pairs]
             self._always.append(Triggers([*targets, (user_rules.ESCAPED_LETTER, ESCAPE)]))
         if known:
-            self._always.append(Triggers([(literal(value.spelling), value) for value in known]))
+            self._always.append(_known_triggers(known))
 
     def knowing(self, known: Iterable[Known]) -> "Rules":
         """These rules, which also find those values with nothing around them to tell."""
-        return Rules(*self._settings, tuple(known))
+        by_spelling = {value.spelling: value for value in self._known}
+        for value in known:
+            by_spelling.setdefault(value.spelling, value)
+        if len(by_spelling) == len(self._known):
+            return self
+        rules = copy.copy(self)
+        rules._known = tuple(by_spelling.values())
+        others = self._always[:-1] if self._known else self._always
+        rules._always = [*others, _known_triggers(rules._known)]
+        return rules
+
+    def __copy__(self) -> "Rules":
+        rules = object.__new__(Rules)
+        vars(rules).update(vars(self))
+        return rules
 
     def __reduce__(self) -> tuple[object, ...]:
         if self._known:
@@ -190,10 +205,32 @@ def regex(rule: Rule) -> re.Pattern[bytes]:
 
 
 @cache
-def repeat_of(rule: str, category: Category) -> Rule:
+def repeat_of(rule: str, category: Category, source: str) -> Rule:
     """Make the rule under which a known value is reported where it stands alone."""
     title, remedy = "a value that is private elsewhere", "Remove it."
+    if source:
+        title = f"secret that {text.printable(source)} holds"
+        remedy = "Take it out, and change it if it has already left."
     return Rule(id=rule, title=title, remedy=remedy, category=category, check="none", generic=True)
+
+
+@lru_cache(maxsize=2)
+def _known_triggers(known: tuple[Known, ...]) -> Triggers:
+    """They have no `cache_as`, so that no known value reaches the disk."""
+    return Triggers([(literal(value.spelling), value) for value in known])
+
+
+def may_name_credentials(name: str) -> bool:
+    """A quick test of a file's name, which knows neither its folder nor the names of backups."""
+    return not _credential_names().isdisjoint(_name_keys(name.lower()))
+
+
+@cache
+def _credential_names() -> frozenset[str]:
+    by_name = _by_name().items()
+    return frozenset(
+        name for name, pairs in by_name if any(rule.credential_file for _, rule in pairs)
+    )
 
 
 @cache
@@ -207,13 +244,15 @@ def _bundled() -> tuple[Rule, ...]:
 @lru_cache(maxsize=4096)
 def _named(name: str) -> list[tuple[str, Rule]]:
     """The rules for a file's name, each with what its folder's path must end in."""
-    name = original(name)
-    keys = [name]
-    if "." in name:
-        by_extension = "*." + name.rpartition(".")[2]
-        by_stem = name[: name.find(".", 1) + 1] + "*"
-        keys += [by_extension, by_stem]
-    return [pair for key in keys for pair in _by_name().get(key, ())]
+    return [pair for key in _name_keys(original(name)) for pair in _by_name().get(key, ())]
+
+
+def _name_keys(name: str) -> list[str]:
+    if "." not in name:
+        return [name]
+    by_extension = "*." + name.rpartition(".")[2]
+    by_stem = name[: name.find(".", 1) + 1] + "*"
+    return [name, by_extension, by_stem]
 
 
 @cache

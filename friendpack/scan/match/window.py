@@ -228,12 +228,17 @@ class Search:
         )
 
     def _repeats(self, known: Known, data: bytes, ends: list[int]) -> Iterator[Found]:
-        if known.category is not Category.SECRET and not self._personal:
-            return
-        rule, size = repeat_of(known.rule, known.category), len(known.spelling)
+        rule, size = repeat_of(known.rule, known.category, known.source), len(known.spelling)
         for end in ends:
-            if known.stands_at(data, end - size):
-                yield Found(rule=rule, start=end - size, end=end, value=known.value)
+            if known.stands_at(data, end - size, in_context=self._personal):
+                yield Found(
+                    rule=rule,
+                    start=end - size,
+                    end=end,
+                    value=known.value,
+                    key=known.key,
+                    known=True,
+                )
 
     def _recalled(self, rule: Rule, data: bytes, ends: list[int], found: list[Found]) -> list[int]:
         """Judge a path that is a JSON string of its own only once, and give the other triggers."""

@@ -36,6 +36,13 @@ _SHARED_SETTINGS = re.compile(
     r"(?:^|/)(?:\.npmrc|\.flaskenv|\.envrc|\.env(?:\.\w+)?|\w+\.env|\.pypirc|\.my\.cnf"
     r"|terraform\.tfvars|secrets\.ya?ml|wp-config\.php|settings\.xml|gradle\.properties)$"
 )
+# What editors keep beside a file. It holds the text that the author has deleted, or never saved.
+_EDITORS_COPY = re.compile(
+    r"(?:^|/)(?:#[^/]+#|\.#[^/]+|~\$[^/]+|\.~lock\.[^/]+#|\.[^/]+\.sw[m-px]|~WR[A-Z]\w+\.tmp)\Z"
+    r"|[^/](?:~|\.(?:bak|save(?:\.\d+)?|autosave|kate-swp|wbk|xlk)|___jb_(?:tmp|old)___)\Z"
+    r"|(?:^|/)(?:\.history/.+_\d{14}[^/]*|\.ipynb_checkpoints/[^/]+)\Z",
+    re.IGNORECASE,
+)
 
 
 class ContextChoice(StrEnum):
@@ -209,10 +216,15 @@ class _Chooser:
         if not is_dir and is_credential_file(path, self._rules) and not self._may_be_harmless(path):
             return Reason.CREDENTIALS
         if rule := self._context_rules.get(self._catalogue_name(entry)):
-            return None if self._wanted.includes(rule.category, path) else Reason.CONTEXT
-        if self._linked_context and within(path, self._linked_context):
+            if not self._wanted.includes(rule.category, path):
+                return Reason.CONTEXT
+        elif self._linked_context and within(path, self._linked_context):
             return Reason.CONTEXT
-        return Reason.GIT_IGNORED if self._ignored(path, is_dir) else None
+        elif self._ignored(path, is_dir):
+            return Reason.GIT_IGNORED
+        if not is_dir and _EDITORS_COPY.search(path) and path not in self._tracked_by_git:
+            return Reason.EDITORS_COPY
+        return None
 
     def _catalogue_name(self, entry: Entry) -> str:
         name = self._project.prefix + entry.path

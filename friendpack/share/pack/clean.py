@@ -10,17 +10,18 @@ from msgspec.structs import replace
 
 from friendpack.entry import Entry, Kind, Progress, Source
 from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding, Report
+from friendpack.project.known import rules_of
 from friendpack.project.model import Project
 from friendpack.reason import Reason
 from friendpack.review.judge import Review
 from friendpack.scan.audit import audit
 from friendpack.scan.mask import masked_names
-from friendpack.scan.match.rules import load_rules
 from friendpack.scan.match.stream import is_credential_file
 from friendpack.scan.redact import REDACTABLE, Redactor
+from friendpack.settings.read import Personal
 from friendpack.share.pack.choose import Wanted, only_paths, stray_links
 from friendpack.share.pack.hold import HeldFiles
-from friendpack.share.redact import learn_private_files
+from friendpack.share.redact import learn_private_files, learn_user
 
 
 class Cleaning:
@@ -40,7 +41,7 @@ class Cleaning:
         self._report = Report()
         self._masked_names: dict[str, str] = {}
         """For each path with a secret in it, the masked name that its findings have."""
-        self.rules = load_rules(project.settings)
+        self.rules = rules_of(project)
         """With redaction, they come to know each value that was replaced."""
         self.redacted: dict[str, int] = {}
         """How many replacements each changed file has."""
@@ -168,11 +169,14 @@ class Cleaning:
         self._audit_again(self.redacted)
 
     def _redactable_files(self, findings: list[Finding]) -> Iterator[tuple[Entry, bool]]:
-        """Yield each file with a finding to redact, and whether it has personal data."""
+        """Yield each file with a finding to redact, and whether all its personal data is to go."""
+        is_everywhere = self._project.settings.personal is Personal.EVERYWHERE
+        context_files = set(self._files_with(CONTEXT_CATEGORIES))
         for path, own_findings in self._by_file(findings).items():
             entry = self._held.entries[path]
             if entry.kind is Kind.FILE and _has_any(own_findings, REDACTABLE):
-                yield entry, _has_any(own_findings, (Category.PERSONAL,))
+                is_personal = is_everywhere or path in context_files
+                yield entry, is_personal and _has_any(own_findings, (Category.PERSONAL,))
 
     def _learn_values(
         self, redactor: Redactor, standing: list[Finding], context_files: list[str]
@@ -183,6 +187,7 @@ class Cleaning:
             redactor.learn(opener, self._project.prefix + entry.path, personal=personal)
         context_names = os.fsencode("\n".join(context_files))
         redactor.learn(partial(io.BytesIO, context_names), "", personal=True)
+        learn_user(redactor, self._project)
         learn_private_files(redactor, self._project, but=self._held.entries)
 
     def _replace_values(self, redactor: Redactor) -> None:
