@@ -19,9 +19,10 @@ from friendpack.scan.containers.office import is_office_xml
 from friendpack.scan.containers.sniff import reader_for
 from friendpack.scan.containers.streams import Unlock
 from friendpack.scan.location import Location, Problem
-from friendpack.scan.match.rules import Prescan, Rules
+from friendpack.scan.match.rules import MARK, Prescan, Rules
 from friendpack.scan.match.stream import has_no_triggers
 from friendpack.scan.unwrap import MAX_FINDINGS, Unwrapper, signature_of, squeezed
+from friendpack.text import has_utf16_bom
 
 RANGE = 4 << 20
 OVERLAP = 128 << 10
@@ -62,7 +63,9 @@ class TaskResult(Struct, frozen=True):
     task: Task
     result: FileResult
     newlines: int = 0
-    """In a range, whose findings count their lines from its start."""
+    """In a range."""
+    newlines_in_lead: int = 0
+    """In the overlap before a range. Its findings count their lines from that overlap's start."""
 
 
 def perform(
@@ -99,15 +102,20 @@ def _is_container(content: Content, here: Location) -> bool:
 
 def _plain(content: Content, prescan: Prescan, here: Location, rules: Rules) -> FileResult | None:
     untriggered = has_no_triggers(prescan, rules, here.name)
-    if untriggered and not opens_like_context(content.head):
-        return None
-    signature = signature_of(content, here)
+    signature = signature_of(content, here) if _may_be_context(content, prescan) else None
     if signature and not here.wants_personal:
         prescan = rules.prescan(prescan.data, personal=True)
         here = replace(here, personal=True)
     elif untriggered:
         return FileResult([], signature) if signature else None
     return FileResult(Unwrapper(rules).excerpt(prescan, here, range(len(prescan.data))), signature)
+
+
+def _may_be_context(content: Content, prescan: Prescan) -> bool:
+    """Whether a content rule could match: by how the file opens, by a mark, or once decoded."""
+    if opens_like_context(content.head) or has_utf16_bom(content.head):
+        return True
+    return any(target == MARK for target, _ends in prescan.met)
 
 
 def _small(task: Task) -> Content | None:
@@ -158,8 +166,7 @@ def split(task: Task, audited: int = 0) -> list[Task]:
     Anything else stays whole.
     """
     whole = [task]
-    # In an archive, the frame at each cut is decoded three times.
-    size = RANGE if task.offset is None else 6 * RANGE
+    size = _range_size(task)
     resumes = audited > 2 * OVERLAP
     if task.file_size < 2 * RANGE and not resumes:
         return whole
@@ -182,6 +189,14 @@ def split(task: Task, audited: int = 0) -> list[Task]:
     return [replace(task, location=here, span=span, signature=signature) for span in spans]
 
 
+def _range_size(task: Task) -> int:
+    """Short ranges keep every process busy to the end, but each cut has its overlap read again."""
+    if task.offset is not None:
+        # In an archive, the frame at each cut is decoded three times.
+        return 6 * RANGE
+    return 2 * RANGE if task.file_size > 32 * RANGE else RANGE
+
+
 def joined(pieces: list[TaskResult]) -> dict[int, FileResult]:
     """Give each file's result by its number, with lines counted from the file's start.
 
@@ -193,7 +208,8 @@ def joined(pieces: list[TaskResult]) -> dict[int, FileResult]:
     for piece in sorted(pieces, key=lambda piece: piece.task.span.start if piece.task.span else 0):
         number = piece.task.number
         if number in results:
-            results[number].findings.extend(_moved(piece.result.findings, lines_before[number]))
+            lines = lines_before[number] - piece.newlines_in_lead
+            results[number].findings.extend(_moved(piece.result.findings, lines))
         else:
             results[number] = piece.result
             if piece.task.span and piece.task.span.start:
@@ -229,8 +245,9 @@ def _range(task: Task, span: range, rules: Rules) -> TaskResult:
     unwrapper = Unwrapper(rules, most_findings=share)
     prescan = rules.prescan(data, task.location.wants_personal)
     newlines_in_lead = data.count(b"\n", 0, lead)
-    findings = _moved(unwrapper.excerpt(prescan, task.location, own), -newlines_in_lead)
+    findings = unwrapper.excerpt(prescan, task.location, own)
     # The lines are counted up to the last hit, which may lie on either side of the range's end.
     offset, line = unwrapper.last_line
     newlines = line - 1 + data.count(b"\n", offset, own.stop) - data.count(b"\n", own.stop, offset)
-    return TaskResult(task, FileResult(findings, task.signature), newlines - newlines_in_lead)
+    result = FileResult(findings, task.signature)
+    return TaskResult(task, result, newlines - newlines_in_lead, newlines_in_lead)

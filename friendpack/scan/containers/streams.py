@@ -6,6 +6,7 @@ from typing import IO
 
 import brotli
 
+from friendpack import lazy
 from friendpack.errors import DamagedError, EncryptedError, FriendpackError
 from friendpack.language import _
 from friendpack.scan.containers.content import END, Content, Margins, Part, PartKind, Parts
@@ -15,6 +16,8 @@ Unlock = Callable[[IO[bytes]], IO[bytes]]
 """Decrypts an age stream. It, or reading its result, raises FriendpackError on failure."""
 
 MAX_WINDOW = 128 << 20
+
+_NOT_ASCII_TEXT = lazy.pattern(rb"[^\t-\x7f]")
 
 
 def compressed_parts(codec: Codec, content: Content) -> Parts:
@@ -46,9 +49,9 @@ def opaque_parts(error: FriendpackError, content: Content) -> Parts:
 
 def is_brotli(content: Content) -> bool:
     """Whether its start decodes, to the very end or to more than it was. It has no signature."""
-    head = content.head[:END]
-    if head[:32].isascii() and min(head[:32], default=9) >= 9:
+    if not _NOT_ASCII_TEXT.search(content.head, 0, 32):
         return False
+    head = content.head[:END]
     size = 0
     try:
         for data in _from_brotli([head]):
