@@ -24,6 +24,7 @@ from friendpack.system.programs import run
 
 MOST_NAMES = 10_000
 """The search for credential files ends after this many names, the nearest to the root first."""
+MOST_NAMES_IN_A_HOOK = 1000
 MOST_VALUES = 500
 
 _MOST_IN_A_FOLDER = 1000
@@ -39,7 +40,7 @@ def rules_of(project: Project) -> Rules:
 def known_values(project: Project, pieces: Collection[bytes] | None = None) -> list[Known]:
     """Read the secrets in the project's credential files, less those that may be published.
 
-    With `pieces`, only the files that hold one of them are searched, which is much quicker.
+    With `pieces`, the search is a hook's: it is short, and judges only files that hold one of them.
     """
     by_value: dict[bytes, list[Known]] = {}
     for path, hit in islice(_secrets(project, pieces), MOST_VALUES):
@@ -50,7 +51,8 @@ def known_values(project: Project, pieces: Collection[bytes] | None = None) -> l
 def _secrets(project: Project, pieces: Collection[bytes] | None) -> Iterator[tuple[str, Hit]]:
     rules = load_rules()
     exceptions = in_force(project.settings.allow, Audience.PUBLISH, date.today())
-    for path in _credential_files(project, rules):
+    most_names = MOST_NAMES if pieces is None else MOST_NAMES_IN_A_HOOK
+    for path in _credential_files(project, rules, most_names):
         data = _read(project.root / path)
         if pieces is not None and not any(piece in data for piece in pieces):
             continue
@@ -71,17 +73,17 @@ def git_user(project: Project) -> str | None:
     return None
 
 
-def _credential_files(project: Project, rules: Rules) -> Iterator[str]:
+def _credential_files(project: Project, rules: Rules, most_names: int) -> Iterator[str]:
     """Search breadth first, whatever git or .friendpackignore say, from the user's folder too."""
     if Path.home().resolve().is_relative_to(project.root):
         return  # A folder that holds the home folder has other people's credentials.
     waiting = deque(["", *_way_to_start(project)])
     seen = set(waiting)
-    names_left = MOST_NAMES
+    names_left = most_names
     while waiting and names_left > 0:
         folder = waiting.popleft()
         disk = os.path.join(project.root, folder)
-        children = _children(disk, MOST_NAMES if not folder else _MOST_IN_A_FOLDER)
+        children = _children(disk, _MOST_IN_A_FOLDER if folder else MOST_NAMES)
         if folder and is_regenerable(folder.rstrip("/"), disk.rstrip("/"), children):
             continue
         names_left -= len(children) + 1

@@ -43,8 +43,8 @@ class Masker:
     def mask_quickly(self, text: str) -> str:
         """Mask a prompt or a command while an agent waits.
 
-        A credential file is searched only if it has a piece of the text, so a known value that the
-        text holds in base64 or hex is left to `mask_again`.
+        It misses a known value that is encoded, or whose file lies far down in a big project.
+        `mask_again` finds those when the text is shown.
         """
         from friendpack.scan.mask import mask
 
