@@ -50,6 +50,8 @@ class Finding(Struct, frozen=True, kw_only=True, gc=False):
     confidence: Confidence = Confidence.HIGH
     shareable: bool = False
     """Memory that its tool means to be shared."""
+    is_public: bool = False
+    """A key that its provider means to be seen. It is of low confidence even in context."""
     marked: bool = False
     """A line of a source file that carries an inline allow marker."""
     committed: bool = False

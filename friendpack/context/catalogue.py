@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
+from friendpack import lazy
 from friendpack.bundled import policies
 from friendpack.cache import toml_tables
 from friendpack.context.copies import is_copy, original
@@ -31,6 +32,15 @@ _OPENING = 64
 _MARKED = 4 << 10
 """How much of a file's start a rule's `marks` are looked for in."""
 _WILDCARDS = {"*": "[^/]*", "#": r"\d", ".": r"\."}
+# A `#` line and one record are more likely Markdown's heading and an example.
+_COMMENTED = lazy.pattern(
+    rb"(?:\s*+(?://[^\n]*+\n|/\*.{0,2000}?\*/|<!--.{0,2000}?-->)"
+    rb"|\s*+#[^\n]*+\n(?!\s*\n\{[^\n]*\s*\Z)){1,20}+\s*+(?=\{\s*\"|\[\s*\{)",
+    re.DOTALL,
+)
+_RECORD_KEY = lazy.pattern(
+    rb'"(?:session(?:Id|ID|_id)|payload|role|display|record_type|composerId)"'
+)
 
 
 class ContextRule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -147,7 +157,7 @@ def is_note(path: str, category: Category) -> bool:
 
 def opens_like_context(head: bytes) -> bool:
     """Whether this UTF-8 starts as a content rule expects. Other files match only by a mark."""
-    return _opening(head).startswith(_openings())
+    return _opening(head).startswith(_openings()) or bool(_COMMENTED.match(without_bom(head)))
 
 
 def context_content(path: str, head: bytes, tail: bytes = b"") -> ContextRule | None:
@@ -157,6 +167,24 @@ def context_content(path: str, head: bytes, tail: bytes = b"") -> ContextRule | 
     """
     if has_utf16_bom(head):
         head, tail = (head + tail).decode("utf-16", "replace").encode(), b""
+    rule = _content_rule(path, head, tail)
+    if rule is None and (records := _as_records(without_bom(head))):
+        return _content_rule(path, records, b"")
+    return rule
+
+
+def _as_records(head: bytes) -> bytes | None:
+    """Give JSON records on one line, if they are an array, indented, or behind a comment."""
+    comment = _COMMENTED.match(head)
+    records = head[comment.end() if comment else 0 :].lstrip()
+    if not (comment or records.startswith((b"[", b"{\n", b"{\r"))) or not _RECORD_KEY.search(
+        records
+    ):
+        return None
+    return re.sub(rb"\r?\n\s*", b"", records).removeprefix(b"[").lstrip()
+
+
+def _content_rule(path: str, head: bytes, tail: bytes) -> ContextRule | None:
     ends = head + b"\n" + tail if tail else head
     opening = _opening(head)
     near_ends = ends[:_MARKED] + ends[_MARKED:][-TAIL:]

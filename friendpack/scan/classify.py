@@ -107,6 +107,8 @@ class Classifier:
 def _as_in_context(finding: Finding) -> Finding:
     # An assistant repeats what it reads, so a marker in context is nobody's decision.
     # And people paste the passwords that they really use.
+    if finding.is_public:
+        return replace(finding, marked=False)
     if finding.marked or finding.confidence is Confidence.LOW:
         return replace(finding, marked=False, confidence=Confidence.HIGH)
     return finding

@@ -107,6 +107,7 @@ class Location(Struct, frozen=True, gc=False):
             preview=preview(hit),
             marked=hit.marked,
             confidence=hit.confidence,
+            is_public=hit.is_public,
         )
 
     def classed(self, rule: ContextRule) -> Finding:

@@ -33,6 +33,9 @@ LOW = [
     (".env.development", "DB_PASSWORD=tanuki42"),
     ("settings.py", 'PASSWORD = "devsecret42"'),
     ("db/seeds.rb", "password: 'Password123!'"),
+    ("docs_src/security/one.py", 'SECRET_KEY = "{hex:64}"'),
+    ("totp.py", 'def f():\n    """Gives\n    otpauth://totp/a?secret={BASE32:16}\n    """'),
+    ("tests/test_login.py", 'login(password="hunter{}22")'),
     ("crud.py", 'DUMMY_HASH = "$2b$12${alnum:53}"'),
 ]
 HIGH = [

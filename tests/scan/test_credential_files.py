@@ -99,7 +99,6 @@ def test_a_credential_file_is_known_by_name(path, expected):
     [
         (".env", "DEBUG=1\nDB_PASSWORD=\nAPI_KEY=${API_KEY}\n"),
         (".env.example", "DB_PASSWORD=secret{}123\n"),
-        ("tests/test_login.py", 'login(password="hunter{}22")'),
         ("README.md", "mysql://root:secret{}123@localhost/db"),
         ("app.py", 'def f():\n    """As in:\n\n    access_token={alnum:22}&x=1\n    """'),
         ("app.py", 'fields = ("usable_password", "password1")'),

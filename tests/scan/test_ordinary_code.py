@@ -13,7 +13,6 @@ HARMLESS = [
     ("a.ts", "const t = (parsed as Partial<WorkSecret>).sessions_token : undefined; // 'x'"),
     ("README.md", 'auth("ghp_{}PersonalAccessToken01245678900000000");'),
     ("ftp.js", "this.password = options.password || 'anonymous@';"),
-    ("docs_src/security/one.py", 'SECRET_KEY = "{hex:64}"'),
     ("sasl.py", "# passwd    = 1*SAFE ; up to 255 octets"),
     ("sign.py", 'HEADERS = ("authorization", "x-amz-content-sha256", "x-amz-date")'),
     ("crypt.py", "    # such as '$2b$12${alnum:53}'"),
@@ -22,10 +21,6 @@ HARMLESS = [
     ("keys.py", 'if kind == b"sk-{}ssh-ed25519-cert-v01@openssh.com":'),
     ("pay.py", 'stripe.api_key = "sk_{}test_4eC39HqLyjWD{}arjtT1zdp7dc"'),
     ("tests/a.py", f'Token("{base64.b64encode(b"fake_login:fake_password").decode()}")'),
-    (
-        "totp.py",
-        'def f():\n    """Gives\n    otpauth://totp/a?secret={BASE32:16}\n    """',
-    ),
     ("NOTES.md", 'proxy_url="socks5h://<username>:<password>@proxy-host"'),
     ("a.pyc", "{bytes:a70d0d0a00000000}#z(Password SASLprep failed: z9SASLprep failed"),
 ]

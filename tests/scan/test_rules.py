@@ -20,7 +20,10 @@ IDS = [rule["id"] for path in FILES for rule in tomllib.loads(path.read_text("ut
 def test_a_rule_finds_its_examples_and_not_its_counter_examples(rule_id):
     (rule,) = (rule for rule in load_rules().bundled if rule.id == rule_id)
     name = rule.files[0].replace("*", "x") if rule.files else ""
-    options = {"name": name, "personal": rule.category is Category.PERSONAL}
+    options = {
+        "name": name,
+        "personal": rule.category is Category.PERSONAL or rule.traits.in_context,
+    }
     assert rule.examples
     assert rule.counter_examples
     for seed in range(5):

@@ -11,10 +11,15 @@ from friendpack.scan.checks.strength import (
     Shape,
     grade,
     has_name_word,
+    is_digest,
     is_expression,
+    is_name,
+    is_path_with_id,
     is_public,
+    is_random,
     is_scrambled,
     is_technical,
+    key_shape,
     meets_grade,
     password_shape,
 )
@@ -27,46 +32,38 @@ _KEY_WORD = (
     r"\w*(?:token|(?:api|access|secret|private|auth|app)key)\d*$"
     r"|(?:key|auth|credentials?|salt|pat)\d*$"
 )
-_ABOUT_IT = frozenset(
-    b"""name names id ids arn file filename path dir url uri endpoint host field fields type types
-    kind length len size min max count limit label title text message msg error errors hint help
-    prompt placeholder policy pattern regex re format header prefix suffix param parameter attr var
-    env ref reset expiry expires expiration ttl timeout age lifetime at date time version algorithm
-    alg method mode scheme provider manager store class selector input template view form page route
-    required enabled changed strength rules chars characters alphabet index number hasher hashers
-    validator validators encoding encoder command cmd callback handler description location usage
-    fingerprint thumbprint digest checksum sha md5 hash hashed rate through thru address mint user
-    username email icon button column table scope scopes audience issuer source region""".split()
+# A name that goes on after its credential may be about it. Only these make a machine-made value
+# something else: the others, such as a path or a length, show in the value itself.
+_IDENTIFIES_IT = (
+    r"ids?$|names?$|arn$|hash|sha|md5|digest$|checksum$|(?:finger|thumb)print$|addr|mint$"
 )
-# Any other word before `password` says whose it is.
-_NOT_WHOSE = frozenset(
-    b"""render first second last next prev compile multi no is has use show hide mask change verify
-    example sample dummy fake mock hashed invalid wrong bad""".split()
+# A key or a token of one of these kinds is machine-made, and yet opens nothing.
+_OPENS_NOTHING = (
+    r"(?:pub|public|publishable|site|verifying|ssh|gpg|pgp|host"
+    r"|page|next|continuation|pagination|cursor|sync|resume"
+    r"|csrf|xsrf|authenticity|(?:anti)?forgery|verification|websocket"
+    r"|cache|storage|idempotency|dedupe?|partition|routing|primary|object|asset)$"
 )
-# These make a `key` or a `token` something else than a credential.
-_NOT_SECRET = _NOT_WHOSE | frozenset(
-    b"""public pub publishable site primary foreign sort partition cache idempotency page
-    continuation pagination cursor sync csrf xsrf cancel pad eos bos unk sep cls object row
-    storage translation message resume lock dedup routing host gpg search websocket
-    authenticity forgery antiforgery verification asset content file blob s3 item
-    record entity node parent unique index lookup dedupe build image product project issue event
-    ssh pgp verifying""".split()
-)
-_SECRET_KINDS = frozenset(
-    b"""api secret access private master encryption encrypt signing sign license licence app client
-    auth account subscription service consumer shared session refresh bearer bot admin deploy hmac
-    jwt aes crypto cipher validation decryption hash webhook integration application personal oauth
-    security write preshared unseal""".split()
+# A key of one of these kinds is a credential even if a person chose it.
+_OPENS_SOMETHING = (
+    r"(?:api|secret|access|private|master|encrypt(?:ion)?|decryption|sign(?:ing)?|licen[sc]e|app"
+    r"|client|auth|account|subscription|service|consumer|(?:pre)?shared|session|refresh|admin|jwt)$"
 )
 
+_CONNECTION_SETTING = r"""(?i)(?:host|server|database|dbname|url)\w*["']?\]? *(?:=>|[:=]) *["']"""
+_A_SWITCH = r"(?i:is|has|use|no|show|hide|mask)(?:[_-]|[A-Z][a-z])"
 _RESOURCE = r"[a-z]+(?:-[a-z]+)+-?\d*$"
-_SERVICE_KEY = r"(?:STORAGE|SEARCH|PRIMARY|SYNC|HOST|ROUTING|TRANSLATION)_(?:KEY|TOKEN)$"
+_SERVICE_KEY = r"(?:STORAGE|PRIMARY|SYNC|HOST|ROUTING)_(?:KEY|TOKEN)$"
 _NAME_BYTES = (string.ascii_letters + string.digits + "_.-").encode()
 _WORDS = r"(?:[A-Z]?[a-z]+|[A-Z]+(?![a-z]))\d*"
-_SETTER = r"""(?i)(?:define|env|set|put|add|get|config|property|header)\w*\(\s*["'][\w.-]*\Z"""
+_SETTER = (
+    r"""(?i)(?:(?:define|env|set|put|add|get|config|property|header)\w*\(|["']string["'],)"""
+    r"""\s*["'][\w.-]*\Z"""
+)
+_LONG_STRING = r"""["'\\]{1,3}([\w+/-]{16,})"""
 _FLAG = r"(?:--[a-z-]*|\b(?:ENV|setenv|setx?|define)(?: -[a-zA-Z]+)* \w*)\Z"
 # In "password=" + name + "&", the quotes pair around code.
-_BETWEEN_STRINGS = r"\s|[,+.%)]\s|[,+.)][\w.$()\[\]]*[,+.(]$|[,:)}\]]+[{\[]?$"
+_BETWEEN_STRINGS = r"\s|\)[,;]\w+[=.(]|[,+.%)]\s|[,+.)][\w.$()\[\]]*[,+.(]$|[,:)}\]]+[{\[]?$"
 # Not a label, a sentence or a class.
 _WORD_OR_PASSPHRASE = r"[a-z]+(?:-[a-z]+)*$|[a-z]+(?: [a-z]{4,}){3,}$|\d+$"
 
@@ -79,8 +76,6 @@ class _Key(NamedTuple):
     after: list[bytes]
     separator: bytes
     quoted: bool
-    is_doubtful: bool = False
-    """Another of its words may mean that it is only about a password, as in `password_hint`."""
 
 
 def password(candidate: Candidate) -> bool:
@@ -88,15 +83,18 @@ def password(candidate: Candidate) -> bool:
     if name is None or holds(candidate.before(120), r"\barn:\S*\Z"):
         return False
     value, kind = candidate.value, candidate.kind
-    if name.is_doubtful:
-        return _is_unmistakable_password(value) and meets_grade(value, kind, Grade.CHOSEN)
-    if kind is FileKind.CREDENTIALS and not name.after and name.word != b"pwd":
+    candidate.is_doubtful = holds(candidate.key.encode(), r"(?i)hash|digest") and is_digest(value)
+    if name.after:
+        return _is_password_whatever_its_name(candidate)
+    if kind is FileKind.CREDENTIALS and name.word != b"pwd":
         return grade(value) >= Grade.STOCK
     if _is_something_else(candidate, name):
         return False
-    plain = not name.after and bool(len(name.word) > 4 or name.before)
-    plain = plain and b"(" not in name.separator
+    plain = bool(len(name.word) > 4 or name.before) and b"(" not in name.separator
+    plain = plain and not starts(candidate.key.encode(), _A_SWITCH)
     if plain and _is_setting(candidate, name) and starts(value, _WORD_OR_PASSPHRASE):
+        if kind is FileKind.CODE and _is_among_connection_settings(candidate):
+            kind = FileKind.SETTINGS
         return len(value) >= 6 and meets_grade(value, kind, Grade.WORD)
     if _is_made_of_words(candidate, name, plain=plain):
         return meets_grade(value, kind, Grade.WORD)
@@ -105,11 +103,24 @@ def password(candidate: Candidate) -> bool:
     )
 
 
-def _is_unmistakable_password(value: bytes) -> bool:
-    """Whether it is spelt as no label, path, address, pattern or digest is."""
-    if holds(value, r"^[$^]|://|@[\w-]+\.[a-z]|\\|[\]})][{+*]|=$"):
+def _is_password_whatever_its_name(candidate: Candidate) -> bool:
+    """`PASSWORD_PROD` holds one and `PASSWORD_HINT` does not, and only the value can tell."""
+    value = candidate.value
+    if holds(value, r"^[$^]|://|@[\w-]+\.[a-z]|\\|[\]})][{+*]|=$| ") or is_name(value):
         return False
-    return password_shape(value) is Shape.SURE and not has_name_word(value)
+    shape = password_shape(value)
+    if shape < Shape.LIKELY or (has_name_word(value) and not is_random(value)):
+        return False
+    if not (holds(value, r"[\d!#$%&*@]") or is_scrambled(value)):
+        return False
+    candidate.is_doubtful |= shape < Shape.STRONG and not is_random(value)
+    return meets_grade(value, candidate.kind, Grade.CHOSEN)
+
+
+def _is_among_connection_settings(candidate: Candidate) -> bool:
+    """In a program, a plain word under `password` is otherwise a label or a field's type."""
+    around = candidate.data[max(0, candidate.start - 300) : candidate.end + 300]
+    return holds(around, _CONNECTION_SETTING) or starts(candidate.key.encode(), r"[A-Z]+_[A-Z_]+$")
 
 
 def _is_something_else(candidate: Candidate, name: _Key) -> bool:
@@ -118,6 +129,8 @@ def _is_something_else(candidate: Candidate, name: _Key) -> bool:
     unqualified = not name.before or name.before[-1].endswith(b"existing")
     if name.word == b"secret" and unqualified and starts(value, _RESOURCE):
         return True
+    if is_name(value) and (has_name_word(value) or b"/" in value):
+        return not holds(value, r"\d\d")
     in_a_sentence = candidate.key == "pass" or starts(candidate.after(4), r" [a-z]{3}")
     if in_a_sentence and not name.quoted and is_technical(value):
         return True
@@ -132,7 +145,7 @@ def _is_made_of_words(candidate: Candidate, name: _Key, *, plain: bool) -> bool:
     if plain and _is_exported(candidate, name):
         return True
     is_long = grade(value) is Grade.WORD and password_shape(value) is Shape.LIKELY
-    return is_long and not name.after and (name.separator == b"=" or _is_setting(candidate, name))
+    return is_long and (name.separator == b"=" or _is_setting(candidate, name))
 
 
 def key(candidate: Candidate) -> bool:
@@ -140,17 +153,26 @@ def key(candidate: Candidate) -> bool:
     if name is None or is_public(candidate.value):
         return False
     value, kind = candidate.value, candidate.kind
-    qualified = _SECRET_KINDS.intersection(name.before) or holds(name.word, r"\w(?:key|token)")
+    qualified = any(starts(word, _OPENS_SOMETHING) for word in name.before)
+    qualified = qualified or holds(name.word, r"\w(?:key|token)")
     exported = candidate.key.isupper() and name.before and kind is not FileKind.CODE
     if kind is FileKind.CREDENTIALS and (qualified or exported) and not name.after:
         return len(value) >= 8 and grade(value) >= Grade.WORD
+    if is_name(value) or is_path_with_id(value):
+        return False
+    if name.after and not key_shape(value):
+        return False
     in_query = name.word == b"key" and candidate.before(1) in (b"?", b"&")
     if name.before and not name.after and name.word == b"key" and _is_issued(candidate, name):
         return meets_grade(value, kind, Grade.RANDOM)
     if not (
         qualified or exported or in_query or name.word == b"token" or kind is FileKind.CREDENTIALS
     ):
-        return False
+        # Of any other kind of key, only the value can say that it is one.
+        candidate.is_doubtful = not is_scrambled(value)
+        return bool(name.before and key_shape(value) and name.word != b"auth") and (
+            key_shape(value) is Shape.STRONG or b"=" in name.separator
+        )
     if not holds(value, r"\d|^[a-z]{20,}$") and not (len(value) >= 16 and is_scrambled(value)):
         return False
     if qualified and not name.after and kind is not FileKind.CODE:
@@ -165,8 +187,7 @@ def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
     if not _joins_key_and_value(candidate, separator.strip()):
         return None
     quoted = candidate.read_literal(candidate.start)
-    kind = candidate.kind
-    if kind is not FileKind.CREDENTIALS and not meets_grade(candidate.value, kind, Grade.WORD):
+    if candidate.kind is not FileKind.CREDENTIALS and grade(candidate.value) < Grade.WORD:
         return None
     name = _whole_name(candidate.before(60), lead.removesuffix(separator))
     if separator == b":" and holds(candidate.before(80) + lead, r"\$\{\w+:\Z"):
@@ -175,6 +196,7 @@ def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
             return None
         if candidate.value.startswith(b"-"):
             candidate.start += 1
+        candidate.end = candidate.start + len(candidate.value.partition(b"}")[0])
     candidate.key = name.strip(b"-.").decode()
     last = name.rpartition(b".")[2]
     if last.lower() in (b"key", b"token"):
@@ -187,33 +209,32 @@ def _assignment(candidate: Candidate, wanted: str) -> _Key | None:
     after = [word for word in words[index + 1 :] if word not in (b"base", b"value")]
     if before[-2:] == [b"public", b"key"] or words[index].startswith(b"csrf"):
         return None
-    is_about_it = bool(_ABOUT_IT.intersection(after)) or len(after) > 2
-    is_doubtful = False
+    is_identified = any(starts(word, _IDENTIFIES_IT) for word in after)
     if wanted == _PASSWORD_WORD:
+        # In `secret_key`, the key is what counts.
         names_a_key = any(starts(word, _KEY_WORD) for word in after)
-        # A `secret_id` or a `secret_name` is often machine-made too, and is no secret.
-        if words[index].endswith(b"secret") and (is_about_it or names_a_key):
+        if words[index].endswith(b"secret") and (is_identified or names_a_key):
             return None
-        is_doubtful = is_about_it or names_a_key or bool(_NOT_WHOSE.intersection(before[-1:]))
-    else:
-        is_no_credential = _NOT_SECRET.intersection(before[-1:])
-        if is_about_it or (is_no_credential and not _names_a_service(name, candidate.value)):
-            return None
+    elif is_identified or _opens_nothing(before, name, candidate.value):
+        return None
     if not before and holds(candidate.before(8), r"(?i)(?:api|access|secret|auth|license) $"):
         before = [b"api"]
-    found = _Key(before, words[index], after, separator, quoted, is_doubtful)
+    found = _Key(before, words[index], after, separator, quoted)
     return found if _is_literal(candidate, found) else None
 
 
-def _names_a_service(name: bytes, value: bytes) -> bool:
-    """AZURE_STORAGE_KEY is the key to a service, though storageKey is a place in one."""
-    return holds(name, _SERVICE_KEY) and len(value) >= 32 and is_scrambled(value)
+def _opens_nothing(words_before: list[bytes], name: bytes, value: bytes) -> bool:
+    if not (words_before and starts(words_before[-1], _OPENS_NOTHING)):
+        return False
+    # AZURE_STORAGE_KEY is the key to a service, though storageKey is a place in one.
+    return not (holds(name, _SERVICE_KEY) and len(value) >= 32 and is_scrambled(value))
 
 
 def _is_issued(candidate: Candidate, name: _Key) -> bool:
     """Whether a key named only after its provider, as `acme_key` is, looks machine-made."""
     if starts(candidate.value, r"[0-9a-f]{32,64}$"):
-        return candidate.kind is FileKind.SETTINGS and name.separator.strip() == b"="
+        # Elsewhere such a key is more often a digest by which something is looked up.
+        return candidate.key.isupper() or b"=" in name.separator
     return starts(candidate.value, r"(?=.*\d)[\w-]{24,}$") and is_scrambled(candidate.value)
 
 
@@ -233,7 +254,9 @@ def _joins_key_and_value(candidate: Candidate, separator: bytes) -> bool:
             candidate.lead == b"Password " and starts(candidate.after(1), "[\"']")
         )
     if separator.endswith(b","):
-        return holds(candidate.before(80), _SETTER) or holds(candidate.before(40), _FLAG)
+        second = compiled(_LONG_STRING).match(candidate.after(200))
+        is_pair = bool(second and key_shape(second[1]) and not has_name_word(second[1]))
+        return is_pair or holds(candidate.before(80), _SETTER) or holds(candidate.before(40), _FLAG)
     # In a wider table the next cell is another column, and no value of this one.
     in_pair = candidate.lead.endswith(b" ") and candidate.before(2000).count(b" | ") < 2
     return separator != b"|" or in_pair
@@ -257,7 +280,7 @@ def _is_literal(candidate: Candidate, name: _Key) -> bool:
         return False
     if is_expression(value) and not _is_exported(candidate, name):
         return candidate.kind is FileKind.CREDENTIALS and starts(value, r"\w+$")
-    if candidate.kind not in (FileKind.CODE, FileKind.SAMPLE):
+    if candidate.kind not in (FileKind.CODE, FileKind.PROGRAM):
         return True
     if _in_connection_string(candidate, name):
         return not holds(value, r"[(\[{]")
@@ -265,7 +288,8 @@ def _is_literal(candidate: Candidate, name: _Key) -> bool:
     if not holds(candidate.before(120), r"""["'`#;?&]|//"""):
         return False
     is_code = starts(value.rstrip(b"="), r"[A-Za-z_]\w*$|.*[(\[{=]")
-    return not is_code or (name.separator == b"=" and grade(value) is Grade.RANDOM)
+    is_token = starts(value, r"[\w+/.-]+=*$") and grade(value) is Grade.RANDOM
+    return not is_code or (name.separator == b"=" and is_token)
 
 
 def _is_exported(candidate: Candidate, name: _Key) -> bool:

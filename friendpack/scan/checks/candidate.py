@@ -6,11 +6,15 @@ from friendpack.lazy import compiled, holds
 from friendpack.scan.checks.file_kinds import FileKind
 
 _QUOTED = (
-    r"(?:[bru@]|\*\*)?(?:"
+    r"(?:[bruL@]|u8|\*\*)?(?:"
+    # A literal inside a literal, as a build script writes one into a program.
+    r"""(?:"\\"|'"|"')([^"'\\\s]{4,2048})(?:\\""|"'|'")|"""
     r'"((?:[^"\\\r\n]|\\.){1,2048})"'
     r'|`([^`"\\\r\n]{1,2048})`'
     r"""|'((?:[^'"\\\r\n]|"(?![,:}\]])){1,2048})'"""
     r"""|'((?:[^'"\\\s]|\\[^"\s]){1,200})'"""
+    # ODBC quotes a value that has a semicolon or a symbol with braces.
+    r"""|(?<=[dD]=)\{(?=[^{}\s]*(?:[;@#$%^&*]|\d\w*!))([^{}\s"]{4,200})\}(?=[;"'\r\n]|$)"""
     r"|(?:「|『|“|‘)([ !#-\[\]-~]{1,200})(?:」|』|”|’))"
 )
 # A closing tag, the next field of a query or a connection string, or the end of a Markdown link.
@@ -20,7 +24,9 @@ _NEXT_THING = (
 )
 # No bare value holds an escape or a double quote, so none reaches out of a JSON string.
 _NO_ESCAPE = r"\\(?![bfnrtu0]|x1|e\[|[wds]\W)[\w!#$%&*@]"
-_BARE = rf"(?:\*\*)?((?:[A-Za-z0-9]|{_NO_ESCAPE}|(?!{_NEXT_THING})[!#-/:-@\[\]^_{{-~]){{1,2048}})"
+# The letters of Latin, Greek and Cyrillic. Japanese would run on into the rest of the sentence.
+_LETTER = r"[A-Za-z0-9]|[\xc3-\xc5\xce-\xd1][\x80-\xbf]"
+_BARE = rf"(?:\*\*)?((?:{_LETTER}|{_NO_ESCAPE}|(?!{_NEXT_THING})[!#-/:-@\[\]^_{{-~]){{1,2048}})"
 _CONTROL = r"[\x00-\x06\x0e-\x1a\x1c-\x1f]"
 _LONGEST_LEAD = 400
 
@@ -36,6 +42,8 @@ class Candidate(Struct):
     key: str = ""
     others: list[tuple[int, int]] = []
     """The spans of other values that the same match leads to, such as a column's cells."""
+    is_doubtful: bool = False
+    """Its name or its form may mean something else, so it is of low confidence."""
 
     @property
     def value(self) -> bytes:

@@ -1,4 +1,4 @@
-"""Tell from a file's path how much doubt a secret-looking value in it deserves."""
+"""Tell from a file's path how it writes values, and whether it holds samples."""
 
 import re
 from enum import Enum, auto
@@ -30,14 +30,14 @@ class FileKind(Enum):
     """Context, and text of no known kind."""
     CODE = auto()
     """Where a bare word is a variable."""
-    SAMPLE = auto()
-    """Tests, examples and manuals, which are full of made-up passwords."""
+    PROGRAM = auto()
+    """Compiled. Its messages lie end to end, and read as sentences that nobody wrote."""
 
 
 _CODE = frozenset(
     b"""py pyi pyx pyc js mjs cjs jsx ts mts cts tsx map vue svelte rb php go rs java kt kts scala
     swift c h cc cpp hpp m mm cs fs vb dart lua pl pm r ex exs erl hs clj groovy zig css scss
-    so dll dylib exe o a class wasm node po mo""".split()
+    ino so dll dylib exe o a class wasm node po mo""".split()
 )
 _SETTINGS = frozenset(
     b"""env ini cfg conf config cnf properties toml yaml yml json xml plist tf tfvars hcl sh bash
@@ -52,6 +52,9 @@ _SAMPLE_NAME = lazy.pattern(
     r"(?:^|[_.-])(?:example|sample|template|dist)(?:[_.-]|$)|\.d\.[mc]?ts$|\.rst$"
     r"|^(?:readme|changelog|changes|history|news|conftest|contributing|pkg-info|metadata)(?:\.|$)"
 )
+_PACKAGE = lazy.pattern(
+    r"(?:(?<=/)|^)(?:com|org|net|io|jp|de|dev)/(?:co/)?examples?/(?:[^/]+/)*|(?<=main/)(?:java|kotlin|scala)/(?:[^/]+/)*"
+)
 _TEST_NAME = lazy.pattern(r"(?i)(?:^|[/_.-])(?:tests?|spec|mock)[_.-][^/]*$|(?-i:Tests?)\.\w+$")
 _TEMPLATE = lazy.pattern(r"(?i)[._-](?:example|sample|template|tmpl|dist|defaults?)(?:\.\w+)?$")
 _OPENS_DEFINITION = lazy.pattern(rb"(?:[)\]]|-> \S+|class \w+):\s+r?\Z")
@@ -59,8 +62,16 @@ _ONLY_COMMENTS = lazy.pattern(rb"(?:#[^\n]*\n|\s)*r?")
 _LONGEST_DOCSTRING = 30_000
 
 
-def is_sample(path: str) -> bool:
-    path = path.lower()
+def outside_package(path: str) -> str:
+    """Leave out the folders that only spell a package's name, as `com/example/` does."""
+    return _PACKAGE.sub("", path)
+
+
+def is_sample(path: str, kind: FileKind = FileKind.NOTES) -> bool:
+    """Whether it is a test, an example or a manual."""
+    if kind is FileKind.CODE and _TEST_NAME.search(path):
+        return True
+    path = outside_package(path).lower()
     return bool(_SAMPLE_NAME.search(path.rpartition("/")[2]) or _SAMPLE_FOLDER.search(path))
 
 
@@ -86,10 +97,8 @@ def in_documentation(data: bytes, position: int) -> bool:
 
 def kind_of(path: str, *, credentials: bool, context: bool) -> FileKind:
     extension = path.rpartition(".")[2].lower().encode(errors="replace")
-    if extension in _CODE and (is_sample(path) or _TEST_NAME.search(path)):
-        return FileKind.SAMPLE
-    if is_sample(path) and not context:
-        return FileKind.SETTINGS if credentials and not is_template(path) else FileKind.SAMPLE
+    if credentials and is_sample(path) and not context:
+        return FileKind.CODE if extension in _CODE else FileKind.SETTINGS
     if credentials:
         return FileKind.CREDENTIALS
     if extension in _CODE:

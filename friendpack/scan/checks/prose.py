@@ -126,12 +126,13 @@ _OF_A_NAME = (
 )
 _NOT_A_KEY = (
     r"(?i)\b(?:commit|sha\d*|hash|digest|fingerprint|checksum|public)\b|(?:\b|_)id\b"
-    r"|コミット|ハッシュ|フィンガープリント"
+    r"|\bcach|コミット|ハッシュ|フィンガープリント|キャッシュ"
 )
 _A_SECRET_KEY = (
     r"(?i)(?:api|access|secret|private|licen[sc]e|signing|encryption|master|admin|auth|the|my|our"
     r"|this|new|old|prod|production|staging)[ _]?\Z"
 )
+_A_SECRET_KIND = r"(?i)(?:api|アクセス|シークレット|秘密|認証|ライセンス|本番)(?: |の|用)*\Z"
 _OTHER_KIND_OF_KEY = (
     r"(?i)(?:公開|キャッシュ|主|外部|ソート|ページ|冪等(?:性)?|パーティション"
     r"|(?:public|cache|page|csrf|idempotency|primary|foreign|partition|sort|routing)[ _])\Z"
@@ -216,7 +217,7 @@ def _is_whole_statement(candidate: Candidate, word: Word) -> bool:
 def japanese(candidate: Candidate) -> bool:
     """Typed with the input method on. Without digits, it cannot be told from a remark."""
     value = unicodedata.normalize("NFKC", candidate.value.decode(errors="ignore")).encode()
-    if candidate.value.isascii() or candidate.kind in (FileKind.CODE, FileKind.SAMPLE):
+    if candidate.value.isascii() or candidate.kind in (FileKind.CODE, FileKind.PROGRAM):
         return False
     if value.isascii():
         return not is_technical(value) and grade(value) >= Grade.WORD and holds(value, r"\d")
@@ -250,5 +251,7 @@ def key(candidate: Candidate) -> bool:
         else:
             fits = shape is Shape.STRONG or _is_pointed_at(candidate, word)
         if fits and meets_grade(candidate.value, candidate.kind, Grade.RANDOM):
+            is_any_key = candidate.lead == "キー".encode() and not holds(before, _A_SECRET_KIND)
+            candidate.is_doubtful = is_any_key and shape < Shape.STRONG
             return not holds(word.gap, _NOT_A_KEY)
     return False

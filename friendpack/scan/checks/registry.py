@@ -5,15 +5,17 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from friendpack.lazy import compiled, holds, starts
-from friendpack.scan.checks import assignments, multiline, personal, prose, tables
+from friendpack.scan.checks import assignments, multiline, personal, prose, tables, unlabelled
 from friendpack.scan.checks.candidate import Candidate
 from friendpack.scan.checks.file_kinds import FileKind
 from friendpack.scan.checks.strength import (
     Grade,
     Shape,
     grade,
+    has_name_word,
     is_expression,
     is_filler,
+    is_name,
     is_public,
     is_random,
     is_scrambled,
@@ -115,7 +117,7 @@ def _private_key(candidate: Candidate) -> bool:
 def _jwt(candidate: Candidate) -> bool:
     _, claims, signature = candidate.value.replace(b"=", b"").split(b".")
     from_a_manual = holds(from_base64(claims), r'"sub": ?"1234567890"|"John Doe"')
-    return not (from_a_manual or is_filler(signature) or candidate.kind is FileKind.SAMPLE)
+    return not (from_a_manual or is_filler(signature) or candidate.kind is FileKind.PROGRAM)
 
 
 def _given(candidate: Candidate) -> bool:
@@ -138,6 +140,16 @@ def _chosen(candidate: Candidate) -> bool:
         return False
     mixed = holds(value, r"[\d!@#$%]") and grade(value) >= Grade.CHOSEN
     return mixed or password_shape(value) >= Shape.LIKELY
+
+
+def _compared(candidate: Candidate) -> bool:
+    """A program compares a password with a mode or a state as well, but not with digits."""
+    if not _given(candidate) or is_technical(value := candidate.value) or is_name(value):
+        return False
+    is_pin = starts(value, r"\d{6,}$")
+    return (
+        is_pin or (grade(value) >= Grade.CHOSEN and not has_name_word(value)) or _chosen(candidate)
+    )
 
 
 def _signing_in(candidate: Candidate) -> bool:
@@ -169,6 +181,9 @@ def _piped(candidate: Candidate) -> bool:
 
 
 def _url(candidate: Candidate) -> bool:
+    if default := compiled(r"\$\{\w+:?[-=]([^{}]*)\}\Z").search(candidate.value):
+        candidate.start, candidate.end = candidate.start + default.start(1), candidate.end - 1
+        return meets_grade(candidate.value, candidate.kind, Grade.WORD)
     # In http://host:8080/@name the digits are a port.
     if starts(candidate.value, r"\d{1,5}[/?#,]|.*//|[^@]*[{<$]\w*[}>]"):
         return False
@@ -200,7 +215,7 @@ def _bearer(candidate: Candidate) -> bool:
 def _hash(candidate: Candidate) -> bool:
     if candidate.kind is FileKind.CODE and starts(candidate.before(200), r"\s*(?:#|//|\*) "):
         return False
-    return candidate.kind is not FileKind.SAMPLE and not is_filler(candidate.value[-22:])
+    return candidate.kind is not FileKind.PROGRAM and not is_filler(candidate.value[-22:])
 
 
 def _dumped(candidate: Candidate) -> bool:
@@ -235,6 +250,8 @@ class Check(NamedTuple):
     """A sentence or a heading only points to it, so it gives way to other rules."""
     by_name: bool = False
     """Only a name beside it says that the value is a secret."""
+    in_context: bool = False
+    """It is looked for only in context, where people paste keys with nothing around them."""
     in_each_record: bool = False
     """Transcripts repeat it thousands of times."""
     names_a_person: bool = False
@@ -249,6 +266,13 @@ CHECKS = {
     "jwt": Check(_jwt, Origin.PROVIDER, prefixed=True, wraps=True),
     "given": Check(_given, password=True),
     "chosen": Check(_chosen),
+    "compared": Check(_compared, password=True),
+    "prefixed": Check(unlabelled.prefixed, Origin.EITHER, inferred=True, in_context=True),
+    "argument": Check(unlabelled.argument, Origin.EITHER, inferred=True),
+    "in-address": Check(unlabelled.in_address, Origin.EITHER),
+    "as-login": Check(unlabelled.as_login, Origin.EITHER, by_name=True),
+    "wallet-key": Check(unlabelled.wallet_key, Origin.EITHER),
+    "wallet-phrase": Check(unlabelled.wallet_phrase, password=True),
     "prose-login": Check(_signing_in, inferred=True),
     "given-key": Check(_given_key),
     "piped": Check(_piped),

@@ -9,11 +9,14 @@ from friendpack.lazy import compiled, holds, starts
 from friendpack.scan.checks.file_kinds import FileKind
 from friendpack.scan.decode.base64_hex import from_base64
 
-# Interpolation: the shell's ${NAME:?why}, Symfony, Ruby, ERB, Jinja, Concourse, Swift and Azure.
-_INTERPOLATION = (
-    r"\$\{[A-Za-z_]\w*:?[-?+=]|%env\(|#\{[\w@:.\[\]'()]+\}|<%[=-]|\{[{%]-?(?: |[\w.]+\}\})"
-    r"|\(\([\w./-]+\)\)$|\\\([\w.]+\)|\$\([\w.]+\)$|@Microsoft\.KeyVault"
+# In any language or tool, a name in brackets stands for a value: ${NAME}, #{cfg}, env(NAME),
+# $__file{/run/x}, {{ name }}, <%= name %>, ((name)), \\(name) or @Vault(Name=x).
+_NAME_IN_BRACKETS = (
+    r"(?:[$#%@\\][\w.]{0,30}|^[A-Za-z_][\w.:]{0,30}|[{(<])[{(%][-=!]? ?[\"'$@./:]{0,2}"
+    r"(?P<name>[A-Za-z_][\w./:-]*)"
 )
+# Or a store's name comes before the path of the value in it: vault:kv/app, ssm:/app/db.
+_PATH_IN_A_STORE = r"[a-z][a-z\d+.-]{1,24}(?::|://|=)(?P<name>/?[A-Za-z_][\w.-]*(?:[/:#][\w.-]+)*)$"
 _NEVER_GENERATED = r"\*{3}|\.{3}|://|[^!-~]|^\$\{.*\}$|^ENC"
 # A call, a list of strings, a class's constant, a declaration of CSS or a colour.
 _CODE = (
@@ -83,7 +86,7 @@ _REFERENCE = "|".join(
         r".*(?:\$\{[\w.:-]+\}|\{\{.*\}\}|\{(?:[a-z_.]{2,}|\w+:\d+)?\}|<[a-z_ -]{3,}>)",  # templates
         r"[<\[({].*[>\])}]$|<[\w%?/]|\[[A-Z]{4}|[A-Z]+(?:_[A-Z0-9]+)+$",  # <name>, [NAME], A_NAME
         r".*(?:\*{3}|\.{3}|#{4}|…|•|●|＊)",  # masks
-        r"[a-z][a-z0-9+]*://|(?:vault|env|file|secret|ref|keychain|ssm):|ENC[(\[]",  # stores
+        r"[a-z][a-z0-9+]*://|(?:vault|env|file|secret|ref):|ENC[(\[]|\{cipher\}",  # stores
         r"[A-Za-z]:[\\/]|(?:~|\.\.?)/|/[a-z._-]+(?:/|$)",  # paths
         r"[\w./-]+\.(?:txt|json|pem|key|ya?ml|env|py|js|ts|md|html)$",
         r"--?[a-z][a-z-]*(?:=|$)",  # flags
@@ -96,7 +99,7 @@ _REFERENCE = "|".join(
 )
 _PUBLIC = (
     r"(?:msg|req|resp|toolu|srvtoolu|call|chatcmpl|run|thread|asst|file|org|proj|evt|cus|pi|price"
-    r"|pk_(?:live|test)|pk-lf|phc|sha\d+|ssh|ecdsa)[_:-]|pk\.eyJ|age1|0x[0-9a-fA-F]{40}$"
+    r"|pk_(?:live|test)|pk-lf|phc|sb_publishable|sha\d+|ssh|ecdsa)[_:-]|pk\.eyJ|age1|0x[0-9a-fA-F]{40}$"
     r"|AAAA[BCE]|MII?B[IC]jAN|MFkw|MIGfMA|\d{4}-\d\d-\d\d|v?\d+\.\d+|data:"
     r"|[\w.+-]+@[\w-]+\.[a-z.]+$|AC[0-9a-f]{32}$"
 )
@@ -108,6 +111,7 @@ _DOTTED_PASSWORD = (
     r"|[A-Z][a-z]{2,}\.(?!(?i:u?int|float|complex|base|sha|utf|aes|item|field))[A-Za-z]{3,}\d{2,}!?$"
 )
 _SPACED = r"(?=.*[A-Za-z]{4}\d\d)(?!.*\b[a-z]{2,} [a-z]{2,}\b)[!-~]+(?: [!-~]+){1,2}$"
+_PIECE_OF_A_NAME = r"(?:[a-z]+(?:[A-Z][a-z]+)*|[A-Z]+)(?:\d{1,2}[a-z]{0,2})?$|\d{1,2}$"
 _SHORT_NAME = r"[a-z_.]{1,12}\d?$|[a-z]+\.[a-z]+\d{0,2}[a-z_.]*$"
 
 
@@ -166,6 +170,38 @@ def is_expression(value: bytes) -> bool:
     return has_name_word(value) and not holds(value, r"\d\d|[A-Za-z]\d[a-z]|!")
 
 
+def is_reference(value: bytes) -> bool:
+    """Whether it only says where the value is to be found."""
+    if match := compiled(_NAME_IN_BRACKETS).search(value):
+        is_template = starts(value, r"[$#\\][{(]|\{[{%]|<%")
+        if is_template or not _is_generated(value):
+            return _is_plain_name(match["name"]) or (
+                is_template and not is_scrambled(match["name"])
+            )
+    match = compiled(_PATH_IN_A_STORE).match(value)
+    return bool(match and holds(match["name"], r"[/_]") and is_name(match["name"]))
+
+
+def _is_plain_name(name: bytes) -> bool:
+    return (
+        is_name(name)
+        or starts(name, r"[a-z]{2,}$|[A-Z]{2,}$")
+        or (len(name) > 3 and is_wordy(name))
+    )
+
+
+def is_name(value: bytes) -> bool:
+    """Whether it is words joined as programs join them, with no more digits than `s3` or `v2`."""
+    pieces = compiled(r"[_./:#-]+").split(value.strip(b"/_"))
+    if len(pieces) < 2 or not all(starts(piece, _PIECE_OF_A_NAME) for piece in pieces):
+        return False
+    return not any(len(piece) > 7 and not is_wordy(piece) for piece in pieces)
+
+
+def is_digest(value: bytes) -> bool:
+    return starts(value, r"[0-9a-f]{32,128}$|[0-9A-F]{32,128}$")
+
+
 def is_stock(value: bytes) -> bool:
     return value.lower() in _STOCK
 
@@ -182,9 +218,9 @@ def grade(value: bytes) -> Grade:
         return Grade.STOCK
     if len(value) < 4 or len(set(value)) < 3 or lower in _NOT_VALUES or is_filler(value):
         return Grade.NONE
-    if not holds(value, r"[A-Za-z0-9].*[A-Za-z0-9]"):
+    if not holds(value, r"[A-Za-z0-9].*[A-Za-z0-9]|[\x80-\xff]\d"):
         return Grade.NONE
-    if value.startswith(b"arn:") or starts(value, _INTERPOLATION) or starts(value, _CODE):
+    if value.startswith(b"arn:") or is_reference(value) or starts(value, _CODE):
         return Grade.NONE
     if len(value) >= 40 and len(set(value) & _SYMBOLS) >= 8 and not is_wordy(value):
         return Grade.NONE if holds(value, _CODE_OR_PROSE) else Grade.RANDOM
@@ -196,11 +232,25 @@ def grade(value: bytes) -> Grade:
         return Grade.CHOSEN
     if starts(lower, r"(?:test|some|foo)[_-][a-z_-]+\d*$|[a-z0-9_]*_(?:password|secret)\d?$|.* "):
         return Grade.STOCK
-    if not value.isascii() and not holds(value, r"(?=.*\d)(?=.*[A-Za-z])[!-~]{6}"):
+    if not value.isascii() and not _is_chosen_in_any_script(value):
         return Grade.STOCK
     if len(value) < 6 or starts(value, r"[\d.,:/_-]+$"):
         return Grade.WORD
     return Grade.RANDOM if is_random(value) else Grade.CHOSEN
+
+
+def _is_chosen_in_any_script(value: bytes) -> bool:
+    """A translated label has no digit, and a rule about passwords has one before its unit."""
+    if holds(value, r"(?=.*\d)(?=.*[A-Za-z])[!-~]{6}"):
+        return True
+    words = value.decode(errors="replace")
+    if not 6 <= len(words) <= 40 or holds(value, r"、|。|，|：|（|[{<%]"):
+        return False
+    if holds(value, r"[\xe3-\xed]"):
+        return holds(value, r"\d{3}|\d\d\W?$|[A-Za-z]{3}.*\d") and not holds(
+            value, "文字|桁|位|字|자"
+        )
+    return holds(value, r"\d|.[!#$*@].")
 
 
 def _is_gibberish(letters: bytes) -> bool:
@@ -217,7 +267,7 @@ def _is_generated(value: bytes) -> bool:
 
 def meets_grade(value: bytes, kind: FileKind, least: Grade) -> bool:
     """Whether the value has the grade that its kind of file asks for, which is usually `least`."""
-    if kind is FileKind.SAMPLE:
+    if kind is FileKind.PROGRAM:
         return is_strong(value)
     return grade(value) >= (max(least, Grade.CHOSEN) if kind is FileKind.CODE else least)
 
@@ -263,7 +313,7 @@ _TECHNICAL = "(?i)" + "|".join(
         r"(?:pr|mr|issue)#\d+$|[\w/-]+@\d+\.\d|\d+x\d+$",  # pull requests, packages, sizes
         r"#\d|@(?-i:[a-z\d_]+)$|:\w+:|[a-z]+-[a-z]+-\d$",
         r"(?-i:[a-z\d_.-]+[<>=])|(?!(?-i:[A-Z][a-z]+\d\d))[\w.-]*/[\w./-]*$",
-        r"[\w.-]+\.[a-z]{2,5}(?::\d+)*$",
+        r"[\w.-]+\.(?:[a-z]{2,5}|mp[34])(?::\d+)*$",
     ]
 )
 _SYMBOL = r"[!@#$%^&*+?~]\w|\d[!@#$%?*]"
@@ -302,8 +352,8 @@ def password_shape(value: bytes) -> Shape:
     if starts(value, _STRONG):
         return Shape.LIKELY if has_name_word(value) else Shape.STRONG
     mixed_case = holds(value, "[a-z]") and not value.islower()
-    is_name = starts(value, r"\w+$") and is_wordy(value)
-    return Shape.STRONG if digit and mixed_case and not is_name else Shape.LIKELY
+    is_identifier = starts(value, r"\w+$") and is_wordy(value)
+    return Shape.STRONG if digit and mixed_case and not is_identifier else Shape.LIKELY
 
 
 def _of_words(value: bytes) -> Shape:
@@ -317,15 +367,24 @@ def _of_words(value: bytes) -> Shape:
     return Shape.WORD if plain else Shape.NONE
 
 
+def is_path_with_id(value: bytes) -> bool:
+    """Whether it is words around a digest or an id, as a cache's or a bucket's keys are."""
+    pieces = compiled(r"[/:]").split(value)
+    words = sum(starts(piece, r"[a-z][a-z_.-]{2,}$") and is_wordy(piece) for piece in pieces)
+    return words >= 2 or (
+        words == 1 and len(pieces) > 1 and not is_scrambled(value) and b"/" in value
+    )
+
+
 def key_shape(value: bytes) -> Shape:
     """A key is made by a machine. Hex and UUIDs are only LIKELY, since most are ids."""
     if not starts(value, r"(?=.*[A-Za-z])[\w+/=.~:-]{16,}$") or is_public(value):
         return Shape.NONE
-    if not is_random(value) or starts(value, r"(?i)(?:sha\d+|md5):"):
+    if not is_random(value) or starts(value, r"(?i)(?:sha\d+|md5):") or is_path_with_id(value):
         return Shape.NONE
     if starts(value, r"[0-9a-f-]+$"):
         return Shape.LIKELY
     if not holds(value, r"\d"):
         return Shape.LIKELY if is_scrambled(value) else Shape.NONE
-    is_name = starts(value, r"[a-z\d]{1,12}(?:[_./:-]+[a-z\d]{1,12})+$|.*[a-z]{3}=\w")
-    return Shape.NONE if is_name else Shape.STRONG
+    is_joined = starts(value, r"[a-z\d]{1,12}(?:[_./:-]+[a-z\d]{1,12})+$|.*[a-z]{3}=\w")
+    return Shape.NONE if is_joined else Shape.STRONG

@@ -27,6 +27,9 @@ _LOGIN = r"(?i)user|name|login|\bid\b|mail|url|account|host|ユーザ|アカウ�
 _LABELS = r"[^{}=;\\<>]*$"
 _RULE = r"[ |+:]*-[-|+: ]*\r?\n"
 _LINE_END = r"\r\n?|\n"
+# As `cat -n`, `grep -n`, a diff and agents' tools for reading print them.
+_LINE_NUMBER = r"(?: {0,8}\d{1,7}(?:→|\t|[:-] ?|\| ?| {1,2})|\+(?!-))"
+_ALIGNED_CELL = r"[^ ]+(?: [^ ]+)*"
 _EMPTY_ROWS = r"(?:[ ,;\t]*(?:\r\n?|\n)){1,20}"
 _HTML_CELL = (
     r"(?is)<(t[dh])\b[^>]{0,400}>(?:\s|<(?!/?t[dhr]\b)[^>]{1,400}>){0,40}+([^<]{0,2000})"
@@ -95,15 +98,19 @@ def _under_heading(candidate: Candidate) -> Iterator[Span]:
     before = compiled(r'": ?"|\r').split(candidate.before(_WIDEST_HEADING))[-1]
     if b"|" in before and rest.rstrip().endswith(b"|"):
         before = before[before.index(b"|") :]  # A prompt or a speaker may stand before it.
-    line = before + candidate.value + rest
+    numbered = compiled(_LINE_NUMBER).match(before)
+    line = before[numbered.end() if numbered else 0 :] + candidate.value + rest
     if not later or len(line) >= _WIDEST_HEADING:
         return iter(())
     position = candidate.end + len(rest) + len(later[0])
     if b"!!" in line:
         return _mediawiki_rows(candidate.data, position, _index(line.split(b"!!")))
-    delimiter = next((mark for mark in "|\t,;" if mark.encode() in line), ",")
+    lead = _LINE_NUMBER if numbered else ""
+    delimiter = next((mark for mark in "|\t,;" if mark.encode() in line), " ")
+    if delimiter == " ":
+        return _aligned_rows(candidate, position, line, lead)
     if delimiter == "|":
-        if rule := compiled(_RULE).match(candidate.data, position, position + 2000):
+        if rule := compiled(lead + _RULE).match(candidate.data, position, position + 2000):
             position = rule.end()
         elif not holds(line, _WIKI_HEADING):
             return iter(())
@@ -118,10 +125,34 @@ def _under_heading(candidate: Candidate) -> Iterator[Span]:
         or any(h.count(b" ") > 3 for h in map(bytes.strip, headings))
     ):
         return iter(())
-    rows = _rows(candidate.data, position, delimiter, index, len(headings), exactly=not is_sure)
+    width = len(headings)
+    rows = _rows(candidate.data, position, delimiter, index, width, lead, exactly=not is_sure)
     if holds(line, _LOGIN):
         return rows
     return (span for span in rows if password_shape(candidate.data[slice(*span)]) >= Shape.LIKELY)
+
+
+def _aligned_rows(candidate: Candidate, position: int, heading: bytes, lead: str) -> Iterator[Span]:
+    """The columns are set apart by runs of spaces, as many programs print them."""
+    headings = compiled(_ALIGNED_CELL).findall(heading)
+    index = _index(headings)
+    if (
+        index < 0
+        or len(headings) < 2
+        or not _is_heading(heading)
+        or candidate.kind is FileKind.CODE
+    ):
+        return
+    data = candidate.data
+    if rule := compiled(lead + r"[ =+]*[-=][-= +]*\r?\n").match(data, position):
+        position = rule.end()
+    while row := compiled(lead + r'([^\r\n"]{1,2000})(?:\r?\n)?').match(data, position):
+        cells = list(compiled(_ALIGNED_CELL).finditer(data, *row.span(1)))
+        if len(cells) != len(headings):
+            return
+        if password_shape(cells[index][0]) >= Shape.LIKELY:
+            yield cells[index].span()
+        position = row.end()
 
 
 def _under_html_heading(candidate: Candidate) -> Iterator[Span]:
@@ -154,14 +185,26 @@ def _mediawiki_rows(data: bytes, position: int, index: int) -> Iterator[Span]:
 
 
 def _rows(
-    data: bytes, position: int, delimiter: str, index: int, width: int = 0, *, exactly: bool = False
+    data: bytes,
+    position: int,
+    delimiter: str,
+    index: int,
+    width: int = 0,
+    lead: str = "",
+    *,
+    exactly: bool = False,
 ) -> Iterator[Span]:
-    """With `exactly`, and in any case after an empty row, a row must have `width` cells."""
+    """With `exactly`, and in any case after an empty row, a row must have `width` cells.
+
+    `lead` matches what stands before each row, and is no part of it.
+    """
     cell = compiled(_CELL % ((re.escape(delimiter),) * 2))
     while True:
         cells = []
         if empty := compiled(_EMPTY_ROWS).match(data, position):
             position = empty.end()
+        if number := compiled(lead).match(data, position):
+            position = number.end()
         while match := cell.match(data, position):
             start, end = next(match.span(group) for group in (1, 2, 3) if match[group] is not None)
             cells.append((start, start + len(data[start:end].rstrip())))

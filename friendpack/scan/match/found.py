@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from friendpack.finding import Category
+from friendpack.scan.checks.confidence import Standing
 from friendpack.scan.match.rules import PRIVATE_TERM, Rule
 
 _SHORTEST_REST = 6
@@ -19,8 +20,7 @@ class Found(Struct, kw_only=True, gc=False):
     value: bytes
     key: str = ""
     codec: str | None = None
-    sample: bool = False
-    """Outside context, it would be a sample, a test value or a development default."""
+    standing: Standing = Standing.LIVE
     escaped: bool = False
     """It starts inside what may be an escape, so a match in the decoded text is truer."""
     known: bool = False
@@ -76,6 +76,7 @@ def _rank(hit: Found) -> tuple[int, ...]:
         rule.category is Category.SECRET,
         rule is not PRIVATE_TERM,
         not rule.generic and not rule.near,
+        hit.standing is Standing.PUBLIC,
         not hit.escaped,
         bool(hit.codec),
         # A generic value takes in the punctuation after it, which a known shape does not.

@@ -269,7 +269,7 @@ def _by_name() -> dict[str, list[tuple[str, Rule]]]:
 def _secret_triggers() -> Triggers:
     # A transcript's marks are here, so that a file with no trigger need not be searched for them.
     marks = [(literal(mark.encode()), MARK) for rule in content_rules() for mark in rule.marks]
-    pairs = [*_triggers_of(Category.SECRET), *_LAYERS, (_markdown_trigger(), ESCAPE), *marks]
+    pairs = [*_triggers_of(in_context=False), *_LAYERS, (_markdown_trigger(), ESCAPE), *marks]
     return Triggers(pairs, cache_as="secrets")
 
 
@@ -288,12 +288,14 @@ def _base64_trigger() -> Triggers:
 
 @cache
 def _personal_triggers() -> Triggers:
-    return Triggers(list(_triggers_of(Category.PERSONAL)), cache_as="personal")
+    return Triggers(list(_triggers_of(in_context=True)), cache_as="personal")
 
 
-def _triggers_of(category: Category) -> Iterator[tuple[bytes, Target]]:
+def _triggers_of(*, in_context: bool) -> Iterator[tuple[bytes, Target]]:
     for rule in _bundled():
-        if rule.category is not category or rule.files:
+        if rule.files or in_context != (
+            rule.category is Category.PERSONAL or rule.traits.in_context
+        ):
             continue
         for trigger in rule.triggers or [_implied_trigger(rule)]:
             if trigger.isascii():

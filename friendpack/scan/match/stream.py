@@ -11,6 +11,7 @@ from msgspec import Struct
 from friendpack import text
 from friendpack.finding import Category, Confidence
 from friendpack.scan.checks import strength
+from friendpack.scan.checks.confidence import Standing
 from friendpack.scan.checks.file_kinds import is_template
 from friendpack.scan.checks.registry import Origin
 from friendpack.scan.decode import escapes
@@ -41,6 +42,8 @@ class Hit(Struct, frozen=True, kw_only=True, gc=False):
     key: str = ""
     confidence: Confidence = Confidence.HIGH
     """As it would be outside context."""
+    is_public: bool = False
+    """Its provider means it to be seen."""
     marked: bool = False
     """Its line carries an inline allow marker."""
     encoding: str = "utf-8"
@@ -96,7 +99,8 @@ def detect(
                 line=line,
                 value=found.value,
                 key=found.key,
-                confidence=Confidence.LOW if found.sample else Confidence.HIGH,
+                confidence=Confidence.HIGH if found.standing is Standing.LIVE else Confidence.LOW,
+                is_public=found.standing is Standing.PUBLIC,
                 marked=search.has_markers and window.marked(found),
                 encoding=codec,
             )

@@ -9,16 +9,15 @@ from itertools import chain
 from friendpack.finding import Category
 from friendpack.scan.checks import multiline
 from friendpack.scan.checks.candidate import Candidate
-from friendpack.scan.checks.confidence import is_sample_value
+from friendpack.scan.checks.confidence import Standing, Value, standing_of, standing_of_issued
 from friendpack.scan.checks.file_kinds import (
     FileKind,
-    in_documentation,
     is_lock_file,
     is_program,
     kind_of,
 )
+from friendpack.scan.checks.public_keys import is_public_key
 from friendpack.scan.checks.registry import Origin
-from friendpack.scan.checks.strength import is_strong
 from friendpack.scan.decode import base64_hex, escapes
 from friendpack.scan.decode.escapes import Layer, Span, merged
 from friendpack.scan.match.found import Found, without_overlaps
@@ -71,27 +70,18 @@ class Search:
     @cached_property
     def _kind(self) -> FileKind:
         if self._program:
-            return FileKind.SAMPLE
+            return FileKind.PROGRAM
         credentials = any(rule.credential_file for rule in self._named)
         return kind_of(self._path, credentials=credentials, context=self._personal)
 
     def window(self, data: bytes, codec: str | None) -> list[Found]:
         """Give the finds in one window, in order. Only containers overlap other finds."""
-        # A compiled program's messages lie end to end, and read as sentences that nobody wrote.
         self._program = self._program or is_program(data)
         found = self._scan(data, 0, named=not codec, narrow=bool(codec))
         if codec:
             layer = escapes.wide(data, codec)
             found += _lift(self._scan(layer.data, 1, named=True), layer, 0)
-        if found and self._kind is FileKind.CODE:
-            found = [hit for hit in found if not self._is_illustration(hit, data)]
         return without_overlaps(found)
-
-    def _is_illustration(self, hit: Found, data: bytes) -> bool:
-        """Whether it is a weak value in a docstring or a block comment."""
-        if not hit.rule or not hit.rule.generic or hit.rule.traits.literal:
-            return False
-        return in_documentation(data, hit.start) and not is_strong(hit.value)
 
     def _scan(
         self, data: bytes, depth: int, *, named: bool = False, narrow: bool = False
@@ -206,8 +196,9 @@ class Search:
             if check(candidate) and not self._is_chance(rule, candidate):
                 for span in (*candidate.others, (candidate.start, candidate.end)):
                     hit = _found(rule, data, *span, candidate.key)
-                    hit.sample = self._is_sample(rule, hit, data)
-                    yield hit
+                    hit.standing = self._standing(rule, hit, candidate)
+                    if hit.standing is not Standing.PLACEHOLDER:
+                        yield hit
                 position = max(candidate.end, whole.start() + 1)
             elif whole.start() < start and end - start < rule.behind:
                 # The value that was turned down may hold the next key.
@@ -220,12 +211,17 @@ class Search:
             return False
         return is_lock_file(self._path) or candidate.is_noise(sentence=traits.inferred)
 
-    def _is_sample(self, rule: Rule, hit: Found, data: bytes) -> bool:
-        if rule.category is not Category.SECRET or rule.traits.origin is Origin.PROVIDER:
-            return False
-        return not rule.whole_file and is_sample_value(
-            hit.value, data, hit.start, self._path, self._kind
-        )
+    def _standing(self, rule: Rule, hit: Found, candidate: Candidate) -> Standing:
+        if rule.category is not Category.SECRET or rule.whole_file or rule.traits.block:
+            return Standing.LIVE
+        data, is_generic = candidate.data, rule.generic or bool(rule.near)
+        if is_public_key(data, hit.start, hit.end, hit.key, is_generic=is_generic):
+            return Standing.PUBLIC
+        value = Value(data, hit.start, hit.end, hit.key, self._path, self._kind, self._personal)
+        if rule.traits.origin is Origin.PROVIDER:
+            return standing_of_issued(value) if is_generic else Standing.LIVE
+        standing = standing_of(value)
+        return Standing.SAMPLE if candidate.is_doubtful and standing is Standing.LIVE else standing
 
     def _repeats(self, known: Known, data: bytes, ends: list[int]) -> Iterator[Found]:
         rule, size = repeat_of(known.rule, known.category, known.source), len(known.spelling)
