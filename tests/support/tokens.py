@@ -1,6 +1,7 @@
 """Make token-shaped values at run time, from the templates in the rules' examples."""
 
 import base64
+import json
 import random
 import re
 import string
@@ -21,10 +22,11 @@ ALPHABETS = {
     "base36": string.ascii_lowercase + string.digits,
     "UPPER36": string.ascii_uppercase + string.digits,
     "BASE32": string.ascii_uppercase + "234567",
+    "bcrypt": _ALNUM + "./",
     "x": "x",
 }
 _WORDS = ("Sakura", "Winter", "tanuki", "Blue-Falcon", "Tr0ub4dor", "momiji", "CoffeeTime")
-_FIELD = re.compile(r"\{(?:(\w+):([0-9a-f]+)|(uuid|password|login|))\}")
+_FIELD = re.compile(r"\{(?:(\w+):([0-9a-f]+|anon|service_role)|(uuid|password|login|))\}")
 
 
 def expand(template, seed=0):
@@ -45,6 +47,8 @@ def _fill(field, rng):
     alphabet, size, name = field.groups()
     if alphabet == "bytes":
         return bytes.fromhex(size).decode("ascii", "surrogateescape")
+    if alphabet == "jwt":
+        return _web_token({"iss": "supabase", "role": size, "exp": 2065000000}, rng)
     if alphabet:
         return "".join(rng.choices(ALPHABETS[alphabet], k=int(size)))
     if name == "uuid":
@@ -53,3 +57,8 @@ def _fill(field, rng):
     if name == "login":
         return base64.b64encode(f"deploy:{password}".encode()).decode()
     return password if name else ""
+
+
+def _web_token(claims, rng):
+    parts = [json.dumps({"alg": "HS256"}).encode(), json.dumps(claims).encode(), rng.randbytes(32)]
+    return ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts)

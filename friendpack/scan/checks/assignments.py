@@ -130,7 +130,7 @@ def _is_something_else(candidate: Candidate, name: _Key) -> bool:
     if name.word == b"secret" and unqualified and starts(value, _RESOURCE):
         return True
     if is_name(value) and (has_name_word(value) or b"/" in value):
-        return not holds(value, r"\d\d")
+        return not holds(value, r"\d\d$")
     in_a_sentence = candidate.key == "pass" or starts(candidate.after(4), r" [a-z]{3}")
     if in_a_sentence and not name.quoted and is_technical(value):
         return True
@@ -234,7 +234,7 @@ def _is_issued(candidate: Candidate, name: _Key) -> bool:
     """Whether a key named only after its provider, as `acme_key` is, looks machine-made."""
     if starts(candidate.value, r"[0-9a-f]{32,64}$"):
         # Elsewhere such a key is more often a digest by which something is looked up.
-        return candidate.key.isupper() or b"=" in name.separator
+        return candidate.key.isupper() or b":" not in name.separator
     return starts(candidate.value, r"(?=.*\d)[\w-]{24,}$") and is_scrambled(candidate.value)
 
 
@@ -259,7 +259,7 @@ def _joins_key_and_value(candidate: Candidate, separator: bytes) -> bool:
         return is_pair or holds(candidate.before(80), _SETTER) or holds(candidate.before(40), _FLAG)
     # In a wider table the next cell is another column, and no value of this one.
     in_pair = candidate.lead.endswith(b" ") and candidate.before(2000).count(b" | ") < 2
-    return separator != b"|" or in_pair
+    return not holds(separator, r"(?<!\|)\|\Z") or in_pair
 
 
 def _whole_name(before: bytes, matched: bytes) -> bytes:

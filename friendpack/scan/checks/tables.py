@@ -96,10 +96,11 @@ def _under_heading(candidate: Candidate) -> Iterator[Span]:
     rest, *later = compiled(f"({_LINE_END})").split(candidate.after(_WIDEST_HEADING), maxsplit=1)
     # In a transcript, the heading may follow the opening of a JSON string.
     before = compiled(r'": ?"|\r').split(candidate.before(_WIDEST_HEADING))[-1]
+    if numbered := compiled(_LINE_NUMBER).match(before):
+        before = before[numbered.end() :]
     if b"|" in before and rest.rstrip().endswith(b"|"):
         before = before[before.index(b"|") :]  # A prompt or a speaker may stand before it.
-    numbered = compiled(_LINE_NUMBER).match(before)
-    line = before[numbered.end() if numbered else 0 :] + candidate.value + rest
+    line = before + candidate.value + rest
     if not later or len(line) >= _WIDEST_HEADING:
         return iter(())
     position = candidate.end + len(rest) + len(later[0])
