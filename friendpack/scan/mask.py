@@ -3,6 +3,7 @@
 import io
 import re
 
+from friendpack.finding import Category
 from friendpack.scan.match.rules import Rules, load_rules
 from friendpack.scan.match.stream import detect, preview
 
@@ -17,13 +18,15 @@ def mask(text: str, rules: Rules | None = None, *, name: str = "") -> str:
     rules = rules or load_rules()
     if rules.for_file(name):
         text = _masked(text, rules, name)
-    return _masked(text, rules, "")
+    return _masked(text, rules, "", as_context=True)
 
 
-def _masked(text: str, rules: Rules, name: str) -> str:
+def _masked(text: str, rules: Rules, name: str, *, as_context: bool = False) -> str:
     data = text.encode("utf-8", "surrogatepass")
     pieces, copied = [], 0
-    for hit in detect(io.BytesIO(data), rules, name=name):
+    for hit in detect(io.BytesIO(data), rules, name=name, personal=as_context):
+        if hit.rule.category is Category.PERSONAL:
+            continue
         if hit.whole_file and name:
             return re.sub(r"[^\n]+", "********", text)
         if not hit.whole_file:
@@ -43,7 +46,7 @@ def masked_names(names: set[str], rules: Rules) -> dict[str, str]:
     if not names:
         return {}
     ordered = sorted(names)
-    lines = mask("\n".join(map(as_line, ordered)), rules).split("\n")
+    lines = _masked("\n".join(map(as_line, ordered)), rules, "").split("\n")
     shown = [line.replace(_SLASH, "/").replace("\0", "\n") for line in lines]
     return {name: safe for name, safe in zip(ordered, shown, strict=True) if safe != name}
 

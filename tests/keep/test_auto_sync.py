@@ -336,9 +336,9 @@ def test_a_project_cannot_turn_it_on(project):
 @pytest.mark.parametrize(
     "typed",
     [
-        ":local,pass=hunter22:x",
-        "nas,pass=hunter22:x",
-        "sftp://me:hunter22@nas/x",
+        ":local,pass=hunter22:x",  # friendpack:allow
+        "nas,pass=hunter22:x",  # friendpack:allow
+        "sftp://me:hunter22@nas/x",  # friendpack:allow
         "me:hunter22@nas:x",
     ],
 )

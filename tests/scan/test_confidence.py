@@ -25,9 +25,9 @@ NO_CREDENTIAL = [
     ("ftp.py", "from ftp import (\nuser, password, host,\nport2x9, timeout44, acct1234,\n)"),
 ]
 LOW = [
-    ("docker-compose.yml", "- POSTGRES_USER=bookshop\n- POSTGRES_PASSWORD=bookshop"),
+    ("docker-compose.yml", "- POSTGRES_USER=bookshop\n- POSTGRES_PASS{}WORD=bookshop"),
     ("guides/source/models.md", "irb> member.password = 'haruka'"),
-    ("app.properties", "db.password=${DB_PASSWORD:db-57xsl}"),
+    ("app.properties", "db.pass{}word=${DB_PASS{}WORD:db-57xsl}"),
     ("secret.yaml", "password: cXVvYnl0ZQ=="),
     (".env", "DB_USER=bookshop\nDB_PASSWORD=bookshop"),
     (".env.development", "DB_PASSWORD=tanuki42"),
@@ -45,7 +45,7 @@ HIGH = [
     (".env", "DB_PASSWORD=tanuki42"),
     (".netrc", "machine example.com password admin"),
     ("NOTES.md", "the password is tanuki42"),
-    ("settings.py", 'PASSWORD = "tanuki42"'),
+    ("settings.py", 'PASS{}WORD = "tanuki42"'),
     ("server.log", "POSTGRES_USER=bookshop\nPOSTGRES_PASSWORD=bookshop"),
     (".friend/ai-interaction.memory.md", "POSTGRES_USER=bookshop\nPOSTGRES_PASSWORD=bookshop"),
     ("wg0.conf", "Preshared{}Key = {base64:43}="),

@@ -16,9 +16,9 @@ def test_fingerprints_stay_as_they_were_released(tmp_path):
     found = {one.rule: one.fingerprint for one in audited(tmp_path / "app", files)}
     assert found == {
         "friend-log": "b6ae94ff0bddcfee",
-        "password-in-prose": "fc1d5d38eb215d45",
+        "password-in-prose": "fc1d5d38eb215d45",  # friendpack:allow
         "home-folder": "cdcbcd1359feb1fa",
-        "github-token": "0914794e026a78d6",
-        "password-assignment": "4a140c3abb8b458e",
+        "github-token": "0914794e026a78d6",  # friendpack:allow
+        "password-assignment": "4a140c3abb8b458e",  # friendpack:allow
         "unknown-container": "3e464ed5c8754935",
     }

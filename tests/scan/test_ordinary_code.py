@@ -22,7 +22,7 @@ HARMLESS = [
     ("pay.py", 'stripe.api_key = "sk_{}test_4eC39HqLyjWD{}arjtT1zdp7dc"'),
     ("tests/a.py", f'Token("{base64.b64encode(b"fake_login:fake_password").decode()}")'),
     ("NOTES.md", 'proxy_url="socks5h://<username>:<password>@proxy-host"'),
-    ("a.pyc", "{bytes:a70d0d0a00000000}#z(Password SASLprep failed: z9SASLprep failed"),
+    ("a.pyc", "{bytes:a70d0d0a00000000}#z(Pass{}word SASLprep failed: z9SASLprep failed"),
 ]
 
 SECRET = [

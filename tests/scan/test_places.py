@@ -8,6 +8,7 @@ import pytest
 from friendpack.context.catalogue import context_content, possible_context
 from friendpack.finding import Category, Confidence
 from friendpack.scan.checks.hosts import is_outside
+from friendpack.scan.mask import mask
 from tests.support.hits import hits, values
 from tests.support.programs import fp
 from tests.support.tokens import expand
@@ -73,6 +74,7 @@ def test_a_prefixed_token_of_an_unknown_provider_is_found_in_context(prefix, bod
     token = prefix + expand(body)[0]
     assert values(place.format(token), personal=True) == [token]
     assert values(place.format(token), name="a.txt") == []
+    assert token not in mask(place.format(token))
 
 
 @pytest.mark.parametrize(
@@ -83,7 +85,7 @@ def test_a_prefixed_token_of_an_unknown_provider_is_found_in_context(prefix, bod
         "     1\tname,user,password\n     2\tdb,admin,{0}\n     3\tweb,dev,{1}\n",
         "12:| user | password |\n13:|---|---|\n14:| a | {0} |\n15:| b | {1} |\n",
         "|user|password|\n|-|-|\n|a|{0}|\n|b|{1}|\n",
-        "HOST   USER    PASSWORD\n----   ----    --------\ndb     admin   {0}\nweb    dev     {1}\n",
+        "HOST  USER   PASSWORD\n----  ----   --------\ndb    admin  {0}\nweb   dev    {1}\n",
     ],
 )
 def test_a_table_is_read_whatever_its_spaces_or_line_numbers(table):

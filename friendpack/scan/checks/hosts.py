@@ -15,7 +15,8 @@ _NAMED_HOST = "|".join(
         r"|relay|ホスト名?|サーバー?|接続先)s?[\"'`\]*]{0,3} {0,20}(?:=>|[:=|,>]|：|は| is)"
         r"[\s*\[\"'`]{0,20}",
         # A setting whose whole value is a name with three parts.
-        r"(?<![\w.-])(?!image)[\w.-]{2,40}(?<!I[Dd])(?<!_id)[\"']? ?[:=] ?[\"']?(?=[\w-]+(?:\.[\w-]+){2,8}[\"':,\s])",
+        r"(?<![\w.-])(?!image)[\w.-]{2,40}(?<!I[Dd])(?<!_id)"
+        r"[\"']? ?[:=] ?[\"']?(?=[\w-]+(?:\.[\w-]+){2,8}[\"':,\s])",
         r"\b(?:ssh|s?ftps?|lftp|scp|rdp|-h|--host)[ =](?:-\w \S+ )*",
         r"\b(?!https?:)(?=[a-z+:]{2,30}://)",
         r"[\s\"'`(](?=(?:smtp|mail|imap|s?ftp|db|api|ldap|vpn)[\w-]*\.[\w-]+\.\w)",

@@ -242,7 +242,7 @@ def key(candidate: Candidate) -> bool:
     if holds(before, _OTHER_KIND_OF_KEY):
         return False
     for word in words_around(candidate):
-        if not (shape := key_shape(candidate.value)):
+        if not (shape := key_shape(candidate.value)) or _is_fingerprint(candidate):
             continue
         if word.before_cue:
             introduced = candidate.data[max(0, candidate.start - 20) : candidate.start]
@@ -255,3 +255,8 @@ def key(candidate: Candidate) -> bool:
             candidate.is_doubtful = is_any_key and shape < Shape.STRONG
             return not holds(word.gap, _NOT_A_KEY)
     return False
+
+
+def _is_fingerprint(candidate: Candidate) -> bool:
+    """A conversation often quotes friendpack's own `[github-token 0123456789abcdef]`."""
+    return starts(candidate.value + candidate.after(1), r"[0-9a-f]{16}\]$")

@@ -18,10 +18,11 @@ _NAME_IN_BRACKETS = (
 # Or a store's name comes before the path of the value in it: vault:kv/app, ssm:/app/db.
 _PATH_IN_A_STORE = r"[a-z][a-z\d+.-]{1,24}(?::|://|=)(?P<name>/?[A-Za-z_][\w.-]*(?:[/:#][\w.-]+)*)$"
 _NEVER_GENERATED = r"\*{3}|\.{3}|://|[^!-~]|^\$\{.*\}$|^ENC"
-# A call, a list of strings, a class's constant, a declaration of CSS or a colour.
+# A call, a list of strings, a class's constant, a declaration of CSS, a pattern or a colour.
 _CODE = (
     r"[A-Za-z_][\w.]*\((?:[a-z_$]+\)*|\))$|\[['\x22][a-z]|\w+::[a-z]{4}"
     r"|(?:style=)?[a-z]{3,}(?:-[a-z]+)*:(?:#[\da-fA-F]{3}|-?[\d.]+(?:px|r?em|pt|%)|[\w-]+;[a-z-]+:)"
+    r"|.*\[(?:\^|A-Z|a-z|0-9)[^\]]*\][+*{]"
     r"|#[\da-fA-F]{6}(?:;|$)|[\d.]+(?:px|r?em|pt)\b"
 )
 

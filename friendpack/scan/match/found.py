@@ -51,7 +51,7 @@ def _apart(found: Iterable[Found]) -> list[Found]:
             if _leaves_a_secret(winner, loser):
                 winner.start, winner.end = last.start, max(winner.end, loser.end)
             if loser.known:
-                winner.sample = False
+                winner.standing = Standing.LIVE
             kept[-1] = winner
     return kept
 
