@@ -34,7 +34,8 @@ def take_in(
 ) -> list[Checkpoint]:
     """The caller holds the lock, and has staged the lists and those of `frames` that were lacking.
 
-    Each keeps its number if that is above `last_number` and free, as on a new machine.
+    Each keeps its number if that is free, and either above `last_number` or given out by this
+    machine itself.
     """
     pool = store.pool
     if not (pool.frame_names() | staging.sizes.keys()).issuperset(frames):
@@ -64,13 +65,15 @@ def take_in(
 def _give_numbers(store: Store, origins: Sequence[_Origin], last_number: int) -> list[int]:
     """Give a number to each, in the same order. Each machine's stay in their order."""
     moments = store.moments()
+    own = store.machines()
     taken = {moment.number for moment in moments}
     highest = max([store.next_number(moments) - 1, *(number for _machine, number in origins)])
     fresh = count(highest + 1)
     given, renumbered_machines = [0] * len(origins), set()
     for place in sorted(range(len(origins)), key=origins.__getitem__):
         machine, number = origins[place]
-        if number in taken or number <= last_number or machine in renumbered_machines:
+        is_given_out = number <= last_number and machine not in own
+        if number in taken or is_given_out or machine in renumbered_machines:
             renumbered_machines.add(machine)
             number = next(fresh)
         taken.add(number)
