@@ -18,4 +18,6 @@ _SUFFIXES = {f".{kind}": kind for kind in Format} | {".tgz": Format.TAR_GZ, ".tz
 def format_of(name: str) -> Format | None:
     """Return the format that a file's suffix stands for, if any."""
     name = name.lower().removesuffix(ENCRYPTED_SUFFIX)
+    if not name.endswith(tuple(_SUFFIXES)):
+        return None
     return next((kind for suffix, kind in _SUFFIXES.items() if name.endswith(suffix)), None)

@@ -22,6 +22,10 @@ NO_CREDENTIAL = [
     ("Podfile.lock", "  FirebaseAuthToken: {hex:40}"),
     ("a.jsonl", '{"encrypted_content":"gAAAAAB{alnum:32}ddp_{alnum:100}"}'),
     ("a.ipynb", '"image/png": "iVBOR{alnum:71}\\nEAA{alnum:70}/{alnum:2}\\n{alnum:76}"'),
+    ("rules.txt", "Authorization: Bearer eyJhbGciOiJIUzI1NiIs..."),
+    ("rules.txt", "Example: `ANTHROPIC_API_KEY=sk-ant-api03-...`"),
+    ("a.test.ts", "clone('https://oauth2:glpat-testtoken456@gitlab.com/owner/repo')"),
+    ("links.csv", "https://news.test/ma{}sk-with-gilded-face-is-found-near-saqqara-in-egypt"),
     ("ftp.py", "from ftp import (\nuser, password, host,\nport2x9, timeout44, acct1234,\n)"),
 ]
 LOW = [
@@ -36,6 +40,13 @@ LOW = [
     ("docs_src/security/one.py", 'SECRET_KEY = "{hex:64}"'),
     ("totp.py", 'def f():\n    """Gives\n    otpauth://totp/a?secret={BASE32:16}\n    """'),
     ("tests/test_login.py", 'login(password="hunter{}22")'),
+    ("notes.txt", 'refresh_{}token: "refresh123"'),
+    ("links.csv", "https://wiki.test/page?to{}ken={alnum:32}"),
+    ("links.csv", "https://files.test/a?X-Amz-Credential=AS{}IA{BASE32:16}%2F2026"),
+    (
+        "a.test.ts",
+        "-----BEGIN RSA {}PRIVATE KEY-----\n{base64:64}\n-----END RSA PRIVATE KEY-----",
+    ),
     ("crud.py", 'DUMMY_HASH = "$2b$12${alnum:53}"'),
 ]
 HIGH = [

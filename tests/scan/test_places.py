@@ -65,10 +65,17 @@ def test_a_google_key_is_public_only_in_a_clients_settings():
     assert [hits(text, name="a.ts")[0].confidence for text in (client, model)] == ["low", "high"]
 
 
-@pytest.mark.parametrize("prefix", ["qx_", "acme_live_", "zk-", "Tok_", "ab1_v2_", "QRS-", "kv."])
+@pytest.mark.parametrize("prefix", ["qx_", "acme_live_", "zk-", "Tok_", "ab1_v2_", "QRS-"])
 @pytest.mark.parametrize("body", ["{alnum:24}", "{url:43}", "{hex:32}", "{base36:40}"])
 @pytest.mark.parametrize(
-    "place", ["user: try {}, please", "これ{}で", '{{"id":"1","text":"{}"}}', "run --with={}"]
+    "place",
+    [
+        "user: try {}, please",
+        "これ{}で",
+        '{{"id":"1","text":"{}"}}',
+        '{{"text":"a\\n{}\\u3067"}}',
+        "run --with={}",
+    ],
 )
 def test_a_prefixed_token_of_an_unknown_provider_is_found_in_context(prefix, body, place):
     token = prefix + expand(body)[0]

@@ -19,6 +19,7 @@ from friendpack.scan.checks.strength import (
     is_random,
     is_scrambled,
     is_technical,
+    is_wordy,
     key_shape,
     meets_grade,
     password_shape,
@@ -52,6 +53,7 @@ _OPENS_SOMETHING = (
 
 _CONNECTION_SETTING = r"""(?i)(?:host|server|database|dbname|url)\w*["']?\]? *(?:=>|[:=]) *["']"""
 _A_SWITCH = r"(?i:is|has|use|no|show|hide|mask)(?:[_-]|[A-Z][a-z])"
+_IN_A_PAGES_ADDRESS = r"https?://(?![^\s\"']*(?i:api|hook|/v\d|rpc))[^\s\"']*[?&][\w.-]*\Z"
 _RESOURCE = r"[a-z]+(?:-[a-z]+)+-?\d*$"
 _SERVICE_KEY = r"(?:STORAGE|PRIMARY|SYNC|HOST|ROUTING)_(?:KEY|TOKEN)$"
 _NAME_BYTES = (string.ascii_letters + string.digits + "_.-").encode()
@@ -150,7 +152,7 @@ def _is_made_of_words(candidate: Candidate, name: _Key, *, plain: bool) -> bool:
 
 def key(candidate: Candidate) -> bool:
     name = _assignment(candidate, _KEY_WORD)
-    if name is None or is_public(candidate.value):
+    if name is None or is_public(candidate.value) or candidate.is_cut_short:
         return False
     value, kind = candidate.value, candidate.kind
     qualified = any(starts(word, _OPENS_SOMETHING) for word in name.before)
@@ -163,19 +165,22 @@ def key(candidate: Candidate) -> bool:
     if name.after and not key_shape(value):
         return False
     in_query = name.word == b"key" and candidate.before(1) in (b"?", b"&")
+    # The address of a page has such fields too, where they open nothing else.
+    candidate.is_doubtful = not qualified and holds(candidate.before(400), _IN_A_PAGES_ADDRESS)
     if name.before and not name.after and name.word == b"key" and _is_issued(candidate, name):
         return meets_grade(value, kind, Grade.RANDOM)
     if not (
         qualified or exported or in_query or name.word == b"token" or kind is FileKind.CREDENTIALS
     ):
         # Of any other kind of key, only the value can say that it is one.
-        candidate.is_doubtful = not is_scrambled(value)
+        candidate.is_doubtful |= not is_scrambled(value)
         return bool(name.before and key_shape(value) and name.word != b"auth") and (
             key_shape(value) is Shape.STRONG or b"=" in name.separator
         )
     if not holds(value, r"\d|^[a-z]{20,}$") and not (len(value) >= 16 and is_scrambled(value)):
         return False
     if qualified and not name.after and kind is not FileKind.CODE:
+        candidate.is_doubtful |= is_wordy(value.rstrip(b"0123456789"))  # Nobody issues such a key.
         return len(value) >= 10 and meets_grade(value, kind, Grade.CHOSEN)
     return len(value) >= 16 and meets_grade(value, kind, Grade.RANDOM)
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from friendpack.lazy import compiled, holds
+from friendpack.lazy import compiled, holds, starts
 from friendpack.scan.checks.file_kinds import FileKind
 
 _QUOTED = (
@@ -60,6 +60,11 @@ class Candidate(Struct):
 
     def after(self, size: int) -> bytes:
         return self.data[self.end : self.end + size]
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether it is only the start of a key, as manuals show one."""
+        return len(self.value) < 32 and starts(self.after(4), r"[_-]?(?:\.{3}|…|\*{3})")
 
     def read_literal(self, start: int) -> bool:
         """Put the span on the literal that starts there, and tell whether it is quoted."""

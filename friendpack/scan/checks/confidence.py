@@ -18,6 +18,7 @@ from friendpack.scan.checks.strength import (
     grade,
     has_name_word,
     is_random,
+    is_scrambled,
     is_strong,
     is_wordy,
     password_shape,
@@ -46,12 +47,14 @@ _SAYS_SO = (
     rf"(?:[^a-z]|{_STOCK_WORDS}|$)|not.?(?:a.?|so.?|very.?)?(?:secret|secure|for|in|real)"
     r"|never.?(?:use|guess)|change|keyboard.?cat|(?:secret|password|key)(?:for|to)[a-z]"
 )
+_CALLS_ITSELF = r"(?i)token|secret|passw|api.?key|(?:^|[_-])(?:test|key|invalid|valid)"
 _SAMPLE_KEY = r"(?i)(?:dummy|fake|mock|sample|example|demo)\w*[\"']? ?[:=]+ ?[\"']?\Z"
 _FALLBACK = r"\$\{\w+:?[-=]?\Z"
 _HASH = r"\$\w+\$|pbkdf2|\{S?SHA"
 _IN_A_TEST = r"(?i)(?:assert|expect|\btest|should|verif|check|compare|matches)[\w. ]*\("
 _BASE64 = r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
 _NEAR, _LONGEST_LISTING = 600, 1 << 17
+_SHORTEST_RSA_KEY = 400
 
 
 class Standing(Enum):
@@ -108,6 +111,12 @@ def standing_of_issued(value: Value) -> Standing:
         return Standing.LIVE
     is_plain_key = not claims_of(value.text) and is_strong(value.text)
     return Standing.LIVE if is_plain_key or _is_for_outside_host(value) else Standing.SAMPLE
+
+
+def standing_of_private_key(value: Value) -> Standing:
+    """Tests write a line or two between the armour, which no RSA key fits in."""
+    is_stub = b"BEGIN RSA" in value.text and len(value.text) < _SHORTEST_RSA_KEY
+    return Standing.SAMPLE if is_stub and value.place is _Place.SAMPLE else Standing.LIVE
 
 
 def standing_of(value: Value) -> Standing:
@@ -205,6 +214,8 @@ def _is_dressed_up(text: bytes) -> bool:
 
 def _describes_itself(text: bytes) -> bool:
     """Such as `wrong-password-1` or `NewSecretKey42`."""
+    if holds(text, _CALLS_ITSELF) and not is_scrambled(text):
+        return not holds(text, r"[0-9a-f]{16}")
     return has_name_word(text) and is_wordy(compiled(r"[\d!]+").sub(b"_", text))
 
 

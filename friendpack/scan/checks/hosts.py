@@ -37,6 +37,7 @@ _DOMAIN = (
     r"[a-z\d.-]+\.(?:com|net|org|edu|gov|info|biz|dev|app|cloud|tech|online|site|shop|store|host"
     r"|xyz|pro|aws|run|email|services|systems|network|(?!py|js|ts|rb|md|sh|go|db|id|ip)[a-z]{2})$"
 )
+_MAY_BE_OUTSIDE = r"\.(?:[A-Za-z]{2,8}|\d{1,3})[\x80-\xff.*\s\"'`:/,;)|<\\]"
 _BESIDE = 2
 """So few lines apart, a host and a credential belong together whatever their names say."""
 
@@ -52,7 +53,9 @@ def is_for_outside_host(data: bytes, start: int, end: int, key: str) -> bool:
         own = compiled(_OWN_HOST).match(data, end)
     if own:
         return is_outside(own["host"])
-    around = before + b"\0" + data[end : end + _NEAR]
+    around = before + b"\0" + data[end : end + _NEAR] + b"\n"
+    if not holds(around, _MAY_BE_OUTSIDE):
+        return False
     nearest, fewest_lines = None, _MOST_LINES + 1
     for match in compiled(f"(?:{_NAMED_HOST}){_IN_ADDRESS}{_HOST}").finditer(around):
         first, last = sorted((match.end(), len(before)))

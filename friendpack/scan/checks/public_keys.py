@@ -4,6 +4,9 @@ from friendpack.lazy import compiled, holds, starts
 from friendpack.scan.decode.base64_hex import from_base64
 
 _NEAR = 400
+_SIGNED_FIELD = (
+    r"(?i)[?&;](?:x-(?:amz|goog)-(?:credential|security-token|signature)|awsaccesskeyid)=\Z"
+)
 _GOOGLE_CLIENT = (
     r"(?i)auth_?domain|messaging_?sender|storage_?bucket|firebaseapp\.com|current_key|gcm_sender"
 )
@@ -40,6 +43,8 @@ def is_public_key(data: bytes, start: int, end: int, key: str, *, is_generic: bo
             return False
     if link := compiled(_LINK_TO_FILE).search(before):
         return is_generic or link["name"].lower() != b"token"
+    if _is_in_signed_link(data, start):
+        return True
     around = before + data[end : end + _NEAR]
     if value.startswith(b"AIza"):
         is_for_a_client = holds(around, _GOOGLE_CLIENT) or holds(before, _GOOGLE_CLIENT_KEY)
@@ -49,3 +54,8 @@ def is_public_key(data: bytes, start: int, end: int, key: str, *, is_generic: bo
         return False
     is_for_search = starts(name, r"(?i)api_?key$") and holds(around, r"(?i)index_?name")
     return is_for_search or holds(name, _NAMED_PUBLIC)
+
+
+def _is_in_signed_link(data: bytes, start: int) -> bool:
+    """Such a link has a key's id and a signature that opens one file for a while, and no key."""
+    return holds(data[max(0, start - 40) : start], _SIGNED_FIELD)

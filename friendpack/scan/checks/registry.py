@@ -63,6 +63,8 @@ def _token(candidate: Candidate) -> bool:
     if is_wordy(body) and not starts(body, r"[A-Z0-9]+$"):
         return False
     before = candidate.before(40)
+    if holds(before, r"[a-z]-?\Z") and is_name(value):  # The middle of a title in an address.
+        return False
     if len(value) - len(body) < 7 and _amid_base64(candidate, before):
         return False
     # A database's columns lie end to end, so a distinctive prefix counts even inside a word.
@@ -207,7 +209,13 @@ def _basic(candidate: Candidate) -> bool:
 def _bearer(candidate: Candidate) -> bool:
     value = candidate.value
     names_a_scheme = starts(value, r"[A-Z0-9]{1,6}(?:-[A-Z0-9]{1,6})+$|x-[a-z]+-[a-z\d-]+$")
-    if names_a_scheme or is_public(value) or is_expression(value) or is_wordy(value):
+    if (
+        candidate.is_cut_short
+        or names_a_scheme
+        or is_public(value)
+        or is_expression(value)
+        or is_wordy(value)
+    ):
         return False
     return meets_grade(value, candidate.kind, Grade.CHOSEN)
 

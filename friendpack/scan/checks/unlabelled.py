@@ -12,8 +12,10 @@ from friendpack.scan.checks.strength import (
 )
 from friendpack.scan.decode.base64_hex import from_base64
 
+_LONGEST_ID = 60
+_SAID_FIELDS = (b'text":', b'content":', b'prompt":', b'display":')
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
-_PREFIXES = r"(?:(?:[A-Z]?[a-z]{1,12}|[A-Z]{2,8})\d{0,2}[a-z]{0,3}[_.-]){1,3}?(?=[\w-]{22})"
+_PREFIXES = r"(?:(?:[A-Z]?[a-z]{1,12}|[A-Z]{2,8})\d{0,2}[a-z]{0,3}[_-]){1,3}?(?=[\w-]{22})"
 # A prefix that is a noun says what the value is the id of.
 _OF_A_THING = (
     r"(?i)(?:user|team|org|acct|account|sess?|session|sub|ch|in|pm|cs|seti|dpl|prj|prt|rs|fc|ws"
@@ -41,21 +43,37 @@ def _is_machine_made(value: bytes) -> bool:
     return len(longest) >= 10 and is_mixed and not is_wordy(longest)
 
 
+def may_be_prefixed(data: bytes, position: int) -> bool:
+    """A quick first look at a trigger: code has many long words, and a transcript many ids."""
+    is_mixed = holds(
+        data[max(0, position - 13) : position + 10], r"\d|[a-z][A-Z]{2}|[A-Z][a-z][A-Z]"
+    )
+    return is_mixed and not _is_in_a_record_field(data, position)
+
+
+def _is_in_a_record_field(data: bytes, position: int) -> bool:
+    """Whether the word there is the whole of a field that no person wrote, such as an id."""
+    quote = data.rfind(b'"', max(0, position - _LONGEST_ID), position)
+    if quote < 2 or data[quote - 2 : quote] != b'":' or data.endswith(_SAID_FIELDS, 0, quote):
+        return False
+    return starts(data[quote + 1 : position], r"[\w-]*$")
+
+
 def prefixed(candidate: Candidate) -> bool:
     """A long random value behind a short prefix, as nearly every provider issues them."""
     value = candidate.value
     if is_public(value) or starts(value, _OF_A_THING) or holds(candidate.before(24), _CALLED_AN_ID):
         return False
-    if starts(value, _UUID) or _is_encoded_text(candidate):
+    is_a_field = _is_in_a_record_field(candidate.data, candidate.start + 1)
+    if is_a_field or starts(value, _UUID) or _is_encoded_text(candidate):
         return False
     candidate.is_doubtful = True
-    if prefix := compiled(_PREFIXES).match(value):
-        body = value[prefix.end() :]
-        is_a_name = starts(body, _UUID) and b"_" not in prefix[0] and len(prefix[0]) > 4
-        return not is_a_name and _is_machine_made(_without_words(body))
-    # With no separator, a prefix shows only by its capitals.
-    has_capitals = starts(value, r"[A-Z]{3}[\w-]{25,80}$") and is_scrambled(value)
-    return has_capitals and _is_machine_made(value)
+    prefix = compiled(_PREFIXES).match(value)
+    if prefix is None:
+        return False
+    body = value[prefix.end() :]
+    is_a_name = starts(body, _UUID) and b"_" not in prefix[0] and len(prefix[0]) > 4
+    return not is_a_name and _is_machine_made(_without_words(body))
 
 
 def _without_words(value: bytes) -> bytes:

@@ -154,7 +154,9 @@ class Rules:
         return _load, self._settings
 
     def prescan(self, data: bytes, personal: bool) -> Prescan:
-        sets = [*self._always, _personal_triggers()] if personal else self._always
+        sets = (
+            [*self._always, _personal_triggers(), _context_triggers()] if personal else self._always
+        )
         met: list[tuple[Target, list[int]]] = []
         for triggers in sets:
             met += triggers.met(data)
@@ -269,7 +271,7 @@ def _by_name() -> dict[str, list[tuple[str, Rule]]]:
 def _secret_triggers() -> Triggers:
     # A transcript's marks are here, so that a file with no trigger need not be searched for them.
     marks = [(literal(mark.encode()), MARK) for rule in content_rules() for mark in rule.marks]
-    pairs = [*_triggers_of(in_context=False), *_LAYERS, (_markdown_trigger(), ESCAPE), *marks]
+    pairs = [*_triggers_of(Category.SECRET), *_LAYERS, (_markdown_trigger(), ESCAPE), *marks]
     return Triggers(pairs, cache_as="secrets")
 
 
@@ -288,14 +290,18 @@ def _base64_trigger() -> Triggers:
 
 @cache
 def _personal_triggers() -> Triggers:
-    return Triggers(list(_triggers_of(in_context=True)), cache_as="personal")
+    return Triggers(list(_triggers_of(Category.PERSONAL)), cache_as="personal")
 
 
-def _triggers_of(*, in_context: bool) -> Iterator[tuple[bytes, Target]]:
+@cache
+def _context_triggers() -> Triggers:
+    """Compile them alone, for the same reason as the trigger for base64."""
+    return Triggers(list(_triggers_of(Category.SECRET, in_context=True)), cache_as="in-context")
+
+
+def _triggers_of(category: Category, *, in_context: bool = False) -> Iterator[tuple[bytes, Target]]:
     for rule in _bundled():
-        if rule.files or in_context != (
-            rule.category is Category.PERSONAL or rule.traits.in_context
-        ):
+        if rule.category is not category or rule.files or rule.traits.in_context != in_context:
             continue
         for trigger in rule.triggers or [_implied_trigger(rule)]:
             if trigger.isascii():

@@ -9,7 +9,13 @@ from itertools import chain
 from friendpack.finding import Category
 from friendpack.scan.checks import multiline
 from friendpack.scan.checks.candidate import Candidate
-from friendpack.scan.checks.confidence import Standing, Value, standing_of, standing_of_issued
+from friendpack.scan.checks.confidence import (
+    Standing,
+    Value,
+    standing_of,
+    standing_of_issued,
+    standing_of_private_key,
+)
 from friendpack.scan.checks.file_kinds import (
     FileKind,
     is_lock_file,
@@ -18,6 +24,7 @@ from friendpack.scan.checks.file_kinds import (
 )
 from friendpack.scan.checks.public_keys import is_public_key
 from friendpack.scan.checks.registry import Origin
+from friendpack.scan.checks.unlabelled import may_be_prefixed
 from friendpack.scan.decode import base64_hex, escapes
 from friendpack.scan.decode.escapes import Layer, Span, merged
 from friendpack.scan.match.found import Found, without_overlaps
@@ -157,12 +164,14 @@ class Search:
             elif isinstance(target, Rule):
                 if target.traits.in_each_record:
                     ends = self._recalled(target, data, ends, recalled)
+                if target.traits.in_context:
+                    ends = [end for end in ends if may_be_prefixed(data, end)]
                 spans = _around(ends, target.behind, target.reach)
                 hits = [hit for span in spans for hit in self._confirm(target, data, *span)]
                 found += hits
                 if target.traits.names_a_person:
                     suspect += _unexplained(target, data, ends, hits)
-                else:
+                elif not target.traits.in_context:  # Its pattern looks past escapes by itself.
                     suspect += spans
                 if target.traits.wraps and not target.near:
                     wrapped += (hit for span in spans for hit in self._wrapped(target, data, *span))
@@ -212,12 +221,14 @@ class Search:
         return is_lock_file(self._path) or candidate.is_noise(sentence=traits.inferred)
 
     def _standing(self, rule: Rule, hit: Found, candidate: Candidate) -> Standing:
-        if rule.category is not Category.SECRET or rule.whole_file or rule.traits.block:
+        if rule.category is not Category.SECRET or rule.whole_file:
             return Standing.LIVE
         data, is_generic = candidate.data, rule.generic or bool(rule.near)
+        value = Value(data, hit.start, hit.end, hit.key, self._path, self._kind, self._personal)
+        if rule.traits.block:
+            return standing_of_private_key(value)
         if is_public_key(data, hit.start, hit.end, hit.key, is_generic=is_generic):
             return Standing.PUBLIC
-        value = Value(data, hit.start, hit.end, hit.key, self._path, self._kind, self._personal)
         if rule.traits.origin is Origin.PROVIDER:
             return standing_of_issued(value) if is_generic else Standing.LIVE
         standing = standing_of(value)
