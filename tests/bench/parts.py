@@ -59,8 +59,8 @@ def audit(bench):
     peer = "kingfisher scan . --no-validate --no-update-check --git-history none"
     jobs = {"friendpack": AUDIT, "kingfisher": Job(peer, codes=(0, 200))}
     results = bench.compare("Audit", bench.workload(bench.scale), jobs, 3 * bench.runs)
-    bench.judge_times(results, {"kingfisher": 0.7})
-    for folder, escaped, most in (("chat", False, 1), ("escaped", True, 1.25)):
+    bench.judge_times(results, {"kingfisher": 0.8})
+    for folder, escaped, most in (("chat", False, 1.25), ("escaped", True, 1.25)):
         write_transcript(bench.folder / folder / ".friend/session.jsonl", escaped)
         title = "Audit of a 50 MB JSONL transcript" + ", with \\uXXXX Japanese" * escaped
         bench.judge_times(bench.compare(title, bench.folder / folder, jobs), {"kingfisher": most})

@@ -114,3 +114,9 @@ def test_a_transcript_is_known_as_an_array_or_behind_a_comment(text):
     write_tree("tree", {"chat.txt": text})
     assert context_content("chat.txt", text.encode()).id == "claude-code-transcript"
     assert fp("audit", "tree", "--for", "publish").code == 1
+
+
+def test_a_piece_that_one_place_dismissed_is_judged_again_in_another():
+    text = json.dumps({"code": 'password = "Welcome{}2024!"'.format("")})
+    assert values(text, name="tests/a.json") == []
+    assert values(text, name="a.json") == ["Welcome2024!"]  # friendpack:allow

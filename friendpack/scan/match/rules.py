@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 
 import msgspec
@@ -121,6 +121,8 @@ class Rules:
     ) -> None:
         self._settings, self._known = (own, terms), known
         self.bundled = _bundled()
+        self.harmless_pieces: set[Hashable] = set()
+        """What a search has decoded and found nothing in."""
         self._always = [_secret_triggers(), _base64_trigger()]
         pairs = list(self._own(own))
         pairs += [(pattern, PRIVATE_TERM) for pattern in user_rules.term_patterns(terms)]

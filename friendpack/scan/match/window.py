@@ -56,6 +56,7 @@ _BESIDE = 8
 """An escape this near to a value may have cut it short."""
 _LONGEST_WORD = 8192
 _MANY, _LONGEST_PATH = 500, 300
+_MOST_KEPT, _LONGEST_KEPT = 8192, 4096
 _REDACTED = re.compile(rb"\[REDACTED:[\w.-]{1,64}:\d+\]|REDACTED-[\w.-]{1,64}-\d+")
 _WORD_END = re.compile(rb"\s|\Z")
 
@@ -71,6 +72,8 @@ class Search:
         self._program = self._is_mail = False
         self._paths: dict[bytes, Found | None] = {}
         """The find in each path that has been judged, or None if it needs a look each time."""
+        self._accepted = 0
+        """How many matches the checks have accepted, even if their place then dismissed them."""
         self.has_markers = False
         """Whether an inline allow marker may have been met so far."""
 
@@ -130,7 +133,7 @@ class Search:
         self, data: bytes, depth: int, suspect: list[Span], signs: dict[str, list[int]], wide: bool
     ) -> list[Found]:
         """Search again under each encoding that there are signs of, and note the containers."""
-        layers: Iterable[tuple[int, Layer]] = _layers(data, suspect, signs)
+        layers: Iterable[tuple[int, Layer]] = _encoded(data, signs)
         if wide:
             layers = chain(layers, escapes.wide_stretches(data))
         if MAIL in signs:
@@ -138,12 +141,30 @@ class Search:
         if self._is_mail and QUOTED in signs:
             layers = chain(layers, _unquoted(data, signs[QUOTED]))
         found: list[Found] = []
+        for start, end in _escaped_pieces(data, suspect, signs):
+            found += self._unescaped(data[start:end], start, depth)
         for offset, layer in layers:
             inner = self._scan(layer.data, depth + 1, narrow=bool(layer.codec))
             found += _lift(inner, layer, offset)
         containers = base64_hex.containers(data, signs.get(CONTAINER, []), signs.get(TAR, []))
         for (start, end), content in containers:
             found.append(Found(rule=None, start=start, end=end, value=content))
+        return found
+
+    def _unescaped(self, piece: bytes, offset: int, depth: int) -> list[Found]:
+        """Conversations and histories repeat the same text, so a harmless piece is judged once."""
+        harmless = self._rules.harmless_pieces
+        key = (piece, depth, self._kind, self._personal, self._is_mail)
+        if key in harmless:
+            return []
+        accepted = self._accepted
+        found: list[Found] = []
+        for layer in filter(None, (escapes.unescape(piece), escapes.shift_jis(piece))):
+            inner = self._scan(layer.data, depth + 1, narrow=bool(layer.codec))
+            found += _lift(inner, layer, offset)
+        is_harmless = not found and accepted == self._accepted and not self.has_markers
+        if is_harmless and len(piece) <= _LONGEST_KEPT and len(harmless) < _MOST_KEPT:
+            harmless.add(key)
         return found
 
     def _match(
@@ -202,7 +223,9 @@ class Search:
             candidate = Candidate(data, whole.start(), start, end, self._kind)
             if keyed:
                 candidate.key = (whole["key"] or b"").decode(errors="replace")
-            if check(candidate) and not self._is_chance(rule, candidate):
+            is_accepted = check(candidate)
+            self._accepted += 1 if is_accepted else 0
+            if is_accepted and not self._is_chance(rule, candidate):
                 for span in (*candidate.others, (candidate.start, candidate.end)):
                     hit = _found(rule, data, *span, candidate.key)
                     hit.standing = self._standing(rule, hit, candidate)
@@ -309,17 +332,15 @@ def _around(ends: list[int], before: int, after: int) -> list[Span]:
     return spans
 
 
-def _layers(
-    data: bytes, suspect: list[Span], signs: dict[str, list[int]]
-) -> Iterator[tuple[int, Layer]]:
-    """Yield each decoding of the stretches that may hide something, with its offset."""
+def _escaped_pieces(data: bytes, suspect: list[Span], signs: dict[str, list[int]]) -> list[Span]:
+    """The stretches in which an escape or another character set may hide something."""
     around_escapes = _around(signs.get(ESCAPE, []), _AROUND_ESCAPE, _AROUND_ESCAPE)
     suspect = [span for span in suspect if escapes.may_hide(data[span[0] : span[1]])]
-    for start, end in _whole_words(data, suspect + around_escapes):
-        piece = data[start:end]
-        for layer in (escapes.unescape(piece), escapes.shift_jis(piece)):
-            if layer:
-                yield start, layer
+    return _whole_words(data, suspect + around_escapes)
+
+
+def _encoded(data: bytes, signs: dict[str, list[int]]) -> Iterator[tuple[int, Layer]]:
+    """Yield each decoding of the runs of base64 and hex, with its offset."""
     for kind, texts in ((BASE64, base64_hex.base64_texts), (HEX, base64_hex.hex_texts)):
         if kind in signs:
             for start, end in base64_hex.runs(data, signs[kind]):
