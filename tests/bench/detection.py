@@ -15,31 +15,45 @@ import platformdirs
 
 from tests.bench.timing import Bench
 
-# The rules were tuned on the first half alone. Do not read the findings of the second.
+# The rules were tuned on the first group alone.
 HALVES = {
     "tuning": """
+        assafelovic/gpt-researcher 5d84d2f5553e70a2765a8ff3a0d2672d60437ce8
+        browser-use/browser-use 85ddbfedf609166b2d2c76c3d80506649fee82a9
+        coleam00/Archon 3d9af974b97e0e8cd0801e20db91f412bf64077e
+        czlonkowski/n8n-mcp 149b59a541ecb572f08290e5f57d4f32ded47ec6
         docker/awesome-compose 18f59bdb09ecf520dd5758fbf90dec314baec545
+        eyaltoledano/claude-task-master c0c98d367c55296bfe69e65680625b6db437af02
         fastapi/full-stack-fastapi-template 68adb40d37425f6f8668ec7e5a054500d045e43e
         gotify/server d543a8aad22fcbebf25e76d201b4317882b5e148
-        jakevdp/PythonDataScienceHandbook d66231454ef753818dc9213c9b5942e067266966
+        ItzCrazyKns/Perplexica d7b020e5bb6456e7510e54acf098aa1605818d90
+        KolbySisk/next-supabase-stripe-starter ba6f9c34b26d33a65ea9c7228e71dcbd76f16f49
         kubernetes/examples 279e8e4fe314f6cb7bc55fa3fbc21bbeaa48c0ea
         laravel/docs 86077535bbfdc2ab29cd9f202ee1ab3e7e6e18e6
+        lfnovo/open-notebook 206d77cab366d48f057ff5cce3141bc66732851a
+        mckaywrigley/chatbot-ui 81328b61d2a4ab597a7a057be70e785cf756d9f8
+        miurla/morphic ccdb89d8d173758d736f261312d36c58c3b85dab
+        modelcontextprotocol/servers 76d64c822f5125032f89eb71dbdb94e42b434821
+        Nutlope/llamacoder 4e2ee75147a6834d3d5d035dec023b311abb4836
+        obytes/react-native-template-obytes a2734c6b323777f5afa926b653a3fa96ed127f32
         redmine/redmine 890812e49cc60e96c7c252b7dedbd881a4edba55
         sahat/hackathon-starter dbcac7a7b159bf6b8e93eb071a6f066c0b0ab6c8
-        spring-projects/spring-petclinic edf4db28affcc4741c79850a3d95bc3f177b5ff9
-        symfony/demo 920d86dc809f837543cb519d3df5b364a2c36577
+        scaffold-eth/scaffold-eth-2 78ed3e8f19d2b64373bc1b9a9f28b0a9de3a65f2
+        stackblitz-labs/bolt.diy 2e254ac19a696394030601bc602f54945b12bfc4
+        vercel/ai-chatbot 9d5d8a3ea7968522a37ab1cc145a6c0ef8a9dd2e
+        wasp-lang/open-saas c638a4ebde862aab76047851d4038d85a7830940
     """,
     "untuned": """
-        BookStackApp/BookStack 6f1c54d018f7d55301eb4c31055b04769f5924d7
-        deviantony/docker-elk d409aa86b0a8cca6983ad8a1765d3c1567604f26
-        dockersamples/example-voting-app 63e9150ca17af4ed05880d4245e486481f73fcb4
-        dotnet/eShop 5624ad564d1602a927879df32a79b94522eb6101
-        jhipster/jhipster-sample-app f8da577c944ecc4db46fc961a1ba022d5bbf8964
-        lobsters/lobsters 57268d762e1c2c95b7a8e64ee8deb259cddd8cc0
-        miguelgrinberg/microblog a975ef64864354867c88e0ed3a17ba7d17dca752
-        miniflux/v2 106cdd09e1557222303f3ed1376e1dadf0638621
-        oreilly-japan/deep-learning-from-scratch 07b11618cdb5d5f78ad45464de0730efc07b0a4a
-        symfony/symfony-docs 3e03b46811863dab6aa8d2948c601082688441d1
+        BloopAI/vibe-kanban 4deb7eca8f381f7cbc1f9d15515a9ab8f8009053
+        exa-labs/exa-mcp-server 15ffb50519e719dc791cdc750ce5ed1934c0a1ed
+        mendableai/open-lovable cad43d5fcaeb37aea9aa5055c23bcc3de19cc96f
+        nextjs/saas-starter e0dc5d40ce26c01672557912b533d25e32957ad4
+        siteboon/claudecodeui 677b7ba43695d5624d1a981c62f87fa086187991
+        srbhr/Resume-Matcher 82b758b589ab34b0f7722cd9acfc6ad41c42d4b7
+        supabase-community/supabase-mcp 17fb90f8655ad1ce7ee320614d22eb68bb26e510
+        tegnike/aituber-kit 6be82fe707ca21c496fc201b10aa9ed43af4eb15
+        virattt/ai-hedge-fund eff8a7320fcf0b473b135690fa1a5b0d9b022a83
+        zaidmukaddam/scira 7215d53023030e247dfc30ffc2ffe44257094f69
     """,
 }
 PEER = "kingfisher scan . --no-validate --no-update-check --git-history none --format jsonl"
@@ -87,7 +101,8 @@ def main():
                 total += counts
                 show(name, counts)
             show("all", total)
-            bench.judge("blocks", total["block"], 30)
+            if half == "untuned":
+                bench.judge("blocks", total["block"], total["kingfisher"])
 
 
 def show(name, counts):

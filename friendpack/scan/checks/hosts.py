@@ -11,7 +11,7 @@ _IN_ADDRESS = r"(?:[\w+:]{2,30}://)?(?:tcp:)?(?:[^\s/@\"']{1,200}@)?"
 # What says that a name is a host's, and not that of a file, a package or a web page.
 _NAMED_HOST = "|".join(
     [
-        r"(?P<name>[\w.-]{0,40}?)(?i:host(?:name)?|server|addr(?:ess)?|endpoint|url|uri|source"
+        r"(?<![\w.-])(?P<name>[\w.-]{0,40}?)(?i:host(?:name)?|server|addr(?:ess)?|endpoint|url|uri|source"
         r"|relay|ホスト名?|サーバー?|接続先)s?[\"'`\]*]{0,3} {0,20}(?:=>|[:=|,>]|：|は| is)"
         r"[\s*\[\"'`]{0,20}",
         # A setting whose whole value is a name with three parts.

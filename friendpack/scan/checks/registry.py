@@ -258,6 +258,8 @@ class Check(NamedTuple):
     """A sentence or a heading only points to it, so it gives way to other rules."""
     by_name: bool = False
     """Only a name beside it says that the value is a secret."""
+    is_table: bool = False
+    """Its pattern finds a heading, and its check follows the rows."""
     in_context: bool = False
     """It is looked for only in context, where people paste keys with nothing around them."""
     in_each_record: bool = False
@@ -289,8 +291,8 @@ CHECKS = {
     "bearer": Check(_bearer, Origin.EITHER),
     "hash": Check(_hash),
     "dumped": Check(_dumped),
-    "table": Check(tables.passwords, password=True, inferred=True),
-    "long-table": Check(tables.is_long),
+    "table": Check(tables.passwords, password=True, inferred=True, is_table=True),
+    "long-table": Check(tables.is_long, is_table=True),
     "passphrase": Check(prose.passphrase),
     "password": Check(assignments.password, password=True, by_name=True),
     "key": Check(assignments.key, Origin.EITHER, by_name=True),

@@ -55,6 +55,8 @@ _AROUND_ESCAPE = 200
 _BESIDE = 8
 """An escape this near to a value may have cut it short."""
 _LONGEST_WORD = 8192
+_HEADING = 1200
+"""A table's heading ends within this many bytes of its trigger."""
 _MANY, _LONGEST_PATH = 500, 300
 _MOST_KEPT, _LONGEST_KEPT = 8192, 4096
 _REDACTED = re.compile(rb"\[REDACTED:[\w.-]{1,64}:\d+\]|REDACTED-[\w.-]{1,64}-\d+")
@@ -187,11 +189,16 @@ class Search:
                     ends = self._recalled(target, data, ends, recalled)
                 if target.traits.in_context:
                     ends = [end for end in ends if may_be_prefixed(data, end)]
-                spans = _around(ends, target.behind, target.reach)
+                reach = _HEADING if target.traits.is_table else target.reach
+                spans = _around(ends, target.behind, reach)
                 hits = [hit for span in spans for hit in self._confirm(target, data, *span)]
                 found += hits
                 if target.traits.names_a_person:
                     suspect += _unexplained(target, data, ends, hits)
+                elif target.traits.is_table:
+                    suspect += _around(
+                        _tables_to_decode(data, ends, hits), target.behind, target.reach
+                    )
                 elif not target.traits.in_context:  # Its pattern looks past escapes by itself.
                     suspect += spans
                 if target.traits.wraps and not target.near:
@@ -400,3 +407,10 @@ def _unexplained(rule: Rule, data: bytes, ends: list[int], hits: list[Found]) ->
         if at == 0 or plain[at - 1].end < end:
             unexplained.append(end)
     return _around(unexplained, rule.behind, rule.reach)
+
+
+def _tables_to_decode(data: bytes, ends: list[int], hits: list[Found]) -> list[int]:
+    """Most triggers are no table at all. One may be, if its heading or first rows hide anything."""
+    if hits:
+        return ends
+    return [end for end in ends if escapes.may_hide(data[max(0, end - 200) : end + _HEADING])]
