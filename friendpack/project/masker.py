@@ -19,9 +19,15 @@ if TYPE_CHECKING:
 
 _SHORTEST_TOKEN = 16
 """No secret that a bundled rule knows by itself is shorter."""
+_PHRASE = lazy.pattern(r"[ -~]+")
 _LONG_WORD = lazy.pattern(r"[!-~]{8,}")
 # An ordinary word with its punctuation, a number, or a short name such as `before-m6`.
-_ORDINARY = lazy.pattern(r"\W?[A-Z]?[a-z]{1,14}\W{0,2}|[\d\W]+|(?!.{15})[a-z\d]+(?:[-.][a-z\d]+)+")
+_ORDINARY = lazy.pattern(
+    r"\W?[A-Z]?[a-z]{1,14}\W{0,2}|[\d\W]+"
+    r"|(?!.{15})(?:[a-z]+[-.])+(?:[a-z]+|[a-z]?\d{1,2})"
+)
+_SHORTEST_PHRASE = 15
+"""A known value with spaces in it is at least so long."""
 
 
 class Masker:
@@ -49,11 +55,9 @@ class Masker:
         from friendpack.scan.mask import mask
 
         rules = self._users_rules
-        words = [word.encode() for word in _unusual_words(text)]
-        if self._project and words:
+        if self._project and (pieces := _telling_pieces(text)):
             from friendpack.project.known import known_values
 
-            pieces = {word[at : at + 8] for word in words for at in range(len(word) - 7)}
             rules = rules.knowing(known_values(self._project, pieces))
         return mask(text, rules)
 
@@ -116,6 +120,17 @@ class Masker:
             with suppress(FriendpackError):  # The message may be about that very mistake.
                 rules = load_rules(replace(self._project.settings, private_terms=()))
         return rules.knowing(self._known)
+
+
+def _telling_pieces(text: str) -> set[bytes]:
+    """Give the pieces of a text, of which a file must hold one if it makes a value there known."""
+    stretches = [(word, 8) for word in _unusual_words(text)]
+    stretches += [(phrase, _SHORTEST_PHRASE) for phrase in _PHRASE.findall(text) if " " in phrase]
+    return {
+        stretch[at : at + size].encode()
+        for stretch, size in stretches
+        for at in range(len(stretch) - size + 1)
+    }
 
 
 def _unusual_words(text: str) -> list[str]:

@@ -110,7 +110,9 @@ def _rule_lines(
 def _headline(ruling: Ruling, base: Path | None) -> str:
     finding = ruling.finding
     what = printable(title_and_preview(finding))
-    if finding.confidence is Confidence.LOW:
+    if finding.is_public:
+        what = _("{finding} (public by design)").format(finding=what)
+    elif finding.confidence is Confidence.LOW:
         what = _("{finding} (likely a sample or a default)").format(finding=what)
     line = f"{style.bold(_place(finding, base) + ':')} {_label(ruling.action)} {what}"
     if finding.category is Category.BOUNDARY:

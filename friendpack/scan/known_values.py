@@ -4,6 +4,7 @@ They are kept in memory only. Nothing here, or in what matches them, may write t
 """
 
 import io
+import re
 from collections.abc import Iterator
 
 from friendpack.finding import Category, Confidence
@@ -21,7 +22,10 @@ def secrets_in(data: bytes, path: str, rules: Rules) -> Iterator[Hit]:
     for hit in hits:
         if hit.rule.category is not Category.SECRET or hit.whole_file:
             continue
-        if hit.confidence is Confidence.LOW or hit.marked or grade(hit.value) is Grade.STOCK:
+        if hit.confidence is Confidence.LOW or hit.marked:
+            continue
+        # With its spaces, a passphrase would be graded as a sentence.
+        if grade(hit.value.replace(b" ", b"")) is Grade.STOCK:
             continue
         # A development password often repeats the name of the database or of its user.
         is_also_a_setting = data.count(hit.value) > values.count(hit.value)
@@ -33,7 +37,10 @@ def secrets_in(data: bytes, path: str, rules: Rules) -> Iterator[Hit]:
 def spelt_out(hit: Hit, path: str) -> list[Known]:
     """Give each spelling of a secret that the file at `path` holds. A short one has none."""
     source = path.rpartition("/")[2]
+    spellings = secret_spellings(hit.value)
+    if login := re.fullmatch(rb"[\w.@-]+:([^:/]+)", hit.value):
+        spellings += secret_spellings(login[1])
     return [
         Known(spelling, hit.value, hit.rule.id, Category.SECRET, source, hit.key)
-        for spelling in dict.fromkeys(secret_spellings(hit.value))
+        for spelling in dict.fromkeys(spellings)
     ]

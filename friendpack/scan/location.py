@@ -19,6 +19,8 @@ _RELEASE_FOLDER = re.compile(r"(?:package|[^/]+-\d+\.[^/]+)/")
 DAMAGED = "damaged"
 ENCRYPTED = "encrypted"
 """The id of the rule for what no key opened."""
+_FOR_A_PUBLIC_KEY = "Check that its provider's settings limit what it can do."
+
 # The title and the remedy of each rule for what was not read: data, like those in policies/.
 _UNSCANNED = {
     "unreadable": ("an unreadable file", "Make it readable, or leave it out."),
@@ -100,8 +102,9 @@ class Location(Struct, frozen=True, gc=False):
 
     def found(self, hit: Hit, line: int | None) -> Finding:
         rule = hit.rule
+        remedy = _FOR_A_PUBLIC_KEY if hit.is_public else rule.remedy
         return replace(
-            self._finding(rule.category, rule.id, rule.title, rule.remedy),
+            self._finding(rule.category, rule.id, rule.title, remedy),
             line=self.line or line,
             fingerprint=fingerprint(hit, self.identity),
             preview=preview(hit),

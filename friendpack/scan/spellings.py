@@ -14,7 +14,7 @@ _LONGEST = 256
 
 
 # A plain word that serves as a password is also just a word.
-_DISTINCTIVE = r"(?=.*[A-Za-z])(?=.*\d|.*\w[!#$%&*@^]|.{15})[!-~]{8,}$"
+_DISTINCTIVE = r"(?=.*[A-Za-z])(?=.*\d|.*\w[!#$%&*@^]|.{15})[!-~]{8,}$|[!-~][ -~]{14,}$"
 
 
 def secret_spellings(value: bytes) -> list[bytes]:

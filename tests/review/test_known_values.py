@@ -178,3 +178,24 @@ def test_gits_name_for_the_user_is_redacted(project, name, is_replaced):
     run("git", "config", "--global", "user.name", name)
     Path("blame.txt").write_bytes(f"a1b2c3d ({name} 2026-01-01 1) import os\n".encode())
     assert (name not in ok("redact", "blame.txt").out) == is_replaced
+
+
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [
+        ('MAIL_APP_PASSWORD="{}"', "qhzt wmvb " + "krpd lxne"),
+        ("STORE_PASSPHRASE='{}'", "rainy day " + "in kyoto 9"),
+        ("BASIC_AUTH=staging:{}", "orange" + "Kettle5"),
+    ],
+)
+def test_a_phrase_and_the_password_of_a_login_are_known(project, line, value):
+    write_tree(project, {".env": line.format(value) + "\n", "a.md": f"tried {value} today\n"})
+    assert [finding["action"] for finding in findings_in("a.md")] == ["block"]
+    assert value not in Masker(find_project()).mask_quickly(f"tried {value} today")
+
+
+@pytest.mark.parametrize("label", ["fix-{}", "{}-fix"])
+def test_a_label_may_not_join_one_to_a_word(project, label):
+    value = "hanabi" + "2024"
+    write_tree(project, {".env": f"SMTP_PASS={value}\n"})
+    assert Masker(find_project()).holds_secret(label.format(value))

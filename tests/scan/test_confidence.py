@@ -25,7 +25,7 @@ NO_CREDENTIAL = [
     ("rules.txt", "Authorization: Bearer eyJhbGciOiJIUzI1NiIs..."),
     ("rules.txt", "Example: `ANTHROPIC_API_KEY=sk-ant-api03-...`"),
     ("a.test.ts", "clone('https://oauth2:glpat-testtoken456@gitlab.com/owner/repo')"),
-    ("links.csv", "https://news.test/ma{}sk-with-gilded-face-is-found-near-saqqara-in-egypt"),
+    ("links.csv", "https://news.test/mas{}k-with-gilded-face-is-found-near-saqqara-in-egypt"),
     ("ftp.py", "from ftp import (\nuser, password, host,\nport2x9, timeout44, acct1234,\n)"),
 ]
 LOW = [

@@ -17,7 +17,10 @@ _NAMED_HOST = "|".join(
         # A setting whose whole value is a name with three parts.
         r"(?<![\w.-])(?!image)[\w.-]{2,40}(?<!I[Dd])(?<!_id)"
         r"[\"']? ?[:=] ?[\"']?(?=[\w-]+(?:\.[\w-]+){2,8}[\"':,\s])",
-        r"\b(?:ssh|s?ftps?|lftp|scp|rdp|-h|--host)[ =](?:-\w \S+ )*",
+        r"(?<![\w-])(?:ssh|s?ftps?|lftp|scp|rdp|-h|--host|(?:docker|podman|registry) login)"
+        r"(?:[ =]|\", ?\")(?:-\w \S+ )*",
+        # The address that a command with a login goes on to name.
+        r"\0[^\n|;]{0,80}? [\"']?(?=https?://)",
         r"\b(?!https?:)(?=[a-z+:]{2,30}://)",
         r"[\s\"'`(](?=(?:smtp|mail|imap|s?ftp|db|api|ldap|vpn)[\w-]*\.[\w-]+\.\w)",
     ]
@@ -30,7 +33,8 @@ _RESERVED = (
     r"|example\.(?:co\.)?[a-z]+)$"
 )
 _STANDS_FOR_ONE = (
-    r"(?:^|[.-])(?:(?:your|my|some)[\w-]*|x{3,}|domain|host(?:name)?|company|foo)[.-]|^server\."
+    r"(?:^|[.-])(?:(?:your|my(?!sql|\.)|some)[\w-]*|x{3,}|domain|host(?:name)?|company|foo)[.-]"
+    r"|^server\."
 )
 # Programs join names with dots too, so the last part must be one that is really in use.
 _DOMAIN = (
