@@ -22,6 +22,8 @@ PUT_BACK = "put-back-"
 """With a conversation's key, the note of the files that were restored since its last prompt."""
 WAS_TOLD = "told"
 """The note that is there once the user knows how the hook treats this plain folder."""
+IS_STOPPED = "stopped-"
+"""With an agent's name, the note that is there if its last prompt was not to reach the model."""
 
 _MESSAGES = "message"
 

@@ -1,6 +1,7 @@
 """Read and check friendpack.toml: the root's, which travels, and the user's own."""
 
 import os
+import re
 from collections.abc import Iterable
 from datetime import date
 from enum import StrEnum
@@ -122,6 +123,8 @@ class Settings(RootSettings, frozen=True, kw_only=True):
     identity: str | None = None
     sync_to: str | None = None
     approved_destinations: tuple[str, ...] = ()
+    approved_agents: tuple[str, ...] = ()
+    """No key of a file: `combine` moves each `agent:NAME` here, so that it approves no place."""
     private_terms: tuple[str, ...] = ()
     agent_context: bool = True
     checkpoint_budget_mb: int = 5000
@@ -135,7 +138,8 @@ class _UserFile(Settings, frozen=True, kw_only=True):
 
 Table = dict[str, Any]
 
-_USER_ONLY = set(_UserFile.__struct_fields__) - set(RootSettings.__struct_fields__)
+_DERIVED = {"approved_agents"}
+_USER_ONLY = set(_UserFile.__struct_fields__) - set(RootSettings.__struct_fields__) - _DERIVED
 _ADDED_UP = {"allow", "rules", "private_terms", "approved_destinations"}
 
 
@@ -227,7 +231,15 @@ def combine(*tables: Table) -> Settings:
             elif isinstance(value, dict):
                 value = {**merged.get(key, {}), **value}
             merged[key] = value
+    written = merged.get("approved_destinations", ())
+    merged["approved_agents"] = list(filter(None, map(_agent_named, written)))
+    merged["approved_destinations"] = [place for place in written if not _agent_named(place)]
     return msgspec.convert(merged, Settings)
+
+
+def _agent_named(destination: str) -> str | None:
+    match = re.fullmatch(r"agent:\s*([a-z][a-z0-9-]*)", text.fold(destination).strip())
+    return match[1] if match else None
 
 
 def read_text(path: Path, *, pipe: bool = False) -> str | None:
@@ -301,7 +313,8 @@ def _tidy(value: Any, shape: Any, key: str) -> Any:
 
 
 def _tidy_table(table: Table, shape: type[Struct]) -> Table:
-    field_types = {field.name: field.type for field in msgspec.structs.fields(shape)}
+    fields = msgspec.structs.fields(shape)
+    field_types = {field.name: field.type for field in fields if field.name not in _DERIVED}
     tidy: Table = {}
     for written_key, value in table.items():
         key = proper_spelling(written_key)

@@ -16,6 +16,7 @@ from tests.support.leaks import PUBLIC, commit, refs_in, repository
 from tests.support.mock_model import calls
 from tests.support.platforms import only_on
 from tests.support.programs import ok
+from tests.support.steps import user_settings
 from tests.support.trees import CONTEXT, LOG, MEMORY, write_tree
 
 pytestmark = only_on("linux", "the agents run in a network namespace of their own")
@@ -144,3 +145,22 @@ def test_a_push_of_a_log_is_denied_and_a_clean_one_goes_through(agent, tmp_path)
     assert not agent.model_saw("friendpack allow")
     (decision,) = ok("journal", "--json").json["decisions"]
     assert (decision["event"], decision["findings"][0]["path"]) == ("blocked", LOG)
+
+
+def test_an_isolated_project_reaches_the_model_only_once_the_agent_is_approved(
+    agent, home, tmp_path
+):
+    project = write_tree(tmp_path / "機密", {"friendpack.toml": 'level = "isolated"', "src/a": "a"})
+    os.chdir(project)
+    ok("hooks", "install", "--agent", agent.name, "--yes")
+    approval = f'approved_destinations = ["agent:{agent.name}"]'
+
+    done = agent.send(project / "src", "about the heron")
+    assert not agent.model_was_called()
+    # Codex shows a hook's answer only in its terminal interface, and opencode 2 nowhere.
+    if agent.release not in ("codex", "opencode-2"):
+        assert approval in done.stdout + done.stderr
+
+    user_settings(home, approval)
+    agent.ask(project / "src", "about the walrus")
+    assert agent.model_saw("about the walrus")

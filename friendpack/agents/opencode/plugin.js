@@ -111,6 +111,8 @@ async function setup(context) {
   await context.session.hook("prompt", async ({ sessionID, prompt }) => {
     ownSessions.add(sessionID)
     const answer = await turn("prompt", sessionID, prompt.text)
+    // A throw keeps the prompt from the model. The user sees only that the request failed.
+    if (answer.decision) throw new Error(answer.reason)
     if (answer.news) prompt.text += `\n\n${answer.news}`
   })
   watchTurnEnds().catch(() => {})

@@ -1,15 +1,18 @@
-"""What the hook does with a prompt itself: carry out a typed `friendpack undo`, or add to it."""
+"""What the hook does with a prompt itself: stop it, carry out a typed undo, or add to it."""
 
 import json
+import os
 import time
 import unicodedata
 
 from friendpack.agents import activity, events
 from friendpack.agents.agent import HOOK_SECONDS
+from friendpack.cli.hook.isolation_signs import may_be_isolated
 from friendpack.keep.checkpoint.look import root_of
 from friendpack.keep.hook.job import Job
 
 _LONGEST_COMMAND = 60
+_ISOLATION_SECONDS = 30
 
 
 def typed_turn(prompt: str) -> str | None:
@@ -36,6 +39,23 @@ def carry_out_undo(job: Job, turn: str) -> str:
     from friendpack.report.unsaved import undo_unanswered
 
     return undo_unanswered(is_running=line is None)
+
+
+def reason_to_stop(job: Job) -> str | None:
+    """Say why the model may not have this prompt. After a sign of isolation, silence is a no."""
+    folders = dict.fromkeys(map(os.path.abspath, (*job.starts, job.folder)))
+    job.saves = tuple(filter(may_be_isolated, folders))
+    if not job.saves:
+        return None
+    try:
+        from friendpack.keep.hook.workers import Worker
+
+        line = Worker("isolation", job).line(time.time() + _ISOLATION_SECONDS)
+        return str(json.loads(line or b"")) or None
+    except Exception:
+        from friendpack.report.isolation import level_unknown
+
+        return level_unknown()
 
 
 def news_for_model(job: Job) -> str | None:

@@ -30,9 +30,28 @@ def main() -> None:
         payload = json.loads(sys.stdin.buffer.read().lstrip(_BOM))
         answer = _handle(owner, event, payload)
     except Exception:
-        return  # A broken friendpack must not stop the agent, and this payload names no folder.
+        # A broken friendpack must not stop the agent, except in an isolated project.
+        answer = _stop_without_payload(owner) if event == PROMPT else None
     if answer:
         sys.stdout.write(json.dumps(answer))
+
+
+def _stop_without_payload(agent: Agent) -> Payload | None:
+    """Go by the folder in which the agent has started the hook."""
+    try:
+        return _stop_prompt(agent, {}, _job(agent, {}))
+    except Exception:
+        return None
+
+
+def _stop_prompt(agent: Agent, payload: Payload, job: Job) -> Payload | None:
+    from friendpack.cli.hook.at_prompt import reason_to_stop
+
+    reason = reason_to_stop(job)
+    # An older plugin sends the prompt on whatever the answer is, so its tools are denied.
+    may_go_on = reason and not agent.can_answer_prompt(payload)
+    activity.write_note(activity.IS_STOPPED + agent.name, job.start, "yes" if may_go_on else None)
+    return agent.prompt_answer(reason) if reason else None
 
 
 def _handle(owner: Agent, event: str, payload: Payload) -> Payload | None:
@@ -48,6 +67,11 @@ def _handle(owner: Agent, event: str, payload: Payload) -> Payload | None:
 
         if (turn := typed_turn(str(payload.get("prompt") or ""))) is not None:
             return agent.prompt_answer(carry_out_undo(job, turn))
+    if event == TOOL and activity.read_note(activity.IS_STOPPED + agent.name, job.start):
+        from friendpack.report.isolation import tool_refusal
+
+        return agent.refusal(tool_refusal(), ask=False)
+    stop = _stop_prompt(agent, payload, job) if event == PROMPT else None
     refusal = None
     try:
         refusal, notices = _act(owner, event, payload, job)
@@ -55,6 +79,10 @@ def _handle(owner: Agent, event: str, payload: Payload) -> Payload | None:
         from friendpack.cli.hook.failures import after_error
 
         notices = after_error(job, error)
+    if stop:
+        for notice in notices:
+            activity.post_message(job.start, notice)
+        return stop
     news = None
     if event == agent.adds_context_at:
         from friendpack.cli.hook.at_prompt import news_for_model

@@ -1,4 +1,4 @@
-"""The process that does a hook's work: saving, undoing, or judging a command."""
+"""The process that does a hook's work: saving, undoing, or judging a prompt or a command."""
 
 import gc
 import marshal
@@ -23,6 +23,11 @@ def main() -> None:
         from friendpack.cli.hook import typed_undo
 
         typed_undo.answer(job)
+        return
+    if sys.argv[1] == "isolation":
+        from friendpack.cli.hook import isolation
+
+        isolation.answer(job)
         return
     from friendpack.cli.hook.gate import answer, deletion_answer
 
