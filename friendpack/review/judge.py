@@ -23,6 +23,8 @@ from friendpack.policy.verdict import UNKNOWN, Destination, Verdict, decide
 from friendpack.project.find import nested_projects
 from friendpack.project.known import rules_of
 from friendpack.project.model import Project
+from friendpack.review.nested import NestedRepositories
+from friendpack.review.pushed import RemoteVersions, excuse_pushed
 from friendpack.review.subject import Subject, locate, snapshot_level
 from friendpack.routes.causes import Doubt
 from friendpack.scan.audit import audit
@@ -93,13 +95,28 @@ def review_path(
         from friendpack.history.conversations import AgentContext
 
         sources.append(AgentContext(project, keys))
+    if Route.HISTORY in named:
+        sources.append(NestedRepositories(subject.path))
     source = sources[0] if len(sources) == 1 else Chain(sources)
     prefix = prefix_of(project, subject.path)
     level = snapshot_level(subject.path)
     result = review(
-        project, source, audience, prefix=prefix, level=level, keys=keys, progress=progress
+        project,
+        source,
+        audience,
+        prefix=prefix,
+        level=level,
+        keys=keys,
+        progress=progress,
+        on_remote=_remote_versions(source) if named == [Route.PUSH] else None,
     )
     return replace(result, routes=routes)
+
+
+def _remote_versions(source: Source) -> RemoteVersions | None:
+    from friendpack.sources.git.commits import Outgoing
+
+    return source.on_remote if isinstance(source, Outgoing) else None
 
 
 def review_stream(
@@ -128,6 +145,7 @@ def review(
     prefix: str = "",
     level: Level | None = None,
     unchecked: Sequence[Finding] = (),
+    on_remote: RemoteVersions | None = None,
     keys: "Keys | None" = None,
     progress: Progress | None = None,
 ) -> Review:
@@ -135,7 +153,8 @@ def review(
 
     `prefix` is the source's place below the project's root, such as `src/`. `level` is one that
     holds beside the project's own if it is stricter: that of an old snapshot. `unchecked` is what
-    would leave too, and is in no source.
+    would leave too, and is in no source. With `on_remote` it is a push, which answers only for
+    what it adds.
     """
     listed = Noted(source)
     report = audit(
@@ -149,7 +168,12 @@ def review(
     )
     report = msgspec.structs.replace(report, findings=(*report.findings, *unchecked))
     paths = listed.paths
-    return judge(project, report, audience, destination, prefix=prefix, level=level, paths=paths)
+    result = judge(project, report, audience, destination, prefix=prefix, level=level, paths=paths)
+    if on_remote is None:
+        return result
+    verdict = excuse_pushed(result.verdict, project, source, prefix, on_remote)
+    lapsed = _lapsed(result.lapsed, verdict, prefix, date.today())
+    return replace(result, verdict=verdict, lapsed=lapsed)
 
 
 def judge(

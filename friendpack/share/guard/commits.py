@@ -1,6 +1,6 @@
 """Review what is in a repository's commits, each file under the project that it belongs to."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -16,7 +16,8 @@ from friendpack.project.model import Project
 from friendpack.project.owner import Owners, has_marker, main_tree
 from friendpack.review.judge import Review, prefix_of, review
 from friendpack.settings.read import Audience, settings_file, strictest
-from friendpack.sources.combined import Renamed
+from friendpack.sources.combined import Chain, Renamed
+from friendpack.sources.git.commits import Outgoing
 from friendpack.sources.git.repository import Repository
 
 _Judge = Callable[[Project, Source, str], Review]
@@ -37,8 +38,10 @@ def review_push(
 ) -> list[Review]:
     """Review `commits`, whose paths start at the repository's top.
 
-    `audience` overrules the one that the settings declare for the remote.
+    `audience` overrules the one that the settings declare for the remote. If `commits` is an
+    Outgoing, or a Chain with one, what the remote's version of a file already has is excused.
     """
+    outgoing = _outgoing_in(commits)
 
     def judge(project: Project, source: Source, prefix: str) -> Review:
         declared = audience or project.settings.remotes.get(remote)
@@ -54,10 +57,27 @@ def review_push(
             min(places, key=lambda place: len(place.conditions)),
             prefix=prefix,
             unchecked=unchecked,
+            on_remote=partial(_on_remote, outgoing, project) if outgoing else None,
             progress=progress,
         )
 
     return list(by_project(repository, commits, judge))
+
+
+def _outgoing_in(source: Source) -> Outgoing | None:
+    if isinstance(source, Chain):
+        return next(filter(None, map(_outgoing_in, source.sources)), None)
+    return source if isinstance(source, Outgoing) else None
+
+
+def _on_remote(outgoing: Outgoing, project: Project, paths: Collection[str]) -> Source:
+    """The paths of a project inside the repository start at its own root."""
+    top = outgoing.repository.top
+    if top.is_relative_to(project.root):
+        return outgoing.on_remote(paths)
+    folder = project.root.relative_to(top).as_posix()
+    versions = outgoing.on_remote({f"{folder}/{path}" for path in paths})
+    return Renamed(versions, partial(_from_folder, folder))
 
 
 def _from_top(url: str, top: Path) -> str | Path:

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from friendpack.context.catalogue import possible_context
-from friendpack.entry import Entry, Skip, Why
+from friendpack.entry import Entry, Skip, Source, Why
 from friendpack.errors import FriendpackError
 from friendpack.language import _
 from friendpack.reason import Reason
 from friendpack.sources.git.index import Blob, ObjectSource, raw_changes, tree_blobs
 from friendpack.sources.git.repository import Objects, Repository, objects_of
+from friendpack.sources.git.tracking import address_of, from_url
 
 # Entire keeps transcripts in refs of their own, under names that say nothing. Their paths are
 # given below the ref's name, which the catalogue knows.
@@ -175,7 +176,8 @@ class Outgoing(_Commits):
 
     A revision may be `SOURCE:NAME`, as in a refspec.
     A remote on this machine is asked what it has. Another is judged, with no network, by what git
-    told the hook and by its tracking refs. Whole commits leave, so files outside the root count.
+    told the hook and by the tracking refs that came from its URL. Whole commits leave, so files
+    outside the root count.
     """
 
     def __init__(
@@ -190,9 +192,39 @@ class Outgoing(_Commits):
         super().__init__(root)
         self._root, self._remote = root, remote
         self._updates, self._revisions, self._urls = updates, revisions, urls
+        self._their_refs: dict[str, str] = {}
+
+    def on_remote(self, paths: Collection[str]) -> Source:
+        """Give these files as the remote has them, in what the push builds on or replaces."""
+        repository = self.repository
+        tips, known = self._range()
+        if not known:
+            return _Versions(self._root, [], paths)
+        # A commit that is yet to be made will build on HEAD.
+        head = repository.resolve("HEAD")
+        starts = [tip.object for tip in tips] + ([head] if head else [])
+        wanted = [*starts, *("^" + name for name in known)]
+        listed = repository.lines(
+            "rev-list", "--boundary", "--ignore-missing", "--stdin", feed=wanted
+        )
+        # A dash marks the commits at the boundary, which the remote has.
+        commits = [line[1:] for line in listed if line.startswith("-")]
+        if head and head not in listed:
+            commits.append(head)
+        replaced = [
+            update.remote
+            for update in self._updates or ()
+            if update.remote_ref.startswith("refs/heads/")
+        ]
+        for tip in tips:
+            name = self._their_refs.get(tip.ref)
+            if name and name != tip.object and tip.ref.startswith("refs/heads/"):
+                replaced.append(name)
+        commits += sorted(set(replaced).intersection(known))
+        return _Versions(self._root, list(dict.fromkeys(commits)), paths)
 
     def _range(self) -> tuple[list[_Tip], list[str]]:
-        known = self._known(self._remote or push_remote(self._root))
+        known = self._their_refs = self._known(self._remote or push_remote(self._root))
         if self._updates is None:
             return self._named(known), list(known.values())
         sending = [update for update in self._updates if not update.deletes_ref]
@@ -205,11 +237,12 @@ class Outgoing(_Commits):
     def _known(self, remote: str | None) -> dict[str, str]:
         """Return the refs that every place that the push goes to is known to have."""
         repository = self.repository
-        urls, fetch_urls = self._urls, []
-        named_remotes = repository.lines("remote")
-        if remote and remote in named_remotes:
-            fetch_urls = repository.lines("remote", "get-url", "--", remote)
-            if urls is None and fetch_urls:
+        urls = self._urls
+        tracked: dict[str, dict[str, str]] = {}
+        if remote and remote in repository.lines("remote"):
+            for url in repository.lines("remote", "get-url", "--", remote):
+                tracked[address_of(url)] = _tracked_refs(repository, remote, url)
+            if urls is None and tracked:
                 urls = repository.lines("remote", "get-url", "--push", "--all", "--", remote)
         if not urls:
             return {}
@@ -217,9 +250,8 @@ class Outgoing(_Commits):
         for url in urls:
             refs = _local_refs(repository, url)
             if refs is None:
-                tracked = _tracked_refs(repository, remote)
                 # Tracking refs tell only of the place that they were fetched from.
-                refs = tracked if fetch_urls == [url] else {}
+                refs = tracked.get(address_of(url), {})
             answers.append(refs)
         first, *others = answers
         return {
@@ -258,6 +290,26 @@ class Outgoing(_Commits):
         return tips
 
 
+class _Versions(ObjectSource):
+    """Some files, as each of some commits has them."""
+
+    def __init__(self, root: Path, commits: Sequence[str], paths: Collection[str]) -> None:
+        super().__init__(root)
+        self._commits, self._paths = commits, paths
+
+    def __iter__(self) -> Iterator[Entry | Skip]:
+        repository = self.repository
+        versions = dict.fromkeys(
+            version
+            for commit in self._commits
+            for version in tree_blobs(repository, commit)
+            if repository.from_root(version.path) in self._paths
+        )
+        with objects_of(repository) as objects:
+            for version in versions:
+                yield self._load(objects, version, None)
+
+
 class History(_Commits):
     """All that any ref reaches, each blob once."""
 
@@ -291,14 +343,16 @@ def _refs(repository: Repository) -> list[_Tip]:
     return tips
 
 
-def _tracked_refs(repository: Repository, remote: str | None) -> dict[str, str]:
-    """Return a remote's branches as they were last fetched, by the names that they have there."""
+def _tracked_refs(repository: Repository, remote: str, url: str) -> dict[str, str]:
+    """Return the branches that were last seen at the remote's URL, by their names there."""
     folder = f"refs/remotes/{remote}/"
-    return {
-        "refs/heads/" + tip.ref.removeprefix(folder): tip.object
+    branches = {
+        tip.ref.removeprefix(folder): tip.object
         for tip in _refs(repository)
         if tip.ref.startswith(folder)
     }
+    believed = from_url(repository, remote, url, branches)
+    return {f"refs/heads/{branch}": name for branch, name in believed.items()}
 
 
 def _present(repository: Repository, names: Iterable[str]) -> list[str]:
