@@ -4,7 +4,9 @@ A false alarm costs a short wait, or a question while saving is broken. So this 
 leaves parsing to the gate.
 """
 
-from friendpack.system.publishers import PUBLISHING
+import os
+
+from friendpack.system.publishers import SENDERS
 
 _BREAKS = str.maketrans(dict.fromkeys(";&|()<>`{}\"'\n$", " "))
 _JOINS = str.maketrans("", "", "\"'\\")
@@ -55,6 +57,16 @@ _HARMLESS_GIT = """add am apply bisect blame branch cat-file check-ignore checko
     clone commit config describe diff fetch for-each-ref fsck gc grep help init log ls-files
     ls-remote ls-tree merge merge-base mv pull rebase reflog remote reset restore rev-list rev-parse
     revert rm shortlog show show-ref stash status switch symbolic-ref tag version worktree"""
+_SEND_ONLY_IF_FED = {"curl", "ssh", "nc"}
+_MANIFESTS = {
+    "npm pnpm yarn bun": ("package.json",),
+    "make gmake": ("GNUmakefile", "makefile", "Makefile"),
+}
+_LEAD_ELSEWHERE = "cd -C -f -w --cwd --dir --directory --file --filter --prefix --workspace"
+_SCRIPT_ENDS = (".sh", ".bash", ".ps1")
+_PATH_STARTS = ("./", "../", "bin/", "script", ".\\")
+_MOST_SCRIPTS = 30
+_LONGEST_SCRIPT = 1 << 20
 _LIFTING = ("allow", "hooks", "prune", "init", "--yes", "-y", "restore")
 
 
@@ -135,15 +147,55 @@ def _recurses(word: str) -> bool:
     return option.startswith("-") and "r" in option and not option[1:].strip("dfiprvwx")
 
 
+def may_send(command: str) -> bool:
+    """Tell whether it names a program that sends, with a word that makes it do so."""
+    words = set(_words(command))
+    for program in words & SENDERS.keys() - _SEND_ONLY_IF_FED:
+        if not SENDERS[program] or not words.isdisjoint(SENDERS[program]):
+            return True
+    if words & {"ssh", "nc"} and ("|" in command or "<" in command):
+        return True
+    names_data = any(mark in command for mark in ("@", "<", "$", "`"))
+    return "curl" in words and (names_data or any(map(_uploads, words)))
+
+
+def runs_sending_script(command: str, folder: str) -> bool:
+    """Tell whether a script of the project that the command may run names such a program."""
+    words = command.translate(_BREAKS).split()
+    programs = set(_words(command))
+    files = [word for word in words if word.endswith(_SCRIPT_ENDS) or word.startswith(_PATH_STARTS)]
+    for runners, manifests in _MANIFESTS.items():
+        if not programs.isdisjoint(runners.split()):
+            present = [name for name in manifests if os.path.isfile(os.path.join(folder, name))]
+            if not present or not programs.isdisjoint(_LEAD_ELSEWHERE.split()):
+                return True
+            files += present
+    if not programs.isdisjoint(_SHELLS):
+        files += words
+    if files and "cd" in programs:
+        return True
+    return any(may_send(_start_of(os.path.join(folder, name))) for name in files[:_MOST_SCRIPTS])
+
+
+def _start_of(path: str) -> str:
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            text = file.read(_LONGEST_SCRIPT)
+    except (OSError, ValueError):
+        return ""
+    is_script = text.startswith("#!") or path.lower().endswith((*_SCRIPT_ENDS, "file", ".json"))
+    # In a Makefile, `@` and `-` stand right before a program's name.
+    return text.replace("\0", "").replace("\t@", " ").replace("\t-", " ") if is_script else ""
+
+
 def may_publish(command: str) -> bool:
     """Or lift a gate."""
+    if may_send(command):
+        return True
     ordered = _words(command)
     words = set(ordered)
-    for program in words & PUBLISHING.keys():
-        if not PUBLISHING[program] or not words.isdisjoint(PUBLISHING[program]):
-            return True
-    if "curl" in words and ("@" in command or "<" in command or any(map(_uploads, words))):
-        return True
     if "friendpack.toml" in words or "FRIENDPACK_" in command or "hookspath" in command.lower():
         return True
     if "friendpack" in words and not words.isdisjoint(_LIFTING):

@@ -13,8 +13,8 @@ from friendpack.report import wording
 from friendpack.report.routes import doubt_text
 from friendpack.review.judge import Review
 from friendpack.settings.read import FILE_NAME
-from friendpack.share.guard.gate import Blocked, NeedsConsent, Objection, Unchecked
-from friendpack.share.guard.lifts import Lift
+from friendpack.share.agent_gate.gate import Blocked, NeedsConsent, Objection, Unchecked
+from friendpack.share.agent_gate.lifts import Lift
 from friendpack.text import printable
 
 _MOST_FINDINGS = 8

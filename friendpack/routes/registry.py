@@ -52,20 +52,22 @@ def routes_of(root: Path) -> list[Route]:
     return [Route.GIT, *packaged] if work_tree(root.resolve()) else packaged
 
 
-def carried(root: Path, route: Route, *, tool: str | None = None, **files: Path | None) -> Carried:
+def carried(
+    root: Path, route: Route, *, tool: str | None = None, **options: Path | bool | None
+) -> Carried:
     """Find out what `route` would take from `root`, which for Docker is the build context.
 
-    `tool` is npm, pnpm or yarn, or docker or podman; `files` are a builder's `dockerfile` and
-    `ignore_file`.
+    `tool` is npm, pnpm or yarn, or docker or podman; `options` are a builder's `dockerfile`,
+    `ignore_file` and `only_copied`.
     """
     root = root.resolve()
     if route is Route.FOLDER:
         return Carried(route, folder_source(root), exact=True)
     if route is Route.GIT or route in _OBJECTS:
         return _carried_by_git(root, route)
-    named_files = {name: path for name, path in files.items() if path}
+    given = {name: value for name, value in options.items() if value}
     try:
-        return _packagers()[route].carried(root, tool, **named_files)
+        return _packagers()[route].carried(root, tool, **given)
     except CannotCheckError as error:
         return _unchecked(root, route, error)
 

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +17,15 @@ from friendpack.settings.read import Audience, Route
 
 UNSEEN = "\ufffc"
 """In a word of a command line, a part that only the running shell would know."""
+_SUBSTITUTED = re.compile(f"{UNSEEN}\ufff9([*?]?)([^\ufffb]*)\ufffb")
+
+
+class Text(NamedTuple):
+    """A text on the command line that is sent."""
+
+    word: str
+    name: str | None
+    """What to call it in a question about an UNSEEN part. With none, the typed part is enough."""
 
 
 class Sent(NamedTuple):
@@ -37,6 +47,8 @@ class Package(NamedTuple):
     dockerfile: Path | None = None
     runs_scripts: bool = True
     ignore_file: Path | None = None
+    only_copied: bool = False
+    """Of a build context, only what the Dockerfile copies into the image counts."""
 
 
 class Push(NamedTuple):
@@ -65,6 +77,13 @@ class Transfer:
     """Folders of which anything could be sent, history included."""
     piped: bool = False
     """It sends its standard input."""
+    texts: Sequence[Text] = ()
+    histories: Sequence[Path] = ()
+    """Repositories of which every commit becomes public."""
+    builds_image: bool = False
+    is_rough: bool = False
+    """It may send less than is listed."""
+    is_to_git_host: bool = False
 
     def run_in(self, folder: Path) -> "Transfer":
         """Return the same transfer, with its relative paths starting from this folder."""
@@ -82,16 +101,36 @@ class Transfer:
 
 
 def matching(pattern: str, folder: Path = Path()) -> list[Path]:
-    """Find the file of that name or else, as no shell may have expanded it, the matches."""
-    if os.path.lexists(folder / pattern):
+    """Find the file of that name or else, as no shell may have expanded it, the matches.
+
+    With none, give the name as it stands: an earlier step may still make the file.
+    """
+    if os.path.lexists(folder / pattern) or UNSEEN in pattern:
         return [folder / pattern]
-    if matches := glob.glob(pattern, root_dir=folder, recursive=True):
-        return [folder / name for name in sorted(matches)]
-    # The word is not repeated: it could be the value of an unknown option, such as a password.
-    raise FriendpackError(
-        _("a file that the command would send does not exist"),
-        _("Check the spelling, or build it first. Write an unusual option as --option=value."),
-    )
+    matches = glob.glob(pattern, root_dir=folder, recursive=True)
+    return [folder / name for name in sorted(matches) or [pattern]]
+
+
+def require_present(transfer: Transfer) -> None:
+    paths = [sent.path for sent in transfer.files] + [each.folder for each in transfer.packages]
+    if not all(map(os.path.lexists, paths)):
+        # The word is not repeated: it could be the value of an unknown option, such as a password.
+        raise FriendpackError(
+            _("a file that the command would send does not exist"),
+            _("Check the spelling, or build it first. Write an unusual option as --option=value."),
+        )
+
+
+def substitution(path: Path | None, is_whole: bool = True) -> str:
+    """Stand, in a word, for a file's text or a part of it. With no path, for nothing private."""
+    kind = "*" if is_whole else "?"
+    return f"{UNSEEN}\ufff9{kind}{path}\ufffb" if path else f"{UNSEEN}\ufff9\ufffb"
+
+
+def substituted_files(word: str) -> tuple[str, list[tuple[Path, bool]]]:
+    """Take each `substitution` out of a word, and give its file and whether that goes whole."""
+    files = [(Path(path), kind == "*") for kind, path in _SUBSTITUTED.findall(word) if path]
+    return _SUBSTITUTED.sub(" ", word), files
 
 
 def widened(transfer: Transfer, doubt: Doubt | None, *folders: Path) -> Transfer:

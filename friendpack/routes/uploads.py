@@ -21,7 +21,7 @@ _GH_SWITCHES = names(
 )
 _CURL_BODIES = ("-d", "--data", "--data-ascii", "--data-binary", "--json")
 # Its other long options need no listing: no operand of curl's is a file.
-_CURL = names("""
+CURL_OPTIONS = names("""
     -A -b -c -C -D -e -E -F -H -K -m -o -P -Q -r -t -T -u -U -w -x -X -y -Y -z --config
     --data-urlencode --form --upload-file --url-query --variable
 """).union(_CURL_BODIES)
@@ -96,7 +96,7 @@ def _first_push(arguments: Arguments, folder: Path) -> Push:
 
 
 def curl(words: Sequence[str], folder: Path) -> Transfer | None:
-    arguments = split(words, _CURL)
+    arguments = split(words, CURL_OPTIONS)
     paths = ["-" if path == "." else path for path in arguments.values("-T", "--upload-file")]
     paths += [value[1:] for value in arguments.values(*_CURL_BODIES) if value.startswith("@")]
     for value in arguments.values("--data-urlencode", "--url-query", "--variable"):

@@ -70,7 +70,7 @@ PASSED = [
     "rm -rf ~/.cache/pip ~/.npm",
     "rm -rf ~/../scratch",
     "rm -rf ~/Documents/thesis.txt",
-    'rm -rf "$UNKNOWN/" $(pwd)/data ""',
+    'rm -rf "$UNKNOWN/" $(./where)/data ""',
     'cd "$UNKNOWN" && rm -rf ../data',
     "rm -rf '~'",
     "find ~ -name '*.pyc' -delete",

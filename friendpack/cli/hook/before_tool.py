@@ -24,8 +24,8 @@ _DELETION_SECONDS = 10
 _LAST_SECONDS = 5
 _LONGEST_WORDS = 2000
 _TOO_LONG = (
-    "friendpack could not finish its audit of this command in time, so it was not run. "
-    "Ask the user to run it with `friendpack guard --` in front."
+    "friendpack could not finish its audit of this command in time. "
+    "The user can run it with `friendpack guard --` in front, which has no limit of time."
 )
 
 
@@ -34,7 +34,10 @@ def before_tool(job: Job, call: ToolCall) -> tuple[Refusal | None, list[str]]:
     agent, deadline = AGENTS[job.agent], time.time() + _AUDIT_SECONDS
     destroys = triggers.may_destroy(call.command)
     job.words = call.command
-    gate = _start("gate", job) if triggers.may_publish(call.command) else None
+    is_gated = triggers.may_publish(call.command) or triggers.runs_sending_script(
+        call.command, job.folder
+    )
+    gate = _start("gate", job) if is_gated else None
     deletion = _start("deletion", job) if triggers.may_delete_folder(call.command) else None
     reach = None
     try:
@@ -44,7 +47,7 @@ def before_tool(job: Job, call: ToolCall) -> tuple[Refusal | None, list[str]]:
         from friendpack.cli.hook.failures import after_error
 
         is_saved, cause, notices = False, None, after_error(job, error)
-    objections = _gates_objections(gate, deadline) if gate else []
+    objections = _gates_objections(gate, deadline, can_ask=agent.can_ask) if gate else []
     if deletion:
         objections += _deletions_objections(deletion, deadline + _LAST_SECONDS)
     if destroys and not is_saved and not objections:
@@ -81,7 +84,7 @@ def _save(
     return answer.failure is None, answer.failure, answer.notices
 
 
-def _gates_objections(gate: "Worker", deadline: float) -> list[Objection]:
+def _gates_objections(gate: "Worker", deadline: float, *, can_ask: bool) -> list[Objection]:
     """The gate writes an empty line once it knows that the command publishes, and then answers."""
     line = gate.line(deadline)
     publishes = line == b"\n"
@@ -90,7 +93,7 @@ def _gates_objections(gate: "Worker", deadline: float) -> list[Objection]:
     if line is None:
         gate.kill()
     if line is None or (publishes and not line):
-        return [(_TOO_LONG, False)]
+        return [(_TOO_LONG, can_ask)]
     return _objections_in(line)
 
 

@@ -13,7 +13,7 @@ from friendpack.keep.hook.unsaved import Reach
 def answer(agent: Agent, script: str, folder: Path) -> dict[str, object] | None:
     """Return the refusal, or None to let the script run."""
     from friendpack.report.agent_gate import document
-    from friendpack.share.guard.gate import objection_to
+    from friendpack.share.agent_gate.gate import objection_to
 
     @cache
     def on_publish() -> None:
@@ -27,7 +27,7 @@ def answer(agent: Agent, script: str, folder: Path) -> dict[str, object] | None:
 
 def deletion_answer(agent: Agent, job: Job) -> dict[str, object] | None:
     """Return the refusal of a script that deletes what no checkpoint could bring back."""
-    from friendpack.share.guard.deletions import deleted_by
+    from friendpack.share.agent_gate.deletions import deleted_by
 
     deleted = list(deleted_by(job.words, Path(job.folder)))
     if not deleted:

@@ -64,7 +64,13 @@ def read(tool: str, words: Sequence[str], folder: Path) -> Transfer | None:
         files.append(Sent(dockerfile))
     passage = Passage.COPY if _pushes(arguments) else Passage.BUILD
     transfer = Transfer(
-        f"{tool} build", Audience.PUBLISH, files, packages, unknown=unknown, passage=passage
+        f"{tool} build",
+        Audience.PUBLISH,
+        files,
+        packages,
+        unknown=unknown,
+        passage=passage,
+        builds_image=True,
     )
     doubt = arguments.unknown_option(_BUILD, _BUILD_SWITCHES)
     return widened(transfer, doubt, *(package.folder for package in packages))

@@ -58,14 +58,23 @@ def is_context(root: Path) -> bool:
 
 
 def carried(
-    root: Path, tool: str | None, dockerfile: Path | None = None, ignore_file: Path | None = None
+    root: Path,
+    tool: str | None,
+    dockerfile: Path | None = None,
+    ignore_file: Path | None = None,
+    only_copied: bool = False,
 ) -> Carried:
+    """With `only_copied`, leave out the files that the builder gets and the image does not."""
     dockerfile = dockerfile or next(iter(dockerfiles(root)), None)
     obeyed = [ignore_file] if ignore_file else ignore_files(root, dockerfile, tool)
     readings = [DockerIgnore(raw_lines(file)) for file in obeyed]
     shipment = Shipment(root)
+    sources = _copied_sources(dockerfile)
+    copies = [compiled(source) for source in sources]
 
     def prunes(folder: str) -> bool:
+        if only_copied and not _may_copy_from(folder, sources):
+            return True
         return folder == _OBJECTS or all(rules.prunes(folder) for rules in readings)
 
     def ignores(path: str) -> bool:
@@ -77,8 +86,12 @@ def carried(
     for file in filter(None, [dockerfile, *filter(Path.is_file, obeyed)]):
         name = os.path.relpath(file.parent.resolve() / file.name, root)
         shipment.add_listed([name.replace(os.sep, "/")])
-    copies = _copies(dockerfile)
     copied = {path for path in in_context if _is_copied(path, copies)}
+    if only_copied:
+        own = os.path.realpath(dockerfile) if dockerfile else None
+        shipment.files = {
+            path: disk for path, disk in shipment.files.items() if path in copied or disk == own
+        }
     shipment.places = {path: CONTEXT_ONLY for path in shipment.files if path not in copied}
     source: Source = shipment
     sample_objects = (f"{_OBJECTS}/pack/pack-0.pack", f"{_OBJECTS}/00/0")
@@ -103,16 +116,18 @@ def _is_copied(path: str, copies: Sequence[re.Pattern[str]]) -> bool:
     return any(copy.fullmatch(place) for copy in copies for place in places)
 
 
-def _copies(dockerfile: Path | None) -> list[re.Pattern[str]]:
+def _may_copy_from(folder: str, sources: Sequence[str]) -> bool:
+    top = folder.partition("/")[0]
+    firsts = [source.partition("/")[0] for source in sources]
+    return any("**" in first or compiled(first).fullmatch(top) for first in firsts)
+
+
+def _copied_sources(dockerfile: Path | None) -> list[str]:
     """List what COPY and ADD take from the context, in any stage. What is unknown takes it all."""
     if dockerfile is None or not dockerfile.is_file():
-        return [compiled("**")]
-    patterns = []
-    for instruction in _instructions(dockerfile):
-        for source in _sources_of(instruction):
-            may_be_anything = source == "." or re.search("[$\"']", source)
-            patterns.append(compiled("**" if may_be_anything else source))
-    return patterns
+        return ["**"]
+    sources = [source for line in _instructions(dockerfile) for source in _sources_of(line)]
+    return ["**" if source == "." or re.search("[$\"']", source) else source for source in sources]
 
 
 def _sources_of(instruction: str) -> list[str]:

@@ -3,12 +3,12 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager, suppress
 
 from friendpack.errors import FriendpackError
 from friendpack.routes import commands
-from friendpack.routes.transfer import Transfer
+from friendpack.routes.transfer import Transfer, require_present
 from friendpack.share.guard import git_push
 from friendpack.share.guard.copiers import rclone, rsync, scp
 from friendpack.share.guard.shell import Command
@@ -29,13 +29,18 @@ _VARIABLES = re.compile(
 )
 
 
-def read(command: Command) -> Transfer | None:
+def read(command: Command, *, allows_absent: bool = False) -> Transfer | None:
     """Return what the command would send, if friendpack knows it."""
     if command.program not in READERS:
         return None
     with as_if_run(command):
         transfer = READERS[command.program](command.words[1:], command.folder)
-    return transfer.run_in(command.folder) if transfer else None
+    if transfer is None:
+        return None
+    transfer = transfer.run_in(command.folder)
+    if not allows_absent:
+        require_present(transfer)
+    return transfer
 
 
 def read_through(command: Command) -> tuple[Command, Transfer | None]:
@@ -64,11 +69,16 @@ def alias_shell(command: Command) -> Command | None:
 def as_if_run(command: Command) -> Iterator[None]:
     """Take on the command's folder, and those of its variables that bear on what it sends."""
     own = {name: value for name, value in command.variables.items() if _VARIABLES.fullmatch(name)}
-    before = {name: os.environ.get(name) for name in own}
+    with variables_set(own), chdir(command.folder):
+        yield
+
+
+@contextmanager
+def variables_set(variables: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in variables}
     try:
-        os.environ.update(own)
-        with chdir(command.folder):
-            yield
+        os.environ.update(variables)
+        yield
     finally:
         for name, value in before.items():
             if value is None:

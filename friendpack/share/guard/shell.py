@@ -4,12 +4,15 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from friendpack.errors import LimitError
 from friendpack.language import _
+from friendpack.routes.arguments import names
 from friendpack.routes.transfer import UNSEEN
+from friendpack.share.guard.substitutions import output_word
 from friendpack.system.disks import WINDOWS
 
 if TYPE_CHECKING:
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 MAX_SCRIPT = 1 << 20
 _DEEPEST = 100
 _OWN_SCOPE = ("subshell", "command_substitution", "process_substitution")
+_BEFORE_A_BLOCK = names("{ % try catch finally foreach foreach-object invoke-command")
 
 
 class Command(NamedTuple):
@@ -34,6 +38,8 @@ class Command(NamedTuple):
     """Its here-document."""
     writes: Sequence[str] = ()
     """The files that its output goes to."""
+    unread: str | None = None
+    """If it stands for a script that could not be parsed whole, that script."""
 
     @property
     def program(self) -> str:
@@ -46,7 +52,7 @@ def commands_of(
 ) -> list[Command]:
     """List a script's commands in the order in which they would start.
 
-    A part that cannot be parsed still gives its words.
+    A part that cannot be parsed still gives its words, and the list then ends in an `unread` one.
     """
     import tree_sitter_bash
     from tree_sitter import Language, Parser
@@ -58,7 +64,14 @@ def commands_of(
     tree = Parser(Language(tree_sitter_bash.language())).parse(script.encode(errors="replace"))
     reader = _Reader([folder], dict(variables or {}))
     reader.visit(tree.root_node, 0)
+    if tree.root_node.has_error or any(map(_opens_a_block, reader.commands)):
+        reader.commands.append(Command([UNSEEN], folder, unread=script))
     return reader.commands
+
+
+def _opens_a_block(command: Command) -> bool:
+    """To the grammar, PowerShell's `try { git push }` is one command with many arguments."""
+    return re.split(r"(?<=.)\{", command.program)[0] in _BEFORE_A_BLOCK
 
 
 @dataclass
@@ -67,6 +80,8 @@ class _Reader:
     """The current folder comes last, after those that `popd` returns to."""
     variables: dict[str, str]
     commands: list[Command] = field(default_factory=list)
+    words_made: dict[int, str] = field(default_factory=dict)
+    """The word of each substitution, by its node, so that nested ones are read once."""
 
     def visit(self, node: "Node", depth: int) -> None:
         if depth > _DEEPEST:
@@ -83,7 +98,9 @@ class _Reader:
 
     def _statement(self, node: "Node", depth: int) -> None:
         if node.type in _OWN_SCOPE:
-            inner = _Reader([self.folders[-1]], dict(self.variables), self.commands)
+            inner = _Reader(
+                [self.folders[-1]], dict(self.variables), self.commands, self.words_made
+            )
             inner._visit_children(node, depth)
             return
         start = len(self.commands)
@@ -128,7 +145,18 @@ class _Reader:
         for child in node.named_children:
             if child.type == "variable_assignment":
                 variables |= self._assigned(child)
-        self.commands.append(Command(words, self.folders[-1], variables))
+        command = Command(words, self.folders[-1], variables)
+        if not _opens_a_block(command):
+            self._start(command)
+            return
+        self.commands.append(command._replace(words=words[:1]))
+        for is_brace, block in groupby(words[1:], key=lambda word: word in ("{", "}")):
+            if not is_brace:
+                self._start(command._replace(words=list(block)))
+
+    def _start(self, command: Command) -> None:
+        self.commands.append(command)
+        words = command.words
         if words[0].lower() in ("cd", "pushd", "set-location"):
             self.folders.append(self._folder_named(words[1:]))
         elif words[0] == "popd" and len(self.folders) > 1:
@@ -152,6 +180,10 @@ class _Reader:
         has_command = last >= start
         if has_command:
             self.commands[last] = self._redirected(self.commands[last], node)
+        _own, following = _destinations(node)
+        if following:
+            words = [self._word(word) for word in following]
+            self._start(Command(words, self.folders[-1], dict(self.variables)))
         for child in node.named_children:
             before = len(self.commands)
             if _is_redirect(child):
@@ -166,9 +198,9 @@ class _Reader:
     def _redirected(self, command: Command, node: "Node") -> Command:
         if node.type != "file_redirect":
             bodies = [child for child in node.named_children if child.type == "heredoc_body"]
-            text = _text(bodies[0]) if bodies else self._word(node.named_children[-1])
+            text = self._here_text(bodies[0]) if bodies else self._word(node.named_children[-1])
             return command._replace(text=text)
-        targets = node.children_by_field_name("destination")
+        targets, _following = _destinations(node)
         if not targets:
             return command
         # The grammar takes any arguments after the file for further destinations.
@@ -177,6 +209,22 @@ class _Reader:
         if any(child.type == "<" for child in node.children):
             return command._replace(reads=file)
         return command._replace(writes=[*command.writes, file])
+
+    def _here_text(self, body: "Node") -> str:
+        """Give a here-document as it is written, and after it what its substitutions bring in."""
+        inner = [child for child in body.named_children if child.type == "command_substitution"]
+        return _text(body) + "".join(map(self._word, inner))
+
+    def _substituted(self, node: "Node") -> str:
+        """Give the word that `$(...)` would make."""
+        if redirect := node.child_by_field_name("redirect"):
+            files = [self._word(file) for file in redirect.children_by_field_name("destination")]
+            return output_word([["cat", *files]], None, self.folders[-1])
+        inner = _Reader([self.folders[-1]], dict(self.variables), words_made=self.words_made)
+        inner._visit_children(node, 0)
+        lines = [[*each.words, *filter(None, [each.reads])] for each in inner.commands]
+        text = next((each.text for each in inner.commands if each.text), None)
+        return output_word(lines, text, inner.folders[-1])
 
     def _assigned(self, node: "Node") -> dict[str, str]:
         name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
@@ -206,6 +254,10 @@ class _Reader:
                 return "".join(map(self._word, node.children))
             case "string":
                 return self._quoted(node)
+            case "command_substitution":
+                if node.id not in self.words_made:
+                    self.words_made[node.id] = self._substituted(node)
+                return self.words_made[node.id]
             case "simple_expansion" | "expansion":
                 name = written.lstrip().strip("${}")
                 known = {**os.environ, "PWD": str(self.folders[-1]), **self.variables}
@@ -222,6 +274,14 @@ class _Reader:
                 pieces += [_unescaped(data[at:start]), self._word(child)]
                 at = child.end_byte - node.start_byte
         return "".join([*pieces, _unescaped(data[at:-1])])
+
+
+def _destinations(redirect: "Node") -> tuple[list["Node"], list["Node"]]:
+    """In `cat <<EOF > a; git push`, the grammar takes the next command for more destinations."""
+    targets = redirect.children_by_field_name("destination")
+    errors = [child.start_byte for child in redirect.children if child.type == "ERROR"]
+    own = [target for target in targets if not errors or target.start_byte < errors[0]]
+    return own, targets[len(own) :]
 
 
 def _is_redirect(node: "Node") -> bool:

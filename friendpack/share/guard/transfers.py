@@ -155,6 +155,7 @@ def _review_package(
         tool=package.tool,
         dockerfile=package.dockerfile,
         ignore_file=package.ignore_file,
+        only_copied=package.only_copied,
     )
     unchecked = []
     if leaving.unbuilt and package.runs_scripts:
@@ -209,4 +210,6 @@ def _destination(transfer: Transfer, project: Project, paths: Sequence[Path]) ->
     encrypted = all(map(is_encrypted_file, paths))
     if transfer.destination is None:
         return Destination(encrypted=encrypted, passage=transfer.passage)
-    return destination_of(transfer.destination, project.settings, encrypted=encrypted)
+    return destination_of(
+        transfer.destination, project.settings, encrypted=encrypted, passage=transfer.passage
+    )

@@ -29,6 +29,10 @@ def unknown_finding(unknown: Unknown) -> Finding:
     return _finding(".", reason, remedy)
 
 
+def operand_finding(operand: str) -> Finding:
+    return _finding(operand, "", "Make it in a command of its own first, so that it can be read.")
+
+
 def unbuilt_finding(unbuilt: Unbuilt) -> Finding:
     remedy = EXACT_WAYS[unbuilt.route].format(tool=unbuilt.tool)
     return _finding(unbuilt.path, _reason_of(unbuilt), remedy)

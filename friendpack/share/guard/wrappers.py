@@ -28,6 +28,7 @@ _WRAPPERS = {
     "env": _Wrapper("-a -S -u --argv0 --split-string --unset", chdir="-C --chdir"),
     "sudo": _Wrapper("-C -g -p -T -u --group --prompt --user", chdir="-D --chdir"),
     "doas": _Wrapper("-u"),
+    "sshpass": _Wrapper("-d -f -P -p"),
     "nice": _Wrapper("-n --adjustment"),
     "ionice": _Wrapper("-c -n --class --classdata"),
     "time": _Wrapper("-f -o --format --output"),
@@ -54,8 +55,16 @@ def unwrap(command: Command) -> Command | None:
         arguments = split(command.words[1:], names("-m -c -W -X"), stop=True)
         module = arguments.last("-m")
         return command._replace(words=[module, *arguments.operands]) if module else None
+    if command.program == "command" and split(command.words[1:], (), stop=True).has("-v", "-V"):
+        return None  # It only says where the program is.
     wrapper = _WRAPPERS.get(command.program)
     return _wrapped(command, wrapper) if wrapper else None
+
+
+def innermost(command: Command) -> Command:
+    while inner := unwrap(command):
+        command = inner
+    return command
 
 
 def _wrapped(command: Command, wrapper: _Wrapper) -> Command | None:
@@ -104,7 +113,7 @@ def script_of(command: Command) -> str | None:
         return None
     for at, word in enumerate(words[:-1]):
         if re.fullmatch(r"-[a-z]*c[a-z]*|/c|-command", word.lower()):
-            rest = [word for word in words[at + 1 :] if word != "--"]
+            rest = [word for word in words[at + 1 :] if word != "--"] or [""]
             return " ".join(rest) if command.program in ("cmd", "pwsh", "powershell") else rest[0]
     if command.text:
         return command.text

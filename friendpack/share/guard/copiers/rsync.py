@@ -12,7 +12,7 @@ from friendpack.language import _
 from friendpack.routes.arguments import names, split
 from friendpack.routes.manifests import ask
 from friendpack.routes.route import CannotCheckError
-from friendpack.routes.transfer import Sent, Transfer, matching
+from friendpack.routes.transfer import UNSEEN, Sent, Transfer
 from friendpack.share.guard.copiers.arguments import choosing_options, local_sources
 
 # The options that choose files, and then those that have no bearing on that.
@@ -44,10 +44,11 @@ _OTHER_SWITCHES = names("""
     --quiet --remove-source-files --size-only --sparse --specials --stats --times --update
     --verbose --whole-file --xattrs
 """)
+VALUED_OPTIONS = _CHOOSING | _OTHER
 
 
 def read(words: Sequence[str], folder: Path) -> Transfer | None:
-    arguments = split(words, _CHOOSING | _OTHER)
+    arguments = split(words, VALUED_OPTIONS)
     if len(arguments.operands) < 2 or arguments.has("--read-batch"):
         return None
     *operands, destination = arguments.operands
@@ -55,7 +56,9 @@ def read(words: Sequence[str], folder: Path) -> Transfer | None:
     local = local_sources(operands)
     if doubt:
         # The last word may be the unknown option's value, and the one before it the destination.
-        local = [word for word in local if os.path.lexists(word) or glob.glob(word)]
+        local = [
+            word for word in local if os.path.lexists(word) or glob.glob(word) or UNSEEN in word
+        ]
     sources = [source for word in local for source in _expanded(word)]
     transfer = Transfer("rsync", follow_links=arguments.has(*_FOLLOWING), destination=destination)
     if not doubt:
@@ -70,14 +73,15 @@ def read(words: Sequence[str], folder: Path) -> Transfer | None:
 
 def _expanded(word: str) -> list[str]:
     """Expand a word as a shell would, keeping any slash at its end."""
-    matching(word)  # Raises if there is no such file.
-    return [word] if os.path.lexists(word) else sorted(glob.glob(word))
+    return [word] if os.path.lexists(word) else sorted(glob.glob(word)) or [word]
 
 
 def _sent(options: list[str], source: str, folder: Path) -> Sent:
     """Find out what rsync would take of one source."""
-    paths = _dry_run(options, source, folder)
     whole = folder / source
+    if not os.path.lexists(whole):
+        return Sent(whole)
+    paths = _dry_run(options, source, folder)
     has_list = any(option.startswith("--files-from") for option in options)
     sends_contents = has_list or source.rpartition("/")[2] in ("", ".", "..")
     if _is_relative(options) and not has_list:

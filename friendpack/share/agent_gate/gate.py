@@ -10,8 +10,8 @@ from friendpack.errors import FriendpackError, explain
 from friendpack.policy.levels import Action
 from friendpack.review.gate import BlockedError, Warnings, admit
 from friendpack.review.judge import Review
-from friendpack.share.guard.lifts import Lift
-from friendpack.share.guard.script import judge_script
+from friendpack.share.agent_gate.lifts import Lift
+from friendpack.share.agent_gate.script import judge_script
 
 
 class Unchecked(NamedTuple):

@@ -1,9 +1,12 @@
 """Recognise the commands that would lift one of friendpack's gates, which only the user may do."""
 
+import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import StrEnum
 
+from friendpack.context import CONTEXT_FOLDER
 from friendpack.errors import FriendpackError
 from friendpack.project.find import find_project
 from friendpack.routes.arguments import names, split
@@ -11,7 +14,10 @@ from friendpack.settings.read import FILE_NAME, Level, strictest
 from friendpack.share.guard.shell import Command
 from friendpack.share.guard.wrappers import friendpack_folder
 
-_CHANGERS = names("cp dd install ln mv perl python python3 rm sed tee truncate unlink")
+_CHANGERS = names("dd mv rm tee truncate unlink")
+_COPIERS = names("cp install ln")
+_INTERPRETERS = names("node python python3")
+_WRITES = re.compile(r"""["'][wa]b?\+?["']|r\+|write|unlink|remove|rename|replace|rmSync""")
 _ANSWERS = ("FRIENDPACK_YES", "FRIENDPACK_ACCEPTED")
 
 
@@ -43,14 +49,31 @@ def _answers_by_variable(command: Command) -> bool:
 
 
 def _changes_settings(command: Command) -> bool:
-    if command.program == "sed" and not command.writes:
-        is_in_place = any(word.startswith(("-i", "--in")) for word in command.words)
-        if not is_in_place:
-            return False
-    touched = list(command.writes)
-    if command.program in _CHANGERS:
-        touched += command.words[1:]
-    return any(FILE_NAME in word.lower() for word in touched)
+    program, words = command.program, command.words[1:]
+    if any(map(_is_settings_file, command.writes)):
+        return True
+    if program in _COPIERS:
+        return _copies_onto_settings(command)
+    if program in ("sed", "perl"):
+        return split(words, ()).has("-i", "--in-place") and any(map(_is_settings_file, words))
+    if program in _INTERPRETERS:
+        return any(FILE_NAME in word.lower() and _WRITES.search(word) for word in words)
+    return program in _CHANGERS and any(map(_is_settings_file, words))
+
+
+def _is_settings_file(word: str) -> bool:
+    return re.split(r"[/\\=]", word)[-1].lower() == FILE_NAME
+
+
+def _copies_onto_settings(command: Command) -> bool:
+    """A copy that is put aside changes nothing."""
+    *sources, target = split(command.words[1:], ()).operands or [""]
+    place = command.folder / target
+    if os.path.isdir(place) and any(map(_is_settings_file, sources)):
+        place /= FILE_NAME
+    is_here = os.path.realpath(place.parent) == os.path.realpath(command.folder)
+    counts = is_here or os.path.lexists(place) or place.parent.name == CONTEXT_FOLDER
+    return counts and _is_settings_file(place.name)
 
 
 def _sets_hooks_path(command: Command) -> bool:

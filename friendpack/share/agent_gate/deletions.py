@@ -14,8 +14,8 @@ from pathlib import Path
 from friendpack.errors import FriendpackError
 from friendpack.routes.arguments import Arguments, names, split
 from friendpack.routes.transfer import UNSEEN
+from friendpack.share.agent_gate.started import started_by
 from friendpack.share.guard.shell import Command, commands_of
-from friendpack.share.guard.started import started_by
 from friendpack.sources.git.repository import Repository
 from friendpack.system.disks import WINDOWS
 

@@ -1,0 +1,1 @@
+"""The gate before an agent's shell command: where its transfers go, and what they carry."""
