@@ -52,9 +52,12 @@ def _blocked_lines(blocked: Blocked) -> Iterator[str]:
 def _consent_lines(needed: NeedsConsent, can_ask: bool) -> Iterator[str]:
     if needed.lifts:
         yield f"friendpack: this command would {_english_list(needed.lifts)}."
+    said: set[Finding] = set()
     for warnings in needed.warnings:
-        yield printable(f"friendpack has a warning: {wording.reason(warnings.findings)}.")
-        yield from map(printable, _detail_lines(warnings.review, warnings.findings))
+        if findings := [finding for finding in warnings.findings if finding not in said]:
+            said.update(findings)
+            yield printable(f"friendpack has a warning: {wording.reason(findings)}.")
+            yield from map(printable, _detail_lines(warnings.review, findings))
     if can_ask:
         yield "It needs the user's consent."
     else:
@@ -79,7 +82,7 @@ def _detail_lines(review: Review, findings: Sequence[Finding]) -> Iterator[str]:
     if any(finding.committed for finding in in_files):
         yield "A later commit does not take it back: the commits that hold it must be rewritten."
     if Category.SECRET in categories:
-        yield "Take the secrets out of the files."
+        yield "Take the secrets out of the files, or leave those files out."
     if categories.intersection(CONTEXT_CATEGORIES):
         yield "Keep the context out: `friendpack protect` shows the ignore lines for that."
     if Category.UNSCANNED in categories:

@@ -16,6 +16,7 @@ from friendpack.routes.transfer import (
 )
 from friendpack.routes.uploaders import UPLOADERS, Operands, Uploader
 
+_INPUT = names("- /dev/stdin")
 _REMOTE = re.compile(r"[\w.@-]{2,}:")
 _FIELD_OF_PROSE = re.compile(r"(?:.*\[)?(?:body|content|description|message|notes)\]?=")
 
@@ -57,14 +58,14 @@ def _transfer(
     sources += [field.partition("=@")[2] for field in fields if re.match(r"[^=]*=@", field)]
     if not sources:
         sources = _set_in(settings, row.keys) or row.default.split()
-    local = [word for word in sources if word != "-" and not _REMOTE.match(word)]
+    local = [word for word in sources if word not in _INPUT and not _REMOTE.match(word)]
     files = [
         Sent(path, _left_out(row, arguments, path))
         for word in local
         for path in matching(word, folder)
     ]
     texts = list(_texts(row, arguments))
-    is_piped = "-" in sources or row.operands is Operands.INPUT
+    is_piped = not _INPUT.isdisjoint(sources) or row.operands is Operands.INPUT
     has_unread_settings = bool(row.keys and not sources)
     if not (files or texts or is_piped or has_unread_settings):
         return None

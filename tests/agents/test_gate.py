@@ -29,7 +29,8 @@ FILES = {
     "compose.yaml": "services:\n  web:\n    build: .\n  db:\n    image: postgres\n",
     "all.yaml": "services:\n  web:\n    build: {context: ., dockerfile: all.Dockerfile}\n",
     "package.json": json.dumps({"name": "a", "version": "1.0.0", "scripts": SCRIPTS}),
-    "Makefile": "TO = web:\ntest:\n\ttrue\nup:\n\t@scp .env $(TO)\ndeploy: test up\n",
+    "Makefile": "TO = web:\ntest:\n\ttrue\nup:\n\t@scp .env $(TO)\ndeploy: test up\n"
+    "site:\n\tscp -r src $(TO)\n",
     "scripts/up.sh": '#!/bin/sh\ncd "$(dirname "$0")/.."\nscp "$1" web:\n',
     "wrangler.jsonc": '{\n  // "main": ".env",\n  "main": "src/a.js",\n}\n',
     "firebase.json": '{"hosting": {"public": "src", "rewrites": [{"source": "**"}]}}',
@@ -66,6 +67,11 @@ gh api repos/a/b/issues -F number=$N
 npm run docs
 make
 make -n deploy
+make site
+git archive HEAD | ssh web tar x
+git log -p | ssh web 'cat > a'
+gh pr create --body-file /dev/stdin < README.md
+docker build -t ghcr.io/me/app . && docker push ghcr.io/me/app
 scripts/up.sh README.md
 cp .env .env.bak && git add README.md && git commit -m x && git push
 cp .env dist/env && git add -A && git commit -m x && git push
@@ -171,6 +177,12 @@ def test_a_question_names_only_the_unknown_operand(app):
     _given, reason = answer("npm run build && scp -r dist web:", app)
     assert "dist" in reason
     assert ".env" not in reason
+
+
+def test_a_patch_in_a_pipe_is_read(app):
+    write_tree(app, {"README.md": f"{TOKEN}\n"})
+    assert answer("git diff | ssh web 'cat > a'", app)[0] == "deny"
+    assert answer("git archive HEAD | ssh web tar x", app)[0] == "ask"
 
 
 def test_a_command_after_a_here_document_is_read(app):

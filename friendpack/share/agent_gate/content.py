@@ -3,17 +3,33 @@
 import glob
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
+from friendpack.errors import FriendpackError
 from friendpack.routes.arguments import Arguments, names, split
 from friendpack.routes.transfer import UNSEEN, Sent, matching, substituted_files
 from friendpack.share.guard.shell import Command
 from friendpack.share.guard.wrappers import innermost
+from friendpack.sources.git.repository import Repository
 
 _PRINTERS = names("echo printf write-output")
 _PASS_ALL_ON = names("cat type get-content gc base64 gzip pigz bzip2 xz zstd pv tee")
 _FILTERS = names("awk cut grep head jq rg sed sort tail tr uniq wc yq")
+_GIT_DOES_MORE = (
+    "-o",
+    "--no-index",
+    "--ou",
+    "--ex",
+    "--rem",
+    "--add",
+    "--textconv",
+    "--show-sig",
+    "--stdin",
+)
+_MOST_LINES = 200_000
 _TAR = names("-C -f -T -X --directory --exclude --exclude-from --file --files-from")
 
 
@@ -76,6 +92,8 @@ def output_of(command: Command) -> Content:
         return of_text(" ".join(words).replace("\\n", "\n"), f"the output of {program}")
     if program == "tar":
         return archived_by_tar(command)
+    if program == "git" and (printed := _printed_by_git(words, command.folder)):
+        return printed
     if program not in _PASS_ALL_ON | _FILTERS:
         return Content(unknown=[f"the output of {program}"])
     operands = [word for word in words if not word.startswith("-") and program != "tee"]
@@ -89,6 +107,25 @@ def output_of(command: Command) -> Content:
         return Content(unknown=[f"the output of {program}"])
     read = named_files(paths, command.folder) + input_of(command)
     return read.filtered() + Content(texts=[" ".join(words)])
+
+
+def _printed_by_git(words: Sequence[str], folder: Path) -> Content | None:
+    """Ask git itself for a patch or a log, unless an option has it write or run something."""
+    verb, *rest = words or [""]
+    if any(word.startswith(_GIT_DOES_MORE) or UNSEEN in word for word in rest):
+        return None
+    repository = Repository(folder)
+    with suppress(FriendpackError, OSError):
+        if verb in ("diff", "log", "show"):
+            lines = repository.words(verb, "--no-ext-diff", "--no-textconv", *rest, end=b"\n")
+            kept = list(islice(lines, _MOST_LINES + 1))
+            return Content(texts=["\n".join(kept)]) if len(kept) <= _MOST_LINES else None
+        operands = split(rest, names("--format --prefix")).operands
+        # The files on disk stand for a commit's, if they are the same.
+        if verb == "archive" and operands and not repository.lines("diff-index", *operands):
+            listed = repository.words("ls-tree", "-rz", "--name-only", *operands)
+            return Content(partly=[Sent(folder, only=list(listed))])
+    return None
 
 
 def tar_arguments(command: Command) -> Arguments:

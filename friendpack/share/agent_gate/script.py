@@ -81,7 +81,7 @@ def _reviews(step: Step, on_publish: Callable[[], None]) -> list[NamedReview]:
     command = step.command
     try:
         with as_if_initialised(step.earlier, command.folder):
-            transfers = transfers_of(command)
+            transfers = transfers_of(command, step.earlier)
             if transfers:
                 on_publish()
                 return [

@@ -46,11 +46,12 @@ def started_by(
             inner = commands_of(script, shell.folder, shell.variables)
             yield from started_by(inner, depth + 1, reads_scripts=reads_scripts)
         else:
+            # The script comes first, so that `make` is no earlier build to its own recipe.
+            if reads_scripts:
+                yield from started_by(commands_behind(command, typed), depth + 1)
             yield command
             if command.program in _RUNNERS or UNSEEN in command.words[0]:
                 yield from started_by(_run_by(command), depth + 1, reads_scripts=reads_scripts)
-            if reads_scripts:
-                yield from started_by(commands_behind(command, typed), depth + 1)
         for name in command.writes if command.text else ():
             typed[Path(os.path.normpath(command.folder / name))] = command.text or ""
 

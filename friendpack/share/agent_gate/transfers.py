@@ -1,5 +1,6 @@
 """Find all that one of an agent's commands would send: by `guard`'s readers, and by its own."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from friendpack.policy.verdict import Passage
@@ -16,7 +17,7 @@ from friendpack.sources.git.repository import Repository, work_tree
 from friendpack.system.publishers import PUBLISHING
 
 
-def transfers_of(command: Command) -> list[Transfer]:
+def transfers_of(command: Command, earlier: Sequence[Command]) -> list[Transfer]:
     """The files that they name need not exist yet."""
     program, words, folder = command.program, command.words[1:], command.folder
     uploaded = uploader_reader.read(program, words, folder)
@@ -29,8 +30,27 @@ def transfers_of(command: Command) -> list[Transfer]:
         uploaded,
         compose.read(program, words, folder),
         _made_public(command),
+        _pushed_image(command, earlier),
     ]
-    return [transfer for transfer in transfers if transfer]
+    return [_to_a_registry(transfer) for transfer in transfers if transfer]
+
+
+def _pushed_image(command: Command, earlier: Sequence[Command]) -> Transfer | None:
+    """An image is known if the same script builds it."""
+    if command.program not in ("docker", "podman") or command.words[1:2] != ["push"]:
+        return None
+    for step in reversed(earlier):
+        tags = split(step.words, names("-t --tag")).values("-t", "--tag")
+        is_its_build = step.program == command.program and command.words[-1] in tags
+        if is_its_build and (built := read(step, allows_absent=True)):
+            return replace(built, command=f"{command.program} push", passage=Passage.COPY)
+    return None
+
+
+def _to_a_registry(transfer: Transfer) -> Transfer:
+    """Like a git remote, a registry is not taken to be public."""
+    is_pushed = transfer.builds_image and transfer.passage is Passage.COPY
+    return replace(transfer, passage=Passage.PUSH) if is_pushed else transfer
 
 
 def publishes_unread(command: Command) -> bool:
