@@ -195,3 +195,15 @@ def test_a_value_inside_a_run_of_escaped_japanese_is_removed_alone():
     data = json.dumps("明日は山田商事へ行きます" * 40).encode()
     clean = json.loads(redacted(data, hits(data, rules)))
     assert clean == "明日は[REDACTED:private-term:1]へ行きます" * 40
+
+
+def test_every_kind_of_token_is_found_at_every_alignment():
+    """Hyperscan reads in blocks, and has been seen to miss a match at one length of the input."""
+    missed = []
+    for rule, example in kinds():
+        text, value = expand(example, "alignment")
+        for shift in range(64):
+            data = b"\n" * shift + text.encode()
+            if value.encode() not in [hit.value for hit in hits(data)]:
+                missed.append((rule.id, shift))
+    assert not missed

@@ -1,6 +1,7 @@
 """A toy project in each way of ignoring its context, and what the real packagers make of it."""
 
 import contextlib
+import functools
 import importlib
 import os
 import subprocess
@@ -153,6 +154,9 @@ def _in_child(root, back_end, build):
             if back_end == "setuptools":
                 # Being installed is enough to switch setuptools-scm on.
                 importlib.import_module("setuptools.command.egg_info").walk_revctrl = list
+            # With hyperscan installed, pathspec uses it, and misses a match at one length of path.
+            spec = importlib.import_module("pathspec").GitIgnoreSpec
+            spec.from_lines = functools.partial(spec.from_lines, backend="simple")
             with contextlib.redirect_stdout(sys.stderr):
                 build()
         except BaseException:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from friendpack.entry import Skip, Source, Why, ancestors
@@ -86,7 +87,8 @@ def carried(
     for file in filter(None, [dockerfile, *filter(Path.is_file, obeyed)]):
         name = os.path.relpath(file.parent.resolve() / file.name, root)
         shipment.add_listed([name.replace(os.sep, "/")])
-    copied = {path for path in in_context if _is_copied(path, copies)}
+    is_copied = cache(lambda path: _is_copied(path, copies))
+    copied = {path for path in in_context if is_copied(path.rpartition("/")[0]) or is_copied(path)}
     if only_copied:
         own = os.path.realpath(dockerfile) if dockerfile else None
         shipment.files = {
@@ -112,8 +114,8 @@ def _explanation(ignore_file: Path, context: list[str], copied: set[str]) -> Exp
 
 
 def _is_copied(path: str, copies: Sequence[re.Pattern[str]]) -> bool:
-    places = (path, *ancestors(path))
-    return any(copy.fullmatch(place) for copy in copies for place in places)
+    places = filter(None, (path, *ancestors(path)))
+    return any(copy.fullmatch(place) for place in places for copy in copies)
 
 
 def _may_copy_from(folder: str, sources: Sequence[str]) -> bool:
