@@ -17,7 +17,7 @@ from friendpack.routes.transfer import (
 from friendpack.routes.uploaders import UPLOADERS, Operands, Uploader
 
 _INPUT = names("- /dev/stdin")
-_REMOTE = re.compile(r"[\w.@-]{2,}:")
+_REMOTE = re.compile(r"[\w.@-][\w./@-]+:")
 _FIELD_OF_PROSE = re.compile(r"(?:.*\[)?(?:body|content|description|message|notes)\]?=")
 
 

@@ -159,6 +159,10 @@ UPLOADERS = (
     _MODELS,
     _SITE._replace(programs="gh-pages", verb="", files="-d --dist", always_left=".*"),
     Uploader("ssh nc", "", Operands.INPUT, valued=_SSH),
+    Uploader("mail mailx mutt sendmail", "", Operands.INPUT, valued="-b -c -r -s", files="-A"),
+    _STORAGE._replace(
+        programs="kubectl", verb="cp", valued="-c -n --container --context --namespace"
+    ),
     Uploader("wget", "", files="--body-file --post-file"),
     # `guard`'s reader has the files that curl names. Typed data is often a login, meant to go.
     Uploader("curl", "", substituted=_CURL),

@@ -37,7 +37,8 @@ SENDERS = PUBLISHING | _by_program(
         "wrangler firebase fly flyctl": "deploy publish put launch hosting:channel:deploy",
         "hf huggingface-cli": "upload upload-large-folder",
         "wget": "--body-file --post-file",
-        "curl gh-pages ssh nc": "",
+        "kubectl": "cp",
+        "curl gh-pages ssh nc mail mailx mutt sendmail": "",
     }
 )
 """Those, and the others that the agents' gate reads."""

