@@ -97,7 +97,9 @@ def _sources_and_destination(kind: Operands, operands: list[str]) -> tuple[list[
             # The value of an unlisted option may follow the destination.
             remote = [at for at, word in enumerate(operands) if _REMOTE.match(word)]
             last = max(remote[-1], 1) if remote else len(operands) - 1
-            return operands[:last], operands[min(last, len(operands) - 1)]
+            destination = operands[min(last, len(operands) - 1)]
+            # With its slash, kubectl's `namespace/pod:path` would be taken for a local path.
+            return operands[:last], re.sub(r"^([\w-]+)/(?=[\w.-]+:)", r"\1.", destination)
     return [], None
 
 
