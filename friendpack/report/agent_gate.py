@@ -26,6 +26,7 @@ _LIFTS = {
     Lift.LOWER_LEVEL: "lower the project's level",
     Lift.RECORD_EXCEPTION: "record an exception",
     Lift.DELETE_MOMENTS: "delete saved moments",
+    Lift.SCRUB_HISTORY: "rewrite conversations and saved moments for good",
     Lift.REMOVE_HOOK: "remove a hook",
     Lift.DISABLE_GIT_HOOKS: "turn git's hooks off",
 }

@@ -83,6 +83,11 @@ def _handle(owner: Agent, event: str, payload: Payload) -> Payload | None:
         for notice in notices:
             activity.post_message(job.start, notice)
         return stop
+    if event == PROMPT:
+        from friendpack.cli.hook.secret_signs import check_for_secrets
+
+        prompt = str(payload.get("prompt") or "")
+        check_for_secrets(job, prompt, can_tell=agent.can_tell(event, payload))
     news = None
     if event == agent.adds_context_at:
         from friendpack.cli.hook.at_prompt import news_for_model

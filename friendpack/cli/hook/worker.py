@@ -24,6 +24,11 @@ def main() -> None:
 
         typed_undo.answer(job)
         return
+    if sys.argv[1] == "pasted":
+        from friendpack.cli.hook import pasted
+
+        pasted.tell(job)
+        return
     if sys.argv[1] == "isolation":
         from friendpack.cli.hook import isolation
 

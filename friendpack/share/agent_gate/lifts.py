@@ -28,6 +28,7 @@ class Lift(StrEnum):
     LOWER_LEVEL = "lower-level"
     RECORD_EXCEPTION = "record-exception"
     DELETE_MOMENTS = "delete-moments"
+    SCRUB_HISTORY = "scrub-history"
     REMOVE_HOOK = "remove-hook"
     DISABLE_GIT_HOOKS = "disable-git-hooks"
 
@@ -94,6 +95,8 @@ def _own_lift(command: Command) -> Lift | None:
             return Lift.RECORD_EXCEPTION
         case "prune":
             return Lift.DELETE_MOMENTS
+        case "scrub":
+            return Lift.SCRUB_HISTORY
         case "hooks" if "remove" in arguments.operands:
             return Lift.REMOVE_HOOK
         case "guard" | "pack" | "snapshot" | "sync" if arguments.has("-y", "--yes"):
