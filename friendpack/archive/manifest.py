@@ -134,6 +134,8 @@ class Header(Struct, frozen=True, kw_only=True):
     """Random. A checkpoint keeps it on every machine, and as a remnant."""
     agreed: datetime | None = None
     """The time of the other machine's moment that these files go on from, if one was restored."""
+    rewrites: int = 0
+    """How often a scrub has rewritten it. Of two copies of a moment, the higher one counts."""
     root: Entry
 
 

@@ -86,6 +86,11 @@ def _note(packed: bytes, shape: type[T]) -> T:
         raise DamagedError(_("its list of frames is cut short or corrupt")) from error
 
 
+def layout_in(piece: bytes) -> Layout:
+    """Read the note of one of the manifest's frames, still compressed."""
+    return _note(piece, Layout)
+
+
 def with_list_digest(last_frame: bytes, listed: str) -> bytes:
     """A list's last frame, for the same frames under other names."""
     ending = _note(last_frame, Ending)
@@ -143,7 +148,7 @@ class PooledFrames(Frames):
     def __init__(self, listed: FrameList) -> None:
         self._listed = listed
         self._closing = [listed.packed(number) for number in range(-1 - listed.ending.frames, 0)]
-        self._layouts = [_note(piece, Layout) for piece in self._closing[:-1]]
+        self._layouts = list(map(layout_in, self._closing[:-1]))
         frames = (Frame(0, raw, "", members) for each in self._layouts for raw, members in each)
         super().__init__(listed.path, Index(tuple(frames), (0, 0)))
 

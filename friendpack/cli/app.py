@@ -35,6 +35,7 @@ GROUPS = {
         "verify",
         "prune",
         "sync",
+        "scrub",
     ],
     N_("Share"): [
         "guard",
@@ -60,6 +61,7 @@ _NEED_NO_FILES = (
     "restore",
     "verify",
     "prune",
+    "scrub",
     "sync",
     "journal",
     "transcript",

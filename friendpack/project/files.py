@@ -1,5 +1,6 @@
 """The project as it is on disk now: what a snapshot takes of it, and which part is context."""
 
+import dataclasses
 import os
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -178,9 +179,14 @@ def _mark_vault_note(item: Entry | Skip) -> Entry | Skip:
 
 
 def project_files(
-    project: Project, exclude: Iterable[str] = (), *, lean: bool = False
+    project: Project, exclude: Iterable[str] = (), *, lean: bool = False, unfiltered: bool = False
 ) -> ProjectFiles:
-    """Return what a snapshot taken now would hold."""
+    """Return what a snapshot taken now would hold or, if `unfiltered`, with no settings to obey."""
+    if unfiltered:
+        project = dataclasses.replace(
+            project, settings=replace(project.settings, agent_context=True)
+        )
+        return ProjectFiles(project, [], [*roots_of(project), *agent_roots(project)])
     roots = roots_of(project)
     if project.settings.agent_context:
         roots += agent_roots(project)

@@ -28,6 +28,8 @@ _CAUSES = {
     ProblemKind.COPY_REFUSED: N_("the last sync was refused: {first}"),
     ProblemKind.COPY_FAILED: N_("the last sync failed: {first}"),
     ProblemKind.COPY_BEHIND: N_("the copy at {first} is more than three days behind"),
+    ProblemKind.COPY_UNSCRUBBED: N_("the copy at {first} still holds what was scrubbed"),
+    ProblemKind.SCRUB_UNFINISHED: N_("a scrub was interrupted"),
     ProblemKind.AUTO_REFUSED: N_("the last sync to {last} was refused: {first}"),
     ProblemKind.AUTO_FAILED: N_("the last sync to {last} failed: {first}"),
     ProblemKind.AUTO_PARTIAL: N_("the automatic copy lacks {paths}"),
@@ -46,6 +48,8 @@ _HINTS = {
     ProblemKind.AUTO_REFUSED: N_(
         "Run `friendpack sync {last}` at a terminal to see what stops it."
     ),
+    ProblemKind.COPY_UNSCRUBBED: N_("`friendpack sync {last} --delete` replaces it."),
+    ProblemKind.SCRUB_UNFINISHED: N_("Run `friendpack scrub` again to finish it."),
     ProblemKind.AUTO_PARTIAL: N_("`friendpack sync` says why."),
 }
 

@@ -13,7 +13,7 @@ from friendpack.language import _, all_of, ngettext
 from friendpack.report import style
 from friendpack.report.skips import skip_documents, skip_lines
 from friendpack.report.snapshots import moment_cells, title
-from friendpack.store.amount import amount
+from friendpack.store.amount import amount, amounts
 from friendpack.store.moment import Moment
 from friendpack.system import shell
 from friendpack.text import printable
@@ -86,6 +86,7 @@ def pulled_lines(pulled: Pulled, current_root: Path, *, dry_run: bool) -> list[s
     else:
         sentence = _("Pulled {moments} for {root}.")
     lines = [sentence.format(moments=_amount(pulled), root=style.place(root))]
+    lines += scrub_lines(pulled)
     if news := newer_lines(pulled, current_root):
         lines += news
     elif pulled.copied and not dry_run:
@@ -100,6 +101,21 @@ def pulled_lines(pulled: Pulled, current_root: Path, *, dry_run: bool) -> list[s
     if pulled.others:
         advice = _("Also there: {names}. `--pull --all` brings every project.")
         lines.append(advice.format(names=printable(all_of(pulled.others))))
+    return lines
+
+
+def scrub_lines(pulled: Pulled) -> list[str]:
+    lines = []
+    if pulled.scrubbed:
+        sentence = _("A secret that you scrubbed was taken out of {moments} as they came.")
+        lines.append(sentence.format(moments=amounts(each.kind for each in pulled.scrubbed)))
+    if pulled.unsearched:
+        sentence = _(
+            "{moments} could not be read, and may hold a secret that you scrubbed. "
+            "Pull again with --identity FILE."
+        )
+        moments = amounts(each.kind for each in pulled.unsearched)
+        lines.append(style.as_warning(sentence.format(moments=moments)))
     return lines
 
 

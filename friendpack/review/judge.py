@@ -91,10 +91,13 @@ def review_path(
     sources = [route.source for route in routes]
     if Route.FOLDER in named:
         sources.insert(0, folder_source(subject.path, everything=everything))
+    stored: list[Finding] = []
     if with_agents:
         from friendpack.history.conversations import AgentContext
+        from friendpack.history.secrets.search import stored_findings
 
         sources.append(AgentContext(project, keys))
+        stored = stored_findings(project, keys)
     if Route.HISTORY in named:
         sources.append(NestedRepositories(subject.path))
     source = sources[0] if len(sources) == 1 else Chain(sources)
@@ -106,6 +109,7 @@ def review_path(
         audience,
         prefix=prefix,
         level=level,
+        stored=stored,
         keys=keys,
         progress=progress,
         on_remote=_remote_versions(source) if named == [Route.PUSH] else None,
@@ -145,6 +149,7 @@ def review(
     prefix: str = "",
     level: Level | None = None,
     unchecked: Sequence[Finding] = (),
+    stored: Sequence[Finding] = (),
     on_remote: RemoteVersions | None = None,
     keys: "Keys | None" = None,
     progress: Progress | None = None,
@@ -153,8 +158,9 @@ def review(
 
     `prefix` is the source's place below the project's root, such as `src/`. `level` is one that
     holds beside the project's own if it is stricter: that of an old snapshot. `unchecked` is what
-    would leave too, and is in no source. With `on_remote` it is a push, which answers only for
-    what it adds.
+    would leave too, and is in no source. Of `stored`, the secrets in saved moments, those count
+    that the source's own context does not have. With `on_remote` it is a push, which answers only
+    for what it adds.
     """
     listed = Noted(source)
     report = audit(
@@ -166,6 +172,12 @@ def review(
         unlock=_unlock(keys) if keys else None,
         root=None if project.is_global else project.root,
     )
+    if stored:
+        found = {(finding.path, finding.fingerprint) for finding in report.findings}
+        unchecked = [
+            *unchecked,
+            *(each for each in stored if (each.path, each.fingerprint) not in found),
+        ]
     report = msgspec.structs.replace(report, findings=(*report.findings, *unchecked))
     paths = listed.paths
     result = judge(project, report, audience, destination, prefix=prefix, level=level, paths=paths)

@@ -169,7 +169,8 @@ class Checkpoint(Moment, frozen=True, kw_only=True, omit_defaults=True):
 
     def is_copied_by(self, card: Moment) -> bool:
         if isinstance(card, Checkpoint):
-            return card.identity == self.identity and (self.is_remnant or not card.is_remnant)
+            is_same = card.identity == self.identity and card.rewrites >= self.rewrites
+            return is_same and (self.is_remnant or not card.is_remnant)
         return isinstance(card, Snapshot) and card.checkpoint == self.listed
 
 
@@ -214,5 +215,6 @@ def checkpoint_from_header(path: Path, names: list[str], manifest: Manifest) -> 
         bytes=occasion.bytes,
         gaps=gaps_of(manifest, manifest.skipped),
         occasion=occasion,
+        rewrites=manifest.rewrites,
         listed=name_of(encode_list(names)),
     )

@@ -88,6 +88,14 @@ class Moment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The number that a pulled checkpoint has on that machine, if it has another here."""
     occasion: Occasion | None = None
     """Why it was taken, if nobody asked for it by name."""
+    rewrites: int = 0
+    """How often a scrub has rewritten it."""
+
+    def supersedes(self, other: "Moment") -> bool:
+        """Whether the other is this moment as it was before a scrub."""
+        is_same = (self.created, self.label) == (other.created, other.label)
+        has_as_much = other.is_remnant or not self.is_remnant
+        return self.rewrites > other.rewrites and is_same and has_as_much
 
     @property
     def path(self) -> Path:

@@ -3,7 +3,7 @@
 import errno
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -114,6 +114,30 @@ class Pool:
         (self.folder / REUSABLE).unlink(missing_ok=True)
         self._write_list(checkpoint, names, staging)
         self.delete([])
+
+    def swap_all(
+        self, swaps: Sequence[tuple[Checkpoint, list[str]]], stagings: Sequence[Staging]
+    ) -> None:
+        """Give checkpoints new lists, in this order, and wait for the disk only a few times."""
+        if not swaps:
+            return
+        (self.folder / REUSABLE).unlink(missing_ok=True)
+        self.update_cards(_between_lists(card) for card, _names in swaps)
+        for staging in stagings:
+            staging.move_into(self.frames, list(staging.sizes))
+        with self.staging() as lists:
+            staged = [lists.put(encode_list(names))[0] for _card, names in swaps]
+            lists.make_durable()
+            for name, (card, _names) in zip(staged, swaps, strict=True):
+                atomic.rename_over(lists.folder / name, card.path)
+        atomic.sync_folder(self.folder)
+        self.update_cards(card for card, _names in swaps)
+
+    def renew_cards(self) -> None:
+        """Note the digests of the lists again, after an interrupted swap."""
+        unlisted = [card for card in self.checkpoints() if card.project_id and not card.listed]
+        if unlisted:
+            self.update_cards(replace(card, listed=card.list_digest()) for card in unlisted)
 
     def leave_remnant(
         self, old: Checkpoint, remnant: Checkpoint, names: list[str], staging: Staging
@@ -270,6 +294,13 @@ class Sweep:
                 if version not in self._read:
                     self.unnamed.difference_update(read_list(Path(lead + name)))
                     self._read.add(version)
+
+
+def _between_lists(card: Checkpoint) -> Checkpoint:
+    """Give a card that is true of the old list and of the new."""
+    if card.remains:
+        card = replace(card, remains=None, kept_for=card.last_copies)
+    return replace(card, listed="")
 
 
 @contextmanager

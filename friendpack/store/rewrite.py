@@ -31,6 +31,8 @@ from friendpack.store.snapshot import Snapshot, snapshot_from_manifest
 from friendpack.streams.hashing import Hashing
 
 Change = Callable[[Source], Source]
+Retell = Callable[[str], str]
+"""Changes the words in a moment's header: its note and its prompt."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,15 +92,20 @@ def copy_moment(
 
 
 def replace_snapshot(
-    snapshot: Snapshot, change: Change, keys: Keys, progress: Progress | None
+    snapshot: Snapshot, change: Change, keys: Keys, progress: Progress | None, retell: Retell | None
 ) -> Rewritten:
+    """Its signature goes, since it would no longer hold."""
     folder = snapshot.path.parent
+    opened = _open(snapshot, change, keys)
+    if retell:
+        opened = opened._replace(header=retold(opened.header, retell))
     with atomic.temporary(folder) as temporary:
-        card, written = _write_checked(_open(snapshot, change, keys), temporary, progress)
+        card, written = _write_checked(opened, temporary, progress)
         card = replace(_named(card, snapshot.path), machine=snapshot.machine)
         # With no card, either archive is taken for what it is. With the other's, for damaged.
-        for kind in (Card.FACTS, Card.CAPTION):
+        for kind in Card:
             Cards(folder / CARDS_FOLDER).path(snapshot.name, kind).unlink(missing_ok=True)
+        snapshot.signature.unlink(missing_ok=True)
         atomic.rename_over(temporary, snapshot.path)
     atomic.sync_folder(folder)
     card.save_card()
@@ -129,6 +136,15 @@ def replace_checkpoint(
             card = replace(card, kept_for=Loss.CONVERSATION)  # The notes are of the old frames.
         pool.swap(card, names, staging)
     return Rewritten(replace(card, number=checkpoint.number), batch.entries, batch.skipped)
+
+
+def retold(header: Manifest, retell: Retell) -> Manifest:
+    """Give the header that a moment has after a scrub."""
+    occasion = header.occasion
+    if occasion and occasion.prompt:
+        occasion = replace(occasion, prompt=retell(occasion.prompt))
+    note = header.note and retell(header.note)
+    return replace(header, note=note, occasion=occasion, rewrites=header.rewrites + 1)
 
 
 def _open(moment: Moment, change: Change, keys: Keys) -> _Opened:

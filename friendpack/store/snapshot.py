@@ -71,7 +71,7 @@ class Snapshot(Moment, frozen=True, kw_only=True, omit_defaults=True):
 
     def is_copied_by(self, card: Moment) -> bool:
         """By checksum or, where this snapshot has none, by its time and size."""
-        if not isinstance(card, Snapshot):
+        if not isinstance(card, Snapshot) or card.rewrites != self.rewrites:
             return False
         if self.checkpoint and self.checkpoint == card.checkpoint:
             return True
@@ -156,6 +156,7 @@ def snapshot_from_manifest(path: Path, size: int, manifest: Manifest) -> Snapsho
         bytes=sum(sizes),
         gaps=gaps_of(manifest, manifest.skipped),
         copy_of=manifest.copy_of,
+        rewrites=manifest.rewrites,
     )
 
 

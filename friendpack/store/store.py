@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import takewhile
@@ -32,7 +32,9 @@ from friendpack.system.state import digest_secret
 
 if TYPE_CHECKING:
     from friendpack.crypto.keys import Keys
-    from friendpack.store.rewrite import Change, NewSnapshot, Rewritten
+    from friendpack.store.patching import PatchesFor
+    from friendpack.store.rewrite import Change, NewSnapshot, Retell, Rewritten
+    from friendpack.store.sections import SectionReader
 
 RECORD_NAME = "project.json"
 LOCK_WAIT_SECONDS = 600
@@ -200,12 +202,13 @@ class Store:
         keys: "Keys | None" = None,
         into: "NewSnapshot | None" = None,
         progress: Progress | None = None,
+        retell: "Retell | None" = None,
     ) -> "Rewritten":
         """Make a moment from this one's stored bytes, as `change` alters them.
 
         The result is written and checked, and then becomes the snapshot `into`. With none, it takes
         the moment's own place, with its number, label, time, format and encryption. The caller
-        holds the lock if the result is in the store.
+        holds the lock if the result is in the store. `retell` marks a snapshot as scrubbed.
         """
         from friendpack.crypto.keys import Keys
         from friendpack.store import rewrite
@@ -217,7 +220,38 @@ class Store:
         if isinstance(moment, Checkpoint):
             return rewrite.replace_checkpoint(self.pool, moment, change, keys, progress)
         assert isinstance(moment, Snapshot)
-        return rewrite.replace_snapshot(moment, change, keys, progress)
+        return rewrite.replace_snapshot(moment, change, keys, progress, retell)
+
+    def rewrite_checkpoints(
+        self,
+        reader: "SectionReader",
+        checkpoints: Sequence[Checkpoint],
+        patches_for: "PatchesFor",
+        retell: "Retell",
+        before_swap: Callable[[dict[str, str]], None],
+    ) -> None:
+        """Do as `rewrite` does for many checkpoints, in the time of their distinct frames.
+
+        `clear_after_rewriting` must follow.
+        """
+        from friendpack.store.patching import patch_checkpoints
+
+        self.index.unlink(missing_ok=True)
+        by_name = {card.name: card for card in self.pool.checkpoints()}
+        cards = [by_name[checkpoint.name] for checkpoint in checkpoints]
+        patch_checkpoints(reader, cards, patches_for, retell, before_swap)
+
+    def clear_after_rewriting(self) -> None:
+        """Delete the frames that no list names any more, and the caches that were made of them."""
+        self.index.unlink(missing_ok=True)
+        self._drop_old_caches()
+        for kind in (Card.CAPTION, Card.FIGURES):
+            for folder in (self.cards.folder, self.pool.folder):
+                for path in folder.glob(f"*.{kind}"):
+                    path.unlink()
+        if self.pool.list_names():
+            self.pool.renew_cards()
+            self.pool.delete([])
 
     def delete(self, moments: Iterable[Moment]) -> None:
         """Verbs call `History.delete`, which also clears the index of them."""

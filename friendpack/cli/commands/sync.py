@@ -212,7 +212,7 @@ class _Run:
                 dry_run=self.dry_run,
                 track=terminal.tracker(quiet=self.quiet),
             )
-            lines = [report.pulled_line(pulled, dry_run=self.dry_run)]
+            lines = [report.pulled_line(pulled, dry_run=self.dry_run), *report.scrub_lines(pulled)]
             return self._finish(pulled, lines + report.newer_lines(pulled, Path.cwd()))
 
         def can_fill(root: Path) -> bool:

@@ -9,6 +9,7 @@ from friendpack.agents.problems import NOT_SENT, Problem, ProblemKind, problems_
 from friendpack.health.copies import lag_details
 from friendpack.health.doctor.diagnosis import Diagnosis, Evidence, Symptom
 from friendpack.project.model import Project
+from friendpack.store.scrubs import read_scrubs
 
 _CHECKED_AFRESH = (ProblemKind.OLD_HOOK, ProblemKind.COPY_BEHIND)
 
@@ -28,9 +29,13 @@ def check_hooks(project: Project, git_hooks: Mapping[str, bool]) -> Iterator[Dia
 
 def check_copies(project: Project) -> Iterator[Diagnosis]:
     problems = [problem for problem in problems_of(str(project.root)) if problem.kind in NOT_SENT]
+    now, scrubs = time.time(), read_scrubs(project.store)
     if details := lag_details(project):
-        now = time.time()
         problems.append(Problem(ProblemKind.COPY_BEHIND, now, now, details))
+    for destination in scrubs.stale_copies:
+        problems.append(Problem(ProblemKind.COPY_UNSCRUBBED, now, now, (destination,)))
+    if scrubs.is_unfinished:
+        problems.append(Problem(ProblemKind.SCRUB_UNFINISHED, now, now, ()))
     for problem in problems:
         yield Diagnosis(Symptom.NOT_COPIED, evidence=Evidence(problem=problem))
 

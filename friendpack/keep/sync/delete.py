@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from friendpack.crypto import SIGNATURE_SUFFIX
 from friendpack.entry import Progress
 from friendpack.keep.sync.bundles.incoming import is_within
@@ -10,7 +12,10 @@ from friendpack.keep.sync.bundles.there import Bundles
 from friendpack.keep.sync.copies import CARD_SUFFIX
 from friendpack.keep.sync.target import Target
 from friendpack.store.bundle import SentCheckpoint, SentTurn
+from friendpack.store.moment import Moment
+from friendpack.store.scrubs import read_scrubs, write_scrubs
 from friendpack.store.snapshot import Snapshot
+from friendpack.store.store import Store
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,16 @@ def plan_deletion(bundles: Bundles) -> DeletePlan:
         lists_by_id.setdefault(checkpoint.identity, set()).add(checkpoint.list_digest())
     lists = {listed for each in lists_by_id.values() for listed in each}
 
+    by_time = {(each.created, each.label): each for each in store.moments() if each.rewrites}
+
+    def is_superseded(card: Moment) -> bool:
+        """Whoever sent it, its place is taken by this store's copy of the same moment."""
+        moment = by_time.get((card.created, card.label))
+        return moment is not None and moment.supersedes(card)
+
     def has_gone(sent: SentCheckpoint) -> bool:
+        if is_superseded(sent.card):
+            return True
         if sent.sender not in own or not lists.isdisjoint((sent.card.listed, sent.origin)):
             return False
         return sent.card.identity in gone or sent.card.identity in lists_by_id
@@ -55,7 +69,7 @@ def plan_deletion(bundles: Bundles) -> DeletePlan:
     pruned = [
         card
         for card in copies.cards
-        if (card.sha256 in gone or card.origin in gone)
+        if (card.sha256 in gone or card.origin in gone or is_superseded(card))
         and not any(snapshot.is_copied_by(card) for snapshot in snapshots)
     ]
     return DeletePlan(copies.target, pruned, list(filter(has_gone, there)), turns)
@@ -71,3 +85,15 @@ def delete(bundles: Bundles, plan: DeletePlan, progress: Progress) -> None:
     if present := [name for name in names if name in copies.files]:
         copies.delete(present)
         bundles.refresh()
+    if all(
+        contents.is_whole for contents in bundles.all.values()
+    ):  # A damaged one is never deleted.
+        _note_replaced(copies.store, copies.target.name)
+
+
+def _note_replaced(store: Store, destination: str) -> None:
+    with store.locked():
+        scrubs = read_scrubs(store)
+        if destination in scrubs.stale_copies:
+            stale = tuple(each for each in scrubs.stale_copies if each != destination)
+            write_scrubs(store, replace(scrubs, stale_copies=stale))

@@ -138,6 +138,13 @@ def _plan_snapshots(plan: SyncPlan, keys: Keys | None, progress: Progress) -> No
         snapshot, integrity = copies.check_own(stored, keys)
         whole_copy = next(filter(copies.is_whole, copies.of(snapshot)), None)
         progress(snapshot.size)
+        scrubbed = (card for card in copies.cards if card.supersedes(snapshot))
+        if (
+            not whole_copy
+            and integrity is not Integrity.DAMAGED
+            and any(map(copies.is_whole, scrubbed))
+        ):
+            continue  # Another machine has scrubbed it.
         if integrity is Integrity.DAMAGED and not whole_copy:
             plan.skipped.append(Skip(snapshot.name, Why.UNREAD, Reason.DAMAGED))
             continue

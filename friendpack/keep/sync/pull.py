@@ -12,6 +12,7 @@ from friendpack.ask import Step, Track, untracked
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Skip, Why
 from friendpack.errors import RefusedError
+from friendpack.keep.scrub.verbs import expect_arrivals, scrub_arrivals
 from friendpack.keep.sync.bundles.compare import CopiesOf
 from friendpack.keep.sync.bundles.incoming import bring_in, plan_incoming
 from friendpack.keep.sync.bundles.mend import find_damage, mend_checkpoints
@@ -42,6 +43,10 @@ class Pulled(Exchange):
     """The folders of those that have this project's name, as a second clone has."""
     newer: Moment | None = None
     """Another machine's newest moment, if the files here do not go on from it yet."""
+    scrubbed: list[Moment] = field(default_factory=list)
+    """Those that came with a value that was scrubbed here, and no longer have it."""
+    unsearched: list[Moment] = field(default_factory=list)
+    """Those that could not be searched for such a value."""
 
 
 def pull(
@@ -136,11 +141,14 @@ def pull_folder(
                 pulled.add(sent.card)
             return pulled
         last_number = _prepare_store(bundles)
+        searched = set() if expect_arrivals(store) else {each.cache_key for each in store.moments()}
         with track(Step.COPYING, None) as progress:
             fetch_snapshots(copies, wanted, pulled, keys, progress)
             for checkpoint in bring_in(bundles, incoming, last_number, progress):
                 pulled.add(checkpoint)
         _note_arrivals(pulled, bundles)
+        new = [moment for moment in store.moments() if moment.cache_key not in searched]
+        pulled.scrubbed, pulled.unsearched = scrub_arrivals(project, new, keys or Keys())
     pulled.newer = _newer_elsewhere(project.store)
     return pulled
 

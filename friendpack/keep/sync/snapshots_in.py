@@ -31,6 +31,8 @@ def wanted_snapshots(copies: Copies, keys: Keys | None, arriving_lists: set[str]
     """An archive that was made of a checkpoint is not wanted beside that checkpoint."""
     left, wanted = sorted(copies.cards, key=copies.is_cut), Wanted()
     left = [card for card in left if card.checkpoint not in arriving_lists]
+    scrubbed = [moment for moment in (*copies.store.moments(), *left) if moment.rewrites]
+    left = [card for card in left if not any(each.supersedes(card) for each in scrubbed)]
     for checkpoint in copies.store.checkpoints():
         left = [card for card in left if not checkpoint.is_copied_by(card)]
     for stored in copies.store.snapshots():

@@ -18,12 +18,16 @@ class CopiesOf:
     def __init__(self, bundles: Bundles) -> None:
         self._bundles = bundles
         self._by_list: dict[str, list[SentCheckpoint]] = defaultdict(list)
-        self._whole_ids: set[str] = set()
+        self._whole: dict[str, list[Checkpoint]] = defaultdict(list)
+        self._rewrites: dict[str, int] = {}
         for sent in bundles.checkpoints():
+            if not sent.card.is_remnant:
+                most = self._rewrites.get(sent.card.identity, 0)
+                self._rewrites[sent.card.identity] = max(most, sent.card.rewrites)
             for listed in filter(None, (sent.card.listed, sent.origin)):
                 self._by_list[listed].append(sent)
             if not sent.card.is_remnant and sent.card.listed in bundles.verified:
-                self._whole_ids.add(sent.card.identity)
+                self._whole[sent.card.identity].append(sent.card)
 
     def has_copy(self, checkpoint: Checkpoint) -> bool:
         """Whether a copy of it, as it is, has all its frames there."""
@@ -31,9 +35,16 @@ class CopiesOf:
 
     def is_covered(self, checkpoint: Checkpoint) -> bool:
         """A remnant needs no copy while the whole checkpoint has one."""
-        if checkpoint.is_remnant and checkpoint.identity in self._whole_ids:
+        whole = self._whole.get(checkpoint.identity, ())
+        if checkpoint.is_remnant and any(map(checkpoint.is_copied_by, whole)):
             return True
-        return self.has_copy(checkpoint)
+        return self.is_settled(checkpoint)
+
+    def is_settled(self, checkpoint: Checkpoint) -> bool:
+        """What another machine has scrubbed is not sent again as it was."""
+        return checkpoint.rewrites < self._rewrites.get(checkpoint.identity, 0) or self.has_copy(
+            checkpoint
+        )
 
     def _complete_copies(self, checkpoint: Checkpoint) -> Iterator[SentCheckpoint]:
         verified = self._bundles.verified

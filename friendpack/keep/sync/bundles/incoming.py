@@ -69,6 +69,9 @@ def _choose(bundles: Bundles, copies: Sequence[SentCheckpoint], incoming: Incomi
         incoming.frames.update(names)
         return True
 
+    copies = [
+        sent for sent in copies if not any(each.card.supersedes(sent.card) for each in copies)
+    ]
     if any(take(sent) for sent in copies if not sent.card.is_remnant):
         return
     latest = {sent.sender: sent for sent in reversed(copies)}

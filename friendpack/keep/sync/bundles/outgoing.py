@@ -42,7 +42,7 @@ def plan_outgoing(
 ) -> Outgoing:
     """With `is_exact`, a remnant is missing even while its whole checkpoint is there."""
     copies = CopiesOf(bundles)
-    is_there = copies.has_copy if is_exact else copies.is_covered
+    is_there = copies.is_settled if is_exact else copies.is_covered
     missing = [checkpoint for checkpoint in checkpoints if not is_there(checkpoint)]
     there = bundles.turns()
     # Only its own machine adds to a turn, so the record there may be later than a pulled one.

@@ -1,0 +1,1 @@
+"""The secrets in a project's context, today and in every moment."""

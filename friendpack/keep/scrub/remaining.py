@@ -1,0 +1,30 @@
+"""What still holds a value after a scrub, and why."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Left(StrEnum):
+    OWN_FILE = "own-file"
+    OWN_FILE_IN_MOMENTS = "own-file-in-moments"
+    GIT_OBJECTS = "git-objects"
+    AGENT_SETTINGS = "agent-settings"
+    OTHER_CONTEXT = "other-context"
+    SEALED_FIELD = "sealed-field"
+    CONTAINER = "container"
+    PACK = "pack"
+    NO_KEY = "no-key"
+    UNREADABLE = "unreadable"
+    UNWRITABLE = "unwritable"
+    DATABASE_IN_USE = "database-in-use"
+    COPY = "copy"
+
+    @property
+    def is_context(self) -> bool:
+        in_use = (Left.OWN_FILE, Left.OWN_FILE_IN_MOMENTS, Left.GIT_OBJECTS, Left.AGENT_SETTINGS)
+        return self not in in_use
+
+
+class Remaining(NamedTuple):
+    path: str
+    reason: Left
