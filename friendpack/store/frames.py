@@ -58,9 +58,12 @@ class Staging:
 
             packed = encrypt_bytes(packed, self.encryption)
         name = name_of(packed)
-        self.sizes[name] = len(packed)
-        self._write(name, packed)
+        self.put_as(name, packed)
         return name, len(packed)
+
+    def put_as(self, name: str, stored: bytes) -> None:
+        self.sizes[name] = len(stored)
+        self._write(name, stored)
 
     def borrow(self, frame: Path) -> bool:
         """Stage another pool's frame, by a hard link if possible. False if it is not sound."""

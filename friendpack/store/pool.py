@@ -126,10 +126,11 @@ class Pool:
         for staging in stagings:
             staging.move_into(self.frames, list(staging.sizes))
         with self.staging() as lists:
-            staged = [lists.put(encode_list(names))[0] for _card, names in swaps]
+            for card, names in swaps:
+                lists.put_as(card.name, encode_list(names))
             lists.make_durable()
-            for name, (card, _names) in zip(staged, swaps, strict=True):
-                atomic.rename_over(lists.folder / name, card.path)
+            for card, _names in swaps:
+                atomic.rename_over(lists.folder / card.name, card.path)
         atomic.sync_folder(self.folder)
         self.update_cards(card for card, _names in swaps)
 

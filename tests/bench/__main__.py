@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import friendpack
-from tests.bench import checkpoints, copies, history, parts, turns
+from tests.bench import checkpoints, copies, history, parts, scrub, turns
 from tests.bench.timing import Bench
 
 PARTS = {
@@ -22,6 +22,7 @@ PARTS = {
     "many": checkpoints.many,
     "history": history.history,
     "turns": turns.turns,
+    "scrub": scrub.scrub,
     "copies": copies.copies,
     "audit": parts.audit,
     "startup": parts.startup,
