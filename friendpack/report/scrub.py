@@ -1,11 +1,11 @@
 """What `scrub` will change, what it did, and what still holds a value."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from friendpack.history.secrets.search import Secret
 from friendpack.keep.scrub.plan import ScrubPlan
 from friendpack.keep.scrub.remaining import Left
-from friendpack.language import N_, _, comma_list, ngettext
+from friendpack.language import N_, _, all_of, comma_list, ngettext
 from friendpack.report import style, wording
 from friendpack.store.amount import amounts
 from friendpack.store.moment import Moment
@@ -30,15 +30,15 @@ _REASONS = {
 
 def plan_lines(plan: ScrubPlan) -> Iterator[str]:
     yield style.bold(_("Secrets:"))
-    for secret in {secret.value: secret for secret in reversed(plan.secrets)}.values():
-        yield "  " + _secret_line(secret)
+    for secret in {secret.value: secret for secret in plan.secrets}.values():
+        yield "  " + _secret_line(secret, plan.fingerprints)
     if plan.files:
         yield style.bold(_("Files in which they are overwritten:"))
         yield from (f"  {style.place(path)}" for path in plan.files)
     for part in (part for part in plan.projects if part.moments):
         sentence = _("Moments of {root} that are rewritten:")
         yield style.bold(sentence.format(root=style.place(part.project.root)))
-        yield f"  {amounts(each.kind for each in part.moments)}: {_numbers(part.moments)}"
+        yield f"  {all_of(amounts(each.kind for each in part.moments))}: {_numbers(part.moments)}"
     yield from _signature_lines(plan, _("Signatures that will no longer hold, and are removed:"))
 
 
@@ -101,10 +101,10 @@ def scrub_document(plan: ScrubPlan, *, dry_run: bool) -> dict[str, object]:
     }
 
 
-def _secret_line(secret: Secret) -> str:
+def _secret_line(secret: Secret, asked_for: Collection[str]) -> str:
     finding = secret.first.finding
     return _("{fingerprint}  {secret}, first in {path}").format(
-        fingerprint=finding.fingerprint,
+        fingerprint=min(secret.fingerprints.intersection(asked_for), default=finding.fingerprint),
         secret=printable(wording.title_and_preview(finding)),
         path=printable(finding.path),
     )

@@ -108,13 +108,15 @@ def scrub_lines(pulled: Pulled) -> list[str]:
     lines = []
     if pulled.scrubbed:
         sentence = _("A secret that you scrubbed was taken out of {moments} as they came.")
-        lines.append(sentence.format(moments=amounts(each.kind for each in pulled.scrubbed)))
+        lines.append(
+            sentence.format(moments=all_of(amounts(each.kind for each in pulled.scrubbed)))
+        )
     if pulled.unsearched:
         sentence = _(
             "{moments} could not be read, and may hold a secret that you scrubbed. "
             "Pull again with --identity FILE."
         )
-        moments = amounts(each.kind for each in pulled.unsearched)
+        moments = all_of(amounts(each.kind for each in pulled.unsearched))
         lines.append(style.as_warning(sentence.format(moments=moments)))
     return lines
 

@@ -65,7 +65,12 @@ def spellings_of(hit: Hit, text: bytes) -> set[Spelling]:
     if b'"' not in as_written or b'"' in value:
         forms.append(as_written)
     is_word = not usual and len(value) < 2 * len(_MASK)
-    return {Spelling(form, 0, is_word) for form in forms if 0 < len(form) <= _LONGEST_SPELLING}
+    spellings = {Spelling(form, 0, is_word) for form in forms if 0 < len(form) <= _LONGEST_SPELLING}
+    if is_word:
+        # A letter may touch it where it was found, as in `mysql -pVALUE`.
+        lead = text[max(0, hit.start - 2) : hit.start]
+        spellings.add(Spelling(lead + as_written, len(lead), is_word=not lead))
+    return spellings
 
 
 class Overwriter:

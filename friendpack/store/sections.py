@@ -1,5 +1,6 @@
 """Read checkpoints by their sections, so that what many of them share is looked at once."""
 
+import sys
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.pool import Pool
 from friendpack.streams.blocks import Block
 
-_FRAMES_HELD = 16
+_FRAMES_HELD, _PIECES_HELD = 48, 4096
 
 
 class StoredSection(NamedTuple):
@@ -46,22 +47,33 @@ class SectionReader:
     """Every frame is checked against its name as it is read."""
 
     def __init__(self, pool: Pool, keys: Keys) -> None:
-        self.pool, self.keys = pool, keys
+        self.pool, self.keys, self._folder = pool, keys, pool.frames
         self.raw = lru_cache(_FRAMES_HELD)(self._raw)
-        self._packed = lru_cache(2)(self._read_packed)
+        self._piece = lru_cache(_PIECES_HELD)(self._read_packed)
+        self._by_list: dict[str, list[StoredSection]] = {}
+        self._known: dict[StoredSection, StoredSection] = {}
+        """So that the many lists that share a section share its object too."""
         self._shapes: dict[str, tuple[int, int]] = {}
         """For each piece, the number of its section's frames and its own decoded size."""
 
     def sections(self, checkpoint: Checkpoint) -> list[StoredSection]:
+        if not checkpoint.listed or checkpoint.listed not in self._by_list:
+            self._by_list[checkpoint.listed] = self._read_sections(checkpoint)
+        return self._by_list[checkpoint.listed]
+
+    def _read_sections(self, checkpoint: Checkpoint) -> list[StoredSection]:
         listed = FrameList(checkpoint.path, self.keys)
         names, start, sections = listed.names, 1, []
         for number in listed.entry_frames():
             piece = names[number]
             if piece not in self._shapes:
-                packed = self._packed(piece, listed.encrypted)
+                packed = self._piece(piece, listed.encrypted)
                 self._shapes[piece] = len(layout_in(packed)), len(unpack_frame(packed))
             end = start + self._shapes[piece][0]
-            sections.append(StoredSection(piece, tuple(names[start:end]), listed.encrypted))
+            section = StoredSection(
+                piece, tuple(map(sys.intern, names[start:end])), listed.encrypted
+            )
+            sections.append(self._known.setdefault(section, section))
             start = end
         return sections
 
@@ -69,11 +81,12 @@ class SectionReader:
         return self._shapes[section.piece][1]
 
     def layout(self, section: StoredSection) -> Layout:
-        return layout_in(self._packed(section.piece, section.encrypted))
+        return layout_in(self._piece(section.piece, section.encrypted))
 
     def entries(self, section: StoredSection) -> list[Entry]:
         try:
-            return jsonio.loads(b"[%s]" % self.raw(section.piece, section.encrypted), list[Entry])
+            raw = unpack_frame(self._piece(section.piece, section.encrypted))
+            return jsonio.loads(b"[%s]" % raw, list[Entry])
         except ValueError as error:
             raise DamagedError(_("its manifest cannot be read")) from error
 
@@ -96,10 +109,10 @@ class SectionReader:
         return self.raw(name, encrypted)[extent.start : extent.end]
 
     def _raw(self, name: str, encrypted: bool) -> bytes:
-        return unpack_frame(self._packed(name, encrypted))
+        return unpack_frame(self._read_packed(name, encrypted))
 
     def _read_packed(self, name: str, encrypted: bool) -> bytes:
-        stored = read_frame(self.pool.frames, name)
+        stored = read_frame(self._folder, name)
         return decrypt_bytes(stored, self.keys) if encrypted else stored
 
 

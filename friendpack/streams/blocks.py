@@ -53,8 +53,8 @@ def windows(blocks: Iterable[Block]) -> Iterator[tuple[Hashable, Callable[[], Wi
 
 
 def _window(before: Block, block: Block, after: Block) -> Window:
-    lead = before.load()[-MARGIN:]
-    return Window(lead + block.load() + after.load()[:MARGIN], len(lead), len(lead) + block.size)
+    lead, tail = before.load()[-MARGIN:], after.load()[:MARGIN]
+    return Window(b"".join((lead, block.load(), tail)), len(lead), len(lead) + block.size)
 
 
 def patched(data: bytes, patches: Sequence[Patch]) -> bytes:

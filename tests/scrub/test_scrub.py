@@ -151,6 +151,14 @@ def test_a_plain_word_goes_only_where_it_is_the_password(home, project):
     assert "the sakura bloom. My password is xxxxxx." in path.read_text()
 
 
+def test_a_short_password_goes_where_a_letter_touches_it(home, project):
+    password = "k9#" + "Tz2q"
+    converse(home, project, f"mysql -u root -p{password} failed, so I typed {password}")
+    ok("checkpoint")
+    assert "1 checkpoint: 1" in ok("scrub", "--yes").out
+    assert (files_holding(home, password), saved_paths_holding(password)) == ([], set())
+
+
 def test_what_stays_is_named_and_only_context_sets_the_exit_code(home, project, pasted):
     need("git")
     write_tree(project, {"old.py": f"t = '{TOKEN}'\n", ".mcp.json": json.dumps({"a": TOKEN})})

@@ -40,7 +40,8 @@ def command(
 ) -> Exit:
     """Take a pasted secret out of the conversations, the memory and every saved moment.
 
-    It never changes the project's own files, such as .env. It cannot be undone.
+    It never changes the project's own files, such as .env. It cannot be undone. Exit code 3
+    means that some context, such as a copy elsewhere, still holds the secret.
 
     \b
     Example:
@@ -50,7 +51,7 @@ def command(
     if not all(map(_FINGERPRINT.fullmatch, wanted)):
         # The word is not repeated: it may be the secret itself.
         raise FriendpackError(
-            _("scrub takes fingerprints, and never a secret's value"),
+            _("scrub takes whole fingerprints of 16 digits, and never a secret's value"),
             _("`friendpack scrub --dry-run` lists the secrets with their fingerprints."),
         )
     if every:

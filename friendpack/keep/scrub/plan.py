@@ -1,7 +1,7 @@
 """Work out what a scrub will change, and what will still hold a value."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -45,6 +45,8 @@ class ProjectPlan:
 @dataclass
 class ScrubPlan:
     secrets: list[Secret] = field(default_factory=list)
+    fingerprints: Collection[str] = ()
+    """Those that were asked for."""
     unknown_fingerprints: list[str] = field(default_factory=list)
     projects: list[ProjectPlan] = field(default_factory=list)
     side_copies: list[Entry] = field(default_factory=list)

@@ -41,6 +41,7 @@ def scrub(
         searches = [search_context(Versions(project, keys)) for project, keys in projects]
         secrets = choose(searches, fingerprints)
         plan = plan_scrub(searches, secrets) if secrets else _plan_of_nothing(searches)
+    plan.fingerprints = fingerprints
     plan.unknown_fingerprints = unmatched(fingerprints, secrets)
     if plan.unknown_fingerprints and not unfinished:
         raise _no_such_secret(plan)
