@@ -16,7 +16,8 @@ from friendpack.streams.blocks import blocks_of
 COMPANIONS = ("-wal", "-journal", "-shm")
 _MAGIC = b"SQLite format 3\0"
 _WAIT_SECONDS = 3
-_CREDENTIALS = re.compile(r"(?i)credential|account|auth|secret")
+_CREDENTIAL_TABLES = re.compile(r"(?i)credential|account|auth|secret")
+_CREDENTIAL_COLUMNS = re.compile(r"(?i)(?:^|_)(?:secret|token|password|api_key)$")
 _INDEX_PARTS = ("_data", "_idx", "_docsize", "_config", "_segments", "_segdir", "_stat")
 
 
@@ -24,6 +25,12 @@ class _Cell(NamedTuple):
     table: str
     column: str
     old: str | bytes
+
+    @property
+    def is_credential(self) -> bool:
+        return bool(
+            _CREDENTIAL_TABLES.search(self.table) or _CREDENTIAL_COLUMNS.search(self.column)
+        )
 
 
 def is_database(path: str) -> bool:
@@ -55,7 +62,7 @@ def scrub_database(path: str, editor: Editor) -> Left | None:
         is_busy = error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
         return Left.DATABASE_IN_USE if is_busy else Left.UNWRITABLE
     if kept:
-        are_credentials = all(_CREDENTIALS.search(cell.table) for cell in kept)
+        are_credentials = all(cell.is_credential for cell in kept)
         return Left.AGENT_SETTINGS if are_credentials else Left.SEALED_FIELD
     return Left.DATABASE_IN_USE if _is_in_bytes(path, editor) else None
 
@@ -68,7 +75,7 @@ def _connect(path: str, mode: str) -> sqlite3.Connection:
 
 
 def _update_rows(connection: sqlite3.Connection, editor: Editor) -> None:
-    cells = {cell for cell in _cells(connection, editor) if not _CREDENTIALS.search(cell.table)}
+    cells = {cell for cell in _cells(connection, editor) if not cell.is_credential}
     # A trigger would change other things, such as the time of a row's last change.
     triggers = _schema(connection, "trigger") if cells else {}
     for name in triggers:

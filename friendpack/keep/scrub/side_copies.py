@@ -20,14 +20,14 @@ _SIDE_COPIES = {
     "copilot": r"command-history-state\.json|[^/]+\.db|(?:logs|history-session-state)/.+",
     "cursor": r"prompt_history\.json|projects/[^/]+/(?:agent-tools|terminals)/.+",
     "gemini": r"tmp/[^/]+/(?:logs\.json|shell_history|(?:logs|tool[-_]outputs?)/.+)",
-    "opencode": r"[^/]+\.db|prompt-history\.jsonl|(?:log|tool-output)/.+"
+    "opencode": r"[^/]+\.db|prompt-history\.jsonl|(?:log|shell|tool-output)/.+"
     r"|storage/(?:message|part|session)/.+",
 }
 _SETTINGS = re.compile(
-    r"(?i)(?:^|/)[^/]*(?:auth|accounts|config|credentials|creds|mcp|settings|tokens|\.claude)"
-    r"[^/]*\.(?:jsonc?|toml)(?:\.[^/]*)?$"
+    r"(?i)(?:auth|accounts|config|credentials|creds|mcp|settings|tokens|\.claude)"
+    r"[^/]*\.(?:jsonc?|toml|db|sqlite)(?:\.[^/]*)?$"
 )
-_PROGRAMS = ("bin", "extensions", "node_modules", "packages", "pkg", "plugins", "vendor_imports")
+_PROGRAMS = ("bin", "extensions", "packages", "pkg", "plugins", "vendor_imports")
 # Cursor names each row of this database by its digest.
 _NAMED_BY_DIGEST = "store.db"
 
@@ -45,12 +45,17 @@ def side_files(profile: Profile, conversations: Collection[str]) -> Iterator[Sid
     for folder in _folders_of(profile):
         for disk in _files_below(folder):
             inner = Path(os.path.relpath(disk, folder)).as_posix()
-            is_own = any(part in conversations for part in inner.split("/")[:-1])
-            if _SETTINGS.search(inner) or is_credential_file(inner, load_rules()):
+            *parents, name = inner.split("/")
+            is_own = any(parent in conversations for parent in parents)
+            is_copy = is_own or bool(side_copy.fullmatch(inner))
+            # A tool's result is named after the tool, as in `mcp-github-get_config-1.json`.
+            is_output = (is_copy and bool(parents)) or "tool-results" in parents
+            is_settings = bool(_SETTINGS.search(name)) and not is_output
+            if is_settings or is_credential_file(inner, load_rules()):
                 yield SideFile(disk, Left.AGENT_SETTINGS)
-            elif inner.endswith(_NAMED_BY_DIGEST):
+            elif name == _NAMED_BY_DIGEST:
                 yield SideFile(disk, Left.SEALED_FIELD)
-            elif is_own or side_copy.fullmatch(inner) or disk == profile.place:
+            elif is_copy or disk == profile.place:
                 yield SideFile(disk, None)
             else:
                 yield SideFile(disk, Left.OTHER_CONTEXT)
@@ -70,7 +75,9 @@ def _files_below(top: str) -> Iterator[str]:
     if os.path.isfile(top):
         yield top
     for folder, subfolders, files in os.walk(top):
-        subfolders[:] = [name for name in subfolders if name not in _PROGRAMS]
+        # Further down, a folder may be named after a project.
+        programs = (*_PROGRAMS, "node_modules") if folder == top else ("node_modules",)
+        subfolders[:] = [name for name in subfolders if name not in programs]
         for disk in (os.path.join(folder, name) for name in sorted(files)):
             is_companion = disk.endswith(COMPANIONS) and os.path.isfile(disk.rpartition("-")[0])
             if os.path.isfile(disk) and not os.path.islink(disk) and not is_companion:
