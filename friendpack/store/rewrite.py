@@ -103,7 +103,11 @@ def replace_snapshot(
         card, written = _write_checked(opened, temporary, progress)
         card = replace(_named(card, snapshot.path), machine=snapshot.machine)
         # With no card, either archive is taken for what it is. With the other's, for damaged.
-        for kind in Card:
+        kinds = set(Card)
+        if snapshot.encrypted:  # It cannot give its card back, so it gets one that fits both.
+            snapshot.save_card_for_either_archive()
+            kinds.remove(Card.FACTS)
+        for kind in kinds:
             Cards(folder / CARDS_FOLDER).path(snapshot.name, kind).unlink(missing_ok=True)
         snapshot.signature.unlink(missing_ok=True)
         atomic.rename_over(temporary, snapshot.path)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from friendpack.crypto.keys import Keys
 
 _NAME = re.compile(r".*?-(\d{8}-\d{6})(?:-(.+?))?\.(?:tar|zip)(?:\.\w+)*", re.DOTALL)
+_ANY_SIZE = 0
 
 
 class Snapshot(Moment, frozen=True, kw_only=True, omit_defaults=True):
@@ -91,6 +92,11 @@ class Snapshot(Moment, frozen=True, kw_only=True, omit_defaults=True):
     def save_card(self) -> None:
         self._cards.write(self.name, Card.FACTS, replace(self, archive=self.name))
 
+    def save_card_for_either_archive(self) -> None:
+        """Keep its number, label and time while a rewritten archive takes this one's place."""
+        if card := self.stored_card():
+            replace(card, size=_ANY_SIZE, sha256=None, origin=None).save_card()
+
     def note_checksum(self, sha256: str) -> None:
         """Add it to the card, if the disk allows."""
         with suppress(OSError):
@@ -122,6 +128,10 @@ def load_snapshot(path: Path) -> Snapshot:
     if card and card.size == status.st_size:
         return card
     known = replace(card, size=status.st_size) if card else by_name
+    if card and card.size == _ANY_SIZE and known.encrypted:
+        with suppress(OSError):
+            known.save_card()
+        return known
     if known.encrypted:
         return replace(known, unreadable=card is not None)
     try:

@@ -17,8 +17,9 @@ from friendpack.store.checkpoint import Checkpoint
 from tests.support.conversations import claude_talk
 from tests.support.faults import KILLED, NOT_REACHED, run_with_fault
 from tests.support.machines import Machine
+from tests.support.pasted import MASK, saved_paths_holding
 from tests.support.platforms import not_on_windows
-from tests.support.steps import flip, noise, user_settings
+from tests.support.steps import TOKEN, flip, noise, user_settings
 from tests.support.trees import CONTEXT, write_tree
 
 pytestmark = not_on_windows("cannot fork")
@@ -132,6 +133,56 @@ class World:
         shutil.rmtree(new.home)
 
 
+class ScrubbedWorld(World):
+    """A key was pasted at the desk and has reached the laptop. It counts as equal to its mask."""
+
+    def __init__(self, seed, folder):
+        super().__init__(seed, folder)
+        desk, laptop = self.machines
+        # A pull needs the key to search what it brings.
+        identity = f"identity = '{self.key}'\n"
+        recipients = f'recipients = ["{self.recipient}"]' if seed % 3 == 2 else ""
+        user_settings(desk.home, identity + recipients)
+        user_settings(laptop.home, identity)
+        with desk.at_work():
+            claude_talk(desk.root, f"Use {TOKEN}", number=next(self.serial))
+        for step in (self.edit, self.snapshot, self.edit, self.sync):
+            step(desk)
+        self.pull(laptop)
+        assert self.holds_key(laptop)
+
+    def contents(self, machine):
+        found = []
+        for key, files, moment in super().contents(machine):
+            archive = moment.open(Keys([self.key]))
+            masked = {
+                (path, archive.read(path).replace(TOKEN.encode(), MASK.encode()))
+                for path, _digest in files
+            }
+            found.append((key, masked, moment))
+        return found
+
+    def holds_key(self, machine):
+        with machine.at_work():
+            return bool(saved_paths_holding(keys=Keys([self.key])))
+
+    def scrub(self, machine):
+        before = [each[:2] for each in self.contents(machine)]
+        assert machine.fp("scrub", "--yes", "-i", self.key).code in (0, 3)
+        assert [each[:2] for each in self.contents(machine)] == before
+
+    def mend(self, machine):
+        """Damage a frame in the store and pull. No copy of it may be there to mend it with."""
+        frame = self.rng.choice(sorted(machine.store.pool.frames.iterdir()))
+        sound = frame.read_bytes()
+        flip(frame, len(sound) // 2)
+        machine.fp("verify", "--all", "-i", self.key)
+        machine.fp("sync", self.disk, "--pull")
+        if not frame.exists() or frame.read_bytes() != sound:
+            frame.write_bytes(sound)
+        machine.ok("verify", "--all", "-i", self.key)
+
+
 STEPS = """edit edit edit edit talk snapshot thin thin prune lose_a_cache damage
     sync sync sync delete delete pull take_over kill kill"""
 
@@ -145,6 +196,26 @@ def test_a_new_machine_gets_every_moment_after_any_sync(tmp_path, seed):
         getattr(world, step)(machine)
     for machine in world.machines:
         world.delete(machine)
+
+
+@pytest.mark.parametrize("seed", range(int(os.getenv("MODEL_SEEDS", "3"))))
+def test_a_scrubbed_key_stays_out_and_no_moment_is_lost(tmp_path, seed):
+    world = ScrubbedWorld(seed, tmp_path)
+    desk, laptop = world.machines
+    world.scrub(desk)
+    steps = ["edit", "snapshot", "thin", "prune", "sync", "delete", "pull", "scrub"]
+    for step in ["mend", *world.rng.sample(steps, len(steps))]:
+        machine = desk if step == "mend" else world.rng.choice(world.machines)
+        print(step, machine.home.name)
+        getattr(world, step)(machine)
+        assert not world.holds_key(desk)
+    world.scrub(laptop)
+    for machine in world.machines:
+        world.delete(machine)
+    new = Machine(tmp_path / "last")
+    world.pull(new)
+    assert new.numbers()
+    assert not world.holds_key(new)
 
 
 @pytest.mark.parametrize(("seed", "flag"), [(1, "--yes"), (0, "--delete"), (2, "--pull")])

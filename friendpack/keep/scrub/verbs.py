@@ -47,6 +47,9 @@ def scrub(
         raise _no_such_secret(plan)
     if dry_run:
         return plan
+    for project, keys in projects:
+        if read_scrubs(project.store).is_unfinished:
+            _renew_cards(project.store, keys)
     if plan.files or plan.moments:
         require_yes(ask, plan)
         with track(Step.SAVING, None):
@@ -55,6 +58,14 @@ def scrub(
         with store.syncing(), store.locked():
             _finish(store)
     return plan
+
+
+def _renew_cards(store: Store, keys: Keys) -> None:
+    """After an interruption, an encrypted snapshot's card may not say that it was scrubbed."""
+    with store.locked():
+        for snapshot in store.snapshots():
+            if snapshot.encrypted and not snapshot.sha256:
+                snapshot.check(keys)
 
 
 def _plan_of_nothing(searches: Sequence[Search]) -> ScrubPlan:
