@@ -114,7 +114,7 @@ def scrub_lines(pulled: Pulled) -> list[str]:
     if pulled.unsearched:
         sentence = _(
             "{moments} could not be read, and may hold a secret that you scrubbed. "
-            "Pull again with --identity FILE."
+            "Name their key in the `identity` setting, and pull again."
         )
         moments = all_of(amounts(each.kind for each in pulled.unsearched))
         lines.append(style.as_warning(sentence.format(moments=moments)))
