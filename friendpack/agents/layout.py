@@ -117,6 +117,13 @@ class Layout:
         """Yield the project's own files, of which the caller keeps those of the allow-list."""
         raise NotImplementedError
 
+    def working_folders(self) -> Iterator[str]:
+        """Yield each folder that this profile has a conversation in, whatever its project.
+
+        A folder may come twice, or be gone. What cannot be read is passed over.
+        """
+        raise NotImplementedError
+
     def disk(self, sub: str, inner: str) -> str:
         """Return where a file is on this machine, or where a restore must put it."""
         raise NotImplementedError

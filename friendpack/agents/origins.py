@@ -3,7 +3,7 @@
 import errno
 import os
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -82,6 +82,19 @@ def attribute(
     if folders != known and result.other_folders:
         write_cache(cached, folders)
     return result
+
+
+def folders_named(
+    home: str, names: Iterable[str], read: Callable[[str], Origin | None]
+) -> Iterator[str]:
+    """Yield the working folder of each conversation below `home` that can be read."""
+    for name in names:
+        try:
+            origin = read(os.path.join(home, name))
+        except OSError:
+            continue
+        if origin:
+            yield origin.folder
 
 
 def cache_file(key: str) -> Path:

@@ -17,8 +17,8 @@ from friendpack.agents.registry import AGENTS
 from friendpack.cli.hook import entry
 from friendpack.keep.checkpoint import look
 from friendpack.keep.hook import wait
-from friendpack.keep.hook.reach import is_left_alone
 from friendpack.project.find import find_project
+from friendpack.system.left_alone import is_left_alone
 from tests.agents.test_hooks import checkpoints, hook, shell
 from tests.support.programs import fp, ok, spawn
 from tests.support.steps import user_settings

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from friendpack.agents.claude.plans import named_plans
 from friendpack.agents.layout import AT_ROOT, EVERY_PROJECT, Found, Layout, Place, names_in, slug_of
-from friendpack.agents.origins import Origin, attribute, first_in, mentions
+from friendpack.agents.origins import Origin, attribute, first_in, folders_named, mentions
 from friendpack.agents.records import (
     parse_record,
 )
@@ -96,6 +96,14 @@ class ClaudeLayout(Layout):
         latest = _last_relocation(transcript) or first
         # The file is moved before its record of the move is written.
         return Origin(latest, is_final=self._name(latest) == name)
+
+    def working_folders(self) -> Iterator[str]:
+        projects = os.path.join(self.folder, "projects")
+        for name in names_in(projects):
+            folder = os.path.join(projects, name)
+            names = self.names_in(folder, AT_ROOT, CONVERSATIONS)
+            logs = [log for log in names if log.endswith(".jsonl")]
+            yield from folders_named(folder, logs, self._origin)
 
     def disk(self, sub: str, inner: str) -> str:
         kind, _, rest = inner.partition("/")

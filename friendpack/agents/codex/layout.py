@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 
 from friendpack.agents.layout import AT_ROOT, ForkPoint, Found, Layout
-from friendpack.agents.origins import Origin, attribute, first_in, mentions
+from friendpack.agents.origins import Origin, attribute, first_in, folders_named, mentions
 from friendpack.agents.records import (
     Record,
     encode_record,
@@ -45,6 +45,11 @@ class CodexLayout(Layout):
                 yield below + name
             elif name.isdecimal() and below.count("/") < 3:
                 yield from self._rollouts(home, lead, f"{below}{name}/")
+
+    def working_folders(self) -> Iterator[str]:
+        for lead in (CONVERSATIONS, CONVERSATIONS + _ARCHIVED):
+            home = self.disk("", lead)
+            yield from folders_named(home, self._rollouts(home, lead, ""), _origin)
 
     def disk(self, sub: str, inner: str) -> str:
         rest = inner.removeprefix(CONVERSATIONS)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from friendpack import jsonio
 from friendpack.agents.layout import AT_ROOT, Found, Layout, names_in
-from friendpack.agents.origins import Origin, attribute, mentions
+from friendpack.agents.origins import Origin, attribute, folders_named, mentions
 from friendpack.agents.skills import SKILL_FILES
 from friendpack.context.agent_paths import CONVERSATIONS
 from friendpack.text import path_text
@@ -38,6 +38,10 @@ class CopilotLayout(Layout):
                     self.leave_unknown(AT_ROOT, CONVERSATIONS + name)
         for name in sessions.own:
             yield from self.files_below(os.path.join(home, name), "", f"{CONVERSATIONS}{name}/")
+
+    def working_folders(self) -> Iterator[str]:
+        home = self.disk("", CONVERSATIONS)
+        return folders_named(home, names_in(home), _origin)
 
     def disk(self, sub: str, inner: str) -> str:
         return os.path.join(self.folder, "session-state", inner.removeprefix(CONVERSATIONS))

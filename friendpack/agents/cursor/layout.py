@@ -43,6 +43,22 @@ class CursorLayout(Layout):
                 if self._noted.get(_conversation_of(inner)) == name:
                     yield sub, inner, disk
 
+    def working_folders(self) -> Iterator[str]:
+        """Where several folders fit a name, only those count that Cursor has chats filed for."""
+        near = self.place.root
+        for name in names_in(os.path.join(self.folder, "projects")):
+            if not os.path.isdir(self._transcripts(name)):
+                continue
+            alike = list(_named_alike(Path(near).anchor, name.lower(), near))
+            for folder in alike:
+                if len(alike) == 1 or os.path.isdir(self._chats(folder)):
+                    yield folder
+
+    def _chats(self, folder: str) -> str:
+        """Cursor's command line files each chat under a digest of its working folder."""
+        digest = hashlib.md5(os.fsencode(folder), usedforsecurity=False).hexdigest()
+        return os.path.join(self.user_folder, "chats", digest)
+
     def disk(self, sub: str, inner: str) -> str:
         name = self._noted.get(_conversation_of(inner)) or slug_of(self.place.root)
         return os.path.join(self._transcripts(name), inner.removeprefix(CONVERSATIONS))
@@ -74,9 +90,7 @@ class CursorLayout(Layout):
                 return twin
         candidates = [root, *self._twins]
         for folder in candidates:
-            # Cursor's command line files each chat under a digest of its working folder.
-            digest = hashlib.md5(os.fsencode(folder), usedforsecurity=False).hexdigest()
-            if os.path.isdir(os.path.join(self.user_folder, "chats", digest, conversation)):
+            if os.path.isdir(os.path.join(self._chats(folder), conversation)):
                 return folder
         with suppress(OSError):
             named = [folder for folder in candidates if mentions(disk, folder + os.sep)]

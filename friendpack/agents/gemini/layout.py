@@ -50,6 +50,9 @@ class GeminiLayout(Layout):
                 if name.startswith(_SAVED_BY_NAME) and name.endswith(".json"):
                     yield sub, CONVERSATIONS + name, os.path.join(own, name)
 
+    def working_folders(self) -> Iterator[str]:
+        return (folder for folder, _name in self._claims() if folder)
+
     def disk(self, sub: str, inner: str) -> str:
         if sub not in self._names:
             # Gemini adopts any unused folder whose marker names the working folder.

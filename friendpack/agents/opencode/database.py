@@ -8,7 +8,7 @@ import base64
 import re
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -188,6 +188,16 @@ def schemas_in(connection: sqlite3.Connection) -> tuple[list[Schema], bool]:
     known = [kind(connection, names) for kind in kinds if kind.session_table in names]
     has_later = any(re.fullmatch(r"session_v\d+", name) for name in names - {"session_v2"})
     return known, has_later or not known
+
+
+def working_folders(path: Path) -> list[str]:
+    """List the folders of all of a database's conversations, as far as it can be read."""
+    folders = []
+    with suppress(*BAD_DATA), opened(path) as connection:
+        for schema in schemas_in(connection)[0]:
+            rows = connection.execute(f"SELECT DISTINCT directory FROM {schema.session_table}")
+            folders += [folder for (folder,) in rows if isinstance(folder, str)]
+    return folders
 
 
 def redundant_version(connection: sqlite3.Connection, session: str) -> int | None:

@@ -60,6 +60,12 @@ class OpencodeLayout(Layout):
         for name in self._exported.keys() | names_in(str(self._imports)):
             yield AT_ROOT, CONVERSATIONS + name, self.disk("", name)
 
+    def working_folders(self) -> Iterator[str]:
+        for name in self._databases():
+            from friendpack.agents.opencode.database import working_folders  # It loads sqlite3.
+
+            yield from working_folders(self._data_folder / name)
+
     def disk(self, sub: str, inner: str) -> str:
         name = inner.removeprefix(CONVERSATIONS)
         return str(self._exported.get(name) or self._imports / name)

@@ -18,7 +18,6 @@ from friendpack.errors import RefusedError
 from friendpack.keep.checkpoint.look import note_root, read_look
 from friendpack.keep.checkpoint.save import CheckpointRequest, Saved, save_checkpoint
 from friendpack.keep.hook.job import Job
-from friendpack.keep.hook.reach import is_left_alone
 from friendpack.keep.hook.spans import event_of
 from friendpack.keep.turns.recorder import Recorder, seal
 from friendpack.language import _
@@ -29,6 +28,7 @@ from friendpack.project.model import Project
 from friendpack.project.user_wide import has_user_wide_files, user_wide_project
 from friendpack.settings.read import user_folder
 from friendpack.store.labels import opening_words
+from friendpack.system.left_alone import is_left_alone
 from friendpack.system.state import state_path
 
 _LOCK_SECONDS = 120
