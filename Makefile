@@ -17,6 +17,7 @@ test-windows:
 	$(VENV)/windows/python.sh -m pytest -n 2 -p no:cacheprovider --basetemp "Z:$$work" $(ARGS)
 
 docs: $(VENV)/.installed-test
+	$(BIN)/python -m tests.manual.flags
 	$(BIN)/python -m tests.manual.rule_list
 	$(BIN)/python -m tests.manual.pictures
 

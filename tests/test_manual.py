@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.manual.rule_list import page
+from tests.manual import flags, rule_list
 from tests.support.conversations import claude_talk
 from tests.support.platforms import not_on_windows
 from tests.support.programs import BIN
@@ -69,4 +69,9 @@ def test_every_link_leads_to_a_file_and_a_heading():
 
 
 def test_the_list_of_rules_is_up_to_date():
-    assert (REPOSITORY / "docs/rule-list.md").read_text("utf-8") == page(), "Run `make docs`."
+    written = (REPOSITORY / "docs/rule-list.md").read_text("utf-8")
+    assert written == rule_list.page(), "Run `make docs`."
+
+
+def test_the_page_of_flags_is_up_to_date():
+    assert (REPOSITORY / "docs/flags.md").read_text("utf-8") == flags.page(), "Run `make docs`."
