@@ -12,6 +12,7 @@ from friendpack.agents import activity
 from friendpack.agents.agent import Agent
 from friendpack.agents.hook_command import hook_command
 from friendpack.agents.hook_table import PROGRAM, empty_table, entry_for, with_entries
+from friendpack.agents.original import as_it_was, forget_original, remember_original
 from friendpack.agents.registry import AGENTS
 from friendpack.ask import Ask, require_yes
 from friendpack.errors import FriendpackError
@@ -20,7 +21,7 @@ from friendpack.settings import jsonc
 from friendpack.settings.edit import encoded_like
 from friendpack.settings.read import read_text
 from friendpack.system.disks import WINDOWS
-from friendpack.system.programs import own_program
+from friendpack.system.programs import find_program, own_program
 from friendpack.system.state import read_state, write_state
 
 
@@ -55,22 +56,56 @@ def change_hooks(
 
     Installing also renews the hook in the agent's other profiles that had it.
     """
-    program = None if remove else _own_hook_program()
     edits = []
     for agent in agents:
-        paths = [_settings_path(agent)]
-        if not remove:
-            paths = list(dict.fromkeys([*paths, *_installed_paths(agent)]))
-        edits += [_plan(agent, path, program) for path in paths]
+        edits += [_plan_removal(agent, _settings_path(agent))] if remove else plan_install(agent)
     if dry_run:
         return edits
     if changing := [edit for edit in edits if edit.changed]:
         require_yes(ask, changing)
-    for edit in changing:
-        _apply(edit)
-    for edit in edits:
-        _remember(edit, program)
+    apply_edits(edits, remove=remove)
     return edits
+
+
+def agents_here() -> list[Agent]:
+    """List the agents that have a folder of their own on this machine, or are on PATH."""
+    return [
+        agent
+        for agent in AGENTS.values()
+        if os.path.isdir(agent.settings_folder(os.environ))
+        or os.path.exists(agent.data_place(os.environ))
+        or _installed_paths(agent)
+        or find_program(agent.name)
+    ]
+
+
+def plan_install(agent: Agent) -> list[SettingsEdit]:
+    program = _own_hook_program()
+    return [_plan(agent, path, program) for path in _known_paths(agent)]
+
+
+def plan_removal_everywhere() -> list[SettingsEdit]:
+    """Plan to take the hook out of each profile of each agent that has it."""
+    edits = [
+        _plan_removal(agent, path)
+        for agent in AGENTS.values()
+        for path in _known_paths(agent)
+        if _has_hook(path)
+    ]
+    return [edit for edit in edits if edit.changed]
+
+
+def apply_edits(edits: list[SettingsEdit], *, remove: bool) -> None:
+    program = None if remove else _own_hook_program()
+    for edit in edits:
+        if edit.changed:
+            if not remove and PROGRAM not in (edit.before or ""):
+                stripped = _edited(edit.agent, edit.path, edit.after, None)
+                remember_original(edit.path, edit.before, stripped)
+            _apply(edit)
+        _remember(edit, program)
+        if remove:
+            forget_original(edit.path)
 
 
 def hook_states() -> list[HookState]:
@@ -114,6 +149,10 @@ def _settings_path(agent: Agent) -> Path:
     return Path(agent.settings_folder(os.environ), agent.settings_file)
 
 
+def _known_paths(agent: Agent) -> list[Path]:
+    return list(dict.fromkeys([_settings_path(agent), *_installed_paths(agent)]))
+
+
 def _installed_paths(agent: Agent) -> list[Path]:
     """List the settings files that were given the hook, in those profiles that still exist."""
     noted = read_state(f"settings-{agent.name}").split(b"\0")
@@ -143,8 +182,21 @@ def _own_hook_program() -> str:
 def _plan(agent: Agent, path: Path, program: str | None) -> SettingsEdit:
     """Plan the edit of one settings file. With no `program`, it takes the hook out."""
     before = read_text(path)
+    return SettingsEdit(agent, path, before, _edited(agent, path, before, program))
+
+
+def _plan_removal(agent: Agent, path: Path) -> SettingsEdit:
+    edit = _plan(agent, path, None)
+    if not edit.changed:
+        return edit
+    after = as_it_was(path, edit.after)
+    # The user has since made the file a link, as to a folder of dotfiles.
+    return edit if after is None and path.is_symlink() else edit._replace(after=after)
+
+
+def _edited(agent: Agent, path: Path, before: str | None, program: str | None) -> str | None:
     if agent.has_plugin:
-        return SettingsEdit(agent, path, before, _plugin(agent, program) if program else None)
+        return _plugin(agent, program) if program else None
     wanted = {}
     if program:
         for event, own_name in agent.events.items():
@@ -161,10 +213,10 @@ def _plan(agent: Agent, path: Path, program: str | None) -> SettingsEdit:
         message = template.format(path=path, reason=error)
         raise FriendpackError(message, _("Correct it, then try again.")) from error
     if after == content:
-        return SettingsEdit(agent, path, before, before)
+        return before
     if agent.owns_settings_file and jsonc.parse(after) == jsonc.parse(empty_table(agent)):
-        return SettingsEdit(agent, path, before, None)
-    return SettingsEdit(agent, path, before, after)
+        return None
+    return after
 
 
 def _plugin(agent: Agent, program: str) -> str:

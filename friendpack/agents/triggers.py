@@ -67,7 +67,7 @@ _SCRIPT_ENDS = (".sh", ".bash", ".ps1")
 _PATH_STARTS = ("./", "../", "bin/", "script", ".\\")
 _MOST_SCRIPTS = 30
 _LONGEST_SCRIPT = 1 << 20
-_LIFTING = ("allow", "hooks", "prune", "scrub", "init", "--yes", "-y", "restore")
+_LIFTING = ("allow", "hooks", "prune", "scrub", "init", "--yes", "-y", "restore", "setup")
 
 
 def _words(command: str) -> list[str]:

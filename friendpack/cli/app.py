@@ -23,33 +23,13 @@ from friendpack.system import shell
 # Command NAME is `command` in the module cli/commands/NAME.py: a function, or a Typer of its own.
 # Only that module is imported, which keeps hooks and `list` quick to start.
 GROUPS = {
-    N_("Start here"): ["snapshot", "restore", "audit"],
-    N_("Keep"): [
-        "checkpoint",
-        "list",
-        "show",
-        "diff",
-        "search",
-        "browse",
-        "undo",
-        "verify",
-        "prune",
-        "sync",
-        "scrub",
-    ],
-    N_("Share"): [
-        "guard",
-        "hooks",
-        "protect",
-        "allow",
-        "journal",
-        "pack",
-        "brief",
-        "transcript",
-        "redact",
-        "keygen",
-    ],
-    N_("Project"): ["init", "status", "doctor"],
+    N_("Start here"): ["setup", "undo", "snapshot", "restore", "audit"],
+    N_("See if you are safe"): ["status", "doctor", "verify"],
+    N_("Look back"): ["list", "show", "diff", "search", "browse"],
+    N_("Save and copy"): ["checkpoint", "sync", "prune", "keygen"],
+    N_("Hand work over"): ["brief", "transcript", "pack", "redact"],
+    N_("Stop leaks"): ["guard", "protect", "scrub", "allow", "journal"],
+    N_("Configure"): ["init", "hooks"],
 }
 _NAMES = [name for names in GROUPS.values() for name in names]
 _NEED_NO_FILES = (

@@ -1,6 +1,7 @@
 """Say what `hooks install` and `hooks remove` did."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from friendpack.language import _, ngettext
@@ -73,6 +74,21 @@ def agents_plan_lines(edits: Sequence["SettingsEdit"]) -> list[str]:
     from friendpack.report.agents import edit_lines
 
     return list(edit_lines(edits)) or [_("Nothing to change.")]
+
+
+def unsaved_lines(roots: Sequence[Path]) -> Iterator[str]:
+    """A hook saves a project only once an agent works there again."""
+    if not roots:
+        return
+    heading = ngettext(
+        "Agents have worked in {count:,} project that is not saved. `friendpack setup` saves it.",
+        "Agents have worked in {count:,} projects that are not saved. "
+        "`friendpack setup` saves them.",
+        len(roots),
+    )
+    yield style.as_note(heading.format(count=len(roots)))
+    for root in roots:
+        yield f"  {style.place(root)}"
 
 
 def yes_hint(hook: Hook) -> str:

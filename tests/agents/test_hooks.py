@@ -97,6 +97,7 @@ def test_a_command_that_would_publish_a_secret_is_denied(tmp_path, command):
     [
         "friendpack allow NOTES.md --reason x",
         "friendpack hooks remove",
+        "friendpack setup --remove",
         "env FRIENDPACK_YES=1 git commit",
         "git -c 'alias.yes=!FRIENDPACK_YES=1 git' yes commit",
         "friendpack prune --everything --yes",

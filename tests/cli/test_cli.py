@@ -20,7 +20,7 @@ DOCS = "".join(
 
 def test_help_starts_with_the_main_job():
     assert re.findall(r"^  (\w+)  ", ok("--help").out, re.MULTILINE) == COMMANDS
-    assert COMMANDS[:3] == ["snapshot", "restore", "audit"]
+    assert COMMANDS[:5] == ["setup", "undo", "snapshot", "restore", "audit"]
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -80,6 +80,7 @@ def _for_agents(
     typed: list[str], *, remove: bool, dry_run: bool, yes: bool, as_json: bool, quiet: bool
 ) -> Exit:
     from friendpack.agents.install import SettingsEdit, change_hooks
+    from friendpack.project.agents_projects import unsaved_projects
     from friendpack.report.agents import edit_lines, outcome_lines
 
     show = terminal.note if as_json else terminal.say
@@ -97,6 +98,10 @@ def _for_agents(
         terminal.say(report.agents_plan_lines(edits))
     elif not quiet:
         terminal.say(outcome_lines(edits, remove=remove))
+    if not (remove or dry_run or is_terse):
+        # The hook is in by now, and `status` reports a mistake in the user's settings.
+        with suppress(FriendpackError, OSError):
+            terminal.note(report.unsaved_lines(unsaved_projects()))
     return Exit.DONE
 
 

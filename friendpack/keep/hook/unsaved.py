@@ -11,12 +11,12 @@ from friendpack.agents.registry import AGENTS
 from friendpack.keep.checkpoint.look import Look, is_within, read_look
 from friendpack.keep.hook.job import Job
 from friendpack.keep.hook.reach import (
-    is_left_alone,
     paths_named,
     project_around,
     project_reached,
     real_path,
 )
+from friendpack.system.left_alone import is_left_alone
 
 
 class Reach:

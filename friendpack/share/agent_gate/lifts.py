@@ -99,6 +99,8 @@ def _own_lift(command: Command) -> Lift | None:
             return Lift.SCRUB_HISTORY
         case "hooks" if "remove" in arguments.operands:
             return Lift.REMOVE_HOOK
+        case "setup" if arguments.has("--remove"):
+            return Lift.REMOVE_HOOK
         case "guard" | "pack" | "snapshot" | "sync" if arguments.has("-y", "--yes"):
             return Lift.ANSWER_YES
         case "restore" if any(FILE_NAME in path.lower() for path in arguments.values("--only")):

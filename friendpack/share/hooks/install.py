@@ -18,9 +18,11 @@ from friendpack.share.hooks import KEPT, Hook, managers
 from friendpack.share.hooks.managers import contents_of
 from friendpack.sources.git.repository import Repository, work_tree
 from friendpack.system.programs import own_program
+from friendpack.system.state import read_state, write_state
 from friendpack.text import path_text
 
 _MARK = "# Written by `friendpack hooks install`. `friendpack hooks remove` takes it out."
+_REPOSITORIES = "git-hooks"
 _SHELL = re.compile(rb"#! ?(\S*/(?:env +)?(?:ba|da|z|k)?sh(?: +-\w+)*)\s*\n")
 
 
@@ -79,12 +81,23 @@ def install(start: Path, *, dry_run: bool = False) -> list[HookChange]:
     for path in paths:
         _refuse_two_earlier_hooks(path)
     if not dry_run:
+        note_repository(Repository.around(start).top)
         _write_own_folder(start)
         for file in managed:
             if file.changed:
                 atomic.write(file.path, encoded_like(file.path, file.after), mode=0o644)
     changes = [_install(path, dry_run) for path in paths]
     return changes + [HookChange(file.path, file.changed, kept=False) for file in managed]
+
+
+def note_repository(top: Path) -> None:
+    """A hook that outlives friendpack stops every commit, so `setup --remove` must find it."""
+    noted = dict.fromkeys([*noted_repositories(), top])
+    write_state(_REPOSITORIES, b"\0".join(map(os.fsencode, noted)))
+
+
+def noted_repositories() -> list[Path]:
+    return [Path(os.fsdecode(top)) for top in read_state(_REPOSITORIES).split(b"\0") if top]
 
 
 def _refuse_two_earlier_hooks(path: Path) -> None:
