@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from friendpack.errors import RefusedError
+from friendpack.errors import FriendpackError, RefusedError
 from friendpack.language import _
 from friendpack.report import style
 from friendpack.report.skips import skip_documents, skip_lines
@@ -26,8 +26,26 @@ def left_out_warnings(brief: Brief) -> Iterable[str]:
     )
 
 
-def empty_brief_error(project_name: str) -> RefusedError:
+def agents_notes_note() -> str:
+    return style.as_note(_("--with-agents would add the memory that agents keep."))
+
+
+def empty_brief_error(brief: Brief, project_name: str) -> RefusedError:
+    if brief.lacks_agents_notes:
+        return RefusedError(
+            _("{project}'s memory is kept by an agent").format(project=project_name),
+            _("`friendpack brief --with-agents` prints it."),
+        )
+    if brief.skipped:
+        return RefusedError(
+            _("none of {project}'s notes could be read").format(project=project_name),
+            _("`friendpack doctor` checks them."),
+        )
     return RefusedError(
         _("{project} has no memory or summary").format(project=project_name),
-        _("A brief is made of the notes in .friend/; `friendpack status` shows what is there."),
+        _("`friendpack brief --last` hands over the latest conversation, if there is one."),
     )
+
+
+def last_with_ref_error() -> FriendpackError:
+    return FriendpackError(_("--last and a REF exclude each other"), _("Drop one of the two."))

@@ -61,6 +61,12 @@ def plan_lines(plan: PackPlan) -> Iterator[str]:
         yield f"{style.dim(label.format(count=count))} {paths}"
     if plan.request.context is ContextChoice.NONE and plan.notes_left_out:
         yield style.dim(_(_NOTES_ADVICE[plan.notes_left_out]))
+    if plan.lacks_agents_notes:
+        if plan.request.context is ContextChoice.NONE:
+            advice = _("`--context notes --with-agents` would add the memory that agents keep.")
+        else:
+            advice = _("`--with-agents` would add the memory that agents keep.")
+        yield style.dim(advice)
 
 
 def _left_out_lines(skipped: list[Skip], most_paths: int) -> Iterator[str]:

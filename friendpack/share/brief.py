@@ -26,13 +26,19 @@ from friendpack.reason import Reason
 from friendpack.review.reading import admit_reading
 from friendpack.scan.mask import mask
 from friendpack.scan.match.rules import load_rules
-from friendpack.scan.redact import Redactor
+from friendpack.scan.redact import Opener, Redactor
 from friendpack.settings.read import read_text, user_folder
+from friendpack.share.agents_notes import agents_keep_notes
+from friendpack.share.handover import Handover, shortened
 from friendpack.share.markdown import printable_line
 from friendpack.share.redact import cleaned, learn_private_files, learn_user
 
 MAX_NOTE = 4 << 20
-FOUNDATION = "foundation"
+FOUNDATION, CONVERSATION, CHANGES = "foundation", "conversation", "changes"
+# In bytes. They hold only beside a conversation, where the whole has to fit a prompt.
+_NOTES_SIZE = 16_000
+_SMALLEST_NOTE = 400
+_CHANGES_SIZE = 4_000
 
 CHECK = """\
 Before you act on the next request, compare it with the layers above.
@@ -43,13 +49,19 @@ Before you act on the next request, compare it with the layers above.
 behind the principle seems to have gone, suggest reviewing the principle."""
 
 # In the order that the layers have in a brief.
-_TITLES = {FOUNDATION: "Foundation", "memory": "Project memory", "summary": "Summary"}
+_TITLES = {
+    FOUNDATION: "Foundation",
+    "memory": "Project memory",
+    "summary": "Summary",
+    CONVERSATION: "Latest conversation",
+    CHANGES: "Files that it changed",
+}
 # A journal, and the shelf of notes that belongs to no one project.
 _NOT_BRIEFED = ("friend-dated-note", "friend-user-memory", "openclaw-dated-note")
 
 
 class Layer(NamedTuple):
-    """One note in a brief."""
+    """One note in a brief, or a part of a hand-over, whose `path` names the conversation."""
 
     kind: str
     project: str
@@ -63,6 +75,8 @@ class Brief:
     skipped: list[Skip]
     redacted: int
     """How many different values were replaced."""
+    lacks_agents_notes: bool
+    """Agents keep notes that were not asked for."""
 
     def markdown(self, *, check: bool) -> str:
         """Join the layers. With `check`, ask the reader to compare each request with them."""
@@ -91,29 +105,66 @@ def gather(
     archive: Archive | None,
     *,
     with_agents: bool = False,
+    handover: Handover | None = None,
     own_eyes: bool = False,
 ) -> Brief:
     """Read and redact the projects' notes.
 
     `archive` stands in for the last project's files. `own_eyes` says that the brief goes to the
-    user's own terminal.
+    user's own terminal. A `handover` follows the notes, which are then cut to fit a prompt.
     """
     levels = [project.level for project in projects]
     if archive and archive.manifest:
         levels.append(archive.manifest.level)
+    if handover:
+        levels += handover.levels()
     admit_reading(projects[-1], levels, "brief", own_eyes=own_eyes)
     notes: list[Layer | Skip] = []
+    lacks_agents_notes = False
     for project in projects:
         own_archive = archive if project is projects[-1] else None
         if project.is_global:
             notes.append(_foundation(own_archive))
         else:
             notes += _notes(project, own_archive, with_agents=with_agents)
+            if not with_agents and agents_keep_notes(project, own_archive):
+                lacks_agents_notes = True
     skipped = [note for note in notes if isinstance(note, Skip)]
     layers = [note for note in notes if isinstance(note, Layer) and note.text.strip()]
     layers.sort(key=lambda layer: list(_TITLES).index(layer.kind))
-    redacted_layers, value_count = _redact(layers, projects)
-    return Brief(redacted_layers, skipped, value_count)
+    redactor = _taught_redactor(layers, projects)
+    if handover:
+        handover.teach(redactor)
+    layers = [_redacted_layer(redactor, layer) for layer in layers]
+    if handover:
+        layers = [*_fitted(layers), *_handover_layers(handover, projects[-1], redactor)]
+    return Brief(layers, skipped, len(redactor.markers), lacks_agents_notes)
+
+
+def _fitted(notes: list[Layer]) -> list[Layer]:
+    """Share the room among the notes. What a short one does not need goes to the longer ones."""
+    most = _NOTES_SIZE // _SMALLEST_NOTE
+    kept = notes[:most]
+    room = _NOTES_SIZE
+    fitted = {}
+    for done, note in enumerate(sorted(kept, key=lambda note: len(note.text.encode()))):
+        share = max(_SMALLEST_NOTE, room // (len(kept) - done))
+        fitted[note] = note._replace(text=shortened(note.text, share))
+        room -= min(share, len(note.text.encode()))
+    layers = [fitted[note] for note in kept]
+    if len(notes) > most:
+        ending = f"\n\n[More notes left out: {len(notes) - most}]"
+        layers[-1] = layers[-1]._replace(text=layers[-1].text + ending)
+    return layers
+
+
+def _handover_layers(handover: Handover, project: Project, redactor: Redactor) -> Iterator[Layer]:
+    redact = partial(_redacted_text, redactor)
+    name = _redacted_name(redactor, project.name)
+    origin = _redacted_name(redactor, f"{handover.agent}, {handover.conversation.id}")
+    yield Layer(CONVERSATION, name, origin, handover.dialogue(redact))
+    if changes := handover.changed_files():
+        yield Layer(CHANGES, name, origin, shortened(redact(changes), _CHANGES_SIZE))
 
 
 def _foundation(archive: Archive | None) -> Layer:
@@ -172,26 +223,36 @@ def _read(entry: Entry, archive: Archive | None) -> str | Skip:
     return Skip(entry.path, Why.UNREAD, Reason.NOT_TEXT) if content is None else content
 
 
-def _redact(layers: list[Layer], projects: list[Project]) -> tuple[list[Layer], int]:
-    """Give the redacted layers, and the number of different values that were replaced."""
+def _taught_redactor(layers: list[Layer], projects: list[Project]) -> Redactor:
     # Each project's private terms hold for the whole text.
     terms = tuple(term for project in projects for term in project.settings.private_terms)
     rules = load_rules(replace(projects[-1].settings, private_terms=terms))
     rules = rules.knowing(known for project in projects for known in known_values(project))
     redactor = Redactor(rules, unread_too=True)
-    openers = [partial(io.BytesIO, layer.text.encode(errors="replace")) for layer in layers]
-    for opener in openers:
-        redactor.learn(opener, "", personal=True)
+    for layer in layers:
+        redactor.learn(_opener(layer.text), "", personal=True)
     learn_user(redactor, projects[-1])
     for project in projects:
         learn_private_files(redactor, project)
-    redacted = []
-    for layer, opener in zip(layers, openers, strict=True):
-        with closing(Scratch()) as scratch:
-            open_copy = cleaned(redactor, opener, "", scratch)
-            lines = open_copy().read().decode(errors="replace").splitlines()
-        content = "\n".join(map(printable_line, lines)).strip("\n")
-        project_name = mask(redactor.path(layer.project), rules)
-        path = mask(redactor.path(layer.path), rules)
-        redacted.append(Layer(layer.kind, project_name, path, content))
-    return redacted, len(redactor.markers)
+    return redactor
+
+
+def _redacted_layer(redactor: Redactor, layer: Layer) -> Layer:
+    content = _redacted_text(redactor, layer.text)
+    project_name = _redacted_name(redactor, layer.project)
+    return Layer(layer.kind, project_name, _redacted_name(redactor, layer.path), content)
+
+
+def _redacted_text(redactor: Redactor, words: str) -> str:
+    with closing(Scratch()) as scratch:
+        open_copy = cleaned(redactor, _opener(words), "", scratch)
+        lines = open_copy().read().decode(errors="replace").splitlines()
+    return "\n".join(map(printable_line, lines)).strip("\n")
+
+
+def _redacted_name(redactor: Redactor, name: str) -> str:
+    return mask(redactor.path(name), redactor.rules)
+
+
+def _opener(words: str) -> Opener:
+    return partial(io.BytesIO, words.encode(errors="replace"))

@@ -26,7 +26,7 @@ from friendpack.share.redact import cleaned, learn_private_files, learn_user, le
 from friendpack.streams.compression import CHUNK
 
 _WORKING_FOLDER = re.compile(rb'"(?:cwd|directory)": ?("(?:[^"\\]|\\.)*")')
-_HEAD_SIZE = 1 << 20
+HEAD_SIZE = 1 << 20
 
 
 class Rendered(NamedTuple):
@@ -52,8 +52,8 @@ def render(
     folder that the log names.
     """
     with opener() as file:
-        head = file.read(_HEAD_SIZE)
-    other_levels = [other for other in (level, _level_of_folder(head)) if other]
+        head = file.read(HEAD_SIZE)
+    other_levels = [other for other in (level, level_of_folder(head)) if other]
     admit_reading(project, other_levels, "transcript", own_eyes=own_eyes)
     transcript = Transcript(opener)
     draft = _stored(draft_text(transcript), scratch)
@@ -73,7 +73,7 @@ def render(
     return Rendered(markdown, len(redactor.markers), transcript.unknown)
 
 
-def _level_of_folder(head: bytes) -> Level | None:
+def level_of_folder(head: bytes) -> Level | None:
     """The level of the folder that the agent worked in, if the log's first records name it."""
     match = _WORKING_FOLDER.search(head)
     if not match:

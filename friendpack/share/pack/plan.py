@@ -36,6 +36,7 @@ from friendpack.review.judge import Review, judge
 from friendpack.scan.mask import masked_names
 from friendpack.scan.match.rules import Rules, load_rules
 from friendpack.settings.read import Audience
+from friendpack.share.agents_notes import agents_keep_notes
 from friendpack.share.pack.choose import ContextChoice, Wanted, condensed, select
 from friendpack.share.pack.clean import Cleaning
 from friendpack.share.pack.hold import HeldFiles
@@ -94,6 +95,8 @@ class PackPlan:
     """How many replacements each changed file has."""
     notes_left_out: tuple[Category, ...]
     """Which of the memory and the summary the project has, and the pack lacks."""
+    lacks_agents_notes: bool
+    """Agents keep notes that were not asked for."""
     conflicts: list[Diagnosis]
     """The unresolved conflicts in the project's context. A snapshot is not checked for any."""
 
@@ -174,6 +177,8 @@ def _nothing_to_pack(plan: PackPlan) -> RefusedError:
         hints.append(_(_NOTES_HINTS[plan.notes_left_out]))
     elif any(skip.reason is Reason.CONTEXT for skip in plan.skipped):
         hints.append(_("--context all adds the context."))
+    if plan.lacks_agents_notes:
+        hints.append(_("--context notes --with-agents adds the memory that agents keep."))
     return RefusedError(_("{name} has nothing to pack").format(name=name), " ".join(hints))
 
 
@@ -212,6 +217,8 @@ def _planned(request: PackRequest, progress: Progress) -> Iterator[PackPlan]:
             skipped=_with_masked_paths(skipped, cleaning.rules),
             redacted=redacted,
             notes_left_out=_notes_left_out(request, selection.skipped),
+            lacks_agents_notes=not request.with_agents
+            and agents_keep_notes(project, request.archive),
             conflicts=[] if request.archive else conflicts(project),
         )
 
