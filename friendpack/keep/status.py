@@ -4,7 +4,10 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 
+from friendpack.agents.agent import Agent
+from friendpack.agents.in_use import is_in_use
 from friendpack.agents.install import HookState, hook_states
 from friendpack.agents.registry import AGENTS
 from friendpack.archive.manifest import Scope
@@ -16,6 +19,7 @@ from friendpack.health.doctor.examine import examine
 from friendpack.health.ledger.read import Ledger, read_ledger
 from friendpack.health.notes import read_disk, roles
 from friendpack.history.difference import Difference, difference
+from friendpack.project.agents_projects import unsaved_projects
 from friendpack.project.files import ProjectFiles, context_files, project_files
 from friendpack.project.find import nested_projects
 from friendpack.project.model import Project
@@ -27,15 +31,35 @@ from friendpack.store.record import Record
 from friendpack.system.sync_evidence import Synced
 from friendpack.system.synced_folders import synced_place
 
+AGENTS_HOOK_FAULTS = (Symptom.HOOK_GONE, Symptom.HOOK_OUTDATED)
+
 
 class NextStep(StrEnum):
     RESTORE = "restore"
     MEND_DAMAGE = "mend-damage"
     ADOPT = "adopt"
-    RENEW_HOOKS = "renew-hooks"
+    SET_UP = "set-up"
     FIRST_SNAPSHOT = "first-snapshot"
-    INSTALL_HOOKS = "install-hooks"
     FOLLOW_ADVICE = "follow-advice"
+
+
+@dataclass(frozen=True)
+class AgentsHooks:
+    installed: list[HookState]
+    in_use: list[HookState]
+    """Those of `installed` whose agent is on this machine."""
+    missing: list[Agent]
+    """The agents that are on this machine, and have no hook."""
+
+    @property
+    def need_mending(self) -> bool:
+        return any(hook.is_gone or hook.is_outdated for hook in self.in_use)
+
+    def concern(self, diagnosis: Diagnosis) -> bool:
+        """False for a fault in the hook of an agent that is not on this machine."""
+        if diagnosis.symptom not in AGENTS_HOOK_FAULTS:
+            return True
+        return any(hook.agent.title in diagnosis.evidence.names for hook in self.in_use)
 
 
 @dataclass(frozen=True)
@@ -59,8 +83,10 @@ class Status:
     size: int
     """The bytes that the snapshots and the checkpoints take on disk."""
     diagnoses: list[Diagnosis]
-    hooks: list[HookState]
+    hooks: AgentsHooks
     git_hooks: Mapping[str, bool]
+    unsaved: list[Path]
+    """The other projects that an agent has worked in, and the store does not have."""
 
     @property
     def moments(self) -> list[Moment]:
@@ -109,6 +135,8 @@ def read_status(
     compared = next((snapshot for snapshot in ordinary if snapshot.scope is Scope.PROJECT), last)
     since = _changes_since(compared, project, keys) if compared and exists else None
     places = {"project": synced_place(project.root), "store": synced_place(project.store.folder)}
+    hooks = read_agents_hooks()
+    diagnoses = examine(project, keys, git_hooks) if exists else []
     return Status(
         project=project,
         files=files,
@@ -126,10 +154,21 @@ def read_status(
         adoption=former_self(project, sure=bool(snapshots or checkpoints)),
         checkpoints=checkpoints,
         size=project.store.size(),
-        diagnoses=examine(project, keys, git_hooks) if exists else [],
-        hooks=hook_states(),
+        diagnoses=list(filter(hooks.concern, diagnoses)),
+        hooks=hooks,
         git_hooks=git_hooks or {},
+        unsaved=[root for root in unsaved_projects() if root != project.root],
     )
+
+
+def read_agents_hooks() -> AgentsHooks:
+    installed = hook_states()
+    in_use = [
+        hook for hook in installed if hook.last_run or hook.elsewhere or is_in_use(hook.agent)
+    ]
+    hooked = {hook.agent.name for hook in installed}
+    missing = [agent for agent in AGENTS.values() if agent.name not in hooked and is_in_use(agent)]
+    return AgentsHooks(installed, in_use, missing)
 
 
 def _changes_since(
@@ -145,20 +184,16 @@ def next_step(status: Status) -> NextStep | None:
     """Choose the most pressing step alone."""
     if not status.project.root.is_dir():
         return NextStep.RESTORE
-    if status.damage:
+    if status.damage and status.damage[0].symptom is not Symptom.HOOK_GONE:
         return NextStep.MEND_DAMAGE
     if status.adoption:
         return NextStep.ADOPT
-    if any(hook.is_outdated for hook in status.hooks):
-        return NextStep.RENEW_HOOKS
+    if status.hooks.need_mending or (status.hooks.missing and not status.project.is_global):
+        return NextStep.SET_UP
     if not status.moments:
         return NextStep.FIRST_SNAPSHOT
-    if not status.hooks and not status.project.is_global and _is_any_agent_in_use():
-        return NextStep.INSTALL_HOOKS
     if status.pressing_advice:
         return NextStep.FOLLOW_ADVICE
+    if status.unsaved:
+        return NextStep.SET_UP
     return None
-
-
-def _is_any_agent_in_use() -> bool:
-    return any(os.path.isdir(agent.settings_folder(os.environ)) for agent in AGENTS.values())

@@ -1,13 +1,15 @@
 """A project's status as text and JSON."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
+from friendpack.agents.agent import APPROVED_HOOK
 from friendpack.agents.install import HookState
 from friendpack.context.agent_paths import is_in_home
 from friendpack.errors import FriendpackError
 from friendpack.health.doctor.diagnosis import Check, Symptom
 from friendpack.history.difference import Difference
-from friendpack.keep.status import NextStep, Status, next_step
+from friendpack.keep.status import AgentsHooks, NextStep, Status, next_step
 from friendpack.language import _, comma_list, ngettext
 from friendpack.project.auto_destination import auto_destination
 from friendpack.project.model import Project
@@ -40,6 +42,8 @@ from friendpack.system import shell
 from friendpack.text import printable, size
 
 _MOST_FILES = 6
+_MOST_DAMAGE = 5
+_MOST_UNSAVED = 3
 _MOST_LEDGER_ITEMS = 5
 _LABEL_WIDTH = 12
 
@@ -79,7 +83,9 @@ def status_document(status: Status) -> dict[str, object]:
         "last_checkpoint": last_checkpoint,
         "damage": [diagnosis_document(diagnosis, project) for diagnosis in status.damage],
         "problems": [diagnosis_document(diagnosis, project) for diagnosis in status.problems],
-        "hooks": [_hook_document(hook) for hook in status.hooks],
+        "hooks": [hook_document(hook) for hook in status.hooks.installed],
+        "missing_hooks": [agent.name for agent in status.hooks.missing],
+        "unsaved_projects": status.unsaved,
         "git_hooks": dict(status.git_hooks),
         "next_step": _next_step(status),
         "synced": {what: synced_document(place) for what, place in status.synced.items()},
@@ -87,7 +93,7 @@ def status_document(status: Status) -> dict[str, object]:
     }
 
 
-def _hook_document(hook: HookState) -> dict[str, object]:
+def hook_document(hook: HookState) -> dict[str, object]:
     if hook.is_gone:
         state = "gone"
     elif hook.last_run:
@@ -121,17 +127,18 @@ def status_lines(status: Status) -> Iterator[str]:
             _("Copy:"),
             [*_copy(status), *_auto_sync(project), *_problem_lines(status, Symptom.NOT_COPIED)],
         ),
+        (_("Not saved:"), _unsaved(status)),
         (_("Next:"), [printable(step)] if step else []),
     ]
     for label, lines in rows:
-        yield from _labelled(label, lines)
+        yield from labelled(label, lines)
     yield from synced_lines(status.synced)
     if ledger := list(ledger_lines(status.ledger, most=_MOST_LEDGER_ITEMS)):
         yield ""
         yield from ledger
 
 
-def _labelled(label: str, lines: list[str]) -> Iterator[str]:
+def labelled(label: str, lines: list[str]) -> Iterator[str]:
     """Put the label before the first line, and align the others with it."""
     for line in lines:
         padding = " " * max(1, _LABEL_WIDTH - style.width(label))
@@ -168,7 +175,11 @@ def _damage(status: Status) -> list[str]:
     own_rows = (Check.HOOK, Check.NO_COPY)
     damage = [diagnosis for diagnosis in status.damage if diagnosis.check not in own_rows]
     if damage:
-        return [style.warning(in_brief(damage))]
+        lines = [style.warning(in_brief([diagnosis])) for diagnosis in damage[:_MOST_DAMAGE]]
+        if len(damage) > _MOST_DAMAGE:
+            template = _("and {count:,} more; `friendpack doctor` lists them all")
+            lines.append(template.format(count=len(damage) - _MOST_DAMAGE))
+        return lines
     return [_("none found")] if status.project.root.is_dir() else []
 
 
@@ -215,12 +226,15 @@ def _changes(status: Status) -> list[str]:
 
 
 def _hooks(status: Status) -> list[str]:
-    return [*_agents_hooks(status.hooks), *_git_hooks(status)] or [_("none")]
+    return [*agents_hook_lines(status.hooks), *_git_hooks(status)] or [_("none")]
 
 
-def _agents_hooks(hooks: list[HookState]) -> Iterator[str]:
+def agents_hook_lines(hooks: AgentsHooks) -> Iterator[str]:
+    """Name only the agents that are on this machine."""
+    if hooks.installed and not hooks.in_use:
+        yield _("installed, but not run yet")
     not_run = []
-    for hook in hooks:
+    for hook in hooks.in_use:
         agent = hook.agent.title
         if hook.elsewhere:
             agent = agent_in_profile(agent, style.place(hook.elsewhere))
@@ -230,10 +244,16 @@ def _agents_hooks(hooks: list[HookState]) -> Iterator[str]:
             yield style.highlight(_("{agent}: *out of date*"), style.warning).format(agent=agent)
         elif hook.last_run:
             yield _("{agent}: active, last ran {ago}").format(agent=agent, ago=ago(hook.last_run))
+        elif hook.agent.needs == APPROVED_HOOK:
+            template = _("{agent}: *not run yet*; start it and approve the hook in /hooks")
+            yield style.highlight(template, style.warning).format(agent=agent)
         else:
             not_run.append(agent)
     if not_run:
         yield _("{agents}: installed, but not run yet").format(agents=comma_list(not_run))
+    if hooks.missing:
+        titles = comma_list(agent.title for agent in hooks.missing)
+        yield style.highlight(_("{agents}: *no hook*"), style.warning).format(agents=titles)
 
 
 def _git_hooks(status: Status) -> Iterator[str]:
@@ -268,6 +288,25 @@ def _auto_sync(project: Project) -> list[str]:
     return [template.format(place=style.place(destination.name))]
 
 
+def _unsaved(status: Status) -> list[str]:
+    lines = [style.place(root) for root in status.unsaved[:_MOST_UNSAVED]]
+    if len(status.unsaved) > _MOST_UNSAVED:
+        template = _("and {count:,} more; `friendpack status --all` lists them all")
+        lines.append(template.format(count=len(status.unsaved) - _MOST_UNSAVED))
+    return lines
+
+
+def setup_step(hooks: AgentsHooks, unsaved: list[Path]) -> str | None:
+    """Say what `setup` would do here, if anything."""
+    if hooks.need_mending:
+        return _("`friendpack setup` mends the hooks.")
+    if hooks.missing:
+        return _("`friendpack setup` installs the hooks, which take a checkpoint at every turn.")
+    if unsaved:
+        return _("`friendpack setup` saves the other projects that agents have worked in.")
+    return None
+
+
 def _next_step(status: Status) -> str | None:
     project = status.project
     match next_step(status):
@@ -280,14 +319,10 @@ def _next_step(status: Status) -> str | None:
             return advice(status.damage[0], project) or "`friendpack doctor`"
         case NextStep.ADOPT if status.adoption:
             return adoption_hint(status.adoption)
-        case NextStep.RENEW_HOOKS:
-            flags = [f"--agent {hook.agent.name}" for hook in status.hooks if hook.is_outdated]
-            template = _("`friendpack hooks install {flags}` renews what is out of date.")
-            return template.format(flags=" ".join(flags))
+        case NextStep.SET_UP:
+            return setup_step(status.hooks, status.unsaved)
         case NextStep.FIRST_SNAPSHOT:
             return _("`friendpack snapshot` takes the first.")
-        case NextStep.INSTALL_HOOKS:
-            return _("`friendpack hooks install --agent all` takes a checkpoint at every turn.")
         case NextStep.FOLLOW_ADVICE:
             return advice(status.pressing_advice[0], project)
     return None
