@@ -64,6 +64,6 @@ def test_each_command_does_its_job(project, tmp_path, home):
     says(".dockerignore", "protect", "--yes")
     says(LOG, "allow", LOG, "--reason", "公開する")
     says("公開する", "journal")
-    says(talk.stem, "scrub", "--dry-run")
+    says(talk.stem, "scrub", "--dry-run", code=3)
     says("Saved", "setup", "--yes")
     assert ran == {name for names in GROUPS.values() for name in names}
