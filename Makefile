@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-windows lint docs bench bench-detection
+.PHONY: demo test test-windows lint docs translations bench bench-detection
 
 demo: $(VENV)/.installed
 	@PATH="$(abspath $(BIN)):$$PATH" sh examples/demo.sh
@@ -16,10 +16,14 @@ test-windows:
 	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && \
 	$(VENV)/windows/python.sh -m pytest -n 2 -p no:cacheprovider --basetemp "Z:$$work" $(ARGS)
 
+docs: export LANGUAGE = en
 docs: $(VENV)/.installed-test
 	$(BIN)/python -m tests.manual.flags
 	$(BIN)/python -m tests.manual.rule_list
 	$(BIN)/python -m tests.manual.pictures
+
+translations: $(VENV)/.installed-test
+	$(BIN)/python -m tests.manual.catalogue
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .

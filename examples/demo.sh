@@ -47,12 +47,13 @@ turn() {
 
 # The hooks save in the background.
 wait_until_listed() {
-    for _ in $(seq 100); do friendpack list | grep -q "$1" && return; done
+    for _ in $(seq 100); do LANGUAGE=en friendpack list | grep -q "$1" && return; done
     echo "demo: \`friendpack list\` never showed $1" >&2
     exit 1
 }
 
-step 0 "friendpack hooks install --agent all --yes --quiet"
+mkdir "$HOME/.claude"
+step 0 "friendpack setup --yes --quiet"
 printf '\n$ # An agent adds budget.py. In its next turn it breaks __main__.py, and deletes .env and data/.\n'
 turn "Add a monthly budget" "echo 'LIMIT = 50_000' > kakeibo/budget.py"
 turn "Simplify, then tidy up" "sed -i.bak 's/+= int/= int/' kakeibo/__main__.py && rm -r .env data kakeibo/*.bak"
@@ -69,5 +70,8 @@ test -f .env
 test -f kakeibo/budget.py
 sed 's/>8,/>10,/' "$example/kakeibo/__main__.py" | diff - kakeibo/__main__.py
 step 0 "friendpack snapshot before-m6"
+step 0 "rm -r kakeibo"
+step 0 "friendpack restore before-m6 --yes"
+test -f kakeibo/budget.py
 step 1 "friendpack audit --for publish -q"
 sh -c "${1:-true}"

@@ -11,6 +11,7 @@ from typing import IO, Protocol
 from msgspec import Struct
 
 from friendpack.errors import FriendpackError, cause
+from friendpack.language import in_english
 
 Progress = Callable[[int], None]
 """Told how many more bytes are done."""
@@ -85,7 +86,7 @@ class Skip(Struct, frozen=True, omit_defaults=True):
 
 def failed(path: str, error: OSError | FriendpackError) -> Skip:
     """A path that could not be read."""
-    words = cause(error) if isinstance(error, OSError) else error.message
+    words = cause(error) if isinstance(error, OSError) else in_english(error.message)
     return Skip(path, Why.UNREAD, words)
 
 

@@ -5,6 +5,10 @@ from enum import StrEnum
 from msgspec import Struct
 
 from friendpack.entry import Skip
+from friendpack.language import N_
+
+HELD_BY_A_FILE = N_("secret that {file} holds")
+"""The one title that has a field."""
 
 
 class Category(StrEnum):

@@ -5,6 +5,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from friendpack import language
 from friendpack.archive.write import live_files
 from tests.support.trees import CONTEXT, write_tree
 
@@ -15,6 +16,10 @@ AGENT_VARIABLES += ("ANTHROPIC", "OPENAI")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+# Help is worded when a command is imported, which is before any fixture.
+os.environ["LANGUAGE"] = "en"
 
 
 @pytest.fixture(scope="session")
@@ -32,6 +37,8 @@ def home(tmp_path, monkeypatch, shared_cache):
     for name in list(os.environ):
         if name.startswith(TOOL_VARIABLES + AGENT_VARIABLES):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("LANGUAGE", "en")
+    language.use_users_language()
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
     # platformdirs asks Windows itself for these folders, unless its own variables name them.

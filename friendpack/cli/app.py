@@ -13,9 +13,10 @@ from typer.core import TyperGroup
 
 from friendpack import text
 from friendpack.cli import terminal
+from friendpack.cli.help import complaint, paragraphs_of, translate_help
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError, RefusedError
-from friendpack.language import N_, _
+from friendpack.language import N_, _, use_english, use_users_language
 from friendpack.project.find import project_at
 from friendpack.store.access import explain_with_store
 from friendpack.system import shell
@@ -66,9 +67,9 @@ class _Commands(TyperGroup):
         for title, names in GROUPS.items():
             rows = []
             for name in names:
-                summary = self.get_command(ctx, name).get_short_help_str(80)
+                summary = _(paragraphs_of(self.get_command(ctx, name).help)[0])
                 rows.append((f"{name:10}", summary))
-            with formatter.section(_(title)):
+            with formatter.section(title):
                 formatter.write_dl(rows)
 
 
@@ -153,6 +154,13 @@ def main() -> None:
 def run(arguments: list[str]) -> int:
     """Run one command line and give its exit code."""
     invoked: list[str] = []
+    # What follows `--` belongs to the command that `guard` runs.
+    own_arguments = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    if "--json" in own_arguments or "--sarif" in own_arguments:
+        use_english()
+    else:
+        use_users_language()
+    translate_help()
     terminal.begin(reveals="--reveal" in arguments)
     try:
         code = typer.main.get_command(app).main(
@@ -165,8 +173,6 @@ def run(arguments: list[str]) -> int:
             import traceback
 
             traceback.print_exc()
-        # What follows `--` belongs to the command that `guard` runs.
-        own_arguments = arguments[: arguments.index("--")] if "--" in arguments else arguments
         terminal.report(explained(error, invoked), as_json="--json" in own_arguments)
         if invoked == ["guard"]:
             return Exit.NOT_STARTED
@@ -188,7 +194,7 @@ def explained(error: Exception, invoked: list[str]) -> FriendpackError:
     if isinstance(error, typer.TyperException):
         command = " ".join(["friendpack", *invoked[:1]])
         hint = _("`{command} -h` shows the options.").format(command=command)
-        return FriendpackError(error.format_message(), hint)
+        return FriendpackError(complaint(error.format_message()), hint)
     # The error's own text may quote what was being read, and that may be a secret.
     return FriendpackError(
         _("friendpack has a bug ({error})").format(error=type(error).__name__),

@@ -130,7 +130,7 @@ def _repeats_line(repeats: list[Ruling], base: Path | None, most_places: int) ->
 
 
 def _remedy_lines(finding: Finding) -> list[str]:
-    return ["    " + style.dim(printable(finding.remedy))] if finding.remedy else []
+    return ["    " + style.dim(printable(_(finding.remedy)))] if finding.remedy else []
 
 
 def _other_rules_line(groups: list[_RuleGroup]) -> str:
@@ -189,13 +189,13 @@ def allowed_lines(
 
 def _allowed_line(kind: list[Ruling], base: Path | None) -> str:
     first, more = kind[0], len(kind) - 1
-    what = printable(first.finding.title)
+    what = printable(_(first.finding.title))
     if more:
         template = ngettext("{title}, and {count:,} more", "{title}, and {count:,} more", more)
         what = template.format(title=what, count=more)
     line = f"{_place(first.finding, base)}: {Action.ALLOW}: {what}"
     if first.excuse:
-        excuse = _("inline marker") if first.finding.marked else printable(first.excuse)
+        excuse = _("inline marker") if first.finding.marked else printable(_(first.excuse))
         line += f" ({style.clip(excuse, 60)})"
     return style.dim(line)
 

@@ -59,7 +59,7 @@ def problem_text(problem: Problem) -> str:
     if problem.more:
         paths.append(_("{count:,} more").format(count=problem.more))
     return _(_CAUSES[problem.kind]).format(
-        first=first,
+        first=_(first),
         last=_last_detail(problem),
         paths=all_of(paths),
         most=MOST_FILES,
@@ -69,9 +69,9 @@ def problem_text(problem: Problem) -> str:
 
 def problem_hint(problem: Problem) -> str:
     if problem.kind in (ProblemKind.FAILED, ProblemKind.COPY_FAILED, ProblemKind.AUTO_FAILED):
-        return problem.details[1]
+        return _(problem.details[1])
     if problem.kind is ProblemKind.AUTO_REFUSED and problem.details[1]:
-        return problem.details[1]
+        return _(problem.details[1])
     first, last = next(iter(problem.details), ""), shell.argument(_last_detail(problem))
     return _(_HINTS[problem.kind]).format(first=first, last=last)
 

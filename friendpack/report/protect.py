@@ -133,7 +133,7 @@ def _summary(result: RouteResult) -> str:
             template = _("ships {title} in {path} ({inner})")
         else:
             template = _("ships {title} in {path}")
-        return template.format(title=finding.title, path=finding.path, inner=finding.inner)
+        return template.format(title=_(finding.title), path=finding.path, inner=finding.inner)
     return route_summary(result.leaving)
 
 

@@ -86,7 +86,7 @@ _TEMPLATES = {
 
 
 def reason_text(skip: Skip) -> str:
-    words = skip.reason
+    words = _(skip.reason)
     if isinstance(skip.reason, Reason):
         words = _(_TEMPLATES[skip.reason]).format(detail=skip.detail)
     return _("not in the snapshot: {reason}").format(reason=words) if skip.is_of_moment else words

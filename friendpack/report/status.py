@@ -141,7 +141,7 @@ def status_lines(status: Status) -> Iterator[str]:
 def labelled(label: str, lines: list[str]) -> Iterator[str]:
     """Put the label before the first line, and align the others with it."""
     for line in lines:
-        padding = " " * max(1, _LABEL_WIDTH - style.width(label))
+        padding = " " * (width - style.width(label))
         yield style.bold(label + padding) + line
         label = ""
 

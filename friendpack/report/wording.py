@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from friendpack.archive.formats import format_of
-from friendpack.finding import CONTEXT_CATEGORIES, Category, Finding
+from friendpack.finding import CONTEXT_CATEGORIES, HELD_BY_A_FILE, Category, Finding
 from friendpack.language import N_, _, all_of, ngettext
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import UNKNOWN, Passage, Verdict
@@ -59,13 +59,21 @@ def synced_lines(places: Mapping[str, Synced]) -> Iterator[str]:
 
 def preview(finding: Finding) -> str:
     """Give the finding's masked value or, if its file was not read, the reason."""
-    return reason_text(finding.skip) if finding.skip else finding.preview
+    return reason_text(finding.skip) if finding.skip else _(finding.preview)
+
+
+def title(finding: Finding) -> str:
+    """A finding keeps its title in English, since JSON has it too."""
+    before, after = HELD_BY_A_FILE.split("{file}")
+    if finding.title.startswith(before) and finding.title.endswith(after):
+        return _(HELD_BY_A_FILE).format(file=finding.title[len(before) : -len(after)])
+    return _(finding.title)
 
 
 def title_and_preview(finding: Finding) -> str:
     """`GitHub token: ghp_********`."""
     shown = preview(finding)
-    return f"{finding.title}: {shown}" if shown else finding.title
+    return f"{title(finding)}: {shown}" if shown else title(finding)
 
 
 def first_paths(paths: Sequence[str], most: int) -> str:
@@ -88,12 +96,12 @@ def reason(findings: Sequence[Finding]) -> str:
 
 def _boundary(finding: Finding) -> str:
     if finding.path == ".":
-        return finding.title
+        return _(finding.title)
     if format_of(finding.path):
         template = _("{path} is a snapshot, and {objection}")
     else:
         template = _("{path}/ is a project of its own, and {objection}")
-    return template.format(path=finding.path, objection=finding.title)
+    return template.format(path=finding.path, objection=_(finding.title))
 
 
 def _contents(findings: Sequence[Finding]) -> list[str]:
@@ -150,7 +158,7 @@ def next_steps(verdict: Verdict) -> list[str]:
     findings = verdict.findings(verdict.action)
     remedies: dict[Category, str] = {}
     for finding in findings:
-        remedies.setdefault(finding.category, finding.remedy)
+        remedies.setdefault(finding.category, _(finding.remedy))
     if verdict.action is Action.BLOCK and Category.BOUNDARY in remedies:
         return [_approval_step(verdict) or remedies[Category.BOUNDARY]]
 
@@ -210,7 +218,7 @@ def habit_advice(habits: Sequence[Finding], audience: Audience) -> str:
     others = [finding for finding in habits if finding.category is not Category.BOUNDARY]
     sentences = [_("You have accepted this warning three times, so the policy may want changing.")]
     if boundaries:
-        sentences.append(boundaries[0].remedy)
+        sentences.append(_(boundaries[0].remedy))
     if others:
         template = _(
             "`friendpack allow {fingerprint} --for {audience} --reason TEXT` "

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from friendpack.entry import Entry, Kind, Source
 from friendpack.finding import Category, Finding
+from friendpack.language import N_
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling, Verdict
 from friendpack.project.known import rules_of
@@ -14,7 +15,7 @@ from friendpack.scan.location import Location
 from friendpack.scan.match.stream import detect
 from friendpack.settings.read import Personal
 
-ON_REMOTE = "the remote already has it"
+ON_REMOTE = N_("the remote already has it")
 """The id, as JSON gives it, of the excuse."""
 
 RemoteVersions = Callable[[Collection[str]], Source]

@@ -10,6 +10,7 @@ from friendpack import errors
 from friendpack.context.catalogue import ContextRule, possible_context
 from friendpack.entry import Skip
 from friendpack.finding import Category, Finding
+from friendpack.language import N_
 from friendpack.reason import Reason
 from friendpack.scan.match.stream import Hit, fingerprint, preview
 from friendpack.text import nfc
@@ -19,21 +20,27 @@ _RELEASE_FOLDER = re.compile(r"(?:package|[^/]+-\d+\.[^/]+)/")
 DAMAGED = "damaged"
 ENCRYPTED = "encrypted"
 """The id of the rule for what no key opened."""
-_FOR_A_PUBLIC_KEY = "Check that its provider's settings limit what it can do."
+_FOR_A_PUBLIC_KEY = N_("Check that its provider's settings limit what it can do.")
 
 # The title and the remedy of each rule for what was not read: data, like those in policies/.
 _UNSCANNED = {
-    "unreadable": ("an unreadable file", "Make it readable, or leave it out."),
+    "unreadable": (N_("an unreadable file"), N_("Make it readable, or leave it out.")),
     ENCRYPTED: (
-        "an encrypted file",
-        "Audit what is in it (--identity opens age files), or record it with `friendpack allow`.",
+        N_("an encrypted file"),
+        N_(
+            "Audit what is in it (--identity opens age files), "
+            "or record it with `friendpack allow`."
+        ),
     ),
     "unknown-container": (
-        "a container that friendpack cannot open",
-        "Unpack it and audit that, or record it with `friendpack allow`.",
+        N_("a container that friendpack cannot open"),
+        N_("Unpack it and audit that, or record it with `friendpack allow`."),
     ),
-    DAMAGED: ("a damaged container", "Replace it with a whole copy, or leave it out."),
-    "past-limit": ("a file past a limit", "Unpack or split it and audit that, or leave it out."),
+    DAMAGED: (N_("a damaged container"), N_("Replace it with a whole copy, or leave it out.")),
+    "past-limit": (
+        N_("a file past a limit"),
+        N_("Unpack or split it and audit that, or leave it out."),
+    ),
 }
 
 Problem = Skip | OSError | errors.FriendpackError

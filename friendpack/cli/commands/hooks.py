@@ -25,14 +25,14 @@ command = typer.Typer(
     name="hooks",
     add_completion=False,
     rich_markup_mode=None,
-    help=_("""Check each git commit and push, or watch over a coding agent.
+    help="""Check each git commit and push, or watch over a coding agent.
 
     Hooks that are already there keep running. A clean commit or push prints nothing.
 
     \b
     Example:
       friendpack hooks install
-    """),
+    """,
 )
 
 Agents = Annotated[

@@ -9,6 +9,7 @@ from friendpack.agents import activity
 from friendpack.errors import FriendpackError
 from friendpack.finding import Category, Confidence
 from friendpack.keep.hook.job import Job
+from friendpack.language import _
 from friendpack.project.find import find_project
 from friendpack.report.pasted import pasted_notice
 from friendpack.scan.match.rules import Rules, load_rules
@@ -27,7 +28,7 @@ def notice_for(prompt: str, rules: Rules) -> str | None:
     if not hits:
         return None
     secrets = {hit.value: hit for hit in hits}.values()
-    return pasted_notice([hit.rule.title for hit in secrets], list(map(_of_value, secrets)))
+    return pasted_notice([_(hit.rule.title) for hit in secrets], list(map(_of_value, secrets)))
 
 
 def _rules_in(folder: str) -> Rules:

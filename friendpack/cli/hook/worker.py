@@ -35,7 +35,9 @@ def main() -> None:
         isolation.answer(job)
         return
     from friendpack.cli.hook.gate import answer, deletion_answer
+    from friendpack.language import use_english
 
+    use_english()  # A model reads the answer.
     if sys.argv[1] == "deletion":
         refusal = deletion_answer(AGENTS[job.agent], job)
     else:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from friendpack.agents.problems import ProblemKind, set_problems
 from friendpack.errors import FriendpackError
+from friendpack.language import in_english
 from friendpack.project.find import project_at
 from friendpack.project.masker import Masker
 
@@ -14,6 +15,6 @@ def note_failure(root: str, error: FriendpackError) -> str:
         masker = Masker(project_at(Path(root)))
     except (FriendpackError, OSError):
         masker = Masker(None)
-    message = masker.message(error.message)
-    set_problems(root, {ProblemKind.FAILED: [message, masker.message(error.hint)]})
+    message = masker.message(in_english(error.message))
+    set_problems(root, {ProblemKind.FAILED: [message, masker.message(in_english(error.hint))]})
     return message

@@ -9,7 +9,7 @@ from friendpack.entry import Skip
 from friendpack.errors import DamagedError, FriendpackError, RefusedError, explain
 from friendpack.keep.sync.backoff import end_pause
 from friendpack.keep.sync.target import NoDestinationError
-from friendpack.language import _
+from friendpack.language import _, in_english
 from friendpack.project.auto_destination import auto_destination
 from friendpack.project.masker import Masker
 from friendpack.project.model import Project
@@ -78,7 +78,8 @@ def record_failure(project: Project, error: Exception, *, is_auto: bool) -> None
         return  # It is meant to stay here, so `sync --all` passes it over every time.
     explained = _explained(error)
     mask = Masker(project).message
-    root, message, hint = str(project.root), mask(explained.message), mask(explained.hint)
+    root = str(project.root)
+    message, hint = mask(in_english(explained.message)), mask(in_english(explained.hint))
     if is_auto and (destination := auto_destination(project)):
         kind = ProblemKind.AUTO_REFUSED if is_refusal else ProblemKind.AUTO_FAILED
         if is_refusal and not isinstance(error, NotAgreedError):

@@ -13,8 +13,8 @@ from friendpack.cache import toml_tables
 from friendpack.context.catalogue import content_rules
 from friendpack.context.copies import original
 from friendpack.errors import FriendpackError
-from friendpack.finding import Category
-from friendpack.language import _
+from friendpack.finding import HELD_BY_A_FILE, Category
+from friendpack.language import N_, _
 from friendpack.lazy import compiled
 from friendpack.scan.checks.registry import CHECKS, Check
 from friendpack.scan.decode import base64_hex, escapes
@@ -51,16 +51,16 @@ class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 PRIVATE_TERM = Rule(
     id="private-term",
-    title="private term",
-    remedy="Reword the passage, or pack with --redact.",
+    title=N_("private term"),
+    remedy=N_("Reword the passage, or pack with --redact."),
     check="none",
     generic=True,
 )
 
 TOO_DEEP = Rule(
     id="past-limit",
-    title="text that is encoded past the limit of 8 layers",
-    remedy="Decode it and audit that, or take it out.",
+    title=N_("text that is encoded past the limit of 8 layers"),
+    remedy=N_("Decode it and audit that, or take it out."),
     category=Category.UNSCANNED,
     check="none",
 )
@@ -211,10 +211,10 @@ def regex(rule: Rule) -> re.Pattern[bytes]:
 @cache
 def repeat_of(rule: str, category: Category, source: str) -> Rule:
     """Make the rule under which a known value is reported where it stands alone."""
-    title, remedy = "a value that is private elsewhere", "Remove it."
+    title, remedy = N_("a value that is private elsewhere"), N_("Remove it.")
     if source:
-        title = f"secret that {text.printable(source)} holds"
-        remedy = "Take it out, and change it if it has already left."
+        title = HELD_BY_A_FILE.format(file=text.printable(source))
+        remedy = N_("Take it out, and change it if it has already left.")
     return Rule(id=rule, title=title, remedy=remedy, category=category, check="none", generic=True)
 
 

@@ -3,24 +3,31 @@
 import hashlib
 
 from friendpack.finding import Category, Finding
+from friendpack.language import N_
 from friendpack.routes.causes import EXACT_WAYS, Unknown
 from friendpack.routes.route import Unbuilt
 
 # A finding's words are data, like a rule's. The fingerprint is made from the reason, and users'
 # exceptions name fingerprints, so a reason here must never be reworded.
 _REASONS_AND_REMEDIES = {
-    Unknown.PIPED_DATA: ("it comes from standard input", "Save it to a file, and give the file."),
-    Unknown.PIPED_DOCKERFILE: ("the Dockerfile comes from standard input", "Give -f a file."),
+    Unknown.PIPED_DATA: (
+        N_("it comes from standard input"),
+        N_("Save it to a file, and give the file."),
+    ),
+    Unknown.PIPED_DOCKERFILE: (
+        N_("the Dockerfile comes from standard input"),
+        N_("Give -f a file."),
+    ),
     Unknown.PIPED_CONTEXT: (
-        "the context comes from standard input",
-        "Give a folder as the context.",
+        N_("the context comes from standard input"),
+        N_("Give a folder as the context."),
     ),
     Unknown.OTHER_REPOSITORY: (
-        "it names its repository by an option",
-        "Use `git -C FOLDER push` instead.",
+        N_("it names its repository by an option"),
+        N_("Use `git -C FOLDER push` instead."),
     ),
 }
-_BUILD_REASON = "the build runs code of the project's choosing, which may add files"
+_BUILD_REASON = N_("the build runs code of the project's choosing, which may add files")
 _SCRIPTS_REASON = "{scripts} would run after the audit, and may build files"
 
 
@@ -30,7 +37,9 @@ def unknown_finding(unknown: Unknown) -> Finding:
 
 
 def operand_finding(operand: str) -> Finding:
-    return _finding(operand, "", "Make it in a command of its own first, so that it can be read.")
+    return _finding(
+        operand, "", N_("Make it in a command of its own first, so that it can be read.")
+    )
 
 
 def unbuilt_finding(unbuilt: Unbuilt) -> Finding:
@@ -50,7 +59,7 @@ def _finding(path: str, reason: str, remedy: str) -> Finding:
         path=path,
         category=Category.UNSCANNED,
         rule="not-yet-known",
-        title="cannot be checked before the command runs",
+        title=N_("cannot be checked before the command runs"),
         preview=reason,
         remedy=remedy,
         fingerprint=hashlib.sha256(ascii((path, reason)).encode()).hexdigest()[:16],
