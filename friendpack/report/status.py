@@ -45,7 +45,6 @@ _MOST_FILES = 6
 _MOST_DAMAGE = 5
 _MOST_UNSAVED = 3
 _MOST_LEDGER_ITEMS = 5
-_LABEL_WIDTH = 12
 
 
 def status_document(status: Status) -> dict[str, object]:
@@ -140,8 +139,9 @@ def status_lines(status: Status) -> Iterator[str]:
 
 def labelled(label: str, lines: list[str]) -> Iterator[str]:
     """Put the label before the first line, and align the others with it."""
+    width = style.width(_("Checkpoint:")) + 1  # That is the longest label in either language.
     for line in lines:
-        padding = " " * (width - style.width(label))
+        padding = " " * max(1, width - style.width(label))
         yield style.bold(label + padding) + line
         label = ""
 

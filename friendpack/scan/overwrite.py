@@ -3,6 +3,7 @@
 The values are kept in memory only.
 """
 
+import base64
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -18,7 +19,8 @@ _MASK = b"REDACTED"
 _LONGEST_SPELLING = 8 << 10
 _LEAD = 12
 _LINE_OF_A_KEY = re.compile(rb"(?m)^[ \t]*([A-Za-z0-9+/=]{8,})\r?$")
-_SAME_IN_EVERY_KEY = b"b3BlbnNzaC1rZXktdjEAAAAABG5vbmU"
+_OPENSSH_OPENING = base64.b64encode(b"openssh-key-v1\0\0\0\0\4no")
+"""The first line of all such keys is alike, and tells nothing of this one."""
 # A provider rejects a conversation in which one of these has changed.
 _SEALED_FIELD = re.compile(rb'(?i)(?:signature|encrypted_content|redacted_thinking","data)" ?: ?\Z')
 _THINKING = re.compile(rb'"thinking" ?: ?\Z')
@@ -48,7 +50,7 @@ def spellings_of(hit: Hit, text: bytes) -> set[Spelling]:
     value, as_written = hit.value, text[hit.start : hit.end]
     if hit.rule.traits.block:
         lines = _LINE_OF_A_KEY.findall(value.replace(b"\\n", b"\n"))
-        forms = [line for line in lines if not line.startswith(_SAME_IN_EVERY_KEY)]
+        forms = [line for line in lines if not line.startswith(_OPENSSH_OPENING)]
         forms += [line.replace(b"/", b"\\/") for line in forms]
         if forms:
             return set(map(Spelling, forms))
