@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _CATALOGUE = os.path.join(os.path.dirname(__file__), "locale", "ja", "LC_MESSAGES", "friendpack.mo")
 _MOST_REMEMBERED = 10_000
+_FEWEST_OWN_LETTERS = 10
 
 
 class _Language:
@@ -76,6 +77,24 @@ def ngettext(singular: str, plural: str, number: int) -> str:
 def in_english(sentence: str) -> str:
     """Give a sentence that this process made as it is stored, which is alike in every language."""
     return _Language.english.get(sentence, sentence)
+
+
+def from_english(sentence: str) -> str:
+    """Translate a sentence that was stored, or that a library made, by finding its template."""
+    import re
+
+    catalogue = _catalogue()
+    if catalogue is None or _(sentence) != sentence:
+        return _(sentence)
+    templates = (key for key in vars(catalogue)["_catalog"] if isinstance(key, str) and "{" in key)
+    # The one with the most words of its own is the likeliest.
+    for template in sorted(templates, key=lambda key: -len(re.sub(r"\{\w+\}", "", key))):
+        words, names = re.split(r"\{\w+\}", template), re.findall(r"\{(\w+)\}", template)
+        if len("".join(words)) < _FEWEST_OWN_LETTERS or not all(map(sentence.__contains__, words)):
+            continue
+        if match := re.fullmatch("(.+?)".join(map(re.escape, words)), sentence, re.DOTALL):
+            return _(template).format(**dict(zip(names, match.groups(), strict=True)))
+    return sentence
 
 
 def _noted(translation: str, english: str) -> str:

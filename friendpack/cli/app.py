@@ -13,10 +13,10 @@ from typer.core import TyperGroup
 
 from friendpack import text
 from friendpack.cli import terminal
-from friendpack.cli.help import complaint, paragraphs_of, translate_help
+from friendpack.cli.help import paragraphs_of, translate_help
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError, RefusedError
-from friendpack.language import N_, _, use_english, use_users_language
+from friendpack.language import N_, _, from_english, use_english, use_users_language
 from friendpack.project.find import project_at
 from friendpack.store.access import explain_with_store
 from friendpack.system import shell
@@ -194,7 +194,7 @@ def explained(error: Exception, invoked: list[str]) -> FriendpackError:
     if isinstance(error, typer.TyperException):
         command = " ".join(["friendpack", *invoked[:1]])
         hint = _("`{command} -h` shows the options.").format(command=command)
-        return FriendpackError(complaint(error.format_message()), hint)
+        return FriendpackError(from_english(error.format_message()), hint)
     # The error's own text may quote what was being read, and that may be a secret.
     return FriendpackError(
         _("friendpack has a bug ({error})").format(error=type(error).__name__),

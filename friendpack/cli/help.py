@@ -11,7 +11,7 @@ from friendpack.report import style
 
 _AS_IT_IS = "\b\n"
 """Typer does not wrap a paragraph that starts with this."""
-# These are listed only so that the catalogue has them.
+# Typer words these in English only. They are listed so that the catalogue has them.
 _TYPERS_WORDS = (
     N_("Arguments"),
     N_("Options"),
@@ -66,15 +66,6 @@ def paragraphs_of(docstring: str) -> list[str]:
     """Give a command's help as the catalogue has it: each paragraph but the example, as a line."""
     paragraphs = re.split(r"\n\s*\n", docstring.strip())
     return [" ".join(each.split()) for each in paragraphs if each and "\b" not in each]
-
-
-def complaint(message: str) -> str:
-    """Translate what typer says of a command line, which it words in English only."""
-    for template in _TYPERS_COMPLAINTS:
-        pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", re.escape(template))
-        if match := re.fullmatch(pattern, message, re.DOTALL):
-            return _(template).format(**match.groupdict())
-    return message
 
 
 def _paragraph(text: str, width: int) -> str:

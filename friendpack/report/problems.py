@@ -6,7 +6,7 @@ from pathlib import Path
 from friendpack.agents.problems import Problem, ProblemKind
 from friendpack.agents.registry import title_of
 from friendpack.keep.checkpoint.look import MOST_FILES
-from friendpack.language import N_, _, all_of
+from friendpack.language import N_, _, all_of, from_english
 from friendpack.report import style
 from friendpack.settings.read import user_folder
 from friendpack.system import shell
@@ -59,7 +59,7 @@ def problem_text(problem: Problem) -> str:
     if problem.more:
         paths.append(_("{count:,} more").format(count=problem.more))
     return _(_CAUSES[problem.kind]).format(
-        first=_(first),
+        first=from_english(first),
         last=_last_detail(problem),
         paths=all_of(paths),
         most=MOST_FILES,
@@ -69,9 +69,9 @@ def problem_text(problem: Problem) -> str:
 
 def problem_hint(problem: Problem) -> str:
     if problem.kind in (ProblemKind.FAILED, ProblemKind.COPY_FAILED, ProblemKind.AUTO_FAILED):
-        return _(problem.details[1])
+        return from_english(problem.details[1])
     if problem.kind is ProblemKind.AUTO_REFUSED and problem.details[1]:
-        return _(problem.details[1])
+        return from_english(problem.details[1])
     first, last = next(iter(problem.details), ""), shell.argument(_last_detail(problem))
     return _(_HINTS[problem.kind]).format(first=first, last=last)
 

@@ -1,7 +1,7 @@
 """The words for each reason why a path was left out."""
 
 from friendpack.entry import Skip
-from friendpack.language import N_, _
+from friendpack.language import N_, _, from_english
 from friendpack.reason import Reason
 
 _TEMPLATES = {
@@ -86,7 +86,8 @@ _TEMPLATES = {
 
 
 def reason_text(skip: Skip) -> str:
-    words = _(skip.reason)
     if isinstance(skip.reason, Reason):
         words = _(_TEMPLATES[skip.reason]).format(detail=skip.detail)
+    else:
+        words = from_english(skip.reason)
     return _("not in the snapshot: {reason}").format(reason=words) if skip.is_of_moment else words

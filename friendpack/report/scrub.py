@@ -9,6 +9,7 @@ from friendpack.language import N_, _, all_of, comma_list, ngettext
 from friendpack.report import style, wording
 from friendpack.store.amount import amounts
 from friendpack.store.moment import Moment
+from friendpack.system import shell
 from friendpack.text import printable
 
 _REASONS = {
@@ -24,7 +25,7 @@ _REASONS = {
     Left.UNREADABLE: N_("it could not be read whole"),
     Left.UNWRITABLE: N_("it could not be changed; close its agent, and run this again"),
     Left.DATABASE_IN_USE: N_("a database in use; close its agent, and run this again"),
-    Left.COPY: N_("a copy elsewhere; `friendpack sync --delete` replaces it"),
+    Left.COPY: N_("a copy elsewhere; `friendpack sync {destination} --delete` replaces it"),
 }
 
 
@@ -72,7 +73,8 @@ def closing_lines(plan: ScrubPlan) -> Iterator[str]:
     if plan.remaining:
         yield style.warning(_("Still there:") if plan.secrets else _("Not read:"))
         for path, reason in plan.remaining:
-            yield f"  {style.place(path)}: {_(_REASONS[reason])}"
+            why = _(_REASONS[reason]).format(destination=printable(shell.argument(path)))
+            yield f"  {style.place(path)}: {why}"
     if plan.secrets:
         yield style.bold(
             _("A key that was in a conversation has reached the model's provider. Revoke it.")

@@ -121,3 +121,4 @@ def test_a_stored_reason_is_english(japanese):
     message = language._("frame {name} is missing").format(name="a1")
     assert KANA.search(message)
     assert failed("a", FriendpackError(message, "")).reason == "frame a1 is missing"
+    assert language.from_english("frame a1 is missing") == message

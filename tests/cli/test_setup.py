@@ -15,6 +15,7 @@ from friendpack.crypto.keys import default_identity
 from friendpack.project.agents_projects import unsaved_projects
 from friendpack.system.state import digest_secret, state_path
 from tests.support.conversations import claude_talk
+from tests.support.pasted import converse
 from tests.support.programs import at_terminal, fp, ok
 from tests.support.setups import git
 from tests.support.trees import read_tree, write_tree
@@ -99,7 +100,8 @@ def test_installing_a_hook_names_the_projects_that_it_will_not_save(dormant):
 
 def test_at_a_terminal_it_offers_an_encrypted_copy(tmp_path, home, dormant):
     (copy := tmp_path / "copy").mkdir()
-    done = at_terminal("setup", answers=[("Set this up?", "y"), ("Copy to", str(copy))])
+    answers = [("Set this up?", "y"), ("Copy to", "y"), ("a whole path", str(copy))]
+    done = at_terminal("setup", answers=answers)
     assert (done.code, "identity.txt" in done.out) == (0, True), done.out
     assert default_identity().exists()
     assert "recipients" in (home / ".friend/friendpack.toml").read_text()
@@ -165,3 +167,10 @@ def test_removal_spares_a_store_in_the_cache_folder(dormant, monkeypatch, below)
     ok("setup", "--yes")
     ok("setup", "--remove", "--yes")
     assert "app.py" in ok("-C", dormant, "show", "@1").out
+
+
+def test_an_old_home_folder_is_no_project(home, tmp_path):
+    old = write_tree(tmp_path / "old", {".friend/identity.txt": "", ".ssh/config": "", "app/a": ""})
+    converse(home, old / "app", "Hello")
+    converse(home, new := write_tree(tmp_path / "new", {"a": ""}), "Hello")
+    assert unsaved_projects() == [new]

@@ -1,5 +1,6 @@
 """`friendpack setup`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -77,7 +78,7 @@ def _offer_copy(*, can_ask: bool) -> Exit:
     destination = ""
     if can_ask:
         terminal.note(report.copy_offer_lines())
-        destination = terminal.ask(report.destination_prompt())
+        destination = _ask_for_destination()
     if not destination:
         terminal.say(report.no_copy_line())
         return Exit.DONE
@@ -89,6 +90,19 @@ def _offer_copy(*, can_ask: bool) -> Exit:
     finally:
         # Some copies may have been made before a failure.
         terminal.say(report.key_lines(key.path if key else None))
+
+
+def _ask_for_destination() -> str:
+    """It follows a question of yes or no, so a bare word is more likely a slip than a folder."""
+    from friendpack.text import fold
+
+    while True:
+        typed = terminal.ask(report.destination_prompt()).strip()
+        if fold(typed) in ("", "n", "no"):
+            return ""
+        if os.path.isabs(os.path.expanduser(typed)) or ":" in typed:
+            return os.path.expanduser(typed)
+        terminal.note(_("Give a whole path, such as /mnt/backup, or a remote, such as nas:backup."))
 
 
 def _remove(*, dry_run: bool, yes: bool, quiet: bool, as_json: bool) -> Exit:
