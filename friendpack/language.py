@@ -1,7 +1,8 @@
 """Sentences for people. Each is one whole template, so that gettext can translate it.
 
 Write `_("Saved {ref}.").format(ref=ref)`. Never build a sentence from parts, and never parse,
-compare or store one: code acts on ids and typed values.
+compare or store one: code acts on ids and typed values. Keep `_` out of f-strings, where Babel
+does not see it on Python 3.11.
 """
 
 import os

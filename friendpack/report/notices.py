@@ -57,9 +57,9 @@ def error_document(error: FriendpackError) -> dict[str, object]:
 
 
 def error_lines(error: FriendpackError) -> Iterator[str]:
-    yield f"{style.bad(_('error:'))} {printable(error.message)}"
+    yield style.bad(_("error:")) + " " + printable(error.message)
     if error.hint:
-        yield f"{style.dim(_('hint:'))} {printable(error.hint)}"
+        yield style.dim(_("hint:")) + " " + printable(error.hint)
 
 
 def withheld_note(level: str) -> str:

@@ -38,11 +38,11 @@ def bad(words: str) -> str:
 
 
 def as_note(sentence: str) -> str:
-    return f"{dim(_('note:'))} {sentence}"
+    return dim(_("note:")) + " " + sentence
 
 
 def as_warning(sentence: str) -> str:
-    return f"{warning(_('warning:'))} {sentence}"
+    return warning(_("warning:")) + " " + sentence
 
 
 def highlight(template: str, paint: Callable[[str], str]) -> str:

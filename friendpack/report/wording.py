@@ -51,7 +51,7 @@ def synced_lines(places: Mapping[str, Synced]) -> Iterator[str]:
     for what, place in places.items():
         template = _SYNCED[what] if place.certain else _PROBABLY_SYNCED[what]
         words = _(template).format(provider=place.provider, evidence=evidence_text(place))
-        yield f"{style.warning(_('note:'))} {printable(words)}"
+        yield style.warning(_("note:")) + " " + printable(words)
         exclusion = exclusion_text(place)
         if what == "project" and exclusion:
             yield f"    {style.dim(exclusion)}"
