@@ -1,5 +1,6 @@
 """Where the user reads Japanese, all that is for a person is in it, and nothing else changes."""
 
+import io
 import json
 import os
 import plistlib
@@ -7,6 +8,7 @@ import re
 import string
 
 import pytest
+from babel.messages.mofile import read_mo
 
 from friendpack import language
 from friendpack.cli.app import GROUPS
@@ -35,11 +37,16 @@ def fields(template):
     return {(name, form) for _text, name, form, _conversion in parts if name}
 
 
+def strings(compiled):
+    """Without the header, which names Babel's version."""
+    return {str(each.id): each.string for each in read_mo(io.BytesIO(compiled)) if each.id}
+
+
 def test_the_catalogue_has_each_template_and_no_other():
     read = catalogue.read()
     listed = {message.id for message in read if message.id}
     assert listed ^ catalogue.messages().keys() == set(), OUT_OF_DATE
-    assert catalogue.MO.read_bytes() == catalogue.compiled(read), OUT_OF_DATE
+    assert strings(catalogue.MO.read_bytes()) == strings(catalogue.compiled(read)), OUT_OF_DATE
 
 
 def test_each_translation_has_its_fields_and_fits_an_old_console():
