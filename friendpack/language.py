@@ -8,7 +8,7 @@ does not see it on Python 3.11.
 import os
 from collections.abc import Iterable, Mapping
 
-from friendpack.system.user_language import reads_japanese
+from friendpack.user_language import reads_japanese
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from friendpack.cli.app import GROUPS
 from friendpack.entry import failed
 from friendpack.errors import FriendpackError
 from friendpack.report import style
-from friendpack.system.user_language import preferred_on_macos, reads_japanese
+from friendpack.user_language import preferred_on_macos, reads_japanese
 from tests.agents.test_hooks import shell
 from tests.manual import catalogue
 from tests.support.programs import spawn
