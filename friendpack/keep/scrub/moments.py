@@ -7,10 +7,10 @@ from typing import IO, NamedTuple
 from msgspec.structs import replace
 
 from friendpack.entry import Entry, Skip, Source, in_git_folder
-from friendpack.errors import EncryptedError, FriendpackError
+from friendpack.errors import FriendpackError
 from friendpack.history.secrets.versions import Version, Versions, version_of
 from friendpack.keep.scrub.editor import Editor, FileEdit
-from friendpack.keep.scrub.remaining import Left, Remaining
+from friendpack.keep.scrub.remaining import Left, Remaining, why_unread
 from friendpack.store.checkpoint import Checkpoint
 from friendpack.store.moment import Moment
 from friendpack.store.sections import StoredFile, StoredSection
@@ -40,9 +40,8 @@ class MomentScrubber:
             try:
                 parts = list(self._holdings(moment))
             except (FriendpackError, OSError) as error:
-                left = Left.NO_KEY if isinstance(error, EncryptedError) else Left.UNREADABLE
                 if moment.path.exists():
-                    remaining.add(Remaining(moment.shown_ref, left))
+                    remaining.add(Remaining(moment.shown_ref, why_unread(error)))
                 continue
             remaining.update(*(part.remaining for part in parts))
             if any(part.changes for part in parts) or self._is_in_words(moment):

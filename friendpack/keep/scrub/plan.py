@@ -47,7 +47,6 @@ class ScrubPlan:
     secrets: list[Secret] = field(default_factory=list)
     fingerprints: Collection[str] = ()
     """Those that were asked for."""
-    unknown_fingerprints: list[str] = field(default_factory=list)
     projects: list[ProjectPlan] = field(default_factory=list)
     side_copies: list[Entry] = field(default_factory=list)
     elsewhere: set[Remaining] = field(default_factory=set)

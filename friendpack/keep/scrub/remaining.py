@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from friendpack.errors import EncryptedError
+
 
 class Left(StrEnum):
     OWN_FILE = "own-file"
@@ -28,3 +30,7 @@ class Left(StrEnum):
 class Remaining(NamedTuple):
     path: str
     reason: Left
+
+
+def why_unread(error: Exception) -> Left:
+    return Left.NO_KEY if isinstance(error, EncryptedError) else Left.UNREADABLE

@@ -8,20 +8,17 @@ from msgspec.structs import replace
 from friendpack.ask import Ask, Step, Track, require_yes, untracked
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Entry
-from friendpack.errors import EncryptedError, RefusedError
+from friendpack.errors import RefusedError
 from friendpack.history.secrets.search import Search, Secret
 from friendpack.history.secrets.versions import Versions
 from friendpack.keep.scrub.choose import choose, search_context, unmatched
 from friendpack.keep.scrub.databases import is_database
-from friendpack.keep.scrub.editor import Editor
 from friendpack.keep.scrub.moments import MomentScrubber
 from friendpack.keep.scrub.on_disk import overwrite
 from friendpack.keep.scrub.plan import ProjectPlan, ScrubPlan, plan_scrub
-from friendpack.keep.scrub.remaining import Left, Remaining
+from friendpack.keep.scrub.remaining import Left, Remaining, why_unread
 from friendpack.language import _
-from friendpack.project.known import rules_of
 from friendpack.project.model import Project
-from friendpack.store.moment import Moment
 from friendpack.store.scrubs import read_scrubs, write_scrubs
 from friendpack.store.store import Store
 
@@ -42,8 +39,7 @@ def scrub(
         secrets = choose(searches, fingerprints)
         plan = plan_scrub(searches, secrets) if secrets else _plan_of_nothing(searches)
     plan.fingerprints = fingerprints
-    plan.unknown_fingerprints = unmatched(fingerprints, secrets)
-    if plan.unknown_fingerprints and not unfinished:
+    if unmatched(fingerprints, secrets) and not unfinished:
         raise _no_such_secret(plan)
     if dry_run:
         return plan
@@ -73,8 +69,7 @@ def _plan_of_nothing(searches: Sequence[Search]) -> ScrubPlan:
     plan = ScrubPlan()
     for search in searches:
         for moment, error in search.unread:
-            left = Left.NO_KEY if isinstance(error, EncryptedError) else Left.UNREADABLE
-            plan.elsewhere.add(Remaining(moment.shown_ref, left))
+            plan.elsewhere.add(Remaining(moment.shown_ref, why_unread(error)))
         unread = search.versions.unread_context
         plan.elsewhere.update(Remaining(skip.path, Left.UNREADABLE) for skip in unread)
     return plan
@@ -158,43 +153,3 @@ def _note_left_behind(store: Store, plan: ScrubPlan) -> None:
 def _finish(store: Store) -> None:
     store.clear_after_rewriting()
     write_scrubs(store, replace(read_scrubs(store), is_unfinished=False))
-
-
-def expect_arrivals(store: Store) -> bool:
-    """Note that a pull begins. Tell whether an earlier one's moments are still unchecked."""
-    with store.locked():
-        scrubs = read_scrubs(store)
-        if scrubs.marks:
-            write_scrubs(store, replace(scrubs, has_unchecked_arrivals=True))
-    return scrubs.has_unchecked_arrivals
-
-
-def scrub_arrivals(
-    project: Project, moments: Sequence[Moment], keys: Keys
-) -> tuple[list[Moment], list[Moment]]:
-    """Take what was scrubbed here out of pulled moments. Give those changed, and those not read.
-
-    A value is recognised by standing where a scrubbed one stood. The caller holds `syncing`.
-    """
-    store = project.store
-    marks = set(read_scrubs(store).marks)
-    if not marks:
-        return [], []
-    search = Search(Versions(project, keys), rules_of(project))
-    search.in_moments(reversed(moments))
-    secrets = [
-        secret
-        for secret in search.secrets.values()
-        if any(place.mark in marks for place in secret.places)
-    ]
-    changed: list[Moment] = []
-    with store.locked():
-        if secrets:
-            scrubber = MomentScrubber(search.versions, Editor(secrets))
-            changed, _remaining = scrubber.survey(moments)
-            stale = tuple(copy.destination for copy in store.record().copies)
-            write_scrubs(store, replace(read_scrubs(store), stale_copies=stale))
-            scrubber.rewrite(changed)
-        store.clear_after_rewriting()
-        write_scrubs(store, replace(read_scrubs(store), has_unchecked_arrivals=bool(search.unread)))
-    return changed, [moment for moment, _error in search.unread]

@@ -12,7 +12,7 @@ from friendpack.ask import Step, Track, untracked
 from friendpack.crypto.keys import Keys
 from friendpack.entry import Skip, Why
 from friendpack.errors import RefusedError
-from friendpack.keep.scrub.verbs import expect_arrivals, scrub_arrivals
+from friendpack.keep.scrub.arrivals import expect_arrivals, scrub_arrivals
 from friendpack.keep.sync.bundles.compare import CopiesOf
 from friendpack.keep.sync.bundles.incoming import bring_in, plan_incoming
 from friendpack.keep.sync.bundles.mend import find_damage, mend_checkpoints

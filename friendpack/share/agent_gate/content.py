@@ -15,6 +15,9 @@ from friendpack.share.guard.shell import Command
 from friendpack.share.guard.wrappers import innermost
 from friendpack.sources.git.repository import Repository
 
+TYPED_PATH = "(the command)"
+"""The path of a finding in a text that the command line itself holds."""
+
 _PRINTERS = names("echo printf write-output")
 _PASS_ALL_ON = names("cat type get-content gc base64 gzip pigz bzip2 xz zstd pv tee")
 _FILTERS = names("awk cut grep head jq rg sed sort tail tr uniq wc yq")

@@ -11,6 +11,7 @@ from friendpack.patterns import Patterns
 from friendpack.routes.arguments import Arguments, names, split
 from friendpack.routes.transfer import UNSEEN, Sent, Transfer
 from friendpack.share.agent_gate.content import (
+    TYPED_PATH,
     Content,
     input_of,
     is_within,
@@ -31,7 +32,6 @@ from friendpack.sources.tree import Listing
 _MOVING_VERBS = names("branch checkout cherry-pick merge rebase reset switch tag")
 _COMMIT_OPTIONS = names("-m -F -C -c --message --file --author --date")
 _INTERPRETERS = names("python python3 node ruby perl")
-_TYPED_PATH = "(the command)"
 
 _Lines = Sequence[tuple[Command, GitLine]]
 
@@ -119,7 +119,7 @@ def _patches(lines: _Lines) -> Content:
 
 def _add(pending: Pending, content: Content, top: Path, place: Path | None = None) -> None:
     """Add what would be committed as the file `place`, or else as a message."""
-    name = place.relative_to(top).as_posix() if place else _TYPED_PATH
+    name = place.relative_to(top).as_posix() if place else TYPED_PATH
     for sent in content.files:
         pending.sources.append(Given(sent.path, _name_for(sent, top, name), sent.excludes))
     if text := "\n".join(content.texts).strip():

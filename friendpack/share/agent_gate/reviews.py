@@ -17,7 +17,14 @@ from friendpack.review.judge import Review, judge, review, review_path
 from friendpack.review.subject import locate_from
 from friendpack.routes.transfer import UNSEEN, Package, Sent, Transfer
 from friendpack.settings.read import Audience, Route
-from friendpack.share.agent_gate.content import Content, input_of, is_within, joined, of_text
+from friendpack.share.agent_gate.content import (
+    TYPED_PATH,
+    Content,
+    input_of,
+    is_within,
+    joined,
+    of_text,
+)
 from friendpack.share.agent_gate.destinations import is_loopback, local_folder
 from friendpack.share.agent_gate.pending import as_it_will_be, to_be_committed
 from friendpack.share.agent_gate.written import after, is_build, written_by
@@ -27,8 +34,6 @@ from friendpack.share.guard.unchecked import operand_finding
 from friendpack.sources.combined import Typed
 from friendpack.sources.git.ignore import git_ignored
 from friendpack.sources.git.repository import Repository
-
-_TYPED_PATH = "(the command)"
 
 
 @dataclass(frozen=True)
@@ -161,8 +166,9 @@ def _review_content(step: Step, transfer: Transfer, content: Content) -> list[Re
             transfer.destination, project.settings, passage=transfer.passage
         )
     # An absent operand may be the value of an option that is not known, such as a password.
-    operands = [Masker(project).message(_readable(name)) for name in dict.fromkeys(content.unknown)]
-    typed = Typed(_TYPED_PATH, "\n".join(content.texts))
+    masker = Masker(project)
+    operands = [masker.message(_readable(name)) for name in dict.fromkeys(content.unknown)]
+    typed = Typed(TYPED_PATH, "\n".join(content.texts))
     unchecked = [operand_finding(operand) for operand in operands]
     return [*reviews, review(project, typed, transfer.audience, destination, unchecked=unchecked)]
 
