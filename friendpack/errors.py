@@ -68,6 +68,22 @@ _HINTS = {
     errno.EROFS: N_("Choose a place that can be written to."),
 }
 _GENERAL_HINT = N_("Check the disk and the path, then try again.")
+# Python gives the system's words in English on Linux and macOS. This puts the common ones into the
+# catalogue, where `_` finds them when they are shown.
+COMMON_CAUSES = (
+    N_("directory not empty"),
+    N_("disk quota exceeded"),
+    N_("file exists"),
+    N_("file name too long"),
+    N_("input/output error"),
+    N_("is a directory"),
+    N_("no space left on device"),
+    N_("no such file or directory"),
+    N_("not a directory"),
+    N_("operation not permitted"),
+    N_("permission denied"),
+    N_("read-only file system"),
+)
 
 
 def cause(error: OSError) -> str:
@@ -78,7 +94,7 @@ def cause(error: OSError) -> str:
 
 def explain(error: OSError) -> FriendpackError:
     """Give an operating system error a one-line message and a hint."""
-    message = cause(error)
+    message = _(cause(error))
     path = error.filename2 or error.filename
     if isinstance(path, str | bytes | os.PathLike):
         message = _("{cause}: {path}").format(cause=message, path=os.fsdecode(path))

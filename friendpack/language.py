@@ -136,6 +136,19 @@ def comma_list(items: Iterable[str]) -> str:
     return _(", ").join(items)
 
 
+def with_aside(words: str, aside: str) -> str:
+    """`a (b)`."""
+    return _("{words} ({aside})").format(words=words, aside=aside)
+
+
+def paragraph(sentences: Iterable[str]) -> str:
+    """`A. B.` Japanese has no blank between sentences."""
+    first, *others = [*sentences] or [""]
+    for sentence in others:
+        first = _("{sentence} {next}").format(sentence=first, next=sentence)
+    return first
+
+
 def _listed(items: list[str], template: str) -> str:
     if len(items) < 2:
         return "".join(items)

@@ -65,6 +65,7 @@ class Cause(StrEnum):
     """What a checkpoint was taken for."""
 
     MANUAL = "manual"
+    SETUP = "setup"
     WATCH = "watch"
     PROMPT = "prompt"
     STOP = "stop"

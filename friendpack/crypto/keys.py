@@ -56,6 +56,11 @@ class Keys:
             self.mention_unusable(identities.unusable)
         return identities.usable
 
+    @property
+    def has_identity(self) -> bool:
+        """Whether a key is at hand without asking."""
+        return bool(self.identity_files) or default_identity().exists()
+
     def _files_to_read(self) -> Sequence[Path]:
         if self.identity_files:
             return self.identity_files

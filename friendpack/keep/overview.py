@@ -7,9 +7,9 @@ from pathlib import Path
 
 from friendpack.crypto.keys import Keys
 from friendpack.errors import FriendpackError
-from friendpack.health.doctor.diagnosis import Diagnosis
+from friendpack.health.doctor.diagnosis import Diagnosis, Symptom
 from friendpack.health.doctor.examine import examine
-from friendpack.keep.status import AGENTS_HOOK_FAULTS, AgentsHooks, read_agents_hooks
+from friendpack.keep.status import AgentsHooks, read_agents_hooks
 from friendpack.project.agents_projects import unsaved_projects
 from friendpack.project.find import project_at
 from friendpack.project.model import Project
@@ -17,6 +17,8 @@ from friendpack.project.stored import Stored, stored_projects
 
 KeysOf = Callable[[Project], Keys]
 GitHooksOf = Callable[[Path], Mapping[str, bool]]
+
+_AGENTS_HOOK_FAULTS = (Symptom.HOOK_GONE, Symptom.HOOK_OUTDATED)
 
 
 @dataclass(frozen=True)
@@ -72,5 +74,5 @@ def _read_row(stored: Stored, keys_of: KeysOf, git_hooks_of: GitHooksOf) -> Proj
         return replace(row, error=str(error))
     damage = [diagnosis for diagnosis in diagnoses if diagnosis.is_damage]
     return replace(
-        row, problems=[each for each in damage if each.symptom not in AGENTS_HOOK_FAULTS]
+        row, problems=[each for each in damage if each.symptom not in _AGENTS_HOOK_FAULTS]
     )

@@ -1,10 +1,13 @@
 """The `setup` verb: hook the agents that are here, and save the projects that they worked in."""
 
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from friendpack.agents.install import SettingsEdit, agents_here, apply_edits, plan_install
+from friendpack.archive.manifest import Cause, Occasion
 from friendpack.ask import Ask, Step, Track, require_yes, untracked
 from friendpack.entry import Progress
 from friendpack.errors import FriendpackError, explain
@@ -41,6 +44,9 @@ class Setup:
     hook_errors: dict[str, FriendpackError] = field(default_factory=dict)
     """Why an agent's settings cannot take the hook, by the agent's name."""
     projects: list[ProjectSetup] = field(default_factory=list)
+    git_hooks: list[Path] = field(default_factory=list)
+    """The repositories that had git's hooks, and need them written again."""
+    git_errors: dict[Path, FriendpackError] = field(default_factory=dict)
 
     @property
     def new_projects(self) -> list[ProjectSetup]:
@@ -52,16 +58,24 @@ class Setup:
 
     @property
     def has_changes(self) -> bool:
-        return bool(self.new_projects) or any(edit.changed for edit in self.edits)
+        return bool(self.new_projects or self.git_hooks) or any(edit.changed for edit in self.edits)
 
     @property
     def is_whole(self) -> bool:
         has_gaps = any(project.error or project.unread for project in self.projects)
-        return not (self.hook_errors or has_gaps)
+        return not (self.hook_errors or self.git_errors or has_gaps)
+
+
+class GitHooks(NamedTuple):
+    """The part of `share` that this verb needs, and may not import."""
+
+    broken_among: Callable[[Iterable[Path]], list[Path]]
+    install: Callable[[Path], object]
 
 
 def set_up(
     start: Path,
+    git_hooks: GitHooks,
     ask: Ask[Setup],
     ask_warnings: Ask[Warnings],
     *,
@@ -73,6 +87,7 @@ def set_up(
     Projects that have checkpoints get another if they changed while no hook was watching.
     """
     setup = _plan(start, track)
+    setup.git_hooks = git_hooks.broken_among(project.root for project in setup.projects)
     if dry_run:
         return setup
     if setup.has_changes:
@@ -83,6 +98,12 @@ def set_up(
         except (FriendpackError, OSError) as error:
             setup.edits.remove(edit)
             setup.hook_errors[edit.agent.name] = _explained(error)
+    for repository in list(setup.git_hooks):
+        try:
+            git_hooks.install(repository)
+        except (FriendpackError, OSError) as error:
+            setup.git_hooks.remove(repository)
+            setup.git_errors[repository] = _explained(error)
     with track(Step.SAVING, setup.size or None) as advance:
         for project in setup.projects:
             if not project.error:
@@ -140,7 +161,7 @@ def _save(project: ProjectSetup, ask: Ask[Warnings], advance: Progress) -> None:
         return nullcontext(advance_within)
 
     try:
-        result = take_checkpoint(project_at(project.root), ask, track=track)
+        result = take_checkpoint(project_at(project.root), ask, Occasion(Cause.SETUP), track=track)
         project.checkpoint = result.checkpoint.number if result.checkpoint else None
         project.unread = len(result.unread)
     except (FriendpackError, OSError) as error:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from friendpack.agents.agent import Agent
-from friendpack.agents.in_use import is_in_use
+from friendpack.agents.in_use import hooks_in_use, is_in_use
 from friendpack.agents.install import HookState, hook_states
 from friendpack.agents.registry import AGENTS
 from friendpack.archive.manifest import Scope
@@ -31,8 +31,6 @@ from friendpack.store.record import Record
 from friendpack.system.sync_evidence import Synced
 from friendpack.system.synced_folders import synced_place
 
-AGENTS_HOOK_FAULTS = (Symptom.HOOK_GONE, Symptom.HOOK_OUTDATED)
-
 
 class NextStep(StrEnum):
     RESTORE = "restore"
@@ -54,12 +52,6 @@ class AgentsHooks:
     @property
     def need_mending(self) -> bool:
         return any(hook.is_gone or hook.is_outdated for hook in self.in_use)
-
-    def concern(self, diagnosis: Diagnosis) -> bool:
-        """False for a fault in the hook of an agent that is not on this machine."""
-        if diagnosis.symptom not in AGENTS_HOOK_FAULTS:
-            return True
-        return any(hook.agent.title in diagnosis.evidence.names for hook in self.in_use)
 
 
 @dataclass(frozen=True)
@@ -135,7 +127,6 @@ def read_status(
     compared = next((snapshot for snapshot in ordinary if snapshot.scope is Scope.PROJECT), last)
     since = _changes_since(compared, project, keys) if compared and exists else None
     places = {"project": synced_place(project.root), "store": synced_place(project.store.folder)}
-    hooks = read_agents_hooks()
     diagnoses = examine(project, keys, git_hooks) if exists else []
     return Status(
         project=project,
@@ -154,8 +145,8 @@ def read_status(
         adoption=former_self(project, sure=bool(snapshots or checkpoints)),
         checkpoints=checkpoints,
         size=project.store.size(),
-        diagnoses=list(filter(hooks.concern, diagnoses)),
-        hooks=hooks,
+        diagnoses=diagnoses,
+        hooks=read_agents_hooks(),
         git_hooks=git_hooks or {},
         unsaved=[root for root in unsaved_projects() if root != project.root],
     )
@@ -163,12 +154,9 @@ def read_status(
 
 def read_agents_hooks() -> AgentsHooks:
     installed = hook_states()
-    in_use = [
-        hook for hook in installed if hook.last_run or hook.elsewhere or is_in_use(hook.agent)
-    ]
     hooked = {hook.agent.name for hook in installed}
     missing = [agent for agent in AGENTS.values() if agent.name not in hooked and is_in_use(agent)]
-    return AgentsHooks(installed, in_use, missing)
+    return AgentsHooks(installed, hooks_in_use(installed), missing)
 
 
 def _changes_since(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from friendpack.errors import RefusedError, explain
-from friendpack.language import _
+from friendpack.language import _, paragraph
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling
 from friendpack.report import wording
@@ -64,7 +64,7 @@ def block_in_full(error: BlockedError, hint: str | None) -> RefusedError:
     message = _("blocked for {audience}: {reason}").format(
         audience=verdict.audience, reason=wording.reason(verdict.findings(Action.BLOCK))
     )
-    return RefusedError(message, hint or " ".join(wording.next_steps(verdict)))
+    return RefusedError(message, hint or paragraph(wording.next_steps(verdict)))
 
 
 def _journal_lines(error: OSError | None) -> list[str]:

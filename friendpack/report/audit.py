@@ -8,7 +8,7 @@ import msgspec
 from friendpack.entry import Skip
 from friendpack.errors import UncheckedError
 from friendpack.finding import Category
-from friendpack.language import N_, _, all_of, comma_list, ngettext
+from friendpack.language import N_, _, all_of, comma_list, ngettext, paragraph, with_aside
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling, Verdict
 from friendpack.project.masker import Masker
@@ -143,7 +143,7 @@ def _left_out_lines(skips: Sequence[Skip], how_to_read: dict[str, str]) -> list[
         why = _(how_to_read[first.reason]) if first.reason in how_to_read else reason_text(first)
         # The count of the others takes the last path's place.
         named = _MOST_PATHS - 1 if len(paths) > _MOST_PATHS else _MOST_PATHS
-        groups.append(f"{wording.first_paths(paths, named)} ({why})")
+        groups.append(with_aside(wording.first_paths(paths, named), why))
     return [style.dim(printable(_("Not read: {paths}.").format(paths=_("; ").join(groups))))]
 
 
@@ -174,7 +174,7 @@ def _read_line(review: Review) -> str:
         count=report.files, size=size(report.bytes), routes=routes, level=verdict.level
     )
     totals = _totals(verdict)
-    return style.dim(f"{read} {totals}" if totals else read)
+    return style.dim(paragraph([read, totals]) if totals else read)
 
 
 def _totals(verdict: Verdict) -> str | None:

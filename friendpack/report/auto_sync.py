@@ -44,10 +44,7 @@ def not_turned_on_note() -> str:
 
 def no_hooks_warning() -> str:
     return style.as_warning(
-        _(
-            "no agent has friendpack's hooks, so nothing will start a copy. "
-            "Run `friendpack hooks install --agent all`."
-        )
+        _("no agent has friendpack's hooks, so nothing will start a copy. Run `friendpack setup`.")
     )
 
 

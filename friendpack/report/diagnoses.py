@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from friendpack.health.doctor.diagnosis import Diagnosis, Evidence, Symptom
-from friendpack.language import N_, _, all_of, ngettext
+from friendpack.language import N_, _, all_of, ngettext, paragraph
 from friendpack.project.model import Project
 from friendpack.report.problems import problem_hint, problem_text
 from friendpack.report.reasons import reason_text
@@ -269,7 +269,7 @@ def advice(diagnosis: Diagnosis, project: Project) -> str:
             steps = [_("Start each that you use once.")]
             for title in evidence.awaiting_approval:
                 steps.append(_("In {agent}, approve the hook under /hooks.").format(agent=title))
-            return " ".join(steps)
+            return paragraph(steps)
     if diagnosis.restores and not diagnosis.last_good:
         return _("No snapshot has a good copy, so mend it by hand.")
     return ""

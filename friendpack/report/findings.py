@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from friendpack.finding import CONTEXT_CATEGORIES, Category, Confidence, Finding
-from friendpack.language import _, all_of, ngettext
+from friendpack.language import N_, _, all_of, ngettext, with_aside
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Ruling
 from friendpack.report import style
@@ -19,6 +19,7 @@ K = TypeVar("K", bound=Hashable)
 
 COLOURS = {Action.ALLOW: style.good, Action.WARN: style.warning, Action.BLOCK: style.bad}
 
+_LABELS = {Action.ALLOW: N_("allow:"), Action.WARN: N_("warn:"), Action.BLOCK: N_("block:")}
 _SHOWN = 24
 """Distinct findings that are printed. They are shared out among the rules."""
 _RULES_PER_CATEGORY = 10
@@ -193,10 +194,11 @@ def _allowed_line(kind: list[Ruling], base: Path | None) -> str:
     if more:
         template = ngettext("{title}, and {count:,} more", "{title}, and {count:,} more", more)
         what = template.format(title=what, count=more)
-    line = f"{_place(first.finding, base)}: {Action.ALLOW}: {what}"
+    label = _(_LABELS[Action.ALLOW])
+    line = f"{_place(first.finding, base)}: {label} {what}"
     if first.excuse:
         excuse = _("inline marker") if first.finding.marked else printable(_(first.excuse))
-        line += f" ({style.clip(excuse, 60)})"
+        line = with_aside(line, style.clip(excuse, 60))
     return style.dim(line)
 
 
@@ -206,7 +208,7 @@ def lapsed_lines(exceptions: Iterable[Allow]) -> list[str]:
 
 
 def _label(action: Action) -> str:
-    return COLOURS[action](f"{action}:")
+    return COLOURS[action](_(_LABELS[action]))
 
 
 def _files(number: int) -> str:

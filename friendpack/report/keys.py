@@ -25,7 +25,7 @@ def key_passphrase_prompt(key: Path) -> str:
 
 
 def identity_prompt() -> str:
-    return _("It is encrypted. Path of its key:")
+    return _("It is encrypted. Path of its key, such as identity.txt:")
 
 
 def unusable_key_warnings(places: Iterable[str]) -> list[str]:

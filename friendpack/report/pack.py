@@ -7,7 +7,7 @@ from pathlib import Path
 from friendpack.entry import Skip
 from friendpack.errors import FriendpackError
 from friendpack.finding import Category
-from friendpack.language import N_, _, comma_list, ngettext
+from friendpack.language import N_, _, comma_list, ngettext, paragraph
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import Verdict
 from friendpack.reason import Reason
@@ -130,7 +130,7 @@ def block_hint(verdict: Verdict) -> str | None:
     if categories - _MENDED_BY_REDACTING:
         hints.append(_("Drop --context to leave the context out."))
     hints.append(_("To accept a finding: `friendpack allow FINGERPRINT --reason TEXT`."))
-    return " ".join(hints)
+    return paragraph(hints)
 
 
 def with_reason(error: TemporaryFileError) -> FriendpackError:

@@ -65,6 +65,12 @@ def plan_lines(plan: RestorePlan, *, whole: bool = False) -> Iterator[str]:
         more=_("Left alone: {count:,} more; --json lists them all"),
     )
     yield from unmet_lines(plan)
+    if plan.is_of_safety_snapshot and plan.empties_project:
+        template = _(
+            "*This empties {root},* which the restore had filled. "
+            "`friendpack undo TURN` takes back a turn instead."
+        )
+        yield style.highlight(template, style.warning).format(root=style.place(plan.project.root))
     yield from _removed_context_warnings(plan)
     yield from _shortened_log_warnings(plan)
     for database in plan.databases_in_use:

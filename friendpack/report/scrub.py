@@ -16,6 +16,7 @@ _REASONS = {
     Left.OWN_FILE: N_("the project's own file, which a scrub never changes"),
     Left.OWN_FILE_IN_MOMENTS: N_("the project's own file, as saved moments have it"),
     Left.GIT_OBJECTS: N_("in git's objects"),
+    Left.OWN_UNREAD: N_("the project's own, and not read whole, so it may hold the secret"),
     Left.AGENT_SETTINGS: N_("an agent's settings or credentials"),
     Left.OTHER_CONTEXT: N_("an agent's file that is not this project's; --all covers each project"),
     Left.SEALED_FIELD: N_("in a signed or encrypted field, which the conversation needs as it is"),

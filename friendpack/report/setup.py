@@ -23,6 +23,9 @@ def plan_lines(setup: "Setup") -> Iterator[str]:
     if changing := [edit for edit in setup.edits if edit.changed]:
         yield style.bold(_("Add a hook that saves the project before an agent writes:"))
         yield from _edit_rows(changing)
+    if setup.git_hooks:
+        yield style.bold(_("Write git's hooks again, where they are lost or out of date:"))
+        yield from (f"  {style.place(repository)}" for repository in setup.git_hooks)
     if new := setup.new_projects:
         heading = ngettext(
             "Take a first checkpoint of {count:,} project, with its conversations:",
@@ -53,6 +56,8 @@ def done_lines(setup: "Setup") -> Iterator[str]:
     elif setup.edits:
         titles = all_of(dict.fromkeys(edit.agent.title for edit in setup.edits))
         yield _("The hook is up to date for {agents}.").format(agents=titles)
+    for repository in setup.git_hooks:
+        yield _("Git's hooks are mended in {place}.").format(place=style.place(repository))
     if count := len([project for project in setup.projects if project.checkpoint]):
         saved = ngettext("*Saved* {count:,} project.", "*Saved* {count:,} projects.", count)
         yield style.highlight(saved, style.good).format(count=count)
@@ -69,6 +74,9 @@ def warning_lines(setup: "Setup") -> Iterator[str]:
         yield style.as_warning(none.format(agents=comma_list(map(title_of, AGENTS))))
     for agent, error in setup.hook_errors.items():
         yield from _failure(_("{name} has no hook: {cause}"), title_of(agent), error)
+    for repository, error in setup.git_errors.items():
+        template = _("Git's hooks are not mended in {name}: {cause}")
+        yield from _failure(template, style.place(repository), error)
     for project in setup.projects:
         place = style.place(project.root)
         if project.error:
@@ -101,8 +109,14 @@ def setup_document(setup: "Setup", *, dry_run: bool) -> dict[str, object]:
         for project in setup.projects
     ]
     errors = [{"agent": name, "message": why.message} for name, why in setup.hook_errors.items()]
-    rest = {"projects": projects, "store": setup.store, "errors": errors}
-    return agents_document(setup.edits, dry_run=dry_run) | rest
+    git_hooks = [{"root": root, "error": None} for root in setup.git_hooks]
+    failed = [{"root": root, "error": why.message} for root, why in setup.git_errors.items()]
+    return agents_document(setup.edits, dry_run=dry_run) | {
+        "projects": projects,
+        "git_hooks": [*git_hooks, *failed],
+        "store": setup.store,
+        "errors": errors,
+    }
 
 
 def copy_offer_lines() -> list[str]:
@@ -141,7 +155,7 @@ def removal_plan_lines(removal: "Removal") -> Iterator[str]:
     if removal.stops_auto_sync:
         yield style.bold(_("Stop copying after each turn. The copies stay."))
     if removal.leftovers:
-        yield style.bold(_("Clear friendpack's cache and state:"))
+        yield style.bold(_("Clear friendpack's cache and state, all but what the store needs:"))
         folders = dict.fromkeys(path.parent for path in removal.leftovers)
         yield from (f"  {style.place(folder)}" for folder in folders)
     if removal.has_changes:
@@ -164,8 +178,12 @@ def removed_everywhere_lines(removal: "Removal") -> Iterator[str]:
         )
     if removal.key:
         yield _("Your key is still in {place}.").format(place=style.place(removal.key))
+    if removal.user_folder:
+        yield _("Your settings and user-wide context are still in {place}.").format(
+            place=style.place(removal.user_folder)
+        )
     if removal.lasting_state:
-        lasting = _("What is left in {place} belongs with the store. Keep it as long as that.")
+        lasting = _("The store needs the little that is left in {place}. Delete the two together.")
         yield lasting.format(place=style.place(removal.lasting_state))
     if not removal.errors:
         yield _("You can now uninstall the program, as with `uv tool uninstall friendpack`.")

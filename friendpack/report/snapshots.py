@@ -7,7 +7,7 @@ import msgspec
 
 from friendpack.archive.manifest import Cause, Header, Loss, Occasion, Scope
 from friendpack.health.ledger.captions import Caption
-from friendpack.language import _, comma_list, ngettext
+from friendpack.language import _, comma_list, ngettext, with_aside
 from friendpack.report import style
 from friendpack.report.stored_names import archive_name, is_turn_id, name_in_store
 from friendpack.store.checkpoint import Checkpoint
@@ -47,7 +47,7 @@ def title(moment: Moment | Path) -> str:
     """`@3 before-m6 (2026-05-21 10:15)`, or the name of an archive outside the store."""
     if isinstance(moment, Path):
         return printable(archive_name(moment))
-    return printable(f"{ref_and_label(moment)} ({when(moment.created)})")
+    return printable(with_aside(ref_and_label(moment), when(moment.created)))
 
 
 def ref_and_label(moment: Moment) -> str:
@@ -182,6 +182,8 @@ def occasion_text(occasion: Occasion) -> str:
         template = _('"{prompt}"')
     elif occasion.cause == Cause.MANUAL:
         template = _("manual")
+    elif occasion.cause == Cause.SETUP:
+        template = _("at setup")
     else:
         return occasion.cause
     return template.format(prompt=prompt)

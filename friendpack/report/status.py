@@ -10,7 +10,7 @@ from friendpack.errors import FriendpackError
 from friendpack.health.doctor.diagnosis import Check, Symptom
 from friendpack.history.difference import Difference
 from friendpack.keep.status import AgentsHooks, NextStep, Status, next_step
-from friendpack.language import _, comma_list, ngettext
+from friendpack.language import _, comma_list, ngettext, with_aside
 from friendpack.project.auto_destination import auto_destination
 from friendpack.project.model import Project
 from friendpack.project.stored import adoption_hint
@@ -112,7 +112,7 @@ def status_lines(status: Status) -> Iterator[str]:
     step = _next_step(status)
     rows = [
         (_("Root:"), _root(status)),
-        (_("Level:"), [f"{project.level} ({printable(level_origin(project))})"]),
+        (_("Level:"), [with_aside(project.level, printable(level_origin(project)))]),
         (_("Parent:"), [style.place(project.parent.root)] if project.parent else []),
         (_("Nested:"), _nested(status)),
         (_("Context:"), _context(status)),
@@ -154,7 +154,7 @@ def _root(status: Status) -> list[str]:
 
 
 def _nested(status: Status) -> list[str]:
-    return [f"{printable(path)} ({nested.level})" for path, nested in status.nested.items()]
+    return [with_aside(printable(path), nested.level) for path, nested in status.nested.items()]
 
 
 def _context(status: Status) -> list[str]:
@@ -266,7 +266,7 @@ def _git_hooks(status: Status) -> Iterator[str]:
 
 def _store(status: Status) -> list[str]:
     contents = comma_list([amount(status.moments), size(status.size)])
-    return [f"{style.place(status.project.store.folder)} ({contents})"]
+    return [with_aside(style.place(status.project.store.folder), contents)]
 
 
 def _copy(status: Status) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from friendpack.crypto.keys import default_identity
 from friendpack.keep.restore.verbs import is_vacant
 from friendpack.keep.sync.delete import DeletePlan
 from friendpack.keep.sync.plan import SyncPlan
@@ -40,14 +41,21 @@ def deletion_lines(plan: DeletePlan, *, whole: bool = False) -> list[str]:
     """List the copies that are to go, the newest first."""
     cards = _cards_of(plan)
     shown = cards if whole else cards[:_MOST_DELETED]
-    lines = style.table([[_("delete"), *moment_cells(card)[:-1]] for card in shown])
+    rows = [
+        [_("replace") if card.name in plan.replaced else _("delete"), *moment_cells(card)[:-1]]
+        for card in shown
+    ]
+    lines = style.table(rows)
     if more := len(cards) - len(shown):
         lines.append(_("and {count:,} more; --dry-run lists them all").format(count=more))
     return lines
 
 
 def deletion_question(plan: DeletePlan) -> str:
-    question = _("Delete the copies of {moments} at {destination}? This cannot be undone.")
+    if plan.only_replaces:
+        question = _("Replace the copies of {moments} at {destination} with the scrubbed ones?")
+    else:
+        question = _("Delete the copies of {moments} at {destination}? This cannot be undone.")
     return question.format(
         moments=amount(_cards_of(plan)), destination=style.place(plan.target.name)
     )
@@ -56,11 +64,21 @@ def deletion_question(plan: DeletePlan) -> str:
 def deleted_lines(plan: DeletePlan, *, dry_run: bool) -> list[str]:
     if not plan.names:
         return [_("Nothing to delete there.")]
-    moments = amount(_cards_of(plan))
+    cards = _cards_of(plan)
+    deleted = [card for card in cards if card.name not in plan.replaced]
+    replaced = [card for card in cards if card.name in plan.replaced]
     if dry_run:
-        sentence = _("Would delete the copies of {moments}.")
-        return [*deletion_lines(plan, whole=True), sentence.format(moments=moments)]
-    return [_("Deleted the copies of {moments}.").format(moments=moments)]
+        lines = deletion_lines(plan, whole=True)
+        of_deleted = _("Would delete the copies of {moments}.")
+        of_replaced = _("Would replace the copies of {moments} with the scrubbed ones.")
+    else:
+        lines = []
+        of_deleted = _("Deleted the copies of {moments}.")
+        of_replaced = _("Replaced the copies of {moments} with the scrubbed ones.")
+    for sentence, moments in ((of_deleted, deleted), (of_replaced, replaced)):
+        if moments:
+            lines.append(sentence.format(moments=amount(moments)))
+    return lines
 
 
 def _cards_of(plan: DeletePlan) -> list[Moment]:
@@ -92,6 +110,8 @@ def pulled_lines(pulled: Pulled, current_root: Path, *, dry_run: bool) -> list[s
     elif pulled.copied and not dry_run:
         advice = _("`{program} list` shows them; `{program} restore` goes back.")
         lines.append(advice.format(program=_program_for(root, current_root)))
+    if pulled.lacks_key:
+        lines.append(key_advice())
     for folder in pulled.namesakes:
         advice = _(
             "A project of this name that was begun on another machine is there too. "
@@ -136,6 +156,13 @@ def newer_lines(pulled: Pulled, current_root: Path) -> list[str]:
 
 def _program_for(root: Path, current_root: Path) -> str:
     return "friendpack" if root == current_root else f"friendpack -C {shell.argument(str(root))}"
+
+
+def key_advice() -> str:
+    advice = _(
+        "The copies are encrypted. Put your key at {place}, or give it with --identity FILE."
+    )
+    return advice.format(place=style.place(default_identity()))
 
 
 def restore_all_advice() -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from friendpack.archive.formats import format_of
 from friendpack.finding import CONTEXT_CATEGORIES, HELD_BY_A_FILE, Category, Finding
-from friendpack.language import N_, _, all_of, ngettext
+from friendpack.language import N_, _, all_of, ngettext, paragraph, with_aside
 from friendpack.policy.levels import Action
 from friendpack.policy.verdict import UNKNOWN, Passage, Verdict
 from friendpack.report import style
@@ -206,7 +206,7 @@ def describe(exception: Allow) -> str:
         template = _("{subject}: {reason}")
     subject = exception.fingerprint or exception.path
     if exception.rule:
-        subject = f"{subject} ({exception.rule})"
+        subject = with_aside(subject or "", exception.rule)
     return template.format(
         subject=subject, audience=exception.audience, day=exception.until, reason=exception.reason
     )
@@ -228,4 +228,4 @@ def habit_advice(habits: Sequence[Finding], audience: Audience) -> str:
         sentences.append(
             template.format(fingerprint=first.fingerprint, audience=audience, path=first.path)
         )
-    return " ".join(sentences)
+    return paragraph(sentences)

@@ -34,6 +34,7 @@ class Removal:
     stops_auto_sync: bool
     stores: list[Path]
     key: Path | None
+    user_folder: Path | None
     leftovers: list[Path] = field(default_factory=list)
     """The files and folders of the cache and the state that go."""
     lasting_state: Path | None = None
@@ -87,6 +88,7 @@ def _plan(start: Path) -> Removal:
         stops_auto_sync=any(not setting.off for setting in auto_syncs(user).values()),
         stores=sorted(home for home in store_homes(user) if home.is_dir()),
         key=key if key.exists() else None,
+        user_folder=user_folder() if user_folder().is_dir() else None,
     )
     planned: set[Path] = set()
     for repository in _repositories(start):

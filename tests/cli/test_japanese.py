@@ -1,5 +1,6 @@
 """Where the user reads Japanese, all that is for a person is in it, and nothing else changes."""
 
+import errno
 import io
 import json
 import os
@@ -13,7 +14,7 @@ from babel.messages.mofile import read_mo
 from friendpack import language
 from friendpack.cli.app import GROUPS
 from friendpack.entry import failed
-from friendpack.errors import FriendpackError
+from friendpack.errors import FriendpackError, explain
 from friendpack.report import style
 from friendpack.user_language import preferred_on_macos, reads_japanese
 from tests.agents.test_hooks import shell
@@ -97,7 +98,14 @@ def test_findings_errors_and_complaints_are_japanese(project, japanese):
     for arguments in (["audit"], ["restore", "nothing"], ["list", "--lisst"], ["status"]):
         done = spawn(*arguments)
         assert KANA.search(done.out + done.err), arguments
-        assert not re.search(r"\b(the|is|No such|Revoke)\b", done.out + done.err), arguments
+        assert not re.search(r"\b(the|is|No such|Revoke|block|warn)\b", done.out + done.err), (
+            arguments
+        )
+
+
+def test_the_systems_common_errors_are_japanese(japanese):
+    error = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), "a.txt")
+    assert explain(error).message == "ディスクに空き容量がありません: a.txt"
 
 
 def test_a_console_in_cp932_shows_it(project, japanese):

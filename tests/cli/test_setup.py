@@ -61,6 +61,27 @@ def test_run_again_it_asks_only_if_there_is_something_to_mend(home, dormant):
     assert ok("setup", "--yes", "--json").json["hooks"][0]["changed"]
 
 
+def test_it_mends_gits_hooks_and_adds_none(home, dormant):
+    git(dormant, "init")
+    hook = dormant / ".git/hooks/pre-push"
+    assert ok("setup", "--yes", "--json").json["git_hooks"] == []
+    assert "at setup" in ok("-C", dormant, "list", "--checkpoints").out
+    assert not hook.exists()
+
+    ok("-C", dormant, "hooks", "install")
+    assert ok("setup", "--json").json["git_hooks"] == []
+    hook.unlink()
+    assert (fp("setup").code, hook.exists()) == (1, False)
+    mended = ok("setup", "--yes", "--json").json["git_hooks"]
+    assert (mended, hook.exists()) == ([{"root": str(dormant), "error": None}], True)
+
+
+def test_the_doctor_says_nothing_of_agents_that_are_not_here(dormant):
+    ok("hooks", "install", "--agent", "all", "--yes")
+    advice = fp("-C", dormant, "doctor").out
+    assert ("Claude Code" in advice, "Codex" in advice) == (True, False)
+
+
 def test_a_broken_agent_or_project_costs_no_other(home, dormant):
     write_tree(home, {".codex/hooks.json": "{", "code/bad/friendpack.toml": "level ="})
     claude_talk(home / "code/bad", "hello", number=2)

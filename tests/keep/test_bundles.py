@@ -461,6 +461,12 @@ def test_plain_copies_beside_encrypted_ones_are_never_passed_over_in_silence(old
     assert "unencrypted?" in new.fp("sync", disk).err
 
 
+def test_a_pull_says_where_the_key_must_go(old, new, disk, key):
+    old.checkpoint({"a": "1"})
+    old.ok("sync", disk, "--encrypt-to", key[1])
+    assert "identity.txt" in new.ok("sync", disk, "--pull").out
+
+
 def test_a_second_clone_is_pointed_out(old, new, disk):
     for machine in (old, new):
         machine.checkpoint({"a": "1"})

@@ -74,6 +74,17 @@ def test_any_tree_round_trips_and_undo_is_the_identity(tmp_path, format, first, 
         assert read_tree(root) == saved
 
 
+def test_undo_says_so_before_it_empties_the_folder(project):
+    snapshot()
+    (project / "README.md").unlink()
+    ok("restore", "--yes")
+    assert "empties" not in ok("undo", "--dry-run").out
+    os.chdir(project.parent)
+    shutil.rmtree(project)
+    ok("-C", project, "restore", "--yes")
+    assert "empties" in ok("-C", project, "undo", "--dry-run").out
+
+
 @pytest.fixture
 def edited(project):
     snapshot("base")

@@ -1,8 +1,10 @@
 """`scrub` takes a value out of the context and every moment, and changes nothing else."""
 
 import base64
+import gzip
 import hashlib
 import json
+import re
 import sqlite3
 from contextlib import closing
 from urllib.parse import quote
@@ -22,12 +24,14 @@ from tests.support.pasted import (
     record,
     saved_paths_holding,
 )
-from tests.support.programs import fp, need, ok, run
+from tests.support.programs import fp, need, ok, run, unprivileged
+from tests.support.setups import git
 from tests.support.steps import FORMATS, TOKEN, noise, user_settings
 from tests.support.trees import LOG, write_tree
 
 PASSWORD = "mK4v" + "T/z8qLp2w"
 OTHER = TOKEN[:-8] + TOKEN[:-9:-1]
+SEVEN_ZIP = b"7z\xbc\xaf\x27\x1c" + bytes(40)
 
 
 @pytest.fixture
@@ -177,6 +181,43 @@ def test_what_stays_is_named_and_only_context_sets_the_exit_code(home, project, 
     assert saved_paths_holding() == {"old.py", ".mcp.json"}
 
 
+def commit_the_token(folder):
+    write_tree(folder, {"old.py": f"t = '{TOKEN}'\n"})
+    git(folder, "init")
+    git(folder, "add", "old.py")
+    git(folder, "commit", "-m", "Old")
+    (folder / "old.py").unlink()
+
+
+@pytest.mark.parametrize("layout", ["around", "inside", "linked"])
+def test_each_repository_that_has_the_value_is_named(tmp_path, project, pasted, layout):
+    commit_the_token(
+        {"around": project.parent, "inside": project / "lib"}.get(layout, tmp_path / "a")
+    )
+    if layout == "linked":
+        write_tree(project, {".git": f"gitdir: {(tmp_path / 'a/.git').as_posix()}\n"})
+    path = {"around": "../old.py", "inside": "lib/old.py", "linked": "old.py"}[layout]
+    assert scrub()["remaining"] == [{"path": path, "reason": "git-objects"}]
+
+
+def test_the_projects_own_archives_are_opened_and_what_cannot_be_is_named(project, pasted):
+    packed = gzip.compress(f"user: {TOKEN}\n".encode() * 9)
+    write_tree(project, {"log.gz": packed, "a.7z": SEVEN_ZIP, ".git": "gitdir: gone\n"})
+    assert left(scrub()) == {("log.gz", "own-file"), ("a.7z", "own-unread"), (".git", "own-unread")}
+
+
+@pytest.mark.parametrize("has_a_secret", [False, True])
+def test_context_that_was_not_read_is_never_called_clean(home, project, has_a_secret):
+    converse(home, project, f"Use {TOKEN}" if has_a_secret else "Hello")
+    write_tree(project, {".friend/old.7z": SEVEN_ZIP, ".friend/a.log": "Hello", "a.py": "a = 1"})
+    for name in (".friend/a.log", "a.py"):
+        (project / name).chmod(0)
+    done = unprivileged("scrub", "--yes", "--json")
+    own = {("a.py", "own-unread")} if has_a_secret else set()
+    assert left(done.json) == {("old.7z", "unreadable"), ("a.log", "unreadable"), *own}
+    assert done.code == 3
+
+
 @pytest.mark.parametrize(
     "block",
     [
@@ -304,7 +345,11 @@ def test_copies_are_replaced_and_bring_nothing_back(pasted, tmp_path):
     assert "still holds what was scrubbed" in fp("status").out
     ok("sync", "--pull", "--yes")
     assert (len(find_project().store.moments()), saved_paths_holding()) == (4, set())
-    ok("sync", "--delete", "--yes")
+    plan = ok("sync", "--delete", "--dry-run").out
+    assert re.findall(r"^(delete|replace) +@(\d)", plan, re.MULTILINE) == [
+        ("replace", number) for number in "432"
+    ]
+    assert "Replaced the copies" in ok("sync", "--delete", "--yes").out
     assert "still holds" not in fp("status").out
     ok("prune", "--everything", "--yes")
     ok("sync", tmp_path / "disk", "--pull", "--yes")

@@ -28,7 +28,7 @@ def command(
     """Save the project cheaply, now or at every change.
 
     A checkpoint holds what a snapshot would, but stores only what is new, and old ones thin out by
-    themselves. `friendpack hooks install --agent all` takes one at every agent turn, and
+    themselves. After `friendpack setup`, hooks take one at every agent turn, and
     `friendpack restore '@-1'` goes one step back.
 
     \b

@@ -41,7 +41,8 @@ def command(
 
 def _set_up(*, dry_run: bool, yes: bool, quiet: bool, as_json: bool) -> Exit:
     from friendpack.cli import gate
-    from friendpack.keep.setup import set_up
+    from friendpack.keep.setup import GitHooks, set_up
+    from friendpack.share.hooks.install import broken_among, install
 
     is_terse = as_json or quiet
 
@@ -51,7 +52,8 @@ def _set_up(*, dry_run: bool, yes: bool, quiet: bool, as_json: bool) -> Exit:
         return terminal.agrees(report.question(), yes=yes)
 
     track = terminal.tracker(quiet=quiet)
-    setup = set_up(Path.cwd(), ask, gate.asker(yes=yes), dry_run=dry_run, track=track)
+    git_hooks = GitHooks(broken_among, install)
+    setup = set_up(Path.cwd(), git_hooks, ask, gate.asker(yes=yes), dry_run=dry_run, track=track)
     if as_json:
         terminal.emit(report.setup_document(setup, dry_run=dry_run))
     elif dry_run:

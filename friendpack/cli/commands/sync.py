@@ -202,8 +202,10 @@ class _Run:
     def pull_all(self) -> Exit:
         target = find_target(current_project(), self.destination)
         folders = receivers(target, Path.cwd())
+        lacks_key = False
 
         def pull_one(project: Project) -> Exit:
+            nonlocal lacks_key
             pulled = pull_folder(
                 project,
                 target,
@@ -212,6 +214,7 @@ class _Run:
                 dry_run=self.dry_run,
                 track=terminal.tracker(quiet=self.quiet),
             )
+            lacks_key |= pulled.lacks_key
             lines = [report.pulled_line(pulled, dry_run=self.dry_run), *report.scrub_lines(pulled)]
             return self._finish(pulled, lines + report.newer_lines(pulled, Path.cwd()))
 
@@ -220,8 +223,11 @@ class _Run:
 
         loaders = {root: partial(project_at, root) for root in sorted(folders)}
         code = for_each(loaders, pull_one, quiet=self.quiet, as_json=self.as_json)
-        if not (self.quiet or self.as_json or self.dry_run) and any(map(can_fill, folders)):
-            terminal.say(report.restore_all_advice())
+        if not (self.quiet or self.as_json or self.dry_run):
+            if any(map(can_fill, folders)):
+                terminal.say(report.restore_all_advice())
+            if lacks_key:
+                terminal.say(report.key_advice())
         return code
 
     def _options(self, project: Project, *, new_disk: bool) -> SyncOptions:

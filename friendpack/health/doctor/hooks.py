@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Mapping
 
 from friendpack.agents.agent import APPROVED_HOOK
+from friendpack.agents.in_use import hooks_in_use
 from friendpack.agents.install import hook_states
 from friendpack.agents.problems import NOT_SENT, Problem, ProblemKind, problems_of
 from friendpack.health.copies import lag_details
@@ -42,7 +43,7 @@ def check_copies(project: Project) -> Iterator[Diagnosis]:
 
 def _check_agents_hooks() -> Iterator[Diagnosis]:
     not_run = []
-    for state in hook_states():
+    for state in hooks_in_use(hook_states()):
         evidence = Evidence(names=(state.agent.title,), place=str(state.elsewhere or ""))
         command = ("hooks", "install", "--agent", state.agent.name)
         if state.is_gone:

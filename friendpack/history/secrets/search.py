@@ -65,6 +65,8 @@ class Search:
     rules: Rules
     secrets: dict[bytes, Secret] = field(default_factory=dict)
     unread: list[tuple[Moment, FriendpackError]] = field(default_factory=list)
+    unread_files: set[str] = field(default_factory=set)
+    """The paths of those that could not be read to their end, or through all their layers."""
     _seen: set[Hashable] = field(default_factory=set)
 
     def in_moments(self, moments: Iterable[Moment]) -> None:
@@ -124,7 +126,9 @@ class Search:
 
         stream = stream_of(block.load() for block in blocks)
         entry = replace(version.entry, disk=None)
-        Unwrapper(self.rules, on_hit=note).file(entry, lambda entry: stream, here)
+        result = Unwrapper(self.rules, on_hit=note).file(entry, lambda entry: stream, here)
+        if any(finding.category is Category.UNSCANNED for finding in result.findings):
+            self.unread_files.add(entry.path)
 
     def _note(self, hit: Hit, here: Location, moment: Moment | None) -> Secret:
         secret = self.secrets.setdefault(hit.value, Secret(hit.value))

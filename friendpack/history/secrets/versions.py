@@ -63,9 +63,10 @@ class Versions:
         return project_files(self.project, unfiltered=True).items()
 
     @property
-    def unread_context(self) -> list[Skip]:
-        skips = (item for item in self.items if isinstance(item, Skip) and item.why is Why.UNREAD)
-        return [skip for skip in skips if self.is_context(skip.path)]
+    def unlisted(self) -> list[str]:
+        """The paths on disk that could not even be looked at."""
+        skips = (item for item in self.items if isinstance(item, Skip))
+        return [skip.path for skip in skips if skip.why is Why.UNREAD]
 
     def files_on_disk(self) -> list[Entry]:
         return [item for item in self.items if isinstance(item, Entry) and item.kind is Kind.FILE]

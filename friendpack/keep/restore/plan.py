@@ -76,6 +76,13 @@ class RestorePlan:
         return bool(self.archive.manifest and self.archive.manifest.safety)
 
     @property
+    def empties_project(self) -> bool:
+        own = [change for change in self.changes if not self.in_home(change.path)]
+        if not own or any(change.after for change in own):
+            return False
+        return {change.path for change in own}.issuperset(os.listdir(self.project.root))
+
+    @property
     def unmet(self) -> list[Skip]:
         """What was asked for and cannot be restored."""
         return [skip for skip in self.left_alone if skip.why is Why.UNREAD]

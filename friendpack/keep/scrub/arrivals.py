@@ -51,6 +51,7 @@ def scrub_arrivals(
             stale = tuple(copy.destination for copy in store.record().copies)
             write_scrubs(store, replace(read_scrubs(store), stale_copies=stale))
             scrubber.rewrite(changed)
-        store.clear_after_rewriting()
+        if moments:
+            store.clear_after_rewriting()
         write_scrubs(store, replace(read_scrubs(store), has_unchecked_arrivals=bool(search.unread)))
     return changed, [moment for moment, _error in search.unread]

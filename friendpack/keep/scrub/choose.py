@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from datetime import date
 
 from friendpack.entry import Entry, in_git_folder
@@ -73,5 +72,9 @@ def _search_own_files(search: Search) -> None:
 
 def _search_files(search: Search, entries: Iterable[Entry]) -> None:
     for entry in entries:
-        with suppress(OSError, FriendpackError):  # The plan names a file that cannot be read.
+        try:
             search.in_version(version_on_disk(entry), None)
+        except FileNotFoundError:
+            continue
+        except (OSError, FriendpackError):
+            search.unread_files.add(entry.path)

@@ -59,14 +59,15 @@ class Editor:
             if form is Form.COMPRESSED_LOG:
                 self._packed[key] = self._recompressed(listed)
             else:
-                holds = self.is_in_container(Version(version.entry, blocks))
-                self._packed[key] = FileEdit(left=Left.CONTAINER if holds else None)
+                left = self.left_in_container(Version(version.entry, blocks))
+                self._packed[key] = FileEdit(left=left)
         return self._packed[key]
 
     def is_in(self, blocks: Iterable[Block]) -> bool:
         return any(edit.patches or edit.is_in_sealed_field for edit in self._edits_of(blocks))
 
-    def is_in_container(self, version: Version) -> bool:
+    def left_in_container(self, version: Version) -> Left | None:
+        """Give CONTAINER if it holds a value, and UNREADABLE if that cannot be ruled out."""
         values = {secret.value for secret in self.secrets}
         known = [
             Known(spelling.data, secret.value, "scrubbed", Category.SECRET)
@@ -77,8 +78,11 @@ class Editor:
         unwrapper = Unwrapper(load_rules().knowing(known), on_hit=lambda hit, at: hits.append(hit))
         stream = stream_of(block.load() for block in version.blocks)
         here = Location.of(version.entry.path, "", None, personal=False)
-        unwrapper.file(replace(version.entry, disk=None), lambda entry: stream, here)
-        return any(hit.value in values for hit in hits)
+        result = unwrapper.file(replace(version.entry, disk=None), lambda entry: stream, here)
+        if any(hit.value in values for hit in hits):
+            return Left.CONTAINER
+        is_unread = any(finding.category is Category.UNSCANNED for finding in result.findings)
+        return Left.UNREADABLE if is_unread else None
 
     def _edits_of(self, blocks: Iterable[Block]) -> Iterator[Edit]:
         for key, load in windows(blocks):

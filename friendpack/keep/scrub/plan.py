@@ -2,22 +2,20 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from friendpack.context.agent_paths import agent_path
-from friendpack.entry import Entry, Kind, in_git_folder
-from friendpack.errors import FriendpackError
+from friendpack.entry import Entry
 from friendpack.history.secrets.search import Search, Secret
-from friendpack.history.secrets.versions import Version, Versions, version_on_disk
+from friendpack.history.secrets.versions import Version, Versions
 from friendpack.keep.scrub.editor import Editor
 from friendpack.keep.scrub.moments import MomentScrubber
 from friendpack.keep.scrub.on_disk import look_at
+from friendpack.keep.scrub.own_files import in_git, in_own_files
 from friendpack.keep.scrub.remaining import Left, Remaining
 from friendpack.keep.scrub.side_copies import side_files
 from friendpack.project.home import home_root
 from friendpack.project.model import Project
-from friendpack.sources.git.objects import EveryObject
 from friendpack.store.moment import Moment
 from friendpack.store.scrubs import read_scrubs
 from friendpack.store.snapshot import Snapshot
@@ -81,43 +79,23 @@ def _plan_project(versions: Versions, editor: Editor) -> ProjectPlan:
     store = versions.project.store
     plan = ProjectPlan(MomentScrubber(versions, editor))
     plan.moments, plan.remaining = plan.scrubber.survey(store.moments())
-    plan.remaining.update(Remaining(each.path, Left.UNREADABLE) for each in versions.unread_context)
+    for path in filter(versions.is_context, versions.unlisted):
+        plan.remaining.add(Remaining(path, Left.UNREADABLE))
     for entry in versions.files_on_disk():
         if versions.is_context(entry.path):
             changes, left = look_at(entry, editor, versions)
             plan.files += [entry] if changes else []
-        else:
-            left = Left.OWN_FILE if _is_in_own_file(entry, editor) else None
-        if left:
-            plan.remaining.add(Remaining(entry.path, left))
+            if left:
+                plan.remaining.add(Remaining(entry.path, left))
+    plan.remaining.update(in_own_files(versions, editor), in_git(versions, editor))
     today = {each.path for each in plan.remaining if each.reason is Left.OWN_FILE}
     plan.remaining -= {Remaining(path, Left.OWN_FILE_IN_MOMENTS) for path in today}
-    plan.remaining.update(_in_git(versions.project, editor), _in_store(versions.project, editor))
+    plan.remaining.update(_in_store(versions.project, editor))
     stale = read_scrubs(store).stale_copies
     for copy in store.record().copies:
         if plan.moments or plan.files or copy.destination in stale:
             plan.remaining.add(Remaining(copy.destination, Left.COPY))
     return plan
-
-
-def _is_in_own_file(entry: Entry, editor: Editor) -> bool:
-    if in_git_folder(entry.path) and "/objects/" in entry.path:
-        return False  # Only git can read those.
-    with suppress(OSError):
-        return editor.is_in(version_on_disk(entry).blocks)
-    return False
-
-
-def _in_git(project: Project, editor: Editor) -> Iterator[Remaining]:
-    if not (project.root / ".git" / "objects").is_dir():
-        return
-    objects = EveryObject(project.root / ".git")
-    with suppress(FriendpackError, OSError):  # Without git, they cannot be read.
-        for item in objects:
-            if isinstance(item, Entry) and item.kind is Kind.FILE:
-                with objects.open(item) as stream:
-                    if editor.is_in(blocks_of(stream)):
-                        yield Remaining(item.path, Left.GIT_OBJECTS)
 
 
 def _in_store(project: Project, editor: Editor) -> Iterator[Remaining]:
@@ -131,8 +109,8 @@ def _in_store(project: Project, editor: Editor) -> Iterator[Remaining]:
             continue
         with path.open("rb") as file:
             pack = Version(Entry(path.name, size=path.stat().st_size), blocks_of(file))
-            if editor.is_in_container(pack):
-                yield Remaining(str(path), Left.PACK)
+            if left := editor.left_in_container(pack):
+                yield Remaining(str(path), Left.PACK if left is Left.CONTAINER else left)
 
 
 def _plan_side_copies(plan: ScrubPlan, editor: Editor) -> None:

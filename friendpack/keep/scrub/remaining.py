@@ -10,6 +10,7 @@ class Left(StrEnum):
     OWN_FILE = "own-file"
     OWN_FILE_IN_MOMENTS = "own-file-in-moments"
     GIT_OBJECTS = "git-objects"
+    OWN_UNREAD = "own-unread"
     AGENT_SETTINGS = "agent-settings"
     OTHER_CONTEXT = "other-context"
     SEALED_FIELD = "sealed-field"
@@ -23,8 +24,8 @@ class Left(StrEnum):
 
     @property
     def is_context(self) -> bool:
-        in_use = (Left.OWN_FILE, Left.OWN_FILE_IN_MOMENTS, Left.GIT_OBJECTS, Left.AGENT_SETTINGS)
-        return self not in in_use
+        own = (Left.OWN_FILE, Left.OWN_FILE_IN_MOMENTS, Left.GIT_OBJECTS, Left.OWN_UNREAD)
+        return self not in (*own, Left.AGENT_SETTINGS)
 
 
 class Remaining(NamedTuple):

@@ -70,8 +70,9 @@ def _plan_of_nothing(searches: Sequence[Search]) -> ScrubPlan:
     for search in searches:
         for moment, error in search.unread:
             plan.elsewhere.add(Remaining(moment.shown_ref, why_unread(error)))
-        unread = search.versions.unread_context
-        plan.elsewhere.update(Remaining(skip.path, Left.UNREADABLE) for skip in unread)
+        versions = search.versions
+        unread = [*search.unread_files, *filter(versions.is_context, versions.unlisted)]
+        plan.elsewhere.update(Remaining(path, Left.UNREADABLE) for path in unread)
     return plan
 
 

@@ -25,11 +25,17 @@ class DeletePlan:
     """The cards of their copies."""
     checkpoints: list[SentCheckpoint]
     turns: list[SentTurn]
+    replaced: frozenset[str]
+    """The names of those whose place a scrubbed copy takes, so that no moment is lost."""
 
     @property
     def names(self) -> list[str]:
         cards = (*self.snapshots, *(sent.card for sent in self.checkpoints))
         return list(dict.fromkeys(card.name for card in cards))
+
+    @property
+    def only_replaces(self) -> bool:
+        return self.replaced.issuperset(self.names)
 
 
 def plan_deletion(bundles: Bundles) -> DeletePlan:
@@ -72,7 +78,10 @@ def plan_deletion(bundles: Bundles) -> DeletePlan:
         if (card.sha256 in gone or card.origin in gone or is_superseded(card))
         and not any(snapshot.is_copied_by(card) for snapshot in snapshots)
     ]
-    return DeletePlan(copies.target, pruned, list(filter(has_gone, there)), turns)
+    going = list(filter(has_gone, there))
+    cards = (*pruned, *(sent.card for sent in going))
+    replaced = frozenset(card.name for card in cards if is_superseded(card))
+    return DeletePlan(copies.target, pruned, going, turns, replaced)
 
 
 def delete(bundles: Bundles, plan: DeletePlan, progress: Progress) -> None:

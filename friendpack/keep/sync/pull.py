@@ -47,6 +47,8 @@ class Pulled(Exchange):
     """Those that came with a value that was scrubbed here, and no longer have it."""
     unsearched: list[Moment] = field(default_factory=list)
     """Those that could not be searched for such a value."""
+    lacks_key: bool = False
+    """Some that came are encrypted to a recipient, and this machine has no key."""
 
 
 def pull(
@@ -148,7 +150,9 @@ def pull_folder(
                 pulled.add(checkpoint)
         _note_arrivals(pulled, bundles)
         new = [moment for moment in store.moments() if moment.cache_key not in searched]
-        pulled.scrubbed, pulled.unsearched = scrub_arrivals(project, new, keys or Keys())
+        keys = keys or Keys()
+        pulled.scrubbed, pulled.unsearched = scrub_arrivals(project, new, keys)
+        pulled.lacks_key = any(moment.recipients for moment in new) and not keys.has_identity
     pulled.newer = _newer_elsewhere(project.store)
     return pulled
 

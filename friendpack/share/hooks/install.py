@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from string import Template
@@ -162,6 +163,22 @@ def git_hooks_state(start: Path) -> dict[str, bool]:
         if has_traces or any(state.values()):
             return state
     return {}
+
+
+def broken_among(folders: Iterable[Path]) -> list[Path]:
+    """List the repositories, these and the noted ones, whose hooks are lost or out of date."""
+    tops = (work_tree(each) for each in (*noted_repositories(), *folders) if os.path.isdir(each))
+    return sorted(filter(_is_broken, {top for top in tops if top}))
+
+
+def _is_broken(top: Path) -> bool:
+    state = git_hooks_state(top)
+    if not (state and all(state.values())):
+        return bool(state)
+    try:
+        return any(change.changed for change in install(top, dry_run=True))
+    except (FriendpackError, OSError):
+        return False  # They run as they are.
 
 
 def _would_check(hook: Hook, folder: Path, own: Path) -> bool:
