@@ -171,7 +171,11 @@ def _subject(diagnosis: Diagnosis, project_name: str) -> str:
 
 def way_back(diagnoses: Sequence[Diagnosis], project: Project) -> str:
     """Word new damage in one line, for an agent to show its user."""
-    command = mending_command(diagnoses[0], project) or "friendpack doctor"
-    return _("friendpack: {problem}. To go back: {command}").format(
-        problem=in_brief(diagnoses, project.name), command=command
+    command = mending_command(diagnoses[0], project)
+    if command and len(diagnoses) > 1:
+        template = _("friendpack: {problem}; see `friendpack doctor`. To mend the first: {command}")
+    else:
+        template = _("friendpack: {problem}. To go back: {command}")
+    return template.format(
+        problem=in_brief(diagnoses, project.name), command=command or "friendpack doctor"
     )

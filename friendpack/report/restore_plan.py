@@ -147,7 +147,7 @@ def outcome_line(plan: RestorePlan, safety: Moment | None) -> str:
     if plan.is_of_safety_snapshot:
         template = _("*Undone.* Another `friendpack undo` redoes it.")
     elif safety.encrypted:
-        template = _("*Restored.* `friendpack undo` takes it back, with the key.")
+        template = _("*Restored.* `friendpack undo` takes it back, and needs your key for that.")
     else:
         template = _("*Restored.* `friendpack undo` takes it back.")
     return style.highlight(template, style.good)

@@ -13,7 +13,7 @@ from friendpack.system import shell
 from friendpack.text import printable
 
 _REASONS = {
-    Left.OWN_FILE: N_("the project's own file, which a scrub never changes"),
+    Left.OWN_FILE: N_("the project's own file, which a scrub changes neither here nor in moments"),
     Left.OWN_FILE_IN_MOMENTS: N_("the project's own file, as saved moments have it"),
     Left.GIT_OBJECTS: N_("in git's objects"),
     Left.OWN_UNREAD: N_("the project's own, and not read whole, so it may hold the secret"),
@@ -56,6 +56,8 @@ def question(plan: ScrubPlan) -> str:
 def result_lines(plan: ScrubPlan, *, dry_run: bool) -> Iterator[str]:
     if not (plan.files or plan.moments):
         yield _("Nothing to scrub in what was read.") if plan.remaining else _("Nothing to scrub.")
+        if not plan.secrets:
+            yield style.dim(_("That is the context. `friendpack audit` reads the other files."))
     elif dry_run:
         yield from plan_lines(plan)
         yield _("Dry run: nothing was changed.")

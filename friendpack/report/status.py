@@ -7,10 +7,11 @@ from friendpack.agents.agent import APPROVED_HOOK
 from friendpack.agents.install import HookState
 from friendpack.context.agent_paths import is_in_home
 from friendpack.errors import FriendpackError
+from friendpack.finding import Category
 from friendpack.health.doctor.diagnosis import Check, Symptom
 from friendpack.history.difference import Difference
 from friendpack.keep.status import AgentsHooks, NextStep, Status, next_step
-from friendpack.language import _, comma_list, ngettext, with_aside
+from friendpack.language import N_, _, comma_list, ngettext, with_aside
 from friendpack.project.auto_destination import auto_destination
 from friendpack.project.model import Project
 from friendpack.project.stored import adoption_hint
@@ -41,6 +42,12 @@ from friendpack.store.amount import amount
 from friendpack.system import shell
 from friendpack.text import printable, size
 
+_CATEGORIES: dict[str, str] = {
+    Category.LOG: N_("log"),
+    Category.MEMORY: N_("memory"),
+    Category.STATE: N_("state"),
+    Category.SUMMARY: N_("summary"),
+}
 _MOST_FILES = 6
 _MOST_DAMAGE = 5
 _MOST_UNSAVED = 3
@@ -159,7 +166,7 @@ def _nested(status: Status) -> list[str]:
 
 def _context(status: Status) -> list[str]:
     rows = [
-        [printable(entry.path), category, size(entry.size)]
+        [printable(entry.path), _(_CATEGORIES.get(category, category)), size(entry.size)]
         for entry, category in status.context
         if not is_in_home(entry.path)
     ]
@@ -259,7 +266,7 @@ def agents_hook_lines(hooks: AgentsHooks) -> Iterator[str]:
 def _git_hooks(status: Status) -> Iterator[str]:
     states = []
     for name, is_live in status.git_hooks.items():
-        states.append(name if is_live else style.warning(_("{hook} is gone").format(hook=name)))
+        states.append(name if is_live else style.warning(with_aside(name, _("gone"))))
     if states:
         yield f"git: {comma_list(states)}"
 

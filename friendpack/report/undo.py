@@ -75,7 +75,9 @@ def undo_outcome(job: Restore, undone: Undone) -> str:
     if undone.conflicts and not undone.turn.is_undone:
         return _("Nothing was undone.")
     if undone.turn.turn.machine and undone.turn.changed_files and not undone.turn.is_undone:
-        template = _("Nothing to change: {turn} is another machine's, and its work is not here.")
+        template = _(
+            "Nothing to change: {turn} is another machine's, and its work is undone or not here."
+        )
         return template.format(turn=undone.turn.turn.id)
     if undone.turn.changed_files:
         return _("Nothing to change: {turn} has been undone already.").format(

@@ -2,6 +2,10 @@
 
 import shutil
 
+from friendpack.crypto.keys import Keys
+from friendpack.health.doctor.examine import examine
+from friendpack.project.find import find_project
+from friendpack.report.health import way_back
 from friendpack.report.style import width
 from tests.support.conversations import claude_talk
 from tests.support.programs import ok
@@ -26,6 +30,14 @@ def test_each_damage_has_a_line(project):
     ok("snapshot")
     write_tree(project, {MEMORY: "", SUMMARY: ""})
     assert ok("status").out.count("is empty") == 2
+
+
+def test_a_hooks_command_that_mends_one_of_several_files_says_so(project):
+    ok("snapshot")
+    write_tree(project, {MEMORY: "", SUMMARY: ""})
+    damage = [each for each in examine(find_project(), Keys(), None) if each.is_damage]
+    assert "(and 1 more); see `friendpack doctor`" in way_back(damage, find_project())
+    assert "To go back: friendpack restore" in way_back(damage[:1], find_project())
 
 
 def test_all_has_an_aligned_row_for_each_project_whatever_is_wrong_with_it(tmp_path):

@@ -206,6 +206,16 @@ def test_the_projects_own_archives_are_opened_and_what_cannot_be_is_named(projec
     assert left(scrub()) == {("log.gz", "own-file"), ("a.7z", "own-unread"), (".git", "own-unread")}
 
 
+@pytest.mark.parametrize("verb", ["snapshot", "checkpoint"])
+def test_an_own_archive_that_only_moments_have_is_opened_too(project, pasted, verb):
+    files = {"log.gz": gzip.compress(f"user: {TOKEN}\n".encode() * 9), "a.7z": SEVEN_ZIP}
+    write_tree(project, files)
+    ok(verb)
+    for name in files:
+        (project / name).unlink()
+    assert left(scrub()) == {("log.gz", "own-file-in-moments"), ("a.7z", "own-unread")}
+
+
 @pytest.mark.parametrize("has_a_secret", [False, True])
 def test_context_that_was_not_read_is_never_called_clean(home, project, has_a_secret):
     converse(home, project, f"Use {TOKEN}" if has_a_secret else "Hello")

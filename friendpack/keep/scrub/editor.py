@@ -44,6 +44,7 @@ class Editor:
     secrets: Sequence[Secret]
     _edits: dict[Hashable, Edit] = field(default_factory=dict)
     _packed: dict[Hashable, FileEdit] = field(default_factory=dict)
+    _own_containers: dict[str | None, Left | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.overwriter = Overwriter(each for secret in self.secrets for each in secret.spellings)
@@ -62,6 +63,19 @@ class Editor:
                 left = self.left_in_container(Version(version.entry, blocks))
                 self._packed[key] = FileEdit(left=left)
         return self._packed[key]
+
+    def left_in_own(self, version: Version, versions: Versions) -> Left | None:
+        """Tell whether one of the project's own files holds a value, or may."""
+        form, blocks = versions.with_form(version)
+        if form is Form.PLAIN:
+            return Left.OWN_FILE if self.is_in(blocks) else None
+        digest = version.entry.sha256
+        if not digest or digest not in self._own_containers:
+            self._own_containers[digest] = self.left_in_container(Version(version.entry, blocks))
+        left = self._own_containers[digest]
+        if left is None:
+            return None
+        return Left.OWN_FILE if left is Left.CONTAINER else Left.OWN_UNREAD
 
     def is_in(self, blocks: Iterable[Block]) -> bool:
         return any(edit.patches or edit.is_in_sealed_field for edit in self._edits_of(blocks))

@@ -76,8 +76,8 @@ class MomentScrubber:
         path = version.entry.path
         if self.versions.is_context(path):
             return self.editor.edit(version, self.versions)
-        holds = not in_git_folder(path) and self.editor.is_in(version.blocks)
-        return FileEdit(left=Left.OWN_FILE_IN_MOMENTS if holds else None)
+        left = None if in_git_folder(path) else self.editor.left_in_own(version, self.versions)
+        return FileEdit(left=Left.OWN_FILE_IN_MOMENTS if left is Left.OWN_FILE else left)
 
     def rewrite(self, moments: Sequence[Moment]) -> list[Remaining]:
         """Rewrite those that `survey` gave. The caller holds the lock.

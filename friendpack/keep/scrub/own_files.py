@@ -6,7 +6,7 @@ from pathlib import Path
 
 from friendpack.entry import Entry, Kind, Skip, Why
 from friendpack.errors import FriendpackError
-from friendpack.history.secrets.versions import Form, Version, Versions, version_on_disk
+from friendpack.history.secrets.versions import Versions, version_on_disk
 from friendpack.keep.scrub.editor import Editor
 from friendpack.keep.scrub.remaining import Left, Remaining
 from friendpack.sources.git.objects import EveryObject, repository_of, worked_in
@@ -27,17 +27,11 @@ def in_own_files(versions: Versions, editor: Editor) -> Iterator[Remaining]:
 
 def _left_in(entry: Entry, versions: Versions, editor: Editor) -> Left | None:
     try:
-        form, blocks = versions.with_form(version_on_disk(entry))
-        if form is Form.PLAIN:
-            return Left.OWN_FILE if editor.is_in(blocks) else None
-        left = editor.left_in_container(Version(entry, blocks))
+        return editor.left_in_own(version_on_disk(entry), versions)
     except FileNotFoundError:
         return None
     except (OSError, FriendpackError):
         return Left.OWN_UNREAD
-    if left is None:
-        return None
-    return Left.OWN_FILE if left is Left.CONTAINER else Left.OWN_UNREAD
 
 
 def in_git(versions: Versions, editor: Editor) -> Iterator[Remaining]:

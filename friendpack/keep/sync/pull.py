@@ -215,7 +215,7 @@ def _choose(
     choices = one_of(match[0] for match in matches or found)
     raise RefusedError(
         message.format(destination=target.name, name=wanted or project.name),
-        _("Choose with --project: {choices}.").format(choices=choices),
+        _("Take them all with --all, or choose with --project: {choices}.").format(choices=choices),
     )
 
 
