@@ -32,7 +32,7 @@ def compare(before: Mapping[str, Entry], after: Mapping[str, Entry]) -> list[Cha
     changes = []
     for path in before.keys() | after.keys():
         old, new = before.get(path), after.get(path)
-        if how := _how(old, new):
+        if old != new and (how := _how(old, new)):
             changes.append(Change(path, how, old, new))
     return sorted(changes, key=lambda change: tree_order(change.path))
 

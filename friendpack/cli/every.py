@@ -9,11 +9,10 @@ from friendpack.cli import terminal
 from friendpack.cli.app import explained
 from friendpack.cli.terminal import Exit
 from friendpack.errors import FriendpackError, RefusedError
-from friendpack.keep.restore.verbs import is_vacant
 from friendpack.language import _
 from friendpack.project.find import project_at
 from friendpack.project.model import Project
-from friendpack.project.stored import stored_projects
+from friendpack.project.stored import is_vacant, stored_projects
 from friendpack.project.user_wide import has_user_wide_files, user_wide_project
 from friendpack.report.every import (
     passed_over_warning,

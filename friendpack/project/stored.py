@@ -163,3 +163,10 @@ def _has_same_files(project: Project, moment: Moment) -> bool:
                 if os.lstat(project.root / entry.path).st_mtime_ns == entry.mtime_ns:
                     return True
     return False
+
+
+def is_vacant(root: Path) -> bool:
+    """Tell whether a project's folder is missing or empty."""
+    if not os.path.lexists(root):
+        return True
+    return all(name == ".DS_Store" for name in os.listdir(root))

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from friendpack.crypto.keys import default_identity
-from friendpack.keep.restore.verbs import is_vacant
 from friendpack.keep.sync.delete import DeletePlan
 from friendpack.keep.sync.plan import SyncPlan
 from friendpack.keep.sync.pull import Pulled
 from friendpack.keep.sync.push import Pushed
 from friendpack.keep.sync.target import Exchange
 from friendpack.language import _, all_of, ngettext
+from friendpack.project.stored import is_vacant
 from friendpack.report import style
 from friendpack.report.skips import skip_documents, skip_lines
 from friendpack.report.snapshots import moment_cells, title

@@ -5,6 +5,7 @@ import re
 import shutil
 import socket
 import subprocess
+import time
 from collections import namedtuple
 from pathlib import Path
 
@@ -273,6 +274,31 @@ def test_a_repeat_reads_only_the_frames_that_changed(large, tmp_path, monkeypatc
     ok("restore", "--to", tmp_path / "out")
     assert read_tree(tmp_path / "out") == read_tree(large)
     assert len(opened_while(monkeypatch, lambda: snapshot("--rehash"))) == 60
+
+
+@pytest.mark.parametrize("when", ["before", "while listing"])
+def test_a_long_log_that_was_rewritten_at_its_start_is_saved_as_it_is(project, monkeypatch, when):
+    write_tree(project, {LOG: noise(13 << 20)})
+    snapshot()
+    with (project / LOG).open("ab") as log:
+        log.write(b"more")
+    real_scandir = os.scandir
+
+    def scandir(path):
+        if Path(path) == project / ".friend":
+            time.sleep(0.2)  # The log's old part has been hashed by then.
+            flip(project / LOG, 5)
+            monkeypatch.setattr(os, "scandir", real_scandir)
+        return real_scandir(path)
+
+    if when == "before":
+        flip(project / LOG, 5)
+    else:
+        monkeypatch.setattr(os, "scandir", scandir)
+    snapshot()
+    assert os.scandir is real_scandir
+    ok("restore", "--to", project.parent / "out")
+    assert read_tree(project.parent / "out") == read_tree(project)
 
 
 def test_an_edit_that_keeps_size_and_mtime_is_still_saved(project):

@@ -1,12 +1,16 @@
 """What every format's writer shares: the files to write, and the tally of what was written."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from friendpack.archive.manifest import Header, encode_manifest, manifest_entry
+from friendpack.archive.write.head_start import HeadStart
 from friendpack.archive.write.live_files import SLICE, Capture, read_whole, stored
 from friendpack.entry import Entry, Kind, Progress, Skip, Source
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -18,6 +22,8 @@ class Batch:
     progress: Progress
     entries: list[Entry] = field(default_factory=list)
     skipped: list[Skip] = field(default_factory=list)
+    head_starts: dict[str, HeadStart] = field(default_factory=dict)
+    """By path. The caller closes them."""
 
     def name(self, entry: Entry) -> str:
         """The member's name in the archive."""
@@ -38,6 +44,21 @@ class Batch:
 
     def capture(self, entry: Entry) -> "closing[Capture]":
         return closing(Capture(self.source, entry, self.earlier.get(entry.path)))
+
+    def resumed(
+        self, entry: Entry, find_slice: Callable[[bytes], T | None]
+    ) -> "tuple[closing[Capture], list[T]]":
+        """Go on from a head start, if each slice that it passed over is found by its digest.
+
+        Otherwise capture the file from its start. A head start is tried only once.
+        """
+        head_start = self.head_starts.pop(entry.path, None)
+        digests = head_start.digests() if head_start else None
+        if head_start and digests is not None and head_start.capture.entry == entry:
+            found = [each for each in map(find_slice, digests) if each is not None]
+            if len(found) == len(digests):
+                return closing(head_start.capture), found
+        return self.capture(entry), []
 
     def members(self) -> Iterator[tuple[Entry, Iterator[bytes]]]:
         """Yield the top folder, then every entry, for a writer that takes one member at a time."""

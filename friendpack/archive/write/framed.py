@@ -173,9 +173,12 @@ def _big_file_jobs(batch: Batch, entry: Entry, reusable: _Reusable) -> Iterator[
         for slice_number in range(math.ceil(entry.size / SLICE)):
             yield partial(reusable.copy, header_frame + 1 + slice_number)
         return
-    with batch.capture(entry) as capture:
+    opened, old_slices = batch.resumed(entry, lambda digest: reusable.slices.get(digest.hex()))
+    with opened as capture:
         head = tar_header(batch.name(entry), capture.entry)
         yield partial(_pack, head, members=(len(head),))
+        for number in old_slices:
+            yield partial(reusable.copy, number)
         for data in capture.slices():
             prefix = capture.hasher.hexdigest()
             if prefix in reusable.slices:

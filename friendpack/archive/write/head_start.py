@@ -1,8 +1,8 @@
 """Hash the old part of a long log on another core, while the project is still being listed."""
 
 import threading
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 from friendpack.archive.write.live_files import SLICE, Capture, TornError
 from friendpack.entry import Entry, Source
@@ -39,7 +39,8 @@ def long_among(earlier: Iterable[Entry]) -> list[Entry]:
     return [entry for entry in earlier if entry.size > _SHORTEST]
 
 
-def begin(source: Source, earlier: Mapping[str, Entry]) -> dict[str, HeadStart]:
+@contextmanager
+def on_each(source: Source, earlier: Mapping[str, Entry]) -> Iterator[dict[str, HeadStart]]:
     """Begin on each of the source's files that may have grown from its earlier version."""
     begun = {}
     for entry in source:
@@ -47,4 +48,8 @@ def begin(source: Source, earlier: Mapping[str, Entry]) -> dict[str, HeadStart]:
         if isinstance(entry, Entry) and entry.size >= old.size and entry.stamp != old.stamp:
             with suppress(TornError):
                 begun[entry.path] = HeadStart(Capture(source, entry, old))
-    return begun
+    try:
+        yield dict(begun)
+    finally:
+        for each in begun.values():
+            each.close()

@@ -7,7 +7,7 @@ frames and its own piece of the manifest, and is not even read while its files' 
 import hashlib
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import groupby, zip_longest
@@ -21,7 +21,6 @@ from friendpack.archive.manifest import Header, encode_manifest, manifest_entry
 from friendpack.archive.pooled import Ending, Layout, encode_list, name_of, note_frame
 from friendpack.archive.write.batch import Batch
 from friendpack.archive.write.framed import pack_frame
-from friendpack.archive.write.head_start import HeadStart
 from friendpack.archive.write.live_files import ATTEMPTS, SLICE, Capture, TornError
 from friendpack.archive.write.tar import END, padding, tar_header
 from friendpack.entry import Entry, Kind, Skip
@@ -87,8 +86,6 @@ class PoolWriter:
     """A section ends before these files, so that they can outlive the ones before them."""
     as_before: Mapping[str, Section] = field(default_factory=dict)
     """Big files that may stay as the last checkpoint has them, with their sections there."""
-    head_starts: dict[str, HeadStart] = field(default_factory=dict)
-    """By path. The caller closes them."""
     reads_ahead: bool = False
     """The source is an archive, whose small files must be read as they come."""
     _read_ahead: dict[str, tuple[Entry, bytes] | Skip] = field(default_factory=dict)
@@ -257,27 +254,19 @@ class PoolWriter:
     def _sliced(self, entry: Entry) -> tuple[list[Part], list[tuple[int, ...]], list[Entry]]:
         for _ in range(ATTEMPTS):
             try:
-                opened, old_parts = self._resumed(entry) or (self.batch.capture(entry), [])
+                opened, old_slices = self.batch.resumed(entry, self._old_slice)
                 with opened as capture:
                     head = self._part(tar_header(self.batch.name(entry), capture.entry))
                     slices = in_order(call, self._slice_jobs(capture))
-                    parts = old_parts + [part for parts in slices for part in parts]
+                    parts = [part for parts in (*old_slices, *slices) for part in parts]
                     return [head, *parts], [(head.raw,), *[()] * len(parts)], [capture.finish()]
             except TornError as torn:
                 skip = torn.skip
         self.batch.skipped.append(skip)
         return [], [], []
 
-    def _resumed(self, entry: Entry) -> "tuple[closing[Capture], list[Part]] | None":
-        """Go on from a head start, if the pool has all that it passed over. Each is tried once."""
-        head_start = self.head_starts.pop(entry.path, None)
-        digests = head_start.digests() if head_start else None
-        if not head_start or digests is None or head_start.capture.entry != entry:
-            return None
-        slices = [self._by_prefix.get(self.digest(digest), []) for digest in digests]
-        if not all(slices):
-            return None
-        return closing(head_start.capture), [part for parts in slices for part in parts]
+    def _old_slice(self, digest: bytes) -> list[Part] | None:
+        return self._by_prefix.get(self.digest(digest)) or None
 
     def _slice_jobs(self, capture: Capture) -> Iterator[Callable[[], list[Part]]]:
         """A slice is known by the file's digest so far, which saves hashing a long log twice."""

@@ -8,6 +8,7 @@ from friendpack.archive.frames import Frames
 from friendpack.archive.manifest import Header
 from friendpack.archive.write.batch import Batch
 from friendpack.archive.write.framed import write_framed
+from friendpack.archive.write.head_start import HeadStart
 from friendpack.archive.write.tar import write_tar, write_tar_gz
 from friendpack.entry import Entry, Progress, Skip, Source
 from friendpack.streams import Sink
@@ -29,6 +30,7 @@ def write_archive(
     earlier: Mapping[str, Entry] | None = None,
     previous: Frames | None = None,
     progress: Progress | None = None,
+    head_starts: dict[str, HeadStart] | None = None,
 ) -> Written:
     """Write every entry below the folder `top`, front to back. The same input gives the same bytes.
 
@@ -38,9 +40,10 @@ def write_archive(
     written by then, so it raises TornError, and the output must be thrown away.
 
     `earlier` is the previous snapshot's entries. Unchanged frames are copied from `previous`,
-    which must have the same `top`.
+    which must have the same `top`. Those of `head_starts` that are used are taken out of it.
     """
     batch = Batch(source, top, header, earlier or {}, progress or (lambda size: None))
+    batch.head_starts = head_starts or {}
     if format is Format.TAR_ZST:
         write_framed(batch, sink, previous)
     elif format is Format.TAR_GZ:

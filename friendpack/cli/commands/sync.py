@@ -13,7 +13,6 @@ from friendpack.cli.every import for_each, refuse_with_all, run_for, stored_load
 from friendpack.cli.terminal import Exit, current_project
 from friendpack.crypto.keys import EncryptTo, Keys
 from friendpack.errors import FriendpackError
-from friendpack.keep.restore.verbs import is_vacant
 from friendpack.keep.sync.auto.run import SyncOptions, sync_as_agreed, sync_by_hand
 from friendpack.keep.sync.auto.switch import AutoPlan, plan_auto, turn_off, turn_off_all, turn_on
 from friendpack.keep.sync.delete import DeletePlan
@@ -24,6 +23,7 @@ from friendpack.keep.sync.target import Exchange, find_target
 from friendpack.language import _
 from friendpack.project.find import project_at
 from friendpack.project.model import Project
+from friendpack.project.stored import is_vacant
 from friendpack.report import auto_sync as auto_report
 from friendpack.report import sync as report
 from friendpack.review.gate import Warnings

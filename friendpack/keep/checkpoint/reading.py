@@ -1,7 +1,7 @@
 """Read a project into frames, again if it changed meanwhile, sharing those of the last time."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from friendpack.archive.write import head_start
@@ -86,8 +86,10 @@ class Reader:
         marker = Marker(self.secret, logs_among(project, context), plan.files.disk)
         scratch = None if plan.encryption else project.store.folder
         source = Consistent(plan.items, scratch, patience=_DATABASE_PATIENCE_SECONDS)
+        batch = Batch(source, top_folder_of(project), None, self.reusable.context, self.progress)
+        batch.head_starts = self.head_starts
         writer = PoolWriter(
-            Batch(source, top_folder_of(project), None, self.reusable.context, self.progress),
+            batch,
             put=self.staging.put,
             known=known,
             sound=self.sound,
@@ -96,7 +98,6 @@ class Reader:
             context=context,
             wanted=() if plan.encryption else context,
             apart=set(filter(is_conversation, context)),
-            head_starts=self.head_starts,
             as_before=self._long_conversations(context, marker) if self.is_between_tools else {},
         )
         return Reading(plan, writer, marker, writer.sections(), context)
@@ -114,24 +115,18 @@ class Reader:
         return sections
 
 
-@contextmanager
 def head_starts_on(
     project: Project, reusable: Reusable, *, is_between_tools: bool
-) -> Iterator[dict[str, HeadStart]]:
+) -> AbstractContextManager[dict[str, HeadStart]]:
     """Begin to hash the logs that were long when they were last saved."""
     paths = [
         entry.path
         for entry in head_start.long_among(reusable.context.values())
         if not (is_between_tools and _is_long_conversation(entry))
     ]
-    begun = {}
-    if paths:
-        begun = head_start.begin(project_files(project).listing(paths), reusable.context)
-    try:
-        yield dict(begun)
-    finally:
-        for each in begun.values():
-            each.close()
+    if not paths:
+        return nullcontext({})
+    return head_start.on_each(project_files(project).listing(paths), reusable.context)
 
 
 def _is_long_conversation(entry: Entry) -> bool:

@@ -20,6 +20,7 @@ from friendpack.keep.restore.to_folder import Extraction, extract, plan_extracti
 from friendpack.keep.restore.undone import Discarded, Undone, discarded_by, tell_agents
 from friendpack.keep.restore.work_trees import relink_work_trees
 from friendpack.project.model import Project
+from friendpack.project.stored import is_vacant
 from friendpack.settings.read import FILE_NAME
 from friendpack.store.moment import Moment
 
@@ -119,13 +120,6 @@ def _note_agreement(job: Restore) -> None:
     if agreed != store.record().agreed:
         with suppress(OSError), store.locked():
             store.update(agreed=agreed)
-
-
-def is_vacant(root: Path) -> bool:
-    """Tell whether a project's folder is missing or empty."""
-    if not os.path.lexists(root):
-        return True
-    return all(name == ".DS_Store" for name in os.listdir(root))
 
 
 def needs_filling(project: Project) -> bool:

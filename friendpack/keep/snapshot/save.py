@@ -8,6 +8,7 @@ from pathlib import Path
 from friendpack import atomic
 from friendpack.agents.profiles import profiles_as_variables
 from friendpack.archive.manifest import FORMAT_VERSION, Header, Scope
+from friendpack.archive.write.head_start import HeadStart
 from friendpack.archive.write.live_files import stored
 from friendpack.context import CONTEXT_FOLDER
 from friendpack.context.agent_paths import is_in_home
@@ -26,7 +27,13 @@ from friendpack.store.record import RecordChanges, path_digest
 from friendpack.store.rewrite import NewSnapshot
 
 
-def save(plan: SnapshotPlan, *, rehash: bool = False, progress: Progress | None = None) -> Saved:
+def save(
+    plan: SnapshotPlan,
+    *,
+    rehash: bool = False,
+    head_starts: dict[str, HeadStart] | None = None,
+    progress: Progress | None = None,
+) -> Saved:
     """Write the planned snapshot. Unless `rehash`, unchanged frames are copied from the last."""
     store = plan.project.store
     with store.locked():
@@ -40,7 +47,7 @@ def save(plan: SnapshotPlan, *, rehash: bool = False, progress: Progress | None 
             saved = _copy(plan, plan.source, path, header.number, progress)
         else:
             earlier = [] if rehash else store.snapshots()
-            saved = write_snapshot(plan, header, path, earlier, progress)
+            saved = write_snapshot(plan, header, path, earlier, head_starts or {}, progress)
         if header.number:
             # The archive is safe by now, and its number can be read from it again.
             with suppress(OSError):

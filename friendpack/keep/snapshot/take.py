@@ -1,6 +1,6 @@
 """The `snapshot` verb, with the gate before it and the check of the context after it."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from friendpack.history.refs import resolve
 from friendpack.keep.snapshot.admit import admit_as_sync
 from friendpack.keep.snapshot.plan import SnapshotPlan, SnapshotRequest, plan_snapshot
 from friendpack.keep.snapshot.save import save
-from friendpack.keep.snapshot.write import Saved
+from friendpack.keep.snapshot.write import Saved, head_starts_on
 from friendpack.language import _
 from friendpack.project.model import Project
 from friendpack.project.stored import Stored, former_self
@@ -58,14 +58,16 @@ def take_snapshot(
     dry_run: bool = False,
     track: Track = untracked,
 ) -> Taken:
-    plan = plan_snapshot(project, request)
-    if request.if_changed and (holder := plan.already_held_by()):
-        return Taken(plan, unchanged=holder)
-    admission = admit_as_sync(plan, ask, dry_run=dry_run)
-    if dry_run:
-        return Taken(plan, admission=admission)
-    with track(Step.SAVING, sum(entry.size for entry in plan.entries)) as progress:
-        saved = save(plan, rehash=request.rehash, progress=progress)
+    copies_frames = not (dry_run or request.rehash or request.source)
+    with head_starts_on(project) if copies_frames else nullcontext({}) as head_starts:
+        plan = plan_snapshot(project, request)
+        if request.if_changed and (holder := plan.already_held_by()):
+            return Taken(plan, unchanged=holder)
+        admission = admit_as_sync(plan, ask, dry_run=dry_run)
+        if dry_run:
+            return Taken(plan, admission=admission)
+        with track(Step.SAVING, sum(entry.size for entry in plan.entries)) as progress:
+            saved = save(plan, rehash=request.rehash, head_starts=head_starts, progress=progress)
     damage: list[Diagnosis] | FriendpackError | OSError
     try:
         damage = _check_context(plan, saved)

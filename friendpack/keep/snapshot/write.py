@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,13 +13,17 @@ from friendpack import atomic
 from friendpack.archive.formats import Format
 from friendpack.archive.frames import Frames, read_index
 from friendpack.archive.manifest import Header, Scope, complete
+from friendpack.archive.write import head_start
 from friendpack.archive.write.framed import StaleFramesError
+from friendpack.archive.write.head_start import HeadStart
 from friendpack.archive.write.live_files import ATTEMPTS, TornError
 from friendpack.archive.write.write import Written, write_archive
 from friendpack.crypto.age import encrypting
 from friendpack.entry import Entry, Progress, Skip, Why
 from friendpack.errors import FriendpackError
 from friendpack.keep.snapshot.plan import SnapshotPlan
+from friendpack.project.files import context_files, project_files
+from friendpack.project.model import Project
 from friendpack.sources.live_sqlite import Consistent
 from friendpack.store.moment import Moment
 from friendpack.store.snapshot import Snapshot, snapshot_from_manifest
@@ -39,11 +43,28 @@ class Saved:
         return [skip for skip in self.skipped if skip.why is Why.UNREAD]
 
 
+def head_starts_on(project: Project) -> AbstractContextManager[dict[str, HeadStart]]:
+    """Begin to hash the logs that were long in the last snapshot."""
+    with suppress(FriendpackError, OSError):  # The snapshot itself will meet these, and say so.
+        last = next(iter(_readable(project.store.snapshots())), None)
+        index = read_index(last.path) if last else None
+        if last and index and any(frame.prefix for frame in index.frames):
+            entries = head_start.long_among(Frames(last.path, index).manifest.entries)
+            earlier = context_files(project, entries)
+            return head_start.on_each(project_files(project).listing(earlier), earlier)
+    return nullcontext({})
+
+
+def _readable(snapshots: list[Snapshot]) -> list[Snapshot]:
+    return [each for each in snapshots if not (each.safety or each.encrypted or each.unreadable)]
+
+
 def write_snapshot(
     plan: SnapshotPlan,
     header: Header,
     path: Path,
     earlier: list[Snapshot],
+    head_starts: dict[str, HeadStart],
     progress: Progress | None,
 ) -> Saved:
     """Write the archive, copying unchanged frames from the newest of `earlier` that has any.
@@ -51,11 +72,7 @@ def write_snapshot(
     A big file that changes while it is read spoils the output, and so does a damaged frame. The
     archive is then begun again, in the end without that file or those frames.
     """
-    readable = [
-        snapshot
-        for snapshot in earlier
-        if not (snapshot.safety or snapshot.encrypted or snapshot.unreadable)
-    ]
+    readable = _readable(earlier)
     frame_source, frames = _frame_source(readable, header)
     last_context = {}
     if readable:
@@ -66,7 +83,9 @@ def write_snapshot(
     damaged = []
     while True:
         try:
-            snapshot, written = _attempt(plan, header, path, items, last_context, frames, progress)
+            snapshot, written = _attempt(
+                plan, header, path, items, last_context, frames, head_starts, progress
+            )
         except StaleFramesError:
             frames = None
             damaged = [frame_source] if frame_source else []
@@ -125,6 +144,7 @@ def _attempt(
     items: list[Entry | Skip],
     last_context: dict[str, Entry],
     frames: Frames | None,
+    head_starts: dict[str, HeadStart],
     progress: Progress | None,
 ) -> tuple[Snapshot, Written]:
     encryption = plan.encryption
@@ -145,6 +165,7 @@ def _attempt(
                 earlier=last_context,
                 previous=frames,
                 progress=progress,
+                head_starts=head_starts,
             )
         manifest = complete(header, written.entries, written.skipped)
         snapshot = snapshot_from_manifest(path, file.tell(), manifest)
