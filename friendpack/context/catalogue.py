@@ -124,6 +124,7 @@ def possible_context(path: str) -> ContextRule | None:
     return next((rule for rule in _matching(path) if rule.private), None)
 
 
+@lru_cache(1 << 16)  # One command asks about each of an agent's many files several times.
 def kept_context(path: str) -> ContextRule | None:
     """Find the rule that makes a path worth keeping, unless another rule says that it is not."""
     rules = _matching(path)
