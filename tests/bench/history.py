@@ -34,13 +34,18 @@ for number in range(4, int(sys.argv[1]) + 1):
     Index(store.index).add(cards[-2], cards[-1], deltas)
 store.pool.update_cards(cards)
 """
+# The deletions are left out, since their time must grow with their number.
 THIN = """
 from datetime import UTC, datetime, timedelta
 from unittest import mock
 from friendpack.keep.checkpoint.thin import thin
 from friendpack.project.find import find_project
 
-with mock.patch("friendpack.history.history.History.delete") as delete:
+with (
+    mock.patch("friendpack.store.pool.Pool.delete_lists") as delete,
+    mock.patch("friendpack.store.store.Store.note_gone"),
+    mock.patch("friendpack.keep.checkpoint.retire.clear_away"),
+):
     thin(find_project(), datetime.now(UTC) + timedelta(days=3))
 assert delete.called
 """
