@@ -78,15 +78,14 @@ def list_moments(
     store = project.store
     reader = TurnReader(project, keys if decrypt_captions or path else keys.silent())
     moments = reader.history.moments
-    names = {moment.name for moment in moments}
-    has_moments = bool(names)
+    listed, has_moments = moments, bool(moments)
     changes: dict[str, How] = {}
     unread: list[str] = []
     if path and has_moments:
         changes, unread = _changes_of(project, path, keys)
-        names = set(changes)
-    snapshots: list[Moment] = [moment for moment in store.snapshots() if moment.name in names]
-    checkpoints = [moment for moment in store.checkpoints_and_remnants() if moment.name in names]
+        listed = [moment for moment in moments if moment.name in changes]
+    snapshots = [moment for moment in listed if not isinstance(moment, Checkpoint)]
+    checkpoints = [moment for moment in listed if isinstance(moment, Checkpoint)]
     turn_count = len(store.turns.numbers())
     if path:
         turns, authors = _authors_of(reader, path, changes)
