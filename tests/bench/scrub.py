@@ -26,10 +26,12 @@ assert len(find_project().store.checkpoints()) == count
 
 def scrub(bench):
     (bench.folder / "scrub.py").write_text(BUILD)
+    # What other parts leave in the home folder would add the same time to both.
+    (bench.folder / "no-agents").mkdir()
     jobs = {}
     for count in (100, 1000):
         place = f"$B/scrub{count}"
-        here = f"cd {place}/project && export FRIENDPACK_STORE={place}/store"
+        here = f"cd {place}/project && export HOME=$B/no-agents FRIENDPACK_STORE={place}/store"
         bench.sh(f"mkdir -p {place}/project && {here} && python $B/scrub.py {count}")
         bench.sh(f"cp -a {place} {place}.kept")
         before = f"rm -rf {place}/*/* {place}/project/.friend && cp -a {place}.kept/. {place}"
