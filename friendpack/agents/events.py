@@ -14,7 +14,6 @@ from friendpack.agents.agent import DONE
 from friendpack.system.state import read_state, state_path, write_state
 
 _EVENT, _TURN = "event-", "turn-"
-_PATIENCE_SECONDS = 5
 _MONTH_SECONDS = 30 * 24 * 3600
 
 
@@ -55,15 +54,10 @@ def waiting_events(root: str) -> list[str]:
     return sorted(name for name in _names() if name.startswith(_EVENT) and name.endswith(ending))
 
 
-def await_recording(root: str) -> None:
-    """If a tool has only just ended, give its checkpoint in the background a moment to finish."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while time.monotonic() < deadline:
-        parts = (name.split("-") for name in waiting_events(root))
-        ended_ns = [int(time_ns) for _, time_ns, kind, *_ in parts if kind == DONE]
-        if not any(0 <= time.time() - time_ns / 1e9 < _PATIENCE_SECONDS for time_ns in ended_ns):
-            return
-        time.sleep(0.05)
+def waiting_tool_ends(root: str) -> list[int]:
+    """Give the time of each DONE event that waits."""
+    parts = (name.split("-") for name in waiting_events(root))
+    return [int(time_ns) for _, time_ns, kind, *_ in parts if kind == DONE]
 
 
 def read_event(name: str) -> Event | None:

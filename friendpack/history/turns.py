@@ -1,13 +1,14 @@
 """What each turn changed, read from its record."""
 
 import re
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from friendpack import jsonio, text
-from friendpack.agents.events import await_recording
+from friendpack.agents.events import waiting_tool_ends
 from friendpack.archive.manifest import Scope
 from friendpack.change import Change, How, compare
 from friendpack.entry import Entry, tree_order
@@ -22,6 +23,8 @@ from friendpack.store.turns import Edit, Step, Turn
 
 if TYPE_CHECKING:
     from friendpack.crypto.keys import Keys
+
+_PATIENCE_SECONDS = 5
 
 
 class Run(NamedTuple):
@@ -110,7 +113,7 @@ class TurnReader:
 
     def __init__(self, project: Project, keys: "Keys | None" = None) -> None:
         self.project, self.keys = project, keys
-        await_recording(str(project.root))
+        _await_recording(project)
         self.history = History(project, keys)
 
     def newest_first(self) -> Iterator[TurnChanges]:
@@ -222,3 +225,16 @@ class TurnReader:
         if self.keys is None:
             raise EncryptedError(_("the turn is encrypted"), _("Give the key with --identity."))
         return decrypt_bytes(sealed, self.keys)
+
+
+def _await_recording(project: Project) -> None:
+    """If a tool has only just ended, give its checkpoint in the background a moment to finish."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        ends_ns = waiting_tool_ends(str(project.root))
+        # A checkpoint that began before a tool ended takes in the event, but not yet the changes.
+        if head := project.store.turns.head():
+            ends_ns += [span.end_ns for span in head.spans if span.end_ns and not span.is_abandoned]
+        if not any(0 <= time.time() - end_ns / 1e9 < _PATIENCE_SECONDS for end_ns in ends_ns):
+            return
+        time.sleep(0.05)

@@ -1,9 +1,11 @@
 """A turn has the changes of its own tools, and no others."""
 
+import threading
 import time
 from pathlib import Path
 
 from friendpack.project.find import find_project
+from friendpack.store.turns import Head, Span
 from tests.agents.test_saving import eventually
 from tests.support.programs import ok
 from tests.turns.files import by_hand, paths_of, turns
@@ -100,3 +102,14 @@ def test_a_removal_is_not_claimed_by_a_command_whose_work_was_saved_before(new_a
         other.bash("rm b.txt")
     listed = turns()
     assert (paths_of(listed["one"]), paths_of(listed["other"])) == ({"made"}, {"b.txt"})
+
+
+def test_a_listing_waits_for_a_tool_whose_end_came_during_a_checkpoint(project):
+    ok("checkpoint")
+    store, now = find_project().store.turns, time.time_ns()
+    store.write_head(Head(spans=[Span(turn=1, conversation="a", start_ns=now, end_ns=now)]))
+    next_checkpoint = threading.Timer(1, store.write_head, [Head()])
+    next_checkpoint.start()
+    ok("list")
+    assert store.head().spans == []
+    next_checkpoint.join()
