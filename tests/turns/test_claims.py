@@ -1,13 +1,18 @@
 """A turn has the changes of its own tools, and no others."""
 
+import os
+import shutil
 import threading
 import time
 from pathlib import Path
 
+from friendpack.agents.agent import DONE, PROMPT, TOOL
+from friendpack.agents.events import Event, write_event
 from friendpack.project.find import find_project
 from friendpack.store.turns import Head, Span
 from tests.agents.test_saving import eventually
 from tests.support.programs import ok
+from tests.support.trees import write_tree
 from tests.turns.files import by_hand, paths_of, turns
 
 
@@ -113,3 +118,26 @@ def test_a_listing_waits_for_a_tool_whose_end_came_during_a_checkpoint(project):
     ok("list")
     assert store.head().spans == []
     next_checkpoint.join()
+
+
+def test_the_first_checkpoint_to_record_a_turn_gives_it_what_it_removed_and_moved(project):
+    write_tree(project, {"data/a.csv": "a", "docs/guide.md": "guide"})
+    time.sleep(0.05)
+    ok("checkpoint")
+
+    def note(kind):
+        event = Event()
+        vars(event).update(kind=kind, time_ns=time.time_ns(), agent="claude", conversation="a")
+        event.turn, event.prompt = began, b"tidy"
+        write_event(str(project), event)
+
+    time.sleep(0.05)
+    began = time.time_ns()
+    note(PROMPT)
+    note(TOOL)
+    shutil.rmtree("data")
+    os.rename("docs", "manual")
+    note(DONE)
+    ok("checkpoint")
+    folders = {"data", "docs", "manual"}
+    assert paths_of(turns()["tidy"]) == {"data/a.csv", "docs/guide.md", "manual/guide.md", *folders}

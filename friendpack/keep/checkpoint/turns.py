@@ -47,7 +47,9 @@ def record_turns(
 def _record(
     recorder: Recorder, reading: Reading, older: Checkpoint, newer: Checkpoint, earlier: Reusable
 ) -> None:
-    history, clock = History(reading.plan.project), _Clock(reading, recorder.head.since_ns)
+    # Before the first turn, no checkpoint has noted when it began.
+    since_ns = recorder.head.since_ns or int(older.created.timestamp() * 10**9)
+    history, clock = History(reading.plan.project), _Clock(reading, since_ns)
     if not (older.encrypted or newer.encrypted):
         changes = list(_plain_changes(history, older, newer, clock))
     elif older.name == earlier.checkpoint:
