@@ -5,10 +5,12 @@ import os
 from pathlib import Path
 
 import pytest
+from textual.app import App
 
 from friendpack.archive.manifest import Occasion
 from friendpack.cli.browser.app import Browser
 from friendpack.cli.browser.dialog import Dialog
+from friendpack.cli.browser.reading import read_for
 from friendpack.crypto.keys import Keys
 from friendpack.keep.checkpoint.take import take_checkpoint
 from friendpack.project.find import find_project
@@ -165,3 +167,14 @@ def test_the_moments_lie_behind_the_turns_and_a_restore_names_what_it_discards(t
     oldest = [(["enter"], "+key = "), (["tab"], "Ledger"), (["down"] * 12, f"{shown(1)} (")]
     plan = [(["ctrl+r"], "This discards 2 later turns."), ([], "This discards hand edits")]
     drive(stored_projects(), *oldest, *plan, (["n"], "Ledger"), (["escape"], "+key = "))
+
+
+def test_what_is_read_after_the_user_has_quit_is_not_shown():
+    async def read_before_and_after():
+        app = App()
+        async with app.run_test():
+            assert await read_for(app, str, 1) == "1"
+        with pytest.raises(asyncio.CancelledError):
+            await read_for(app, str, 2)
+
+    asyncio.run(read_before_and_after())

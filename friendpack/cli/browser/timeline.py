@@ -15,6 +15,7 @@ from textual.widgets import Footer, Input, OptionList, Static
 from friendpack.cli.browser.asking import AskingScreen
 from friendpack.cli.browser.dialog import Dialog, hanging, styled
 from friendpack.cli.browser.moment import Details, load_details
+from friendpack.cli.browser.reading import read_for
 from friendpack.cli.browser.rows import PAGE, Rows, matches
 from friendpack.crypto.keys import Keys
 from friendpack.health.ledger.captions import captions
@@ -99,7 +100,7 @@ class Timeline(AskingScreen):
 
     @work(exclusive=True, group="ledgers")
     async def _load_ledgers(self, moments: list[Moment]) -> None:
-        self._ledgers = await asyncio.to_thread(ledger_texts, self._project, moments, self._keys)
+        self._ledgers = await read_for(self, ledger_texts, self._project, moments, self._keys)
         if self._moment_filter:
             self._show_moments()
 
@@ -141,7 +142,7 @@ class Timeline(AskingScreen):
             self._details = Details([report.reading()])
             self._show_details()
             await asyncio.sleep(0.05)  # While a key is held down, nothing is opened.
-            self._details = await asyncio.to_thread(load_details, self._project, moment, self._keys)
+            self._details = await read_for(self, load_details, self._project, moment, self._keys)
             self._show_details()
 
     def _show_details(self) -> None:

@@ -13,6 +13,7 @@ from textual.widgets import Footer, Input, OptionList, Static
 
 from friendpack.cli.browser.asking import AskingScreen
 from friendpack.cli.browser.dialog import styled
+from friendpack.cli.browser.reading import read_for
 from friendpack.cli.browser.rows import PAGE, Rows, matches
 from friendpack.cli.browser.timeline import Timeline
 from friendpack.crypto.keys import Keys
@@ -69,7 +70,7 @@ class Turns(AskingScreen):
     async def _load_turns(self) -> None:
         self._show_details([report.reading()])
         try:
-            self._turns = await asyncio.to_thread(changing_turns, self._project, self._keys)
+            self._turns = await read_for(self, changing_turns, self._project, self._keys)
         except (FriendpackError, OSError) as error:
             self._show_details(report.failure_lines(error))
         else:
@@ -94,7 +95,7 @@ class Turns(AskingScreen):
             return
         self._show_details([report.reading()])
         await asyncio.sleep(0.05)  # While a key is held down, nothing is opened.
-        self._show_details(await asyncio.to_thread(self._read_details, turn))
+        self._show_details(await read_for(self, self._read_details, turn))
 
     def _read_details(self, turn: TurnChanges) -> list[str]:
         try:
