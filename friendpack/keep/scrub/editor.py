@@ -44,7 +44,7 @@ class Editor:
     secrets: Sequence[Secret]
     _edits: dict[Hashable, Edit] = field(default_factory=dict)
     _packed: dict[Hashable, FileEdit] = field(default_factory=dict)
-    _own_containers: dict[str | None, Left | None] = field(default_factory=dict)
+    _containers: dict[str | None, Left | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.overwriter = Overwriter(each for secret in self.secrets for each in secret.spellings)
@@ -54,14 +54,12 @@ class Editor:
         if form is Form.PLAIN:
             edits = list(self._edits_of(blocks))
             return FileEdit([edit.patches for edit in edits], _why_left(edits))
-        listed = list(blocks) if form is Form.COMPRESSED_LOG else []
+        if form is Form.CONTAINER:
+            return FileEdit(left=self.left_in_container(Version(version.entry, blocks)))
+        listed = list(blocks)
         key = version.entry.sha256, tuple(block.size for block in listed)
         if key not in self._packed or not version.entry.sha256:
-            if form is Form.COMPRESSED_LOG:
-                self._packed[key] = self._recompressed(listed)
-            else:
-                left = self.left_in_container(Version(version.entry, blocks))
-                self._packed[key] = FileEdit(left=left)
+            self._packed[key] = self._recompressed(listed)
         return self._packed[key]
 
     def left_in_own(self, version: Version, versions: Versions) -> Left | None:
@@ -69,10 +67,7 @@ class Editor:
         form, blocks = versions.with_form(version)
         if form is Form.PLAIN:
             return Left.OWN_FILE if self.is_in(blocks) else None
-        digest = version.entry.sha256
-        if not digest or digest not in self._own_containers:
-            self._own_containers[digest] = self.left_in_container(Version(version.entry, blocks))
-        left = self._own_containers[digest]
+        left = self.left_in_container(Version(version.entry, blocks))
         if left is None:
             return None
         return Left.OWN_FILE if left is Left.CONTAINER else Left.OWN_UNREAD
@@ -82,6 +77,12 @@ class Editor:
 
     def left_in_container(self, version: Version) -> Left | None:
         """Give CONTAINER if it holds a value, and UNREADABLE if that cannot be ruled out."""
+        digest = version.entry.sha256
+        if not digest or digest not in self._containers:
+            self._containers[digest] = self._search_container(version)
+        return self._containers[digest]
+
+    def _search_container(self, version: Version) -> Left | None:
         values = {secret.value for secret in self.secrets}
         known = [
             Known(spelling.data, secret.value, "scrubbed", Category.SECRET)
