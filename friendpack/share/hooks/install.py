@@ -173,8 +173,10 @@ def broken_among(folders: Iterable[Path]) -> list[Path]:
 
 def _is_broken(top: Path) -> bool:
     state = git_hooks_state(top)
-    if not (state and all(state.values())):
-        return bool(state)
+    if not state:
+        return False  # It never had the hooks.
+    if not all(state.values()):
+        return True
     try:
         return any(change.changed for change in install(top, dry_run=True))
     except (FriendpackError, OSError):
